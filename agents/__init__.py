@@ -1,0 +1,1 @@
+"""The Faust agents, and the servers that show and front them."""

@@ -1,0 +1,16 @@
+"""Arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Corpus = Annotated[
+    Path, Argument(help="A TMX, XLIFF, PO, TSV or CSV file, or the prefix of line-aligned files.")
+]
+Source = Annotated[str | None, Option("--src", help="The source language, such as en.")]
+Target = Annotated[str | None, Option("--tgt", help="The target language, such as es.")]
+ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wrote.")]
+Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]
+Host = Annotated[str, Option("--host", help="The address to listen on.")]
+Seed = Annotated[int, Option("--seed", min=0, help="Makes the run repeatable.")]

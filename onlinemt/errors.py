@@ -1,0 +1,13 @@
+"""Failures whose message is written for the user."""
+
+
+class CatstreamError(Exception):
+    """A failure that needs no traceback: its message names the cause."""
+
+    exit_status = 1
+
+
+class InputError(CatstreamError, ValueError):
+    """A file, a setting or a segment that cannot be used."""
+
+    exit_status = 2

@@ -1,0 +1,1 @@
+"""Simulated translators, experiments and their reports."""

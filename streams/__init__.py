@@ -1,0 +1,1 @@
+"""Events, topics and Kafka clients."""

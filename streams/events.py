@@ -1,0 +1,95 @@
+"""Everything that travels on a topic."""
+
+from msgspec import Struct
+
+from onlinemt.modes import Mode
+from onlinemt.scoring import Score
+
+VERSION = 1
+
+
+class Message(Struct, frozen=True, kw_only=True, tag_field="type"):
+    version: int = VERSION
+    run: str  # Keeps runs on one cluster apart.
+    time: float  # Seconds since the epoch.
+
+
+class Addressed(Message, frozen=True, kw_only=True):
+    """An event of one translator, or the reply to it."""
+
+    profile: str
+    translator: str
+    seq: int  # Counts the translator's events from 0. A reply repeats its event's number.
+
+
+class SessionStart(Addressed, frozen=True, kw_only=True, tag="session-start"):
+    mode: Mode = Mode.FULL
+    kind: str = "faithful"
+    document: str = ""
+
+
+class SessionEnd(Addressed, frozen=True, kw_only=True, tag="session-end"):
+    pass
+
+
+class Request(Addressed, frozen=True, kw_only=True, tag="request"):
+    segment: int  # Counts the translator's segments from 0.
+    source: str
+
+
+class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
+    segment: int
+    text: str
+    clean: str | None = None  # What a faithful translator would have written, if not `text`.
+    waited_ms: float | None = None  # From request to suggestion, as the translator saw it.
+
+
+class Suggestion(Addressed, frozen=True, kw_only=True, tag="suggestion"):
+    segment: int
+    text: str
+    match: int  # The best fuzzy match in the profile's memory, from 0 to 100.
+
+
+class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
+    """A post-edit, scored and learned. It is also the post-edit's acknowledgement."""
+
+    segment: int
+    mode: Mode
+    kind: str
+    document: str
+    revision: int  # 0 for a segment's first post-edit, the only one that totals count.
+    source: str
+    baseline: str
+    suggestion: str
+    reference: str  # The post-edit.
+    baseline_score: Score
+    suggestion_score: Score
+    clean_difference: float  # The BLEUMIX difference against the clean reference.
+    match: int
+    loss: float
+    step: float
+    phrases_added: int
+    learned: tuple[tuple[str, str], ...]  # The first few new phrase pairs.
+    reweighted: tuple[tuple[str, str, float], ...]  # The largest changes of weight.
+    profile_bytes: int
+    latency_ms: dict[str, float]  # By stage: request (`waited_ms`), queue, translate, learn.
+
+
+class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
+    cause: str  # One of a few words, fit for a metric's label.
+    reason: str
+    profile: str = ""
+    translator: str = ""
+    seq: int | None = None
+
+
+class Notice(Message, frozen=True, kw_only=True, tag="notice"):
+    """Something that happened around the translators, for the time axis and the metrics."""
+
+    kind: str  # run-start, run-end, stage, fault, duplicate or recovery.
+    label: str = ""
+    seconds: float = 0.0
+
+
+Event = SessionStart | SessionEnd | Request | PostEdit
+Reply = Suggestion | Outcome | Rejection | Notice
