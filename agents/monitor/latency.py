@@ -1,0 +1,42 @@
+"""Durations, counted in bins so that they take little room and can be merged."""
+
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import accumulate
+from math import log
+
+BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15, 30, 60)
+FINE_RATIO = 1.04
+SHORTEST_MS = 0.01
+
+
+@dataclass(slots=True)
+class Histogram:
+    """Seconds, in the buckets that Prometheus gets."""
+
+    counts: list[int] = field(default_factory=lambda: [0] * (len(BOUNDS) + 1))
+    seconds: float = 0.0
+
+    def add(self, seconds: float) -> None:
+        self.counts[bisect_left(BOUNDS, seconds)] += 1
+        self.seconds += seconds
+
+    def buckets(self) -> list[tuple[str, float]]:
+        bounds = [*(str(float(bound)) for bound in BOUNDS), "+Inf"]
+        return list(zip(bounds, accumulate(self.counts), strict=True))
+
+
+class Sketch(Counter[int]):
+    """Milliseconds, in bins so fine that a quantile is right to 2%."""
+
+    def add(self, milliseconds: float) -> None:
+        self[round(log(max(milliseconds, SHORTEST_MS), FINE_RATIO))] += 1
+
+    def quantile(self, share: float) -> float | None:
+        left = share * self.total()
+        for power in sorted(self):
+            left -= self[power]
+            if left <= 0:
+                return FINE_RATIO**power
+        return None

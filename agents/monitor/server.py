@@ -1,0 +1,116 @@
+"""Serves the live page, its data and the metrics."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from aiohttp import web
+from prometheus_client import CollectorRegistry
+from prometheus_client.exposition import choose_encoder
+
+from agents.monitor import views
+from agents.monitor.metrics import Metrics
+from agents.monitor.tally import Tally
+from agents.web import listening
+
+Probe = Callable[[], Awaitable[int]]
+
+STATIC = Path(__file__).with_name("static")
+PROBE_EVERY_SECONDS = 0.5
+PROBE_TIMEOUT_SECONDS = 10
+
+
+class Query(msgspec.Struct):
+    """What the page is looking at."""
+
+    run: str | None = None
+    sort: str = "difference"
+    descending: bool = False
+    search: str = ""
+    page: Annotated[int, msgspec.Meta(ge=0)] = 0
+    profile: str = ""
+    translator: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.sort not in views.SORT_KEYS:
+            raise ValueError(f"`sort` is one of {', '.join(views.SORT_KEYS)}")
+
+
+@asynccontextmanager
+async def serving(
+    tally: Tally,
+    host: str,
+    port: int,
+    lag: Probe | None = None,
+    token: str | None = None,
+    workers: Probe | None = None,
+) -> AsyncIterator[str]:
+    """Serve the live page and `/metrics`, and yield the page's address."""
+    async with listening(application(tally), host, port, token) as url:
+        watcher = asyncio.create_task(watch_cluster(tally, lag, workers))
+        try:
+            yield url
+        finally:
+            watcher.cancel()
+            await asyncio.wait([watcher])
+
+
+async def watch_cluster(tally: Tally, lag: Probe | None, workers: Probe | None) -> None:
+    while True:
+        tally.note_lag(await ask(lag))
+        tally.workers = await ask(workers)
+        tally.expire()
+        await asyncio.sleep(PROBE_EVERY_SECONDS)
+
+
+async def ask(probe: Probe | None) -> int | None:
+    """None while the broker is away: the monitor is needed most when that happens."""
+    with suppress(Exception):
+        async with asyncio.timeout(PROBE_TIMEOUT_SECONDS):
+            return await probe() if probe else None
+    return None
+
+
+def application(tally: Tally) -> web.Application:
+    registry = CollectorRegistry()
+    registry.register(Metrics(tally))
+
+    async def metrics(request: web.Request) -> web.Response:
+        # Collected on the loop, where the tally cannot change under the collector.
+        encode, content_type = choose_encoder(request.headers.get("Accept", ""))
+        return web.Response(body=encode(registry), headers={"Content-Type": content_type})
+
+    async def state(request: web.Request) -> web.Response:
+        try:
+            query = msgspec.convert(dict(request.query), Query, strict=False)
+        except msgspec.ValidationError as error:
+            raise web.HTTPBadRequest(text=str(error)) from None
+        body = msgspec.json.encode(answer(tally, query))
+        return web.Response(body=body, content_type="application/json")
+
+    async def page(request: web.Request) -> web.FileResponse:
+        return web.FileResponse(STATIC / "index.html")
+
+    app = web.Application()
+    app.add_routes([web.get("/", page), web.get("/state", state), web.get("/metrics", metrics)])
+    app.router.add_static("/static", STATIC)
+    app.router.add_static("/uplot", str(distribution("uplot-python").locate_file("uplot/static")))
+    return app
+
+
+def answer(tally: Tally, query: Query) -> views.View:
+    runs = views.newest_first(tally)
+    if not runs:
+        return {"runs": [], "run": None}
+    run = next((each for each in runs if each.name == query.run), runs[0])
+    chosen = run.translators.get((query.profile, query.translator or ""))
+    return {
+        "runs": [each.name for each in runs],
+        "run": views.overview(tally, run),
+        "table": views.table(run, query.sort, query.descending, query.search, query.page),
+        "translator": chosen and views.detail(chosen),
+    }

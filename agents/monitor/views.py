@@ -1,0 +1,148 @@
+"""What the live page asks for, ready to be sent as JSON. Sizes do not grow with the run."""
+
+from collections.abc import Callable
+from itertools import accumulate, pairwise
+from typing import Any
+
+from agents.monitor.edits import marked
+from agents.monitor.run import Run
+from agents.monitor.tally import Tally
+from agents.monitor.timeline import Group, Timeline
+from agents.monitor.totals import Totals, difference
+from agents.monitor.translator import Translator
+from streams.events import Outcome
+
+View = dict[str, Any]
+
+PAGE_SIZE = 15
+LOAD_POINTS = 90
+SORT_KEYS: dict[str, Callable[[Translator], Any]] = {
+    "name": lambda each: each.name,
+    "kind": lambda each: each.kind,
+    "segments": lambda each: each.totals.segments,
+    "difference": lambda each: each.totals.difference,
+    "mean": lambda each: each.totals.difference / each.totals.segments,
+    "clean_difference": lambda each: each.totals.clean_difference,
+}
+
+
+def newest_first(tally: Tally) -> list[Run]:
+    """Runs with segments come before those that have only had events rejected."""
+    return sorted(
+        tally.runs.values(),
+        key=lambda run: (bool(run.groups or run.notices), not run.finished, run.timeline.start),
+        reverse=True,
+    )
+
+
+def overview(tally: Tally, run: Run) -> View:
+    return {
+        "name": run.name,
+        "finished": run.finished,
+        "seconds": run.timeline.end - run.timeline.start,
+        "totals": figures(Totals.of(run.groups.values())),
+        "translators": len(run.translators),
+        "active": run.active_translators(tally.clock()),
+        "rejected": run.rejections.total(),
+        "duplicates": run.notices["duplicate"],
+        "latency": {"p50": run.latency.quantile(0.5), "p99": run.latency.quantile(0.99)},
+        "lag": None if run.finished else tally.lag,
+        "workers": None if run.finished else tally.workers,
+        "curves": curves(run),
+        "load": load(run.timeline),
+        "marks": [
+            {"time": mark.time - run.timeline.start, "kind": mark.kind, "label": mark.label[:80]}
+            for mark in sorted(run.marks, key=lambda mark: mark.time)
+        ],
+    }
+
+
+def figures(totals: Totals) -> View:
+    return {
+        "segments": totals.segments,
+        "difference": totals.difference,
+        "mean": totals.difference / max(1, totals.segments),
+        "clean_difference": totals.clean_difference,
+        "p_value": totals.p_value,
+        "bleu": [totals.baseline.bleu, totals.adaptive.bleu],
+        "edit_rate": [totals.baseline.edit_rate, totals.adaptive.edit_rate],
+        "results": [totals.results[result] for result in ("win", "tie", "loss")],
+        "updates": totals.updates,
+        "phrases_added": totals.phrases_added,
+    }
+
+
+def curves(run: Run) -> View:
+    series = run.timeline.series(run.timeline.width)
+
+    def curve(group: Group) -> View:
+        steps = (part.differences.get(group, 0.0) for _, part in series)
+        values = [round(value, 2) for value in accumulate(steps, initial=0.0)]
+        return {"mode": group[0], "kind": group[1], "values": values} | figures(run.groups[group])
+
+    return {"time": [0.0, *(end for end, _ in series)], "groups": [*map(curve, sorted(run.groups))]}
+
+
+def load(timeline: Timeline) -> View:
+    width = max(1.0, timeline.width_for(LOAD_POINTS))
+    series = timeline.series(width)
+    spans = [end - start for start, end in pairwise([0.0, *(end for end, _ in series)])]
+    # A sliver at either end says too little about a rate.
+    rates = [
+        part.segments / span if span >= width / 2 else None
+        for (_, part), span in zip(series, spans, strict=True)
+    ]
+    return {
+        "time": [end for end, _ in series],
+        "throughput": rates,
+        "p50": [part.latency.quantile(0.5) for _, part in series],
+        "p99": [part.latency.quantile(0.99) for _, part in series],
+        "lag": [part.lag for _, part in series],
+    }
+
+
+def table(run: Run, sort: str, descending: bool, search: str, page: int) -> View:
+    search = search.casefold()
+    found = [
+        each
+        for each in run.translators.values()
+        if each.totals.segments and search in f"{each.name} {each.profile} {each.kind}".casefold()
+    ]
+    found.sort(key=SORT_KEYS[sort], reverse=descending)
+    page = max(0, min(page, (len(found) - 1) // PAGE_SIZE))
+    return {
+        "count": len(found),
+        "losing": sum(each.totals.difference < 0 for each in found),
+        "page": page,
+        "page_size": PAGE_SIZE,
+        "rows": [row(each) for each in found[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]],
+    }
+
+
+def row(translator: Translator) -> View:
+    names = {name: getattr(translator, name) for name in ("name", "profile", "mode", "kind")}
+    return names | figures(translator.totals)
+
+
+def detail(translator: Translator) -> View:
+    latest = [segment(outcome) for outcome in translator.latest()]
+    return row(translator) | {"curve": translator.curve(), "latest": latest}
+
+
+def segment(outcome: Outcome) -> View:
+    return {
+        "seq": outcome.seq,
+        "segment": outcome.segment,
+        "revision": outcome.revision,
+        "document": outcome.document,
+        "match": outcome.match,
+        "difference": difference(outcome),
+        "bleumix": [outcome.baseline_score.bleumix, outcome.suggestion_score.bleumix],
+        "source": outcome.source,
+        "baseline": marked(outcome.baseline, outcome.reference),
+        "suggestion": marked(outcome.suggestion, outcome.reference),
+        "post_edit": marked(outcome.reference, outcome.suggestion),
+        "phrases_added": outcome.phrases_added,
+        "learned": outcome.learned,
+        "reweighted": outcome.reweighted,
+    }

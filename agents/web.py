@@ -1,0 +1,141 @@
+"""Serves an aiohttp application to those who may see it: this machine, or holders of a token."""
+
+import hmac
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from hashlib import sha256
+from ipaddress import ip_address
+
+from aiohttp import web
+from aiohttp.typedefs import Handler, Middleware
+from yarl import URL
+
+from onlinemt.errors import InputError
+
+TOKEN_VARIABLE = "CATSTREAM_TOKEN"
+HEALTH = "/healthz"
+HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+SIGN_IN = """<!doctype html>
+<html lang="en"><title>catstream</title>
+<meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
+<h1>catstream</h1><p>This page needs the token that its server was started with.</p>
+<form><label>Token <input name="token" type="password" autofocus></label> <button>Open</button>
+</form></html>"""
+
+
+@asynccontextmanager
+async def listening(
+    app: web.Application, host: str, port: int, token: str | None = None
+) -> AsyncIterator[str]:
+    """Serve `app` behind the guard, and yield its address. Port 0 takes any free port."""
+    check_exposure(host, token)
+    app.middlewares.insert(0, guard(token))
+    app.on_response_prepare.append(add_headers)
+    app.router.add_get(HEALTH, health)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)  # A query may hold the token.
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except (OSError, OverflowError, UnicodeError) as error:
+            raise InputError(f"Cannot listen on {host}, port {port}: {error}") from None
+        yield str(URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1]))
+    finally:
+        await runner.cleanup()
+
+
+def check_exposure(host: str, token: str | None) -> None:
+    if not token and not is_loopback(host):
+        raise InputError(
+            f"Listening on {host or 'every address'} would show users' text to other machines: "
+            f"set {TOKEN_VARIABLE} or --token."
+        )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def guard(token: str | None) -> Middleware:
+    @web.middleware
+    async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
+        if request.path == HEALTH:
+            return await handler(request)
+        if token and same(offered_token(request), token):
+            if request.path == "/" and "token" in request.query:
+                raise sign_in(request, token)
+            return await handler(request)
+        if token and not same(request.cookies.get(cookie_name(token), ""), cookie_value(token)):
+            return ask_for_token(request)
+        if not token and not is_loopback(request.url.host or ""):
+            raise web.HTTPForbidden(text="Without a token, this server answers only as localhost.")
+        if sent_by_another_site(request):
+            raise web.HTTPForbidden(text="Other sites' pages may not call this server.")
+        return await handler(request)
+
+    return admit
+
+
+def offered_token(request: web.Request) -> str:
+    scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return credentials
+    return request.query.get("token") or request.query.get("key", "")  # MyMemory's name for it.
+
+
+def sent_by_another_site(request: web.Request) -> bool:
+    """Browsers attach cookies to, and reach loopback for, any page that asks. Links are fine."""
+    if request.method == "GET" and request.path == "/":
+        return False
+    origin = request.headers.get("Origin")
+    if site := request.headers.get("Sec-Fetch-Site"):
+        return site not in ("same-origin", "none")
+    return origin is not None and origin.partition("://")[2] != request.host
+
+
+def sign_in(request: web.Request, token: str) -> web.HTTPSeeOther:
+    """Trade the token in the address for a cookie."""
+    redirect = web.HTTPSeeOther(request.rel_url.without_query_params("token"))
+    redirect.set_cookie(cookie_name(token), cookie_value(token), httponly=True, samesite="Lax")
+    return redirect
+
+
+def ask_for_token(request: web.Request) -> web.Response:
+    headers = {"WWW-Authenticate": "Bearer"}
+    if request.path == "/":
+        return web.Response(status=401, headers=headers, text=SIGN_IN, content_type="text/html")
+    return web.Response(status=401, headers=headers, text="Send Authorization: Bearer TOKEN.")
+
+
+def cookie_name(token: str) -> str:
+    """Cookies ignore ports, so servers with different tokens need different names."""
+    return f"catstream-{cookie_value(token)[:8]}"
+
+
+def cookie_value(token: str) -> str:
+    return digest(f"cookie {token}")
+
+
+def same(offered: str, wanted: str) -> bool:
+    return hmac.compare_digest(digest(offered), digest(wanted))
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
+
+
+async def health(request: web.Request) -> web.Response:
+    return web.Response(text="ok")
