@@ -1,31 +1,38 @@
 """Everything that travels on a topic."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from onlinemt.modes import Mode
 from onlinemt.scoring import Score
+from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
 
 VERSION = 1
+
+Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
+Number = Annotated[int, Meta(ge=0, le=2**53)]
 
 
 class Message(Struct, frozen=True, kw_only=True, tag_field="type"):
     version: int = VERSION
-    run: str  # Keeps runs on one cluster apart.
+    run: Name  # Keeps runs on one cluster apart.
     time: float  # Seconds since the epoch.
 
 
 class Addressed(Message, frozen=True, kw_only=True):
     """An event of one translator, or the reply to it."""
 
-    profile: str
-    translator: str
-    seq: int  # Counts the translator's events from 0. A reply repeats its event's number.
+    profile: Name
+    translator: Name
+    seq: Number  # Counts the translator's events from 0. A reply repeats its event's number.
 
 
 class SessionStart(Addressed, frozen=True, kw_only=True, tag="session-start"):
     mode: Mode = Mode.FULL
-    kind: str = "faithful"
-    document: str = ""
+    kind: Name = "faithful"
+    document: Annotated[str, Meta(max_length=MAX_DOCUMENT_CHARACTERS)] = ""
+    expires_after: float | None = None  # Idle seconds until the profile is dropped, if ever.
 
 
 class SessionEnd(Addressed, frozen=True, kw_only=True, tag="session-end"):
@@ -33,12 +40,12 @@ class SessionEnd(Addressed, frozen=True, kw_only=True, tag="session-end"):
 
 
 class Request(Addressed, frozen=True, kw_only=True, tag="request"):
-    segment: int  # Counts the translator's segments from 0.
+    segment: Number  # Counts the translator's segments from 0.
     source: str
 
 
 class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
-    segment: int
+    segment: Number
     text: str
     clean: str | None = None  # What a faithful translator would have written, if not `text`.
     waited_ms: float | None = None  # From request to suggestion, as the translator saw it.
@@ -81,6 +88,7 @@ class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
     profile: str = ""
     translator: str = ""
     seq: int | None = None
+    id: str = ""  # The partition and offset of what was rejected, the same in a repeat.
 
 
 class Notice(Message, frozen=True, kw_only=True, tag="notice"):
@@ -89,6 +97,7 @@ class Notice(Message, frozen=True, kw_only=True, tag="notice"):
     kind: str  # run-start, run-end, stage, fault, duplicate or recovery.
     label: str = ""
     seconds: float = 0.0
+    id: str = ""  # Of a duplicate, its partition and offset.
 
 
 Event = SessionStart | SessionEnd | Request | PostEdit

@@ -3,10 +3,26 @@
 from collections.abc import AsyncIterator
 from typing import Protocol
 
+from streams.commands import Answer, Command
 from streams.events import Event, Notice, Reply
 
 
+class Cluster(Protocol):
+    """The faults that can be brought upon a broker and workers that this process started."""
+
+    async def kill_worker(self) -> None:
+        """Kill a worker with SIGKILL. Its supervisor starts another."""
+
+    async def add_worker(self) -> None: ...
+
+    async def restart_broker(self) -> None: ...
+
+
 class Transport(Protocol):
+    @property
+    def cluster(self) -> Cluster | None:
+        """Present on `--kafka local` only."""
+
     async def send(self, event: Event | Notice) -> None:
         """Queue an event for its profile's agent, or a notice for every reader of replies."""
 
@@ -14,7 +30,19 @@ class Transport(Protocol):
         """Queue bytes that need not be a valid event."""
 
     def replies(self) -> AsyncIterator[Reply]:
-        """Every reply since the transport was opened, of any run. Repeats are possible."""
+        """Every reply since the transport was opened, of any run. Repeats are possible.
+
+        A second reader gets the replies from its call on.
+        """
+
+    async def ask(self, command: Command) -> Answer:
+        """Send a command and wait for its answer. A refusal raises `InputError`."""
+
+    async def profiles(self, run: str) -> list[str]:
+        """The names of a run's profiles, sorted."""
 
     async def lag(self) -> int:
         """How many events wait for an agent."""
+
+    async def workers(self) -> int:
+        """How many workers are alive."""

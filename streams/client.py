@@ -1,0 +1,113 @@
+"""The half of a transport that is the same whatever carries the bytes."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Iterable
+from weakref import WeakSet
+
+from onlinemt.errors import InputError
+from streams import codec
+from streams.commands import Answer, Command, ListProfiles
+from streams.events import Event, Notice, Reply
+from streams.limits import MAX_EVENT_BYTES
+from streams.transport import Cluster
+
+Inbox = asyncio.Queue[Reply | BaseException]
+
+
+class Client(ABC):
+    cluster: Cluster | None = None
+    partitions = 1
+
+    def __init__(self) -> None:
+        self._unread: Inbox | None = Inbox()  # Kept for the first reader.
+        self._inboxes = WeakSet([self._unread])
+        self._asked: dict[str, asyncio.Future[Answer]] = {}
+        self._failure: BaseException | None = None
+
+    @abstractmethod
+    async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
+        """Carry bytes to the agents."""
+
+    @abstractmethod
+    async def announce(self, notice: Notice) -> None:
+        """Carry a notice to every reader of replies."""
+
+    async def send(self, event: Event | Notice) -> None:
+        if isinstance(event, Notice):
+            await self.announce(event)
+        else:
+            await self._send(event)
+
+    async def send_bytes(self, run: str, profile: str, payload: bytes) -> None:
+        self._check()
+        # One byte too many is enough to be rejected, and Kafka might not take the rest.
+        await self.put(codec.profile_key(run, profile), payload[: MAX_EVENT_BYTES + 1])
+
+    def replies(self) -> AsyncIterator[Reply]:
+        inbox, self._unread = self._unread or Inbox(), None
+        self._inboxes.add(inbox)
+        return self._read(inbox)
+
+    async def ask(self, command: Command, partition: int | None = None) -> Answer:
+        awaited = self._asked[command.id] = asyncio.get_running_loop().create_future()
+        try:
+            await self._send(command, partition)
+            answer: Answer = await awaited
+        finally:
+            self._asked.pop(command.id, None)
+        if answer.error:
+            raise InputError(answer.error)
+        return answer
+
+    async def profiles(self, run: str) -> list[str]:
+        parts = await asyncio.gather(*(self._list(run, n) for n in range(self.partitions)))
+        return sorted({name for part in parts for name in part})
+
+    def deliver(self, messages: Iterable[Reply | Answer]) -> None:
+        inboxes = list(self._inboxes)
+        for message in messages:
+            if not isinstance(message, Answer):
+                for inbox in inboxes:
+                    inbox.put_nowait(message)
+            elif (awaited := self._asked.get(message.id)) and not awaited.done():
+                awaited.set_result(message)
+
+    def fail(self, error: BaseException) -> None:
+        """Raise `error` in whoever waits on this transport, now or later."""
+        self._failure = self._failure or error
+        for inbox in self._inboxes:
+            inbox.put_nowait(error)
+        for awaited in self._asked.values():
+            if not awaited.done():
+                awaited.set_exception(error)
+
+    def backlog(self) -> int:
+        """How many replies the quickest reader has yet to take."""
+        return 0 if self._unread else min((box.qsize() for box in self._inboxes), default=0)
+
+    async def _send(self, event: Event | Command, partition: int | None = None) -> None:
+        self._check()
+        payload = codec.encode(event)
+        if isinstance(event, Command) or len(payload) > MAX_EVENT_BYTES:
+            codec.decode_event(payload)  # Its rejection could not tell the sender whose it is.
+        await self.put(codec.profile_key(event.run, event.profile), payload, partition)
+
+    async def _read(self, inbox: Inbox) -> AsyncIterator[Reply]:
+        self._check()
+        while not isinstance(reply := await inbox.get(), BaseException):
+            yield reply
+        raise reply
+
+    async def _list(self, run: str, partition: int) -> list[str]:
+        names: list[str] = []
+        start: int | None = 0
+        while start is not None:
+            answer = await self.ask(ListProfiles(run=run, start=start), partition)
+            names += answer.profiles
+            start = answer.next
+        return names
+
+    def _check(self) -> None:
+        if self._failure:
+            raise self._failure

@@ -1,0 +1,73 @@
+"""Messages as JSON, and the key that sends a profile's events to one partition."""
+
+from typing import Any
+from urllib.parse import quote, unquote
+
+import msgspec
+
+from onlinemt.errors import InputError
+from streams.commands import Answer, Command
+from streams.events import VERSION, Event, Message, Reply
+from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
+
+INPUTS = msgspec.json.Decoder(Event | Command)
+OUTPUTS = msgspec.json.Decoder(Reply | Answer)
+UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
+class RefusedError(InputError):
+    """Why something is rejected: a word for metrics, and a sentence for people."""
+
+    def __init__(self, cause: str, reason: str) -> None:
+        super().__init__(reason)
+        self.cause = cause
+
+
+class Versioned(msgspec.Struct):
+    version: int = VERSION
+
+
+def encode(message: Message) -> bytes:
+    try:
+        return msgspec.json.encode(message)
+    except UnicodeEncodeError as error:
+        raise RefusedError("malformed", f"The text is not Unicode: {error.reason}.") from None
+
+
+def decode_event(payload: bytes) -> Event | Command:
+    if len(payload) > MAX_EVENT_BYTES:
+        raise RefusedError("too-large", f"An event may have at most {MAX_EVENT_BYTES:,} bytes.")
+    return decode(INPUTS, payload)
+
+
+def decode_reply(payload: bytes) -> Reply | Answer:
+    return decode(OUTPUTS, payload)
+
+
+def decode(decoder: msgspec.json.Decoder, payload: bytes) -> Any:
+    try:
+        # The version comes first, because a later one may have any other fields.
+        check_version(msgspec.json.decode(payload, type=Versioned).version, "message")
+        return decoder.decode(payload)
+    except UNREADABLE as error:
+        raise RefusedError("malformed", f"The message cannot be read: {error!s:.200}") from None
+
+
+def check_version(version: int, what: str) -> None:
+    if version != VERSION:
+        reason = f"The {what} has version {version!s:.20}, and this catstream reads {VERSION}."
+        raise RefusedError("version", reason)
+
+
+def profile_key(run: str, profile: str) -> bytes:
+    """
+    >>> profile_key("monday", "legal/es")
+    b'monday/legal/es'
+    """
+    return f"{quote(run, safe='')}/{profile}".encode()
+
+
+def split_key(key: bytes) -> tuple[str, str]:
+    """The run and the profile, as far as any bytes can name them."""
+    run, _, profile = key.decode(errors="replace").partition("/")
+    return unquote(run)[:MAX_NAME_CHARACTERS], profile[:MAX_NAME_CHARACTERS]

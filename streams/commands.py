@@ -1,0 +1,74 @@
+"""Commands about a whole profile, and their answer. They travel among the profile's events."""
+
+from time import time as now
+from uuid import uuid4
+
+from msgspec import Struct, field
+
+from onlinemt.modes import Mode
+from streams.events import Message, Name, Number
+
+
+class Question(Message, frozen=True, kw_only=True):
+    time: float = field(default_factory=now)
+    id: Name = field(default_factory=lambda: uuid4().hex)  # Its answer repeats it.
+    profile: Name
+
+
+class Seed(Question, frozen=True, kw_only=True, tag="seed"):
+    """Teach pairs of source and target, as from a memory or a glossary."""
+
+    pairs: tuple[tuple[str, str], ...]
+    translator: Name = ""
+    mode: Mode = Mode.FULL  # Of the profile, if it is new.
+
+
+class Forget(Question, frozen=True, kw_only=True, tag="forget"):
+    """Drop all that one translator taught."""
+
+    translator: Name
+
+
+class Delete(Question, frozen=True, kw_only=True, tag="delete"):
+    """Drop all that the profile holds, but for where its translators are in their counts."""
+
+
+class Inspect(Question, frozen=True, kw_only=True, tag="inspect"):
+    pass
+
+
+class Export(Question, frozen=True, kw_only=True, tag="export"):
+    """Ask for a page of the profile's pairs, oldest first."""
+
+    start: Number = 0
+
+
+class ListProfiles(Question, frozen=True, kw_only=True, tag="list-profiles"):
+    """Ask one partition for a page of the run's profiles."""
+
+    profile: Name = ""
+    start: Number = 0
+
+
+class Position(Struct, frozen=True):
+    """The numbers that a translator's next event and next segment take."""
+
+    seq: int = 0
+    segment: int = 0
+
+
+class Answer(Message, frozen=True, kw_only=True, tag="answer"):
+    id: str
+    profile: str
+    error: str = ""
+    exists: bool = False
+    mode: Mode = Mode.FULL
+    segments: int = 0
+    profile_bytes: int = 0
+    translators: dict[str, Position] = {}
+    pairs: tuple[tuple[str, str, str], ...] = ()  # Source, target and translator.
+    profiles: tuple[str, ...] = ()
+    next: int | None = None  # Where the next page starts, if there is one.
+
+
+Command = Seed | Forget | Delete | Inspect | Export | ListProfiles

@@ -1,0 +1,30 @@
+"""The topics, and what goes on each."""
+
+from streams.commands import Answer
+from streams.events import Message, Notice, Outcome, Rejection, Suggestion
+
+GROUP = "catstream"  # The workers' consumer group.
+
+EVENTS = "catstream-events"
+CHANGELOG = "catstream-profiles-changelog"
+REPLIES: dict[type[Message], str] = {
+    Suggestion: "catstream-suggestions",
+    Outcome: "catstream-outcomes",
+    Rejection: "catstream-rejects",
+    Notice: "catstream-notices",
+    Answer: "catstream-answers",
+}
+
+PARTITIONS = 12  # Shared evenly by 1, 2, 3, 4, 6 or 12 workers.
+
+# Profiles expire by the time of events, which must not depend on a client's clock.
+EVENTS_CONFIG = {"message.timestamp.type": "LogAppendTime"}
+# Only closed segments are compacted, so they are kept short. A tombstone need only outlast the
+# reading of its partition.
+CHANGELOG_CONFIG = {
+    "cleanup.policy": "compact",
+    "segment.bytes": str(16 * 2**20),
+    "segment.ms": "600000",
+    "min.cleanable.dirty.ratio": "0.3",
+    "delete.retention.ms": "600000",
+}
