@@ -5,6 +5,7 @@ from typing import Any, Self
 from msgspec import Struct, field
 
 from onlinemt.modes import Mode
+from onlinemt.scoring import Score
 from streams.events import Outcome
 
 VERSION = 1
@@ -46,23 +47,33 @@ class Row(Struct, kw_only=True):
         return self.bleumix_suggestion - self.bleumix_baseline
 
     @classmethod
+    def scored(cls, before: Score, after: Score, /, **fields: Any) -> Self:
+        """A row from the scores of the baseline and of the suggestion, and the other fields."""
+        fields.setdefault("clean_difference", after.bleumix - before.bleumix)
+        return cls(
+            bleumix_baseline=before.bleumix,
+            bleumix_suggestion=after.bleumix,
+            edits_baseline=before.edits,
+            edits_suggestion=after.edits,
+            words=after.reference_words,
+            statistics_baseline=before.statistics,
+            statistics_suggestion=after.statistics,
+            **fields,
+        )
+
+    @classmethod
     def of(cls, outcome: Outcome, started: float = 0.0) -> Self:
         """The row for an outcome of a run that began `started` seconds after the epoch."""
-        return cls(
+        return cls.scored(
+            outcome.baseline_score,
+            outcome.suggestion_score,
             translator=outcome.translator,
             seq=outcome.segment,
             source=outcome.source,
             reference=outcome.reference,
             baseline=outcome.baseline,
             suggestion=outcome.suggestion,
-            bleumix_baseline=outcome.baseline_score.bleumix,
-            bleumix_suggestion=outcome.suggestion_score.bleumix,
             mode=outcome.mode,
-            edits_baseline=outcome.baseline_score.edits,
-            edits_suggestion=outcome.suggestion_score.edits,
-            words=outcome.suggestion_score.reference_words,
-            statistics_baseline=outcome.baseline_score.statistics,
-            statistics_suggestion=outcome.suggestion_score.statistics,
             clean_difference=outcome.clean_difference,
             profile=outcome.profile,
             kind=outcome.kind,

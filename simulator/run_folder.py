@@ -55,6 +55,10 @@ class RunWriter:
         if self._file:
             self._file.close()
 
+    @property
+    def replaces_a_run(self) -> bool:
+        return (self.folder / SUMMARY).exists()
+
     def add(self, row: Row) -> None:
         file = self._segments()
         file.write(msgspec.json.encode(row) + b"\n")
