@@ -32,7 +32,7 @@ class AlignedReader:
         codes = [code for code in files if CODE.fullmatch(code) and code not in NOT_LANGUAGES]
         if not codes:
             raise InputError(no_corpus(prefix, wanted))
-        codes.sort(key=lambda code: not agree(code, "en"))
+        codes.sort(key=lambda code: (not agree(code, "en"), code))
         self.languages = choose(Path(f"{prefix}.*"), codes, wanted)
         if not any(wanted) and not agree(codes[0], "en"):
             raise InputError(f"{prefix}.* has {' and '.join(codes)}: name the source with --src")

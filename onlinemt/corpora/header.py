@@ -63,7 +63,8 @@ def language(name: str, detail: str) -> str | None:
 @cache
 def known_codes() -> set[str]:
     """Three-letter codes are too often words, so only those in common use count."""
-    return {code for code in Locale("en").languages if len(code) == 2} | {"ast", "fil", "yue"}
+    codes = map(str, Locale("en").languages)
+    return {code for code in codes if len(code) == 2} | {"ast", "fil", "yue"}
 
 
 @cache

@@ -1,5 +1,6 @@
 """CSV and TSV: two bare columns, or any number under a header."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -35,6 +36,7 @@ class TableReader:
         samples = {delimiter: self._sample(delimiter) for delimiter in DELIMITERS}
         self._layout = under_header(path, samples, wanted) or Layout(bare_delimiter(path, samples))
         self.languages = self._layout.languages
+        deque(self, maxlen=0)  # A bad row is refused now, before any pair is put to use.
 
     def __iter__(self) -> Iterator[Pair]:
         layout = self._layout
