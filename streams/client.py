@@ -40,7 +40,7 @@ class Client(ABC):
             await self._send(event)
 
     async def send_bytes(self, run: str, profile: str, payload: bytes) -> None:
-        self._check()
+        self.check()
         # One byte too many is enough to be rejected, and Kafka might not take the rest.
         await self.put(codec.profile_key(run, profile), payload[: MAX_EVENT_BYTES + 1])
 
@@ -82,19 +82,23 @@ class Client(ABC):
             if not awaited.done():
                 awaited.set_exception(error)
 
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
+
     def backlog(self) -> int:
         """How many replies the quickest reader has yet to take."""
         return 0 if self._unread else min((box.qsize() for box in self._inboxes), default=0)
 
     async def _send(self, event: Event | Command, partition: int | None = None) -> None:
-        self._check()
+        self.check()
         payload = codec.encode(event)
         if isinstance(event, Command) or len(payload) > MAX_EVENT_BYTES:
             codec.decode_event(payload)  # Its rejection could not tell the sender whose it is.
         await self.put(codec.profile_key(event.run, event.profile), payload, partition)
 
     async def _read(self, inbox: Inbox) -> AsyncIterator[Reply]:
-        self._check()
+        self.check()
         while not isinstance(reply := await inbox.get(), BaseException):
             yield reply
         raise reply
@@ -107,7 +111,3 @@ class Client(ABC):
             names += answer.profiles
             start = answer.next
         return names
-
-    def _check(self) -> None:
-        if self._failure:
-            raise self._failure

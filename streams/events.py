@@ -10,8 +10,10 @@ from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
 
 VERSION = 1
 
+NEXT = 2**53  # As `seq` or `segment`: let the agent give the translator's next number.
+
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
-Number = Annotated[int, Meta(ge=0, le=2**53)]
+Number = Annotated[int, Meta(ge=0, le=NEXT)]
 
 
 class Message(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -26,6 +28,7 @@ class Addressed(Message, frozen=True, kw_only=True):
     profile: Name
     translator: Name
     seq: Number  # Counts the translator's events from 0. A reply repeats its event's number.
+    id: Name = ""  # Tells apart events whose `seq` is NEXT. A reply repeats it.
 
 
 class SessionStart(Addressed, frozen=True, kw_only=True, tag="session-start"):
@@ -49,6 +52,7 @@ class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
     text: str
     clean: str | None = None  # What a faithful translator would have written, if not `text`.
     waited_ms: float | None = None  # From request to suggestion, as the translator saw it.
+    source: str | None = None  # Lets a segment be learned that was never requested, or long ago.
 
 
 class Suggestion(Addressed, frozen=True, kw_only=True, tag="suggestion"):
@@ -88,7 +92,7 @@ class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
     profile: str = ""
     translator: str = ""
     seq: int | None = None
-    id: str = ""  # The partition and offset of what was rejected, the same in a repeat.
+    id: str = ""  # The event's own, or else its partition and offset.
 
 
 class Notice(Message, frozen=True, kw_only=True, tag="notice"):

@@ -10,6 +10,14 @@ from streams.events import Event, Notice, Reply
 class Cluster(Protocol):
     """The faults that can be brought upon a broker and workers that this process started."""
 
+    @property
+    def address(self) -> str:
+        """The broker's HOST:PORT."""
+
+    @property
+    def pids(self) -> list[int]:
+        """The workers' process ids."""
+
     async def kill_worker(self) -> None:
         """Kill a worker with SIGKILL. Its supervisor starts another."""
 

@@ -1,0 +1,109 @@
+"""`--kafka local`: a broker and supervised workers, which end with this process."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic
+
+from onlinemt.errors import CatstreamError
+from streams.access import PREFIX, Access
+from streams.broker import START_SECONDS, Broker, local_broker
+from streams.child import Child
+from streams.kafka_client import KafkaClient, kafka_client
+
+MAX_FAILURES = 5  # In a row, each within FAILURE_SECONDS of the worker's start.
+FAILURE_SECONDS = 60
+JOIN_SECONDS = 600  # A first start compiles the kernels.
+
+
+class LocalCluster:
+    def __init__(
+        self, broker: Broker, model: Path, scratch: Path, fail: Callable[[Exception], None]
+    ) -> None:
+        self.broker, self.address = broker, broker.address
+        self._model, self._scratch, self._fail = model.resolve(), scratch, fail
+        self._workers: list[Child] = []  # The oldest first.
+        self._numbers = count(1)
+        self._broker_up = asyncio.Lock()
+        self._supervisors = [asyncio.create_task(self._watch_broker())]
+
+    @property
+    def pids(self) -> list[int]:
+        return [worker.process.pid for worker in self._workers if worker.running]
+
+    async def add_worker(self) -> None:
+        self._supervisors.append(asyncio.create_task(self._supervise()))
+        await asyncio.sleep(0)
+
+    async def kill_worker(self) -> None:
+        if worker := next((worker for worker in self._workers if worker.running), None):
+            worker.kill()
+
+    async def restart_broker(self) -> None:
+        async with self._broker_up:
+            await self.broker.stop()
+            await self.broker.start()
+
+    def close(self) -> None:
+        for supervisor in self._supervisors:
+            supervisor.cancel()
+        for worker in self._workers:
+            worker.kill()
+
+    async def _supervise(self) -> None:
+        failures = 0
+        while failures < MAX_FAILURES:
+            async with self._broker_up:
+                worker, started = self._start_worker(), monotonic()
+            status = await worker.wait()
+            self._workers.remove(worker)
+            failures = failures + 1 if status > 0 and monotonic() < started + FAILURE_SECONDS else 0
+        self._fail(CatstreamError(f"A worker keeps failing.\n{worker.last_words()}"))
+
+    def _start_worker(self) -> Child:
+        command = [sys.executable, "-P", "-m", "catstream", "worker"]
+        command += ["--model", str(self._model), "--kafka", self.address]
+        # The user's login is for another cluster. A killed worker cannot remove its own files.
+        env = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
+        env["TMPDIR"] = str(self._scratch)
+        log = self._scratch / f"worker-{next(self._numbers)}.log"
+        self._workers.append(Child(command, log, env))
+        return self._workers[-1]
+
+    async def _watch_broker(self) -> None:
+        while self._broker_up.locked() or (self.broker.child and self.broker.child.running):
+            await asyncio.sleep(0.5)
+        self._fail(self.broker.failure())
+
+
+@asynccontextmanager
+async def local(model: Path, workers: int, data: Path | None) -> AsyncIterator[KafkaClient]:
+    async with (
+        local_broker(data=data and data / "kafka") as broker,
+        kafka_client(Access(broker.address), patience=START_SECONDS) as client,
+    ):
+        with TemporaryDirectory(prefix="catstream-") as scratch:
+            client.cluster = cluster = LocalCluster(broker, model, Path(scratch), client.fail)
+            try:
+                for _ in range(workers):
+                    await cluster.add_worker()
+                await until_served(client, workers)
+                yield client
+            finally:
+                cluster.close()
+
+
+async def until_served(client: KafkaClient, workers: int) -> None:
+    try:
+        async with asyncio.timeout(JOIN_SECONDS):
+            while await client.workers() < workers:
+                client.check()
+                await asyncio.sleep(0.25)
+            await client.profiles("")  # Every partition answers this.
+    except TimeoutError:
+        raise CatstreamError(f"The workers did not start in {JOIN_SECONDS} s.") from None

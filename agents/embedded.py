@@ -1,0 +1,91 @@
+"""The agents in this process, on Faust's in-memory channels."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import time
+
+import faust
+from faust.app import BootStrategy
+from faust.types import Message
+
+from agents.app import Flow, create_app
+from agents.desk import Work
+from agents.shelf import check_model
+from onlinemt import Model, warm_up
+from onlinemt.errors import InputError
+from streams import topics
+from streams.client import Client
+from streams.events import Notice
+
+
+class Embedded(Client):
+    def __init__(self, app: faust.App, model: Model, file: Path | None) -> None:
+        super().__init__()
+        self.app = app
+        self.events = app.channel()
+        self.flow = Flow(app, self.events, self.publish, model, file)
+        self.flow.failure.add_done_callback(lambda done: self.fail(done.exception()))  # type: ignore[arg-type]
+        self.sent = self.handled = 0  # Offsets, as on a topic of one partition.
+        self._in_order = asyncio.Lock()
+
+    def resume(self, model: Model) -> None:
+        """Go on from the profiles in the file, which must be of `model`."""
+        for label in self.flow.store.newest(0):
+            if label.exists:
+                check_model(label.model, model)
+            self.sent = self.handled = max(self.sent, label.offset + 1)
+
+    async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
+        async with self._in_order:
+            message = Message(topics.EVENTS, 0, self.sent, time(), 1, None, key, payload, None)
+            message.generation_id = self.app.consumer_generation_id
+            await self.events.put(self.app.create_event(key, payload, None, message))
+            self.sent += 1
+
+    async def announce(self, notice: Notice) -> None:
+        self.deliver([notice])
+
+    async def publish(self, work: Work) -> None:
+        """The table's own file stands in for the changelog, and has the work already."""
+        self.handled = work.offsets.get(0, self.handled)
+        self.deliver(work.replies)
+
+    async def lag(self) -> int:
+        return max(0, self.sent - self.handled)
+
+    async def workers(self) -> int:
+        return 1
+
+
+@asynccontextmanager
+async def embedded(model: Model, data: Path | None) -> AsyncIterator[Embedded]:
+    with TemporaryDirectory(prefix="catstream-") as scratch:
+        app = create_app(Path(scratch))
+        app.boot_strategy = BootStrategy(app, enable_kafka=False)
+        transport = open_folder(app, model, data)
+        try:
+            transport.resume(model)
+            await transport.flow.off_loop(warm_up, model)
+            await app.start()
+            app.flow_control.resume()
+            yield transport
+        finally:
+            app.flow_control.suspend()
+            await app.agents.stop()
+            await transport.flow.close()
+
+
+def open_folder(app: faust.App, model: Model, data: Path | None) -> Embedded:
+    if data is None:
+        return Embedded(app, model, None)
+    data.mkdir(parents=True, exist_ok=True)
+    try:
+        return Embedded(app, model, data / "profiles.sqlite")
+    except sqlite3.Error as error:
+        in_use = error.sqlite_errorname == "SQLITE_BUSY"
+        cause = "another catstream is using it" if in_use else error
+        raise InputError(f"Cannot keep profiles in {data}: {cause}.") from None

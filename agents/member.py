@@ -1,0 +1,161 @@
+"""A worker's side of Kafka: restoring its share of the table, and publishing its work."""
+
+import asyncio
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from time import monotonic, time
+from typing import Any
+
+import faust
+from aiokafka import TopicPartition
+from aiokafka.errors import KafkaError
+from faust.types import TP, RecordMetadata
+
+from agents.app import Flow
+from agents.desk import Work
+from agents.faust_internals import Group
+from agents.records import Entry
+from onlinemt import Model
+from streams import codec, topics
+from streams.commands import Answer
+from streams.events import Notice, Rejection, Reply
+from streams.limits import MAX_RECORD_BYTES
+
+log = logging.getLogger(__name__)
+
+COMMIT_SECONDS = 0.5
+
+Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and partition.
+
+
+class Member:
+    def __init__(self, app: faust.App, model: Model, memory_mb: int) -> None:
+        self.app, self.group = app, Group(app)
+        events = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
+        self.flow = Flow(app, events, self.publish, model, memory_mb=memory_mb)
+        self.ready = False
+        self._done: dict[int, int] = {}  # Offsets that are yet to be committed.
+        self._feeder: asyncio.Task[None] | None = None
+        self._committer = self.flow.guard(self._keep_committing())
+        app.on_partitions_revoked.connect(self.leave)
+        app.on_partitions_assigned.connect(self.join)
+
+    async def publish(self, work: Work) -> None:
+        """A reply goes once its step is safe, and a step is deleted once its reply is safe."""
+        await self._log(work.entries)
+        await self._send(map(reply_record, work.replies))
+        await self._log(work.obsolete)
+        self._done |= work.offsets
+
+    async def leave(self, *_: Any, **__: Any) -> None:
+        """Finish what was begun, so that the next owner has nothing to repeat."""
+        self.ready = False
+        self.app.flow_control.suspend()
+        if self._feeder:
+            self._feeder.cancel()
+        await self.flow.drain()
+        await self._commit()
+        self._done.clear()
+
+    async def join(self, _: Any, assigned: set[TP], **__: Any) -> None:
+        """Returns at once: aiokafka sends no heartbeat until it does, and restoring takes time."""
+        self._feeder = self.flow.guard(self._serve({tp.partition for tp in assigned}))
+
+    async def _serve(self, mine: set[int]) -> None:
+        started = monotonic()
+        await self.group.settle()
+        await self.flow.off_loop(self._drop_all_but, mine)
+        records = await self._restore([TopicPartition(topics.CHANGELOG, n) for n in mine])
+        events = [TopicPartition(topics.EVENTS, n) for n in mine]
+        for partition, offset in (await self._committed(events)).items():
+            if offset is None:
+                await self.group.call("seek_to_beginning", partition)
+            else:
+                await self.group.call("seek", partition, offset)
+        seconds = monotonic() - started
+        log.info("Serving %d partitions, after %d records in %.1f s", len(mine), records, seconds)
+        if records:
+            label = f"{records:,} records"
+            notice = Notice(run="", time=time(), kind="recovery", label=label, seconds=seconds)
+            await asyncio.shield(self._send([reply_record(notice)]))
+        self.ready = True
+        self.group.resume()
+        await self.group.feed(events)
+
+    async def _committed(self, events: list[TopicPartition]) -> dict[TopicPartition, int | None]:
+        offsets = await asyncio.gather(*(self.group.call("committed", tp) for tp in events))
+        return dict(zip(events, offsets, strict=True))
+
+    async def _restore(self, partitions: list[TopicPartition]) -> int:
+        """Read what the table lacks of the changelog. Returns how many records that was."""
+        if not partitions:
+            return 0
+        store, call, count = self.flow.store, self.group.call, 0
+        ends = await call("end_offsets", partitions)
+        behind = {tp for tp in partitions if store.offsets.get(tp.partition, 0) < ends[tp]}
+        await self.flow.off_loop(self.flow.desk.shelf.drop_stale, {tp.partition for tp in behind})
+        await call("pause", *(set(partitions) - behind))
+        for tp in behind:
+            await call("seek", tp, store.offsets.get(tp.partition, 0))
+        while behind:
+            for tp, records in (await self.group.poll(behind)).items():
+                entries = [Entry(tp.partition, record.key, record.value) for record in records]
+                await self.flow.off_loop(store.write, entries)
+                count += len(records)
+            for tp in list(behind):
+                store.offsets[tp.partition] = await call("position", tp)
+                if store.offsets[tp.partition] >= ends[tp]:
+                    await call("pause", tp)
+                    behind.remove(tp)
+        return count
+
+    def _drop_all_but(self, mine: set[int]) -> None:
+        lost = self.flow.store.partitions() - mine
+        self.flow.desk.shelf.drop_stale(lost)
+        for partition in lost:
+            self.flow.store.drop(partition)
+
+    async def _log(self, entries: list[Entry]) -> None:
+        offsets = self.flow.store.offsets
+        for written in await self._send((topics.CHANGELOG, k, v, n) for n, k, v in entries):
+            # After a jump, someone else has written too: the next restore must read from there.
+            if written.offset == offsets.get(written.partition, 0):
+                offsets[written.partition] = written.offset + 1
+
+    async def _send(self, records: Iterable[Record]) -> list[RecordMetadata]:
+        send = self.app.producer.send
+        sent = [await send(*record, timestamp=None, headers=None) for record in records]
+        return [await acknowledgement for acknowledgement in sent]
+
+    async def _keep_committing(self) -> None:
+        while True:
+            await asyncio.sleep(COMMIT_SECONDS)
+            if self.ready:
+                await self._commit()
+
+    async def _commit(self) -> None:
+        """A commit that fails costs only repeated replies, so it is left to the next."""
+        if done := dict(self._done):
+            with suppress(KafkaError):
+                offsets = {TopicPartition(topics.EVENTS, n): done[n] for n in done}
+                await self.group.call("commit", offsets)
+                self._done = dict(self._done.items() - done.items())
+
+
+def reply_record(reply: Reply | Answer) -> Record:
+    payload = codec.encode(reply)
+    if len(payload) > MAX_RECORD_BYTES:
+        return reply_record(too_large(reply))
+    key = codec.profile_key(reply.run, getattr(reply, "profile", ""))
+    return topics.REPLIES[type(reply)], key, payload, None
+
+
+def too_large(reply: Any) -> Rejection | Answer:
+    """Kafka would refuse `reply` from every worker that tried."""
+    reason = f"It was done, but the reply has more than {MAX_RECORD_BYTES:,} bytes."
+    fields = {"run": reply.run, "time": reply.time, "profile": reply.profile, "id": reply.id}
+    if isinstance(reply, Answer):
+        return Answer(**fields, error=reason)
+    about = {"translator": reply.translator, "seq": reply.seq}
+    return Rejection(**fields, **about, cause="limit", reason=reason)

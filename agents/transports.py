@@ -1,0 +1,42 @@
+"""The three ways to reach the agents."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from pathlib import Path
+
+from agents.cluster import local
+from agents.embedded import embedded
+from onlinemt import Model
+from onlinemt.errors import InputError
+from streams.access import Access
+from streams.kafka_client import kafka_client
+from streams.transport import Transport
+
+__all__ = ["connect"]
+
+
+@asynccontextmanager
+async def connect(
+    kafka: str,
+    model: Path | None,
+    workers: int = 2,
+    data: Path | None = None,
+    history: bool = False,
+) -> AsyncIterator[Transport]:
+    """Open `embedded`, `local` or HOST:PORT, and stop all that it started on leaving.
+
+    The first two need `model`, and keep their profiles in `data` if it is given. On HOST:PORT,
+    `history` starts the replies from the oldest that the cluster has.
+    """
+    opening: AbstractAsyncContextManager[Transport]
+    if kafka not in ("embedded", "local"):
+        opening = kafka_client(Access.from_environment(kafka), history)
+    elif model is None:
+        raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
+    elif kafka == "embedded":
+        opening = embedded(Model.load(model), data)
+    else:
+        Model.load(model)  # Says what is wrong with it before a broker is started.
+        opening = local(Path(model), workers, data)
+    async with opening as transport:
+        yield transport

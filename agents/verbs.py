@@ -1,0 +1,95 @@
+"""What each event asks of the library. Nothing here changes a profile."""
+
+from time import perf_counter, time
+from typing import Any
+
+from agents.ledger import Handled, Ledger, Segment
+from onlinemt.modes import Mode
+from onlinemt.scoring import bleumix, score
+from streams.codec import RefusedError
+from streams.events import Addressed, Outcome, PostEdit, Request, Suggestion
+
+
+def check_mode(ledger: Ledger, mode: Mode) -> None:
+    if mode is Mode.ORACLE:
+        raise RefusedError("mode", "Mode oracle knows the post-edits beforehand: experiments only.")
+    if ledger.exists and mode is not ledger.profile.mode:
+        raise RefusedError("mode", f"The profile is in mode {ledger.profile.mode}, not {mode}.")
+
+
+def translate(ledger: Ledger, request: Request) -> Handled:
+    started = perf_counter()
+    suggestion = ledger.profile.translate(request.source)
+    ledger.keep_open(request, suggestion)
+    reply = Suggestion(
+        **address(request), segment=request.segment, text=suggestion.text, match=suggestion.match
+    )
+    return Handled(request, reply, translate_ms=milliseconds_since(started))
+
+
+def learn(ledger: Ledger, edit: PostEdit, received: float) -> Handled:
+    """Score the suggestion that was shown, and work out what its post-edit teaches."""
+    started, queued = perf_counter(), max(0.0, time() - received)
+    profile, language = ledger.profile, ledger.model.target_language
+    segment = find_segment(ledger, edit)
+    suggestion = ledger.translator(edit.translator).open.get(edit.segment)
+    if suggestion is None or suggestion.source != segment.source:
+        suggestion = profile.translate(segment.source)  # Edited before, or given up for abandoned.
+    lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment)
+    effect = profile.describe(suggestion, lesson)
+
+    baseline = ledger.model.translate(segment.source)
+    before, after = (score(text, edit.text, language) for text in (baseline, segment.shown))
+    clean_difference = after.bleumix - before.bleumix
+    if (clean := edit.clean) is not None:
+        clean_difference = bleumix(segment.shown, clean, language)
+        clean_difference -= bleumix(baseline, clean, language)
+
+    latency = {} if edit.waited_ms is None else {"request": edit.waited_ms}
+    latency |= {"queue": queued * 1000, "translate": segment.translate_ms}
+    outcome = Outcome(
+        **address(edit),
+        segment=edit.segment,
+        mode=profile.mode,
+        kind=segment.kind,
+        document=segment.document,
+        revision=segment.post_edits,
+        source=segment.source,
+        baseline=baseline,
+        suggestion=segment.shown,
+        reference=edit.text,
+        baseline_score=before,
+        suggestion_score=after,
+        clean_difference=clean_difference,
+        match=segment.match,
+        loss=lesson.loss,
+        step=lesson.step,
+        phrases_added=effect.phrases_added,
+        learned=effect.learned,
+        reweighted=effect.reweighted,
+        profile_bytes=profile.nbytes,
+        latency_ms=latency | {"learn": milliseconds_since(started)},
+    )
+    return Handled(edit, outcome, lesson)
+
+
+def find_segment(ledger: Ledger, edit: PostEdit) -> Segment:
+    translator = ledger.translator(edit.translator)
+    if segment := translator.recent.get(edit.segment):
+        return segment
+    if edit.source is None:
+        raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
+    late = ledger.profile.translate(edit.source)
+    segment = Segment(edit.source, late.text, late.match, translator.kind, translator.document)
+    segment.post_edits = int(edit.segment < translator.segment)  # Totals may have it already.
+    return segment
+
+
+def address(event: Addressed) -> dict[str, Any]:
+    """The fields that a reply takes from its event."""
+    names = "run", "profile", "translator", "seq", "id"
+    return {name: getattr(event, name) for name in names} | {"time": time()}
+
+
+def milliseconds_since(started: float) -> float:
+    return (perf_counter() - started) * 1000

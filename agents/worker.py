@@ -1,0 +1,115 @@
+"""A worker: the Faust app on a Kafka cluster, until it is told to stop or cannot go on."""
+
+import asyncio
+import logging
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import faust
+from aiohttp import web
+
+from agents.app import create_app
+from agents.faust_internals import Tables, use_ordered_producer
+from agents.member import Member
+from onlinemt import Model, warm_up
+from onlinemt.errors import CatstreamError, InputError
+from streams.access import Access
+from streams.admin import Admin
+
+NEVER = 10**8
+LEAVE_SECONDS = 20
+SETTINGS: dict[str, Any] = {
+    "TableManager": Tables,
+    "broker_session_timeout": 6.0,  # How long a dead worker's profiles wait: the least allowed.
+    "broker_heartbeat_interval": 0.5,  # Also how soon a worker hears of a rebalance.
+    "broker_commit_interval": NEVER,  # `Member` commits.
+    "broker_max_poll_records": 2000,
+    "broker_request_timeout": 90.0,
+    "consumer_max_fetch_size": 4 * 2**20,
+    "producer_max_batch_size": 2**18,
+    "producer_request_timeout": 30.0,
+    "stream_wait_empty": False,  # `Member` finishes what was begun.
+    "topic_allow_declare": False,  # `Admin` creates the topics.
+}
+
+
+async def work(model: Model, access: Access, memory_mb: int, host: str, port: int | None) -> None:
+    # These log each retry as an error. What matters is raised.
+    for name in "aiokafka", "faust", "mode", "agents.faust_internals", "agents.store":
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    Admin(access).close()
+    warm_up(model)
+    with TemporaryDirectory(prefix="catstream-") as scratch:
+        app = create_app(
+            Path(scratch),
+            broker=[f"kafka://{server}" for server in access.servers],
+            broker_credentials=credentials(access),
+            **SETTINGS,
+        )
+        use_ordered_producer(app)
+        member = Member(app, model, memory_mb)
+        async with probes(member, host, port):
+            await serve(member)
+
+
+async def serve(member: Member) -> None:
+    async def run() -> None:
+        await member.app.start()
+        await member.app.wait(asyncio.Event())  # Returns if a part of Faust crashes.
+        raise CatstreamError(f"The worker cannot go on: {member.app.crash_reason!r}")
+
+    stop = asyncio.Event()
+    for number in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    running = member.flow.guard(run())
+    ends = [member.flow.failure, asyncio.ensure_future(stop.wait())]
+    await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+    running.cancel()
+    if member.flow.failure.done():
+        member.flow.failure.result()  # Nothing more is committed: the next owner repeats it.
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LEAVE_SECONDS):
+            await member.leave()
+            await member.group.quit()
+
+
+def credentials(access: Access) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    if access.mechanism:
+        return faust.SASLCredentials(
+            username=access.username,
+            password=access.password,
+            mechanism=access.mechanism,
+            ssl_context=access.tls,
+        )
+    return faust.SSLCredentials(access.tls) if access.tls else None
+
+
+@asynccontextmanager
+async def probes(member: Member, host: str, port: int | None) -> AsyncIterator[None]:
+    """Serve /healthz and /readyz, which tell nothing about anyone's text."""
+
+    async def alive(_: web.Request) -> web.Response:
+        await member.flow.off_loop(int)  # Hangs if the profiles' thread does.
+        return web.Response(text="ok\n")
+
+    async def ready(_: web.Request) -> web.Response:
+        status, text = (200, "ok\n") if member.ready else (503, "joining\n")
+        return web.Response(status=status, text=text)
+
+    site = web.Application()
+    site.add_routes([web.get("/healthz", alive), web.get("/readyz", ready)])
+    runner = web.AppRunner(site, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        if port is not None:
+            try:
+                await web.TCPSite(runner, host, port).start()
+            except OSError as error:
+                raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}") from None
+        yield
+    finally:
+        await runner.cleanup()
