@@ -34,6 +34,8 @@ def lines(path: Path) -> Iterator[str]:
                 raise not_utf8(path, number) from None
             if "\0" in line:  # UTF-16 without a byte-order mark is often valid UTF-8.
                 raise not_utf8(path, number)
+            if number == 1 and "\n" not in line and line.count("\r") > 1:
+                raise InputError(f"{path}: its lines end in CR alone; save it with LF or CRLF")
             yield line.rstrip("\r\n")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onlinemt.corpora.choice import Wanted, agree, choose, normal
-from onlinemt.corpora.files import extension
+from onlinemt.corpora.files import extension, lines
 from onlinemt.corpora.header import Header, read_header
 from onlinemt.corpora.pair import Pair
 from onlinemt.corpora.rows import Row, is_quoted, plain_rows, quoted_rows
@@ -32,6 +32,7 @@ class Layout(NamedTuple):
 class TableReader:
     def __init__(self, path: Path, wanted: Wanted) -> None:
         self._path = path
+        next(lines(path), None)  # A wrong encoding or line end is named before any layout.
         self._tabs_are_quoted = is_quoted(path)
         samples = {delimiter: self._sample(delimiter) for delimiter in DELIMITERS}
         self._layout = under_header(path, samples, wanted) or Layout(bare_delimiter(path, samples))
@@ -106,13 +107,16 @@ def only_column(path: Path, languages: Iterable[tuple[str, int]], code: str) -> 
 
 def bare_delimiter(path: Path, samples: dict[str, list[Row]]) -> str:
     """The delimiter that splits the most rows in two."""
+    no_table = InputError(f"{path} is not a table of two columns: {ADVICE}")
+    if extension(path) != ".csv":
+        if any(len(cells) > 1 for _, cells in samples["\t"]):
+            return "\t"
+        raise no_table
     split = {mark: sum(width(cells) == 2 for _, cells in rows) for mark, rows in samples.items()}
-    best = [mark for mark, count in split.items() if count == max(split.values())]
-    if extension(path) != ".csv" and any(len(cells) > 1 for _, cells in samples["\t"]):
-        return "\t"
     if not any(split.values()):
         next(quoted_rows(path, ","), None)  # Raises if the first row cannot be read at all.
-        raise InputError(f"{path} is not a table of two columns: {ADVICE}")
+        raise no_table
+    best = [mark for mark, count in split.items() if count == max(split.values())]
     if len(best) > 1:
         names = " or ".join(DELIMITERS[mark] for mark in best)
         raise InputError(f"{path} could be split at {names}: {ADVICE}")

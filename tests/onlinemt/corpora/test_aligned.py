@@ -33,6 +33,11 @@ def test_only_a_line_feed_ends_a_segment(aligned, odd):
     assert [pair[:2] for pair in corpus] == [(f"a{odd}b", "x"), ("c", "y")]
 
 
+def test_whole_files_are_not_taken_for_one_segment(aligned):
+    with pytest.raises(InputError, match="its lines end in CR alone"):
+        Corpus(aligned(en="a\rb\rc\r", es="x\ry\rz\r"))
+
+
 def test_documents_stay_aligned_past_an_empty_side(aligned):
     corpus = Corpus(aligned(en="a\n\nc\nd\n", es="w\nx\n \nz\n", docs="1\n1\n2\n3\n"))
     assert (list(corpus), corpus.skipped) == ([("a", "w", "1"), ("d", "z", "3")], 2)

@@ -46,11 +46,17 @@ def test_tables_as_people_save_them(read, text, languages):
         ("en,es-ES,es-MX\ncar,coche,carro\n", "(?i)choose one of es-ES, es-MX"),
         ("en,es,es\ncar,coche,carro\n", "2 columns for es"),
         ("", "not a table"),
+        ("en,es\rcat,gato\rdog,perro\r", "its lines end in CR alone"),
     ],
 )
 def test_ambiguity_is_named(read, text, message):
     with pytest.raises(InputError, match=message):
         read("a.csv", text, "en", "es")
+
+
+def test_a_tsv_of_one_column_is_not_split_at_its_commas(read):
+    with pytest.raises(InputError, match="not a table of two columns"):
+        read("a.tsv", "Sí, señor\nEl niño\n")
 
 
 def test_words_that_look_like_codes_are_pairs(read):
