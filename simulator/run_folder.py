@@ -1,8 +1,10 @@
 """Writes and reads a run's folder."""
 
 import platform
+import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, BinaryIO, Self, TypeVar
@@ -28,6 +30,7 @@ __all__ = [
 
 SEGMENTS, SUMMARY, REPORT = "segments.jsonl", "summary.json", "report.html"
 PACKAGES = ("catstream", "faust-streaming", "kafka-python", "numba", "numpy", "sacrebleu")
+LINE_BREAKS = re.compile("[\x85\u2028\u2029]")  # JSON allows them, but `splitlines` splits there.
 
 Record = TypeVar("Record")
 
@@ -36,6 +39,7 @@ class RunWriter:
     """Streams rows to disk and keeps their totals.
 
     An earlier run in the same folder stays whole until this one has something to write.
+    A run that writes nothing leaves no folder.
     """
 
     def __init__(self, folder: Path, target_language: str = "") -> None:
@@ -46,6 +50,7 @@ class RunWriter:
         self._file: BinaryIO | None = None
         self._modes: defaultdict[str, Sums] = defaultdict(Sums)
         self._kinds: defaultdict[tuple[str, str], Sums] = defaultdict(Sums)
+        self._made = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
 
     def __enter__(self) -> Self:
@@ -54,6 +59,9 @@ class RunWriter:
     def __exit__(self, *_: object) -> None:
         if self._file:
             self._file.close()
+        with suppress(OSError):  # Raised by the first folder that is not empty.
+            for folder in self._made:
+                folder.rmdir()
 
     @property
     def replaces_a_run(self) -> bool:
@@ -61,7 +69,9 @@ class RunWriter:
 
     def add(self, row: Row) -> None:
         file = self._segments()
-        file.write(msgspec.json.encode(row) + b"\n")
+        text = msgspec.json.encode(row).decode()
+        line = LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+        file.write(f"{line}\n".encode())
         file.flush()
         self._modes[row.mode.value].add(row)
         self._kinds[row.mode.value, row.kind].add(row)
