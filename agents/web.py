@@ -1,6 +1,7 @@
 """Serves an aiohttp application to those who may see it: this machine, or holders of a token."""
 
 import hmac
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from hashlib import sha256
@@ -75,13 +76,18 @@ def guard(token: str | None) -> Middleware:
             return await handler(request)
         if token and not same(request.cookies.get(cookie_name(token), ""), cookie_value(token)):
             return ask_for_token(request)
-        if not token and not is_loopback(request.url.host or ""):
+        if not token and not is_loopback(host_asked_for(request)):
             raise web.HTTPForbidden(text="Without a token, this server answers only as localhost.")
         if sent_by_another_site(request):
             raise web.HTTPForbidden(text="Other sites' pages may not call this server.")
         return await handler(request)
 
     return admit
+
+
+def host_asked_for(request: web.Request) -> str:
+    """Another site can point its own name at loopback, but its pages still ask for that name."""
+    return re.sub(r":\d+$", "", request.host).strip("[]")
 
 
 def offered_token(request: web.Request) -> str:

@@ -83,7 +83,7 @@ class Run:
     def add_notice(self, notice: Notice) -> None:
         if notice.kind in ("stage", "fault"):
             self.marks.append(notice)
-        elif notice.kind in ("run-start", "run-end", "duplicate"):
+        else:
             self.notices[notice.kind] += 1
 
 

@@ -33,7 +33,7 @@ class Query(msgspec.Struct):
     search: str = ""
     page: Annotated[int, msgspec.Meta(ge=0)] = 0
     profile: str = ""
-    translator: str | None = None
+    translator: str | None = None  # By default, the table's first.
 
     def __post_init__(self) -> None:
         if self.sort not in views.SORT_KEYS:
@@ -107,10 +107,12 @@ def answer(tally: Tally, query: Query) -> views.View:
     if not runs:
         return {"runs": [], "run": None}
     run = next((each for each in runs if each.name == query.run), runs[0])
-    chosen = run.translators.get((query.profile, query.translator or ""))
+    table = views.table(run, query.sort, query.descending, query.search, query.page)
+    asked = [(query.profile, query.translator), *((r["profile"], r["name"]) for r in table["rows"])]
+    chosen = next((run.translators[key] for key in asked if key in run.translators), None)
     return {
         "runs": [each.name for each in runs],
         "run": views.overview(tally, run),
-        "table": views.table(run, query.sort, query.descending, query.search, query.page),
+        "table": table,
         "translator": chosen and views.detail(chosen),
     }

@@ -8,8 +8,6 @@ from math import erfc, sqrt
 from onlinemt.scoring import ORDER, Score, corpus_bleu
 from streams.events import Outcome
 
-TIE = 1e-9
-
 
 def difference(outcome: Outcome) -> float:
     return outcome.suggestion_score.bleumix - outcome.baseline_score.bleumix
@@ -63,7 +61,7 @@ class Totals:
         gain = difference(outcome)
         self.baseline.add(outcome.baseline_score)
         self.adaptive.add(outcome.suggestion_score)
-        self.results["win" if gain > TIE else "loss" if gain < -TIE else "tie"] += 1
+        self.results["win" if gain > 0 else "loss" if gain < 0 else "tie"] += 1
         self.segments += 1
         self.difference += gain
         self.clean_difference += outcome.clean_difference
@@ -80,6 +78,6 @@ class Totals:
 
         With random signs the differences sum to zero on average, with `squares` as variance.
         """
-        if self.squares < TIE:
+        if not self.squares:
             return 1.0
         return erfc(self.difference / sqrt(2 * self.squares)) / 2

@@ -1,7 +1,7 @@
 """What the live page asks for, ready to be sent as JSON. Sizes do not grow with the run."""
 
 from collections.abc import Callable
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise
 from typing import Any
 
 from agents.monitor.edits import marked
@@ -16,13 +16,13 @@ View = dict[str, Any]
 
 PAGE_SIZE = 15
 LOAD_POINTS = 90
+SPARK_POINTS = 32
 SORT_KEYS: dict[str, Callable[[Translator], Any]] = {
     "name": lambda each: each.name,
     "kind": lambda each: each.kind,
     "segments": lambda each: each.totals.segments,
     "difference": lambda each: each.totals.difference,
     "mean": lambda each: each.totals.difference / each.totals.segments,
-    "clean_difference": lambda each: each.totals.clean_difference,
 }
 
 
@@ -121,19 +121,21 @@ def table(run: Run, sort: str, descending: bool, search: str, page: int) -> View
 
 def row(translator: Translator) -> View:
     names = {name: getattr(translator, name) for name in ("name", "profile", "mode", "kind")}
-    return names | figures(translator.totals)
+    _, values = translator.curve()
+    spark = [*values[: -1 : max(1, len(values) // SPARK_POINTS)], values[-1]]
+    return names | figures(translator.totals) | {"spark": [round(value, 1) for value in spark]}
 
 
 def detail(translator: Translator) -> View:
-    latest = [segment(outcome) for outcome in translator.latest()]
+    # An outcome's own `segment` need not be a count: the gateway's are hashes.
+    numbers = count(translator.totals.segments, -1)
+    latest = [segment(o, None if o.revision else next(numbers)) for o in translator.latest()]
     return row(translator) | {"curve": translator.curve(), "latest": latest}
 
 
-def segment(outcome: Outcome) -> View:
+def segment(outcome: Outcome, number: int | None) -> View:
     return {
-        "seq": outcome.seq,
-        "segment": outcome.segment,
-        "revision": outcome.revision,
+        "number": number,
         "document": outcome.document,
         "match": outcome.match,
         "difference": difference(outcome),

@@ -1,0 +1,149 @@
+// Line charts on uPlot that follow their box's size and the page's colours.
+
+import { element, fill, seriesColour, swatch } from "./dom.js";
+import { clock, compact, fixed, rough } from "./format.js";
+
+const DARK = matchMedia("(prefers-color-scheme: dark)");
+const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400, 604800];
+const MARK_ROOM = 16; // Pixels that a mark's number needs.
+
+export const TIME = { tick: clock, title: clock, steps: STEPS };
+export const SEGMENTS = {
+  tick: compact,
+  title: (count) => `Segment ${fixed(count)}`,
+  steps: [0, 1, 2, 3, 4, 5, 6].flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power)),
+};
+
+const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
+const font = (size) => `${size}px ${getComputedStyle(document.body).fontFamily}`;
+
+export class Chart {
+  constructor(box, across, { large = false } = {}) {
+    Object.assign(this, { box, across, large });
+    new ResizeObserver(() => this.plot?.setSize(this.size())).observe(box);
+    DARK.addEventListener("change", () => this.plot && this.build());
+  }
+
+  /** `lines` maps each name to its values at `x`. The axis runs from 0 to `end`. */
+  show(x, lines, { end = x.at(-1), marks = [] } = {}) {
+    const names = [...lines.keys()];
+    const same = JSON.stringify(names) === JSON.stringify(this.names);
+    Object.assign(this, { names, end, marks, data: [x, ...lines.values()] });
+    if (same) this.plot.setData(this.data);
+    else this.build();
+  }
+
+  size() {
+    return { width: this.box.clientWidth, height: this.box.clientHeight };
+  }
+
+  build() {
+    this.plot?.destroy();
+    this.tip = element("div", "tip");
+    this.tip.hidden = true;
+    this.plot = new uPlot(this.options(), this.data, this.box);
+    this.plot.over.append(this.tip);
+  }
+
+  options() {
+    const axis = { stroke: colour("--muted"), font: font(11), ticks: { show: false }, gap: 5 };
+    return {
+      ...this.size(),
+      padding: [this.large ? 18 : 8, 14, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false, y: false }, points: { show: false } },
+      scales: {
+        x: { time: false, range: () => [0, Math.max(this.end ?? 0, 1)] },
+        y: { range: (_, low, high) => aroundZero(low ?? 0, high ?? 0) },
+      },
+      axes: [
+        {
+          ...axis,
+          size: 22,
+          space: 64,
+          grid: { show: false },
+          incrs: this.across.steps,
+          values: (_, ticks) => ticks.map(this.across.tick),
+        },
+        {
+          ...axis,
+          size: 40,
+          space: this.large ? 44 : 18,
+          grid: { stroke: colour("--line"), width: 1 },
+          values: (_, ticks) => ticks.map(compact),
+        },
+      ],
+      series: [{}, ...this.names.map((_, index) => this.series(index))],
+      hooks: { drawAxes: [(plot) => this.drawMarks(plot)], setCursor: [(plot) => this.point(plot)] },
+    };
+  }
+
+  series(index) {
+    const stroke = colour(seriesColour(index));
+    return {
+      stroke,
+      fill: this.names.length === 1 ? `${stroke}1f` : undefined,
+      width: this.large ? 2.25 : 1.5,
+      spanGaps: true,
+      points: { show: () => this.data[index + 1].filter((y) => y != null).length === 1 },
+    };
+  }
+
+  drawMarks(plot) {
+    const { ctx: pen, bbox } = plot;
+    pen.save();
+    Object.assign(pen, { lineWidth: devicePixelRatio, textAlign: "center", textBaseline: "bottom" });
+    pen.font = `600 ${font(11 * devicePixelRatio)}`;
+    pen.setLineDash([4 * devicePixelRatio, 3 * devicePixelRatio]);
+    let free = 0;
+    this.marks.forEach((mark, index) => {
+      const x = Math.round(plot.valToPos(mark.time, "x", true)) + 0.5;
+      pen.strokeStyle = pen.fillStyle = colour(mark.kind === "fault" ? "--loss" : "--muted");
+      pen.globalAlpha = 0.55;
+      pen.stroke(new Path2D(`M ${x} ${bbox.top} v ${bbox.height}`));
+      pen.globalAlpha = 1;
+      if (this.large && x >= free) {
+        pen.fillText(index + 1, x, bbox.top - 3 * devicePixelRatio);
+        free = x + MARK_ROOM * devicePixelRatio;
+      }
+    });
+    pen.restore();
+  }
+
+  /** Show the values under the pointer. */
+  point(plot) {
+    const { idx, left } = plot.cursor;
+    this.tip.hidden = idx == null || left < 0 || this.data[0][idx] == null;
+    if (this.tip.hidden) return;
+    const values = this.names.map((name, index) =>
+      element("p", "", swatch(index), `${name} `, element("b", "", rough(this.data[index + 1][idx]))),
+    );
+    fill(this.tip, element("p", "muted", this.across.title(this.data[0][idx])), ...values);
+    const flipped = left > plot.over.clientWidth / 2;
+    this.tip.style.left = `${flipped ? left - this.tip.offsetWidth - 10 : left + 10}px`;
+  }
+}
+
+function aroundZero(low, high) {
+  [low, high] = [Math.min(low, 0), Math.max(high, 0)];
+  const margin = (high - low) * 0.06;
+  return low === high ? [0, 1] : [low && low - margin, high + margin];
+}
+
+/** A curve the size of a word. */
+export function sparkline(values) {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const points = values.map((value, index) => {
+    const height = high > low ? (value - low) / (high - low) : 0.5;
+    return `${((100 * index) / (values.length - 1)).toFixed(1)},${(19 - 18 * height).toFixed(1)}`;
+  });
+  const [svg, line] = ["svg", "polyline"].map((tag) =>
+    document.createElementNS("http://www.w3.org/2000/svg", tag),
+  );
+  const attributes = { class: "spark", viewBox: "0 0 100 20", preserveAspectRatio: "none" };
+  for (const [name, value] of Object.entries(attributes)) svg.setAttribute(name, value);
+  svg.ariaHidden = true;
+  line.setAttribute("points", points.join(" "));
+  svg.append(line);
+  return svg;
+}

@@ -1,0 +1,101 @@
+// The top of the page: is the run learning, and does it keep up?
+
+import { Chart, TIME } from "./chart.js";
+import { byId, element, fill, swatch } from "./dom.js";
+import { clock, counted, fixed, percent, probability, rough, signed, tone } from "./format.js";
+
+const SIGNIFICANT = 0.05;
+const ENOUGH = 20; // Wins and losses. With fewer, the p-value's normal limit is too rough.
+const LISTED_MARKS = 12;
+
+const curves = new Chart(byId("curves"), TIME, { large: true });
+const [throughput, latency, lag] = ["throughput", "latency", "lag"].map(
+  (name) => new Chart(byId(`${name}-chart`), TIME),
+);
+
+export function showOverview(run) {
+  const axis = { end: run.seconds, marks: run.marks };
+  showHeadline(run.totals);
+  showCurves(run.curves, axis);
+  showMarks(run.marks);
+  showLoad(run, axis);
+  showTiles(run);
+}
+
+const isEarly = ({ results: [wins, , losses] }) => wins + losses < ENOUGH;
+
+export function significance(figures) {
+  if (figures.results[1] === figures.segments) return "all tied";
+  return isEarly(figures) ? "too early for a p-value" : probability(figures.p_value);
+}
+
+function verdict(totals) {
+  if (!totals.segments) return "Waiting for the first post-edit";
+  if (totals.results[1] === totals.segments) return "Level with the baseline";
+  if (isEarly(totals)) return "Too early to tell";
+  if (totals.p_value < SIGNIFICANT) return "Learning beats the baseline";
+  if (totals.p_value > 1 - SIGNIFICANT) return "Learning is doing harm";
+  return "No clear difference from the baseline";
+}
+
+function showHeadline(totals) {
+  const mean = `${signed(totals.mean, 2)} a segment over ${counted(totals.segments, "segment")}`;
+  fill(byId("difference"), element("span", tone(totals.difference), signed(totals.difference)));
+  fill(byId("verdict"), verdict(totals));
+  fill(byId("evidence"), totals.segments ? `${mean} · ${significance(totals)}` : "");
+}
+
+function showCurves({ time, groups }, axis) {
+  const oneMode = groups.length > 1 && groups.every((group) => group.mode === groups[0].mode);
+  const name = (group) => (oneMode ? group.kind : `${group.mode} · ${group.kind}`);
+  const lines = groups.map((group) => [name(group), group.values]);
+  curves.show(time, new Map(lines.length ? lines : [["difference", time.map(() => 0)]]), axis);
+  const entries = groups.map((group, index) => {
+    const sum = element("b", tone(group.difference), signed(group.difference, 0));
+    const note = element("span", "muted", significance(group));
+    return element("li", "", swatch(index), element("bdi", "", name(group)), " ", sum, " ", note);
+  });
+  fill(byId("legend"), ...entries);
+}
+
+function showMarks(marks) {
+  const entries = marks.map((mark, index) => {
+    const number = element("b", mark.kind === "fault" ? "loss" : "", `${index + 1}`);
+    return element("li", "", number, ` ${mark.label || mark.kind}, ${clock(mark.time)}`);
+  });
+  fill(byId("marks"), ...entries.slice(-LISTED_MARKS));
+}
+
+function showLoad(run, axis) {
+  const { time, ...load } = run.load;
+  const figure = (value) => element("b", "", rough(value));
+  throughput.show(time, new Map([["segments a second", load.throughput]]), axis);
+  latency.show(time, new Map(["p50", "p99"].map((name) => [name, load[name]])), axis);
+  lag.show(time, new Map([["events waiting", load.lag]]), axis);
+
+  const overall = run.totals.segments / (run.seconds || 1);
+  if (run.finished) fill(byId("throughput"), "overall ", figure(overall));
+  else fill(byId("throughput"), figure(load.throughput.findLast((rate) => rate != null)));
+  const { p50, p99 } = run.latency;
+  fill(byId("latency"), swatch(0), "p50 ", figure(p50), swatch(1), "p99 ", figure(p99));
+  const known = load.lag.filter((events) => events != null);
+  const workers = run.workers == null ? "" : `${counted(run.workers, "worker")} · `;
+  if (run.finished) fill(byId("lag"), "at most ", figure(known.length ? Math.max(...known) : null));
+  else fill(byId("lag"), workers, figure(run.lag));
+}
+
+function showTiles({ totals, ...run }) {
+  const [wins, ties, losses] = totals.results;
+  const change = (pair, format) => pair.map((value) => format(value)).join(" → ");
+  const tiles = [
+    ["Corpus BLEU", change(totals.bleu, (bleu) => fixed(bleu, 1)), "baseline → adaptive"],
+    ["Edit rate", change(totals.edit_rate, percent), "edits per word"],
+    ["Wins", fixed(wins), `${fixed(ties)} tied, ${fixed(losses)} lost`],
+    ["Phrase pairs learned", fixed(totals.phrases_added), counted(totals.updates, "PA update")],
+    ["Translators", fixed(run.translators), `${fixed(run.active)} active`],
+    ["Events rejected", fixed(run.rejected), `${counted(run.duplicates, "duplicate")} dropped`],
+  ];
+  const tile = ([title, ...values]) =>
+    element("div", "card", element("dt", "", title), ...values.map((v) => element("dd", "", v)));
+  fill(byId("tiles"), ...tiles.map(tile));
+}

@@ -1,0 +1,182 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from agents.monitor.totals import difference
+from tests.browser import overflows
+from tests.replies import MARKUP, NEAR, WRONG, mixed_outcomes, notice, outcome
+
+WINS = [outcome("ana", seq) for seq in range(30)]
+LOSSES = [outcome("bo", seq, suggestion=WRONG, kind="poisoner") for seq in range(10)]
+MARKS = [
+    notice("stage", 5, label="spike: 100 requests/s"),
+    notice("fault", 12, label="kill worker"),
+]
+
+
+def headline(outcomes):
+    return f"{sum(map(difference, outcomes)):+,.1f}".replace("-", "−")
+
+
+def names(page):
+    return page.locator("#rows th")
+
+
+def colours_drawn(page, chart):
+    """The colours that are solid over a good stretch of a chart's canvas."""
+    return page.locator(f"{chart} canvas").evaluate(
+        """canvas => {
+          const {data} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+          const counts = {};
+          for (let i = 0; i < data.length; i += 4) {
+            if (data[i + 3] < 255) continue;
+            const hex = ((1 << 24) | data[i] << 16 | data[i + 1] << 8 | data[i + 2]).toString(16);
+            counts[hex.slice(1)] = (counts[hex.slice(1)] ?? 0) + 1;
+          }
+          return Object.keys(counts).filter(hex => counts[hex] > 100);
+        }"""
+    )
+
+
+@pytest.fixture
+def live(site, page):
+    site.start()
+    site.feed(WINS + LOSSES + MARKS)
+    page.goto(site.url)
+    expect(page.locator("#difference")).to_have_text(headline(WINS + LOSSES))
+    return page
+
+
+def test_it_follows_a_run_from_before_its_start_to_after_its_end(site, page):
+    page.goto(site.start())
+    expect(page.locator("#empty")).to_be_visible()
+    site.feed([notice("run-start")])
+    expect(page.locator("#verdict")).to_have_text("Waiting for the first post-edit")
+    site.feed(WINS[:3])
+    expect(page.locator("#verdict")).to_have_text("Too early to tell")
+    site.feed(WINS)
+    expect(page.locator("#verdict")).to_have_text("Learning beats the baseline")
+    expect(page.locator("#difference")).to_have_text(headline(WINS))
+    expect(page.locator("#lag")).to_have_text("7")
+    site.feed([notice("run-end", 31)])
+    expect(page.locator("#status")).to_have_text("Finished")
+    site.stop()
+    expect(page.get_by_role("alert")).to_contain_text("final figures")
+
+
+@pytest.mark.parametrize(
+    ("suggestion", "verdict"),
+    [(WRONG, "Learning is doing harm"), (NEAR, "Level with the baseline")],
+)
+def test_it_does_not_flatter(site, page, suggestion, verdict):
+    site.start()
+    site.feed(outcome(seq=n, suggestion=suggestion) for n in range(30))
+    page.goto(site.url)
+    expect(page.locator("#verdict")).to_have_text(verdict)
+
+
+def test_a_reload_shows_the_whole_history_and_the_same_translator(live):
+    live.get_by_role("button", name="ana").click()
+    live.reload()
+    expect(live.locator("#name")).to_have_text("ana")
+    expect(live.locator("#legend li")).to_contain_text(["faithful", "poisoner"])
+    expect(live.locator("#marks li")).to_have_text(
+        ["1 spike: 100 requests/s, 0:05", "2 kill worker, 0:12"]
+    )
+    live.locator("#curves .u-over").hover(position={"x": 1, "y": 50})
+    expect(live.locator("#curves .tip")).to_contain_text("0:00")
+
+
+def test_the_worst_translator_comes_first_with_the_reasons(live):
+    expect(names(live)).to_have_text(["bo", "ana"])
+    expect(live.locator("#name")).to_have_text("bo")
+    latest = live.locator(".segment").first
+    expect(latest).to_contain_text("Segment 10")
+    expect(latest.locator("del")).to_have_text(["cierra", "El sentado es cerrado"])
+    expect(latest.locator("ins")).to_have_text("Se levanta la sesión")
+    expect(latest.locator("li")).to_have_text(["is closed → se levanta", "closed → cierra −0.10"])
+
+
+def test_the_keyboard_sorts_and_chooses_and_keeps_its_place(site, live):
+    while live.evaluate("document.activeElement.textContent") != "Translator":
+        live.keyboard.press("Tab")
+    live.keyboard.press("Enter")
+    expect(names(live)).to_have_text(["ana", "bo"])
+    expect(live.locator("[aria-sort=ascending]")).to_have_text("Translator")
+    for key in ["Tab"] * 5 + ["ArrowDown", "ArrowUp", "Enter"]:
+        live.keyboard.press(key)
+    expect(live.locator("#name")).to_have_text("ana")
+    site.feed([outcome("abe")])
+    expect(names(live)).to_have_text(["abe", "ana", "bo"])
+    expect(live.get_by_role("button", name="ana")).to_be_focused()
+
+
+def test_pausing_holds_the_figures(site, live):
+    live.get_by_role("button", name="Pause").click()
+    site.feed([outcome("cy")])
+    live.wait_for_timeout(1200)
+    expect(names(live)).to_have_count(2)
+    live.get_by_role("button", name="Resume").click()
+    expect(names(live)).to_have_count(3)
+
+
+def test_it_says_when_the_connection_is_lost_and_recovers(site, live):
+    site.stop()
+    expect(live.get_by_role("alert")).to_contain_text("The connection is lost")
+    expect(live.locator("#status")).to_have_text("Disconnected")
+    site.start()
+    expect(live.locator("#status")).to_have_text("Live")
+    expect(live.get_by_role("alert")).to_be_hidden()
+
+
+def test_it_follows_the_newest_run_until_one_is_chosen(site, live):
+    site.feed([outcome("cy", 99, run="tuesday")])
+    expect(names(live)).to_have_text(["cy"])
+    live.get_by_label("Run", exact=True).select_option("monday")
+    expect(names(live)).to_have_text(["bo", "ana"])
+
+
+def test_markup_stays_text_and_fits_a_phone(site, page):
+    site.start()
+    texts = ("run", "kind", "document", "source", "baseline", "suggestion", "reference")
+    pairs = {"learned": ((MARKUP, "x" * 300),), "reweighted": ((MARKUP, MARKUP, 1.0),)}
+    site.feed([outcome(MARKUP, **dict.fromkeys(texts, MARKUP), **pairs)])
+    site.feed([notice("fault", run=MARKUP, label=MARKUP)])
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(site.url)
+    for place in "#name", "#rows th", "#legend", "#marks", "#runs", ".segment dd >> nth=3":
+        expect(page.locator(place)).to_contain_text(MARKUP)
+    assert page.locator("body script, body img").count() == 0
+    assert not overflows(page)
+
+
+def test_the_curves_take_the_colours_of_light_and_dark(live):
+    assert {"0a9680", "4263eb"} <= set(colours_drawn(live, "#curves"))
+    live.emulate_media(color_scheme="dark")
+    expect(live.locator("body")).to_have_css("background-color", "rgb(13, 17, 23)")
+    live.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+    assert {"3ddbb8", "7f9cff"} <= set(colours_drawn(live, "#curves"))
+
+
+def test_ten_thousand_translators_cost_the_page_no_more_than_a_screenful(site, page):
+    site.start()
+    site.feed(mixed_outcomes(10_000, 1))
+    with page.expect_response(re.compile("/state")) as answer:
+        page.goto(site.url)
+    expect(page.locator("#range")).to_have_text("1 to 15 of 10,000")
+    assert len(answer.value.body()) < 40_000
+    assert page.locator("body *").count() < 600
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator("#range")).to_have_text("16 to 30 of 10,000")
+    page.get_by_label("Find a translator").fill("T09876")
+    expect(names(page)).to_have_text(["t09876"])
+
+
+def test_a_token_is_asked_for_once_and_leaves_the_address(site, page):
+    page.goto(site.start(token="open sesame"))
+    site.feed(WINS)
+    page.get_by_label("Token").fill("open sesame")
+    page.keyboard.press("Enter")
+    expect(page.locator("#difference")).to_have_text(headline(WINS))
+    assert "sesame" not in page.url

@@ -1,0 +1,69 @@
+"""Replies as the agents send them, with real scores, for tests of what reads replies."""
+
+from functools import cache
+from random import Random
+
+from onlinemt import scoring
+from onlinemt.modes import Mode
+from streams.events import Notice, Outcome
+
+START = 1_700_000_000.0
+SOURCE = "The sitting is closed."
+RIGHT, NEAR, WRONG = "Se levanta la sesión.", "Se cierra la sesión.", "El sentado es cerrado."
+MARKUP = '<script>alert(1)</script><img src=x onerror="alert(2)">'
+
+score = cache(scoring.score)
+
+
+def outcome(translator="ana", seq=0, *, baseline=NEAR, suggestion=RIGHT, reference=RIGHT, **fields):
+    """A win, unless told otherwise."""
+    before, after = score(baseline, reference), score(suggestion, reference)
+    usual = {
+        "run": "monday",
+        "time": START + seq,
+        "profile": translator,
+        "segment": seq,
+        "mode": Mode.FULL,
+        "kind": "faithful",
+        "document": "minutes",
+        "revision": 0,
+        "source": SOURCE,
+        "clean_difference": after.bleumix - before.bleumix,
+        "match": 0,
+        "loss": 0.5,
+        "step": 0.1,
+        "phrases_added": 1,
+        "learned": (("is closed", "se levanta"),),
+        "reweighted": (("closed", "cierra", -0.1),),
+        "profile_bytes": 1000,
+        "latency_ms": {"request": 20.0, "queue": 2.0, "translate": 12.0, "learn": 4.0},
+    }
+    return Outcome(
+        translator=translator,
+        seq=seq,
+        baseline=baseline,
+        suggestion=suggestion,
+        reference=reference,
+        baseline_score=before,
+        suggestion_score=after,
+        **usual | fields,
+    )
+
+
+def notice(kind, at=0.0, run="monday", **fields):
+    return Notice(run=run, time=START + at, kind=kind, **fields)
+
+
+def mixed_outcomes(translators, segments, seed=0):
+    """Wins, ties and losses of two kinds of translator."""
+    random = Random(seed)
+    return [
+        outcome(
+            f"t{number:05}",
+            seq,
+            suggestion=random.choice([RIGHT, NEAR, WRONG]),
+            kind=("faithful", "lazy")[number % 2],
+        )
+        for seq in range(segments)
+        for number in range(translators)
+    ]
