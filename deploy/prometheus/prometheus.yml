@@ -1,0 +1,12 @@
+global:
+  scrape_interval: 5s
+  evaluation_interval: 15s
+
+rule_files: [alerts.yml]
+
+scrape_configs:
+  - job_name: catstream
+    authorization:
+      credentials_file: /run/secrets/token
+    static_configs:
+      - targets: ["monitor:8000"]
