@@ -14,7 +14,7 @@ from streams.events import Outcome
 
 View = dict[str, Any]
 
-PAGE_SIZE = 15
+PAGE_SIZE = 16
 LOAD_POINTS = 90
 SPARK_POINTS = 32
 SORT_KEYS: dict[str, Callable[[Translator], Any]] = {

@@ -24,11 +24,11 @@ export class Chart {
     DARK.addEventListener("change", () => this.plot && this.build());
   }
 
-  /** `lines` maps each name to its values at `x`. The axis runs from 0 to `end`. */
-  show(x, lines, { end = x.at(-1), marks = [] } = {}) {
+  /** `lines` maps each name to its values at `x`. The axis ends at `end`; `ink` sets one colour. */
+  show(x, lines, { end = x.at(-1), marks = [], ink } = {}) {
     const names = [...lines.keys()];
-    const same = JSON.stringify(names) === JSON.stringify(this.names);
-    Object.assign(this, { names, end, marks, data: [x, ...lines.values()] });
+    const same = JSON.stringify([names, ink]) === JSON.stringify([this.names, this.ink]);
+    Object.assign(this, { names, end, marks, ink, data: [x, ...lines.values()] });
     if (same) this.plot.setData(this.data);
     else this.build();
   }
@@ -79,7 +79,7 @@ export class Chart {
   }
 
   series(index) {
-    const stroke = colour(seriesColour(index));
+    const stroke = colour(this.ink ?? seriesColour(index));
     return {
       stroke,
       fill: this.names.length === 1 ? `${stroke}1f` : undefined,
@@ -115,9 +115,10 @@ export class Chart {
     const { idx, left } = plot.cursor;
     this.tip.hidden = idx == null || left < 0 || this.data[0][idx] == null;
     if (this.tip.hidden) return;
-    const values = this.names.map((name, index) =>
-      element("p", "", swatch(index), `${name} `, element("b", "", rough(this.data[index + 1][idx]))),
-    );
+    const values = this.names.map((name, index) => {
+      const value = element("b", "", rough(this.data[index + 1][idx]));
+      return element("p", "", this.names.length > 1 ? swatch(index) : "", `${name} `, value);
+    });
     fill(this.tip, element("p", "muted", this.across.title(this.data[0][idx])), ...values);
     const flipped = left > plot.over.clientWidth / 2;
     this.tip.style.left = `${flipped ? left - this.tip.offsetWidth - 10 : left + 10}px`;

@@ -19,7 +19,8 @@ export function showDetail(translator) {
   fill(byId("name"), name);
   fill(byId("about"), about.join(" · "));
   fill(byId("own-difference"), element("span", tone(difference), signed(difference)));
-  curve.show(translator.curve[0], new Map([["difference", translator.curve[1]]]));
+  const [counts, values] = translator.curve;
+  curve.show(counts, new Map([["difference", values]]), { ink: difference < 0 ? "--loss" : "--gain" });
   fill(byId("segments"), ...translator.latest.map(segment));
 }
 

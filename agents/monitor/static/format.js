@@ -23,7 +23,7 @@ const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignific
 export const compact = (value) => short.format(value).replace("-", "−").replace("K", "k");
 
 export function clock(seconds) {
-  const whole = Math.floor(seconds);
+  const whole = Math.round(seconds);
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
   const pad = (number) => String(number).padStart(2, "0");
   return `${hours ? `${hours}:${pad(minutes)}` : minutes}:${pad(whole % 60)}`;

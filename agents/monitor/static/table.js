@@ -21,7 +21,9 @@ export function connectTable(view, look) {
   byId("next").onclick = () => look({ page: shown.page + 1 });
   body.onclick = (event) => {
     const chosen = shown.rows[event.target.closest("tr")?.sectionRowIndex];
-    if (chosen) look({ profile: chosen.profile, translator: chosen.name });
+    if (!chosen) return;
+    look({ profile: chosen.profile, translator: chosen.name });
+    byId("name").scrollIntoView({ block: "nearest" }); // On a narrow screen it is below the table.
   };
   body.onkeydown = (event) => {
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];

@@ -164,11 +164,11 @@ def test_ten_thousand_translators_cost_the_page_no_more_than_a_screenful(site, p
     site.feed(mixed_outcomes(10_000, 1))
     with page.expect_response(re.compile("/state")) as answer:
         page.goto(site.url)
-    expect(page.locator("#range")).to_have_text("1 to 15 of 10,000")
+    expect(page.locator("#range")).to_have_text("1 to 16 of 10,000")
     assert len(answer.value.body()) < 40_000
     assert page.locator("body *").count() < 600
     page.get_by_role("button", name="Next").click()
-    expect(page.locator("#range")).to_have_text("16 to 30 of 10,000")
+    expect(page.locator("#range")).to_have_text("17 to 32 of 10,000")
     page.get_by_label("Find a translator").fill("T09876")
     expect(names(page)).to_have_text(["t09876"])
 

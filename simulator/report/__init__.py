@@ -1,0 +1,6 @@
+"""Tells a finished run's story, from its folder alone."""
+
+from simulator.report.page import write_report
+from simulator.report.plots import plot_blocks
+
+__all__ = ["plot_blocks", "write_report"]

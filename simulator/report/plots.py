@@ -1,0 +1,111 @@
+"""The reports' figures, drawn with Matplotlib."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MaxNLocator
+from numpy.typing import ArrayLike, NDArray
+
+from simulator.records import Mark, Row
+from simulator.report.digest import Digest, Series
+
+# The light theme's colours. In a page, each is replaced by the CSS variable that it is named for.
+SERIES = ("#0a9680", "#4263eb", "#e07b00", "#c2379b", "#7a4fd8", "#1a9ad0", "#7d8f12", "#9a6546")
+COLOURS = {"line": "#e3e6eb", "muted": "#5b6575", "loss": "#c9304f"} | {
+    f"series-{index}": colour for index, colour in enumerate(SERIES)
+}
+MAX_POINTS = 1200
+MAX_NUMBERED_MARKS = 12
+LOAD_POINTS = 60
+
+Line = tuple[ArrayLike, ArrayLike]
+Size = tuple[float, float]  # Inches.
+
+
+def plot_blocks(rows: Iterable[Row]) -> Figure:
+    """An experiment's cumulative BLEUMIX difference: a panel per mode, a curve per block.
+
+    Save it with `plot_blocks(read_rows(folder)).savefig("blocks.png")`.
+    """
+    modes = Digest(rows, mode="").blocks
+    count = max(1, len(modes))
+    columns = 2 if count == 4 else min(3, count)
+    lines = -(-count // columns)
+    figure = Figure(figsize=(4.2 * columns, 3.2 * lines), dpi=110, layout="constrained")
+    for index, (mode, blocks) in enumerate(modes.items(), 1):
+        axes = figure.add_subplot(lines, columns, index)
+        draw(axes, [by_segment(block) for block in blocks.values()], "Segments")
+        axes.set_title(mode, loc="left", fontsize=11, fontweight="bold")
+        if index == 1:
+            legend = axes.legend(axes.lines, list(blocks), frameon=False, fontsize=8)
+            for text in legend.get_texts():
+                text.set_parse_math(False)
+    figure.supylabel("Cumulative BLEUMIX difference", fontsize=10, color=COLOURS["muted"])
+    return figure
+
+
+def chart(lines: Sequence[Line], across: str, size: Size, marks: Sequence[Mark] = ()) -> Figure:
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.add_subplot()
+    draw(axes, lines, across)
+    for number, mark in enumerate(marks, 1):
+        colour = COLOURS["loss" if mark.kind == "fault" else "muted"]
+        axes.axvline(mark.time, color=colour, linewidth=0.8, linestyle=(0, (4, 3)), alpha=0.8)
+        if len(marks) <= MAX_NUMBERED_MARKS:
+            top = axes.get_xaxis_transform()
+            axes.text(mark.time, 1.02, str(number), transform=top, ha="center", size=8, c=colour)
+    return figure
+
+
+def draw(axes: Axes, lines: Sequence[Line], across: str) -> None:
+    for (x, y), colour in zip(lines, cycle(SERIES)):
+        axes.plot(x, y, color=colour, linewidth=1.6, marker="." if np.size(x) == 1 else "")
+        if len(lines) == 1:
+            axes.fill_between(x, y, color=colour, alpha=0.1, linewidth=0)
+    axes.axhline(0, color=COLOURS["muted"], linewidth=0.7, zorder=1.8)
+    axes.set_xlim(left=0)
+    axes.set_xlabel(across, color=COLOURS["muted"], fontsize=9)
+    axes.grid(axis="y", color=COLOURS["line"], linewidth=0.7)
+    axes.set_axisbelow(True)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, labelsize=9, labelcolor=COLOURS["muted"])
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−")))
+
+
+def by_segment(differences: Sequence[float]) -> Line:
+    return thinned(np.arange(len(differences) + 1), np.cumsum([0.0, *differences]))
+
+
+def by_time(series: Series) -> Line:
+    order = np.argsort(series.times, kind="stable")
+    times, values = np.take(series.times, order), np.take(series.values, order)
+    return thinned(np.append(0.0, times), np.append(0.0, np.cumsum(values)))
+
+
+def thinned(x: NDArray, y: NDArray) -> Line:
+    kept = np.linspace(0, len(x) - 1, min(len(x), MAX_POINTS)).round().astype(int)
+    return x[kept], y[kept]
+
+
+def load(latencies: Series, lag: Sequence[tuple[float, int]]) -> Mapping[str, list[Line]]:
+    """Throughput, latency and lag over time."""
+    times, values = np.asarray(latencies.times), np.asarray(latencies.values)
+    end = max(times.max(), 1e-3)
+    count = int(np.clip(min(2 * end, len(times) // 10), 1, LOAD_POINTS))
+    slots = np.clip(times / end * count, 0, count - 1).astype(int)
+    parts = [values[slots == slot] for slot in range(count)]
+    middles = (np.arange(count) + 0.5) * end / count
+    p50, p99 = zip(
+        *(np.percentile(part, [50, 99]) if len(part) else (np.nan, np.nan) for part in parts),
+        strict=True,
+    )
+    return {
+        "throughput": [(middles, [len(part) * count / end for part in parts])],
+        "latency": [(middles, p50), (middles, p99)],
+        "lag": [([time for time, _ in lag], [events for _, events in lag])] if lag else [],
+    }

@@ -1,0 +1,102 @@
+"""Numbers and findings, as a reader would say them."""
+
+from collections.abc import Callable
+from typing import Any
+
+from simulator.report.digest import Effort
+
+SIGNIFICANT = 0.05
+
+
+def signed(value: float, digits: int = 1) -> str:
+    if not round(value, digits):
+        return f"{0:.{digits}f}"
+    return f"{value:+,.{digits}f}".replace("-", "−")
+
+
+def fixed(value: float, digits: int = 0) -> str:
+    return f"{value:,.{digits}f}".replace("-", "−")
+
+
+def percent(share: float | None) -> str:
+    """With a decimal near the ends, where rounding would say "none" or "all"."""
+    if share is None:
+        return "–"
+    rough = share in (0, 1) or 0.095 <= abs(share) < 0.995
+    return f"{fixed(100 * share, 0 if rough else 1)}%"
+
+
+def probability(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def counted(count: int, noun: str, plural: str = "s") -> str:
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def cell(value: object) -> str:
+    """Any value of a table or a setting."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return fixed(value)
+    if isinstance(value, float):
+        return f"{value:.2g}" if 0 < abs(value) < 0.01 else fixed(value, 2)
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {cell(each)}" for key, each in value.items())
+    if isinstance(value, list):
+        return "; ".join(map(cell, value))
+    return "–" if value is None else str(value)
+
+
+def tone(value: float | None) -> str:
+    return "" if not value else "gain" if value > 0 else "loss"
+
+
+def verdict(effort: Effort) -> str:
+    if not effort.segments:
+        return "No segment was scored."
+    if effort.edits_baseline == effort.edits_suggestion:
+        return "Learning from post-edits left the amount of editing unchanged."
+    if effort.saved is None:
+        return "Learning from post-edits added editing where the baseline needed none."
+    if effort.saved < 0:
+        return f"Learning from post-edits added {percent(-effort.saved)} to the editing."
+    return f"Learning from post-edits saved {percent(effort.saved)} of the editing."
+
+
+def saving(effort: Effort) -> str:
+    """What learning did to the editing of some segments, as the end of a sentence."""
+    before, after = effort.edits_baseline, effort.edits_suggestion
+    if before == after:
+        return f"learning changed nothing: {counted(after, 'word')} to edit either way"
+    words = f"{counted(after, 'word')} to edit instead of {before:,}"
+    if effort.saved is None:
+        return f"learning added editing: {words}"
+    if effort.saved < 0:
+        return f"learning added {percent(-effort.saved)} to the editing: {words}"
+    return f"learning saved {percent(effort.saved)} of the editing: {words}"
+
+
+def chance(difference: float, p: float) -> str:
+    if difference <= 0:
+        return "By BLEUMIX, the suggestions were no better than the baseline."
+    figure = f"p {probability(p)}" if p < 0.001 else f"p = {probability(p)}"
+    if p < SIGNIFICANT:
+        return f"The gain in BLEUMIX is unlikely to be chance ({figure})."
+    return f"The gain in BLEUMIX could be chance ({figure})."
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    function.__name__: function
+    for function in (
+        *(signed, fixed, percent, probability, counted, duration, cell, tone),
+        *(verdict, saving, chance),
+    )
+}

@@ -1,0 +1,23 @@
+import pytest
+
+from simulator.records import Row
+from simulator.run_folder import RunWriter
+from tests.browser import browser, page  # noqa: F401
+from tests.replies import START
+
+
+@pytest.fixture
+def write_run(tmp_path):
+    """Writes the folder of a run with these outcomes, and these fields in its summary."""
+
+    def write(outcomes, name="run", settings=(("kafka", "embedded"),), **fields):
+        with RunWriter(tmp_path / name, "es") as writer:
+            for outcome in outcomes:
+                writer.add(Row.of(outcome, START))
+            summary = writer.summarise(10.0, dict(settings))
+            for field, value in fields.items():
+                setattr(summary, field, value)
+            writer.finish(summary)
+        return tmp_path / name
+
+    return write

@@ -1,0 +1,125 @@
+from itertools import accumulate
+
+import pytest
+from lxml import html
+from playwright.sync_api import expect
+
+from onlinemt.analysis import band
+from onlinemt.modes import Mode
+from simulator.records import Check, Mark
+from simulator.report import plot_blocks, write_report
+from simulator.run_folder import read_rows
+from tests.browser import overflows
+from tests.replies import MARKUP, NEAR, RIGHT, WRONG, mixed_outcomes, outcome
+
+BLOCKS = [
+    outcome(f"block-{block}", seq, mode=mode, suggestion=suggestion)
+    for mode, suggestion in [(Mode.STATIC, NEAR), (Mode.FULL, RIGHT)]
+    for block in range(1, 6)
+    for seq in range(4)
+]
+
+
+def report(folder):
+    return html.parse(write_report(folder)).getroot()
+
+
+def words(element):
+    return " ".join(element.text_content().split())
+
+
+def cells(table):
+    return [[words(cell) for cell in row] for row in table.iterfind(".//tbody/tr")]
+
+
+def test_it_says_how_much_editing_was_saved_in_each_band(write_run):
+    # WRONG needs 4 edits, NEAR 1 and RIGHT none.
+    exact = [outcome(seq=n, baseline=WRONG, match=100) for n in range(2)]
+    close = [outcome(seq=2, suggestion=WRONG, match=80)]
+    new = [outcome(seq=n, baseline=WRONG, suggestion=NEAR, match=74) for n in range(3, 6)]
+
+    page = report(write_run(exact + close + new))
+
+    assert words(page.find(".//h1")) == "Learning from post-edits saved 67% of the editing."
+    savings = page.get_element_by_id("savings")
+    rows = {row[0]: row[1:5] for row in cells(savings)}
+    assert rows[band(100)] == ["2", "8", "0", "100%"]
+    assert rows[band(90)] == ["0", "0", "0", "–"]
+    assert rows[band(80)] == ["1", "1", "4", "−300%"]
+    assert rows["All"] == ["6", "21", "7", "67%"]
+    assert (
+        "On the 3 segments with no close match, learning saved 75% of the editing: "
+        "3 words to edit instead of 12." in words(savings)
+    )
+    assert "On the 1 fuzzy match, learning added 300% to the editing" in words(savings)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "verdict"),
+    [
+        ([], "No segment was scored."),
+        ([outcome(suggestion=NEAR)], "left the amount of editing unchanged."),
+        ([outcome(suggestion=WRONG)], "added 300% to the editing."),
+        ([outcome(baseline=RIGHT, suggestion=NEAR)], "where the baseline needed none."),
+    ],
+)
+def test_it_does_not_flatter(write_run, outcomes, verdict):
+    assert words(report(write_run(outcomes)).find(".//h1")).endswith(verdict)
+
+
+def test_trouble_comes_first_and_translators_worst_first(write_run):
+    folder = write_run(
+        [outcome("ana"), outcome("bo", suggestion=WRONG)],
+        interrupted=True,
+        warnings=["Documents were reused."],
+        thresholds=[Check("max_lag", 5, 9, False), Check("max_errors", 0, 0, True)],
+    )
+    page = report(folder)
+    assert [words(alert)[:28] for alert in page.find_class("alert")] == [
+        "This run was interrupted. Th",
+        "The threshold max_lag failed",
+        "Documents were reused.",
+    ]
+    assert [row[0] for row in cells(page.get_element_by_id("translators"))] == ["bo", "ana"]
+
+
+def test_its_size_does_not_grow_with_the_translators(write_run):
+    assert write_report(write_run(mixed_outcomes(3000, 1))).stat().st_size < 300_000
+
+
+def test_an_experiment_has_a_panel_per_mode_and_its_own_tables(write_run):
+    table = {"title": "By block", "note": "", "columns": ["Block", "p"], "rows": [["1", 0.0004]]}
+    page = report(write_run(BLOCKS, settings={"blocks": 5}, details={"tables": [table]}))
+    assert [words(title) for title in page.iterfind(".//figcaption/h3")] == ["static", "full"]
+    assert cells(page.xpath("//section[h2='By block']")[0]) == [["1", "0.0004"]]
+    assert "Did it keep up?" not in words(page)
+
+
+def test_the_block_plot_adds_up_each_blocks_differences(write_run):
+    rows = list(read_rows(write_run(BLOCKS)))
+    static, full = plot_blocks(rows).axes
+    climb = list(accumulate([rows[-1].difference] * 4, initial=0))
+    assert [list(line.get_ydata()) for line in static.lines[:5]] == [[0] * 5] * 5
+    assert [list(line.get_ydata()) for line in full.lines[:5]] == [pytest.approx(climb)] * 5
+
+
+def test_in_a_browser_it_needs_nothing_else_and_markup_stays_text(write_run, page):
+    text = f"{MARKUP} $x^$"
+    folder = write_run(
+        [outcome(text, kind=text, source=text, suggestion=text, learned=((text, text),))],
+        run=text,
+        warnings=[text],
+        notices=[Mark(0.0, "fault", text)],
+        lag=[(1.0, 3)],
+    )
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(url := write_report(folder).as_uri())
+
+    expect(page.locator("#translators tbody th")).to_have_text(text)
+    expect(page.locator(".segment dd").first).to_have_text(text)
+    expect(page.locator("figure .narrow svg")).to_be_visible()
+    assert page.locator("script, img").count() == 0
+    assert requests == [url]
+    assert not overflows(page)
