@@ -1,0 +1,1 @@
+"""The HTTP gateway, which puts real translators and their tools on the agents."""

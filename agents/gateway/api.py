@@ -1,0 +1,79 @@
+"""The JSON API: a table of routes, and how a call becomes one of the service's methods."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from agents.gateway import bodies
+from agents.gateway.service import Service
+
+TMX = "application/x-tmx+xml"
+PIECES_PER_WRITE = 500
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    action: Callable[..., Awaitable[Any]]  # Takes the body, if any, and then the path's names.
+    takes: type | None = None
+    gives: type | str | None = None  # A type for JSON, or the media type of a stream of text.
+
+
+PROFILE = "/v1/profiles/{profile}"
+ROUTES = [
+    Route("POST", "/v1/translate", Service.translate, bodies.Segment, bodies.Suggestion),
+    Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEdit, bodies.Outcome),
+    Route("GET", "/v1/languages", Service.languages, gives=bodies.Languages),
+    Route("GET", "/v1/profiles", Service.list_profiles, gives=bodies.Profiles),
+    Route("GET", PROFILE, Service.inspect, gives=bodies.Profile),
+    Route("DELETE", PROFILE, Service.delete),
+    Route("POST", PROFILE + "/pairs", Service.seed, takes=bodies.Seed),
+    Route("GET", PROFILE + "/tmx", Service.export, gives=TMX),
+    Route("DELETE", PROFILE + "/translators/{translator}", Service.forget),
+]
+
+
+def routes(service: Service) -> list[web.RouteDef]:
+    return [web.route(each.method, pattern(each.path), handler(service, each)) for each in ROUTES]
+
+
+def pattern(path: str) -> str:
+    """Names may hold braces, which aiohttp's own pattern leaves out."""
+    return path.replace("}", ":[^/]+}")
+
+
+def handler(service: Service, route: Route) -> Handler:
+    async def handle(request: web.Request) -> web.StreamResponse:
+        body: list[Any] = []
+        if route.takes:
+            body.append(msgspec.json.decode(await request.read(), type=route.takes))
+        result = await route.action(service, *body, **names(request))
+        if isinstance(route.gives, str):
+            return await stream(request, result, route.gives)
+        return as_json(result) if route.gives else web.Response(status=204)
+
+    return handle
+
+
+def names(request: web.Request) -> dict[str, str]:
+    found = msgspec.convert(dict(request.match_info), dict[str, bodies.Name])
+    for name in found.values():
+        bodies.check_name(name)
+    return found
+
+
+def as_json(body: object, status: int = 200) -> web.Response:
+    text = msgspec.json.encode(body) + b"\n"
+    return web.Response(body=text, status=status, content_type="application/json")
+
+
+async def stream(request: web.Request, pieces: Iterator[str], kind: str) -> web.StreamResponse:
+    response = web.StreamResponse(headers={"Content-Type": kind})
+    await response.prepare(request)
+    while text := "".join(islice(pieces, PIECES_PER_WRITE)):
+        await response.write(text.encode())
+    return response

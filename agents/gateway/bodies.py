@@ -1,0 +1,121 @@
+"""What the API takes and gives. The OpenAPI description is made from these types."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from onlinemt.errors import InputError
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
+
+DEFAULT_TRANSLATOR = "default"
+MAX_BODY_BYTES = MAX_EVENT_BYTES
+MAX_SEED_PAIRS = 200  # A worker serves nobody else while it learns them.
+
+Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_CHARACTERS)]
+Text = Annotated[str, Meta(min_length=1, max_length=MAX_SEGMENT_CHARACTERS)]
+Match = Annotated[int, Meta(ge=0, le=100, description="The best fuzzy match in the memory.")]
+SegmentId = Annotated[
+    str, Meta(max_length=MAX_NAME_CHARACTERS, description="Tells apart equal sources.")
+]
+
+
+class Segment(Struct, kw_only=True, forbid_unknown_fields=True):
+    """A source to translate. The profile is the translator's own unless it is named."""
+
+    source: Text
+    translator: Name = DEFAULT_TRANSLATOR
+    profile: Name | None = None
+    id: SegmentId = ""
+
+    def __post_init__(self) -> None:
+        check_text(self.source, "source")
+        check_name(self.translator)
+        check_name(self.profile)
+
+
+class PostEdit(Segment, kw_only=True):
+    """A segment and its final translation. Another of the same segment replaces it."""
+
+    post_edit: Text
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_text(self.post_edit, "post_edit")
+
+
+class Pair(Struct, forbid_unknown_fields=True):
+    """A source and its translation."""
+
+    source: Text
+    target: Text
+
+    def __post_init__(self) -> None:
+        check_text(self.source, "source")
+        check_text(self.target, "target")
+
+
+class Seed(Struct, forbid_unknown_fields=True):
+    """Pairs from a memory or a glossary. Forgetting their translator takes them out again."""
+
+    pairs: Annotated[list[Pair], Meta(min_length=1, max_length=MAX_SEED_PAIRS)]
+    translator: Name = DEFAULT_TRANSLATOR
+
+    def __post_init__(self) -> None:
+        check_name(self.translator)
+
+
+class Suggestion(Struct):
+    """A translation that reflects every post-edit answered before it was asked for."""
+
+    suggestion: str
+    match: Match
+
+
+class Outcome(Struct):
+    """What was shown for the segment, its BLEUMIX against the post-edit, and what was learned."""
+
+    suggestion: str
+    baseline: str
+    bleumix_suggestion: float
+    bleumix_baseline: float
+    learned: Annotated[list[tuple[str, str]], Meta(description="The first few new phrase pairs.")]
+
+
+class Profile(Struct):
+    """All that has been learned under one name."""
+
+    name: str
+    mode: str
+    segments: int
+    bytes: int
+    translators: Annotated[dict[str, int], Meta(description="How many segments each taught.")]
+
+
+class Profiles(Struct):
+    """The names of the profiles, sorted."""
+
+    profiles: list[str]
+
+
+class Languages(Struct):
+    """What the model translates."""
+
+    source: str
+    target: str
+
+
+class Error(Struct):
+    """Why a call was refused."""
+
+    error: str
+
+
+def check_text(text: str, field: str) -> None:
+    if text.isspace():
+        raise InputError(f"`{field}` is blank")
+
+
+def check_name(name: str | None) -> None:
+    if name in (".", ".."):
+        raise InputError(f"No address can hold the name {name!r}: choose another")

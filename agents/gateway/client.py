@@ -1,0 +1,84 @@
+"""Manages profiles through a gateway's API."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TypeVar
+from urllib.parse import quote
+
+import msgspec
+from aiohttp import ClientError, ClientSession, ClientTimeout
+from yarl import URL
+
+from agents.gateway import bodies
+from agents.web import TOKEN_VARIABLE
+from onlinemt.errors import CatstreamError, InputError
+
+T = TypeVar("T")
+
+
+class Client:
+    def __init__(self, session: ClientSession, url: URL) -> None:
+        self._session, self._url = session, url
+
+    async def languages(self) -> bodies.Languages:
+        return await self._fetch(bodies.Languages, "languages")
+
+    async def profiles(self) -> list[str]:
+        return (await self._fetch(bodies.Profiles, "profiles")).profiles
+
+    async def inspect(self, profile: str) -> bodies.Profile:
+        return await self._fetch(bodies.Profile, "profiles", profile)
+
+    async def seed(self, profile: str, seed: bodies.Seed) -> None:
+        await self._call("POST", "profiles", profile, "pairs", body=msgspec.json.encode(seed))
+
+    async def export(self, profile: str) -> bytes:
+        return await self._call("GET", "profiles", profile, "tmx")
+
+    async def forget(self, profile: str, translator: str) -> None:
+        await self._call("DELETE", "profiles", profile, "translators", translator)
+
+    async def delete(self, profile: str) -> None:
+        await self._call("DELETE", "profiles", profile)
+
+    async def _fetch(self, kind: type[T], *path: str) -> T:
+        return self._decode(await self._call("GET", *path), kind)
+
+    async def _call(self, method: str, *path: str, body: bytes | None = None) -> bytes:
+        for name in path:
+            bodies.check_name(name)
+        url = self._url.joinpath("v1", *(quote(name, safe="") for name in path), encoded=True)
+        try:
+            async with self._session.request(method, url, data=body) as response:
+                text = await response.read()
+        except (ClientError, TimeoutError) as error:
+            raise CatstreamError(f"Cannot reach {self._url}: {error}.") from None
+        if response.ok:
+            return text
+        if response.status == 401:
+            raise InputError(f"{self._url} needs its token: set {TOKEN_VARIABLE} or --token.")
+        kind = InputError if response.status < 429 else CatstreamError
+        raise kind(self._decode(text, bodies.Error).error)
+
+    def _decode(self, text: bytes, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(text, type=kind)
+        except (msgspec.DecodeError, UnicodeError):
+            raise CatstreamError(f"{self._url} did not answer as `catstream serve`.") from None
+
+
+@asynccontextmanager
+async def calling(url: str, token: str | None) -> AsyncIterator[Client]:
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    timeout = ClientTimeout(sock_connect=15, sock_read=600)
+    async with ClientSession(headers=headers, timeout=timeout) as session:
+        yield Client(session, parse(url))
+
+
+def parse(text: str) -> URL:
+    try:
+        if (url := URL(text)).scheme in ("http", "https") and url.host:
+            return url
+    except ValueError:
+        pass
+    raise InputError(f"{text} is not an address such as http://127.0.0.1:8080.")

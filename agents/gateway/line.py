@@ -1,0 +1,94 @@
+"""The gateway's line to the agents: each call waits for its reply, and only so many may wait."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from onlinemt.errors import CatstreamError
+from streams.codec import RefusedError
+from streams.commands import Answer, Command
+from streams.events import Outcome, PostEdit, Rejection, Reply, Request, Suggestion
+from streams.transport import Transport
+
+RUN = "serve"  # Keeps real translators' profiles apart from simulated ones on the same cluster.
+
+T = TypeVar("T")
+
+
+class Capacity(NamedTuple):
+    calls: int = 256
+    calls_per_profile: int = 32
+    patience: float = 30  # Seconds until the caller is told to try again.
+    lost_after: float = 600  # Seconds until an unanswered call gives up its place.
+
+
+class UnavailableError(CatstreamError):
+    """The agents cannot answer now."""
+
+
+class BusyProfileError(UnavailableError):
+    """One profile has had its share of the line."""
+
+
+class Line:
+    def __init__(self, transport: Transport, capacity: Capacity) -> None:
+        self._transport, self._capacity = transport, capacity
+        self._calls: set[asyncio.Task[Any]] = set()
+        self._calls_of: Counter[str] = Counter()
+        self._awaited: dict[str, asyncio.Future[Suggestion | Outcome | Rejection]] = {}
+
+    async def send(self, event: Request | PostEdit) -> Suggestion | Outcome:
+        reply = await self._call(event.profile, partial(self._exchange, event))
+        if isinstance(reply, Rejection):
+            raise RefusedError(reply.cause, reply.reason)
+        return reply
+
+    async def ask(self, command: Command) -> Answer:
+        return await self._call(command.profile, partial(self._transport.ask, command))
+
+    async def profiles(self) -> list[str]:
+        return await self._call("", partial(self._transport.profiles, RUN))
+
+    def hear(self, reply: Reply) -> None:
+        if isinstance(reply, Suggestion | Outcome | Rejection):
+            awaited = self._awaited.get(reply.id)
+            if awaited and not awaited.done():
+                awaited.set_result(reply)
+
+    def close(self) -> None:
+        for call in self._calls:
+            call.cancel()
+
+    async def _exchange(self, event: Request | PostEdit) -> Suggestion | Outcome | Rejection:
+        awaited = self._awaited[event.id] = asyncio.get_running_loop().create_future()
+        try:
+            await self._transport.send(event)
+            return await awaited
+        finally:
+            del self._awaited[event.id]
+
+    async def _call(self, profile: str, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
+        """A call keeps its place after its caller has left, since its event is still queued."""
+        capacity = self._capacity
+        if self._calls_of[profile] >= capacity.calls_per_profile:
+            raise BusyProfileError(f"{capacity.calls_per_profile} calls wait for this profile.")
+        if len(self._calls) >= capacity.calls:
+            raise UnavailableError(f"{capacity.calls} calls wait for the agents.")
+        call = asyncio.create_task(start())
+        expiry = asyncio.get_running_loop().call_later(capacity.lost_after, call.cancel)
+        self._calls.add(call)
+        self._calls_of[profile] += 1
+        call.add_done_callback(partial(self._release, profile, expiry))
+        await asyncio.wait([call], timeout=capacity.patience)
+        if call.cancelled() or not call.done():
+            raise UnavailableError(f"No worker answered within {capacity.patience:g} s.")
+        return call.result()
+
+    def _release(self, profile: str, expiry: asyncio.TimerHandle, call: asyncio.Task[Any]) -> None:
+        expiry.cancel()
+        self._calls.remove(call)
+        self._calls_of -= Counter([profile])
+        if not call.cancelled():
+            call.exception()  # Its caller may have left, and asyncio would log it as forgotten.

@@ -1,0 +1,106 @@
+"""The OpenAPI description, made from the routes and their types."""
+
+import re
+from importlib.metadata import version
+from inspect import getdoc
+
+import msgspec
+
+from agents.gateway import api, bodies, mymemory
+from agents.gateway.mymemory import Json
+
+REFERENCE = "#/components/schemas/{name}"
+JSON = "application/json"
+FORMS = "application/x-www-form-urlencoded", "multipart/form-data"
+REFUSALS = {
+    "400": "The call is malformed or past a limit.",
+    "401": "The token is missing or wrong.",
+    "404": "There is no such profile or translator.",
+    "409": "The profile was learned on another model.",
+    "413": "The body is too large.",
+    "429": "Too many calls wait for this profile. Try again after `Retry-After` seconds.",
+    "503": "The agents are overloaded or away. Try again after `Retry-After` seconds.",
+}
+
+
+def describe() -> Json:
+    paths: dict[str, Json] = {}
+    for route in api.ROUTES:
+        paths.setdefault(route.path, {})[route.method.lower()] = operation(route)
+    for path, (fields, _) in mymemory.PATHS.items():
+        paths[path] = mymemory_operations(path, fields)
+    types = [each for route in api.ROUTES for each in (route.takes, route.gives)]
+    named = [bodies.Error, *(each for each in types if isinstance(each, type))]
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "catstream",
+            "summary": "Machine translation that learns from every post-edit",
+            "version": version("catstream"),
+        },
+        "paths": paths,
+        "security": [{}, {"token": []}],
+        "components": {
+            "schemas": msgspec.json.schema_components(named, ref_template=REFERENCE)[1],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def operation(route: api.Route) -> Json:
+    success: Json = {"204": {"description": "Done."}}
+    if isinstance(route.gives, str):
+        success = {"200": response("The file.", route.gives, {"type": "string"})}
+    elif route.gives:
+        success = {"200": response(getdoc(route.gives), JSON, reference(route.gives))}
+    described = {
+        "operationId": route.action.__name__,
+        "summary": getdoc(route.action),
+        "parameters": path_parameters(route.path),
+        "responses": success | refusals(reference(bodies.Error)),
+    }
+    return described | (body([JSON], reference(route.takes)) if route.takes else {})
+
+
+def mymemory_operations(path: str, fields: type) -> Json:
+    schema = msgspec.json.schema(fields)["$defs"][fields.__name__]
+    query = [
+        {"name": name, "in": "query", "required": name in schema["required"], "schema": field}
+        for name, field in schema["properties"].items()
+    ]
+    envelope = {"type": "object", "required": list(mymemory.answer(None))}
+    shared = {
+        "tags": ["MyMemory"],
+        "summary": getdoc(fields),
+        "responses": {"200": response("MyMemory's answer.", JSON, envelope)} | refusals(envelope),
+    }
+    return {
+        "parameters": path_parameters(path),
+        "get": shared | {"parameters": query},
+        "post": shared | body(list(FORMS), schema),
+    }
+
+
+def path_parameters(path: str) -> list[Json]:
+    return [
+        {"name": name, "in": "path", "required": True, "schema": msgspec.json.schema(bodies.Name)}
+        for name in re.findall(r"{(\w+)}", path)
+    ]
+
+
+def refusals(schema: Json) -> Json:
+    explained = {status: response(reason, JSON, schema) for status, reason in REFUSALS.items()}
+    return explained | {"401": response(REFUSALS["401"], "text/plain", {"type": "string"})}
+
+
+def body(kinds: list[str], schema: Json) -> Json:
+    content = {kind: {"schema": schema} for kind in kinds}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def response(description: str | None, kind: str, schema: Json) -> Json:
+    return {"description": description, "content": {kind: {"schema": schema}}}
+
+
+def reference(struct: type) -> Json:
+    return {"$ref": REFERENCE.format(name=struct.__name__)}

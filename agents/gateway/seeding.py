@@ -1,0 +1,76 @@
+"""Teaches a profile a whole memory or glossary, a batch at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from agents.gateway import bodies
+from agents.gateway.client import Client
+from onlinemt.corpora import Corpus
+from onlinemt.errors import CatstreamError, InputError
+from onlinemt.languages import primary
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+
+ENVELOPE_BYTES = 10_000  # Room for the names and the other fields around the pairs.
+
+
+@dataclass
+class Counts:
+    learned: int = 0
+    empty: int = 0
+    long: int = 0
+
+
+def read(path: Path, source: str | None, target: str | None, model: bodies.Languages) -> Corpus:
+    """The corpus in the model's languages, of any region unless one is given."""
+    source, target = source or primary(model.source), target or primary(model.target)
+    if (primary(source), primary(target)) != (primary(model.source), primary(model.target)):
+        raise InputError(
+            f"The model translates {model.source} to {model.target}, not {source} to {target}."
+        )
+    return Corpus(path, source, target)
+
+
+async def seed(
+    client: Client, profile: str, translator: str, corpus: Corpus, progress: Callable[[int], None]
+) -> Counts:
+    counts = Counts()
+    for batch in batches(usable(corpus, counts)):
+        try:
+            await client.seed(profile, bodies.Seed(batch, translator))
+        except CatstreamError as error:
+            if counts.learned:
+                advice = f"Before trying again, make {profile} forget {translator}."
+                error.args = (f"Stopped after {counts.learned:,} pairs. {error} {advice}",)
+            raise
+        counts.learned += len(batch)
+        progress(counts.learned)
+    if not counts.learned:
+        raise InputError(f"{corpus.path} has no usable pair.")
+    counts.empty = corpus.skipped
+    return counts
+
+
+def usable(corpus: Corpus, counts: Counts) -> Iterator[bodies.Pair]:
+    for source, target, _ in corpus:
+        if max(len(source), len(target)) > MAX_SEGMENT_CHARACTERS:
+            counts.long += 1
+        else:
+            yield bodies.Pair(source, target)
+
+
+def batches(pairs: Iterable[bodies.Pair]) -> Iterator[list[bodies.Pair]]:
+    """As many pairs at a time as one call may hold."""
+    batch: list[bodies.Pair] = []
+    size = ENVELOPE_BYTES
+    for pair in pairs:
+        weight = len(msgspec.json.encode(pair)) + 1
+        if len(batch) == bodies.MAX_SEED_PAIRS or size + weight > bodies.MAX_BODY_BYTES:
+            yield batch
+            batch, size = [], ENVELOPE_BYTES
+        batch.append(pair)
+        size += weight
+    if batch:
+        yield batch

@@ -1,0 +1,84 @@
+"""Puts the API, the editor and the live page on one port."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from aiohttp import web
+
+from agents.gateway import api, bodies, mymemory, openapi, refusals
+from agents.gateway.line import RUN, Capacity, Line
+from agents.gateway.service import Service
+from agents.monitor import Tally
+from agents.monitor import server as monitor
+from agents.web import listening
+from streams.events import Reply
+from streams.transport import Transport
+
+STATIC = Path(__file__).with_name("static")
+
+
+@asynccontextmanager
+async def serving(
+    transport: Transport,
+    host: str = "127.0.0.1",
+    port: int = 0,
+    token: str | None = None,
+    capacity: Capacity | None = None,
+) -> AsyncIterator[str]:
+    """Yield the gateway's address. A failure of the transport ends the block with its error."""
+    line, tally = Line(transport, capacity or Capacity()), Tally()
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            chores = [
+                tasks.create_task(relay(transport.replies(), line, tally)),
+                tasks.create_task(monitor.watch_cluster(tally, transport.lag, transport.workers)),
+            ]
+            async with listening(application(Service(line), tally), host, port, token) as url:
+                yield url
+            for chore in chores:
+                chore.cancel()
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+    finally:
+        line.close()
+
+
+async def relay(replies: AsyncIterator[Reply], line: Line, tally: Tally) -> None:
+    async for reply in replies:
+        if reply.run == RUN:
+            tally.observe(reply)
+            line.hear(reply)
+
+
+def application(service: Service, tally: Tally) -> web.Application:
+    description = openapi.describe()
+
+    async def editor(request: web.Request) -> web.FileResponse:
+        return web.FileResponse(STATIC / "index.html")
+
+    async def describe(request: web.Request) -> web.Response:
+        return api.as_json(description)
+
+    app = web.Application(
+        middlewares=[refusals.explain],
+        client_max_size=bodies.MAX_BODY_BYTES,
+        handler_args={"max_line_size": bodies.MAX_BODY_BYTES},  # MyMemory's text is in the URL.
+    )
+    app.add_routes([web.get("/", editor), web.get("/openapi.json", describe)])
+    app.add_routes(api.routes(service) + mymemory.routes(service))
+    app.router.add_static("/static", STATIC)
+    add_monitor(app, monitor.application(tally))
+    return app
+
+
+def add_monitor(app: web.Application, live: web.Application) -> None:
+    """The live page goes beneath /live/, and the metrics where Prometheus looks for them."""
+
+    async def to_live_page(request: web.Request) -> web.Response:
+        raise web.HTTPFound("live/")
+
+    handlers = {route.get_info().get("path"): route.handler for route in live.router.routes()}
+    app.add_routes([web.get("/metrics", handlers["/metrics"]), web.get("/live", to_live_page)])
+    app.add_subapp("/live", live)

@@ -1,0 +1,64 @@
+// One segment on the page. Users' text goes in as text, never as markup.
+
+import { difference } from "./text.js";
+
+export class Row {
+  /** `segment` holds the source, the `first` and latest `suggestion`, the `text` and what is `confirmed`. */
+  constructor(segment, index, languages) {
+    Object.assign(this, { segment, index, languages, asked: 0, busy: false });
+    this.element = document.querySelector("#row").content.firstElementChild.cloneNode(true);
+    this.box = this.part("textarea");
+    this.box.ariaLabel = `Translation of segment ${index + 1}`;
+    this.box.lang = languages.target.replace("_", "-");
+    this.box.value = segment.text ?? "";
+    this.part(".place").textContent = index + 1;
+    this.part(".source").textContent = segment.source;
+  }
+
+  part(selector) {
+    return this.element.querySelector(selector);
+  }
+
+  /** Whether a new suggestion would overwrite nothing of the translator's. */
+  get untouched() {
+    const { text, suggestion, confirmed } = this.segment;
+    return !this.busy && confirmed === undefined && text === suggestion;
+  }
+
+  get learned() {
+    return this.segment.confirmed !== undefined && this.segment.confirmed === this.segment.text;
+  }
+
+  suggest({ suggestion, match }) {
+    this.segment.first ??= suggestion;
+    Object.assign(this.segment, { suggestion, match, text: suggestion });
+    if (this.box.value !== suggestion) this.box.value = suggestion;
+    this.draw();
+  }
+
+  draw() {
+    const { first, suggestion, match, confirmed, pairs = [] } = this.segment;
+    this.element.classList.toggle("learned", this.learned);
+    this.part("button").textContent = this.busy ? "Learning…" : this.learned ? "✓ Learned" : "Confirm";
+    this.part(".state span").textContent = match >= 50 ? `${match}% match` : "";
+
+    const changed = confirmed === undefined && first !== suggestion;
+    const runs = changed ? difference(first, suggestion, this.languages.target) : [];
+    this.part(".change").hidden = !changed;
+    this.part(".change bdi").replaceChildren(...runs.map(([tag, text]) => element(tag, text)));
+
+    this.part(".pairs").hidden = !pairs.length;
+    this.part(".pairs").replaceChildren(...pairs.map((pair) => element("li", pair.join(" → "))));
+    this.fit();
+  }
+
+  fit() {
+    if (!this.box.value) return; // Measuring every row of a long text would be slow.
+    this.box.style.height = "auto";
+    this.box.style.height = `${this.box.scrollHeight + 2}px`;
+  }
+}
+
+export function element(tag, textContent) {
+  return Object.assign(document.createElement(tag), { textContent });
+}

@@ -1,0 +1,156 @@
+"""`catstream profile`"""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from rich.console import Console
+from typer import Argument, Option, Typer, confirm
+
+from agents.gateway import seeding
+from agents.gateway.client import Client
+from agents.gateway.place import Place
+from catstream import options
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+
+profile = Typer(
+    help="Seed, list, inspect, export and delete the profiles that `serve` uses.",
+    no_args_is_help=True,
+)
+
+Name = Annotated[str, Argument(help="The profile's name.")]
+Server = Annotated[
+    str | None, Option(envvar="CATSTREAM_SERVER", help="The address of a running `serve`.")
+]
+Model = Annotated[Path | None, Option(help="As for `serve`, if none is running.")]
+Data = Annotated[Path, Option(help="Where embedded and local keep profiles.")]
+DATA = Path("profiles")
+
+T = TypeVar("T")
+
+
+def run(place: Place, action: Callable[[Client], Awaitable[T]], creating: bool = False) -> T:
+    async def act() -> T:
+        async with place.open(creating) as client:
+            return await action(client)
+
+    return asyncio.run(act())
+
+
+@profile.command()
+def seed(
+    name: Name,
+    corpus: options.Corpus,
+    src: options.Source = None,
+    tgt: options.Target = None,
+    translator: Annotated[
+        str | None, Option(help="Who taught it, for `forget`; the file's name by default.")
+    ] = None,
+    server: Server = None,
+    model: Model = None,
+    kafka: options.Kafka = "embedded",
+    data: Data = DATA,
+    token: options.Token = None,
+) -> None:
+    """Teach a profile a memory or a glossary. A new name creates the profile."""
+    teacher = translator or corpus.name
+    with Console(stderr=True).status("Reading") as status:
+
+        async def teach(client: Client) -> seeding.Counts:
+            pairs = seeding.read(corpus, src, tgt, await client.languages())
+            return await seeding.seed(
+                client, name, teacher, pairs, lambda done: status.update(f"Learned {done:,} pairs")
+            )
+
+        counts = run(Place(server, kafka, model, data, token), teach, creating=True)
+    print(f"Pairs that {name} learned from {teacher}: {counts.learned:,}")
+    if counts.empty:
+        print(f"Skipped for an empty side: {counts.empty:,}")
+    if counts.long:
+        print(f"Skipped for a side over {MAX_SEGMENT_CHARACTERS:,} characters: {counts.long:,}")
+
+
+@profile.command("list")
+def list_profiles(
+    server: Server = None,
+    model: Model = None,
+    kafka: options.Kafka = "embedded",
+    data: Data = DATA,
+    token: options.Token = None,
+) -> None:
+    """Print the profiles' names, one a line."""
+    for name in run(Place(server, kafka, model, data, token), Client.profiles):
+        print(printable(name))
+
+
+@profile.command()
+def inspect(
+    name: Name,
+    server: Server = None,
+    model: Model = None,
+    kafka: options.Kafka = "embedded",
+    data: Data = DATA,
+    token: options.Token = None,
+) -> None:
+    """Show a profile's size, and how many segments each translator taught it."""
+    found = run(Place(server, kafka, model, data, token), lambda client: client.inspect(name))
+    print(f"{name}: {found.segments:,} segments, {found.bytes / 1e6:.1f} MB, mode {found.mode}")
+    for translator, segments in sorted(found.translators.items()):
+        print(f"{segments:>9,}  {printable(translator)}")
+
+
+@profile.command()
+def export(
+    name: Name,
+    out: Annotated[Path | None, Option(help="The file; standard output by default.")] = None,
+    server: Server = None,
+    model: Model = None,
+    kafka: options.Kafka = "embedded",
+    data: Data = DATA,
+    token: options.Token = None,
+) -> None:
+    """Write a profile's memory as TMX."""
+    tmx = run(Place(server, kafka, model, data, token), lambda client: client.export(name))
+    if out:
+        out.write_bytes(tmx)
+    else:
+        sys.stdout.buffer.write(tmx)
+
+
+@profile.command()
+def forget(
+    name: Name,
+    translator: Annotated[str, Argument(help="A name that `inspect` shows.")],
+    server: Server = None,
+    model: Model = None,
+    kafka: options.Kafka = "embedded",
+    data: Data = DATA,
+    token: options.Token = None,
+) -> None:
+    """Take out of a profile all that one translator, or one seeded file, taught it."""
+    run(Place(server, kafka, model, data, token), lambda client: client.forget(name, translator))
+    print(f"{name} forgot {translator}.")
+
+
+@profile.command()
+def delete(
+    name: Name,
+    yes: Annotated[bool, Option("--yes", help="Do not ask, even at a terminal.")] = False,
+    server: Server = None,
+    model: Model = None,
+    kafka: options.Kafka = "embedded",
+    data: Data = DATA,
+    token: options.Token = None,
+) -> None:
+    """Delete a profile with all that it has learned."""
+    if sys.stdin.isatty() and not yes:
+        confirm(f"Delete {name} for good?", abort=True)
+    run(Place(server, kafka, model, data, token), lambda client: client.delete(name))
+    print(f"Deleted {name}.")
+
+
+def printable(name: str) -> str:
+    """Names come from the server's users, and must not steer the terminal."""
+    return name if name.isprintable() else repr(name)

@@ -1,0 +1,48 @@
+"""`catstream serve`"""
+
+import asyncio
+import signal
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from agents.gateway.server import serving
+from agents.transports import connect
+from agents.web import check_exposure
+from catstream import options
+
+
+def serve(
+    model: Annotated[Path | None, Option(help="What embedded and local translate with.")] = None,
+    kafka: options.Kafka = "embedded",
+    data: Annotated[Path, Option(help="Where embedded and local keep profiles.")] = Path(
+        "profiles"
+    ),
+    port: Annotated[int, Option(min=0, max=65535, help="0 is any free one.")] = 8080,
+    host: options.Host = "127.0.0.1",
+    token: options.Token = None,
+) -> None:
+    """Serve real translators an editor, an HTTP API and MyMemory's calls, until Ctrl-C."""
+    check_exposure(host, token)
+
+    async def run() -> None:
+        async with (
+            connect(kafka, model, data=data) as transport,
+            serving(transport, host, port, token) as url,
+        ):
+            place = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
+            print(f"Editor and API: {url}\nProfiles are kept in {place}", flush=True)
+            await asyncio.Event().wait()
+
+    asyncio.run(until_stopped(run()))
+
+
+async def until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    working = asyncio.create_task(work)
+    for stop in signal.SIGINT, signal.SIGTERM:
+        asyncio.get_running_loop().add_signal_handler(stop, working.cancel)
+    await asyncio.wait([working])
+    if not working.cancelled():
+        working.result()
