@@ -14,3 +14,7 @@ ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wr
 Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]
 Host = Annotated[str, Option("--host", help="The address to listen on.")]
 Seed = Annotated[int, Option("--seed", min=0, help="Makes the run repeatable.")]
+Token = Annotated[
+    str | None,
+    Option("--token", envvar="CATSTREAM_TOKEN", help="Needed to listen beyond loopback."),
+]

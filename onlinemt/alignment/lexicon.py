@@ -1,0 +1,119 @@
+"""How often two stems translate each other, and the probabilities that follow.
+
+One table of sums serves both directions. Beside the counts of pairs it holds, under reserved
+partners, each stem's total and how often it had no partner.
+"""
+
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.hashing import mix, sum_of, word_key
+from onlinemt.kernels import Array, inlined, kernel
+from onlinemt.text.tokens import GLUE
+
+STEM_LETTERS = 5
+ANY, NOTHING = word_key(" any"), word_key(" nothing")
+PRIOR = 1.0  # How many observations the prior counts for.
+SAME_STEM = 0.3  # The prior's share for a partner that is spelled alike.
+UNSEEN = 2e-5  # The least probability of a stem.
+OWN_WEIGHT = 4.0  # How many of the corpus's observations one of a profile's counts for.
+
+
+class Lexicon(NamedTuple):
+    corpus: Array
+    own: Array  # What a profile has added.
+
+
+class Emissions(NamedTuple):
+    """The probability of each word of one side, given each word of the other or none."""
+
+    linked: Array
+    unlinked: Array
+
+
+@lru_cache(maxsize=100_000)
+def stem_key(word: str) -> int:
+    """Aligning the first letters, without accents, pools inflections and reveals cognates."""
+    letters = unicodedata.normalize("NFD", word.strip(GLUE))
+    return word_key("".join(c for c in letters if not "\u0300" <= c <= "\u036f")[:STEM_LETTERS])
+
+
+def stem_keys(words: list[str]) -> Array:
+    return np.array([stem_key(word) for word in words], np.int64)
+
+
+@inlined
+def _count(lexicon: Lexicon, source: int, target: int) -> float:
+    key = mix(source, target)
+    return max(0.0, sum_of(lexicon.corpus, key) + OWN_WEIGHT * sum_of(lexicon.own, key))
+
+
+@kernel
+def fill_emissions(
+    lexicon: Lexicon, source: Array, target: Array, forward: Emissions, backward: Emissions
+) -> None:
+    """`forward` emits the target's words from the source's, and `backward` the reverse."""
+    links = _count(lexicon, ANY, ANY) + 1
+    for j in range(len(target)):  # The stems' totals wait here until the pairs are done.
+        forward.unlinked[j] = _count(lexicon, ANY, target[j])
+    for i in range(len(source)):
+        source_total = _count(lexicon, source[i], ANY)
+        for j in range(len(target)):
+            target_total = forward.unlinked[j]
+            count = _count(lexicon, source[i], target[j])
+            count += PRIOR * SAME_STEM * (source[i] == target[j])
+            forward.linked[j, i] = _smooth(count, source_total, target_total / links)
+            backward.linked[i, j] = _smooth(count, target_total, source_total / links)
+        alone = _count(lexicon, source[i], NOTHING)
+        backward.unlinked[i] = _smooth(alone, _count(lexicon, ANY, NOTHING), 0.0) + UNSEEN / 10
+    for j in range(len(target)):
+        alone = _count(lexicon, NOTHING, target[j])
+        forward.unlinked[j] = _smooth(alone, _count(lexicon, NOTHING, ANY), 0.0) + UNSEEN / 10
+
+
+@inlined
+def _smooth(count: float, total: float, frequency: float) -> float:
+    return (count + PRIOR * (0.1 * frequency + UNSEEN)) / (total + PRIOR)
+
+
+@inlined
+def _note(keys: Array, counts: Array, size: int, source: int, target: int, count: float) -> int:
+    keys[size], counts[size] = mix(source, target), count
+    return size + 1
+
+
+@kernel
+def list_counts(
+    source: Array, target: Array, shares: Array, floor: float, keys: Array, counts: Array
+) -> int:
+    """List what a pair adds to a lexicon, given each link's share. Returns how many entries."""
+    size, links = 0, 0.0
+    source_alone = target_alone = 0.0
+    for i in range(len(source)):
+        total = 0.0
+        for j in range(len(target)):
+            if shares[i, j] > floor:
+                size = _note(keys, counts, size, source[i], target[j], shares[i, j])
+            total += shares[i, j]
+        size = _note(keys, counts, size, source[i], ANY, total)
+        size = _note(keys, counts, size, source[i], NOTHING, max(0.0, 1 - total))
+        source_alone += max(0.0, 1 - total)
+        links += total
+    for j in range(len(target)):
+        total = 0.0
+        for i in range(len(source)):
+            total += shares[i, j]
+        size = _note(keys, counts, size, ANY, target[j], total)
+        size = _note(keys, counts, size, NOTHING, target[j], max(0.0, 1 - total))
+        target_alone += max(0.0, 1 - total)
+    size = _note(keys, counts, size, ANY, NOTHING, source_alone)
+    size = _note(keys, counts, size, NOTHING, ANY, target_alone)
+    return _note(keys, counts, size, ANY, ANY, links)
+
+
+def most_counts(source_words: Array | int, target_words: Array | int) -> int:
+    """The room that `list_counts` needs for pairs of these lengths."""
+    return int(np.sum((source_words + 2) * (target_words + 2)))

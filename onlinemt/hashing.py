@@ -1,0 +1,168 @@
+"""Words, phrases and n-grams are known by 64-bit keys, and kept in open-addressing tables.
+
+A table is a structured array with a `key` field, in which zero marks a free slot. Stored models
+and lessons hold keys, so the hash functions are part of their formats.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from onlinemt.kernels import Array, inlined, kernel, record
+
+SEED = 0x2545F4914F6CDD1D  # The key of the empty sequence.
+NUMBERING = record(key=np.int64, number=np.int32)
+
+
+def word_key(word: str) -> int:
+    return xxh3_64_intdigest(word.encode(errors="surrogatepass")) >> 1 | 1
+
+
+def word_keys(words: Iterable[str]) -> Array:
+    return np.array([word_key(word) for word in words], np.int64)
+
+
+@inlined
+def mix(key: int, following: int) -> int:
+    """The key of a sequence, from the key of all but its last element."""
+    x = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(following)
+    x = (x ^ (x >> np.uint64(32))) * np.uint64(0xD6E8FEB86659FD93)
+    return np.int64(x ^ (x >> np.uint64(29))) | 1  # type: ignore[return-value]
+
+
+@inlined
+def sequence_key(words: Array, start: int, end: int) -> int:
+    key = SEED
+    for position in range(start, end):
+        key = mix(key, words[position])
+    return key
+
+
+@inlined
+def probe(table: Array, key: int) -> int:
+    """The slot that holds `key`, or else the free one where it belongs."""
+    slot = (((key >> 31) & 0x7FFFFFFF) * len(table)) >> 31
+    while table[slot].key != key and table[slot].key != 0:
+        slot = slot + 1 if slot + 1 < len(table) else 0
+    return slot
+
+
+@kernel
+def _mix_all(keys: Array, following: Array, mixed: Array) -> None:
+    for i in range(len(keys)):
+        mixed[i] = mix(keys[i], following[i])
+
+
+@kernel
+def _probe_all(table: Array, keys: Array, slots: Array) -> None:
+    for i in range(len(keys)):
+        slots[i] = probe(table, keys[i])
+
+
+@kernel
+def _claim_all(table: Array, keys: Array, slots: Array) -> int:
+    added = 0
+    for i in range(len(keys)):
+        slots[i] = probe(table, keys[i])
+        added += table[slots[i]].key == 0
+        table[slots[i]].key = keys[i]
+    return added
+
+
+@kernel
+def _number_all(table: Array, keys: Array, numbers: Array, firsts: Array) -> int:
+    distinct = 0
+    for i in range(len(keys)):
+        slot = table[probe(table, keys[i])]
+        if slot.key == 0:
+            slot.key, slot.number = keys[i], distinct
+            firsts[distinct] = i
+            distinct += 1
+        numbers[i] = slot.number
+    return distinct
+
+
+def _packed(keys: Array) -> Array:
+    """Keys in the one layout that the kernels are compiled for."""
+    return np.require(keys, np.int64, ["C", "W"])
+
+
+def mixed(keys: Array, following: Array) -> Array:
+    result = np.empty(len(keys), np.int64)
+    _mix_all(_packed(keys), _packed(following), result)
+    return result
+
+
+def empty_table(size: int, dtype: np.dtype) -> Array:
+    """A table with room for `size` keys."""
+    return np.zeros(size + size // 2 + 2, dtype)
+
+
+def find(table: Array, keys: Array) -> Array:
+    """The records of `keys`; all zeros for a key that the table lacks."""
+    slots = np.empty(len(keys), np.int64)
+    _probe_all(table, _packed(keys), slots)
+    return table.take(slots)
+
+
+def number(keys: Array) -> tuple[Array, Array]:
+    """Each key's number in order of first appearance, and where each number first appears."""
+    numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+    distinct = _number_all(empty_table(len(keys), NUMBERING), _packed(keys), numbers, firsts)
+    return numbers, firsts[:distinct].copy()
+
+
+def table_of(records: Array) -> Array:
+    """A table of `records`, whose keys differ."""
+    table = Table(records.dtype, len(records))
+    table.slots[table.claim(records["key"])] = records
+    return table.slots
+
+
+class Table:
+    """A table that grows."""
+
+    def __init__(self, dtype: np.dtype, size: int = 0) -> None:
+        self.slots = empty_table(size, dtype)
+        self.size = 0
+
+    def records(self) -> Array:
+        return self.slots[self.slots["key"] != 0]
+
+    def reserve(self, more: int) -> None:
+        """Make room for `more` new keys. Slots may move."""
+        needed = self.size + more
+        if needed + needed // 2 + 2 > len(self.slots):
+            records = self.records()
+            self.slots, self.size = empty_table(needed + needed // 2, records.dtype), 0
+            self.slots[self.claim(records["key"])] = records
+
+    def claim(self, keys: Array) -> Array:
+        """The slots of `keys`, which are added where new."""
+        self.reserve(len(keys))
+        slots = np.empty(len(keys), np.int64)
+        self.size += _claim_all(self.slots, _packed(keys), slots)
+        return slots
+
+
+SUM = record(key=np.int64, value=np.float64)
+
+
+class Sums(Table):
+    """A number for each key, zero until added to."""
+
+    def __init__(self) -> None:
+        super().__init__(SUM)
+
+    def add(self, keys: Array, values: Array) -> None:
+        slots = self.claim(keys)
+        np.add.at(self.slots["value"], slots, values.astype(np.float64))
+
+    def __getitem__(self, keys: Array) -> Array:
+        return find(self.slots, keys)["value"]
+
+
+@inlined
+def sum_of(sums: Array, key: int) -> float:
+    return sums[probe(sums, key)].value

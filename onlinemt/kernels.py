@@ -1,0 +1,47 @@
+"""How hot loops are compiled and run."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Record = Any  # One element of a structured array; kernels read its fields as attributes.
+T = TypeVar("T")
+R = TypeVar("R")
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+# A kernel fills arrays that its caller owns. Allocating nothing, it needs no reference counts,
+# whose atomic updates would otherwise cost more than the search itself.
+kernel: Decorator = numba.njit(**_OPTIONS, _nrt=False)
+inlined: Decorator = numba.njit(**_OPTIONS, _nrt=False, forceinline=True)
+allocating: Decorator = numba.njit(**_OPTIONS)
+
+
+def record(**fields: Any) -> np.dtype:
+    """A structured type. A field is a scalar type, or a pair of one and a length."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def in_parallel(work: Callable[[T], R], jobs: Iterable[T], threads: int = 0) -> Iterator[R]:
+    """The results in the jobs' order, from every core unless `threads` says otherwise."""
+    pool = ThreadPoolExecutor(threads or os.cpu_count())
+    try:
+        yield from pool.map(work, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def grown(array: Array, size: int) -> Array:
+    """`array`, or a zero-padded copy with room for at least `size` elements."""
+    if size <= len(array):
+        return array
+    larger = np.zeros(size + size // 2, array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,68 @@
+"""What a profile adds to the phrase table."""
+
+from sys import intern
+
+import numpy as np
+
+from onlinemt.alignment.aligner import Aligner
+from onlinemt.alignment.links import TOKEN, mark_partners
+from onlinemt.alignment.online import OnlineAligner
+from onlinemt.hashing import mixed, word_keys
+from onlinemt.kernels import Array
+from onlinemt.learning.oracle import Oracle
+from onlinemt.learning.records import Lesson
+from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.phrases.archive import Archive
+from onlinemt.phrases.extraction import Aligned, extract
+from onlinemt.text.tokens import Sentence, detokenize
+
+NO_PAIR = Aligned(np.zeros(0, TOKEN), np.zeros(0, TOKEN))
+
+
+def _links(lesson: Lesson) -> Array:
+    return np.frombuffer(lesson.links, np.uint8).reshape(-1, 2).astype(np.int64)
+
+
+class Growth:
+    def __init__(self, aligner: Aligner, oracle: Oracle | None) -> None:
+        self.archive = Archive()
+        self._aligner, self._oracle = OnlineAligner(aligner), oracle
+
+    @property
+    def nbytes(self) -> int:
+        return self.archive.nbytes + self._aligner.counts.slots.nbytes
+
+    def align(self, source: Sentence, target: Sentence) -> bytes:
+        """A lesson's links."""
+        if not all(0 < len(side.words) <= MAX_PIECE_WORDS for side in (source, target)):
+            return b""
+        if self._oracle:
+            return self._oracle.links(source, target).astype(np.uint8).tobytes()
+        # A pair in which nothing aligns, such as an entry of unknown words, is still a pair.
+        return self._aligner.align(source, target).astype(np.uint8).tobytes() or bytes(2)
+
+    def add(self, lesson: Lesson, source: Sentence, target: Sentence) -> None:
+        """Every lesson takes a place in the archive, if only an empty one."""
+        pair = self._aligner.add(source, target, _links(lesson)) if lesson.links else NO_PAIR
+        size = len(pair.target)
+        words = list(map(intern, target.words[:size]))
+        self.archive.add(pair, words, np.frombuffer(lesson.marks, np.int8)[:size])
+
+
+def new_pairs(
+    lesson: Lesson, source: Sentence, target: Sentence, known: Array, most: int
+) -> tuple[int, list[tuple[str, str]]]:
+    """How many of a lesson's pairs have keys that are not `known`, and the `most` shortest."""
+    pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))
+    pair.source["word"], pair.target["word"] = word_keys(source.words), word_keys(target.words)
+    mark_partners(_links(lesson), *pair)
+    found = extract(pair, np.array([0, len(pair.source)]), np.array([0, len(pair.target)]))
+    keys, firsts = np.unique(mixed(found["source_key"], found["target_key"]), return_index=True)
+    new = found.take(np.sort(firsts[~np.isin(keys, known)]))
+    sizes = new["source_length"] + new["target_length"] + 4 * (new["dropped"] + new["inserted"])
+    shortest = new.take(np.argsort(sizes, kind="stable")[:most])
+    spans = shortest[["source_start", "source_length", "target_start", "target_length"]].tolist()
+    return len(new), [
+        (detokenize(source.forms[s : s + m]), detokenize(target.forms[t : t + n]))
+        for s, m, t, n in spans
+    ]

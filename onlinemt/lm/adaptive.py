@@ -1,0 +1,156 @@
+"""A language model of a profile's own post-edits, to be mixed with the trained one.
+
+It has two parts: Kneser-Ney n-grams of all the post-edits, and a fading count of the latest words.
+Each one's share of the mixture follows how well it predicted the post-edits so far.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.hashing import NUMBERING, Sums, Table, mix, probe, sum_of
+from onlinemt.kernels import Array, grown, inlined, kernel, record
+from onlinemt.lm.ngrams import END_KEY, ROOT, START_KEY, LanguageModel, word_log_ps
+
+ORDER = 4
+DISCOUNT = 0.75
+RECENT_WORDS = 2_000
+FADING = 0.5 ** (np.arange(RECENT_WORDS) / 400)
+MEMORY = 3_000  # Roughly how many words the shares are averaged over.
+TRAINED, NGRAMS, RECENT = range(3)
+FIRST_CREDIT = np.array([90.0, 5.0, 5.0])
+
+# `total` and `kinds` sum up the n-grams that continue this one.
+NODE = record(count=np.int32, total=np.int32, kinds=np.int32, suffix=np.int32)
+
+
+class Mixture(NamedTuple):
+    children: Array  # A table from a node and a word to the next node.
+    nodes: Array
+    recent: Array  # Each word's probability, as sums.
+    shares: Array
+
+
+@inlined
+def _ngram_p(own: Mixture, state: int, word: int) -> tuple[float, float, int]:
+    """The word's probability, what is left to the trained model, and the state after it."""
+    p, left, following = 0.0, 1.0, ROOT
+    while True:
+        context = own.nodes[state]
+        if context.total:
+            child = own.children[probe(own.children, mix(state, word))]
+            if child.key != 0:
+                p += left * (own.nodes[child.number].count - DISCOUNT) / context.total
+                if following == ROOT and own.nodes[child.number].total:
+                    following = child.number
+            left *= DISCOUNT * context.kinds / context.total
+        if state == ROOT:
+            return p, left, following
+        state = context.suffix
+
+
+@inlined
+def own_start(own: Mixture) -> int:
+    return _ngram_p(own, ROOT, START_KEY)[2]
+
+
+@inlined
+def advance_own(own: Mixture, state: int, word: int, trained_log_p: float) -> tuple[float, int]:
+    """What the mixture adds to the trained model's log probability, and the next state."""
+    p, left, state = _ngram_p(own, state, word)
+    added = own.shares[NGRAMS] * p + own.shares[RECENT] * sum_of(own.recent, word)
+    ratio = own.shares[TRAINED] + own.shares[NGRAMS] * left
+    if added:
+        ratio += added * np.exp(np.float32(min(-trained_log_p, 30.0)))
+    return np.log(np.float32(ratio)), state  # type: ignore[return-value]
+
+
+@inlined
+def is_empty(own: Mixture) -> bool:
+    return own.nodes[ROOT].total == 0
+
+
+@kernel
+def _credit(own: Mixture, words: Array, trained_log_ps: Array, credit: Array) -> None:
+    """The E step of EM: add each part's responsibility for each word."""
+    state = own_start(own)
+    for position in range(len(words)):
+        trained = np.exp(trained_log_ps[position]) + 1e-30
+        p, left, state = _ngram_p(own, state, words[position])
+        parts = (trained, p + left * trained, sum_of(own.recent, words[position]))
+        total = 0.0
+        for part in range(3):
+            total += own.shares[part] * parts[part]
+        for part in range(3):
+            credit[part] += own.shares[part] * parts[part] / total
+
+
+@kernel
+def _count(children: Array, nodes: Array, size: int, words: Array, contexts: Array) -> int:
+    """Count a sentence, and return the number of nodes. `contexts` is room for one per order."""
+    contexts[:] = ROOT
+    for position in range(len(words)):
+        longest, suffix = min(position + 1, ORDER), ROOT
+        for n in range(longest):
+            context, contexts[n] = contexts[n], suffix
+            key = mix(context, words[position])
+            child = children[probe(children, key)]
+            if child.key == 0:
+                child.key, child.number = key, size
+                nodes[size].suffix = suffix
+                size += 1
+                if n:  # A shorter n-gram counts the different words that it follows.
+                    _increment(nodes, nodes[context].suffix, suffix)
+            if n == longest - 1:
+                _increment(nodes, context, child.number)
+            suffix = child.number
+        if longest < ORDER:
+            contexts[longest] = suffix
+    return size
+
+
+@inlined
+def _increment(nodes: Array, context: int, node: int) -> None:
+    nodes[context].kinds += nodes[node].count == 0
+    nodes[context].total += 1
+    nodes[node].count += 1
+
+
+class AdaptiveLanguageModel:
+    def __init__(self) -> None:
+        self._children = Table(NUMBERING)
+        self._nodes = np.zeros(1, NODE)
+        self._latest = np.empty(0, np.int64)  # The latest word first.
+        self._recent = Sums()
+        self._credit = FIRST_CREDIT.copy()
+
+    @property
+    def mixture(self) -> Mixture:
+        shares = self._credit + FIRST_CREDIT / 10
+        return Mixture(self._children.slots, self._nodes, self._recent.slots, shares / shares.sum())
+
+    @property
+    def novelty(self) -> float:
+        """How much of the text the trained model does not account for, from 0 to 1."""
+        return 1 - float(self.mixture.shares[TRAINED]) if len(self._latest) else 0.0
+
+    @property
+    def nbytes(self) -> int:
+        arrays = self._children.slots, self._nodes, self._latest, self._recent.slots
+        return sum(array.nbytes for array in arrays)
+
+    def add(self, words: Array, trained: LanguageModel) -> None:
+        sentence = np.concatenate([[START_KEY], words, [END_KEY]])
+        if len(self._latest):
+            credit = self._credit * np.exp(-len(words) / MEMORY)
+            _credit(self.mixture, sentence[1:], word_log_ps(trained, words), credit)
+            self._credit = credit
+        children, most = self._children, ORDER * len(sentence)
+        children.reserve(most)
+        self._nodes = grown(self._nodes, children.size + 1 + most)
+        contexts = np.empty(ORDER, np.int64)
+        children.size = _count(children.slots, self._nodes, children.size + 1, sentence, contexts) - 1
+        self._latest = np.concatenate([words[::-1], self._latest])[:RECENT_WORDS]
+        fading = FADING[: len(self._latest)]
+        self._recent = Sums()
+        self._recent.add(self._latest, fading / fading.sum())

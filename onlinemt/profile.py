@@ -1,0 +1,187 @@
+"""All that has been learned on top of a model."""
+
+from collections.abc import Iterator
+
+import msgspec
+import numpy as np
+
+from onlinemt.decoding.inputs import Adaptation
+from onlinemt.errors import InputError
+from onlinemt.hashing import word_keys
+from onlinemt.kernels import Array
+from onlinemt.learning import history
+from onlinemt.learning.corrections import mark_corrections, mark_given
+from onlinemt.learning.growth import Growth, new_pairs
+from onlinemt.learning.memory import Memory
+from onlinemt.learning.oracle import Oracle
+from onlinemt.learning.records import Candidates, Effect, Lesson, Suggestion, Update
+from onlinemt.learning.settings import Part, Settings
+from onlinemt.learning.weights import OnlineWeights
+from onlinemt.limits import MAX_PIECE_WORDS, MAX_PROFILE_SEGMENTS, MAX_SEGMENT_CHARACTERS
+from onlinemt.lm.adaptive import AdaptiveLanguageModel
+from onlinemt.model import Model
+from onlinemt.modes import Mode
+from onlinemt.text.casing import corrections, layered
+from onlinemt.text.tokens import Sentence, plain
+
+PAIRS_DESCRIBED = 8
+
+
+class Profile:
+    """Translates, and learns from each post-edit.
+
+    `learn` is `study`, which works out a `Lesson` and changes nothing, and then `apply`.
+    A caller that must lose nothing stores the lesson in between.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        mode: Mode | str = Mode.FULL,
+        settings: Settings | None = None,
+        oracle: Oracle | None = None,
+    ) -> None:
+        if mode not in list(Mode):
+            raise InputError(f"{mode!r} is not a mode: choose from {', '.join(Mode)}.")
+        self.model, self.mode, self.settings = model, Mode(mode), settings or Settings()
+        if self.mode is Mode.ORACLE and not oracle:
+            raise InputError("The mode oracle is for experiments only.")
+        self._oracle = oracle if self.mode is Mode.ORACLE else None
+        self._grows = self.mode in (Mode.ORACLE, Mode.GROW, Mode.FULL)
+        self._clear()
+
+    def _clear(self) -> None:
+        self._history = history.History()
+        self._memory = Memory()
+        self._weights = OnlineWeights(self.mode, self.settings)
+        self._growth = Growth(self.model.parts.aligner, self._oracle)
+        self._lm = AdaptiveLanguageModel()
+        self._own_forms: dict[str, str] = {}
+        self._forms = layered(self._own_forms, self.model.parts.words.forms)
+
+    @property
+    def segments(self) -> int:
+        return len(self._history)
+
+    @property
+    def lessons(self) -> Iterator[Lesson]:
+        """Oldest first, without those that a second post-edit replaced."""
+        return iter(self._history)
+
+    @property
+    def nbytes(self) -> int:
+        parts = self._history, self._weights.pairs.slots, self._growth, self._lm
+        return sum(part.nbytes for part in parts) + 150 * len(self._own_forms)
+
+    def translate(self, source: str) -> Suggestion:
+        """Changes nothing in the profile."""
+        model, sentence = self.model, self.model.read(source)
+        similarity, match, remembered = self._memory.look_up(source, sentence)
+        if remembered is not None and self._uses(Part.MEMORY):
+            return Suggestion(source, remembered, match)
+        has_list = 0 < len(sentence.words) <= MAX_PIECE_WORDS
+        if self.mode is Mode.STATIC or (self.mode is Mode.RERANK and not has_list):
+            return Suggestion(source, model.translate(source), match)
+        if self.mode is Mode.RERANK:
+            nbest = model.nbest(source, self.settings.nbest)
+            candidates = Candidates.of(nbest, model.weights, with_features=False)
+            shown = self._weights.best(candidates)
+            return Suggestion(source, model.write(nbest[shown], sentence), match, candidates, shown)
+        weights = model.weights + self._weights.dense(self._lm.novelty)
+        own = self._adaptation(similarity), self._growth.archive.words
+        if not has_list:
+            translation = model.decode_pieces(sentence, weights, *own)
+            return Suggestion(source, model.write(translation, sentence, self._forms), match)
+        nbest = model.decoder.decode(sentence, weights, self.settings.nbest, *own)
+        candidates = Candidates.of(nbest, model.weights, with_features=self.mode is Mode.FULL)
+        return Suggestion(source, model.write(nbest[0], sentence, self._forms), match, candidates)
+
+    def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
+        lesson = self.study(suggestion, post_edit)
+        self.apply(lesson)
+        return lesson
+
+    def study(
+        self, suggestion: Suggestion, post_edit: str, translator: str = "", segment: int | None = None
+    ) -> Lesson:
+        """A later lesson with the same `translator` and `segment` replaces this one's text."""
+        source, target = self._read(suggestion.source, post_edit)
+        update, links, marks = Update(), b"", b""
+        if suggestion.candidates and target.words:
+            seen = suggestion.candidates, suggestion.shown, plain(target.forms)
+            update = self._weights.study(*seen, self._lm.novelty)
+        if self._grows:
+            links = self._growth.align(source, target)
+            marks = mark_corrections(self.model.read(suggestion.text[:MAX_SEGMENT_CHARACTERS]), target)
+        return Lesson(suggestion.source, post_edit, translator, segment, update, links, marks)
+
+    def study_pair(self, source: str, target: str, translator: str = "") -> Lesson:
+        """A lesson from a translation memory's or a glossary's pair."""
+        sides = self._read(source, target)
+        links = self._growth.align(*sides) if self._grows else b""
+        return Lesson(source, target, translator, links=links, marks=mark_given(*sides))
+
+    def apply(self, lesson: Lesson) -> None:
+        source, target = self.model.read(lesson.source), self.model.read(lesson.post_edit)
+        replaced = self._history.add(lesson)
+        self._weights.apply(lesson.update)
+        self._memory.add(lesson, source)
+        if replaced is not None:
+            self._memory.retire(replaced, self._history.all[replaced])
+        if self._grows:
+            self._growth.add(lesson, source, target)
+            self._own_forms |= corrections(target, self._forms)
+            if replaced is not None:
+                self._growth.archive.retire(replaced)
+        if self._uses(Part.LANGUAGE_MODEL) and target.words:
+            self._lm.add(word_keys(target.words), self.model.parts.lm)
+
+    def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
+        """What `lesson` will do once it is applied."""
+        added, learned, reweighted = 0, [], []
+        if lesson.links:
+            source, target = self.model.read(lesson.source), self.model.read(lesson.post_edit)
+            archive = self._growth.archive
+            own = Adaptation(archive=archive.arrays, similarity=np.zeros(archive.size, np.float32))
+            known = self.model.decoder.pair_keys(source, own)
+            added, learned = new_pairs(lesson, source, target, known, PAIRS_DESCRIBED)
+        if suggestion.candidates:
+            reweighted = suggestion.candidates.largest_changes(*lesson.update.pairs, PAIRS_DESCRIBED)
+        return Effect(added, learned, reweighted)
+
+    def forget(self, translator: str) -> int:
+        """Take out one translator's lessons, and return how many there were."""
+        before, lessons = self.segments, self._history.all
+        self._clear()
+        for lesson in lessons:
+            if lesson.translator != translator:
+                self.apply(lesson)
+        return before - self.segments
+
+    def to_bytes(self) -> bytes:
+        model, lessons = self.model.fingerprint, self._history.all
+        stored = history.Stored(model=model, mode=self.mode, settings=self.settings, lessons=lessons)
+        return msgspec.msgpack.encode(stored, order="deterministic")
+
+    @classmethod
+    def from_bytes(cls, model: Model, data: bytes) -> "Profile":
+        stored = history.decode(data)
+        if stored.model != model.fingerprint:
+            raise InputError(f"The profile is for model {stored.model}, not {model.fingerprint}.")
+        profile = cls(model, stored.mode, stored.settings)
+        for lesson in stored.lessons:
+            profile.apply(lesson)
+        return profile
+
+    def _uses(self, part: Part) -> bool:
+        return self.mode is Mode.FULL and part not in self.settings.without
+
+    def _read(self, source: str, target: str) -> tuple[Sentence, Sentence]:
+        if len(self._history.all) >= MAX_PROFILE_SEGMENTS:
+            raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
+        return self.model.read(source), self.model.read(target)
+
+    def _adaptation(self, similarity: Array) -> Adaptation:
+        pairs, archive = self._weights.pairs.slots, self._growth.archive.arrays
+        own = Adaptation(pairs, archive, similarity, mixture=self._lm.mixture)
+        return own._replace(oracle=self._oracle.scores) if self._oracle else own

@@ -1,0 +1,103 @@
+"""`Q`: how close each entry of an N-best list is to a post-edit, from 0 to 100.
+
+Entries are compared as the decoder's lower-cased words, which spares writing each one out.
+"""
+
+from enum import StrEnum
+
+import numpy as np
+from sacrebleu.metrics.chrf import CHRF
+from sacrebleu.metrics.ter import TER
+
+from onlinemt.hashing import SEED, empty_table, mix, probe, word_keys
+from onlinemt.kernels import Array, kernel, record
+from onlinemt.scoring import ORDER
+
+LENGTH, REFERENCE_LENGTH, MATCHES, TOTALS, STATISTICS = 0, 1, 2, 2 + ORDER, 2 + 2 * ORDER
+WANTED = record(key=np.int64, count=np.int32, matched=np.int32, row=np.int32)
+
+
+class Quality(StrEnum):
+    BLEUMIX = "bleumix"
+    BLEU = "bleu"  # Sentence BLEU, with one added to the counts above unigrams.
+    CHRF = "chrf"
+    TER = "ter"  # Taken from 100, so that more is better.
+
+
+@kernel
+def _spell(path: Array, words: Array, word_starts: Array, spelled: Array) -> int:
+    length = 0
+    for phrase in path:
+        for word in words[word_starts[phrase] : word_starts[phrase + 1]]:
+            spelled[length] = word
+            length += 1
+    return length
+
+
+@kernel
+def _want(reference: Array, wanted: Array) -> None:
+    for start in range(len(reference)):
+        key = SEED
+        for word in reference[start : start + ORDER]:
+            key = mix(key, word)
+            ngram = wanted[probe(wanted, key)]
+            ngram.key, ngram.count = key, ngram.count + 1
+
+
+@kernel
+def _match(
+    paths: Array, starts: Array, phrases: tuple[Array, Array], wanted: Array, room: Array, rows: Array
+) -> None:
+    for row in range(len(rows)):
+        length = _spell(paths[starts[row] : starts[row + 1]], phrases[0], phrases[1], room)
+        rows[row, LENGTH] = length
+        for start in range(length):
+            key = SEED
+            for n in range(min(ORDER, length - start)):
+                key = mix(key, room[start + n])
+                ngram = wanted[probe(wanted, key)]
+                if ngram.key == 0:
+                    break
+                if ngram.row != row:
+                    ngram.row, ngram.matched = row, 0
+                ngram.matched += 1
+                rows[row, MATCHES + n] += ngram.matched <= ngram.count
+        for n in range(ORDER):
+            rows[row, TOTALS + n] = max(0, length - n)
+
+
+def bleu_statistics(phrases: list[str], paths: Array, starts: Array, reference: str) -> Array:
+    """A row of BLEU's statistics for each path of phrases."""
+    split, reference_keys = [phrase.split() for phrase in phrases], word_keys(reference.split())
+    words = word_keys(word for phrase in split for word in phrase)
+    word_starts = np.cumsum([0, *map(len, split)])
+    wanted = empty_table(2 * ORDER * len(reference_keys), WANTED)
+    _want(reference_keys, wanted)
+    rows = np.zeros((len(starts) - 1, STATISTICS))
+    room = np.empty(max(map(len, split)) * int(np.diff(starts).max()), np.int64)
+    _match(paths.astype(np.int64), starts.astype(np.int64), (words, word_starts), wanted, room, rows)
+    rows[:, REFERENCE_LENGTH] = len(reference_keys)
+    return rows
+
+
+def _bleus(rows: Array, smoothing: float) -> Array:
+    """A column for each highest order. As in sacrebleu, orders too long for an entry do not count."""
+    added = smoothing * (np.arange(ORDER) > 0)
+    matches, totals = rows[:, MATCHES:TOTALS] + added, rows[:, TOTALS:] + added
+    precisions = np.where(totals > 0, matches / totals.clip(1), 1.0)
+    means = precisions.cumprod(axis=1) ** (1 / (totals > 0).cumsum(axis=1).clip(1))
+    length = rows[:, [LENGTH]]
+    brevity = np.exp(np.minimum(0, 1 - rows[:, [REFERENCE_LENGTH]] / length.clip(1)))
+    return 100 * means * brevity * (length > 0)
+
+
+def qualities(
+    measure: Quality, phrases: list[str], paths: Array, starts: Array, reference: str
+) -> Array:
+    if measure in (Quality.BLEUMIX, Quality.BLEU):
+        rows = bleu_statistics(phrases, paths, starts, reference)
+        return _bleus(rows, 0).mean(axis=1) if measure == Quality.BLEUMIX else _bleus(rows, 1)[:, -1]
+    entries = [" ".join(phrases[k] for k in path) for path in np.split(paths, starts[1:-1])]
+    metric = CHRF() if measure == Quality.CHRF else TER()
+    scores = np.array([metric.sentence_score(entry, [reference]).score for entry in entries])
+    return scores if measure == Quality.CHRF else (100 - scores).clip(0)

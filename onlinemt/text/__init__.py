@@ -1,0 +1,1 @@
+"""From raw text to lower-cased words, and back."""

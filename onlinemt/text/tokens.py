@@ -1,0 +1,100 @@
+"""A reversible tokeniser.
+
+Punctuation carries `GLUE` on each side where it touches its neighbour, so an opening and a closing
+quote are different words and spacing is translated like anything else. What must come through
+unchanged becomes a slot: the model sees only its kind, and the source fills it in afterwards.
+"""
+
+import unicodedata
+from typing import NamedTuple
+
+import regex
+
+GLUE = "￭"
+ESCAPED_GLUE = "\ufdd0"  # A noncharacter stands in for a `GLUE` that the text itself holds.
+TAG, CODE, NUMBER, YEAR = SLOTS = ("⦅tag⦆", "⦅code⦆", "⦅number⦆", "⦅year⦆")
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[\w--{_UNSPACED}]"
+_CLITIC = r"['’](?i:s|t|d|m|re|ve|ll)\b"
+_CONVERSION = r"[-+\#0]?\d{0,3}(?:\.\d{1,3})?(?:ll?|h)?[sdifuxXeEgGcr@]"
+_TOKEN = regex.compile(
+    rf"""([^\S\n]*+)(?:
+        ([\p{{L}}--{_UNSPACED}]++(?=[ ,]|$))                   # Most words, found quickly.
+      | (</?[A-Za-z\d][^<>]{{0,500}}> | (?<!\d)%{_CONVERSION} | \{{\}} | \n)  # Their order matters.
+      | ((?:(?:https?|ftp)://|www\.)[^\s<>"`]*[^\s<>"`.,;:!?)\]'»”]
+          | [\w.+\-]{{1,64}}+@[\w\-]+(?:\.[\w\-]+)+
+          | %(?:\(\w+\)|\d+\$){_CONVERSION} | (?<!\d)%\d
+          | \{{\{{[^{{}}]{{1,80}}\}}\}} | [$%]?\{{[^{{}}\s]{{1,80}}\}}
+          | &\#?\w{{1,12}};
+          | ``[^`]{{1,200}}`` | (?::[\w:]{{1,30}}:)?`[^`\s][^`]{{0,200}}`_{{0,2}})
+      | ((?:\d{{1,3}}(?:[ \u00a0\u202f]\d{{3}}(?!\d))+|[A-Z]\d+(?=-\d)|\d+)
+          (?:[.,:/\-]\d+)*+(?!{_LETTER}))
+      | ({_LETTER}++(?:(?!{_CLITIC})['’](?=\p{{L}}))?|(?<=\w){_CLITIC}|{_UNSPACED})
+      | (\.+|-+|\*+|\S)
+    )""",
+    regex.VERBOSE | regex.V1,
+)
+_YEAR = regex.compile(r"(?:19|20)\d\d")
+_IS_UNSPACED = regex.compile(_UNSPACED)
+_GLUED = regex.compile(rf"{GLUE} {GLUE}?| {GLUE}|{GLUE}")
+
+
+class Sentence(NamedTuple):
+    words: list[str]  # What the model sees: lower case, or a slot's kind.
+    forms: list[str]  # What was written.
+
+
+def tokenize(text: str) -> Sentence:
+    """
+    >>> tokenize("See (<b>Annex</b> 3.5).").words
+    ['see', '(￭', '⦅tag⦆', 'annex', '⦅tag⦆', '⦅number⦆', '￭)', '￭.']
+    """
+    text = unicodedata.normalize("NFC", text).strip().replace(GLUE, ESCAPED_GLUE)
+    words: list[str] = []
+    forms: list[str] = []
+    after_mark = False
+    for gap, plain, tag, code, number, word, mark in _TOKEN.findall(text):
+        form = plain or word or mark or tag or code or number
+        touches = not gap and bool(words)
+        if word and (word[0] in "'’" or word[-1] in "'’" or _IS_UNSPACED.match(word)):
+            form, touches = _self_glued(word), False
+        if touches and after_mark and not mark:
+            words[-1] += GLUE
+            forms[-1] += GLUE
+        elif touches and (plain or word) and words[-1] in SLOTS:
+            forms[-1] += GLUE
+        elif touches and (mark or not forms[-1].endswith(GLUE)):
+            form = GLUE + form
+        forms.append(form)
+        words.append(form.lower() if plain or word or mark else _slot(tag, code, number))
+        after_mark = bool(mark)
+    return Sentence(words, forms)
+
+
+def _self_glued(word: str) -> str:
+    """A clitic leans on the word before, an elision on the next, a Chinese character on both."""
+    if word[0] in "'’":
+        return GLUE + word
+    return word + GLUE if word[-1] in "'’" else GLUE + word + GLUE
+
+
+def _slot(tag: str, code: str, number: str) -> str:
+    if number:
+        return YEAR if _YEAR.fullmatch(number) else NUMBER
+    return TAG if tag else CODE
+
+
+def split(text: str) -> Sentence:
+    """The tokeniser of imported models, whose input is tokenised already."""
+    words = text.split()
+    return Sentence(words, words)
+
+
+def plain(forms: list[str]) -> str:
+    """Lower-cased forms between spaces, as they are compared when learning and tuning."""
+    return " ".join(forms).replace(GLUE, "").lower()
+
+
+def detokenize(forms: list[str]) -> str:
+    return _GLUED.sub("", " ".join(forms)).replace(ESCAPED_GLUE, GLUE)

@@ -1,0 +1,14 @@
+"""Keeps compilation out of the first request's latency."""
+
+from onlinemt.model import Model
+from onlinemt.profile import Profile
+
+
+def warm_up(model: Model) -> None:
+    """Compile, or load from Numba's cache, every kernel that translating and learning use."""
+    profile = Profile(model)
+    for text in ("One, two.", "Two, one."):
+        suggestion = profile.translate(text)
+        lesson = profile.study(suggestion, text)
+        profile.describe(suggestion, lesson)
+        profile.apply(lesson)
