@@ -56,7 +56,9 @@ def second_occurrences(
     seen: Counter[str] = Counter()
     recalled = total = 0
     for translation, reference in zip(translations, references, strict=True):
-        terms = {w for w in bleu_words(reference, language) if len(w) >= TERM_LETTERS and w.isalpha()}
+        terms = {
+            w for w in bleu_words(reference, language) if len(w) >= TERM_LETTERS and w.isalpha()
+        }
         seen.update(terms)
         second = {term for term in terms if seen[term] == 2}
         recalled += len(second.intersection(bleu_words(translation, language)))

@@ -102,7 +102,11 @@ class Profile:
         return lesson
 
     def study(
-        self, suggestion: Suggestion, post_edit: str, translator: str = "", segment: int | None = None
+        self,
+        suggestion: Suggestion,
+        post_edit: str,
+        translator: str = "",
+        segment: int | None = None,
     ) -> Lesson:
         """A later lesson with the same `translator` and `segment` replaces this one's text."""
         source, target = self._read(suggestion.source, post_edit)
@@ -112,7 +116,9 @@ class Profile:
             update = self._weights.study(*seen, self._lm.novelty)
         if self._grows:
             links = self._growth.align(source, target)
-            marks = mark_corrections(self.model.read(suggestion.text[:MAX_SEGMENT_CHARACTERS]), target)
+            marks = mark_corrections(
+                self.model.read(suggestion.text[:MAX_SEGMENT_CHARACTERS]), target
+            )
         return Lesson(suggestion.source, post_edit, translator, segment, update, links, marks)
 
     def study_pair(self, source: str, target: str, translator: str = "") -> Lesson:
@@ -146,7 +152,9 @@ class Profile:
             known = self.model.decoder.pair_keys(source, own)
             added, learned = new_pairs(lesson, source, target, known, PAIRS_DESCRIBED)
         if suggestion.candidates:
-            reweighted = suggestion.candidates.largest_changes(*lesson.update.pairs, PAIRS_DESCRIBED)
+            reweighted = suggestion.candidates.largest_changes(
+                *lesson.update.pairs, PAIRS_DESCRIBED
+            )
         return Effect(added, learned, reweighted)
 
     def forget(self, translator: str) -> int:
@@ -160,7 +168,9 @@ class Profile:
 
     def to_bytes(self) -> bytes:
         model, lessons = self.model.fingerprint, self._history.all
-        stored = history.Stored(model=model, mode=self.mode, settings=self.settings, lessons=lessons)
+        stored = history.Stored(
+            model=model, mode=self.mode, settings=self.settings, lessons=lessons
+        )
         return msgspec.msgpack.encode(stored, order="deterministic")
 
     @classmethod

@@ -46,7 +46,12 @@ def _want(reference: Array, wanted: Array) -> None:
 
 @kernel
 def _match(
-    paths: Array, starts: Array, phrases: tuple[Array, Array], wanted: Array, room: Array, rows: Array
+    paths: Array,
+    starts: Array,
+    phrases: tuple[Array, Array],
+    wanted: Array,
+    room: Array,
+    rows: Array,
 ) -> None:
     for row in range(len(rows)):
         length = _spell(paths[starts[row] : starts[row + 1]], phrases[0], phrases[1], room)
@@ -75,7 +80,9 @@ def bleu_statistics(phrases: list[str], paths: Array, starts: Array, reference: 
     _want(reference_keys, wanted)
     rows = np.zeros((len(starts) - 1, STATISTICS))
     room = np.empty(max(map(len, split)) * int(np.diff(starts).max()), np.int64)
-    _match(paths.astype(np.int64), starts.astype(np.int64), (words, word_starts), wanted, room, rows)
+    _match(
+        paths.astype(np.int64), starts.astype(np.int64), (words, word_starts), wanted, room, rows
+    )
     rows[:, REFERENCE_LENGTH] = len(reference_keys)
     return rows
 
@@ -96,7 +103,9 @@ def qualities(
 ) -> Array:
     if measure in (Quality.BLEUMIX, Quality.BLEU):
         rows = bleu_statistics(phrases, paths, starts, reference)
-        return _bleus(rows, 0).mean(axis=1) if measure == Quality.BLEUMIX else _bleus(rows, 1)[:, -1]
+        return (
+            _bleus(rows, 0).mean(axis=1) if measure == Quality.BLEUMIX else _bleus(rows, 1)[:, -1]
+        )
     entries = [" ".join(phrases[k] for k in path) for path in np.split(paths, starts[1:-1])]
     metric = CHRF() if measure == Quality.CHRF else TER()
     scores = np.array([metric.sentence_score(entry, [reference]).score for entry in entries])

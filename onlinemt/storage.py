@@ -62,7 +62,9 @@ def read(folder: Path) -> tuple[Manifest, dict[str, Array]]:
         raise InputError(f"The model in {folder} is damaged: {MANIFEST}: {error}") from None
     paths = {name: folder / f"{name}.npy" for name in manifest.checksums}
     for name, path in paths.items():
-        if not (path.is_file() and path.stat().st_size and _checksum(path) == manifest.checksums[name]):
+        if not (
+            path.is_file() and path.stat().st_size and _checksum(path) == manifest.checksums[name]
+        ):
             raise InputError(f"The model in {folder} is damaged: {path.name} is not as written.")
     return manifest, {name: _mapped(path) for name, path in paths.items()}
 
@@ -92,4 +94,6 @@ def _replaceable(folder: Path) -> bool:
     if not folder.is_dir():
         return False
     names = [path.name for path in folder.iterdir()]
-    return not names or (MANIFEST in names and all(n == MANIFEST or n.endswith(".npy") for n in names))
+    return not names or (
+        MANIFEST in names and all(n == MANIFEST or n.endswith(".npy") for n in names)
+    )

@@ -90,7 +90,9 @@ def _examine(
             target_partners, source_partners = best_partners(forward), best_partners(backward)
             _count_jumps(target_partners, found.jumps[0])
             _count_jumps(source_partners, found.jumps[1])
-            for (i, j), linked in np.ndenumerate(grow_diag_final_and(source_partners, target_partners)):
+            for (i, j), linked in np.ndenumerate(
+                grow_diag_final_and(source_partners, target_partners)
+            ):
                 if linked:
                     found.links[links, 0], found.links[links, 1] = s + i, t + j
                     links += 1
@@ -98,7 +100,9 @@ def _examine(
             forward = hmm.diagonal_posteriors(of_target)
             backward = hmm.diagonal_posteriors(of_source)
         _agree(forward, backward, use_hmm)
-        counts += list_counts(f, e, backward, LEAST_SHARE, found.keys[counts:], found.counts[counts:])
+        counts += list_counts(
+            f, e, backward, LEAST_SHARE, found.keys[counts:], found.counts[counts:]
+        )
     return counts, links
 
 

@@ -120,7 +120,9 @@ def _score(
 def _promise(option: Record) -> float:
     """The estimate, with the orientations that are best for the option."""
     before, after = option.before, option.after
-    return option.estimate + max(before[0], before[1], before[2]) + max(after[0], after[1], after[2])
+    return (
+        option.estimate + max(before[0], before[1], before[2]) + max(after[0], after[1], after[2])
+    )
 
 
 @inlined

@@ -70,7 +70,9 @@ class Decoder:
 
     def _phrases(self, options: Array, source: Sentence, own_words: Sequence[str]) -> list[Phrase]:
         phrases, text = [], self.system.table.target_text
-        fields = (options[name].tolist() for name in ("start", "end", "key", "origin", "at", "length"))
+        fields = (
+            options[name].tolist() for name in ("start", "end", "key", "origin", "at", "length")
+        )
         for start, end, key, origin, at, length in zip(*fields, strict=True):
             if origin == TABLE:
                 words = [self.vocabulary[word] for word in text[at : at + length].tolist()]

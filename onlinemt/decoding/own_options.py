@@ -132,7 +132,9 @@ def _score_new(
 ) -> None:
     """Estimate what training would have stored for a pair, or take that from the oracle."""
     option, values = options.all[number], options.values[number]
-    option.log_p = phrase_log_p(system.lm, options.words, option.first, option.first + option.length)
+    option.log_p = phrase_log_p(
+        system.lm, options.words, option.first, option.first + option.length
+    )
     target_count = len(system.table.target_text) * np.exp(option.log_p)
     values[f.DIRECT_PHRASE] = np.log(option.count / (span.count + places))
     values[f.INVERSE_PHRASE] = np.log(option.count / (target_count + option.count))
@@ -168,7 +170,9 @@ def add_own_options(
         else:
             values[f.PASSED_OVER] = 1
         values[f.OWN_PHRASE] = _shift(CORPUS_COUNT, option.count * odds, places)
-        values[f.POOLED] = _shift((span.count + 1) / RECENT_COUNT, option.recent_count * odds, recent)
+        values[f.POOLED] = _shift(
+            (span.count + 1) / RECENT_COUNT, option.recent_count * odds, recent
+        )
 
 
 @inlined

@@ -56,7 +56,9 @@ def _seed(task: Task, lattice: Lattice, covered: int) -> int:
             hypothesis = lattice.hypotheses[back]
             gap, window = hypothesis.gap, hypothesis.window
             # A jump may go no further than would leave the gap within reach.
-            for start in range(gap, min(gap + max(0, limit - length), len(task.words) - length) + 1):
+            for start in range(
+                gap, min(gap + max(0, limit - length), len(task.words) - length) + 1
+            ):
                 span = spans[start, start + length]
                 taken = ((1 << min(length, 31)) - 1) << (start - gap)
                 if span.first == span.last or taken & window:

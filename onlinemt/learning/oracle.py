@@ -24,7 +24,9 @@ class Oracle:
     ) -> None:
         played = [pair for pair in read_pairs(test) if is_alignable(pair)]
         corpus = played + read_pairs(training)
-        source, target, _, links, pairs = align(corpus, Text.of(t.words for _, t in corpus), progress)
+        source, target, _, links, pairs = align(
+            corpus, Text.of(t.words for _, t in corpus), progress
+        )
         sentences = np.searchsorted(source.starts, links[:, 0], side="right") - 1
         local = links - np.column_stack([source.starts[sentences], target.starts[sentences]])
         parts = np.split(local, np.searchsorted(sentences, np.arange(1, len(played) + 1)))
@@ -32,7 +34,10 @@ class Oracle:
         # Pairs are numbered by first appearance, and the test text comes first.
         pairs = pairs[pairs["source_start"] < source.starts[len(played)]]
         scored = np.zeros(len(pairs), SCORED)
-        scored["key"], scored["scores"] = mixed(pairs["source_key"], pairs["target_key"]), pairs["scores"]
+        scored["key"], scored["scores"] = (
+            mixed(pairs["source_key"], pairs["target_key"]),
+            pairs["scores"],
+        )
         self.scores = table_of(scored)
 
     def links(self, source: Sentence, target: Sentence) -> Array:

@@ -53,7 +53,9 @@ class Candidates(msgspec.Struct, frozen=True, array_like=True):
     def features(self) -> Array:
         return np.frombuffer(self.packed_features, "<f2").reshape(-1, features.COUNT)
 
-    def largest_changes(self, keys: Array, changes: Array, most: int) -> list[tuple[str, str, float]]:
+    def largest_changes(
+        self, keys: Array, changes: Array, most: int
+    ) -> list[tuple[str, str, float]]:
         """The texts of the pairs whose weights change most."""
         places = {key: place for place, key in enumerate(self.keys.tolist())}
         largest = np.argsort(-np.abs(changes), kind="stable")[:most].tolist()

@@ -23,7 +23,9 @@ class OnlineWeights:
         is_full, without = mode is Mode.FULL, settings.without
         self._quality = settings.quality
         self._c = settings.aggressiveness or (FULL_C if is_full else PLAIN_C)
-        self._constraints = settings.constraints or (FULL_CONSTRAINTS if is_full else PLAIN_CONSTRAINTS)
+        self._constraints = settings.constraints or (
+            FULL_CONSTRAINTS if is_full else PLAIN_CONSTRAINTS
+        )
         self._in_use = np.full(features.COUNT, is_full)
         self._in_use[features.OWN_LANGUAGE_MODEL] &= Part.LANGUAGE_MODEL not in without
         self._in_use[features.OWN_PHRASE :] &= Part.PHRASE_FEATURES not in without
@@ -35,7 +37,9 @@ class OnlineWeights:
 
     def best(self, candidates: Candidates) -> int:
         """The entry that the pairs' weights prefer; of equals, the first."""
-        added = np.add.reduceat(self.pairs[candidates.keys][candidates.paths], candidates.starts[:-1])
+        added = np.add.reduceat(
+            self.pairs[candidates.keys][candidates.paths], candidates.starts[:-1]
+        )
         return int(np.argmax(np.minimum.accumulate(candidates.scores) + added))
 
     def study(self, candidates: Candidates, shown: int, post_edit: str, novelty: float) -> Update:

@@ -149,7 +149,9 @@ class AdaptiveLanguageModel:
         children.reserve(most)
         self._nodes = grown(self._nodes, children.size + 1 + most)
         contexts = np.empty(ORDER, np.int64)
-        children.size = _count(children.slots, self._nodes, children.size + 1, sentence, contexts) - 1
+        children.size = (
+            _count(children.slots, self._nodes, children.size + 1, sentence, contexts) - 1
+        )
         self._latest = np.concatenate([words[::-1], self._latest])[:RECENT_WORDS]
         fading = FADING[: len(self._latest)]
         self._recent = Sums()

@@ -49,7 +49,9 @@ def estimate(text: Text, order: int) -> Array:
         totals = np.bincount(this.contexts, counts, len(lower))
         spare = np.bincount(this.contexts, taken, len(lower))
         spare = np.divide(spare, totals, out=np.ones(len(lower)), where=totals > 0)
-        lower = (counts - taken) / totals[this.contexts] + spare[this.contexts] * lower[this.suffixes]
+        lower = (counts - taken) / totals[this.contexts] + spare[this.contexts] * lower[
+            this.suffixes
+        ]
         ngrams["back_off"][below:first] = np.log(spare)
         rows = ngrams[first : first + len(counts)]
         rows["word"], rows["log_p"] = this.words, np.log(lower)
@@ -74,7 +76,9 @@ def _count(text: Text, order: int) -> list[Order]:
         places, firsts = number(mixed(ending_at[ends - 1], mixed(words[ends], words[ends])))
         at = ends[firsts]
         counts = np.bincount(places)
-        orders.append(Order(words[at], ending_at[at - 1], ending_at[at], counts, depths[at] == n - 1))
+        orders.append(
+            Order(words[at], ending_at[at - 1], ending_at[at], counts, depths[at] == n - 1)
+        )
         ending_at = np.zeros(len(words), np.int32)
         ending_at[ends] = places
     return orders

@@ -40,7 +40,9 @@ class Aligned(NamedTuple):
 
 @inlined
 def is_slot(word: int) -> bool:
-    return word == SLOT_KEYS[0] or word == SLOT_KEYS[1] or word == SLOT_KEYS[2] or word == SLOT_KEYS[3]
+    return (
+        word == SLOT_KEYS[0] or word == SLOT_KEYS[1] or word == SLOT_KEYS[2] or word == SLOT_KEYS[3]
+    )
 
 
 @inlined
@@ -148,7 +150,9 @@ def _extract_all(corpus: Aligned, source_starts: Array, target_starts: Array, fo
     size = 0
     for k in range(len(source_starts) - 1):
         s, t = source_starts[k], target_starts[k]
-        pair = Aligned(corpus.source[s : source_starts[k + 1]], corpus.target[t : target_starts[k + 1]])
+        pair = Aligned(
+            corpus.source[s : source_starts[k + 1]], corpus.target[t : target_starts[k + 1]]
+        )
         first, size = size, size + _extract_pair(pair, found[size:])
         for occurrence in found[first:size]:
             occurrence.source_start += s

@@ -99,7 +99,11 @@ def recase(translation: Sentence, source: Sentence, forms: Forms) -> list[str]:
         result[i] = name if is_name else _form(forms, words, i) or copied.get(word, word)
     capitals = [not source.forms[i][0].islower() for i in openings(source.words)] or [False]
     for sentence, i in enumerate(openings(words)):
-        if words[i] not in SLOTS and result[i].islower() and capitals[min(sentence, len(capitals) - 1)]:
+        if (
+            words[i] not in SLOTS
+            and result[i].islower()
+            and capitals[min(sentence, len(capitals) - 1)]
+        ):
             result[i] = result[i][0].upper() + result[i][1:]
     return result
 
