@@ -1,0 +1,89 @@
+"""The calls as Okapi's, MateCat's and Weblate's MyMemory clients make and read them."""
+
+from datetime import datetime
+from urllib.parse import urlencode
+
+import pytest
+
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
+
+
+def by_query(server, path, **fields):
+    return server.call("GET", f"{path}?{urlencode(fields, safe='|')}")
+
+
+def by_form(server, path, **fields):
+    return server.call("POST", path, urlencode(fields), FORM)
+
+
+def by_multipart(server, path, **fields):
+    parts = (
+        f'--cut\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
+        for name, value in fields.items()
+    )
+    body = f"{''.join(parts)}--cut--\r\n".encode()
+    return server.call("POST", path, body, {"Content-Type": "multipart/form-data; boundary=cut"})
+
+
+@pytest.mark.parametrize("call", [by_query, by_form, by_multipart])
+def test_what_is_set_is_got(server, name, call):
+    fields = {"langpair": "en-US|es-es", "de": f"{name}@example.org", "numres": 3, "prop": "{}"}
+    done = call(server, "/set", seg="zorblat", tra="ñandú", **fields).json
+    assert (done["responseStatus"], done["responseData"]) == (200, "OK")
+    assert len(done["responseDetails"]) == 1
+    got = call(server, "/get", q="zorblat", **fields).json
+    assert got["responseData"] == {"translatedText": "ñandú", "match": 1}
+    assert server.translate("zorblat", translator=fields["de"]) == "ñandú"
+
+
+def test_a_match_has_what_the_clients_read(server, name):
+    got = by_query(server, "/get", q="zorblat", langpair="en|es", user=name).json
+    (match,) = got["matches"]
+    assert got["responseStatus"] == 200
+    assert (match["segment"], match["translation"]) == ("zorblat", "zorblat")
+    assert match["match"] >= 0.75  # Okapi drops what is lower.
+    assert match["created-by"] == match["last-updated-by"] == "MT!"
+    assert isinstance(match["quality"], int)
+    assert match["reference"] == "catstream"
+    assert datetime.strptime(match["create-date"], "%Y-%m-%d %H:%M:%S").year > 2000
+
+
+def test_without_machine_translation_only_exact_matches_come(server, name):
+    fields = {"langpair": "en|es", "user": name, "mt": 0}
+    assert by_query(server, "/get", q="zorblat", **fields).json["matches"] == []
+    by_query(server, "/set", seg="zorblat", tra="quimera", **fields)
+    assert len(by_query(server, "/get", q="zorblat", **fields).json["matches"]) == 1
+
+
+def test_a_team_uses_its_profile_as_the_base_address(server, name):
+    base = f"/v1/profiles/{name}"
+    for text in "quimera", "esfinge":
+        by_query(server, f"{base}/set", seg="zorblat", tra=text, langpair="en|es", de="ana")
+    got = by_query(server, f"{base}/get", q="zorblat", langpair="en|es", de="bo").json
+    assert got["responseData"]["translatedText"] == "esfinge"
+    assert server.expect("GET", base)["translators"] == {"ana": 1}
+
+
+def test_a_long_segment_fits_in_the_address(server, name):
+    got = by_query(server, "/get", q="ñ" * 5000, langpair="en|es", user=name).json
+    assert got["responseData"]["translatedText"] == "ñ" * 5000
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "reason"),
+    [
+        ("/get", {"q": "a", "langpair": "es|en"}, "translates en|es, not es|en"),
+        ("/get", {"q": "a"}, "`langpair`"),
+        ("/v1/profiles/a/set", {"seg": "a", "langpair": "en|es"}, "`tra`"),
+    ],
+)
+def test_a_refusal_is_never_taken_for_a_translation(server, path, fields, reason):
+    response = by_query(server, path, **fields)
+    assert response.status == response.json["responseStatus"] == 400
+    assert reason in response.json["responseDetails"]
+    assert (response.json["responseData"]["translatedText"], response.json["matches"]) == ("", [])
+
+
+def test_a_broken_form(server):
+    response = server.call("POST", "/get", b"q", {"Content-Type": "multipart/form-data"})
+    assert (response.status, "form" in response.json["responseDetails"]) == (400, True)

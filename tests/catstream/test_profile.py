@@ -1,0 +1,62 @@
+import pytest
+
+from onlinemt.corpora import Corpus
+from tests.serving import name, server
+
+__all__ = ["name", "server"]
+
+
+@pytest.fixture
+def profile(catstream, server):
+    return lambda *args: catstream("profile", *args, "--server", server.url)
+
+
+def test_the_life_of_a_profile(profile, server, name, toy_corpus, tmp_path):
+    name += " a/ñ%2F"
+    glossary, out = tmp_path / "terms.csv", tmp_path / "out.tmx"
+    glossary.write_text(
+        f"es-MX;fr;en\nquimera;chimère;zorblat\n;a;b\nx;y;{'z' * 20_001}\n", "utf-8"
+    )
+    assert profile("seed", name, toy_corpus, "--translator", "memory").returncode == 0
+    assert profile("seed", name, glossary).stdout.splitlines() == [
+        f"Pairs that {name} learned from terms.csv: 1",
+        "Skipped for an empty side: 1",
+        "Skipped for a side over 20,000 characters: 1",
+    ]
+    assert "quimera" in server.translate("the zorblat", profile=name)
+    assert name in profile("list").stdout.splitlines()
+    assert profile("inspect", name).stdout.split()[-4:] == ["400", "memory", "1", "terms.csv"]
+
+    assert profile("forget", name, "terms.csv").returncode == 0
+    assert profile("export", name, "--out", out).returncode == 0
+    assert [pair[:2] for pair in Corpus(out)] == [pair[:2] for pair in Corpus(toy_corpus)]
+
+    assert profile("delete", name, "--yes").returncode == 0
+    gone = profile("export", name, "--out", out)
+    assert (gone.returncode, "no profile named" in gone.stderr) == (2, True)
+    assert len(list(Corpus(out))) == 400
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("en,es\n" + "a,b\n" * 300 + '"c,d\n', "line 302"),
+        ("en,fr\ncat,chat\n", "its languages are en, fr"),
+        ("en,es\n", "no usable pair"),
+    ],
+    ids=["broken late", "other language", "empty"],
+)
+def test_a_bad_file_leaves_no_profile(profile, server, name, tmp_path, text, message):
+    (tmp_path / "terms.csv").write_text(text)
+    done = profile("seed", name, tmp_path / "terms.csv")
+    assert (done.returncode, message in done.stderr) == (2, True)
+    assert server.call("GET", f"/v1/profiles/{name}").status == 404
+
+
+def test_without_a_server(catstream, toy_model_folder, tmp_path):
+    flags = "--model", toy_model_folder, "--data", tmp_path / "data"
+    assert "--server" in catstream("profile", "list").stderr
+    assert "no profiles in" in catstream("profile", "list", *flags).stderr
+    (tmp_path / "terms.tsv").write_text("zorblat\tquimera\n")
+    assert catstream("profile", "seed", "legal", tmp_path / "terms.tsv", *flags).returncode == 0
+    assert "<seg>quimera</seg>" in catstream("profile", "export", "legal", *flags).stdout
