@@ -13,10 +13,9 @@ from typing import Any, TypeVar
 import faust
 from faust.types import ChannelT, Message, StreamT
 
-from agents.desk import MEMORY_MB, Desk, Work
-from agents.store import ProfileStore, ProfileTable
+from agents.desk import Desk, Work
+from agents.table import ProfileTable
 from agents.turns import Delivery
-from onlinemt import Model
 from streams import topics
 
 T = TypeVar("T")
@@ -47,15 +46,11 @@ class Flow:
         self,
         app: faust.App,
         events: ChannelT,
+        desk: Desk,
         publish: Callable[[Work], Awaitable[None]],
-        model: Model,
-        file: Path | None = None,
-        memory_mb: int = MEMORY_MB,
     ) -> None:
-        self.app = app
-        profiles = app.Table("profiles", key_type=bytes, value_type=bytes, options={"file": file})
-        self.store: ProfileStore = profiles.data  # type: ignore[attr-defined]
-        self.desk = Desk(model, self.store, memory_mb)
+        self.app, self.desk, self.store = app, desk, desk.store
+        app.Table("profiles", key_type=bytes, value_type=bytes, options={"store": desk.store})
         self.failure: asyncio.Future[None] = app.loop.create_future()
         self._thread = ThreadPoolExecutor(1, "desk")
         self._working = asyncio.Lock()
@@ -116,7 +111,7 @@ class Flow:
     async def close(self) -> None:
         for task in self._tasks:
             task.cancel()
-        await self.off_loop(self.store.db.close)
+        await self.off_loop(self.store.close)
         self._thread.shutdown()
 
 

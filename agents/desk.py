@@ -19,6 +19,7 @@ from streams import codec
 from streams.codec import RefusedError
 from streams.commands import Answer, Command, Delete, Export, Forget, Inspect, ListProfiles
 from streams.events import Event, Rejection, Reply
+from streams.topics import partition_of
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,10 @@ class Work:
 class Desk:
     """Used by one thread at a time."""
 
-    def __init__(self, model: Model, store: ProfileStore, memory_mb: int = MEMORY_MB) -> None:
-        self.model, self.store = model, store
+    def __init__(
+        self, model: Model, store: ProfileStore, partitions: int = 1, memory_mb: int = MEMORY_MB
+    ) -> None:
+        self.model, self.store, self.partitions = model, store, partitions
         self.shelf = Shelf(model, store, memory_mb * 2**20)
         self.swept: dict[int, float] = {}
         self.warned: set[str] = set()
@@ -74,7 +77,7 @@ class Desk:
                 raise RefusedError("malformed", "The key is not the event's run and profile.")
             self.route(event, delivery, work)
         except RefusedError as refusal:
-            if refusal.cause == "model" and str(refusal) not in self.warned:
+            if refusal.cause in ("model", "damaged") and str(refusal) not in self.warned:
                 self.warned.add(str(refusal))
                 log.error("Refusing to resume %r. %s", delivery.key, refusal)
             work.replies.append(refuse(event, refusal, delivery))
@@ -85,6 +88,10 @@ class Desk:
             names = [codec.split_key(label.profile)[1] for label in labels if label.exists]
             work.replies.append(orders.list_page(names, event, event.start))
             return
+        if delivery.partition != (home := partition_of(delivery.key, self.partitions)):
+            # Two workers would each own a part of the profile.
+            reason = f"The key belongs on partition {home}. Use the murmur2 partitioner."
+            raise RefusedError("partition", reason)
         ledger = self.open(delivery, deleting=isinstance(event, Delete))
         if isinstance(event, Inspect):
             work.replies.append(orders.inspect(ledger, event))

@@ -13,31 +13,26 @@ from faust.app import BootStrategy
 from faust.types import Message
 
 from agents.app import Flow, create_app
-from agents.desk import Work
-from agents.shelf import check_model
+from agents.desk import Desk, Work
+from agents.store import ProfileStore
 from onlinemt import Model, warm_up
 from onlinemt.errors import InputError
 from streams import topics
 from streams.client import Client
 from streams.events import Notice
+from streams.folders import make_folder
 
 
 class Embedded(Client):
-    def __init__(self, app: faust.App, model: Model, file: Path | None) -> None:
+    def __init__(self, app: faust.App, desk: Desk) -> None:
         super().__init__()
         self.app = app
         self.events = app.channel()
-        self.flow = Flow(app, self.events, self.publish, model, file)
+        self.flow = Flow(app, self.events, desk, self.publish)
         self.flow.failure.add_done_callback(lambda done: self.fail(done.exception()))  # type: ignore[arg-type]
-        self.sent = self.handled = 0  # Offsets, as on a topic of one partition.
+        # Offsets, as on a topic of one partition.
+        self.sent = self.handled = max((old.offset + 1 for old in desk.store.newest(0)), default=0)
         self._in_order = asyncio.Lock()
-
-    def resume(self, model: Model) -> None:
-        """Go on from the profiles in the file, which must be of `model`."""
-        for label in self.flow.store.newest(0):
-            if label.exists:
-                check_model(label.model, model)
-            self.sent = self.handled = max(self.sent, label.offset + 1)
 
     async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
         async with self._in_order:
@@ -63,12 +58,12 @@ class Embedded(Client):
 
 @asynccontextmanager
 async def embedded(model: Model, data: Path | None) -> AsyncIterator[Embedded]:
+    store = open_store(data, model) if data else ProfileStore()
     with TemporaryDirectory(prefix="catstream-") as scratch:
         app = create_app(Path(scratch))
         app.boot_strategy = BootStrategy(app, enable_kafka=False)
-        transport = open_folder(app, model, data)
+        transport = Embedded(app, Desk(model, store))
         try:
-            transport.resume(model)
             await transport.flow.off_loop(warm_up, model)
             await app.start()
             app.flow_control.resume()
@@ -79,13 +74,20 @@ async def embedded(model: Model, data: Path | None) -> AsyncIterator[Embedded]:
             await transport.flow.close()
 
 
-def open_folder(app: faust.App, model: Model, data: Path | None) -> Embedded:
-    if data is None:
-        return Embedded(app, model, None)
-    data.mkdir(parents=True, exist_ok=True)
+def open_store(data: Path, model: Model) -> ProfileStore:
+    """The profiles kept in `data`, which must be of `model`."""
+    make_folder(data)
     try:
-        return Embedded(app, model, data / "profiles.sqlite")
+        store = ProfileStore(data / "profiles.sqlite")
+        models = {label.model for label in store.newest(0) if label.exists}
     except sqlite3.Error as error:
         in_use = error.sqlite_errorname == "SQLITE_BUSY"
         cause = "another catstream is using it" if in_use else error
         raise InputError(f"Cannot keep profiles in {data}: {cause}.") from None
+    if others := models - {model.fingerprint}:
+        store.close()
+        raise InputError(
+            f"The profiles in {data} were learned on model {min(others)}, and this is model "
+            f"{model.fingerprint}. Use that model, or another folder."
+        )
+    return store

@@ -7,6 +7,7 @@ one batch and go on to the next. These replace them.
 
 import asyncio
 import inspect
+import warnings
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -16,6 +17,7 @@ from aiokafka.errors import KafkaError
 from faust.tables import TableManager
 from faust.transport.drivers.aiokafka import Producer
 from faust.types import TP
+from mode.threads import WorkerThread
 
 POLL_SECONDS = 0.25
 
@@ -37,8 +39,18 @@ class Tables(TableManager):
         return False
 
 
-def use_ordered_producer(app: Any) -> None:
+class DaemonThread(WorkerThread):
+    """Faust's own would keep a worker alive that has failed, and its partitions with it."""
+
+    def start(self) -> None:
+        self.daemon = True
+        super().start()
+
+
+def replace_parts(app: Any) -> None:
     app.producer = OrderedProducer(app.transport, loop=app.loop, beacon=app.beacon)
+    app.consumer._thread.Worker = DaemonThread
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited")  # Faust's, on the way out.
 
 
 class Group:

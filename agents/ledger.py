@@ -10,7 +10,16 @@ import onlinemt
 from onlinemt import Lesson, Model, Profile
 from onlinemt.modes import Mode
 from streams.commands import Delete, Forget, Seed
-from streams.events import Event, Outcome, PostEdit, Rejection, Request, SessionStart, Suggestion
+from streams.events import (
+    NEXT,
+    Event,
+    Outcome,
+    PostEdit,
+    Rejection,
+    Request,
+    SessionStart,
+    Suggestion,
+)
 from streams.limits import MAX_OPEN_SUGGESTIONS, MAX_RECENT_SEGMENTS
 
 REMEMBERED_IDS = 256
@@ -67,10 +76,9 @@ class Translator(Struct):
 
 
 class Snapshot(Struct):
-    profile: bytes
+    profile: bytes | None  # A deleted one is tied to no model.
     translators: dict[str, Translator]
     ids: list[str]
-    exists: bool
     expires_after: float | None
 
 
@@ -107,16 +115,17 @@ class Ledger:
         keep_newest(waiting, MAX_OPEN_SUGGESTIONS)
 
     def to_bytes(self) -> bytes:
-        profile, ids = self.profile.to_bytes(), list(self.ids)
-        snapshot = Snapshot(profile, self.translators, ids, self.exists, self.expires_after)
+        profile = self.profile.to_bytes() if self.exists else None
+        snapshot = Snapshot(profile, self.translators, list(self.ids), self.expires_after)
         return msgspec.msgpack.encode(snapshot)
 
     def restore(self, data: bytes) -> None:
         snapshot = msgspec.msgpack.decode(data, type=Snapshot)
-        self.profile = Profile.from_bytes(self.model, snapshot.profile)
+        if snapshot.profile is not None:
+            self.profile, self.exists = Profile.from_bytes(self.model, snapshot.profile), True
         self.translators = snapshot.translators
         self.ids.extend(snapshot.ids)
-        self.exists, self.expires_after = snapshot.exists, snapshot.expires_after
+        self.expires_after = snapshot.expires_after
 
     def _enrol(self, name: str) -> Translator:
         return self.translators.setdefault(name, Translator())
@@ -159,7 +168,7 @@ class Ledger:
         if earlier := translator.recent.pop(number, None):
             segment.post_edits = max(segment.post_edits, earlier.post_edits)
         translator.recent[number] = segment
-        translator.segment = max(translator.segment, number + 1)
+        translator.segment = min(max(translator.segment, number + 1), NEXT - 1)
         keep_newest(translator.recent, MAX_RECENT_SEGMENTS)
 
     def _obey(self, command: Seed | Forget | Delete) -> None:
@@ -170,7 +179,7 @@ class Ledger:
             case Forget():
                 self.profile.forget(command.translator)
             case Delete():
-                self.profile, self.exists = Profile(self.model, mode=self.profile.mode), False
+                self.profile, self.exists = Profile(self.model), False
                 # The counts go on, or readers would take new replies for repeats of old ones.
                 self.translators = {
                     name: Translator(translator.seq, translator.segment)

@@ -13,10 +13,9 @@ from aiokafka.errors import KafkaError
 from faust.types import TP, RecordMetadata
 
 from agents.app import Flow
-from agents.desk import Work
+from agents.desk import Desk, Work
 from agents.faust_internals import Group
 from agents.records import Entry
-from onlinemt import Model
 from streams import codec, topics
 from streams.commands import Answer
 from streams.events import Notice, Rejection, Reply
@@ -30,10 +29,10 @@ Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and pa
 
 
 class Member:
-    def __init__(self, app: faust.App, model: Model, memory_mb: int) -> None:
+    def __init__(self, app: faust.App, desk: Desk) -> None:
         self.app, self.group = app, Group(app)
         events = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
-        self.flow = Flow(app, events, self.publish, model, memory_mb=memory_mb)
+        self.flow = Flow(app, events, desk, self.publish)
         self.ready = False
         self._done: dict[int, int] = {}  # Offsets that are yet to be committed.
         self._feeder: asyncio.Task[None] | None = None

@@ -1,5 +1,6 @@
 """Carries out commands about a whole profile."""
 
+from collections import Counter
 from itertools import islice
 from typing import Any
 
@@ -20,10 +21,10 @@ def obey(ledger: Ledger, command: Order) -> tuple[list[Change], Answer]:
     """Apply what `command` changes. Seeding stops at the first pair that is refused."""
     changes: list[Change] = []
     if command.id in ledger.ids:
-        return changes, inspect(ledger, command)
+        return changes, report(ledger, command)
     if not isinstance(command, Seed):
         ledger.apply(change := Obeyed(command))
-        return [change], inspect(ledger, command)
+        return [change], report(ledger, command)
     if not ledger.exists:
         verbs.check_mode(ledger, command.mode)
     changes.append(Obeyed(replace(command, pairs=())))  # The lessons hold the pairs.
@@ -36,12 +37,17 @@ def obey(ledger: Ledger, command: Order) -> tuple[list[Change], Answer]:
             return changes, answer(command, error=reason)
         changes.append(Seeded(lesson))
         ledger.apply(changes[-1])
-    return changes, inspect(ledger, command)
+    return changes, report(ledger, command)
 
 
 def inspect(ledger: Ledger, command: Question) -> Answer:
+    taught = Counter(lesson.translator for lesson in ledger.profile.lessons)
+    return report(ledger, command, taught=dict(taught))
+
+
+def report(ledger: Ledger, command: Question, **fields: Any) -> Answer:
     positions = {name: Position(t.seq, t.segment) for name, t in ledger.translators.items()}
-    return describe(ledger, command, translators=positions)
+    return describe(ledger, command, translators=positions, **fields)
 
 
 def export(ledger: Ledger, command: Export) -> Answer:
@@ -64,7 +70,8 @@ def list_page(names: list[str], command: Question, start: int) -> Answer:
 def describe(ledger: Ledger, command: Question, **fields: Any) -> Answer:
     profile = ledger.profile
     fields |= {"mode": profile.mode, "segments": profile.segments, "profile_bytes": profile.nbytes}
-    return answer(command, exists=ledger.exists, **fields)
+    languages = ledger.model.source_language, ledger.model.target_language
+    return answer(command, exists=ledger.exists, languages=languages, **fields)
 
 
 def answer(command: Question, **fields: Any) -> Answer:

@@ -5,10 +5,13 @@ from collections.abc import Container
 from time import monotonic
 from typing import NamedTuple
 
+import msgspec
+
 from agents.ledger import Handled, Ledger
-from agents.records import STEPS, Step, whole_records
+from agents.records import STEPS, Label, Step, whole_records
 from agents.store import ProfileStore
 from onlinemt import Model
+from onlinemt.errors import InputError
 from streams.codec import RefusedError
 from streams.events import Outcome, Request, Suggestion
 
@@ -30,8 +33,14 @@ class Shelf:
         self.nbytes = 0
 
     def get(self, key: bytes) -> Ledger:
-        shelved = self.shelved.get(key)
-        return shelved.ledger if shelved else load(self.model, self.store, key)
+        if shelved := self.shelved.get(key):
+            return shelved.ledger
+        try:
+            return load(self.model, self.store, key)
+        except RefusedError:
+            raise
+        except (msgspec.DecodeError, InputError) as error:  # Must not stop the other profiles.
+            raise RefusedError("damaged", f"The stored profile cannot be read: {error}") from None
 
     def put(self, key: bytes, partition: int, ledger: Ledger) -> None:
         self.drop(key)
@@ -57,13 +66,13 @@ def load(model: Model, store: ProfileStore, key: bytes) -> Ledger:
     records = whole_records(store.keys_of(key))
     ledger = Ledger(model)
     if snapshots := [label for label in records if label.snapshot]:
-        check_model(snapshots[-1].model, model)
+        check_model(snapshots[-1], model)
         ledger.restore(store.read(records[snapshots[-1]]))
         ledger.offset = snapshots[-1].offset
     steps: list[Step] = []
     for label, keys in records.items():
         if label.offset > ledger.offset:
-            check_model(label.model, model)
+            check_model(label, model)
             step = STEPS.decode(store.read(keys))
             if step.previous == ledger.offset:
                 steps.append(step)
@@ -88,10 +97,10 @@ def fold(ledger: Ledger, steps: list[Step]) -> None:
     ledger.steps = len(steps)
 
 
-def check_model(fingerprint: str, model: Model) -> None:
-    if fingerprint != model.fingerprint:
+def check_model(label: Label, model: Model) -> None:
+    if label.exists and label.model != model.fingerprint:
         raise RefusedError(
             "model",
-            f"The profile was learned on model {fingerprint}, and this is model "
+            f"The profile was learned on model {label.model}, and this is model "
             f"{model.fingerprint}. Use that model, or delete the profile.",
         )

@@ -1,13 +1,9 @@
 """The profiles table's copy of its changelog: SQLite, so that idle profiles take no memory."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-
-import faust
-from faust.stores.base import SerializedStore
-from faust.types import TP
 
 from agents.records import Entry, Label, read_label
 
@@ -20,21 +16,21 @@ CREATE INDEX IF NOT EXISTS by_profile ON chunks (profile, offset, part, expires)
 NEWEST = "SELECT key, max(offset) FROM chunks WHERE part = ? AND profile BETWEEN ? AND ?"
 
 
-class ProfileStore(SerializedStore):
+class ProfileStore:
     """Used by one thread at a time. Without a `file`, it lasts as long as the process."""
 
-    def __init__(self, table: faust.Table, file: Path | None) -> None:
-        super().__init__("sqlite:", table.app, table, key_serializer="raw", value_serializer="raw")
+    def __init__(self, file: Path | None = None) -> None:
         self.offsets: dict[int, int] = {}  # By partition: the changelog is all here before this.
         self.db = sqlite3.connect(file or "", timeout=0, check_same_thread=False)
         self.db.execute("PRAGMA locking_mode = EXCLUSIVE")
         self.db.execute(f"PRAGMA journal_mode = {'WAL' if file else 'OFF'}")
+        self.db.execute(f"PRAGMA secure_delete = {'ON' if file else 'OFF'}")
         self.db.executescript(SCHEMA)
 
     def write(self, entries: Iterable[Entry]) -> None:
         for partition, key, value in entries:
             if value is None:
-                self._del(key)
+                self.db.execute("DELETE FROM chunks WHERE key = ?", [key])
             else:
                 label = read_label(key)
                 row = key, partition, label.profile, label.offset, label.expires, value
@@ -43,8 +39,15 @@ class ProfileStore(SerializedStore):
     def commit(self) -> None:
         self.db.commit()
 
+    def close(self) -> None:
+        self.db.close()
+
     def read(self, keys: list[bytes]) -> bytes:
-        return b"".join(self._get(key) or b"" for key in keys)
+        query = "SELECT value FROM chunks WHERE key = ?"
+        return b"".join(value for key in keys for value in self._column(query, key))
+
+    def all_keys(self) -> list[bytes]:
+        return self._column("SELECT key FROM chunks")
 
     def keys_of(self, profile: bytes, first: int = 0, last: int = 2**62) -> list[bytes]:
         query = "SELECT key FROM chunks WHERE profile = ? AND offset BETWEEN ? AND ?"
@@ -68,52 +71,3 @@ class ProfileStore(SerializedStore):
 
     def _column(self, query: str, *values: Any) -> list[Any]:
         return [row[0] for row in self.db.execute(query, values)]
-
-    # The rest is what Faust asks of a store.
-
-    def persisted_offset(self, tp: TP) -> int | None:
-        return self.offsets[tp.partition] - 1 if tp.partition in self.offsets else None
-
-    def _get(self, key: bytes) -> bytes | None:
-        return next(iter(self._column("SELECT value FROM chunks WHERE key = ?", key)), None)
-
-    def _set(self, key: bytes, value: bytes | None) -> None:
-        raise TypeError("Faust would not await the changelog: write through a `Desk`.")
-
-    def _del(self, key: bytes) -> None:
-        self.db.execute("DELETE FROM chunks WHERE key = ?", [key])
-
-    def _contains(self, key: bytes) -> bool:
-        return self._get(key) is not None
-
-    def _iteritems(self) -> Iterator[tuple[bytes, bytes]]:
-        return self.db.execute("SELECT key, value FROM chunks")
-
-    def _iterkeys(self) -> Iterator[bytes]:
-        return iter(self._column("SELECT key FROM chunks"))
-
-    def _itervalues(self) -> Iterator[bytes]:
-        return (value for _, value in self._iteritems())
-
-    def _size(self) -> int:
-        return self._column("SELECT count(*) FROM chunks")[0]
-
-    def _clear(self) -> None:
-        self.db.execute("DELETE FROM chunks")
-        self.offsets.clear()
-
-    def reset_state(self) -> None:
-        self._clear()
-
-    async def backup_partition(self, *args: Any, **kwargs: Any) -> None:
-        """The changelog is the backup."""
-
-    def restore_backup(self, *args: Any, **kwargs: Any) -> None:
-        """The changelog is the backup."""
-
-
-class ProfileTable(faust.Table):
-    """A Faust table on a `ProfileStore`. Its option `file` makes it outlast the process."""
-
-    def _new_store(self) -> ProfileStore:
-        return ProfileStore(self, (self.options or {}).get("file"))

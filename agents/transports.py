@@ -4,9 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
-from agents.cluster import local
-from agents.embedded import embedded
-from onlinemt import Model
+import onlinemt
 from onlinemt.errors import InputError
 from streams.access import Access
 from streams.kafka_client import kafka_client
@@ -34,9 +32,13 @@ async def connect(
     elif model is None:
         raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
     elif kafka == "embedded":
-        opening = embedded(Model.load(model), data)
+        from agents.embedded import embedded  # A client of a cluster needs no Faust.
+
+        opening = embedded(onlinemt.Model.load(model), data)
     else:
-        Model.load(model)  # Says what is wrong with it before a broker is started.
+        from agents.cluster import local
+
+        onlinemt.Model.load(model)  # Says what is wrong with it before a broker is started.
         opening = local(Path(model), workers, data)
     async with opening as transport:
         yield transport

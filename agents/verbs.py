@@ -8,6 +8,7 @@ from onlinemt.modes import Mode
 from onlinemt.scoring import bleumix, score
 from streams.codec import RefusedError
 from streams.events import Addressed, Outcome, PostEdit, Request, Suggestion
+from streams.limits import MAX_RECENT_SEGMENTS
 
 
 def check_mode(ledger: Ledger, mode: Mode) -> None:
@@ -81,7 +82,8 @@ def find_segment(ledger: Ledger, edit: PostEdit) -> Segment:
         raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
     late = ledger.profile.translate(edit.source)
     segment = Segment(edit.source, late.text, late.match, translator.kind, translator.document)
-    segment.post_edits = int(edit.segment < translator.segment)  # Totals may have it already.
+    if len(translator.recent) >= MAX_RECENT_SEGMENTS and edit.segment < translator.segment:
+        segment.post_edits = 1  # It may be an old one, which totals have already.
     return segment
 
 

@@ -13,8 +13,10 @@ import faust
 from aiohttp import web
 
 from agents.app import create_app
-from agents.faust_internals import Tables, use_ordered_producer
+from agents.desk import Desk
+from agents.faust_internals import Tables, replace_parts
 from agents.member import Member
+from agents.store import ProfileStore
 from onlinemt import Model, warm_up
 from onlinemt.errors import CatstreamError, InputError
 from streams.access import Access
@@ -39,10 +41,12 @@ SETTINGS: dict[str, Any] = {
 
 async def work(model: Model, access: Access, memory_mb: int, host: str, port: int | None) -> None:
     # These log each retry as an error. What matters is raised.
-    for name in "aiokafka", "faust", "mode", "agents.faust_internals", "agents.store":
+    for name in "aiokafka", "faust", "mode", "agents.faust_internals", "agents.table":
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    Admin(access).close()
+    admin = Admin(access)
+    admin.close()
     warm_up(model)
+    desk = Desk(model, ProfileStore(), admin.partitions, memory_mb)
     with TemporaryDirectory(prefix="catstream-") as scratch:
         app = create_app(
             Path(scratch),
@@ -50,8 +54,8 @@ async def work(model: Model, access: Access, memory_mb: int, host: str, port: in
             broker_credentials=credentials(access),
             **SETTINGS,
         )
-        use_ordered_producer(app)
-        member = Member(app, model, memory_mb)
+        replace_parts(app)
+        member = Member(app, desk)
         async with probes(member, host, port):
             await serve(member)
 

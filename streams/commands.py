@@ -65,7 +65,9 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     mode: Mode = Mode.FULL
     segments: int = 0
     profile_bytes: int = 0
-    translators: dict[str, Position] = {}
+    languages: tuple[str, str] = ("", "")  # The model's source and target.
+    translators: dict[str, Position] = field(default_factory=dict)
+    taught: dict[str, int] = field(default_factory=dict)  # Pairs by translator; `Inspect` only.
     pairs: tuple[tuple[str, str, str], ...] = ()  # Source, target and translator.
     profiles: tuple[str, ...] = ()
     next: int | None = None  # Where the next page starts, if there is one.

@@ -14,6 +14,7 @@ NEXT = 2**53  # As `seq` or `segment`: let the agent give the translator's next 
 
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
 Number = Annotated[int, Meta(ge=0, le=NEXT)]
+Seconds = Annotated[float, Meta(gt=0)]
 
 
 class Message(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -35,7 +36,7 @@ class SessionStart(Addressed, frozen=True, kw_only=True, tag="session-start"):
     mode: Mode = Mode.FULL
     kind: Name = "faithful"
     document: Annotated[str, Meta(max_length=MAX_DOCUMENT_CHARACTERS)] = ""
-    expires_after: float | None = None  # Idle seconds until the profile is dropped, if ever.
+    expires_after: Seconds | None = None  # Idle time until the profile is dropped, if ever.
 
 
 class SessionEnd(Addressed, frozen=True, kw_only=True, tag="session-end"):
@@ -51,7 +52,7 @@ class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
     segment: Number
     text: str
     clean: str | None = None  # What a faithful translator would have written, if not `text`.
-    waited_ms: float | None = None  # From request to suggestion, as the translator saw it.
+    waited_ms: Annotated[float, Meta(ge=0)] | None = None  # For the suggestion, by the translator.
     source: str | None = None  # Lets a segment be learned that was never requested, or long ago.
 
 

@@ -57,6 +57,8 @@ class KafkaClient(Client):
         self._clients.close()
 
     async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
+        if partition is None:
+            partition = topics.partition_of(key, self.partitions)
         self._produce(topics.EVENTS, key, payload, partition)
 
     async def announce(self, notice: Notice) -> None:

@@ -1,5 +1,9 @@
 """The topics, and what goes on each."""
 
+from functools import lru_cache
+
+from kafka.partitioner import murmur2
+
 from streams.commands import Answer
 from streams.events import Message, Notice, Outcome, Rejection, Suggestion
 
@@ -28,3 +32,9 @@ CHANGELOG_CONFIG = {
     "min.cleanable.dirty.ratio": "0.3",
     "delete.retention.ms": "600000",
 }
+
+
+@lru_cache(2**16)
+def partition_of(key: bytes, partitions: int) -> int:
+    """Where Kafka's Java client would send `key`."""
+    return (murmur2(key) & 0x7FFFFFFF) % partitions
