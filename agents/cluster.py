@@ -44,8 +44,10 @@ class LocalCluster:
         if worker := next((worker for worker in self._workers if worker.running), None):
             worker.kill()
 
-    async def restart_broker(self) -> None:
+    async def restart_broker(self, kill: bool = False) -> None:
         async with self._broker_up:
+            if kill:
+                self.broker.kill()
             await self.broker.stop()
             await self.broker.start()
 
@@ -59,13 +61,14 @@ class LocalCluster:
         failures = 0
         while failures < MAX_FAILURES:
             async with self._broker_up:
-                worker, started = self._start_worker(), monotonic()
+                worker, started = self.start_worker(), monotonic()
             status = await worker.wait()
             self._workers.remove(worker)
             failures = failures + 1 if status > 0 and monotonic() < started + FAILURE_SECONDS else 0
         self._fail(CatstreamError(f"A worker keeps failing.\n{worker.last_words()}"))
 
-    def _start_worker(self) -> Child:
+    def start_worker(self) -> Child:
+        """One that nothing restarts."""
         command = [sys.executable, "-P", "-m", "catstream", "worker"]
         command += ["--model", str(self._model), "--kafka", self.address]
         # The user's login is for another cluster. A killed worker cannot remove its own files.

@@ -66,8 +66,8 @@ def learn(ledger: Ledger, edit: PostEdit, received: float) -> Handled:
         loss=lesson.loss,
         step=lesson.step,
         phrases_added=effect.phrases_added,
-        learned=effect.learned,
-        reweighted=effect.reweighted,
+        learned=tuple(effect.learned),
+        reweighted=tuple(effect.reweighted),
         profile_bytes=profile.nbytes,
         latency_ms=latency | {"learn": milliseconds_since(started)},
     )

@@ -51,7 +51,9 @@ class Child:
     def kill(self) -> None:
         if self.running:
             os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.communicate()  # Closes the pipe, which ends the subshell.
+        if self.process.stdin:
+            self.process.stdin.close()  # Ends the subshell.
+        self.process.wait()
 
     def last_words(self) -> str:
         lines = self.log.read_text(errors="replace").splitlines()

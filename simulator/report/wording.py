@@ -22,7 +22,7 @@ def percent(share: float | None) -> str:
     """With a decimal near the ends, where rounding would say "none" or "all"."""
     if share is None:
         return "–"
-    rough = share in (0, 1) or 0.095 <= abs(share) < 0.995
+    rough = share == 0 or abs(share) >= 1 or 0.095 <= abs(share) < 0.995
     return f"{fixed(100 * share, 0 if rough else 1)}%"
 
 

@@ -1,0 +1,26 @@
+"""Writes N-best lists in Moses's format: number ||| translation ||| features ||| score."""
+
+import numpy as np
+
+from onlinemt import features
+from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.model import Model
+
+FEATURES = " ".join(f"{name}= %.6g" for name in features.NAMES[: features.STATIC])
+LINE = f"%d ||| %s ||| {FEATURES} ||| %.6g\n"
+
+
+def moses_list(model: Model, number: int, source: str, size: int) -> str:
+    """A segment that is empty, or is translated in pieces, has one entry, whose features are zero."""
+    sentence = model.read(source)
+    if 0 < len(sentence.words) <= MAX_PIECE_WORDS:
+        nbest = model.decoder.decode(sentence, model.weights, size)
+        texts = [model.write(nbest[rank], sentence) for rank in range(len(nbest))]
+        rows = np.column_stack([nbest.features[:, : features.STATIC], nbest.scores])
+    else:
+        texts, rows = [model.translate(source)], np.zeros((1, features.STATIC + 1))
+    lines: dict[str, str] = {}
+    for text, row in zip(texts, rows.tolist(), strict=True):
+        if text not in lines:
+            lines[text] = LINE % (number, text.replace("|||", "&#124;" * 3), *row)
+    return "".join(lines.values())
