@@ -38,7 +38,7 @@ class Member:
         self._feeder: asyncio.Task[None] | None = None
         self._committer = self.flow.guard(self._keep_committing())
         app.on_partitions_revoked.connect(self.leave)
-        app.on_partitions_assigned.connect(self.join)
+        app.on_partitions_assigned.connect(self.join)  # type: ignore[arg-type]
 
     async def publish(self, work: Work) -> None:
         """A reply goes once its step is safe, and a step is deleted once its reply is safe."""

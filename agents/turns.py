@@ -109,5 +109,6 @@ def as_refusal(error: Exception) -> RefusedError:
 
 
 def reject(event: Event, refusal: RefusedError, delivery: Delivery) -> Rejection:
-    fields = verbs.address(event) | {"time": delivery.time, "id": event.id or delivery.id}
+    fields = verbs.address(event)
+    fields |= {"time": delivery.time, "id": event.id or delivery.id}
     return Rejection(**fields, cause=refusal.cause, reason=str(refusal))

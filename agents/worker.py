@@ -63,7 +63,7 @@ async def work(model: Model, access: Access, memory_mb: int, host: str, port: in
 async def serve(member: Member) -> None:
     async def run() -> None:
         await member.app.start()
-        await member.app.wait(asyncio.Event())  # Returns if a part of Faust crashes.
+        await member.app.wait(asyncio.Future())  # Returns if a part of Faust crashes.
         raise CatstreamError(f"The worker cannot go on: {member.app.crash_reason!r}")
 
     stop = asyncio.Event()

@@ -51,7 +51,7 @@ def second_occurrences(
 ) -> tuple[int, int]:
     """Term recall as in Simianer et al. (2019), taking words of five letters or more for terms.
 
-    Returns how many were translated in the second segment whose reference has them, and of how many.
+    Returns how many were suggested in the second segment whose reference has them, of how many.
     """
     seen: Counter[str] = Counter()
     recalled = total = 0

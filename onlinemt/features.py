@@ -1,4 +1,4 @@
-"""The dense features of a translation. Its score is their weighted sum, plus a profile's sparse one."""
+"""The dense features of a translation. Its score is their weighted sum, plus its pairs' weights."""
 
 import numpy as np
 
@@ -64,15 +64,15 @@ def named(weights: Array) -> dict[str, float]:
 def normalised(weights: Array) -> Array:
     """Scaled so that the language and translation models' weights sum to one.
 
-    A score is then a weighted mean of log probabilities, and a step size means the same on any model.
+    A score is then a weighted mean of log probabilities, so a step size suits any model.
     """
     total = np.abs(weights[[LANGUAGE_MODEL, *range(RARITY)]]).sum()
     return weights / total if total else weights
 
 
 UNTUNED = vector(
-    {"inverse_phrase": 0.17, "inverse_lexical": 0.15, "direct_phrase": 0.2, "direct_lexical": 0.1}
-    | {"rarity": -0.1, "dropped": -0.1, "inserted": -0.1}
+    {"inverse_phrase": 0.24, "inverse_lexical": 0.13, "direct_phrase": 0.2, "direct_lexical": 0.09}
+    | {"rarity": -0.2, "dropped": 0.0, "inserted": 0.1}
     | dict.fromkeys(NAMES[BEFORE:STORED], 0.2)
-    | {"phrases": 0.1, "words": 1.0, "copied": -10.0, "distortion": -0.15, "language_model": 0.38}
+    | {"phrases": 0.2, "words": 0.7, "copied": -10.0, "distortion": -0.1, "language_model": 0.34}
 )

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from onlinemt.kernels import Array, inlined, kernel, record
+from onlinemt.kernels import Array, Records, inlined, kernel, record
 
 SEED = 0x2545F4914F6CDD1D  # The key of the empty sequence.
 NUMBERING = record(key=np.int64, number=np.int32)
@@ -40,7 +40,7 @@ def sequence_key(words: Array, start: int, end: int) -> int:
 
 
 @inlined
-def probe(table: Array, key: int) -> int:
+def probe(table: Records, key: int) -> int:
     """The slot that holds `key`, or else the free one where it belongs."""
     slot = (((key >> 31) & 0x7FFFFFFF) * len(table)) >> 31
     while table[slot].key != key and table[slot].key != 0:
@@ -55,13 +55,13 @@ def _mix_all(keys: Array, following: Array, mixed: Array) -> None:
 
 
 @kernel
-def _probe_all(table: Array, keys: Array, slots: Array) -> None:
+def _probe_all(table: Records, keys: Array, slots: Array) -> None:
     for i in range(len(keys)):
         slots[i] = probe(table, keys[i])
 
 
 @kernel
-def _claim_all(table: Array, keys: Array, slots: Array) -> int:
+def _claim_all(table: Records, keys: Array, slots: Array) -> int:
     added = 0
     for i in range(len(keys)):
         slots[i] = probe(table, keys[i])
@@ -71,7 +71,7 @@ def _claim_all(table: Array, keys: Array, slots: Array) -> int:
 
 
 @kernel
-def _number_all(table: Array, keys: Array, numbers: Array, firsts: Array) -> int:
+def _number_all(table: Records, keys: Array, numbers: Array, firsts: Array) -> int:
     distinct = 0
     for i in range(len(keys)):
         slot = table[probe(table, keys[i])]
@@ -99,7 +99,7 @@ def empty_table(size: int, dtype: np.dtype) -> Array:
     return np.zeros(size + size // 2 + 2, dtype)
 
 
-def find(table: Array, keys: Array) -> Array:
+def find(table: Records, keys: Array) -> Array:
     """The records of `keys`; all zeros for a key that the table lacks."""
     slots = np.empty(len(keys), np.int64)
     _probe_all(table, _packed(keys), slots)
@@ -164,5 +164,5 @@ class Sums(Table):
 
 
 @inlined
-def sum_of(sums: Array, key: int) -> float:
+def sum_of(sums: Records, key: int) -> float:
     return sums[probe(sums, key)].value

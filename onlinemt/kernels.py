@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar
 
 import numba
@@ -10,18 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-Record = Any  # One element of a structured array; kernels read its fields as attributes.
+Records = Any  # A structured array...
+Record = Any  # ...and one of its elements, whose fields kernels read as attributes.
 T = TypeVar("T")
 R = TypeVar("R")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compiler: Any = partial(
+    numba.njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True
+)
 
 # A kernel fills arrays that its caller owns. Allocating nothing, it needs no reference counts,
 # whose atomic updates would otherwise cost more than the search itself.
-kernel: Decorator = numba.njit(**_OPTIONS, _nrt=False)
-inlined: Decorator = numba.njit(**_OPTIONS, _nrt=False, forceinline=True)
-allocating: Decorator = numba.njit(**_OPTIONS)
+kernel: Decorator = _compiler(_nrt=False)
+inlined: Decorator = _compiler(_nrt=False, forceinline=True)
+allocating: Decorator = _compiler()
 
 
 def record(**fields: Any) -> np.dtype:

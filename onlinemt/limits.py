@@ -12,5 +12,6 @@ MAX_TRAINING_WORDS = 100  # A pair with a longer side trains the language model 
 def check_length(text: str) -> None:
     if len(text) > MAX_SEGMENT_CHARACTERS:
         raise InputError(
-            f"A segment of {len(text):,} characters is over the limit of {MAX_SEGMENT_CHARACTERS:,}."
+            f"A segment of {len(text):,} characters is over the limit "
+            f"of {MAX_SEGMENT_CHARACTERS:,}."
         )

@@ -11,7 +11,7 @@ LINE = f"%d ||| %s ||| {FEATURES} ||| %.6g\n"
 
 
 def moses_list(model: Model, number: int, source: str, size: int) -> str:
-    """A segment that is empty, or is translated in pieces, has one entry, whose features are zero."""
+    """A segment that is empty, or translated in pieces, has one entry with features of zero."""
     sentence = model.read(source)
     if 0 < len(sentence.words) <= MAX_PIECE_WORDS:
         nbest = model.decoder.decode(sentence, model.weights, size)

@@ -144,7 +144,7 @@ class Profile:
 
     def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
         """What `lesson` will do once it is applied."""
-        added, learned, reweighted = 0, [], []
+        added, learned, reweighted = Effect()
         if lesson.links:
             source, target = self.model.read(lesson.source), self.model.read(lesson.post_edit)
             archive = self._growth.archive

@@ -10,7 +10,7 @@ from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
 from onlinemt.hashing import SEED, empty_table, mix, probe, word_keys
-from onlinemt.kernels import Array, kernel, record
+from onlinemt.kernels import Array, Records, kernel, record
 from onlinemt.scoring import ORDER
 
 LENGTH, REFERENCE_LENGTH, MATCHES, TOTALS, STATISTICS = 0, 1, 2, 2 + ORDER, 2 + 2 * ORDER
@@ -35,7 +35,7 @@ def _spell(path: Array, words: Array, word_starts: Array, spelled: Array) -> int
 
 
 @kernel
-def _want(reference: Array, wanted: Array) -> None:
+def _want(reference: Array, wanted: Records) -> None:
     for start in range(len(reference)):
         key = SEED
         for word in reference[start : start + ORDER]:
@@ -49,7 +49,7 @@ def _match(
     paths: Array,
     starts: Array,
     phrases: tuple[Array, Array],
-    wanted: Array,
+    wanted: Records,
     room: Array,
     rows: Array,
 ) -> None:
@@ -88,7 +88,7 @@ def bleu_statistics(phrases: list[str], paths: Array, starts: Array, reference: 
 
 
 def _bleus(rows: Array, smoothing: float) -> Array:
-    """A column for each highest order. As in sacrebleu, orders too long for an entry do not count."""
+    """A column for each highest order. As in sacrebleu, an entry skips orders too long for it."""
     added = smoothing * (np.arange(ORDER) > 0)
     matches, totals = rows[:, MATCHES:TOTALS] + added, rows[:, TOTALS:] + added
     precisions = np.where(totals > 0, matches / totals.clip(1), 1.0)

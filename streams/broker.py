@@ -73,12 +73,12 @@ class Broker:
     async def start(self) -> None:
         """Returns once the broker listens."""
         jars = await asyncio.to_thread(kafka_jars)
-        java = [JAVA, *JAVA_OPTIONS, "-cp", os.pathsep.join(map(str, jars))]
+        java: list[str | Path] = [JAVA, *JAVA_OPTIONS, "-cp", os.pathsep.join(map(str, jars))]
         file, log = self.folder / "server.properties", self.folder / "broker.log"
         file.write_text("".join(f"{k}={escape(v)}\n" for k, v in self.settings.items()))
         if not (self.folder / "log" / "meta.properties").exists():
-            tool = ["kafka.tools.StorageTool", "format", "-t", uuid4().hex[:22], "-c", file]
-            self.child = Child([*java, *tool], log)
+            tool = ["kafka.tools.StorageTool", "format", "-t", uuid4().hex[:22], "-c"]
+            self.child = Child([*java, *tool, file], log)
             if await self.child.wait():
                 raise self.failure()
         self.child = Child([*java, "kafka.Kafka", file], log)

@@ -5,10 +5,9 @@ from typing import Annotated
 from typer import Option
 
 from catstream import options
+from catstream.languages import languages_of
 from onlinemt import Model, train
 from onlinemt.corpora import Corpus
-from onlinemt.corpora.choice import agree
-from onlinemt.errors import InputError
 from onlinemt.modes import Mode
 from simulator.holdout import split_point
 from simulator.roster import Roster
@@ -62,7 +61,7 @@ def simulate(
     setup = Setup(name, folder, kafka, workers, part, host, port, token)
     setup.check(plan)
 
-    text = Corpus(corpus, *(_languages(model, src, tgt) if model else (src, tgt)))
+    text = Corpus(corpus, *(languages_of(Model.load(model), src, tgt) if model else (src, tgt)))
     languages = text.source_language, text.target_language
     cut = split_point(text) if model is None and setup.brings_workers else 0
     if cut and not (scenario or translators):
@@ -74,15 +73,3 @@ def simulate(
         model = folder / "model"
         train(islice(text, cut), *languages, model, progress=messages.print)
     run(roster, model, setup, corpus=str(corpus), trained_on=cut or None)
-
-
-def _languages(folder: Path, src: str | None, tgt: str | None) -> tuple[str, str]:
-    """The model's languages. A flag may narrow one to a region."""
-    model = Model.load(folder)
-    source, target = src or model.source_language, tgt or model.target_language
-    if not (agree(source, model.source_language) and agree(target, model.target_language)):
-        raise InputError(
-            f"{folder} translates {model.source_language} to {model.target_language}, "
-            f"not {source} to {target}."
-        )
-    return source, target

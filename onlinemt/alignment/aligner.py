@@ -1,4 +1,4 @@
-"""Aligns a corpus, or one pair at a time, with two directions trained to agree (Liang et al., 2006)."""
+"""Aligns a corpus or a pair, with two directions trained to agree (Liang et al., 2006)."""
 
 from collections.abc import Callable
 from functools import partial

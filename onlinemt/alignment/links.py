@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating, inlined, kernel, record
+from onlinemt.kernels import Array, Records, allocating, inlined, kernel, record
 
 UNALIGNED = -1
 LEAST_POSTERIOR = 0.3
@@ -57,7 +57,7 @@ def _touches(links: Array, i: int, j: int) -> bool:
 
 
 @kernel
-def mark_partners(links: Array, source: Array, target: Array) -> None:
+def mark_partners(links: Array, source: Records, target: Records) -> None:
     """Set the tokens' `low` and `high` from rows of (source position, target position)."""
     for tokens in (source, target):
         for token in tokens:

@@ -7,7 +7,7 @@ from onlinemt.decoding.inputs import Adaptation, System
 from onlinemt.decoding.options import COPY, NOTHING, OPTIONS, TABLE, Options, add_option, add_word
 from onlinemt.decoding.own_options import Scratch, Span, add_own_options
 from onlinemt.hashing import SEED, mix, probe, sum_of
-from onlinemt.kernels import Array, Record, inlined, kernel
+from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.lm.adaptive import advance_own, is_empty
 from onlinemt.lm.ngrams import ROOT, advance, phrase_log_p
 from onlinemt.phrases.archive import Archived, narrow
@@ -139,7 +139,7 @@ def _rank(options: Options, span: Record, first: int, limit: int) -> None:
 
 
 @kernel
-def _join_spans(spans: Array, size: int) -> None:
+def _join_spans(spans: Records, size: int) -> None:
     """The future cost table of Koehn (2004)."""
     for end in range(size + 1):
         spans[end, end].best = 0

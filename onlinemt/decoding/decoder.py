@@ -17,7 +17,7 @@ from onlinemt.features import UNTUNED
 from onlinemt.hashing import word_keys
 from onlinemt.kernels import Array
 from onlinemt.limits import MAX_PIECE_WORDS
-from onlinemt.text.tokens import Sentence
+from onlinemt.text.tokens import TAG, Sentence, is_markup
 
 NO_ADAPTATION = Adaptation()
 
@@ -38,6 +38,15 @@ class Workspace(threading.local):
 _workspace = Workspace()
 
 
+def _walls(source: Sentence) -> Array:
+    walls = np.full(len(source.words), len(source.words))
+    if TAG in source.words:
+        for position in reversed(range(len(walls))):
+            if source.words[position] == TAG and is_markup(source.forms[position]):
+                walls[: position + 1] = position
+    return walls
+
+
 class Decoder:
     def __init__(self, system: System, vocabulary: list[str], settings: Search) -> None:
         self.system, self.vocabulary, self.settings = system, vocabulary, settings
@@ -55,7 +64,8 @@ class Decoder:
         words, settings = word_keys(source.words), self.settings
         options, lattice = _workspace.options, _workspace.lattice(settings)
         collect(self.system, own, weights, words, settings.options, options, _workspace.scratch)
-        best = search(Task(words, options, weights, self.system.lm, own.mixture, settings), lattice)
+        task = Task(words, _walls(source), options, weights, self.system.lm, own.mixture, settings)
+        best = search(task, lattice)
         paths = best_paths(lattice.hypotheses, options, best, len(words), size)
         used, numbers = np.unique(paths.options, return_inverse=True)
         phrases = self._phrases(options.all.take(used), source, own_words)

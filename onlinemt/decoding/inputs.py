@@ -6,7 +6,7 @@ import numpy as np
 
 from onlinemt import features
 from onlinemt.hashing import Sums
-from onlinemt.kernels import Array, record
+from onlinemt.kernels import Array, Records, record
 from onlinemt.lm.adaptive import AdaptiveLanguageModel, Mixture
 from onlinemt.lm.ngrams import LanguageModel
 from onlinemt.phrases.archive import Archive, Archived
@@ -27,7 +27,7 @@ class Adaptation(NamedTuple):
     pair_weights: Array = Sums().slots
     archive: Archived = Archive().arrays
     similarity: Array = np.zeros(0, np.float32)  # Of each archived segment to the source.
-    oracle: Array = np.zeros(1, SCORED)  # If longer, the only pairs to add, with their scores.
+    oracle: Records = np.zeros(1, SCORED)  # If longer, the only pairs to add, with their scores.
     mixture: Mixture = AdaptiveLanguageModel().mixture
 
 

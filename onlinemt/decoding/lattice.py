@@ -6,7 +6,7 @@ import numpy as np
 
 from onlinemt.decoding.inputs import Search
 from onlinemt.hashing import NUMBERING
-from onlinemt.kernels import Array, Record, inlined, record
+from onlinemt.kernels import Array, Record, Records, inlined, record
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.phrases.extraction import APART, MONOTONE, SWAPPED
 
@@ -41,12 +41,12 @@ CELL = record(
 
 
 class Lattice(NamedTuple):
-    hypotheses: Array
+    hypotheses: Records
     groups: Array  # The best hypothesis of each group, stack after stack.
     stacks: Array  # Where each stack's groups start.
-    cells: Array
+    cells: Records
     heap: Array
-    table: Array  # One stack's hypotheses by state, and then by group.
+    table: Records  # One stack's hypotheses by state, and then by group.
 
 
 def make_lattice(search: Search) -> Lattice:

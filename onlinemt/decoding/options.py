@@ -6,7 +6,7 @@ import numpy as np
 
 from onlinemt import features
 from onlinemt.hashing import SEED, mix
-from onlinemt.kernels import Array, inlined, record
+from onlinemt.kernels import Array, Records, inlined, record
 from onlinemt.limits import MAX_PIECE_WORDS
 
 TABLE, OWN, COPY = range(3)  # Where an option's words are: `at` is their position there.
@@ -37,11 +37,11 @@ SPAN = record(first=np.int32, last=np.int32, best=np.float32)  # A run of `ranke
 
 
 class Options(NamedTuple):
-    all: Array
+    all: Records
     values: Array  # A row of features for each.
     words: Array
     ranked: Array  # The options of each span, best first.
-    spans: Array  # By start and end. `best` is the best estimate of any way to cover the span.
+    spans: Records  # By start and end. `best` is the best estimate of any way to cover the span.
     used: Array  # How many options and words there are.
 
 

@@ -9,7 +9,7 @@ from onlinemt.alignment.links import UNALIGNED
 from onlinemt.decoding.inputs import Adaptation, System
 from onlinemt.decoding.options import OPTIONS, OWN, Options, add_option, add_word, is_half_full
 from onlinemt.hashing import mix, probe
-from onlinemt.kernels import Array, Record, inlined, kernel
+from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.lm.ngrams import phrase_log_p
 from onlinemt.phrases.archive import ENTRY, KEPT, TERM, segment_of
 from onlinemt.phrases.extraction import OCCURRENCE, Aligned, describe, extract_span, partner_span
@@ -26,12 +26,12 @@ class Span(NamedTuple):
     end: int
     key: int
     first: int  # Its first option.
-    count: int  # In the training corpus.
+    frequency: int  # In the training corpus.
 
 
 class Scratch(NamedTuple):
     places: Array  # Where a span occurs in the archive.
-    found: Array  # Its translations at one of them.
+    found: Records  # Its translations at one of them.
 
 
 def make_scratch() -> Scratch:
@@ -39,7 +39,7 @@ def make_scratch() -> Scratch:
 
 
 @kernel
-def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Array) -> int:
+def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Records) -> int:
     """With `loosely`, a word whose partners also translate its neighbours still gets them."""
     if end - start == len(pair.source):
         return int(describe(pair, start, end, 0, len(pair.target), found[0]))
@@ -78,7 +78,7 @@ def _same_neighbours(words: Array, span: Span, pair: Aligned, start: int) -> int
 
 
 @inlined
-def _is_withheld(oracle: Array, key: int) -> bool:
+def _is_withheld(oracle: Records, key: int) -> bool:
     return len(oracle) > 1 and oracle[probe(oracle, key)].key == 0
 
 
@@ -90,7 +90,7 @@ def _read_place(
     segment = own.archive.places[scratch.places[k]].segment
     pair, starts = segment_of(own.archive, segment), own.archive.segments[segment]
     start, length = scratch.places[k] - starts.source, span.end - span.start
-    is_unknown = length == 1 and span.count == 0
+    is_unknown = length == 1 and span.frequency == 0
     size = _translations(pair, start, start + length, is_unknown, scratch.found)
     recency = 1 / (1 + (len(own.similarity) - 1 - segment) / HALF_LIFE)
     for found in scratch.found[:size]:
@@ -136,7 +136,7 @@ def _score_new(
         system.lm, options.words, option.first, option.first + option.length
     )
     target_count = len(system.table.target_text) * np.exp(option.log_p)
-    values[f.DIRECT_PHRASE] = np.log(option.count / (span.count + places))
+    values[f.DIRECT_PHRASE] = np.log(option.count / (span.frequency + places))
     values[f.INVERSE_PHRASE] = np.log(option.count / (target_count + option.count))
     values[f.RARITY] = 1 / max(1.0, option.count)
     given = own.oracle[probe(own.oracle, mix(span.key, option.target_key))]
@@ -171,11 +171,11 @@ def add_own_options(
             values[f.PASSED_OVER] = 1
         values[f.OWN_PHRASE] = _shift(CORPUS_COUNT, option.count * odds, places)
         values[f.POOLED] = _shift(
-            (span.count + 1) / RECENT_COUNT, option.recent_count * odds, recent
+            (span.frequency + 1) / RECENT_COUNT, option.recent_count * odds, recent
         )
 
 
 @inlined
 def _shift(prior: float, evidence: float, total: float) -> float:
     """The logarithm of the factor by which observations change a probability."""
-    return np.log(np.float32((prior + evidence) / (prior + total)))  # type: ignore[return-value]
+    return np.log(np.float32((prior + evidence) / (prior + total)))

@@ -13,7 +13,7 @@ from onlinemt.decoding.heap import pop, push
 from onlinemt.decoding.lattice import EMPTY, NONE, orientation
 from onlinemt.decoding.options import Options
 from onlinemt.hashing import SEED, empty_table, mix, probe
-from onlinemt.kernels import Array, inlined, kernel, record
+from onlinemt.kernels import Array, Records, inlined, kernel, record
 
 STEPS_PER_WORD = 8  # Bounds the work for each translation asked for.
 # A hypothesis on a path, the step after it, the key of the words after it, and the path's score.
@@ -22,9 +22,9 @@ VISIT = record(key=np.int64)
 
 
 class Frontier(NamedTuple):
-    steps: Array
+    steps: Records
     heap: Array
-    visited: Array
+    visited: Records
 
 
 class Paths(NamedTuple):
@@ -34,7 +34,7 @@ class Paths(NamedTuple):
     scores: Array
 
 
-def best_paths(hypotheses: Array, options: Options, best: int, words: int, size: int) -> Paths:
+def best_paths(hypotheses: Records, options: Options, best: int, words: int, size: int) -> Paths:
     room = STEPS_PER_WORD * size * (words + 4)
     frontier = Frontier(np.empty(room, STEP), np.empty(room, np.int64), empty_table(room, VISIT))
     paths = Paths(
@@ -49,7 +49,9 @@ def best_paths(hypotheses: Array, options: Options, best: int, words: int, size:
 
 
 @kernel
-def _find(hypotheses: Array, options: Options, best: int, frontier: Frontier, paths: Paths) -> int:
+def _find(
+    hypotheses: Records, options: Options, best: int, frontier: Frontier, paths: Paths
+) -> int:
     steps, heap, visited = frontier
     heap[0] = found = 0
     used = _add_step(steps, 0, best, NONE, SEED, hypotheses[best].score)
@@ -80,7 +82,7 @@ def _find(hypotheses: Array, options: Options, best: int, frontier: Frontier, pa
 
 @inlined
 def _add_step(
-    steps: Array, used: int, hypothesis: int, following: int, words: int, score: float
+    steps: Records, used: int, hypothesis: int, following: int, words: int, score: float
 ) -> int:
     step = steps[used]
     step.hypothesis, step.following, step.words, step.score = hypothesis, following, words, score
@@ -89,7 +91,7 @@ def _add_step(
 
 @kernel
 def _write_path(
-    hypotheses: Array, options: Options, steps: Array, number: int, paths: Paths, row: int
+    hypotheses: Records, options: Options, steps: Records, number: int, paths: Paths, row: int
 ) -> None:
     values, end = paths.features[row], paths.starts[row]
     paths.scores[row] = steps[number].score

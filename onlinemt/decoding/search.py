@@ -12,7 +12,7 @@ from onlinemt.decoding.inputs import Search
 from onlinemt.decoding.lattice import EMPTY, NONE, Lattice, orientation
 from onlinemt.decoding.options import NOTHING, Options
 from onlinemt.hashing import mix, probe, word_key
-from onlinemt.kernels import Array, Record, inlined, kernel
+from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.lm.adaptive import Mixture, advance_own, is_empty, own_start
 from onlinemt.lm.ngrams import END_KEY, LanguageModel, advance, start_state
 from onlinemt.text.tokens import TAG
@@ -23,6 +23,7 @@ FINISHED = 1  # The state that all whole translations share.
 
 class Task(NamedTuple):
     words: Array
+    walls: Array  # For each position, the next one that holds markup, which no word may cross.
     options: Options
     weights: Array
     lm: LanguageModel
@@ -56,9 +57,8 @@ def _seed(task: Task, lattice: Lattice, covered: int) -> int:
             hypothesis = lattice.hypotheses[back]
             gap, window = hypothesis.gap, hypothesis.window
             # A jump may go no further than would leave the gap within reach.
-            for start in range(
-                gap, min(gap + max(0, limit - length), len(task.words) - length) + 1
-            ):
+            reach = max(gap + length, min(gap + limit, task.walls[gap]))
+            for start in range(gap, min(reach, len(task.words)) - length + 1):
                 span = spans[start, start + length]
                 taken = ((1 << min(length, 31)) - 1) << (start - gap)
                 if span.first == span.last or taken & window:
@@ -228,6 +228,6 @@ def _group_stack(task: Task, lattice: Lattice, covered: int) -> None:
 
 
 @inlined
-def _clear(table: Array) -> None:
+def _clear(table: Records) -> None:
     for slot in table:
         slot.key = 0

@@ -56,7 +56,7 @@ class Memory:
 
 
 def _agreed(versions: list[Lesson]) -> str:
-    """What most translators last wrote, so that one cannot overrule a team; of equals, the latest."""
+    """What most translators last wrote, so that none overrules a team; of equals, the latest."""
     last_words: dict[str, str] = {}
     for lesson in reversed(versions):
         last_words.setdefault(lesson.translator, lesson.post_edit)

@@ -1,5 +1,8 @@
 """What a profile gives out and takes back. All of it can be stored with msgspec."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import msgspec
 import numpy as np
 
@@ -115,9 +118,9 @@ class Lesson(msgspec.Struct, frozen=True, array_like=True):
         return self.update.step
 
 
-class Effect(msgspec.Struct, frozen=True):
+class Effect(NamedTuple):
     """What a lesson does, for people to read."""
 
-    phrases_added: int
-    learned: list[tuple[str, str]]  # The shortest of them.
-    reweighted: list[tuple[str, str, float]]  # The largest changes.
+    phrases_added: int = 0
+    learned: Sequence[tuple[str, str]] = ()  # The shortest of them.
+    reweighted: Sequence[tuple[str, str, float]] = ()  # The largest changes.

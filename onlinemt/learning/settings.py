@@ -26,9 +26,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     without: frozenset[Part] = frozenset()  # For ablation.
 
     def __post_init__(self) -> None:
-        for name in [self.quality, *self.without]:
-            if name not in (*Quality, *Part):
-                raise InputError(f"{name!r} is none of {', '.join([*Quality, *Part])}.")
+        for chosen, choices in ([self.quality], list(Quality)), (self.without, list(Part)):
+            if unknown := [choice for choice in chosen if choice not in choices]:
+                raise InputError(f"{unknown[0]!r} is none of {', '.join(choices)}.")
         if self.aggressiveness is not None and not 0 < self.aggressiveness < float("inf"):
             raise InputError(f"C must be above zero, not {self.aggressiveness}.")
         for name, value in ("N-best size", self.nbest), ("number of constraints", self.constraints):

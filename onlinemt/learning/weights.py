@@ -47,9 +47,9 @@ class OnlineWeights:
         quality = qualities(self._quality, candidates.targets, paths, starts, post_edit)
         keys, columns = np.unique(candidates.keys, return_inverse=True)
         cells = np.repeat(np.arange(len(quality)) * len(keys), np.diff(starts)) + columns[paths]
-        values = np.bincount(cells, minlength=len(quality) * len(keys)).reshape(len(quality), -1)
-        values = values.astype(np.float64)
-        scores = candidates.scores + values @ self.pairs[keys]
+        counts = np.bincount(cells, minlength=len(quality) * len(keys))
+        values: Array = counts.reshape(len(quality), -1).astype(np.float64)
+        scores: Array = candidates.scores + values @ self.pairs[keys]
         if candidates.packed_features:
             dense = candidates.features.astype(np.float64)
             scores += dense @ self.dense(novelty)

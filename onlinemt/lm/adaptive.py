@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onlinemt.hashing import NUMBERING, Sums, Table, mix, probe, sum_of
-from onlinemt.kernels import Array, grown, inlined, kernel, record
+from onlinemt.kernels import Array, Records, grown, inlined, kernel, record
 from onlinemt.lm.ngrams import END_KEY, ROOT, START_KEY, LanguageModel, word_log_ps
 
 ORDER = 4
@@ -25,8 +25,8 @@ NODE = record(count=np.int32, total=np.int32, kinds=np.int32, suffix=np.int32)
 
 
 class Mixture(NamedTuple):
-    children: Array  # A table from a node and a word to the next node.
-    nodes: Array
+    children: Records  # A table from a node and a word to the next node.
+    nodes: Records
     recent: Array  # Each word's probability, as sums.
     shares: Array
 
@@ -62,7 +62,7 @@ def advance_own(own: Mixture, state: int, word: int, trained_log_p: float) -> tu
     ratio = own.shares[TRAINED] + own.shares[NGRAMS] * left
     if added:
         ratio += added * np.exp(np.float32(min(-trained_log_p, 30.0)))
-    return np.log(np.float32(ratio)), state  # type: ignore[return-value]
+    return np.log(np.float32(ratio)), state
 
 
 @inlined
@@ -86,7 +86,7 @@ def _credit(own: Mixture, words: Array, trained_log_ps: Array, credit: Array) ->
 
 
 @kernel
-def _count(children: Array, nodes: Array, size: int, words: Array, contexts: Array) -> int:
+def _count(children: Records, nodes: Records, size: int, words: Array, contexts: Array) -> int:
     """Count a sentence, and return the number of nodes. `contexts` is room for one per order."""
     contexts[:] = ROOT
     for position in range(len(words)):
@@ -110,7 +110,7 @@ def _count(children: Array, nodes: Array, size: int, words: Array, contexts: Arr
 
 
 @inlined
-def _increment(nodes: Array, context: int, node: int) -> None:
+def _increment(nodes: Records, context: int, node: int) -> None:
     nodes[context].kinds += nodes[node].count == 0
     nodes[context].total += 1
     nodes[node].count += 1

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from onlinemt.hashing import mix, mixed, probe, table_of, word_key
-from onlinemt.kernels import Array, inlined, kernel, record
+from onlinemt.kernels import Array, Records, inlined, kernel, record
 
 START, END, UNKNOWN = MARKERS = ("<s>", "</s>", "<unk>")
 START_KEY, END_KEY, UNKNOWN_KEY = map(word_key, MARKERS)
@@ -22,8 +22,8 @@ SPELLING = record(word=np.int32, context=np.int32)
 
 
 class LanguageModel(NamedTuple):
-    arcs: Array  # A table keyed by state and word.
-    states: Array
+    arcs: Records  # A table keyed by state and word.
+    states: Records
     spellings: Array  # Read only to export the model.
 
 

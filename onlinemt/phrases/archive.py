@@ -10,7 +10,7 @@ import numpy as np
 
 from onlinemt.alignment.links import TOKEN
 from onlinemt.hashing import NUMBERING, SEED, Table, mix, probe, sequence_key
-from onlinemt.kernels import Array, grown, inlined, kernel, record
+from onlinemt.kernels import Array, Records, grown, inlined, kernel, record
 from onlinemt.phrases.extraction import Aligned
 
 INDEXED = 3  # The longest n-grams in the index.
@@ -24,12 +24,12 @@ PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
 
 
 class Archived(NamedTuple):
-    source: Array  # `TOKEN`s, end to end.
-    target: Array
+    source: Records  # `TOKEN`s, end to end.
+    target: Records
     marks: Array  # Of each target word.
-    segments: Array  # One more than there are, to mark the last one's end.
-    places: Array
-    latest: Array  # A table from an n-gram to its latest position.
+    segments: Records  # One more than there are, to mark the last one's end.
+    places: Records
+    latest: Records  # A table from an n-gram to its latest position.
 
 
 @inlined

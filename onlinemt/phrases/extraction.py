@@ -6,7 +6,7 @@ import numpy as np
 
 from onlinemt.alignment.links import UNALIGNED
 from onlinemt.hashing import SEED, mix, word_key
-from onlinemt.kernels import Array, Record, inlined, kernel, record
+from onlinemt.kernels import Array, Record, Records, inlined, kernel, record
 from onlinemt.text.tokens import SLOTS
 
 MAX_SOURCE_WORDS, MAX_TARGET_WORDS = 5, 7
@@ -34,8 +34,8 @@ MOST_PER_SPAN = MAX_TARGET_WORDS * (MAX_TARGET_WORDS + 1) // 2
 class Aligned(NamedTuple):
     """Both sides of a pair, or of many end to end, as arrays of `TOKEN`."""
 
-    source: Array
-    target: Array
+    source: Records
+    target: Records
 
 
 @inlined
@@ -46,7 +46,7 @@ def is_slot(word: int) -> bool:
 
 
 @inlined
-def partner_span(tokens: Array, start: int, end: int) -> tuple[int, int]:
+def partner_span(tokens: Records, start: int, end: int) -> tuple[int, int]:
     """The shortest span that holds all the partners of a span; empty if it has none."""
     low, high = 1 << 30, UNALIGNED
     for position in range(start, end):
@@ -56,7 +56,7 @@ def partner_span(tokens: Array, start: int, end: int) -> tuple[int, int]:
 
 
 @inlined
-def _summarise(tokens: Array, start: int, end: int) -> tuple[int, int, float, int]:
+def _summarise(tokens: Records, start: int, end: int) -> tuple[int, int, float, int]:
     """A span's key, the key of its slots alone, its lexical score and its unaligned words."""
     key, slots, lexical, unaligned = SEED, SEED, 0.0, 0
     for position in range(start, end):
@@ -89,7 +89,7 @@ def _orientation(pair: Aligned, start: int, end: int, neighbour: int, step: int)
 
 
 @inlined
-def _slots_keep_order(tokens: Array, start: int, end: int) -> bool:
+def _slots_keep_order(tokens: Records, start: int, end: int) -> bool:
     reached = UNALIGNED
     for position in range(start, end):
         if is_slot(tokens[position].word) and tokens[position].low != UNALIGNED:
@@ -101,7 +101,7 @@ def _slots_keep_order(tokens: Array, start: int, end: int) -> bool:
 
 @kernel
 def describe(pair: Aligned, start: int, end: int, low: int, high: int, found: Record) -> bool:
-    """Fill an `OCCURRENCE`. It is usable only if both sides hold the same slots in the same order."""
+    """Fill an `OCCURRENCE`. It is usable only if both sides hold the same slots, in order."""
     found.source_key, source_slots, found.source_lexical, found.dropped = _summarise(
         pair.source, start, end
     )

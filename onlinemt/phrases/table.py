@@ -6,7 +6,7 @@ import numpy as np
 
 from onlinemt import features
 from onlinemt.hashing import number, table_of
-from onlinemt.kernels import Array, kernel, record
+from onlinemt.kernels import Array, Records, kernel, record
 from onlinemt.lm.ngrams import ROOT, LanguageModel, advance
 
 TRANSLATIONS_KEPT = 24  # For each source phrase.
@@ -31,8 +31,8 @@ ENTRY = record(start=np.int32, length=np.uint8, log_p=np.int16, scores=(np.int16
 
 
 class PhraseTable(NamedTuple):
-    sources: Array  # A table of source phrases, each with its run of `entries`.
-    entries: Array  # `log_p` is the language model's, out of context.
+    sources: Records  # A table of source phrases, each with its run of `entries`.
+    entries: Records  # `log_p` is the language model's, out of context.
     source_text: Array  # Read only to export the table.
     target_text: Array  # Places in the target vocabulary...
     target_keys: Array  # ...and that vocabulary's keys.

@@ -85,6 +85,11 @@ def _slot(tag: str, code: str, number: str) -> str:
     return TAG if tag else CODE
 
 
+def is_markup(tag: str) -> bool:
+    """Whether a tag bounds a stretch of text, or only stands for a word as `%s` does."""
+    return tag.lstrip(GLUE)[0] in "<\n"
+
+
 def split(text: str) -> Sentence:
     """The tokeniser of imported models, whose input is tokenised already."""
     words = text.split()

@@ -14,7 +14,8 @@ from onlinemt.text.tokens import Sentence, plain
 from onlinemt.training.mira import mira
 from onlinemt.training.pool import Pool
 
-ROUNDS = 6
+ROUNDS = 8
+TRUST = (0.25, 0.5, 0.5, 0.75)  # How far the first rounds move, while their lists show little.
 NBEST = 100
 
 
@@ -29,7 +30,9 @@ def tune(
     for done in range(ROUNDS):
         if done:
             tuned = mira(pool.lists(), weights[: features.STATIC], rates, random)
-            weights = features.normalised(np.pad(tuned, (0, features.COUNT - features.STATIC)))
+            tuned = features.normalised(np.pad(tuned, (0, features.COUNT - features.STATIC)))
+            trust = TRUST[done - 1] if done <= len(TRUST) else 1
+            weights = features.normalised(weights + trust * (tuned - weights))
             weights[features.COPIED] = model.weights[features.COPIED]
         firsts = []
         for sentence, (values, rows) in enumerate(in_parallel(partial(_try, model, weights), dev)):

@@ -34,7 +34,7 @@ def ter(translations: Sequence[str], references: Sequence[str]) -> float:
 def _ter_statistics(translation: str, reference: str) -> tuple[float, float]:
     """TER is slow, and the modes often agree on a translation."""
     result = TER_METRIC.sentence_score(translation, [reference])
-    return result.num_edits, result.ref_length  # type: ignore[attr-defined]
+    return result.num_edits, result.ref_length
 
 
 class Measures:

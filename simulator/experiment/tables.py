@@ -38,8 +38,7 @@ def significance(results: Results, seed: int) -> Table:
         "Europarl English to Spanish; their gain is approximate.",
         columns=["Mode", "Gain", *(f"p, block {n + 1}" for n in range(blocks))],
         rows=[
-            [name, gain, *(f"{p:.4f}".rstrip("0").rstrip(".") for p in ps)]
-            + [None] * (blocks - len(ps))
+            [name, gain, *(f"{p:.2g}" for p in ps), *[None] * (blocks - len(ps))]
             for name, (gain, ps) in figures.items()
         ],
     )
