@@ -1,14 +1,13 @@
 """`catstream train`"""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
-from rich.console import Console
 from typer import Option
 
 import onlinemt
 from catstream import options
+from catstream.console import stopwatch
 from onlinemt.corpora import Corpus
 
 
@@ -23,14 +22,10 @@ def train(
     seed: options.Seed = 0,
 ) -> None:
     """Train a model on a corpus."""
-    console, start = Console(stderr=True, markup=False, highlight=False), time.monotonic()
+    show = stopwatch()
     pairs = Corpus(corpus, src, tgt)
     languages = pairs.source_language, pairs.target_language
     tuning = Corpus(dev, *languages) if dev else None
-
-    def show(stage: str) -> None:
-        console.print(f"{time.monotonic() - start:4.0f} s  {stage}", soft_wrap=True)
-
     onlinemt.train(pairs, *languages, out, tuning, show, seed)
     if pairs.skipped:
         show(f"Pairs skipped for an empty side: {pairs.skipped:,}")

@@ -8,10 +8,11 @@ from typing import Annotated
 from typer import Option
 
 from catstream import options
+from catstream.console import input_lines
 from onlinemt import InputError, Model
 from onlinemt.kernels import in_parallel
 from onlinemt.limits import MAX_NBEST
-from onlinemt.listing import moses_list
+from onlinemt.moses.listing import moses_list
 
 BATCH = 500  # Lines read ahead for the threads.
 NBEST_HELP = "Write up to this many distinct translations of each line, in Moses's format."
@@ -25,15 +26,12 @@ def translate(
     """Translate standard input, line by line, with the baseline."""
     baseline = Model.load(model)
 
-    def answer(numbered: tuple[int, bytes]) -> str:
-        number, line = numbered
+    def answer(line: tuple[int, str]) -> str:
+        number, source = line
         try:
-            source = line.decode("utf-8-sig")
             if nbest:
-                return moses_list(baseline, number, source.strip(), nbest)
-            return baseline.translate(source.strip()) + "\n"
-        except UnicodeDecodeError:
-            raise InputError(f"Line {number + 1} is not UTF-8 text.") from None
+                return moses_list(baseline, number, source, nbest)
+            return baseline.translate(source) + "\n"
         except InputError as error:
             raise InputError(f"Line {number + 1}: {error}") from None
 
@@ -41,7 +39,7 @@ def translate(
         while batch := list(islice(lines, BATCH)):
             yield from in_parallel(answer, batch, threads)
 
-    lines = enumerate(sys.stdin.buffer)
+    lines = input_lines()
     for text in map(answer, lines) if threads == 1 else in_batches():
         sys.stdout.buffer.write(text.encode())
         sys.stdout.buffer.flush()

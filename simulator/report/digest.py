@@ -3,7 +3,7 @@
 import heapq
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,7 +14,7 @@ CLOSE_MATCH = 75  # Below this, translation tools offer nothing from a memory.
 EXAMPLES = 4
 EXAMPLE_WORDS = range(4, 61)  # Shorter segments swing by 100 points and show little.
 
-Numbers = partial(array, "d")
+Numbers: Callable[[], "array[float]"] = partial(array, "d")
 
 
 @dataclass(slots=True)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from simulator.records import Mark, Row
 from simulator.report.digest import Digest, Series
@@ -21,7 +22,7 @@ MAX_POINTS = 1200
 MAX_NUMBERED_MARKS = 12
 LOAD_POINTS = 60
 
-Line = tuple[ArrayLike, ArrayLike]
+Line = tuple[Any, Any]  # Its x and y values, as anything that Matplotlib takes.
 Size = tuple[float, float]  # Inches.
 
 
@@ -40,7 +41,7 @@ def plot_blocks(rows: Iterable[Row]) -> Figure:
         draw(axes, [by_segment(block) for block in blocks.values()], "Segments")
         axes.set_title(mode, loc="left", fontsize=11, fontweight="bold")
         if index == 1:
-            legend = axes.legend(axes.lines, list(blocks), frameon=False, fontsize=8)
+            legend = axes.legend(axes.lines[: len(blocks)], list(blocks), frameon=False, fontsize=8)
             for text in legend.get_texts():
                 text.set_parse_math(False)
     figure.supylabel("Cumulative BLEUMIX difference", fontsize=10, color=COLOURS["muted"])

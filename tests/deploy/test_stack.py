@@ -45,9 +45,11 @@ class Stack:
         }
         for path in "/data", "/etc/prometheus", "/prometheus", "/run/secrets":
             self.names[path] = f"{folder}{path}"
+        self.names["/prometheus.yml"] = "/prometheus.yml"
 
     def local(self, text):
-        return re.sub("|".join(map(re.escape, self.names)), lambda m: self.names[m[0]], text)
+        names = sorted(self.names, key=len, reverse=True)
+        return re.sub("|".join(map(re.escape, names)), lambda m: self.names[m[0]], text)
 
     def start(self, arguments, executable=(sys.executable, "-m", "catstream")):
         command = [*executable, *map(self.local, arguments)]
