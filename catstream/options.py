@@ -11,6 +11,10 @@ Corpus = Annotated[
 Source = Annotated[str | None, Option("--src", help="The source language, such as en.")]
 Target = Annotated[str | None, Option("--tgt", help="The target language, such as es.")]
 ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wrote.")]
+Engine = Annotated[
+    str | None,
+    Option("--engine", help="Translate with nbest:LISTS,SOURCES, huggingface:NAME or your own."),
+]
 Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]
 Host = Annotated[str, Option("--host", help="The address to listen on.")]
 Seed = Annotated[int, Option("--seed", min=0, help="Makes the run repeatable.")]

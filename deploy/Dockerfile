@@ -2,10 +2,8 @@
 
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/catstream
-COPY requirements.txt /source/
-RUN /opt/catstream/bin/pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source
-RUN /opt/catstream/bin/pip install --no-cache-dir --no-deps /source
+RUN /opt/catstream/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group catstream && install -d -o catstream -g catstream /cache /runs

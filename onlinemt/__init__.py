@@ -7,7 +7,7 @@ from onlinemt.model import Model
 from onlinemt.modes import Mode
 from onlinemt.profile import Profile
 from onlinemt.scoring import bleumix
-from onlinemt.training.pipeline import train
+from onlinemt.training.pipeline import train, wrap_engine
 from onlinemt.warming import warm_up
 
 __all__ = [
@@ -21,4 +21,5 @@ __all__ = [
     "bleumix",
     "train",
     "warm_up",
+    "wrap_engine",
 ]

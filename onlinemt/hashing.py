@@ -94,6 +94,11 @@ def mixed(keys: Array, following: Array) -> Array:
     return result
 
 
+def pair_key(source: list[str], target: list[str]) -> int:
+    sides = word_keys(source), word_keys(target)
+    return mix(*(sequence_key(words, 0, len(words)) for words in sides))
+
+
 def empty_table(size: int, dtype: np.dtype) -> Array:
     """A table with room for `size` keys."""
     return np.zeros(size + size // 2 + 2, dtype)

@@ -1,7 +1,7 @@
 """The trained baseline."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from onlinemt.decoding.decoder import NO_ADAPTATION, Decoder
 from onlinemt.decoding.inputs import Adaptation, Search, System
 from onlinemt.decoding.nbest import NBest
 from onlinemt.decoding.own_options import USUAL_ORIENTATIONS
+from onlinemt.engines import Candidate, Engine, interface
 from onlinemt.errors import InputError
 from onlinemt.kernels import Array
 from onlinemt.limits import check_length
@@ -27,6 +28,7 @@ from onlinemt.text.tokens import Sentence
 
 TRANSLATIONS_CACHED = 20_000
 LISTS_CACHED = 1_000
+MOST_CANDIDATES = 100  # Asked of an engine.
 
 
 class Words(msgspec.Struct):
@@ -73,6 +75,7 @@ class Model:
         self.decoder = Decoder(system, parts.words.target, Search())
         self._translate = lru_cache(TRANSLATIONS_CACHED)(self.translate_afresh)
         self.nbest = lru_cache(LISTS_CACHED)(self._nbest)
+        self.candidates = lru_cache(LISTS_CACHED)(self._candidates)
 
     @classmethod
     def load(cls, folder: str | Path) -> "Model":
@@ -82,12 +85,20 @@ class Model:
         except KeyError as missing:
             raise InputError(f"The model in {folder} is damaged: it lacks {missing}.") from None
 
+    @cached_property
+    def engine(self) -> Engine | None:
+        """What translates in the decoder's place."""
+        name = self.manifest.engine
+        return interface.find(name, self.source_language, self.target_language) if name else None
+
     def translate(self, source: str) -> str:
         """The baseline's translation."""
         return self._translate(source)
 
     def translate_afresh(self, source: str) -> str:
         sentence = self.read(source)
+        if self.engine and sentence.words:
+            return self.candidates(source)[0].text
         return self.write(self.decode_pieces(sentence, self.weights), sentence)
 
     def read(self, text: str) -> Sentence:
@@ -97,7 +108,8 @@ class Model:
     def write(self, translation: Sentence, source: Sentence, forms: Forms | None = None) -> str:
         if self.manifest.tokenized:
             return " ".join(translation.forms)
-        return tokens.detokenize(recase(translation, source, forms or self.parts.words.forms))
+        cased = recase(translation, source, forms or self.parts.words.forms)
+        return tokens.detokenize(tokens.without_stray_commas(cased))
 
     def decode_pieces(
         self,
@@ -116,3 +128,7 @@ class Model:
 
     def _nbest(self, source: str, size: int) -> NBest:
         return self.decoder.decode(self.read(source), self.weights, size)
+
+    def _candidates(self, source: str) -> list[Candidate]:
+        assert self.engine
+        return interface.ranked(self.engine, source, MOST_CANDIDATES)

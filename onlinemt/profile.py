@@ -6,10 +6,11 @@ import msgspec
 import numpy as np
 
 from onlinemt.decoding.inputs import Adaptation
+from onlinemt.engines.reranking import Knowledge, Reranking
 from onlinemt.errors import InputError
 from onlinemt.hashing import word_keys
 from onlinemt.kernels import Array
-from onlinemt.learning import history
+from onlinemt.learning import history, priors
 from onlinemt.learning.corrections import mark_corrections, mark_given
 from onlinemt.learning.growth import Growth, new_pairs
 from onlinemt.learning.memory import Memory
@@ -53,7 +54,7 @@ class Profile:
     def _clear(self) -> None:
         self._history = history.History()
         self._memory = Memory()
-        self._weights = OnlineWeights(self.mode, self.settings)
+        self._weights = OnlineWeights(self.mode, self.settings, priors.of(self.model))
         self._growth = Growth(self.model.parts.aligner, self._oracle)
         self._lm = AdaptiveLanguageModel()
         self._own_forms: dict[str, str] = {}
@@ -76,25 +77,33 @@ class Profile:
     def translate(self, source: str) -> Suggestion:
         """Changes nothing in the profile."""
         model, sentence = self.model, self.model.read(source)
-        similarity, match, remembered = self._memory.look_up(source, sentence)
-        if remembered is not None and self._uses(Part.MEMORY):
-            return Suggestion(source, remembered, match)
+        matches = self._memory.look_up(source, sentence)
         has_list = 0 < len(sentence.words) <= MAX_PIECE_WORDS
-        if self.mode is Mode.STATIC or (self.mode is Mode.RERANK and not has_list):
-            return Suggestion(source, model.translate(source), match)
-        if self.mode is Mode.RERANK:
+        only_reranks = self.mode is Mode.RERANK or model.engine
+        if matches.exact is not None and self._uses(Part.MEMORY):
+            return Suggestion(source, matches.exact, matches.best)
+        if self.mode is Mode.STATIC or (only_reranks and not has_list):
+            return Suggestion(source, model.translate(source), matches.best)
+        if self.mode is Mode.RERANK and not model.engine:
             nbest = model.nbest(source, self.settings.nbest)
             candidates = Candidates.of(nbest, model.weights, with_features=False)
             shown = self._weights.best(candidates)
-            return Suggestion(source, model.write(nbest[shown], sentence), match, candidates, shown)
+            text = model.write(nbest[shown], sentence)
+            return Suggestion(source, text, matches.best, candidates, shown)
         weights = model.weights + self._weights.dense(self._lm.novelty)
-        own = self._adaptation(similarity), self._growth.archive.words
+        own = self._adaptation(matches.similarity), self._growth.archive.words
         if not has_list:
             translation = model.decode_pieces(sentence, weights, *own)
-            return Suggestion(source, model.write(translation, sentence, self._forms), match)
-        nbest = model.decoder.decode(sentence, weights, self.settings.nbest, *own)
+            return Suggestion(source, model.write(translation, sentence, self._forms), matches.best)
+        if model.engine:
+            known = Knowledge(*own, self._forms, self._growth.aligner, weights)
+            given = model.candidates(source)[: self.settings.nbest]
+            nbest, text = Reranking(model, sentence, known).rank(given, self._recall(matches.close))
+        else:
+            nbest = model.decoder.decode(sentence, weights, self.settings.nbest, *own)
+            text = model.write(nbest[0], sentence, self._forms)
         candidates = Candidates.of(nbest, model.weights, with_features=self.mode is Mode.FULL)
-        return Suggestion(source, model.write(nbest[0], sentence, self._forms), match, candidates)
+        return Suggestion(source, text, matches.best, candidates)
 
     def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
         lesson = self.study(suggestion, post_edit)
@@ -185,6 +194,11 @@ class Profile:
 
     def _uses(self, part: Part) -> bool:
         return self.mode is Mode.FULL and part not in self.settings.without
+
+    def _recall(self, place: int | None) -> str | None:
+        if place is None or not self._uses(Part.MEMORY):
+            return None
+        return self._history.all[place].post_edit
 
     def _read(self, source: str, target: str) -> tuple[Sentence, Sentence]:
         if len(self._history.all) >= MAX_PROFILE_SEGMENTS:

@@ -26,6 +26,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     source_language: str
     target_language: str
     tokenized: bool = False  # Whether input and output are words between spaces, as with Moses.
+    engine: str = ""  # NAME:ARGUMENT of the engine that translates, if the decoder does not.
     weights: dict[str, float]
     checksums: dict[str, str] = {}
 

@@ -1,5 +1,6 @@
 """Keeps compilation out of the first request's latency."""
 
+from onlinemt.learning.records import Suggestion
 from onlinemt.model import Model
 from onlinemt.profile import Profile
 
@@ -8,7 +9,8 @@ def warm_up(model: Model) -> None:
     """Compile, or load from Numba's cache, every kernel that translating and learning use."""
     profile = Profile(model)
     for text in ("One, two.", "Two, one."):
-        suggestion = profile.translate(text)
+        # An engine starts here, but is asked nothing: it may only have lists for certain sources.
+        suggestion = Suggestion(text, text) if model.engine else profile.translate(text)
         lesson = profile.study(suggestion, text)
         profile.describe(suggestion, lesson)
         profile.apply(lesson)

@@ -7,7 +7,7 @@ from typer import Option
 
 from catstream import options
 from catstream.languages import languages_of
-from onlinemt import InputError, Mode, Model, Settings
+from onlinemt import InputError, Mode, Model, Settings, wrap_engine
 from onlinemt.corpora import Corpus
 from onlinemt.learning.settings import Part
 from onlinemt.quality import Quality
@@ -21,8 +21,9 @@ CONSTRAINTS_HELP = "How many entries each step corrects. The default depends on 
 
 def experiment(
     corpus: options.Corpus,
-    model: options.ModelFolder,
     out: Annotated[Path, Option(help="The run's folder.")],
+    model: Annotated[Path | None, Option(help="The folder that `train` wrote.")] = None,
+    engine: options.Engine = None,
     src: options.Source = None,
     tgt: options.Target = None,
     mode: Annotated[list[Mode] | None, Option(help=MODE_HELP)] = None,
@@ -47,8 +48,14 @@ def experiment(
         constraints=constraints,
         without=frozenset(without or ()),
     )
-    baseline = Model.load(model)
-    languages = languages_of(baseline, src, tgt)
-    pairs, training = Corpus(corpus, *languages), Corpus(train, *languages) if train else None
+    if model and not engine:
+        baseline = Model.load(model)
+        pairs = Corpus(corpus, *languages_of(baseline, src, tgt))
+    elif engine and not model:
+        pairs = Corpus(corpus, src, tgt)
+        baseline = wrap_engine(engine, pairs.source_language, pairs.target_language, out / "model")
+    else:
+        raise InputError("Give either --model or --engine.")
+    training = Corpus(train, pairs.source_language, pairs.target_language) if train else None
     plan = Plan(modes, blocks, block_size, learner, seed)
     run(plan, baseline, pairs, training, out, corpus=str(corpus), train=train and str(train))

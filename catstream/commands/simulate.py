@@ -6,7 +6,7 @@ from typer import Option
 
 from catstream import options
 from catstream.languages import languages_of
-from onlinemt import Model, train
+from onlinemt import InputError, Model, train, wrap_engine
 from onlinemt.corpora import Corpus
 from onlinemt.modes import Mode
 from simulator.holdout import split_point
@@ -27,6 +27,7 @@ SEGMENTS_HELP = "For each translator. By default they share out the whole corpus
 def simulate(
     corpus: options.Corpus,
     model: Annotated[Path | None, Option(help=MODEL_HELP)] = None,
+    engine: options.Engine = None,
     src: options.Source = None,
     tgt: options.Target = None,
     mode: Annotated[Mode | None, Option(help="What learns; full by default.")] = None,
@@ -60,10 +61,12 @@ def simulate(
         folder /= f"share-{part.part + 1}"
     setup = Setup(name, folder, kafka, workers, part, host, port, token)
     setup.check(plan)
+    if engine and (model or not setup.brings_workers):
+        raise InputError("Give the engine to `train`, and that model to --model or to the workers.")
 
     text = Corpus(corpus, *(languages_of(Model.load(model), src, tgt) if model else (src, tgt)))
     languages = text.source_language, text.target_language
-    cut = split_point(text) if model is None and setup.brings_workers else 0
+    cut = split_point(text) if not (model or engine) and setup.brings_workers else 0
     if cut and not (scenario or translators):
         plan = override(plan, translators=1)
     pairs = list(islice(text, cut, None))
@@ -72,4 +75,6 @@ def simulate(
         messages.print(f"Training on the first {cut:,} pairs, to play the last {len(pairs):,}")
         model = folder / "model"
         train(islice(text, cut), *languages, model, progress=messages.print)
-    run(roster, model, setup, corpus=str(corpus), trained_on=cut or None)
+    if engine:
+        wrap_engine(engine, *languages, model := folder / "model")
+    run(roster, model, setup, corpus=str(corpus), trained_on=cut or None, engine=engine)

@@ -19,6 +19,7 @@ def train(
     dev: Annotated[
         Path | None, Option(help="A corpus to tune on. Without it, the last pairs are held out.")
     ] = None,
+    engine: options.Engine = None,
     seed: options.Seed = 0,
 ) -> None:
     """Train a model on a corpus."""
@@ -26,7 +27,12 @@ def train(
     pairs = Corpus(corpus, src, tgt)
     languages = pairs.source_language, pairs.target_language
     tuning = Corpus(dev, *languages) if dev else None
-    onlinemt.train(pairs, *languages, out, tuning, show, seed)
+    if engine and dev:
+        raise onlinemt.InputError("--dev tunes the built-in decoder, which --engine replaces.")
+    if engine:
+        onlinemt.wrap_engine(engine, *languages, out, pairs, show)
+    else:
+        onlinemt.train(pairs, *languages, out, tuning, show, seed)
     if pairs.skipped:
         show(f"Pairs skipped for an empty side: {pairs.skipped:,}")
     show(f"Wrote the model to {out}")

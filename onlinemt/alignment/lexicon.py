@@ -4,6 +4,7 @@ One table of sums serves both directions. Beside the counts of pairs it holds, u
 partners, each stem's total and how often it had no partner.
 """
 
+import re
 import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,10 +15,14 @@ from onlinemt.hashing import mix, sum_of, word_key
 from onlinemt.kernels import Array, inlined, kernel
 from onlinemt.text.tokens import GLUE
 
-STEM_LETTERS = 5
+STEM_LETTERS, SOUND_LETTERS = 5, 4
+SOUND_BITS = 2**16 - 1
+ACCENTS = re.compile("[\u0300-\u036f]")
+SOUNDS = str.maketrans("ykqzmx", "icccnj")
+SILENT = re.compile(r"h|(\w)(?=\1)|^e(?=s[cpt])")  # As in thermal, efficacy and espectro.
 ANY, NOTHING = word_key(" any"), word_key(" nothing")
 PRIOR = 1.0  # How many observations the prior counts for.
-SAME_STEM = 0.3  # The prior's share for a partner that is spelled alike.
+ALIKE = 0.3  # The prior's share for a partner that sounds alike, as a cognate does.
 UNSEEN = 2e-5  # The least probability of a stem.
 OWN_WEIGHT = 4.0  # How many of the corpus's observations one of a profile's counts for.
 
@@ -36,9 +41,12 @@ class Emissions(NamedTuple):
 
 @lru_cache(maxsize=100_000)
 def stem_key(word: str) -> int:
-    """Aligning the first letters, without accents, pools inflections and reveals cognates."""
-    letters = unicodedata.normalize("NFD", word.strip(GLUE))
-    return word_key("".join(c for c in letters if not "\u0300" <= c <= "\u036f")[:STEM_LETTERS])
+    """Aligning the first letters pools inflections. The key's low bits tell how they sound."""
+    letters = ACCENTS.sub("", unicodedata.normalize("NFD", word.strip(GLUE)))
+    letters = letters[:STEM_LETTERS]
+    sounds = SILENT.sub("", letters.replace("ph", "f").translate(SOUNDS))
+    sound = word_key(sounds[:SOUND_LETTERS] if len(sounds) >= SOUND_LETTERS else letters)
+    return word_key(letters) & ~SOUND_BITS | sound & SOUND_BITS
 
 
 def stem_keys(words: list[str]) -> Array:
@@ -64,7 +72,7 @@ def fill_emissions(
         for j in range(len(target)):
             target_total = forward.unlinked[j]
             count = _count(lexicon, source[i], target[j])
-            count += PRIOR * SAME_STEM * (source[i] == target[j])
+            count += PRIOR * ALIKE * ((source[i] ^ target[j]) & SOUND_BITS == 0)
             forward.linked[j, i] = _smooth(count, source_total, target_total / links)
             backward.linked[i, j] = _smooth(count, target_total, source_total / links)
         alone = _count(lexicon, source[i], NOTHING)

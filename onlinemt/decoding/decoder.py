@@ -73,10 +73,21 @@ class Decoder:
 
     def pair_keys(self, source: Sentence, own: Adaptation) -> Array:
         """The keys of all the pairs that could translate part of `source`."""
+        return self._collect(source, own)[0]["key"].copy()
+
+    def own_options(
+        self, source: Sentence, own: Adaptation, own_words: Sequence[str]
+    ) -> tuple[list[Phrase], Array]:
+        """Those of the pairs that occur in a profile's post-edits, and their features."""
+        options, values = self._collect(source, own)
+        seen = options["count"] > 0
+        return self._phrases(options[seen], source, own_words), values[seen]
+
+    def _collect(self, source: Sentence, own: Adaptation) -> tuple[Array, Array]:
         assert len(source.words) <= MAX_PIECE_WORDS
         options, words = _workspace.options, word_keys(source.words)
         collect(self.system, own, UNTUNED, words, 1, options, _workspace.scratch)
-        return options.all["key"][1 : options.used[OPTIONS]].copy()
+        return options.all[1 : options.used[OPTIONS]], options.values[1 : options.used[OPTIONS]]
 
     def _phrases(self, options: Array, source: Sentence, own_words: Sequence[str]) -> list[Phrase]:
         phrases, text = [], self.system.table.target_text

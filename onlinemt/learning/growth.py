@@ -26,11 +26,11 @@ def _links(lesson: Lesson) -> Array:
 class Growth:
     def __init__(self, aligner: Aligner, oracle: Oracle | None) -> None:
         self.archive = Archive()
-        self._aligner, self._oracle = OnlineAligner(aligner), oracle
+        self.aligner, self._oracle = OnlineAligner(aligner), oracle
 
     @property
     def nbytes(self) -> int:
-        return self.archive.nbytes + self._aligner.counts.slots.nbytes
+        return self.archive.nbytes + self.aligner.counts.slots.nbytes
 
     def align(self, source: Sentence, target: Sentence) -> bytes:
         """A lesson's links."""
@@ -39,11 +39,11 @@ class Growth:
         if self._oracle:
             return self._oracle.links(source, target).astype(np.uint8).tobytes()
         # A pair in which nothing aligns, such as an entry of unknown words, is still a pair.
-        return self._aligner.align(source, target).astype(np.uint8).tobytes() or bytes(2)
+        return self.aligner.align(source, target).astype(np.uint8).tobytes() or bytes(2)
 
     def add(self, lesson: Lesson, source: Sentence, target: Sentence) -> None:
         """Every lesson takes a place in the archive, if only an empty one."""
-        pair = self._aligner.add(source, target, _links(lesson)) if lesson.links else NO_PAIR
+        pair = self.aligner.add(source, target, _links(lesson)) if lesson.links else NO_PAIR
         size = len(pair.target)
         words = list(map(intern, target.words[:size]))
         self.archive.add(pair, words, np.frombuffer(lesson.marks, np.int8)[:size])

@@ -13,6 +13,7 @@ from onlinemt.learning.records import Lesson
 from onlinemt.text.tokens import Sentence, plain
 
 LEAST_SIMILARITY = 0.5
+CLOSE_MATCH = 75  # Below this, translation tools offer nothing from a memory.
 LETTERS = 0xD800  # Each word is compared as one of this many letters.
 
 
@@ -20,6 +21,13 @@ class Matches(NamedTuple):
     similarity: Array  # Of each remembered source, from 0 to 1.
     best: int  # In percent. Only the very same text has 100.
     exact: str | None  # The translation of that text.
+
+    @property
+    def close(self) -> int | None:
+        """The place of the best match, the latest of equals, if a translator would be shown it."""
+        if self.best < CLOSE_MATCH:
+            return None
+        return len(self.similarity) - 1 - int(self.similarity[::-1].argmax())
 
 
 def _spelled(source: Sentence) -> str:

@@ -5,8 +5,8 @@ import numpy as np
 from onlinemt import features
 from onlinemt.hashing import Sums
 from onlinemt.kernels import Array
-from onlinemt.learning import priors
 from onlinemt.learning.passive_aggressive import passive_aggressive
+from onlinemt.learning.priors import SCALES, Priors
 from onlinemt.learning.records import Candidates, Update
 from onlinemt.learning.settings import Part, Settings
 from onlinemt.modes import Mode
@@ -17,7 +17,8 @@ FULL_C, FULL_CONSTRAINTS = 0.03, 5
 
 
 class OnlineWeights:
-    def __init__(self, mode: Mode, settings: Settings) -> None:
+    def __init__(self, mode: Mode, settings: Settings, priors: Priors) -> None:
+        self._priors = priors
         self.pairs = Sums()
         self._dense = np.zeros(features.COUNT, np.float32)
         is_full, without = mode is Mode.FULL, settings.without
@@ -29,11 +30,12 @@ class OnlineWeights:
         self._in_use = np.full(features.COUNT, is_full)
         self._in_use[features.OWN_LANGUAGE_MODEL] &= Part.LANGUAGE_MODEL not in without
         self._in_use[features.OWN_PHRASE :] &= Part.PHRASE_FEATURES not in without
-        self._scales = priors.SCALES * self._in_use * (Part.DENSE_UPDATES not in without)
+        self._scales = SCALES * self._in_use * (Part.DENSE_UPDATES not in without)
 
     def dense(self, novelty: float) -> Array:
         """What to add to the model's weights."""
-        return (priors.FAMILIAR + np.float32(novelty) * priors.FOREIGN + self._dense) * self._in_use
+        familiar, foreign = self._priors
+        return (familiar + np.float32(novelty) * foreign + self._dense) * self._in_use
 
     def best(self, candidates: Candidates) -> int:
         """The entry that the pairs' weights prefer; of equals, the first."""

@@ -71,6 +71,17 @@ def is_empty(own: Mixture) -> bool:
 
 
 @kernel
+def sentence_gain(own: Mixture, words: Array, trained_log_ps: Array) -> float:
+    """`advance_own` over a sentence and its end."""
+    total, state = 0.0, own_start(own)
+    for position in range(0 if is_empty(own) else len(words) + 1):
+        word = words[position] if position < len(words) else END_KEY
+        gain, state = advance_own(own, state, word, trained_log_ps[position])
+        total += gain
+    return total
+
+
+@kernel
 def _credit(own: Mixture, words: Array, trained_log_ps: Array, credit: Array) -> None:
     """The E step of EM: add each part's responsibility for each word."""
     state = own_start(own)

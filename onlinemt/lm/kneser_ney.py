@@ -34,11 +34,14 @@ def discounts(counts: Array) -> Array:
     return amounts[np.minimum(counts, 3)]
 
 
-def estimate(text: Text, order: int) -> Array:
-    """The `NGRAM`s of `text`, whose vocabulary is taken to go on with the three `MARKERS`."""
+def estimate(text: Text, order: int, least_words: int = 0) -> Array:
+    """The `NGRAM`s of `text`, whose vocabulary is taken to go on with the three `MARKERS`.
+
+    The language is taken to have `least_words` words, so that a small text leaves room for others.
+    """
     orders = _count(text, order)
     ngrams = np.zeros(1 + sum(len(each.words) for each in orders), NGRAM)
-    lower = np.array([1 / (len(orders[0].words) - 1)])  # Uniform over all but the start marker.
+    lower = np.array([1 / max(least_words, len(orders[0].words) - 1)])  # All but the start marker.
     below, first = 0, 1
     for n, this in enumerate(orders, 1):
         counts = this.counts

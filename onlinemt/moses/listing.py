@@ -11,9 +11,12 @@ LINE = f"%d ||| %s ||| {FEATURES} ||| %.6g\n"
 
 
 def moses_list(model: Model, number: int, source: str, size: int) -> str:
-    """A segment that is empty, or translated in pieces, has one entry with features of zero."""
+    """The features are zero for an engine, and for a segment that is empty or cut in pieces."""
     sentence = model.read(source)
-    if 0 < len(sentence.words) <= MAX_PIECE_WORDS:
+    if model.engine and sentence.words:
+        texts, scores = map(list, zip(*model.candidates(source)[:size], strict=True))
+        rows = np.column_stack([np.zeros((len(texts), features.STATIC)), scores])
+    elif 0 < len(sentence.words) <= MAX_PIECE_WORDS:
         nbest = model.decoder.decode(sentence, model.weights, size)
         texts = [model.write(nbest[rank], sentence) for rank in range(len(nbest))]
         rows = np.column_stack([nbest.features[:, : features.STATIC], nbest.scores])

@@ -63,7 +63,8 @@ def learn_forms(sentences: list[Sentence]) -> dict[str, str]:
     exceptions = {}
     for (context, word), there in contexts.items():
         form, count = there.most_common(1)[0]
-        if form != usual[word] and count + 0.5 > 0.7 * (there.total() + 1.5):
+        is_set_apart = form.isupper() and GLUE in context  # As in "(DE)", but not in "(de 4".
+        if form != usual[word] and not is_set_apart and count + 0.5 > 0.7 * (there.total() + 1.5):
             exceptions[context] = form
     return usual | exceptions
 
@@ -95,7 +96,7 @@ def recase(translation: Sentence, source: Sentence, forms: Forms) -> list[str]:
     for i in free:
         word = words[i]
         name = names.get(word, word)
-        is_name = name != word and len(word) > 1
+        is_name = name != word and (len(word) > 1 or (name != "I" and words.count(word) == 1))
         result[i] = name if is_name else _form(forms, words, i) or copied.get(word, word)
     capitals = [not source.forms[i][0].islower() for i in openings(source.words)] or [False]
     for sentence, i in enumerate(openings(words)):

@@ -13,6 +13,7 @@ import regex
 GLUE = "￭"
 ESCAPED_GLUE = "\ufdd0"  # A noncharacter stands in for a `GLUE` that the text itself holds.
 TAG, CODE, NUMBER, YEAR = SLOTS = ("⦅tag⦆", "⦅code⦆", "⦅number⦆", "⦅year⦆")
+CLOSING = {GLUE + mark for mark in ",;:.)"}
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[\w--{_UNSPACED}]"
@@ -99,6 +100,15 @@ def split(text: str) -> Sentence:
 def plain(forms: list[str]) -> str:
     """Lower-cased forms between spaces, as they are compared when learning and tuning."""
     return " ".join(forms).replace(GLUE, "").lower()
+
+
+def without_stray_commas(forms: list[str]) -> list[str]:
+    """Reordering can leave a comma before another mark."""
+    return [
+        form
+        for form, following in zip(forms, [*forms[1:], ""], strict=False)
+        if not (form == GLUE + "," and following in CLOSING)
+    ]
 
 
 def detokenize(forms: list[str]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from onlinemt import features, storage
+from onlinemt.engines import interface
 from onlinemt.errors import InputError
 from onlinemt.hashing import word_keys
 from onlinemt.lm import kneser_ney
@@ -19,6 +20,7 @@ from onlinemt.training.bitext import Progress, SentencePair, align, is_alignable
 from onlinemt.training.tuning import tune
 
 LM_ORDER = 4
+LEAST_WORDS = 10_000
 MOST_TUNING_PAIRS = 2_000
 LEAST_TUNING_PAIRS = 20  # With fewer, the untuned weights are safer.
 HELD_OUT = 0.05
@@ -64,6 +66,33 @@ def train(
     return Model.load(out)
 
 
+def wrap_engine(
+    engine: str,
+    source_language: str,
+    target_language: str,
+    out: str | Path,
+    pairs: Iterable[Sequence[str]] | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Write a model whose translations come from the installed engine `NAME:ARGUMENT`.
+
+    `pairs` train the aligner and the language model that reranking uses. Without them, a profile
+    has only its own post-edits to go by.
+    """
+    check_languages(source_language, target_language)
+    interface.find(engine, source_language, target_language)
+    manifest = storage.Manifest(
+        source_language=source_language,
+        target_language=target_language,
+        engine=engine,
+        weights={features.NAMES[features.DIRECT_PHRASE]: 1.0},  # The engine's score stands there.
+    )
+    with storage.replacing(Path(out)) as draft:
+        corpus = read_pairs([(".", ".")] if pairs is None else pairs)
+        save(draft, manifest, _build(corpus, progress or (lambda stage: None)))
+    return Model.load(out)
+
+
 def check_languages(source: str, target: str) -> None:
     for language in source, target:
         if not re.fullmatch(r"[A-Za-z]{2,3}([-_@][A-Za-z0-9]{1,12})*", language):
@@ -83,7 +112,7 @@ def _build(corpus: list[SentencePair], progress: Progress) -> Parts:
     progress("Estimating the language model")
     vocabulary = [*target.vocabulary, *MARKERS]
     keys = word_keys(vocabulary)
-    lm = compile_ngrams(kneser_ney.estimate(target, LM_ORDER), keys)
+    lm = compile_ngrams(kneser_ney.estimate(target, LM_ORDER, LEAST_WORDS), keys)
     progress("Building the phrase table")
     table = build_table(bitext.pairs, bitext.source.ids, bitext.target.ids, keys, lm)
     forms = learn_forms([side for _, side in corpus])

@@ -12,8 +12,6 @@ from onlinemt.learning.records import Update
 from onlinemt.scoring import Score, score
 from simulator.records import Row
 
-CLOSE_MATCH = 75  # Below this, translation tools offer nothing from a memory.
-
 
 class Played(NamedTuple):
     row: Row
@@ -64,9 +62,8 @@ class Block:
         memory, scores = Memory(), []
         for source, reference, _ in self.pairs:
             sentence = self.model.read(source)
-            similarity, match, text = memory.look_up(source, sentence)
-            if text is None and match >= CLOSE_MATCH:
-                text = self.pairs[len(similarity) - 1 - int(similarity[::-1].argmax())].target
+            matches = memory.look_up(source, sentence)
+            text = None if matches.close is None else self.pairs[matches.close].target
             scores.append(None if text is None else self._score(text, reference))
             memory.add(Lesson(source, reference), sentence)
         return scores

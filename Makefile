@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: demo test lint neural pins
+
+demo: $(VENV)/.demo $(VENV)/.kernels
+	$(BIN)/catstream demo $(FLAGS)
+
+test: $(VENV)/.dev $(VENV)/.kernels
+	PATH="$(abspath $(BIN)):$$PATH" pytest $(FLAGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+neural: $(VENV)/.neural
+
+# Needs uv. Add FLAGS=--upgrade to move the pins.
+pins:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt $(FLAGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.demo $(VENV)/.dev $(VENV)/.neural: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable '.[demo,$*]'
+	@touch $@
+
+# Numba notices a change in a kernel's own file, but not in those of the kernels that it calls.
+$(VENV)/.kernels: $(shell find onlinemt -name '*.py') | $(BIN)/pip
+	@find onlinemt -name '*.nb[ci]' -delete
+	@touch $@

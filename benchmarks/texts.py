@@ -1,0 +1,48 @@
+"""The streams that settings are chosen on, and those that results are reported on."""
+
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from onlinemt.corpora import Corpus, Pair
+
+BLOCK = 1_000
+DOMAINS = ("legal", "medical", "software")
+
+
+class Stream(NamedTuple):
+    name: str
+    model: Path
+    pairs: list[Pair]
+
+
+def read(corpora: Path, name: str) -> list[Pair]:
+    return list(Corpus(corpora / name, "en", name.partition("/")[0][-2:]))
+
+
+def shuffled(pairs: list[Pair]) -> list[Pair]:
+    return Random(0).sample(pairs, len(pairs))
+
+
+def development(corpora: Path, es: Path, fr: Path) -> list[Stream]:
+    pool = read(corpora, "europarl-en-fr/pool")
+    domains = {name: read(corpora, f"domains-en-es/{name}")[BLOCK:] for name in DOMAINS}
+    return [
+        Stream("Europarl es", es, read(corpora, "europarl-en-es/dev")),
+        Stream("Europarl fr", fr, pool[:BLOCK]),
+        Stream("Europarl fr, later", fr, pool[10 * BLOCK : 11 * BLOCK]),
+        Stream("Europarl fr, shuffled", fr, shuffled(pool)[: BLOCK // 2]),
+        *(Stream(name, es, pairs[:BLOCK]) for name, pairs in domains.items()),
+    ]
+
+
+def test(corpora: Path, es: Path, fr: Path) -> list[Stream]:
+    europarl = [
+        Stream(f"Europarl en-{language}", model, read(corpora, f"europarl-en-{language}/test"))
+        for language, model in (("es", es), ("fr", fr))
+    ]
+    return [
+        *europarl,
+        *(Stream(f"{name}, shuffled", model, shuffled(pairs)) for name, model, pairs in europarl),
+        *(Stream(name, es, read(corpora, f"domains-en-es/{name}")[:BLOCK]) for name in DOMAINS),
+    ]
