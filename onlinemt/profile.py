@@ -11,7 +11,7 @@ from onlinemt.errors import InputError
 from onlinemt.hashing import word_keys
 from onlinemt.kernels import Array
 from onlinemt.learning import history, priors
-from onlinemt.learning.corrections import mark_corrections, mark_given
+from onlinemt.learning.corrections import mark_given
 from onlinemt.learning.growth import Growth, new_pairs
 from onlinemt.learning.memory import Memory
 from onlinemt.learning.oracle import Oracle
@@ -124,10 +124,8 @@ class Profile:
             seen = suggestion.candidates, suggestion.shown, plain(target.forms)
             update = self._weights.study(*seen, self._lm.novelty)
         if self._grows:
-            links = self._growth.align(source, target)
-            marks = mark_corrections(
-                self.model.read(suggestion.text[:MAX_SEGMENT_CHARACTERS]), target
-            )
+            shown = self.model.read(suggestion.text[:MAX_SEGMENT_CHARACTERS])
+            links, marks = self._growth.align_correction(source, shown, target)
         return Lesson(suggestion.source, post_edit, translator, segment, update, links, marks)
 
     def study_pair(self, source: str, target: str, translator: str = "") -> Lesson:

@@ -53,7 +53,7 @@ DECODING = Priors.of(
         "context": (0.13, 0.14),
         "passed_over": (0.12, -0.0),
         "corrected": (0.16, -0.03),
-        "term": (0.0, 0),
+        "term": (10, 0),
     }
 )
 RERANKING = Priors.of(
@@ -62,7 +62,7 @@ RERANKING = Priors.of(
 
 # A feature that varies less between a list's entries takes longer steps.
 SCALES = np.full(features.COUNT, 0.1, np.float32)
-SCALES[features.COPIED] = 0
+SCALES[features.COPIED], SCALES[features.TERM] = 0, 4
 
 
 def of(model: Model) -> Priors:

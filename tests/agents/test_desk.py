@@ -105,7 +105,7 @@ def test_snapshots_keep_the_changelog_short_and_its_records_small(toy_model):
     log = Log(toy_model)
     log.play(session(350))
     assert len(log.changelog) <= desks.SNAPSHOT_STEPS
-    pairs = tuple((f"{n} " * 3_000, "x " * 5_000) for n in range(20))
+    pairs = tuple((f"{n}" * 3_000, "x" * 10_000) for n in range(20))
     log.play(Seed(run="run", profile="ana", pairs=pairs) for _ in range(10))
     labels = [records.read_label(key) for key in log.changelog]
     assert max(label.parts for label in labels) > 1

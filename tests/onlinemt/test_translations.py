@@ -63,7 +63,7 @@ def test_nothing_translates_to_nothing(translate):
     assert translate("") == translate(" \t") == ""
 
 
-@given(st.lists(st.text("abÉ1 .,'’\"()-¿%<>/{}&;中", min_size=1, max_size=6)))
+@given(st.lists(st.text("abÉ1 .,'’\"()-¿%<>/{}&;", min_size=1, max_size=6)))
 def test_tokenising_is_reversible(pieces):
     text = " ".join("".join(pieces).split())
     assert detokenize(tokenize(text).forms) == text

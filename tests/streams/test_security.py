@@ -28,14 +28,14 @@ def secured(tmp_path_factory):
     key = load_pem_private_key(certificate.private_key_pem.bytes(), None)
     pkcs8 = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
     (folder / "keys.pem").write_bytes(pkcs8 + certificate.cert_chain_pems[0].bytes())
-    module = "org.apache.kafka.common.security.plain.PlainLoginModule"
+    users = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_a="{PASSWORD}";'
     settings = {
         "ssl.keystore.type": "PEM",
         "ssl.keystore.location": str(folder / "keys.pem"),
         "sasl.enabled.mechanisms": "PLAIN",
-        "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{module} required user_ana="{PASSWORD}";',
+        "listener.name.sasl_ssl.plain.sasl.jaas.config": users,
     }
-    login = {"PROTOCOL": "SASL_SSL", "USERNAME": "ana", "PASSWORD": PASSWORD}
+    login = {"PROTOCOL": "SASL_SSL", "USERNAME": "a", "PASSWORD": PASSWORD}
     login["CA_FILE"] = str(folder / "ca.pem")
     broker = Broker(folder, free_port(), settings, sasl_port=port)
     try:

@@ -31,9 +31,12 @@ def test_an_empty_profile_is_the_baseline(toy_model, mode):
 
 @pytest.mark.parametrize("mode", ["rerank", "weights"])
 def test_weights_learn_a_preference_that_the_table_can_express(toy_model, mode):
-    profile, source, wanted = Profile(toy_model, mode), "The new law.", "La nueva ley."
-    shown = play(profile, [(source, wanted)] * 200)
-    assert (shown[0], shown[-1]) == ("La ley nueva.", wanted)
+    profile, source = Profile(toy_model, mode), "The bakiwu is new."
+    first, second = (
+        toy_model.write(toy_model.nbest(source, 2)[n], toy_model.read(source)) for n in (0, 1)
+    )
+    shown = play(profile, [(source, second)] * 100)
+    assert shown[0] == first != second == shown[-1]
 
 
 @pytest.mark.parametrize("mode", ["grow", "full"])
