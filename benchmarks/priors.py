@@ -22,11 +22,11 @@ from onlinemt.quality import Quality, bleu_statistics, qualities
 from onlinemt.scoring import corpus_bleu
 from onlinemt.text.tokens import plain
 
-ROUNDS_KEPT = 3
+ROUNDS_KEPT = 2
 STEPS, RATE = 60, 0.006  # Of Adam, in each round.
 SHARPNESS = 4.0  # Of the softmax over a list's scores.
 DECAY = 0.3  # Pulls each weight toward zero.
-EUROPARL_WEIGHT = 3  # Its gains are that much smaller than the domains'.
+EUROPARL_WEIGHT = 2  # Its gains are that much smaller than the domains'.
 NO_STEPS = Settings(aggressiveness=1e-9)
 # An empty profile must be the baseline, and a term must win whatever the streams say.
 FREE = np.ones((2, features.COUNT), bool)
@@ -48,8 +48,15 @@ def play(stream: Stream, weights: np.ndarray) -> tuple[list[Entries], float, flo
         suggestion, novelty = profile.translate(source), profile._lm.novelty
         if each := suggestion.candidates:
             seen = each.targets, each.paths, each.starts, plain(profile.model.read(post_edit).forms)
-            values = np.hstack([each.features, novelty * each.features], dtype=np.float32)
-            found.append((values, each.scores, qualities(Quality.BLEUMIX, *seen), seen))
+            values = np.kron([priors.trust(novelty), novelty], each.features).astype(np.float32)
+            found.append(
+                (
+                    values,
+                    each.scores + priors.TERM * each.features[:, features.TERM],
+                    qualities(Quality.BLEUMIX, *seen),
+                    seen,
+                )
+            )
         profile.learn(suggestion, post_edit)
     statistics = [bleu_statistics(*seen) for *_, seen in found]
     total = np.sum([rows[0] for rows in statistics], axis=0)

@@ -7,12 +7,11 @@ It takes about 15 minutes, and the machine must be doing nothing else.
 
 import argparse
 import asyncio
-import os
-import platform
 from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
 
+from figures import heading, machine, row
 from streaming_cluster import CROWD, Played, bench, flat_out
 from streaming_library import Loop, profile_sizes
 
@@ -164,10 +163,6 @@ def mb(size: float) -> str:
     return f"{size / 1e6:,.1f} MB"
 
 
-def row(*cells: str) -> None:
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", type=Path)
@@ -176,10 +171,8 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="of every part's length")
     arguments = parser.parse_args()
     benchmark = Benchmark(arguments.model, arguments.corpus, arguments.scale)
-    machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
-    print(f"{machine}, scale {arguments.scale:g}\n")
-    row("Measure", "Target", "Measured")
-    row("---", "---", "---")
+    print(f"{machine()}, scale {arguments.scale:g}")
+    heading("Measure", "Target", "Measured")
     for part in arguments.only:
         asyncio.run(getattr(benchmark, part)())
 

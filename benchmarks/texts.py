@@ -29,10 +29,10 @@ def development(corpora: Path, es: Path, fr: Path) -> list[Stream]:
     domains = {name: read(corpora, f"domains-en-es/{name}")[BLOCK:] for name in DOMAINS}
     return [
         Stream("Europarl es", es, read(corpora, "europarl-en-es/dev")),
-        Stream("Europarl fr", fr, pool[:BLOCK]),
-        Stream("Europarl fr, later", fr, pool[10 * BLOCK : 11 * BLOCK]),
-        Stream("Europarl fr, shuffled", fr, shuffled(pool)[: BLOCK // 2]),
+        *(Stream(f"Europarl fr {n}", fr, pool[n * BLOCK :][:BLOCK]) for n in (0, 10)),
+        Stream("Europarl fr, shuffled", fr, shuffled(pool)[:BLOCK]),
         *(Stream(name, es, pairs[:BLOCK]) for name, pairs in domains.items()),
+        *(Stream(f"Europarl fr {n}", fr, pool[n * BLOCK :][:BLOCK]) for n in (3, 6, 14, 18)),
     ]
 
 

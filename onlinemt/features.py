@@ -40,7 +40,10 @@ CONTEXT = 29  # How many of its two neighbours it had there too.
 PASSED_OVER = 30  # The source occurs in them, but never with this target.
 CORRECTED = 31  # It is the latest translation, and once took the place of a suggested one.
 TERM = 32  # Its words, if that was the only change, or if it comes from a glossary.
-COUNT = 33
+AGREEMENT = 33  # For each source word, how often of late it was translated by one of these words.
+RARE_AGREEMENT = 34  # The same, counting less the more often training met the word.
+TOPIC = 35  # How much more frequent the target words have been of late than in training.
+COUNT = 36
 
 NAMES = (
     *("inverse_phrase", "inverse_lexical", "direct_phrase", "direct_lexical"),
@@ -49,6 +52,7 @@ NAMES = (
     *("phrases", "words", "copied", "distortion", "language_model"),
     *("own_language_model", "own_phrase", "pooled", "seen", "seen_words", "new", "new_words"),
     *("repeated", "latest", "recent", "similar", "context", "passed_over", "corrected", "term"),
+    *("agreement", "rare_agreement", "topic"),
 )
 
 

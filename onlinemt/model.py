@@ -1,6 +1,6 @@
 """The trained baseline."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from onlinemt.limits import check_length
 from onlinemt.lm.ngrams import LanguageModel
 from onlinemt.phrases.table import PhraseTable
 from onlinemt.text import tokens
-from onlinemt.text.casing import Forms, recase
+from onlinemt.text.casing import Caser, Forms
 from onlinemt.text.pieces import pieces
 from onlinemt.text.tokens import Sentence
 
@@ -106,10 +106,14 @@ class Model:
         return tokens.split(text) if self.manifest.tokenized else tokens.tokenize(text)
 
     def write(self, translation: Sentence, source: Sentence, forms: Forms | None = None) -> str:
+        return self.writer(source, forms)(translation)
+
+    def writer(self, source: Sentence, forms: Forms | None = None) -> Callable[[Sentence], str]:
+        """`write`, for many translations of one source."""
         if self.manifest.tokenized:
-            return " ".join(translation.forms)
-        cased = recase(translation, source, forms or self.parts.words.forms)
-        return tokens.detokenize(tokens.without_stray_commas(cased))
+            return lambda translation: " ".join(translation.forms)
+        cased = Caser(source, forms or self.parts.words.forms)
+        return lambda translation: tokens.detokenize(cased(translation), tidy=True)
 
     def decode_pieces(
         self,
@@ -119,12 +123,8 @@ class Model:
         own_words: Sequence[str] = (),
     ) -> Sentence:
         """The best translation of a source of any length."""
-        whole = Sentence([], [])
-        for piece in pieces(source):
-            words, forms = self.decoder.decode(piece, weights, 1, own, own_words)[0]
-            whole.words.extend(words)
-            whole.forms.extend(forms)
-        return whole
+        lists = (self.decoder.decode(piece, weights, 1, own, own_words) for piece in pieces(source))
+        return tokens.joined(nbest[0] for nbest in lists)
 
     def _nbest(self, source: str, size: int) -> NBest:
         return self.decoder.decode(self.read(source), self.weights, size)

@@ -146,7 +146,7 @@ class Profile:
             self._own_forms |= corrections(target, self._forms)
             if replaced is not None:
                 self._growth.archive.retire(replaced)
-        if self._uses(Part.LANGUAGE_MODEL) and target.words:
+        if self.mode is Mode.FULL and target.words:
             self._lm.add(word_keys(target.words), self.model.parts.lm)
 
     def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:

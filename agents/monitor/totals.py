@@ -53,7 +53,7 @@ class Totals:
         for part in parts:
             whole.baseline.add(part.baseline)
             whole.adaptive.add(part.adaptive)
-            for name in cls.__slots__[2:]:  # type: ignore[attr-defined]
+            for name in cls.__slots__[2:]:
                 setattr(whole, name, getattr(whole, name) + getattr(part, name))
         return whole
 

@@ -6,6 +6,7 @@ from onlinemt import features as f
 from onlinemt.decoding.inputs import Adaptation, System
 from onlinemt.decoding.options import COPY, NOTHING, OPTIONS, TABLE, Options, add_option, add_word
 from onlinemt.decoding.own_options import Scratch, Span, add_own_options
+from onlinemt.decoding.own_words import add_word_features, find_partners
 from onlinemt.hashing import SEED, mix, probe, sum_of
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.lm.adaptive import advance_own, is_empty
@@ -30,6 +31,9 @@ def collect(
 ) -> None:
     options.used[:] = 0
     add_option(options, 0, 0, COPY, NOTHING)
+    has_learned = len(own.similarity) > 0
+    if has_learned:
+        find_partners(system, own, words, scratch.places, scratch.partners)
     for start in range(len(words)):
         key, places = SEED, 1
         for end in range(start + 1, len(words) + 1):
@@ -47,6 +51,8 @@ def collect(
             if end - start == 1 and options.used[OPTIONS] == first:
                 _add_copy(system, words, start, options)
             for number in range(first, options.used[OPTIONS]):
+                if has_learned:
+                    add_word_features(system, own, scratch.partners, options, number)
                 _score(system, own, weights, key, options, number)
             _rank(options, options.spans[start, end], first, limit)
     _join_spans(options.spans, len(words))

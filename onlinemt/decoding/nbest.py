@@ -1,10 +1,12 @@
 """A list of translations that share their phrases."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from onlinemt.kernels import Array
-from onlinemt.text.tokens import SLOTS, Sentence
+from onlinemt.text.tokens import SLOTS, Sentence, joined
 
 
 class Phrase(NamedTuple):
@@ -39,10 +41,10 @@ class NBest:
         return len(self.scores)
 
     def __getitem__(self, rank: int) -> Sentence:
-        words: list[str] = []
-        forms: list[str] = []
-        for number in self.paths[self.starts[rank] : self.starts[rank + 1]].tolist():
-            target = self.phrases[number].target
-            words += target.words
-            forms += target.forms
-        return Sentence(words, forms)
+        path = self.paths[self.starts[rank] : self.starts[rank + 1]]
+        return joined(self.phrases[number].target for number in path.tolist())
+
+    def __iter__(self) -> Iterator[Sentence]:
+        targets = [phrase.target for phrase in self.phrases]
+        paths = list(map(targets.__getitem__, self.paths.tolist()))
+        return (joined(paths[start:end]) for start, end in pairwise(self.starts.tolist()))

@@ -8,14 +8,15 @@ from onlinemt import features as f
 from onlinemt.alignment.links import UNALIGNED
 from onlinemt.decoding.inputs import Adaptation, System
 from onlinemt.decoding.options import OPTIONS, OWN, Options, add_option, add_word, is_half_full
+from onlinemt.decoding.own_words import PARTNER, PARTNERS, recency_of
 from onlinemt.hashing import mix, probe
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
+from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.lm.ngrams import phrase_log_p
 from onlinemt.phrases.archive import ENTRY, KEPT, TERM, segment_of
 from onlinemt.phrases.extraction import OCCURRENCE, Aligned, describe, extract_span, partner_span
 
 SAMPLE = 24  # How many of a span's latest occurrences are read.
-HALF_LIFE = 30.0  # Segments.
 CORPUS_COUNT = 3.0  # How many observations the table counts for in `OWN_PHRASE`...
 RECENT_COUNT = 10.0  # ...and a recent one in `POOLED`.
 USUAL_ORIENTATIONS = (0.7, 0.08, 0.22)
@@ -32,10 +33,12 @@ class Span(NamedTuple):
 class Scratch(NamedTuple):
     places: Array  # Where a span occurs in the archive.
     found: Records  # Its translations at one of them.
+    partners: Records  # Of each source word.
 
 
 def make_scratch() -> Scratch:
-    return Scratch(np.zeros(4 * SAMPLE, np.int32), np.zeros(4, OCCURRENCE))
+    partners = np.zeros((MAX_PIECE_WORDS, PARTNERS), PARTNER)
+    return Scratch(np.zeros(4 * SAMPLE, np.int32), np.zeros(4, OCCURRENCE), partners)
 
 
 @kernel
@@ -92,7 +95,7 @@ def _read_place(
     start, length = scratch.places[k] - starts.source, span.end - span.start
     is_unknown = length == 1 and span.frequency == 0
     size = _translations(pair, start, start + length, is_unknown, scratch.found)
-    recency = 1 / (1 + (len(own.similarity) - 1 - segment) / HALF_LIFE)
+    recency = recency_of(own, segment)
     for found in scratch.found[:size]:
         number = span.first
         while number < options.used[OPTIONS] and options.all[number].target_key != found.target_key:

@@ -8,7 +8,7 @@ import numpy as np
 from onlinemt.decoding.nbest import Phrase
 from onlinemt.hashing import pair_key
 from onlinemt.kernels import Array
-from onlinemt.text.tokens import GLUE, SLOTS, Sentence
+from onlinemt.text.tokens import GLUE, SLOTS, Sentence, joined
 
 
 class Entry(NamedTuple):
@@ -19,10 +19,7 @@ class Entry(NamedTuple):
 
     @property
     def sentence(self) -> Sentence:
-        return Sentence(
-            [word for phrase in self.phrases for word in phrase.target.words],
-            [form for phrase in self.phrases for form in phrase.target.forms],
-        )
+        return joined(phrase.target for phrase in self.phrases)
 
     def with_phrase(self, new: Phrase) -> "Entry | None":
         """With `new` in place of what translates its source, if that is one run of phrases."""

@@ -17,7 +17,7 @@ from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.lm.adaptive import sentence_gain
 from onlinemt.lm.ngrams import word_log_ps
 from onlinemt.model import Model
-from onlinemt.text.casing import Forms, recase
+from onlinemt.text.casing import Caser, Forms
 from onlinemt.text.tokens import Sentence, detokenize
 
 CHANGE_COST = 2.0  # What the engine is taken to think of a pair that it did not choose.
@@ -123,7 +123,7 @@ class Reranking:
     def _written(self, entry: Entry) -> str:
         """The profile's pairs come in lower case. The engine's words keep their own."""
         sentence = entry.sentence
-        cased = recase(sentence, self.source, self.profile.forms)
+        cased = Caser(self.source, self.profile.forms)(sentence)
         own = {id(phrase) for phrase in self._offered}
         is_own = [id(phrase) in own for phrase in entry.phrases for _ in phrase.target.words]
         forms = zip(is_own, cased, sentence.forms, strict=True)

@@ -8,12 +8,25 @@ from onlinemt import features
 from onlinemt.kernels import Array
 from onlinemt.model import Model
 
+HALF_TRUST = 0.06
+TERM = 20.0  # Not tuned: a corrected term must win, until the translator shows otherwise.
+
+
+def trust(novelty: float) -> float:
+    """Where the post-edits predict nothing that the model did not, their pairs are only noise."""
+    return novelty / (novelty + HALF_TRUST)
+
 
 class Priors(NamedTuple):
     """What a profile adds to its model's weights. `benchmarks/priors.py` tunes them."""
 
-    familiar: Array
-    foreign: Array  # Times the share of the text that the trained language model cannot explain.
+    familiar: Array  # Times `trust`.
+    foreign: Array  # Times the novelty: the share of the text that training does not explain.
+
+    def at(self, novelty: float) -> Array:
+        weights = np.float32(trust(novelty)) * self.familiar + np.float32(novelty) * self.foreign
+        weights[features.TERM] = TERM
+        return weights
 
     @classmethod
     def of(cls, weights: dict[str, tuple[float, float]]) -> "Priors":
@@ -53,7 +66,6 @@ DECODING = Priors.of(
         "context": (0.13, 0.14),
         "passed_over": (0.12, -0.0),
         "corrected": (0.16, -0.03),
-        "term": (10, 0),
     }
 )
 RERANKING = Priors.of(
@@ -62,7 +74,7 @@ RERANKING = Priors.of(
 
 # A feature that varies less between a list's entries takes longer steps.
 SCALES = np.full(features.COUNT, 0.1, np.float32)
-SCALES[features.COPIED], SCALES[features.TERM] = 0, 4
+SCALES[features.COPIED], SCALES[features.TERM] = 0, 6
 
 
 def of(model: Model) -> Priors:

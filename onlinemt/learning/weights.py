@@ -34,8 +34,7 @@ class OnlineWeights:
 
     def dense(self, novelty: float) -> Array:
         """What to add to the model's weights."""
-        familiar, foreign = self._priors
-        return (familiar + np.float32(novelty) * foreign + self._dense) * self._in_use
+        return (self._priors.at(novelty) + self._dense) * self._in_use
 
     def best(self, candidates: Candidates) -> int:
         """The entry that the pairs' weights prefer; of equals, the first."""

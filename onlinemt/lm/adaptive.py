@@ -1,7 +1,8 @@
 """A language model of a profile's own post-edits, to be mixed with the trained one.
 
-It has two parts: Kneser-Ney n-grams of all the post-edits, and a fading count of the latest words.
-Each one's share of the mixture follows how well it predicted the post-edits so far.
+It has three parts: Kneser-Ney n-grams of all the post-edits, the same n-grams with counts that
+fade, and a fading count of the latest words. Each one's share of the mixture follows how well it
+predicted the post-edits so far.
 """
 
 from typing import NamedTuple
@@ -17,11 +18,21 @@ DISCOUNT = 0.75
 RECENT_WORDS = 2_000
 FADING = 0.5 ** (np.arange(RECENT_WORDS) / 400)
 MEMORY = 3_000  # Roughly how many words the shares are averaged over.
-TRAINED, NGRAMS, RECENT = range(3)
-FIRST_CREDIT = np.array([90.0, 5.0, 5.0])
+FADE_EVERY, FADE = 8, 0.5 ** (8 / 60)  # Sentences, and what is left of a count after them.
+FADED_PRIOR = 1.5
+TRAINED, NGRAMS, FADED, RECENT = range(4)
+FIRST_CREDIT = np.array([90.0, 3.0, 4.0, 3.0])
 
-# `total` and `kinds` sum up the n-grams that continue this one.
-NODE = record(count=np.int32, total=np.int32, kinds=np.int32, suffix=np.int32)
+# `total`, `kinds` and `faded_total` sum up the n-grams that continue this one.
+NODE = record(
+    count=np.int32,
+    total=np.int32,
+    kinds=np.int32,
+    suffix=np.int32,
+    faded=np.float32,
+    faded_total=np.float32,
+)
+Ratios = tuple[float, float, float, float]
 
 
 class Mixture(NamedTuple):
@@ -32,37 +43,47 @@ class Mixture(NamedTuple):
 
 
 @inlined
-def _ngram_p(own: Mixture, state: int, word: int) -> tuple[float, float, int]:
-    """The word's probability, what is left to the trained model, and the state after it."""
-    p, left, following = 0.0, 1.0, ROOT
+def _ratios(own: Mixture, state: int, word: int, trained_log_p: float) -> tuple[Ratios, int]:
+    """The word's probability in each part over the trained model's, and the state after it."""
+    p, left, faded, faded_left, following = 0.0, 1.0, 0.0, 1.0, ROOT
     while True:
         context = own.nodes[state]
         if context.total:
             child = own.children[probe(own.children, mix(state, word))]
+            per_count = (state != ROOT) / (context.faded_total + FADED_PRIOR)
             if child.key != 0:
                 p += left * (own.nodes[child.number].count - DISCOUNT) / context.total
+                faded += faded_left * own.nodes[child.number].faded * per_count
                 if following == ROOT and own.nodes[child.number].total:
                     following = child.number
             left *= DISCOUNT * context.kinds / context.total
+            faded_left *= 1 - context.faded_total * per_count
         if state == ROOT:
-            return p, left, following
+            break
         state = context.suffix
+    odds = np.exp(np.float32(min(-trained_log_p, 30.0))) if p else 0.0
+    recent = sum_of(own.recent, word) if p else 0.0
+    return (1.0, left + p * odds, faded_left + faded * odds, recent * odds), following
 
 
 @inlined
 def own_start(own: Mixture) -> int:
-    return _ngram_p(own, ROOT, START_KEY)[2]
+    return _ratios(own, ROOT, START_KEY, 0.0)[1]
 
 
 @inlined
 def advance_own(own: Mixture, state: int, word: int, trained_log_p: float) -> tuple[float, int]:
     """What the mixture adds to the trained model's log probability, and the next state."""
-    p, left, state = _ngram_p(own, state, word)
-    added = own.shares[NGRAMS] * p + own.shares[RECENT] * sum_of(own.recent, word)
-    ratio = own.shares[TRAINED] + own.shares[NGRAMS] * left
-    if added:
-        ratio += added * np.exp(np.float32(min(-trained_log_p, 30.0)))
-    return np.log(np.float32(ratio)), state
+    ratios, state = _ratios(own, state, word, trained_log_p)
+    return np.log(np.float32(_mixed(own, ratios))), state
+
+
+@inlined
+def _mixed(own: Mixture, ratios: Ratios) -> float:
+    total = 0.0
+    for part in range(len(ratios)):
+        total += own.shares[part] * ratios[part]
+    return total
 
 
 @inlined
@@ -86,14 +107,9 @@ def _credit(own: Mixture, words: Array, trained_log_ps: Array, credit: Array) ->
     """The E step of EM: add each part's responsibility for each word."""
     state = own_start(own)
     for position in range(len(words)):
-        trained = np.exp(trained_log_ps[position]) + 1e-30
-        p, left, state = _ngram_p(own, state, words[position])
-        parts = (trained, p + left * trained, sum_of(own.recent, words[position]))
-        total = 0.0
-        for part in range(3):
-            total += own.shares[part] * parts[part]
-        for part in range(3):
-            credit[part] += own.shares[part] * parts[part] / total
+        ratios, state = _ratios(own, state, words[position], trained_log_ps[position])
+        for part in range(len(ratios)):
+            credit[part] += own.shares[part] * ratios[part] / _mixed(own, ratios)
 
 
 @kernel
@@ -114,6 +130,8 @@ def _count(children: Records, nodes: Records, size: int, words: Array, contexts:
                     _increment(nodes, nodes[context].suffix, suffix)
             if n == longest - 1:
                 _increment(nodes, context, child.number)
+            nodes[context].faded_total += 1
+            nodes[child.number].faded += 1
             suffix = child.number
         if longest < ORDER:
             contexts[longest] = suffix
@@ -127,6 +145,13 @@ def _increment(nodes: Records, context: int, node: int) -> None:
     nodes[node].count += 1
 
 
+@kernel
+def _fade(nodes: Records) -> None:
+    for node in nodes:
+        node.faded = FADE * node.faded if node.faded > 1e-3 else 0
+        node.faded_total = FADE * node.faded_total if node.faded_total > 1e-3 else 0
+
+
 class AdaptiveLanguageModel:
     def __init__(self) -> None:
         self._children = Table(NUMBERING)
@@ -134,6 +159,7 @@ class AdaptiveLanguageModel:
         self._latest = np.empty(0, np.int64)  # The latest word first.
         self._recent = Sums()
         self._credit = FIRST_CREDIT.copy()
+        self._sentences = 0
 
     @property
     def mixture(self) -> Mixture:
@@ -156,6 +182,9 @@ class AdaptiveLanguageModel:
             credit = self._credit * np.exp(-len(words) / MEMORY)
             _credit(self.mixture, sentence[1:], word_log_ps(trained, words), credit)
             self._credit = credit
+        self._sentences += 1
+        if self._sentences % FADE_EVERY == 0:
+            _fade(self._nodes)
         children, most = self._children, ORDER * len(sentence)
         children.reserve(most)
         self._nodes = grown(self._nodes, children.size + 1 + most)

@@ -34,7 +34,7 @@ def read_arpa(path: Path, vocabulary: Vocabulary) -> LanguageModel:
 
     for number, order, fields in _entries(path):
         try:
-            log_p, back_off = float(fields[0]), float([*fields, 0][order + 1])
+            log_p, back_off = float(fields[0]), float([*fields, "0"][order + 1])
             add(tuple(map(vocabulary.__getitem__, fields[1 : order + 1])), log_p, back_off)
         except (ValueError, IndexError):
             raise InputError(f"{path}, line {number}: not a {order}-gram with its score") from None

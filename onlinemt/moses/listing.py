@@ -1,29 +1,37 @@
 """Writes N-best lists in Moses's format: number ||| translation ||| features ||| score."""
 
+from collections.abc import Iterable
+
+import msgspec
 import numpy as np
 
-from onlinemt import features
+from onlinemt.features import COUNT
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.model import Model
+from onlinemt.moses.configuration import PLACES
 
-FEATURES = " ".join(f"{name}= %.6g" for name in features.NAMES[: features.STATIC])
-LINE = f"%d ||| %s ||| {FEATURES} ||| %.6g\n"
+# The features have the names and signs that they have in an exported moses.ini.
+COLUMNS = [first + k for first, size, _ in PLACES.values() for k in range(size)]
+SIGNS = [sign for _, size, sign in PLACES.values() for _ in range(size)]
+SCORES = " ".join(f"{name}={' %s' * size}" for name, (_, size, _) in PLACES.items()) + " ||| %s\n"
 
 
 def moses_list(model: Model, number: int, source: str, size: int) -> str:
     """The features are zero for an engine, and for a segment that is empty or cut in pieces."""
     sentence = model.read(source)
-    if model.engine and sentence.words:
-        texts, scores = map(list, zip(*model.candidates(source)[:size], strict=True))
-        rows = np.column_stack([np.zeros((len(texts), features.STATIC)), scores])
-    elif 0 < len(sentence.words) <= MAX_PIECE_WORDS:
+    texts: Iterable[str]
+    if not model.engine and 0 < len(sentence.words) <= MAX_PIECE_WORDS:
         nbest = model.decoder.decode(sentence, model.weights, size)
-        texts = [model.write(nbest[rank], sentence) for rank in range(len(nbest))]
-        rows = np.column_stack([nbest.features[:, : features.STATIC], nbest.scores])
+        texts, values, scores = map(model.writer(sentence), nbest), nbest.features, nbest.scores
     else:
-        texts, rows = [model.translate(source)], np.zeros((1, features.STATIC + 1))
+        has_list = model.engine and sentence.words
+        found = model.candidates(source)[:size] if has_list else [(model.translate(source), 0.0)]
+        texts, scores = (text for text, _ in found), np.array([score for _, score in found])
+        values = np.zeros((len(found), COUNT))
+    rows = np.column_stack([values[:, COLUMNS] * SIGNS, scores]).astype(float).round(4)
+    numbers = msgspec.json.encode(rows.ravel().tolist()).decode()[1:-1]  # Far quicker than `%g`.
+    tails = (SCORES * len(rows) % tuple(numbers.split(","))).splitlines(keepends=True)
     lines: dict[str, str] = {}
-    for text, row in zip(texts, rows.tolist(), strict=True):
-        if text not in lines:
-            lines[text] = LINE % (number, text.replace("|||", "&#124;" * 3), *row)
+    for text, tail in zip(texts, tails, strict=True):
+        lines.setdefault(text, f"{number} ||| {text.replace('|||', '&#124;' * 3)} ||| {tail}")
     return "".join(lines.values())

@@ -1,7 +1,7 @@
 """Gives lower-cased output its capitals back."""
 
 from collections import ChainMap, Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 
@@ -9,6 +9,7 @@ from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 Forms = Mapping[str, str]
 
 STOPS = {GLUE + stop for stop in ".?!"} | set("?!")
+LETTER_WORDS = set("aeiouyà")  # As capitals in a source, they say nothing of the target's words.
 
 
 def openings(words: list[str]) -> Iterator[int]:
@@ -20,6 +21,8 @@ def openings(words: list[str]) -> Iterator[int]:
         elif opening and word != SLOTS[0] and (word[0].isalnum() or word in SLOTS):
             opening = False
             yield position
+            if STOPS.isdisjoint(words[position:-1]):
+                return
 
 
 def in_capitals(sentence: Sentence) -> bool:
@@ -37,13 +40,13 @@ def _telling(sentence: Sentence) -> list[int]:
     return [i for i, word in enumerate(sentence.words) if i not in imposed and word not in SLOTS]
 
 
-def _contexts(words: list[str], i: int) -> tuple[str, str]:
+def _contexts(words: Sequence[str], i: int) -> tuple[str, str]:
     before = words[i - 1] if i else ""
     after = words[i + 1] if i + 1 < len(words) else ""
     return f"{words[i]}  {after}", f"{before} {words[i]}"
 
 
-def _form(forms: Forms, words: list[str], i: int) -> str | None:
+def _form(forms: Forms, words: Sequence[str], i: int) -> str | None:
     after, before = _contexts(words, i)
     return forms.get(after) or forms.get(before) or forms.get(words[i])
 
@@ -82,31 +85,44 @@ def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
     return added
 
 
-def recase(translation: Sentence, source: Sentence, forms: Forms) -> list[str]:
-    """The forms of a translation whose slots are filled already."""
-    words = translation.words
-    free = [i for i, word in enumerate(words) if word not in SLOTS]
-    result = list(translation.forms)
-    if in_capitals(source):
-        for i in free:
-            result[i] = words[i].upper()
+class Caser(dict[tuple[str, str, str], str]):
+    """Cases translations of one source. It keeps each word's form by its two neighbours."""
+
+    def __init__(self, source: Sentence, forms: Forms) -> None:
+        self._forms, self._in_capitals = forms, in_capitals(source)
+        self._copied = dict(zip(*source, strict=True))
+        self._names = {
+            word: source.forms[i]
+            for i in _telling(source)
+            if (word := source.words[i]) != source.forms[i] and word not in LETTER_WORDS
+        }
+        self._capitals = [not source.forms[i][0].islower() for i in openings(source.words)]
+
+    def __call__(self, translation: Sentence) -> list[str]:
+        """The forms of a translation whose slots are filled already."""
+        words = translation.words
+        contexts = zip(["", *words], words, [*words[1:], ""], strict=False)
+        result = list(map(self.__getitem__, contexts))
+        if "" in result:
+            result = [
+                form or filled for form, filled in zip(result, translation.forms, strict=True)
+            ]
+        for sentence, i in enumerate(openings(words) if self._capitals else ()):
+            is_wanted = self._capitals[min(sentence, len(self._capitals) - 1)]
+            if is_wanted and words[i] not in SLOTS and result[i].islower():
+                result[i] = result[i][0].upper() + result[i][1:]
         return result
-    copied = dict(zip(*source, strict=True))
-    names = {source.words[i]: source.forms[i] for i in _telling(source)}
-    for i in free:
-        word = words[i]
-        name = names.get(word, word)
-        is_name = name != word and (len(word) > 1 or (name != "I" and words.count(word) == 1))
-        result[i] = name if is_name else _form(forms, words, i) or copied.get(word, word)
-    capitals = [not source.forms[i][0].islower() for i in openings(source.words)] or [False]
-    for sentence, i in enumerate(openings(words)):
-        if (
-            words[i] not in SLOTS
-            and result[i].islower()
-            and capitals[min(sentence, len(capitals) - 1)]
-        ):
-            result[i] = result[i][0].upper() + result[i][1:]
-    return result
+
+    def __missing__(self, context: tuple[str, str, str]) -> str:
+        word = context[1]
+        if word in SLOTS:
+            form = ""
+        elif self._in_capitals:
+            form = word.upper()
+        else:
+            form = self._names.get(word) or _form(self._forms, context, 1) or ""
+            form = form or self._copied.get(word, word)
+        return self.setdefault(context, form)
 
 
 def layered(own: dict[str, str], model: dict[str, str]) -> Forms:

@@ -5,7 +5,9 @@ quote are different words and spacing is translated like anything else. What mus
 unchanged becomes a slot: the model sees only its kind, and the source fills it in afterwards.
 """
 
+import re
 import unicodedata
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import regex
@@ -13,7 +15,6 @@ import regex
 GLUE = "￭"
 ESCAPED_GLUE = "\ufdd0"  # A noncharacter stands in for a `GLUE` that the text itself holds.
 TAG, CODE, NUMBER, YEAR = SLOTS = ("⦅tag⦆", "⦅code⦆", "⦅number⦆", "⦅year⦆")
-CLOSING = {GLUE + mark for mark in ",;:.)"}
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[\w--{_UNSPACED}]"
@@ -38,12 +39,21 @@ _TOKEN = regex.compile(
 )
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _IS_UNSPACED = regex.compile(_UNSPACED)
-_GLUED = regex.compile(rf"{GLUE} {GLUE}?| {GLUE}|{GLUE}")
+_STRAY_COMMA = re.compile(f"{GLUE}, (?={GLUE}[,;:.)])")
 
 
 class Sentence(NamedTuple):
     words: list[str]  # What the model sees: lower case, or a slot's kind.
     forms: list[str]  # What was written.
+
+
+def joined(parts: Iterable[Sentence]) -> Sentence:
+    words: list[str] = []
+    forms: list[str] = []
+    for more_words, more_forms in parts:
+        words += more_words
+        forms += more_forms
+    return Sentence(words, forms)
 
 
 def tokenize(text: str) -> Sentence:
@@ -59,7 +69,8 @@ def tokenize(text: str) -> Sentence:
         form = plain or word or mark or tag or code or number
         touches = not gap and bool(words)
         if word and (word[0] in "'’" or word[-1] in "'’" or _IS_UNSPACED.match(word)):
-            form, touches = _self_glued(word), False
+            form = _self_glued(word)
+            touches = touches and not form.startswith(GLUE)
         if touches and after_mark and not mark:
             words[-1] += GLUE
             forms[-1] += GLUE
@@ -102,14 +113,11 @@ def plain(forms: list[str]) -> str:
     return " ".join(forms).replace(GLUE, "").lower()
 
 
-def without_stray_commas(forms: list[str]) -> list[str]:
-    """Reordering can leave a comma before another mark."""
-    return [
-        form
-        for form, following in zip(forms, [*forms[1:], ""], strict=False)
-        if not (form == GLUE + "," and following in CLOSING)
-    ]
-
-
-def detokenize(forms: list[str]) -> str:
-    return _GLUED.sub("", " ".join(forms)).replace(ESCAPED_GLUE, GLUE)
+def detokenize(forms: list[str], tidy: bool = False) -> str:
+    """`tidy` drops a comma that reordering has left before another mark."""
+    text = " ".join(forms)
+    if tidy:
+        text = _STRAY_COMMA.sub("", text)
+    for glued in f"{GLUE} {GLUE}", f"{GLUE} ", f" {GLUE}", GLUE:
+        text = text.replace(glued, "")
+    return text.replace(ESCAPED_GLUE, GLUE)

@@ -3,9 +3,8 @@
 import heapq
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import partial
 
 from onlinemt.analysis import band
 from simulator.records import Row
@@ -14,7 +13,9 @@ CLOSE_MATCH = 75  # Below this, translation tools offer nothing from a memory.
 EXAMPLES = 4
 EXAMPLE_WORDS = range(4, 61)  # Shorter segments swing by 100 points and show little.
 
-Numbers: Callable[[], "array[float]"] = partial(array, "d")
+
+def numbers() -> "array[float]":
+    return array("d")
 
 
 @dataclass(slots=True)
@@ -22,7 +23,7 @@ class Effort:
     """The editing that a group of segments needed, with learning and without."""
 
     kind: str = ""
-    differences: "array[float]" = field(default_factory=Numbers)
+    differences: "array[float]" = field(default_factory=numbers)
     words: int = 0
     edits_baseline: int = 0
     edits_suggestion: int = 0
@@ -50,8 +51,8 @@ class Effort:
 
 @dataclass(slots=True)
 class Series:
-    times: "array[float]" = field(default_factory=Numbers)
-    values: "array[float]" = field(default_factory=Numbers)
+    times: "array[float]" = field(default_factory=numbers)
+    values: "array[float]" = field(default_factory=numbers)
 
     def add(self, time: float, value: float) -> None:
         self.times.append(time)
@@ -65,7 +66,7 @@ class Digest:
         self.mode = mode
         self.curves: defaultdict[tuple[str, str], Series] = defaultdict(Series)
         self.blocks: defaultdict[str, defaultdict[str, array[float]]] = defaultdict(
-            lambda: defaultdict(Numbers)
+            lambda: defaultdict(numbers)
         )
         self.latencies = Series()
         self.effort = Effort()

@@ -1,5 +1,6 @@
 import pytest
 
+from onlinemt.moses.configuration import configuration
 from tests import toy
 
 
@@ -25,10 +26,12 @@ def test_lists_are_distinct_and_in_the_format_of_moses(catstream, toy_model_fold
     assert [row[0] for row in rows] == ["0"] * 5 + ["1"] * 5
     assert len({row[1] for row in rows}) == 10
     assert rows[0][1] == toy_model.translate(sources[0])
+    names = configuration(toy_model.weights, 6).partition("[weight]")[2].split()
     for _, _, features, score in rows:
-        names, values = features.split()[::2], map(float, features.split()[1::2])
-        weights = (toy_model.manifest.weights[name[:-1]] for name in names)
-        assert sum(map(float.__mul__, weights, values)) == pytest.approx(float(score), abs=0.01)
+        columns = list(zip(names, features.split(), strict=True))
+        assert all(name == label for name, label in columns if name.endswith("="))
+        products = (float(w) * float(value) for w, value in columns if not w.endswith("="))
+        assert sum(products) == pytest.approx(float(score), abs=0.01)
 
 
 @pytest.mark.parametrize(

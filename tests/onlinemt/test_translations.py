@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt import InputError, Profile
@@ -63,7 +63,8 @@ def test_nothing_translates_to_nothing(translate):
     assert translate("") == translate(" \t") == ""
 
 
-@given(st.lists(st.text("abÉ1 .,'’\"()-¿%<>/{}&;", min_size=1, max_size=6)))
+@settings(max_examples=1_000)
+@given(st.lists(st.text("absÉ1 .,'’\"()-¿%<>/{}&;", min_size=1, max_size=6)))
 def test_tokenising_is_reversible(pieces):
     text = " ".join("".join(pieces).split())
     assert detokenize(tokenize(text).forms) == text

@@ -1,0 +1,164 @@
+"""What each mode gains on the test streams. Prints the tables of docs/results.md.
+
+    python benchmarks/adaptation.py CORPORA --es MODEL --fr MODEL [--peer COMMAND] [--plots DIR]
+
+The peer is an online system trained on the en-es corpus. It reads lines of JSON, each a source and
+its post-edit, and writes its translation of each source before it learns the pair.
+"""
+
+import argparse
+import json
+import shlex
+import subprocess
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import texts
+from figures import machine, table
+from texts import BLOCK, DOMAINS, Stream
+
+from onlinemt import Mode, Model, Profile, Settings, analysis, warm_up
+from onlinemt.learning.oracle import Oracle
+from onlinemt.learning.settings import Part
+from onlinemt.scoring import bleu_metric
+from simulator.experiment.measures import Measures
+from simulator.experiment.run import Plan
+from simulator.report import plot_blocks
+
+MODES = [mode for mode in Mode if mode is not Mode.STATIC]
+Results = dict[str, dict[str, Measures]]  # By stream, and then by mode or by the part left out.
+
+
+def play(corpora: Path, stream: Stream) -> dict[str, Measures]:
+    model = Model.load(stream.model)
+    profiles = {Mode.FULL: partial(Profile, model)}
+    if "shuffled" not in stream.name:
+        training = texts.read(corpora, f"europarl-en-{model.target_language}/train")
+        oracle = Oracle(training, stream.pairs)
+        profiles = {mode: partial(Profile, model, mode, oracle=oracle) for mode in MODES}
+        for part in Part:
+            profiles[part] = partial(Profile, model, settings=Settings(without=frozenset([part])))
+    blocks = Plan().cut(stream.pairs, model)
+    return {
+        name: Measures([each for block in blocks for each in block.play(profile())])
+        for name, profile in profiles.items()
+    }
+
+
+def peer_bleu(command: str | None, stream: Stream) -> float | str:
+    if not command:
+        return ""
+    lines = "".join(f"{json.dumps(pair[:2])}\n" for pair in stream.pairs).encode()
+    done = subprocess.run(shlex.split(command), input=lines, stdout=subprocess.PIPE, check=True)
+    references = [pair.target for pair in stream.pairs]
+    return bleu_metric().corpus_score(done.stdout.decode().split("\n")[:-1], [references]).score
+
+
+def show_modes(results: Results) -> None:
+    columns = ["Stream", "Mode", "Gain", "BLEU", "p by block", "Largest fall", "Losing windows, %"]
+    rows = []
+    for name, found in results.items():
+        full = found[Mode.FULL]
+        rows.append(
+            [name, "static", "", full.bleu_baseline, *[""] * 5, full.term_recall("baseline")]
+        )
+        rows += [
+            [
+                *("", mode, each.gain, each.bleu, " ".join(f"{p:.2g}" for p in each.p_values())),
+                *(round(each.largest_fall), round(each.losing_windows), *each.pseudo_targets),
+                each.term_recall(),
+            ]
+            for mode, each in found.items()
+            if mode in MODES
+        ]
+    table([*columns, "N-best oracle", "Regret", "Term recall, %"], rows)
+
+
+def show_ablation(results: Results) -> None:
+    ablated = {name: found for name, found in results.items() if len(found) > 1}
+    rows = [
+        [part, *(f"{each[part].gain:.2f} / {each[part].bleu:.2f}" for each in ablated.values())]
+        for part in (Mode.FULL, *Part)
+    ]
+    table(["Gain / BLEU, without", *ablated], rows)
+
+
+def show_bands(results: Results) -> None:
+    rows = [
+        [
+            name,
+            band,
+            len(part.rows),
+            part.gain,
+            part.gain_over_memory,
+            part.bleu - part.bleu_baseline,
+        ]
+        for name, found in results.items()
+        for band in analysis.BANDS
+        if len(found) > 1 and (part := found[Mode.FULL].matching(band)).rows
+    ]
+    table(["Stream", "Match", "Segments", "Gain", "Gain over memory", "BLEU gain"], rows)
+
+
+def show_overview(results: Results, streams: list[Stream], peer: str | None) -> None:
+    rows = []
+    for stream in streams:
+        full = results[stream.name][Mode.FULL]
+        rate = analysis.repetition_rate(pair.target for pair in stream.pairs)
+        rival = peer_bleu(peer, stream) if stream.name in DOMAINS else ""
+        rows.append([stream.name, rate, full.bleu_baseline, full.bleu_memory, full.bleu, rival])
+    table(["Stream", "Repetition rate, %", "Static", "With a memory", "Full", "Peer"], rows)
+
+
+def show_costs(corpora: Path, folder: Path) -> None:
+    """One profile learns 10,000 segments, and the baseline translates each beside it."""
+    model, rows, seconds = Model.load(folder), [], [0.0] * 3
+    warm_up(model)
+    profile, pool = Profile(model), texts.read(corpora, "europarl-en-fr/pool")
+    for number, (source, post_edit, _) in enumerate(pool[: 10 * BLOCK], 1):
+        times = [time.process_time()]
+        model.translate_afresh(source)
+        times.append(time.process_time())
+        suggestion = profile.translate(source)
+        times.append(time.process_time())
+        profile.learn(suggestion, post_edit)
+        times.append(time.process_time())
+        seconds = [total + times[n + 1] - times[n] for n, total in enumerate(seconds)]
+        if number % BLOCK == 0:
+            (static, translating, learning), seconds = seconds, [0.0] * 3
+            ratios = learning / translating, (translating + learning) / static
+            rows.append([f"{number:,}", static, translating, learning, *ratios])
+    columns = ["Up to segment", "Static, ms", "Translating", "Learning"]
+    table([*columns, "Learning ÷ translating", "Full ÷ static"], [rows[0], rows[-1]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--es", type=Path, required=True)
+    parser.add_argument("--fr", type=Path, required=True)
+    parser.add_argument("--peer")
+    parser.add_argument("--plots", type=Path)
+    parser.add_argument("--only", choices=["gains", "costs"])
+    asked = parser.parse_args()
+    print(machine())
+    if asked.only != "costs":
+        streams = texts.test(asked.corpora, asked.es, asked.fr)
+        with ProcessPoolExecutor(2) as pool:
+            played = pool.map(partial(play, asked.corpora), streams)
+            results = {stream.name: found for stream, found in zip(streams, played, strict=True)}
+        for show in show_modes, show_ablation, show_bands:
+            show(results)
+        for stream in streams[:2] if asked.plots else ():
+            found = results[stream.name]
+            rows = (row for mode in MODES for row in found[mode].rows)
+            plot_blocks(rows).savefig(asked.plots / f"blocks-{stream.name[-5:]}.png")
+        show_overview(results, streams, asked.peer)
+    if asked.only != "gains":
+        show_costs(asked.corpora, asked.fr)
+
+
+if __name__ == "__main__":
+    main()
