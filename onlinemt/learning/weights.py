@@ -12,8 +12,9 @@ from onlinemt.learning.settings import Part, Settings
 from onlinemt.modes import Mode
 from onlinemt.quality import qualities
 
-PLAIN_C, PLAIN_CONSTRAINTS = 0.03, 1
-FULL_C, FULL_CONSTRAINTS = 0.03, 5
+PLAIN_C, PLAIN_CONSTRAINTS = 0.2, 1
+FULL_C, FULL_CONSTRAINTS = 0.02, 3
+KEPT = np.float32(0.99)  # Of the features' learned weights at each step, so that noise dies away.
 
 
 class OnlineWeights:
@@ -71,4 +72,4 @@ class OnlineWeights:
         if update.pair_keys:
             self.pairs.add(*update.pairs)
         if update.dense_changes:
-            self._dense += np.frombuffer(update.dense_changes, "<f4")
+            self._dense = KEPT * self._dense + np.frombuffer(update.dense_changes, "<f4")
