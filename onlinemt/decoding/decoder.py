@@ -20,6 +20,7 @@ from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.text.tokens import TAG, Sentence, is_markup
 
 NO_ADAPTATION = Adaptation()
+SHORT = 12  # A source with fewer words gets a wider beam, or its list would have few entries.
 
 
 class Workspace(threading.local):
@@ -64,6 +65,7 @@ class Decoder:
         words, settings = word_keys(source.words), self.settings
         options, lattice = _workspace.options, _workspace.lattice(settings)
         collect(self.system, own, weights, words, settings.options, options, _workspace.scratch)
+        settings = settings._replace(beam=settings.beam * max(1, SHORT / len(words)))
         task = Task(words, _walls(source), options, weights, self.system.lm, own.mixture, settings)
         best = search(task, lattice)
         paths = best_paths(lattice.hypotheses, options, best, len(words), size)

@@ -79,7 +79,7 @@ def run(command):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/python.md"])
 def test_the_examples_work(page, desk):
     text = (ROOT / page).read_text(encoding="utf-8").replace(PORT, free_port())
     runnable = [example for example in examples(text) if example.mark != "not run"]
