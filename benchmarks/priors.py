@@ -90,13 +90,20 @@ def improve(weights: np.ndarray, lists: list[tuple[Entries, float]]) -> np.ndarr
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("--es", type=Path, required=True)
-    parser.add_argument("--fr", type=Path, required=True)
+    parser.add_argument("--es", type=Path, nargs="+", required=True)
+    parser.add_argument("--fr", type=Path, nargs="+", required=True)
+    parser.add_argument("--only", nargs="+", help="the names of the streams to play")
+    parser.add_argument("--segments", type=int, help="of each stream")
     parser.add_argument("--rounds", type=int, default=6)
     parser.add_argument("--processes", type=int, default=2)
     asked = parser.parse_args()
-    streams = development(asked.corpora, asked.es, asked.fr)
-    weights, kept = np.stack(priors.of(Model.load(asked.es))), deque(maxlen=ROUNDS_KEPT)
+    streams = [
+        stream._replace(pairs=stream.pairs[: asked.segments])
+        for es, fr in zip(asked.es, asked.fr, strict=True)
+        for stream in development(asked.corpora, es, fr)
+        if not asked.only or stream.name in asked.only
+    ]
+    weights, kept = np.stack(priors.of(Model.load(asked.es[0]))), deque(maxlen=ROUNDS_KEPT)
     with ProcessPoolExecutor(asked.processes) as pool:
         for _ in range(asked.rounds):
             played = list(pool.map(play, streams, [weights] * len(streams)))

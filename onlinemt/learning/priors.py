@@ -72,7 +72,28 @@ DECODING = Priors.of(
     }
 )
 RERANKING = Priors.of(
-    {"own_language_model": (0.3, 0), "own_phrase": (0.1, 0.2), "pooled": (0.1, 0), "new": (-0.5, 0)}
+    {
+        "direct_phrase": (0.0, 0.64),
+        "words": (0.0, 0.27),
+        "language_model": (0.0, 0.29),
+        "own_language_model": (0.2, 0.21),
+        "own_phrase": (-0.09, 0.05),
+        "pooled": (-0.26, -0.05),
+        "seen": (0.01, -0.2),
+        "seen_words": (0.25, -0.11),
+        "new": (0.1, 0.03),
+        "new_words": (0.21, 0.05),
+        "repeated": (-0.02, -0.12),
+        "latest": (0.05, -0.14),
+        "recent": (0.28, 0.16),
+        "similar": (-0.01, -0.0),
+        "context": (0.09, -0.01),
+        "passed_over": (-0.16, 0.21),
+        "corrected": (-0.05, -0.02),
+        "agreement": (0.54, 0.2),
+        "rare_agreement": (0.41, 0.17),
+        "topic": (0.03, -0.31),
+    }
 )
 
 # A feature that varies less between a list's entries takes longer steps.
