@@ -3,7 +3,7 @@
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from onlinemt.text.tokens import GLUE, SLOTS, Sentence
+from onlinemt.text.tokens import CODE, GLUE, SLOTS, TAG, Sentence
 
 # A word's usual form under the key "word", and exceptions under "before word" and "word  after".
 Forms = Mapping[str, str]
@@ -26,9 +26,9 @@ def openings(words: list[str]) -> Iterator[int]:
 
 
 def in_capitals(sentence: Sentence) -> bool:
-    forms = (form for word, form in zip(*sentence, strict=True) if word not in SLOTS)
-    letters = "".join(forms)
-    return letters.isupper() and sum(map(str.isalpha, letters)) > 1
+    """Whether it is written as a heading. "ISO 9001" is not: it only holds an acronym."""
+    text = "".join(form for word, form in zip(*sentence, strict=True) if word not in (TAG, CODE))
+    return text.isupper() and sum(map(str.isalpha, text)) > max(1, sum(map(str.isdigit, text)))
 
 
 def _telling(sentence: Sentence) -> list[int]:

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt import InputError, Profile
+from onlinemt.text.casing import in_capitals
 from onlinemt.text.tokens import detokenize, tokenize
 from tests import toy
 
@@ -44,6 +45,16 @@ def test_capitals_come_back(translate):
     assert translate("THE NEW LAW IS LONG.") == translate("The new law is long.").upper()
     assert translate("the new law") == "la ley nueva"
     assert translate("The law needs McDonald.") == "La ley necesita McDonald."
+
+
+@pytest.mark.parametrize("text", ["ANNEX 12", "<b>NAME</b> %s", "BUDGET 2016"])
+def test_a_heading_is_in_capitals(text):
+    assert in_capitals(tokenize(text))
+
+
+@pytest.mark.parametrize("text", ["46 CFR 164.107", "ISO 22090-3:2014", "EUR 1 000", "A", "EU law"])
+def test_an_acronym_makes_no_heading(text):
+    assert not in_capitals(tokenize(text))
 
 
 def test_decomposed_accents_read_as_composed(translate):
