@@ -12,6 +12,7 @@ from onlinemt.lm.ngrams import ROOT, LanguageModel, advance
 TRANSLATIONS_KEPT = 24  # For each source phrase.
 LONGEST_SOURCE, LONGEST_TARGET = 7, 16  # The longest phrases that a table may hold.
 SCALE = 256.0  # Scores are stored as 16-bit multiples of 1 / SCALE.
+BATCH = 10_000  # Pairs rounded at a time. All at once would take gigabytes.
 
 # A pair before it is stored. The starts are positions in the two languages' texts.
 PAIR = record(
@@ -83,5 +84,8 @@ def build_table(
     sources["first"] = np.cumsum(sizes) - sizes
     entries = np.zeros(len(kept), ENTRY)
     entries["start"], entries["length"] = pairs["target_start"][kept], pairs["target_length"][kept]
-    entries["log_p"], entries["scores"] = _fixed(log_ps[kept]), _fixed(pairs["scores"][kept])
+    entries["log_p"] = _fixed(log_ps[kept])
+    for first in range(0, len(kept), BATCH):
+        batch = slice(first, first + BATCH)
+        entries["scores"][batch] = _fixed(pairs["scores"][kept[batch]])
     return PhraseTable(table_of(sources), entries, source_text, target_text, target_keys)
