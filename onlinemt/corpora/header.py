@@ -28,6 +28,11 @@ class Header(NamedTuple):
         return "source" in self.roles and "target" in self.roles
 
     @property
+    def lacks_a_side(self) -> bool:
+        """Whether it names the document and just one side."""
+        return "document" in self.roles and (len(self.roles) == 2 or len(self.languages) == 1)
+
+    @property
     def codes(self) -> list[str]:
         return distinct(code for code, _ in self.languages)
 

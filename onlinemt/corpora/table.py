@@ -78,6 +78,8 @@ def under_header(path: Path, samples: dict[str, list[Row]], wanted: Wanted) -> L
             # Beneath a full row, `my,mi` is more likely a pair than Burmese and Maori.
             if header.has_sides or is_bilingual(header, wanted, first=width(cells) > widest):
                 return arrange(path, Layout(delimiter, number, width(cells)), header, wanted)
+            if header.lacks_a_side and width(cells) == 2 > widest:
+                raise InputError(f"{path}, line {number}: the header has only one column of text")
             widest = max(widest, width(cells))
     return None
 

@@ -38,6 +38,8 @@ def test_tables_as_people_save_them(read, text, languages):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("Spanish,document\ngato,a\n", "line 1: the header has only one column of text"),
+        ("doc;target\na;gato\n", "line 1: the header has only one column of text"),
         ("a,b;c\nd,e;f\n", "could be split at commas or semicolons"),
         ("1,cat,gato\n2,dog,perro\n", "not a table of two columns: add a header"),
         ("en,es\ncat,gato\nYes, please,Sí\n", "line 3: 3 columns where 2 are expected"),
