@@ -24,7 +24,9 @@ from streams.topics import partition_of
 log = logging.getLogger(__name__)
 
 MEMORY_MB = 2048
-SLICE_SECONDS = 0.05  # The longest that a finished reply waits for others to go with it.
+# The longest that a finished reply waits for others to go with it, which it does only in a backlog.
+# A trip to the broker costs a good part of what a translation does.
+SLICE_SECONDS = 0.25
 SNAPSHOT_STEPS = 200
 SWEEP_SECONDS = 300
 
