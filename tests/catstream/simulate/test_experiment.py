@@ -67,7 +67,7 @@ def test_one_command_measures_an_engine(command, toy_corpus, toy_model, tmp_path
     lists = (moses_list(toy_model, number, pair.source, 5) for number, pair in pairs)
     (tmp_path / "lists").write_text("".join(lists), encoding="utf-8")
     flags = toy_corpus, "--engine", f"nbest:{tmp_path / 'lists'},{toy_corpus}.en"
-    played = command("experiment", *flags, "--blocks", 1, "--block-size", 75)
-    streamed = command("simulate", *flags, "--translators", 1, "--segments", 75)
+    played = command("experiment", *flags, "--blocks", 1, "--block-size", 200)
+    streamed = command("simulate", *flags, "--translators", 1, "--segments", 200)
     assert list(played.suggestions.values()) == list(streamed.suggestions.values())
     assert played.summary["p_value"] < 0.05
