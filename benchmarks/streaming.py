@@ -2,7 +2,7 @@
 
     python benchmarks/streaming.py MODEL CORPUS [--only PART ...] [--scale 0.05]
 
-It takes about 15 minutes, and the machine must be doing nothing else.
+It takes about 20 minutes, and the machine must be doing nothing else.
 """
 
 import argparse
