@@ -9,7 +9,7 @@ demo: $(VENV)/.demo $(VENV)/.kernels
 	$(BIN)/catstream demo $(FLAGS)
 
 test: $(VENV)/.dev $(VENV)/.kernels
-	PATH="$(abspath $(BIN)):$$PATH" pytest $(FLAGS)
+	PATH="$(abspath $(BIN)):$$PATH" pytest -n 2 --dist loadfile --no-loadscope-reorder $(FLAGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
