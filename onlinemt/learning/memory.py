@@ -8,7 +8,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from onlinemt.kernels import Array
+from onlinemt.kernels import Array, grown, kernel
 from onlinemt.learning.records import Lesson
 from onlinemt.text.tokens import Sentence, plain
 
@@ -30,18 +30,39 @@ class Matches(NamedTuple):
         return len(self.similarity) - 1 - int(self.similarity[::-1].argmax())
 
 
-def _spelled(source: Sentence) -> str:
+def _letters(source: Sentence) -> list[int]:
     words = plain(source.forms).encode(errors="surrogatepass").split()
-    return "".join([chr(crc32(word) % LETTERS) for word in words])
+    return [crc32(word) % LETTERS for word in words]
+
+
+@kernel
+def _sift(letters: Array, starts: Array, length: int, is_wanted: Array, kept: Array) -> int:
+    """List the sources that share enough words with one of `length` to match it in some order."""
+    size = 0
+    for place in range(len(kept)):
+        spelling = letters[starts[place] : starts[place + 1]]
+        needed, shared = LEAST_SIMILARITY * max(length, len(spelling)), 0
+        if min(length, len(spelling)) >= needed:
+            for letter in spelling:
+                shared += is_wanted[letter]
+        kept[size] = place
+        size += shared >= needed
+    return size
 
 
 class Memory:
     def __init__(self) -> None:
         self._spellings: list[str] = []
+        self._letters = np.zeros(0, np.uint16)  # The same, end to end.
+        self._starts = np.zeros(1, np.int64)
         self._versions: dict[str, list[Lesson]] = {}
 
     def add(self, lesson: Lesson, source: Sentence) -> None:
-        self._spellings.append(_spelled(source))
+        letters, place = _letters(source), len(self._spellings)
+        start, end = self._starts[place], self._starts[place] + len(letters)
+        self._letters, self._starts = grown(self._letters, end), grown(self._starts, place + 2)
+        self._letters[start:end], self._starts[place + 1] = letters, end
+        self._spellings.append("".join(map(chr, letters)))
         if lesson.post_edit.strip():
             self._versions.setdefault(lesson.source, []).append(lesson)
 
@@ -51,16 +72,23 @@ class Memory:
             self._versions[lesson.source].remove(lesson)
 
     def look_up(self, text: str, source: Sentence) -> Matches:
-        similarity = cdist(
-            [_spelled(source)],
-            self._spellings,
-            scorer=Levenshtein.normalized_similarity,
-            score_cutoff=LEAST_SIMILARITY,
-            dtype=np.float32,
-        )[0]
+        similarity = self._similarity(_letters(source))
         if versions := self._versions.get(text):
             return Matches(similarity, 100, _agreed(versions))
         return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))), None)
+
+    def _similarity(self, letters: list[int]) -> Array:
+        is_wanted, places = np.zeros(LETTERS, np.uint8), np.empty(len(self._spellings), np.int64)
+        is_wanted[letters] = 1
+        places = places[: _sift(self._letters, self._starts, len(letters), is_wanted, places)]
+        similarity = np.zeros(len(self._spellings), np.float32)
+        similarity[places] = cdist(
+            ["".join(map(chr, letters))],
+            [self._spellings[place] for place in places.tolist()],
+            scorer=Levenshtein.normalized_similarity,
+            score_cutoff=LEAST_SIMILARITY,
+        )[0]
+        return similarity
 
 
 def _agreed(versions: list[Lesson]) -> str:
