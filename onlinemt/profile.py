@@ -1,6 +1,7 @@
 """All that has been learned on top of a model."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -22,7 +23,7 @@ from onlinemt.limits import MAX_PIECE_WORDS, MAX_PROFILE_SEGMENTS, MAX_SEGMENT_C
 from onlinemt.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.model import Model
 from onlinemt.modes import Mode
-from onlinemt.text.casing import corrections, layered
+from onlinemt.text.casing import Layered, corrections
 from onlinemt.text.tokens import Sentence, plain
 
 PAIRS_DESCRIBED = 8
@@ -49,6 +50,7 @@ class Profile:
             raise InputError("The mode oracle is for experiments only.")
         self._oracle = oracle if self.mode is Mode.ORACLE else None
         self._grows = self.mode in (Mode.ORACLE, Mode.GROW, Mode.FULL)
+        self._sentence = lru_cache(2)(model.read)  # A segment's sides are read at every step.
         self._clear()
 
     def _clear(self) -> None:
@@ -58,7 +60,7 @@ class Profile:
         self._growth = Growth(self.model.parts.aligner, self._oracle)
         self._lm = AdaptiveLanguageModel()
         self._own_forms: dict[str, str] = {}
-        self._forms = layered(self._own_forms, self.model.parts.words.forms)
+        self._forms = Layered(self._own_forms, self.model.parts.words.forms)
 
     @property
     def segments(self) -> int:
@@ -76,7 +78,7 @@ class Profile:
 
     def translate(self, source: str) -> Suggestion:
         """Changes nothing in the profile."""
-        model, sentence = self.model, self.model.read(source)
+        model, sentence = self.model, self._sentence(source)
         matches = self._memory.look_up(source, sentence)
         has_list = 0 < len(sentence.words) <= MAX_PIECE_WORDS
         only_reranks = self.mode is Mode.RERANK or model.engine
@@ -135,7 +137,7 @@ class Profile:
         return Lesson(source, target, translator, links=links, marks=mark_given(*sides))
 
     def apply(self, lesson: Lesson) -> None:
-        source, target = self.model.read(lesson.source), self.model.read(lesson.post_edit)
+        source, target = self._sentence(lesson.source), self._sentence(lesson.post_edit)
         replaced = self._history.add(lesson)
         self._weights.apply(lesson.update)
         self._memory.add(lesson, source)
@@ -153,7 +155,7 @@ class Profile:
         """What `lesson` will do once it is applied."""
         added, learned, reweighted = Effect()
         if lesson.links:
-            source, target = self.model.read(lesson.source), self.model.read(lesson.post_edit)
+            source, target = self._sentence(lesson.source), self._sentence(lesson.post_edit)
             archive = self._growth.archive
             own = Adaptation(archive=archive.arrays, similarity=np.zeros(archive.size, np.float32))
             known = self.model.decoder.pair_keys(source, own)
@@ -201,7 +203,7 @@ class Profile:
     def _read(self, source: str, target: str) -> tuple[Sentence, Sentence]:
         if len(self._history.all) >= MAX_PROFILE_SEGMENTS:
             raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
-        return self.model.read(source), self.model.read(target)
+        return self._sentence(source), self._sentence(target)
 
     def _adaptation(self, similarity: Array) -> Adaptation:
         pairs, archive = self._weights.pairs.slots, self._growth.archive.arrays

@@ -6,11 +6,12 @@ from onlinemt import features as f
 from onlinemt.decoding.inputs import Adaptation, System
 from onlinemt.decoding.options import COPY, NOTHING, OPTIONS, TABLE, Options, add_option, add_word
 from onlinemt.decoding.own_options import Scratch, Span, add_own_options
-from onlinemt.decoding.own_words import add_word_features, find_partners
+from onlinemt.decoding.own_targets import forget_prefixes, score_target
+from onlinemt.decoding.own_words import add_agreement, find_partners
 from onlinemt.hashing import SEED, mix, probe, sum_of
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
-from onlinemt.lm.adaptive import advance_own, is_empty
-from onlinemt.lm.ngrams import ROOT, advance, phrase_log_p
+from onlinemt.lm.adaptive import is_empty
+from onlinemt.lm.ngrams import phrase_log_p
 from onlinemt.phrases.archive import Archived, narrow
 from onlinemt.phrases.extraction import is_slot
 from onlinemt.phrases.table import LONGEST_SOURCE, SCALE, PhraseTable
@@ -34,6 +35,7 @@ def collect(
     has_learned = len(own.similarity) > 0
     if has_learned:
         find_partners(system, own, words, scratch.places, scratch.partners)
+        forget_prefixes(scratch.prefixes)
     for start in range(len(words)):
         key, places = SEED, 1
         for end in range(start + 1, len(words) + 1):
@@ -52,8 +54,8 @@ def collect(
                 _add_copy(system, words, start, options)
             for number in range(first, options.used[OPTIONS]):
                 if has_learned:
-                    add_word_features(system, own, scratch.partners, options, number)
-                _score(system, own, weights, key, options, number)
+                    add_agreement(scratch.partners, options, number)
+                _score(system, own, weights, key, options, number, scratch.prefixes)
             _rank(options, options.spans[start, end], first, limit)
     _join_spans(options.spans, len(words))
 
@@ -98,9 +100,18 @@ def _keep_beginnings(archive: Archived, words: Array, start: int, places: Array,
 
 @inlined
 def _score(
-    system: System, own: Adaptation, weights: Array, source_key: int, options: Options, number: int
+    system: System,
+    own: Adaptation,
+    weights: Array,
+    source_key: int,
+    options: Options,
+    number: int,
+    prefixes: Records,
 ) -> None:
-    option, values = options.all[number], options.values[number]
+    option, values, own_gain = options.all[number], options.values[number], 0.0
+    if not is_empty(own.mixture):
+        words = options.words[option.first : option.first + option.length]
+        own_gain, values[f.TOPIC] = score_target(system.lm, own.mixture, words, prefixes)
     option.key = mix(source_key, option.target_key)
     values[f.PHRASES], values[f.WORDS] = 1, option.length
     score = sum_of(own.pair_weights, option.key)
@@ -114,12 +125,7 @@ def _score(
         option.after[how] = weights[f.AFTER + how] * values[f.AFTER + how]
         option.ordering_key = mix(option.ordering_key, int(values[f.AFTER + how] * SCALE))
     option.estimate = score + weights[f.LANGUAGE_MODEL] * option.log_p
-    if not is_empty(own.mixture):
-        state = own_state = ROOT
-        for word in options.words[option.first : option.first + option.length]:
-            log_p, state = advance(system.lm, state, word)
-            gain, own_state = advance_own(own.mixture, own_state, word, log_p)
-            option.estimate += weights[f.OWN_LANGUAGE_MODEL] * gain
+    option.estimate += weights[f.OWN_LANGUAGE_MODEL] * own_gain
 
 
 @inlined

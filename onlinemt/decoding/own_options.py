@@ -8,6 +8,7 @@ from onlinemt import features as f
 from onlinemt.alignment.links import UNALIGNED
 from onlinemt.decoding.inputs import Adaptation, System
 from onlinemt.decoding.options import OPTIONS, OWN, Options, add_option, add_word, is_half_full
+from onlinemt.decoding.own_targets import PREFIX, PREFIXES
 from onlinemt.decoding.own_words import PARTNER, PARTNERS, recency_of
 from onlinemt.hashing import mix, probe
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
@@ -34,14 +35,19 @@ class Scratch(NamedTuple):
     places: Array  # Where a span occurs in the archive.
     found: Records  # Its translations at one of them.
     partners: Records  # Of each source word.
+    prefixes: Records  # Of the target phrases.
 
 
 def make_scratch() -> Scratch:
-    partners = np.zeros((MAX_PIECE_WORDS, PARTNERS), PARTNER)
-    return Scratch(np.zeros(4 * SAMPLE, np.int32), np.zeros(4, OCCURRENCE), partners)
+    return Scratch(
+        np.zeros(4 * SAMPLE, np.int32),
+        np.zeros(4, OCCURRENCE),
+        np.zeros((MAX_PIECE_WORDS, PARTNERS), PARTNER),
+        np.zeros(PREFIXES, PREFIX),
+    )
 
 
-@kernel
+@inlined
 def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Records) -> int:
     """With `loosely`, a word whose partners also translate its neighbours still gets them."""
     if end - start == len(pair.source):
@@ -54,7 +60,7 @@ def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Rec
     return size
 
 
-@kernel
+@inlined
 def _new_option(options: Options, span: Span, pair: Aligned, found: Record, at: int) -> int:
     number = add_option(options, span.start, span.end, OWN, at + found.target_start)
     for token in pair.target[found.target_start : found.target_start + found.target_length]:
@@ -85,7 +91,7 @@ def _is_withheld(oracle: Records, key: int) -> bool:
     return len(oracle) > 1 and oracle[probe(oracle, key)].key == 0
 
 
-@kernel
+@inlined
 def _read_place(
     own: Adaptation, words: Array, options: Options, span: Span, scratch: Scratch, k: int
 ) -> float:
@@ -129,7 +135,7 @@ def _read_marks(marks: Array, pair: Aligned, found: Record, values: Array) -> No
     values[f.TERM] = max(values[f.TERM], terms)
 
 
-@kernel
+@inlined
 def _score_new(
     system: System, own: Adaptation, options: Options, span: Span, number: int, places: int
 ) -> None:

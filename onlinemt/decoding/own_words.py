@@ -6,15 +6,13 @@ from onlinemt import features as f
 from onlinemt.alignment.links import UNALIGNED
 from onlinemt.decoding.inputs import Adaptation, System
 from onlinemt.decoding.options import Options
-from onlinemt.hashing import SEED, mix, probe, sum_of
+from onlinemt.hashing import SEED, mix, probe
 from onlinemt.kernels import Array, Records, inlined, kernel, record
-from onlinemt.lm.ngrams import ROOT, advance
 from onlinemt.phrases.archive import narrow, segment_of
 
 PARTNERS = 8  # How many of a source word's translations are kept, the latest first.
 HALF_LIFE = 30.0  # Segments.
 CORPUS_SHARE = 0.01  # What an occurrence in training counts for, against a recent one.
-TOPICAL = 0.2  # The share of words that are taken to follow the latest post-edits.
 PARTNER = record(word=np.int64, share=np.float32, rare_share=np.float32)
 
 
@@ -54,26 +52,15 @@ def _count(row: Records, word: int, amount: float) -> None:
             return
 
 
-@kernel
-def add_word_features(
-    system: System, own: Adaptation, partners: Records, options: Options, number: int
-) -> None:
+@inlined
+def add_agreement(partners: Records, options: Options, number: int) -> None:
     option, values = options.all[number], options.values[number]
-    for word in options.words[option.first : option.first + option.length]:
-        ratio = sum_of(own.mixture.recent, word)
-        if ratio:
-            ratio *= np.exp(np.float32(min(-advance(system.lm, ROOT, word)[0], 15.0)))
-            values[f.TOPIC] += np.log(np.float32(1 + TOPICAL * ratio))
     for i in range(option.start, option.end):
         share = rare_share = 0.0
-        for partner in partners[i]:
-            if partner.word == 0:
-                break
-            for word in options.words[option.first : option.first + option.length]:
-                if word == partner.word:
-                    share, rare_share = (
-                        max(share, partner.share),
-                        max(rare_share, partner.rare_share),
-                    )
+        for word in options.words[option.first : option.first + option.length]:
+            for k in range(PARTNERS):  # Of fixed length and with no branch, this loop is unrolled.
+                partner = partners[i, k]
+                share = max(share, partner.share * (word == partner.word))
+                rare_share = max(rare_share, partner.rare_share * (word == partner.word))
         values[f.AGREEMENT] += share
         values[f.RARE_AGREEMENT] += rare_share

@@ -184,7 +184,7 @@ class AdaptiveLanguageModel:
             self._credit = credit
         self._sentences += 1
         if self._sentences % FADE_EVERY == 0:
-            _fade(self._nodes)
+            _fade(self._nodes[: self._children.size + 1])
         children, most = self._children, ORDER * len(sentence)
         children.reserve(most)
         self._nodes = grown(self._nodes, children.size + 1 + most)

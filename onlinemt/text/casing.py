@@ -1,15 +1,27 @@
 """Gives lower-cased output its capitals back."""
 
-from collections import ChainMap, Counter, defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from onlinemt.text.tokens import CODE, GLUE, SLOTS, TAG, Sentence
 
-# A word's usual form under the key "word", and exceptions under "before word" and "word  after".
-Forms = Mapping[str, str]
-
 STOPS = {GLUE + stop for stop in ".?!"} | set("?!")
 LETTER_WORDS = set("aeiouyà")  # As capitals in a source, they say nothing of the target's words.
+
+
+class Layered(NamedTuple):
+    """A profile's forms in front of the model's."""
+
+    own: Mapping[str, str]
+    model: Mapping[str, str]
+
+    def get(self, key: str) -> str | None:
+        return self.own.get(key) or self.model.get(key)
+
+
+# A word's usual form under the key "word", and exceptions under "before word" and "word  after".
+Forms = Mapping[str, str] | Layered
 
 
 def openings(words: list[str]) -> Iterator[int]:
@@ -123,8 +135,3 @@ class Caser(dict[tuple[str, str, str], str]):
             form = self._names.get(word) or _form(self._forms, context, 1) or ""
             form = form or self._copied.get(word, word)
         return self.setdefault(context, form)
-
-
-def layered(own: dict[str, str], model: dict[str, str]) -> Forms:
-    """A profile's forms in front of the model's."""
-    return ChainMap(own, model)
