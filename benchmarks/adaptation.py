@@ -28,6 +28,7 @@ from simulator.experiment.run import Plan
 from simulator.report import plot_blocks
 
 MODES = [mode for mode in Mode if mode is not Mode.STATIC]
+TURN = 100  # Segments.
 Results = dict[str, dict[str, Measures]]  # By stream, and then by mode or by the part left out.
 
 
@@ -113,23 +114,30 @@ def show_overview(results: Results, streams: list[Stream], peer: str | None) -> 
 
 
 def show_costs(corpora: Path, folder: Path) -> None:
-    """One profile learns 10,000 segments, and the baseline translates each beside it."""
-    model, rows, seconds = Model.load(folder), [], [0.0] * 3
+    """One profile learns 10,000 segments, and the baseline translates the same.
+
+    They take long turns, so that neither finds a segment's n-grams in the processor's cache.
+    """
+    model, rows = Model.load(folder), []
+    static = translating = learning = 0.0
     warm_up(model)
     profile, pool = Profile(model), texts.read(corpora, "europarl-en-fr/pool")
-    for number, (source, post_edit, _) in enumerate(pool[: 10 * BLOCK], 1):
-        times = [time.process_time()]
-        model.translate_afresh(source)
-        times.append(time.process_time())
-        suggestion = profile.translate(source)
-        times.append(time.process_time())
-        profile.learn(suggestion, post_edit)
-        times.append(time.process_time())
-        seconds = [total + times[n + 1] - times[n] for n, total in enumerate(seconds)]
-        if number % BLOCK == 0:
-            (static, translating, learning), seconds = seconds, [0.0] * 3
+    for end in range(TURN, 10 * BLOCK + 1, TURN):
+        start = time.process_time()
+        for pair in pool[end - TURN : end]:
+            model.translate_afresh(pair.source)
+        static += time.process_time() - start
+        for source, post_edit, _ in pool[end - TURN : end]:
+            start = time.process_time()
+            suggestion = profile.translate(source)
+            shown = time.process_time()
+            profile.learn(suggestion, post_edit)
+            translating += shown - start
+            learning += time.process_time() - shown
+        if end % BLOCK == 0:
             ratios = learning / translating, (translating + learning) / static
-            rows.append([f"{number:,}", static, translating, learning, *ratios])
+            rows.append([f"{end:,}", static, translating, learning, *ratios])
+            static = translating = learning = 0.0
     columns = ["Up to segment", "Static, ms", "Translating", "Learning"]
     table([*columns, "Learning ÷ translating", "Full ÷ static"], [rows[0], rows[-1]])
 
