@@ -1,5 +1,6 @@
 """Finds the command, runs it, and turns its failure into a message and an exit status."""
 
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -7,7 +8,6 @@ from importlib import import_module
 import typer
 
 from catstream import commands
-from onlinemt.errors import CatstreamError
 
 
 def build(names: list[str]) -> typer.Typer:
@@ -27,11 +27,17 @@ def build(names: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    gc.disable()  # What imports make lives for ever, and looking it over slows the start.
+    from onlinemt.errors import CatstreamError
+
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     # Importing only the command asked for spares `translate` the start-up of Faust and Matplotlib.
     asked = [name for name in names if [name] == sys.argv[1:2]]
+    app = build(asked or names)
+    gc.freeze()
+    gc.enable()
     try:
-        build(asked or names)(prog_name="catstream")
+        app(prog_name="catstream")
     except CatstreamError as error:
         fail(str(error), error.exit_status)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
