@@ -20,6 +20,7 @@ from typing import NamedTuple
 
 from figures import machine, table
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from onlinemt import Model
 from onlinemt.corpora import Corpus
@@ -31,6 +32,7 @@ from onlinemt.scoring import bleu_metric, bleu_words
 SEARCHES = [Search(pops, beam) for pops, beam in ((10, 2.0), (20, 3.0), (50, 3.0), (100, 4.0))]
 SEARCHES += [Search(), Search(1000, 5.0)]
 NEAR = 0.2  # BLEU below the peer's best.
+ROUNDS = 3  # A short measurement takes the best of so many.
 
 
 class Point(NamedTuple):
@@ -67,17 +69,20 @@ def list_costs(model: Model, search: Search, sources: list[str]) -> list[float]:
         model.translate_afresh,
         lambda s: len(moses_list(model, 0, s, 100)),
     )
-    one, many, one_text, many_texts = (timed(work, sources)[1] for work in works)
+    rounds = [[timed(work, sources)[1] for work in works] for _ in range(ROUNDS)]
+    one, many, one_text, many_texts = map(min, zip(*rounds, strict=True))
     return [many / one, many_texts / one_text]
 
 
 def start_up(folder: Path) -> float:
-    command, start = (
-        [sys.executable, "-m", "catstream", "translate", "--model", folder],
-        time.time(),
-    )
-    subprocess.run(command, input=b"The sitting is closed.", capture_output=True, check=True)
-    return time.time() - start
+    """Seconds until a new process has written its first translation."""
+    command = [sys.executable, "-m", "catstream", "translate", "--model", folder]
+    start = time.time()
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        process.stdin.write(b"The sitting is closed.")
+        process.stdin.close()
+        assert process.stdout.readline()
+        return time.time() - start
 
 
 def plot(systems: dict[str, list[Point]], title: str, path: Path) -> None:
@@ -85,6 +90,8 @@ def plot(systems: dict[str, list[Point]], title: str, path: Path) -> None:
     axes = figure.add_subplot(xscale="log", xlabel="Sentences a second", ylabel="BLEU", title=title)
     for name, points in systems.items():
         axes.plot([p.speed for p in points], [p.bleu for p in points], marker="o", label=name)
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
+    axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend(frameon=False)
     figure.savefig(path)
@@ -127,7 +134,8 @@ def main() -> None:
     )
     costs = [(each, *list_costs(model, each, sources[::5])) for each in (fast.setting, Search())]
     table(["Setting", "100-best against 1-best", "The same as text"], costs)
-    print(f"\nStart to first translation: {min(start_up(asked.model) for _ in range(3)):.2f} s")
+    seconds = min(start_up(asked.model) for _ in range(ROUNDS))
+    print(f"\nStart to first translation: {seconds:.2f} s")
     if asked.plot:
         plot(systems, f"Europarl {'-'.join(languages)}", asked.plot)
 
