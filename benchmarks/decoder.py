@@ -93,7 +93,7 @@ def plot(systems: dict[str, list[Point]], title: str, path: Path) -> None:
     axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}")
     axes.minorticks_off()
     axes.grid(alpha=0.3)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="lower left")
     figure.savefig(path)
 
 
