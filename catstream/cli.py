@@ -28,15 +28,15 @@ def build(names: list[str]) -> typer.Typer:
 
 def main() -> None:
     gc.disable()  # What imports make lives for ever, and looking it over slows the start.
-    from onlinemt.errors import CatstreamError
+    from onlinemt.errors import CatstreamError  # Imports all of onlinemt, so it comes after.
 
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     # Importing only the command asked for spares `translate` the start-up of Faust and Matplotlib.
     asked = [name for name in names if [name] == sys.argv[1:2]]
-    app = build(asked or names)
-    gc.freeze()
-    gc.enable()
     try:
+        app = build(asked or names)
+        gc.freeze()
+        gc.enable()
         app(prog_name="catstream")
     except CatstreamError as error:
         fail(str(error), error.exit_status)
