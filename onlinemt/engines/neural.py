@@ -77,9 +77,10 @@ class HuggingFace:
 
     def _text(self, subwords: list[str]) -> str:
         numbers = self._tokenizer.convert_tokens_to_ids(subwords)
-        return self._tokenizer.decode(
+        text = self._tokenizer.decode(
             numbers, skip_special_tokens=True, clean_up_tokenization_spaces=False
         )
+        return str(text)  # Its annotation also allows a list, which only a batch gives.
 
 
 def _halves(text: str) -> tuple[str, str]:
