@@ -19,10 +19,10 @@ import texts
 from figures import machine, table
 from texts import BLOCK, DOMAINS, Stream
 
-from onlinemt import Mode, Model, Profile, Settings, analysis, warm_up
-from onlinemt.learning.oracle import Oracle
-from onlinemt.learning.settings import Part
-from onlinemt.scoring import bleu_metric
+from onlinemt import Mode, Model, Profile, Settings, warm_up
+from onlinemt.phrase_based.learning.oracle import Oracle
+from onlinemt.scoring import analysis, bleu_metric
+from onlinemt.settings import Part
 from simulator.experiment.measures import Measures
 from simulator.experiment.run import Plan
 from simulator.report import plot_blocks

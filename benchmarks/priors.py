@@ -16,10 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from texts import Stream, development
 
-from onlinemt import Model, Profile, Settings, features
-from onlinemt.learning import priors
-from onlinemt.quality import Quality, bleu_statistics, qualities
+from onlinemt import Model, Profile, Settings
+from onlinemt.phrase_based import features
+from onlinemt.phrase_based.learning import priors
 from onlinemt.scoring import corpus_bleu
+from onlinemt.scoring.quality import Quality, bleu_statistics, qualities
 from onlinemt.text.tokens import plain
 
 ROUNDS_KEPT = 2

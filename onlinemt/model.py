@@ -9,18 +9,19 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from onlinemt import features, storage
-from onlinemt.alignment.aligner import Aligner
-from onlinemt.decoding.decoder import NO_ADAPTATION, Decoder
-from onlinemt.decoding.inputs import Adaptation, Search, System
-from onlinemt.decoding.nbest import NBest
-from onlinemt.decoding.own_options import USUAL_ORIENTATIONS
+from onlinemt import storage
 from onlinemt.engines import Candidate, Engine, interface
 from onlinemt.errors import InputError
 from onlinemt.kernels import Array
 from onlinemt.limits import check_length
-from onlinemt.lm.ngrams import LanguageModel
-from onlinemt.phrases.table import PhraseTable
+from onlinemt.phrase_based import features
+from onlinemt.phrase_based.alignment.aligner import Aligner
+from onlinemt.phrase_based.decoding.adaptive_options import USUAL_ORIENTATIONS
+from onlinemt.phrase_based.decoding.decoder import NO_ADAPTATION, Decoder
+from onlinemt.phrase_based.decoding.inputs import Adaptation, Search, System
+from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.phrase_based.lm.ngrams import LanguageModel
+from onlinemt.phrase_based.phrases.table import PhraseTable
 from onlinemt.text import tokens
 from onlinemt.text.casing import Caser, Forms
 from onlinemt.text.pieces import pieces

@@ -6,23 +6,24 @@ from functools import lru_cache
 import msgspec
 import numpy as np
 
-from onlinemt.decoding.inputs import Adaptation
+from onlinemt import history
 from onlinemt.engines.reranking import Knowledge, Reranking
 from onlinemt.errors import InputError
 from onlinemt.hashing import word_keys
 from onlinemt.kernels import Array
-from onlinemt.learning import history, priors
-from onlinemt.learning.corrections import mark_given
-from onlinemt.learning.growth import Growth, new_pairs
-from onlinemt.learning.memory import Memory
-from onlinemt.learning.oracle import Oracle
-from onlinemt.learning.records import Candidates, Effect, Lesson, Suggestion, Update
-from onlinemt.learning.settings import Part, Settings
-from onlinemt.learning.weights import OnlineWeights
 from onlinemt.limits import MAX_PIECE_WORDS, MAX_PROFILE_SEGMENTS, MAX_SEGMENT_CHARACTERS
-from onlinemt.lm.adaptive import AdaptiveLanguageModel
+from onlinemt.memory.translation_memory import Memory
 from onlinemt.model import Model
 from onlinemt.modes import Mode
+from onlinemt.phrase_based.decoding.inputs import Adaptation
+from onlinemt.phrase_based.learning import priors
+from onlinemt.phrase_based.learning.corrections import mark_given
+from onlinemt.phrase_based.learning.growth import Growth, new_pairs
+from onlinemt.phrase_based.learning.oracle import Oracle
+from onlinemt.phrase_based.learning.records import Candidates, Effect, Lesson, Suggestion, Update
+from onlinemt.phrase_based.learning.weights import OnlineWeights
+from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
+from onlinemt.settings import Part, Settings
 from onlinemt.text.casing import Layered, corrections
 from onlinemt.text.tokens import Sentence, plain
 

@@ -1,8 +1,8 @@
 """Keeps compilation out of the first request's latency."""
 
-from onlinemt.learning.records import Suggestion
-from onlinemt.lm.adaptive import FADE_EVERY
 from onlinemt.model import Model
+from onlinemt.phrase_based.learning.records import Suggestion
+from onlinemt.phrase_based.lm.adaptive import FADE_EVERY
 from onlinemt.profile import Profile
 
 

@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from onlinemt.scoring import ORDER, corpus_bleu
-from onlinemt.significance import TRIALS, p_value
+from onlinemt.scoring.significance import TRIALS, p_value
 from simulator.records import Latency, Row, Totals
 
 # A long run gets fewer trials of the significance test, so that it still ends promptly.

@@ -9,8 +9,8 @@ from catstream import options
 from catstream.languages import languages_of
 from onlinemt import InputError, Mode, Model, Settings, wrap_engine
 from onlinemt.corpora import Corpus
-from onlinemt.learning.settings import Part
-from onlinemt.quality import Quality
+from onlinemt.scoring.quality import Quality
+from onlinemt.settings import Part
 from simulator.experiment.run import Plan, run
 
 MODE_HELP = "What learns; full by default. Repeat it to set modes side by side."

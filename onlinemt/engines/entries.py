@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.decoding.nbest import Phrase
 from onlinemt.hashing import pair_key
 from onlinemt.kernels import Array
+from onlinemt.phrase_based.decoding.nbest import Phrase
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence, joined
 
 

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt import features as f
-from onlinemt.alignment.online import OnlineAligner
-from onlinemt.decoding.inputs import Adaptation
-from onlinemt.decoding.nbest import NBest, Phrase
 from onlinemt.engines.entries import Entry, cut, slots_of
 from onlinemt.engines.interface import Candidate
 from onlinemt.hashing import find, word_keys
 from onlinemt.kernels import Array
 from onlinemt.limits import MAX_PIECE_WORDS
-from onlinemt.lm.adaptive import sentence_gain
-from onlinemt.lm.ngrams import word_log_ps
 from onlinemt.model import Model
+from onlinemt.phrase_based import features as f
+from onlinemt.phrase_based.alignment.online import OnlineAligner
+from onlinemt.phrase_based.decoding.inputs import Adaptation
+from onlinemt.phrase_based.decoding.nbest import NBest, Phrase
+from onlinemt.phrase_based.lm.adaptive import sentence_gain
+from onlinemt.phrase_based.lm.ngrams import word_log_ps
 from onlinemt.text.casing import Caser, Forms
 from onlinemt.text.tokens import Sentence, detokenize
 

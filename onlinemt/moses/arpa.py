@@ -11,8 +11,15 @@ from onlinemt.corpora.files import lines
 from onlinemt.errors import InputError
 from onlinemt.hashing import find, mixed, word_keys
 from onlinemt.kernels import Array
-from onlinemt.lm.ngrams import NGRAM, ROOT, START, UNKNOWN, LanguageModel, compile_ngrams
 from onlinemt.moses.vocabulary import Vocabulary
+from onlinemt.phrase_based.lm.ngrams import (
+    NGRAM,
+    ROOT,
+    START,
+    UNKNOWN,
+    LanguageModel,
+    compile_ngrams,
+)
 
 DECIMAL = log(10)
 NEVER = -99.0  # The customary score of the start marker, and of an `<unk>` that a file lacks.

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
-from onlinemt import features as f
 from onlinemt.corpora.files import lines
 from onlinemt.errors import InputError
 from onlinemt.kernels import Array
+from onlinemt.phrase_based import features as f
 
 # Each of Moses's features: its first place among ours, how many it may fill, and its sign there.
 PLACES = {

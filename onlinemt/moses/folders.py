@@ -5,9 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from onlinemt import features, storage
-from onlinemt.alignment.aligner import Aligner, make_aligner
-from onlinemt.alignment.lexicon import ANY, NOTHING, stem_keys
+from onlinemt import storage
 from onlinemt.errors import InputError
 from onlinemt.hashing import Sums, mixed, word_keys
 from onlinemt.model import Model, Parts, Words
@@ -15,8 +13,11 @@ from onlinemt.moses.arpa import arpa_lines, read_arpa
 from onlinemt.moses.configuration import configuration, read_weights
 from onlinemt.moses.tables import Read, add_reordering, read_table, table_lines
 from onlinemt.moses.vocabulary import Vocabulary, escaped
-from onlinemt.phrases.table import build_table
-from onlinemt.training.pipeline import check_languages, save
+from onlinemt.phrase_based import features
+from onlinemt.phrase_based.alignment.aligner import Aligner, make_aligner
+from onlinemt.phrase_based.alignment.lexicon import ANY, NOTHING, stem_keys
+from onlinemt.phrase_based.phrases.table import build_table
+from onlinemt.phrase_based.training.pipeline import check_languages, save
 
 UNLINKED_SHARE = 0.1  # Of a word's occurrences. A phrase table does not say.
 

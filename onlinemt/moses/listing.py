@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import msgspec
 import numpy as np
 
-from onlinemt.features import COUNT
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.model import Model
 from onlinemt.moses.configuration import PLACES
+from onlinemt.phrase_based.features import COUNT
 
 # The features have the names and signs that they have in an exported moses.ini.
 COLUMNS = [first + k for first, size, _ in PLACES.values() for k in range(size)]

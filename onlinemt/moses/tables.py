@@ -7,13 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt import features
 from onlinemt.corpora.files import lines
 from onlinemt.errors import InputError
 from onlinemt.hashing import SEED, find, mixed, table_of, word_keys
 from onlinemt.kernels import Array, record
 from onlinemt.moses.vocabulary import Vocabulary
-from onlinemt.phrases.table import LONGEST_SOURCE, LONGEST_TARGET, PAIR, SCALE, PhraseTable
+from onlinemt.phrase_based import features
+from onlinemt.phrase_based.phrases.table import (
+    LONGEST_SOURCE,
+    LONGEST_TARGET,
+    PAIR,
+    SCALE,
+    PhraseTable,
+)
 
 FLOOR = -100.0  # Moses's least log probability.
 USUAL_COUNT = 10.0  # Of a source phrase, where a table gives no counts.

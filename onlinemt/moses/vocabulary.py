@@ -1,6 +1,6 @@
 """Words as Moses's files hold them."""
 
-from onlinemt.lm.ngrams import MARKERS
+from onlinemt.phrase_based.lm.ngrams import MARKERS
 
 ESCAPES = str.maketrans(
     {"&": "&amp;", "|": "&#124;", "<": "&lt;", ">": "&gt;", "[": "&#91;", "]": "&#93;"}

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from onlinemt import Lesson, Model, Profile
 from onlinemt.corpora import Pair
-from onlinemt.learning.memory import Memory
-from onlinemt.learning.records import Update
+from onlinemt.memory.translation_memory import Memory
+from onlinemt.phrase_based.learning.records import Update
 from onlinemt.scoring import Score, score
 from simulator.records import Row
 

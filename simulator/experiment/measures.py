@@ -9,9 +9,8 @@ import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
-from onlinemt import analysis
-from onlinemt.scoring import corpus_bleu
-from onlinemt.significance import p_value
+from onlinemt.scoring import analysis, corpus_bleu
+from onlinemt.scoring.significance import p_value
 from simulator.experiment.blocks import Played
 
 CHRF_METRIC, TER_METRIC = CHRF(), TER(normalized=True, asian_support=True)

@@ -12,8 +12,8 @@ from rich.table import Table
 
 from onlinemt import InputError, Mode, Model, Profile, Settings, warm_up
 from onlinemt.corpora import Pair
-from onlinemt.learning.oracle import Oracle
 from onlinemt.limits import check_length
+from onlinemt.phrase_based.learning.oracle import Oracle
 from simulator.experiment import measures, tables
 from simulator.experiment.blocks import Block, Played
 from simulator.report import write_report

@@ -2,7 +2,8 @@
 
 from typing import TypedDict
 
-from onlinemt import Mode, analysis
+from onlinemt import Mode
+from onlinemt.scoring import analysis
 from simulator.experiment.measures import Measures, chrf, ter
 
 Cell = str | float | None

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import fsum
 from pathlib import Path
 
-from onlinemt.significance import p_value
+from onlinemt.scoring.significance import p_value
 from simulator.records import Summary
 from simulator.report.render import render
 from simulator.report.wording import fixed, percent, probability, signed

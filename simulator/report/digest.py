@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from onlinemt.analysis import band
+from onlinemt.scoring.analysis import band
 from simulator.records import Row
 
 CLOSE_MATCH = 75  # Below this, translation tools offer nothing from a memory.

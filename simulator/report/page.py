@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from onlinemt.analysis import BANDS, band
+from onlinemt.scoring.analysis import BANDS, band
 from simulator.report.digest import CLOSE_MATCH, Digest
 from simulator.report.render import render
 from simulator.run_folder import REPORT, read_rows, read_summary

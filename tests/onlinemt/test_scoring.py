@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
-from onlinemt import analysis, bleumix
-from onlinemt.quality import Quality, qualities
-from onlinemt.scoring import corpus_bleu, score
-from onlinemt.significance import p_value
+from onlinemt import bleumix
+from onlinemt.scoring import analysis, corpus_bleu, score
+from onlinemt.scoring.quality import Quality, qualities
+from onlinemt.scoring.significance import p_value
 
 texts = st.lists(st.sampled_from(["a", "b", "c", "D", "."]), max_size=9).map(" ".join)
 ORDERS = [

@@ -10,7 +10,7 @@ from agents.monitor.latency import Sketch
 from agents.monitor.tally import KEEP_FINISHED_SECONDS, MAX_RUNS
 from agents.monitor.timeline import MAX_SLICES
 from agents.monitor.totals import Totals, difference
-from onlinemt.significance import p_value
+from onlinemt.scoring.significance import p_value
 from simulator.records import Row
 from simulator.totals import Sums
 from tests.replies import NEAR, START, WRONG, mixed_outcomes, notice, outcome

@@ -4,8 +4,8 @@ import pytest
 from lxml import html
 from playwright.sync_api import expect
 
-from onlinemt.analysis import band
 from onlinemt.modes import Mode
+from onlinemt.scoring.analysis import band
 from simulator.records import Check, Mark
 from simulator.report import plot_blocks, write_report
 from simulator.run_folder import read_rows

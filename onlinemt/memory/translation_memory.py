@@ -1,0 +1,99 @@
+"""A fuzzy translation memory. Sources are compared by edit distance over words."""
+
+from collections import Counter
+from typing import NamedTuple
+from zlib import crc32
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import cdist
+
+from onlinemt.kernels import Array, grown, kernel
+from onlinemt.phrase_based.learning.records import Lesson
+from onlinemt.text.tokens import Sentence, plain
+
+LEAST_SIMILARITY = 0.5
+CLOSE_MATCH = 75  # Below this, translation tools offer nothing from a memory.
+LETTERS = 0xD800  # Each word is compared as one of this many letters.
+
+
+class Matches(NamedTuple):
+    similarity: Array  # Of each remembered source, from 0 to 1.
+    best: int  # In percent. Only the very same text has 100.
+    exact: str | None  # The translation of that text.
+
+    @property
+    def close(self) -> int | None:
+        """The place of the best match, the latest of equals, if a translator would be shown it."""
+        if self.best < CLOSE_MATCH:
+            return None
+        return len(self.similarity) - 1 - int(self.similarity[::-1].argmax())
+
+
+def _letters(source: Sentence) -> list[int]:
+    words = plain(source.forms).encode(errors="surrogatepass").split()
+    return [crc32(word) % LETTERS for word in words]
+
+
+@kernel
+def _sift(letters: Array, starts: Array, length: int, is_wanted: Array, kept: Array) -> int:
+    """List the sources that share enough words with one of `length` to match it in some order."""
+    size = 0
+    for place in range(len(kept)):
+        spelling = letters[starts[place] : starts[place + 1]]
+        needed, shared = LEAST_SIMILARITY * max(length, len(spelling)), 0
+        if min(length, len(spelling)) >= needed:
+            for letter in spelling:
+                shared += is_wanted[letter]
+        kept[size] = place
+        size += shared >= needed
+    return size
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._spellings: list[str] = []
+        self._letters = np.zeros(0, np.uint16)  # The same, end to end.
+        self._starts = np.zeros(1, np.int64)
+        self._versions: dict[str, list[Lesson]] = {}
+
+    def add(self, lesson: Lesson, source: Sentence) -> None:
+        letters, place = _letters(source), len(self._spellings)
+        start, end = self._starts[place], self._starts[place] + len(letters)
+        self._letters, self._starts = grown(self._letters, end), grown(self._starts, place + 2)
+        self._letters[start:end], self._starts[place + 1] = letters, end
+        self._spellings.append("".join(map(chr, letters)))
+        if lesson.post_edit.strip():
+            self._versions.setdefault(lesson.source, []).append(lesson)
+
+    def retire(self, place: int, lesson: Lesson) -> None:
+        self._spellings[place] = ""
+        if lesson.post_edit.strip():
+            self._versions[lesson.source].remove(lesson)
+
+    def look_up(self, text: str, source: Sentence) -> Matches:
+        similarity = self._similarity(_letters(source))
+        if versions := self._versions.get(text):
+            return Matches(similarity, 100, _agreed(versions))
+        return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))), None)
+
+    def _similarity(self, letters: list[int]) -> Array:
+        is_wanted, places = np.zeros(LETTERS, np.uint8), np.empty(len(self._spellings), np.int64)
+        is_wanted[letters] = 1
+        places = places[: _sift(self._letters, self._starts, len(letters), is_wanted, places)]
+        similarity = np.zeros(len(self._spellings), np.float32)
+        similarity[places] = cdist(
+            ["".join(map(chr, letters))],
+            [self._spellings[place] for place in places.tolist()],
+            scorer=Levenshtein.normalized_similarity,
+            score_cutoff=LEAST_SIMILARITY,
+        )[0]
+        return similarity
+
+
+def _agreed(versions: list[Lesson]) -> str:
+    """What most translators last wrote, so that none overrules a team; of equals, the latest."""
+    last_words: dict[str, str] = {}
+    for lesson in reversed(versions):
+        last_words.setdefault(lesson.translator, lesson.post_edit)
+    return Counter(last_words.values()).most_common(1)[0][0]

@@ -1,0 +1,1 @@
+"""Encoder-decoder models from Hugging Face, and learning inside their search."""

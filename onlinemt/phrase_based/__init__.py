@@ -1,0 +1,1 @@
+"""The built-in phrase-based system: training, decoding and online learning."""

@@ -1,0 +1,93 @@
+"""Aligns post-edits one at a time, with the model's counts and those of the post-edits before."""
+
+import numpy as np
+
+from onlinemt.hashing import Sums, find, mixed, word_key, word_keys
+from onlinemt.kernels import Array, allocating
+from onlinemt.phrase_based.alignment.aligner import Aligner, Stems, emissions_of, examine
+from onlinemt.phrase_based.alignment.lexicon import ANY, Lexicon, list_counts, most_counts, stem_key
+from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED, mark_partners
+from onlinemt.phrase_based.phrases.extraction import Aligned
+from onlinemt.text.tokens import GLUE, SLOTS, Sentence
+
+RARE = 1.0  # A source word with fewer observations gets a partner even if the HMM gave it none.
+LEAST_LINK = 0.01  # A link that was just seen is at least this probable.
+
+
+def _stems(sentence: Sentence) -> Array:
+    """A slot goes by its filling, which the other side is likely to hold too."""
+    keys = [
+        word_key(form.strip(GLUE)) if word in SLOTS else stem_key(word)
+        for word, form in zip(*sentence, strict=True)
+    ]
+    return np.array(keys, np.int64)
+
+
+@allocating
+def _take_in(
+    lexicon: Lexicon, stems: Aligned, links: Array, pair: Aligned, keys: Array, counts: Array
+) -> int:
+    """Give `pair` its partners and lexical scores, and list what it adds to the lexicon."""
+    mark_partners(links, pair.source, pair.target)
+    linked = np.zeros((len(pair.source), len(pair.target)), np.float32)
+    for link in links:
+        linked[link[0], link[1]] = 1
+    of_target, of_source = emissions_of(lexicon, stems.source, stems.target)
+    for i, token in enumerate(pair.source):
+        token.lexical = _lexical(linked[i], of_source.linked[i], of_source.unlinked[i])
+    for j, token in enumerate(pair.target):
+        token.lexical = _lexical(linked[:, j], of_target.linked[j], of_target.unlinked[j])
+    return list_counts(stems.source, stems.target, linked, 0.5, keys, counts)
+
+
+@allocating
+def _lexical(is_linked: Array, probabilities: Array, alone: float) -> float:
+    """The logarithm of the mean probability of a word's links."""
+    total = partners = 0.0
+    for k in range(len(is_linked)):
+        total += is_linked[k] * (probabilities[k] + LEAST_LINK)
+        partners += is_linked[k]
+    return np.log(min(1.0, total / partners if partners else alone + LEAST_LINK / 100))
+
+
+class OnlineAligner:
+    def __init__(self, aligner: Aligner) -> None:
+        self._aligner = aligner
+        self.counts = Sums()
+
+    def align(self, source: Sentence, target: Sentence) -> Array:
+        """Rows of a source and a target position."""
+        sides = [Stems(keys, np.array([0, len(keys)])) for keys in (_stems(source), _stems(target))]
+        links = examine(self._aligner, self.counts.slots, sides[0], sides[1], True).links
+        totals = mixed(sides[0].keys, np.full(len(source.words), ANY))
+        is_rare = find(self._aligner.lexicon, totals)["value"] < RARE
+        return _pair_leftovers(links, is_rare, source, target)
+
+    def add(self, source: Sentence, target: Sentence, links: Array) -> Aligned:
+        """Count a pair's links, and return its words as tokens."""
+        pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))
+        pair.source["word"], pair.target["word"] = word_keys(source.words), word_keys(target.words)
+        room = most_counts(len(source.words), len(target.words))
+        keys, counts = np.empty(room, np.int64), np.empty(room, np.float32)
+        lexicon = Lexicon(self._aligner.lexicon, self.counts.slots)
+        stems = Aligned(_stems(source), _stems(target))
+        size = _take_in(lexicon, stems, links, pair, keys, counts)
+        counted = np.flatnonzero(counts[:size])
+        self.counts.add(keys[counted], counts[counted])
+        return pair
+
+
+def _pair_leftovers(links: Array, is_rare: Array, source: Sentence, target: Sentence) -> Array:
+    """Link each rare word without a partner to the free word nearest to where it belongs."""
+    partners = np.full(len(source.words), UNALIGNED)
+    partners[links[:, 0]] = links[:, 1]
+    taken = set(links[:, 1].tolist())
+    free = [j for j, word in enumerate(target.words) if j not in taken and word.isalnum()]
+    added = []
+    for i in np.flatnonzero(is_rare & (partners == UNALIGNED)).tolist():
+        if free and source.words[i].isalnum():
+            before = partners[:i].max(initial=UNALIGNED)
+            j = min(free, key=lambda j: abs(j - before - 1) - min(len(target.words[j]), 5))
+            free.remove(j)
+            added.append((i, j))
+    return np.vstack([links, added]) if added else links

@@ -1,0 +1,203 @@
+"""Adds the pairs in a profile's post-edits to a span's options, with the adaptive features."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.hashing import mix, probe
+from onlinemt.kernels import Array, Record, Records, inlined, kernel
+from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.phrase_based import features as f
+from onlinemt.phrase_based.alignment.links import UNALIGNED
+from onlinemt.phrase_based.decoding.adaptive_targets import PREFIX, PREFIXES
+from onlinemt.phrase_based.decoding.adaptive_words import PARTNER, PARTNERS, recency_of
+from onlinemt.phrase_based.decoding.inputs import Adaptation, System
+from onlinemt.phrase_based.decoding.options import (
+    OPTIONS,
+    OWN,
+    Options,
+    add_option,
+    add_word,
+    is_half_full,
+)
+from onlinemt.phrase_based.lm.ngrams import phrase_log_p
+from onlinemt.phrase_based.phrases.bitext_index import ENTRY, KEPT, TERM, segment_of
+from onlinemt.phrase_based.phrases.extraction import (
+    OCCURRENCE,
+    Aligned,
+    describe,
+    extract_span,
+    partner_span,
+)
+
+SAMPLE = 24  # How many of a span's latest occurrences are read.
+CORPUS_COUNT = 3.0  # How many observations the table counts for in `OWN_PHRASE`...
+RECENT_COUNT = 10.0  # ...and a recent one in `POOLED`.
+USUAL_ORIENTATIONS = (0.7, 0.08, 0.22)
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    key: int
+    first: int  # Its first option.
+    frequency: int  # In the training corpus.
+
+
+class Scratch(NamedTuple):
+    places: Array  # Where a span occurs in the archive.
+    found: Records  # Its translations at one of them.
+    partners: Records  # Of each source word.
+    prefixes: Records  # Of the target phrases.
+
+
+def make_scratch() -> Scratch:
+    return Scratch(
+        np.zeros(4 * SAMPLE, np.int32),
+        np.zeros(4, OCCURRENCE),
+        np.zeros((MAX_PIECE_WORDS, PARTNERS), PARTNER),
+        np.zeros(PREFIXES, PREFIX),
+    )
+
+
+@inlined
+def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Records) -> int:
+    """With `loosely`, a word whose partners also translate its neighbours still gets them."""
+    if end - start == len(pair.source):
+        return int(describe(pair, start, end, 0, len(pair.target), found[0]))
+    size = extract_span(pair, start, end, min(255, 2 * (end - start) + 4), found)
+    if size == 0 and loosely:
+        low, high = partner_span(pair.source, start, end)
+        if low < high:
+            return int(describe(pair, start, end, low, min(high, low + 4), found[0]))
+    return size
+
+
+@inlined
+def _new_option(options: Options, span: Span, pair: Aligned, found: Record, at: int) -> int:
+    number = add_option(options, span.start, span.end, OWN, at + found.target_start)
+    for token in pair.target[found.target_start : found.target_start + found.target_length]:
+        add_word(options, token.word)
+    values = options.values[number]
+    values[f.INVERSE_LEXICAL], values[f.DIRECT_LEXICAL] = found.source_lexical, found.target_lexical
+    values[f.DROPPED], values[f.INSERTED] = found.dropped, found.inserted
+    for how in range(3):
+        values[f.BEFORE + how] = np.log(0.6 * USUAL_ORIENTATIONS[how] + 0.4 * (found.before == how))
+        values[f.AFTER + how] = np.log(0.6 * USUAL_ORIENTATIONS[how] + 0.4 * (found.after == how))
+    values[f.NEW], values[f.NEW_WORDS] = 1, span.end - span.start
+    return number
+
+
+@inlined
+def _same_neighbours(words: Array, span: Span, pair: Aligned, start: int) -> int:
+    same = 0
+    for here, there in ((span.start - 1, start - 1), (span.end, start + span.end - span.start)):
+        if 0 <= here < len(words) and 0 <= there < len(pair.source):
+            same += words[here] == pair.source[there].word
+        else:
+            same += not (0 <= here < len(words) or 0 <= there < len(pair.source))
+    return same
+
+
+@inlined
+def _is_withheld(oracle: Records, key: int) -> bool:
+    return len(oracle) > 1 and oracle[probe(oracle, key)].key == 0
+
+
+@inlined
+def _read_place(
+    own: Adaptation, words: Array, options: Options, span: Span, scratch: Scratch, k: int
+) -> float:
+    """Count the translations at the span's `k`th place. Returns how recent that is."""
+    segment = own.archive.places[scratch.places[k]].segment
+    pair, starts = segment_of(own.archive, segment), own.archive.segments[segment]
+    start, length = scratch.places[k] - starts.source, span.end - span.start
+    is_unknown = length == 1 and span.frequency == 0
+    size = _translations(pair, start, start + length, is_unknown, scratch.found)
+    recency = recency_of(own, segment)
+    for found in scratch.found[:size]:
+        number = span.first
+        while number < options.used[OPTIONS] and options.all[number].target_key != found.target_key:
+            number += 1
+        if number == options.used[OPTIONS]:
+            if is_half_full(options) or _is_withheld(own.oracle, mix(span.key, found.target_key)):
+                continue
+            _new_option(options, span, pair, found, starts.target)
+        options.all[number].count += 1 / size
+        options.all[number].recent_count += recency / size
+        values = options.values[number]
+        values[f.RECENT] = max(values[f.RECENT], length * recency)
+        values[f.SIMILAR] = max(values[f.SIMILAR], length * own.similarity[segment] ** 2)
+        values[f.CONTEXT] = max(values[f.CONTEXT], _same_neighbours(words, span, pair, start))
+        if k == 0:
+            values[f.LATEST] = length
+        if values[f.LATEST]:
+            _read_marks(own.archive.marks[starts.target :], pair, found, values)
+    return recency
+
+
+@inlined
+def _read_marks(marks: Array, pair: Aligned, found: Record, values: Array) -> None:
+    terms = 0
+    for position in range(found.target_start, found.target_start + found.target_length):
+        if marks[position] == ENTRY:
+            terms += found.source_length == len(pair.source)
+        elif marks[position] != KEPT and pair.target[position].low != UNALIGNED:
+            values[f.CORRECTED] = 1
+            terms += marks[position] == TERM
+    values[f.TERM] = max(values[f.TERM], terms)
+
+
+@inlined
+def _score_new(
+    system: System, own: Adaptation, options: Options, span: Span, number: int, places: int
+) -> None:
+    """Estimate what training would have stored for a pair, or take that from the oracle."""
+    option, values = options.all[number], options.values[number]
+    option.log_p = phrase_log_p(
+        system.lm, options.words, option.first, option.first + option.length
+    )
+    target_count = len(system.table.target_text) * np.exp(option.log_p)
+    values[f.DIRECT_PHRASE] = np.log(option.count / (span.frequency + places))
+    values[f.INVERSE_PHRASE] = np.log(option.count / (target_count + option.count))
+    values[f.RARITY] = 1 / max(1.0, option.count)
+    given = own.oracle[probe(own.oracle, mix(span.key, option.target_key))]
+    if given.key != 0:
+        for feature in range(f.STORED):
+            values[feature] = given.scores[feature]
+
+
+@kernel
+def add_own_options(
+    system: System,
+    own: Adaptation,
+    words: Array,
+    options: Options,
+    span: Span,
+    scratch: Scratch,
+    places: int,
+) -> None:
+    places, recent = min(places, SAMPLE), 0.0
+    for k in range(places):
+        recent += _read_place(own, words, options, span, scratch, k)
+    for number in range(span.first, options.used[OPTIONS]):
+        option, values = options.all[number], options.values[number]
+        if option.origin == OWN:
+            _score_new(system, own, options, span, number, places)
+        odds = 0.0
+        if option.count:
+            odds = np.exp(-values[f.DIRECT_PHRASE])
+            values[f.SEEN], values[f.SEEN_WORDS] = 1, span.end - span.start
+            values[f.REPEATED] = np.log(max(1.0, option.count))
+        else:
+            values[f.PASSED_OVER] = 1
+        values[f.OWN_PHRASE] = _shift(CORPUS_COUNT, option.count * odds, places)
+        values[f.POOLED] = _shift(
+            (span.frequency + 1) / RECENT_COUNT, option.recent_count * odds, recent
+        )
+
+
+@inlined
+def _shift(prior: float, evidence: float, total: float) -> float:
+    """The logarithm of the factor by which observations change a probability."""
+    return np.log(np.float32((prior + evidence) / (prior + total)))

@@ -1,0 +1,66 @@
+"""Features of single words, which reach the model's pairs that a profile has never met whole."""
+
+import numpy as np
+
+from onlinemt.hashing import SEED, mix, probe
+from onlinemt.kernels import Array, Records, inlined, kernel, record
+from onlinemt.phrase_based import features as f
+from onlinemt.phrase_based.alignment.links import UNALIGNED
+from onlinemt.phrase_based.decoding.inputs import Adaptation, System
+from onlinemt.phrase_based.decoding.options import Options
+from onlinemt.phrase_based.phrases.bitext_index import narrow, segment_of
+
+PARTNERS = 8  # How many of a source word's translations are kept, the latest first.
+HALF_LIFE = 30.0  # Segments.
+CORPUS_SHARE = 0.01  # What an occurrence in training counts for, against a recent one.
+PARTNER = record(word=np.int64, share=np.float32, rare_share=np.float32)
+
+
+@inlined
+def recency_of(own: Adaptation, segment: int) -> float:
+    return 1 / (1 + (len(own.similarity) - 1 - segment) / HALF_LIFE)
+
+
+@kernel
+def find_partners(
+    system: System, own: Adaptation, words: Array, places: Array, partners: Records
+) -> None:
+    """Fill a row of `PARTNER`s for each word: what the post-edits have translated it with."""
+    for i in range(len(words)):
+        row, total = partners[i], 0.0
+        for partner in row:
+            partner.word = partner.share = 0
+        for place in places[: narrow(own.archive, words, i, i + 1, places, 0)]:
+            segment = own.archive.places[place].segment
+            token, recency = own.archive.source[place], recency_of(own, segment)
+            total += recency
+            if token.low != UNALIGNED:
+                target = segment_of(own.archive, segment).target
+                _count(row, target[token.high].word, recency)
+        sources = system.table.sources
+        frequency = sources[probe(sources, mix(SEED, words[i]))].count
+        for partner in row:
+            partner.rare_share = partner.share / (total + 1 + CORPUS_SHARE * frequency)
+            partner.share /= total + 1
+
+
+@inlined
+def _count(row: Records, word: int, amount: float) -> None:
+    for partner in row:
+        if partner.word == 0 or partner.word == word:
+            partner.word, partner.share = word, partner.share + amount
+            return
+
+
+@inlined
+def add_agreement(partners: Records, options: Options, number: int) -> None:
+    option, values = options.all[number], options.values[number]
+    for i in range(option.start, option.end):
+        share = rare_share = 0.0
+        for word in options.words[option.first : option.first + option.length]:
+            for k in range(PARTNERS):  # Of fixed length and with no branch, this loop is unrolled.
+                partner = partners[i, k]
+                share = max(share, partner.share * (word == partner.word))
+                rare_share = max(rare_share, partner.rare_share * (word == partner.word))
+        values[f.AGREEMENT] += share
+        values[f.RARE_AGREEMENT] += rare_share

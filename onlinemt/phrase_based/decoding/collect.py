@@ -1,0 +1,169 @@
+"""Collects, scores and ranks the options of every span of a sentence."""
+
+import numpy as np
+
+from onlinemt.hashing import SEED, mix, probe, sum_of
+from onlinemt.kernels import Array, Record, Records, inlined, kernel
+from onlinemt.phrase_based import features as f
+from onlinemt.phrase_based.decoding.adaptive_options import Scratch, Span, add_own_options
+from onlinemt.phrase_based.decoding.adaptive_targets import forget_prefixes, score_target
+from onlinemt.phrase_based.decoding.adaptive_words import add_agreement, find_partners
+from onlinemt.phrase_based.decoding.inputs import Adaptation, System
+from onlinemt.phrase_based.decoding.options import (
+    COPY,
+    NOTHING,
+    OPTIONS,
+    TABLE,
+    Options,
+    add_option,
+    add_word,
+)
+from onlinemt.phrase_based.lm.adaptive import is_empty
+from onlinemt.phrase_based.lm.ngrams import phrase_log_p
+from onlinemt.phrase_based.phrases.bitext_index import Archived, narrow
+from onlinemt.phrase_based.phrases.extraction import is_slot
+from onlinemt.phrase_based.phrases.table import LONGEST_SOURCE, SCALE, PhraseTable
+
+NEAR = 3  # A pair longer than the table's starts this near to the start of a match.
+IMPOSSIBLE = -1e9
+
+
+@kernel
+def collect(
+    system: System,
+    own: Adaptation,
+    weights: Array,
+    words: Array,
+    limit: int,
+    options: Options,
+    scratch: Scratch,
+) -> None:
+    options.used[:] = 0
+    add_option(options, 0, 0, COPY, NOTHING)
+    has_learned = len(own.similarity) > 0
+    if has_learned:
+        find_partners(system, own, words, scratch.places, scratch.partners)
+        forget_prefixes(scratch.prefixes)
+    for start in range(len(words)):
+        key, places = SEED, 1
+        for end in range(start + 1, len(words) + 1):
+            key = mix(key, words[end - 1])
+            first, count = options.used[OPTIONS], 0
+            if places:
+                places = narrow(own.archive, words, start, end, scratch.places, places)
+            if end - start <= LONGEST_SOURCE:
+                count = _add_table_options(system.table, key, start, end, options)
+            elif end - start == LONGEST_SOURCE + 1:
+                places = _keep_beginnings(own.archive, words, start, scratch.places, places)
+            if places:
+                span = Span(start, end, key, first, count)
+                add_own_options(system, own, words, options, span, scratch, places)
+            if end - start == 1 and options.used[OPTIONS] == first:
+                _add_copy(system, words, start, options)
+            for number in range(first, options.used[OPTIONS]):
+                if has_learned:
+                    add_agreement(scratch.partners, options, number)
+                _score(system, own, weights, key, options, number, scratch.prefixes)
+            _rank(options, options.spans[start, end], first, limit)
+    _join_spans(options.spans, len(words))
+
+
+@inlined
+def _add_table_options(table: PhraseTable, key: int, start: int, end: int, options: Options) -> int:
+    """Returns how often the source phrase occurred in training."""
+    source = table.sources[probe(table.sources, key)]
+    for entry in table.entries[source.first : source.first + source.size]:
+        number = add_option(options, start, end, TABLE, entry.start)
+        for position in range(entry.start, entry.start + entry.length):
+            add_word(options, table.target_keys[table.target_text[position]])
+        options.all[number].log_p = entry.log_p / SCALE
+        for feature in range(f.STORED):
+            options.values[number, feature] = entry.scores[feature] * np.float32(1 / SCALE)
+    return source.count
+
+
+@kernel
+def _add_copy(system: System, words: Array, start: int, options: Options) -> None:
+    number = add_option(options, start, start + 1, COPY, start)
+    add_word(options, words[start])
+    options.all[number].log_p = phrase_log_p(system.lm, words, start, start + 1)
+    for feature in range(f.STORED):
+        options.values[number, feature] = system.copy_scores[feature]
+    options.values[number, f.COPIED] = not is_slot(words[start])
+
+
+@kernel
+def _keep_beginnings(archive: Archived, words: Array, start: int, places: Array, size: int) -> int:
+    kept = 0
+    for position in places[:size]:
+        first = archive.segments[archive.places[position].segment].source
+        for back in range(1, NEAR + 1):
+            is_edge = start < back or position - back < first
+            if is_edge or words[start - back] != archive.source[position - back].word:
+                places[kept] = position
+                kept += 1
+                break
+    return kept
+
+
+@inlined
+def _score(
+    system: System,
+    own: Adaptation,
+    weights: Array,
+    source_key: int,
+    options: Options,
+    number: int,
+    prefixes: Records,
+) -> None:
+    option, values, own_gain = options.all[number], options.values[number], 0.0
+    if not is_empty(own.mixture):
+        words = options.words[option.first : option.first + option.length]
+        own_gain, values[f.TOPIC] = score_target(system.lm, own.mixture, words, prefixes)
+    option.key = mix(source_key, option.target_key)
+    values[f.PHRASES], values[f.WORDS] = 1, option.length
+    score = sum_of(own.pair_weights, option.key)
+    for feature in range(f.BEFORE):
+        score += weights[feature] * values[feature]
+    for feature in range(f.STORED, f.COUNT):
+        score += weights[feature] * values[feature]
+    option.score, option.ordering_key = score, option.start
+    for how in range(3):
+        option.before[how] = weights[f.BEFORE + how] * values[f.BEFORE + how]
+        option.after[how] = weights[f.AFTER + how] * values[f.AFTER + how]
+        option.ordering_key = mix(option.ordering_key, int(values[f.AFTER + how] * SCALE))
+    option.estimate = score + weights[f.LANGUAGE_MODEL] * option.log_p
+    option.estimate += weights[f.OWN_LANGUAGE_MODEL] * own_gain
+
+
+@inlined
+def _promise(option: Record) -> float:
+    """The estimate, with the orientations that are best for the option."""
+    before, after = option.before, option.after
+    return (
+        option.estimate + max(before[0], before[1], before[2]) + max(after[0], after[1], after[2])
+    )
+
+
+@inlined
+def _rank(options: Options, span: Record, first: int, limit: int) -> None:
+    ranked, last = options.ranked, options.used[OPTIONS]
+    for number in range(first, last):
+        place, promise = number, _promise(options.all[number])
+        while place > first and _promise(options.all[ranked[place - 1]]) < promise:
+            ranked[place] = ranked[place - 1]
+            place -= 1
+        ranked[place] = number
+    span.first, span.last = first, min(last, first + limit)
+    span.best = _promise(options.all[ranked[first]]) if first < last else IMPOSSIBLE
+
+
+@kernel
+def _join_spans(spans: Records, size: int) -> None:
+    """The future cost table of Koehn (2004)."""
+    for end in range(size + 1):
+        spans[end, end].best = 0
+        for start in range(end - 2, -1, -1):
+            span = spans[start, end]
+            for middle in range(start + 1, end):
+                span.best = max(span.best, spans[start, middle].best + spans[middle, end].best)

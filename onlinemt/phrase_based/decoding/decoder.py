@@ -1,0 +1,105 @@
+"""The decoder: options, search and N-best list, one after another."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from onlinemt.hashing import word_keys
+from onlinemt.kernels import Array
+from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.phrase_based.decoding.adaptive_options import make_scratch
+from onlinemt.phrase_based.decoding.collect import collect
+from onlinemt.phrase_based.decoding.inputs import Adaptation, Search, System
+from onlinemt.phrase_based.decoding.lattice import Lattice, make_lattice
+from onlinemt.phrase_based.decoding.nbest import NBest, Phrase, fill_slots
+from onlinemt.phrase_based.decoding.options import OPTIONS, OWN, TABLE, make_options
+from onlinemt.phrase_based.decoding.paths import best_paths
+from onlinemt.phrase_based.decoding.search import Task, search
+from onlinemt.phrase_based.features import UNTUNED
+from onlinemt.text.tokens import TAG, Sentence, is_markup
+
+NO_ADAPTATION = Adaptation()
+SHORT = 12  # A source with fewer words gets a wider beam, or its list would have few entries.
+
+
+class Workspace(threading.local):
+    """The arrays that one thread's searches take turns in."""
+
+    def __init__(self) -> None:
+        self.options, self.scratch = make_options(), make_scratch()
+        self._search, self._lattice = Search(), make_lattice(Search())
+
+    def lattice(self, search: Search) -> Lattice:
+        if search != self._search:
+            self._search, self._lattice = search, make_lattice(search)
+        return self._lattice
+
+
+_workspace = Workspace()
+
+
+def _walls(source: Sentence) -> Array:
+    walls = np.full(len(source.words), len(source.words))
+    if TAG in source.words:
+        for position in reversed(range(len(walls))):
+            if source.words[position] == TAG and is_markup(source.forms[position]):
+                walls[: position + 1] = position
+    return walls
+
+
+class Decoder:
+    def __init__(self, system: System, vocabulary: list[str], settings: Search) -> None:
+        self.system, self.vocabulary, self.settings = system, vocabulary, settings
+
+    def decode(
+        self,
+        source: Sentence,
+        weights: Array,
+        size: int = 1,
+        own: Adaptation = NO_ADAPTATION,
+        own_words: Sequence[str] = (),
+    ) -> NBest:
+        """The `size` best translations. `own_words` spell the target side of `own.archive`."""
+        assert 0 < len(source.words) <= MAX_PIECE_WORDS  # The kernels check no bounds.
+        words, settings = word_keys(source.words), self.settings
+        options, lattice = _workspace.options, _workspace.lattice(settings)
+        collect(self.system, own, weights, words, settings.options, options, _workspace.scratch)
+        settings = settings._replace(beam=settings.beam * max(1, SHORT / len(words)))
+        task = Task(words, _walls(source), options, weights, self.system.lm, own.mixture, settings)
+        best = search(task, lattice)
+        paths = best_paths(lattice.hypotheses, options, best, len(words), size)
+        used, numbers = np.unique(paths.options, return_inverse=True)
+        phrases = self._phrases(options.all.take(used), source, own_words)
+        return NBest(source, phrases, numbers, paths.starts, paths.features, paths.scores)
+
+    def pair_keys(self, source: Sentence, own: Adaptation) -> Array:
+        """The keys of all the pairs that could translate part of `source`."""
+        return self._collect(source, own)[0]["key"].copy()
+
+    def own_options(
+        self, source: Sentence, own: Adaptation, own_words: Sequence[str]
+    ) -> tuple[list[Phrase], Array]:
+        """Those of the pairs that occur in a profile's post-edits, and their features."""
+        options, values = self._collect(source, own)
+        seen = options["count"] > 0
+        return self._phrases(options[seen], source, own_words), values[seen]
+
+    def _collect(self, source: Sentence, own: Adaptation) -> tuple[Array, Array]:
+        assert len(source.words) <= MAX_PIECE_WORDS
+        options, words = _workspace.options, word_keys(source.words)
+        collect(self.system, own, UNTUNED, words, 1, options, _workspace.scratch)
+        return options.all[1 : options.used[OPTIONS]], options.values[1 : options.used[OPTIONS]]
+
+    def _phrases(self, options: Array, source: Sentence, own_words: Sequence[str]) -> list[Phrase]:
+        phrases, text = [], self.system.table.target_text
+        fields = (
+            options[name].tolist() for name in ("start", "end", "key", "origin", "at", "length")
+        )
+        for start, end, key, origin, at, length in zip(*fields, strict=True):
+            if origin == TABLE:
+                words = [self.vocabulary[word] for word in text[at : at + length].tolist()]
+            else:
+                words = list((own_words if origin == OWN else source.words)[at : at + length])
+            phrases.append(Phrase(start, end, key, fill_slots(words, source, start, end)))
+        return phrases

@@ -1,0 +1,38 @@
+"""What a search reads: the model's arrays, a profile's, and its own settings."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.hashing import Sums
+from onlinemt.kernels import Array, Records, record
+from onlinemt.phrase_based import features
+from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel, Mixture
+from onlinemt.phrase_based.lm.ngrams import LanguageModel
+from onlinemt.phrase_based.phrases.bitext_index import Archive, Archived
+from onlinemt.phrase_based.phrases.table import PhraseTable
+
+SCORED = record(key=np.int64, scores=(np.float32, features.STORED))
+
+
+class System(NamedTuple):
+    table: PhraseTable
+    lm: LanguageModel
+    copy_scores: Array  # The stored features of a word that is passed through.
+
+
+class Adaptation(NamedTuple):
+    """What a profile lays over the model. The defaults change nothing."""
+
+    pair_weights: Array = Sums().slots
+    archive: Archived = Archive().arrays
+    similarity: Array = np.zeros(0, np.float32)  # Of each archived segment to the source.
+    oracle: Records = np.zeros(1, SCORED)  # If longer, the only pairs to add, with their scores.
+    mixture: Mixture = AdaptiveLanguageModel().mixture
+
+
+class Search(NamedTuple):
+    pops: int = 400  # The most hypotheses tried for each number of words covered.
+    beam: float = 4.0  # None is tried that promises this much less than the best so far.
+    distortion_limit: int = 6
+    options: int = 20  # The most translations tried for one span.

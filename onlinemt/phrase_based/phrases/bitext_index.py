@@ -1,0 +1,118 @@
+"""A profile's aligned post-edits, indexed so that phrase pairs can be extracted when asked for.
+
+Keeping the sentences instead of their pairs takes a tenth of the memory, and leaves room for
+pairs of any length.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.hashing import NUMBERING, SEED, Table, mix, probe, sequence_key
+from onlinemt.kernels import Array, Records, grown, inlined, kernel, record
+from onlinemt.phrase_based.alignment.links import TOKEN
+from onlinemt.phrase_based.phrases.extraction import Aligned
+
+INDEXED = 3  # The longest n-grams in the index.
+NONE = -1
+# A target word's mark: it needed no change, it was one change among many, it was among the only
+# changes, or it is part of a glossary's entry.
+KEPT, CORRECTED, TERM, ENTRY = range(4)
+SEGMENT = record(source=np.int32, target=np.int32, retired=np.bool_)  # Where its sides start.
+# Of each source word: the position before at which each of the n-grams that start here occurs.
+PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
+
+
+class Archived(NamedTuple):
+    source: Records  # `TOKEN`s, end to end.
+    target: Records
+    marks: Array  # Of each target word.
+    segments: Records  # One more than there are, to mark the last one's end.
+    places: Records
+    latest: Records  # A table from an n-gram to its latest position.
+
+
+@inlined
+def segment_of(archive: Archived, segment: int) -> Aligned:
+    this, following = archive.segments[segment], archive.segments[segment + 1]
+    return Aligned(
+        archive.source[this.source : following.source],
+        archive.target[this.target : following.target],
+    )
+
+
+@kernel
+def narrow(archive: Archived, words: Array, start: int, end: int, found: Array, size: int) -> int:
+    """List where a span occurs, latest first, and return how many places that is.
+
+    `found[:size]` holds the places of the same span without its last word.
+    """
+    length, kept = end - start, 0
+    if length <= INDEXED:
+        slot = archive.latest[probe(archive.latest, sequence_key(words, start, end))]
+        position = slot.number if slot.key != 0 else NONE
+        room = len(found) if length == INDEXED else len(found) // 4
+        while position != NONE and kept < room:
+            found[kept] = position
+            kept += not archive.segments[archive.places[position].segment].retired
+            position = archive.places[position].earlier[length - 1]
+        return kept
+    for position in found[:size]:
+        limit = archive.segments[archive.places[position].segment + 1].source
+        last = position + length - 1
+        if last < limit and archive.source[last].word == words[end - 1]:
+            found[kept] = position
+            kept += 1
+    return kept
+
+
+@kernel
+def _index(archive: Archived, segment: int) -> int:
+    added, end = 0, archive.segments[segment + 1].source
+    for position in range(archive.segments[segment].source, end):
+        place, key = archive.places[position], SEED
+        place.segment = segment
+        for n in range(min(INDEXED, end - position)):
+            key = mix(key, archive.source[position + n].word)
+            slot = archive.latest[probe(archive.latest, key)]
+            place.earlier[n] = slot.number if slot.key != 0 else NONE
+            added += slot.key == 0
+            slot.key, slot.number = key, position
+    return added
+
+
+class Archive:
+    def __init__(self) -> None:
+        self.words: list[str] = []  # The target words.
+        self._latest = Table(NUMBERING)
+        tokens, segments = np.zeros(0, TOKEN), np.zeros(1, SEGMENT)
+        self.arrays = Archived(
+            tokens, tokens, np.zeros(0, np.int8), segments, np.zeros(0, PLACE), self._latest.slots
+        )
+        self.size = 0
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.arrays) + 8 * len(self.words)
+
+    def add(self, pair: Aligned, target_words: list[str], marks: Array) -> None:
+        old, segment = self.arrays, self.size
+        s, t, _ = old.segments[segment].item()
+        s_end, t_end = s + len(pair.source), t + len(pair.target)
+        self._latest.reserve(INDEXED * len(pair.source))
+        self.arrays = new = Archived(
+            grown(old.source, s_end),
+            grown(old.target, t_end),
+            grown(old.marks, t_end),
+            grown(old.segments, segment + 2),
+            grown(old.places, s_end),
+            self._latest.slots,
+        )
+        new.source[s:s_end], new.target[t:t_end], new.marks[t:t_end] = *pair, marks
+        new.segments[segment + 1] = s_end, t_end, False
+        self._latest.size += _index(new, segment)
+        self.words += target_words
+        self.size += 1
+
+    def retire(self, segment: int) -> None:
+        self.arrays.segments["retired"][segment] = True

@@ -1,0 +1,126 @@
+"""From a corpus to a model's folder."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from onlinemt import storage
+from onlinemt.engines import interface
+from onlinemt.errors import InputError
+from onlinemt.hashing import word_keys
+from onlinemt.model import Model, Parts, Words
+from onlinemt.phrase_based import features
+from onlinemt.phrase_based.lm import kneser_ney
+from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams
+from onlinemt.phrase_based.phrases.table import build_table
+from onlinemt.phrase_based.training.bitext import (
+    Progress,
+    SentencePair,
+    align,
+    is_alignable,
+    read_pairs,
+)
+from onlinemt.phrase_based.training.tuning import tune
+from onlinemt.text.casing import learn_forms
+from onlinemt.text.corpus import Text
+
+LM_ORDER = 4
+LEAST_WORDS = 10_000
+MOST_TUNING_PAIRS = 2_000
+LEAST_TUNING_PAIRS = 20  # With fewer, the untuned weights are safer.
+HELD_OUT = 0.05
+
+
+def train(
+    pairs: Iterable[Sequence[str]],
+    source_language: str,
+    target_language: str,
+    out: str | Path,
+    dev: Iterable[Sequence[str]] | None = None,
+    progress: Progress | None = None,
+    seed: int = 0,
+) -> Model:
+    """Train a model on (source, target) pairs, and write it to the folder `out`.
+
+    Without `dev`, the last twentieth of the pairs is held out to tune the weights, and the model
+    is then built again from them all.
+    """
+    check_languages(source_language, target_language)
+    progress = progress or (lambda stage: None)
+    with storage.replacing(Path(out)) as draft:
+        progress("Reading the corpus")
+        tuning, corpus = read_pairs(dev or ()), read_pairs(pairs)
+        if dev is not None and not tuning:
+            raise InputError("The development set has no usable pair.")
+        held = min(int(HELD_OUT * len(corpus)), MOST_TUNING_PAIRS)
+        held = held if dev is None and held >= LEAST_TUNING_PAIRS else 0
+        manifest = storage.Manifest(
+            source_language=source_language,
+            target_language=target_language,
+            weights=features.named(features.UNTUNED[: features.STATIC]),
+        )
+        save(draft, manifest, _build(corpus[: len(corpus) - held], progress))
+        tuning = [pair for pair in tuning or corpus[len(corpus) - held :] if is_alignable(pair)]
+        if len(tuning) >= LEAST_TUNING_PAIRS:
+            places = np.linspace(0, len(tuning) - 1, min(len(tuning), MOST_TUNING_PAIRS), dtype=int)
+            weights = tune(Model.load(draft), [tuning[i] for i in places], seed, progress)
+            manifest.weights = features.named(weights[: features.STATIC])
+            storage.write_manifest(draft, manifest)
+        if held:
+            save(draft, manifest, _build(corpus, progress))
+    return Model.load(out)
+
+
+def wrap_engine(
+    engine: str,
+    source_language: str,
+    target_language: str,
+    out: str | Path,
+    pairs: Iterable[Sequence[str]] | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Write a model whose translations come from the installed engine `NAME:ARGUMENT`.
+
+    `pairs` train the aligner and the language model that reranking uses. Without them, a profile
+    has only its own post-edits to go by.
+    """
+    check_languages(source_language, target_language)
+    interface.find(engine, source_language, target_language)
+    manifest = storage.Manifest(
+        source_language=source_language,
+        target_language=target_language,
+        engine=engine,
+        weights={features.NAMES[features.DIRECT_PHRASE]: 1.0},  # The engine's score stands there.
+    )
+    with storage.replacing(Path(out)) as draft:
+        corpus = read_pairs([(".", ".")] if pairs is None else pairs)
+        save(draft, manifest, _build(corpus, progress or (lambda stage: None)))
+    return Model.load(out)
+
+
+def check_languages(source: str, target: str) -> None:
+    for language in source, target:
+        if not re.fullmatch(r"[A-Za-z]{2,3}([-_@][A-Za-z0-9]{1,12})*", language):
+            raise InputError(f"{language!r} is not a language code, such as en or pt-BR.")
+    if source.lower() == target.lower():
+        raise InputError(f"The source and the target language are both {source}.")
+
+
+def save(folder: Path, manifest: storage.Manifest, parts: Parts) -> None:
+    manifest.checksums = storage.write_arrays(folder, parts.arrays())
+    storage.write_manifest(folder, manifest)
+
+
+def _build(corpus: list[SentencePair], progress: Progress) -> Parts:
+    target = Text.of(side.words for _, side in corpus)
+    bitext = align(corpus, target, progress)
+    progress("Estimating the language model")
+    vocabulary = [*target.vocabulary, *MARKERS]
+    keys = word_keys(vocabulary)
+    lm = compile_ngrams(kneser_ney.estimate(target, LM_ORDER, LEAST_WORDS), keys)
+    progress("Building the phrase table")
+    table = build_table(bitext.pairs, bitext.source.ids, bitext.target.ids, keys, lm)
+    forms = learn_forms([side for _, side in corpus])
+    return Parts(table, lm, bitext.aligner, Words(bitext.source.vocabulary, vocabulary, forms))
