@@ -2,14 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := PATH="$(abspath $(BIN)):$$PATH" pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: demo test lint neural pins
+.PHONY: demo check test lint neural pins
 
-demo: $(VENV)/.demo $(VENV)/.kernels
+demo: $(VENV)/.demo
 	$(BIN)/catstream demo $(FLAGS)
 
-test: $(VENV)/.dev $(VENV)/.kernels
-	PATH="$(abspath $(BIN)):$$PATH" pytest -n 2 --dist loadfile --no-loadscope-reorder $(FLAGS)
+check: lint
+	$(PYTEST) -m 'not integration' $(FLAGS)
+
+test: $(VENV)/.dev
+	$(PYTEST) $(FLAGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -29,9 +33,4 @@ $(BIN)/pip:
 
 $(VENV)/.demo $(VENV)/.dev $(VENV)/.neural: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable '.[demo,$*]'
-	@touch $@
-
-# Numba notices a change in a kernel's own file, but not in those of the kernels that it calls.
-$(VENV)/.kernels: $(shell find onlinemt -name '*.py') | $(BIN)/pip
-	@find onlinemt -name '*.nb[ci]' -delete
 	@touch $@

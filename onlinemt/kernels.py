@@ -3,12 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from onlinemt.kernel_cache import KernelCache
 
 Array = NDArray[Any]
 Records = Any  # A structured array...
@@ -17,9 +18,16 @@ T = TypeVar("T")
 R = TypeVar("R")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
-_compiler: Any = partial(
-    numba.njit, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True
-)
+
+def _compiler(**options: bool) -> Decorator:
+    def compile_lazily(function: Callable[..., Any]) -> Callable[..., Any]:
+        jit: Any = numba.njit
+        compiled = jit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+        compiled._cache = KernelCache(compiled)
+        return compiled
+
+    return compile_lazily
+
 
 # A kernel fills arrays that its caller owns. Allocating nothing, it needs no reference counts,
 # whose atomic updates would otherwise cost more than the search itself.

@@ -14,6 +14,15 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 DOCUMENTS, SEGMENTS = 16, 25
+INTEGRATION_FIXTURES = {"kafka_broker", "browser", "catstream", "shared"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make check` leaves out the tests that are marked here or by hand."""
+    for item in items:
+        if INTEGRATION_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+            item.add_marker("integration")
 
 
 @pytest.fixture(scope="session")
