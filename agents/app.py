@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 import faust
 from faust.types import ChannelT, Message, StreamT
 
-from agents.desk import Desk, Work
-from agents.table import ProfileTable
-from agents.turns import Delivery
+from agents.state.processor import OutputBatch, Processor
+from agents.state.sequencer import InputRecord
+from agents.state.table import ProfileTable
 from streams import topics
 
 T = TypeVar("T")
@@ -46,15 +46,15 @@ class Flow:
         self,
         app: faust.App,
         events: ChannelT,
-        desk: Desk,
-        publish: Callable[[Work], Awaitable[None]],
+        processor: Processor,
+        publish: Callable[[OutputBatch], Awaitable[None]],
     ) -> None:
-        self.app, self.desk, self.store = app, desk, desk.store
-        app.Table("profiles", key_type=bytes, value_type=bytes, options={"store": desk.store})
+        self.app, self.processor, self.store = app, processor, processor.store
+        app.Table("profiles", key_type=bytes, value_type=bytes, options={"store": processor.store})
         self.failure: asyncio.Future[None] = app.loop.create_future()
-        self._thread = ThreadPoolExecutor(1, "desk")
+        self._thread = ThreadPoolExecutor(1, "processor")
         self._working = asyncio.Lock()
-        self._unpublished: asyncio.Queue[Work] = asyncio.Queue(UNPUBLISHED)
+        self._unpublished: asyncio.Queue[OutputBatch] = asyncio.Queue(UNPUBLISHED)
         self._tasks = [self.guard(self.publish(publish)), self.guard(self.tidy())]
 
         @app.agent(events)
@@ -67,21 +67,21 @@ class Flow:
         async for generation, waiting in batches(stream):
             while waiting and self.is_current(generation):
                 async with self._working:
-                    await self._unpublished.put(await self.off_loop(self.desk.work, waiting))
+                    await self._unpublished.put(await self.off_loop(self.processor.work, waiting))
 
-    async def publish(self, publish: Callable[[Work], Awaitable[None]]) -> None:
+    async def publish(self, publish: Callable[[OutputBatch], Awaitable[None]]) -> None:
         """Send all that is ready at once, so that it shares the broker's acknowledgements."""
         while True:
             ready = [await self._unpublished.get()]
             ready += [self._unpublished.get_nowait() for _ in range(self._unpublished.qsize())]
-            await publish(sum(ready, Work()))
+            await publish(sum(ready, OutputBatch()))
             for _ in ready:
                 self._unpublished.task_done()
 
     async def tidy(self) -> None:
         while True:
             await asyncio.sleep(60)
-            await self.off_loop(self.desk.shelf.drop_stale)
+            await self.off_loop(self.processor.cache.drop_stale)
 
     def is_current(self, generation: int) -> bool:
         """Whether events read in `generation` are still this worker's to handle."""
@@ -115,18 +115,18 @@ class Flow:
         self._thread.shutdown()
 
 
-async def batches(stream: StreamT) -> AsyncIterator[tuple[int, deque[Delivery]]]:
+async def batches(stream: StreamT) -> AsyncIterator[tuple[int, deque[InputRecord]]]:
     """The events that have arrived, by the group's generation, without waiting for more."""
-    generation, batch = 0, deque[Delivery]()
+    generation, batch = 0, deque[InputRecord]()
     async for event in stream.events():
         if event.message.generation_id != generation:
             generation, batch = event.message.generation_id or 0, deque()
-        batch.append(delivery(event.message))
+        batch.append(input_record(event.message))
         if len(batch) >= BATCH or stream.channel.empty():  # type: ignore[attr-defined]
             yield generation, batch
             batch = deque()
 
 
-def delivery(message: Message) -> Delivery:
+def input_record(message: Message) -> InputRecord:
     key, payload = message.key or b"", message.value or b""
-    return Delivery(message.partition, message.offset, message.timestamp, key, payload)
+    return InputRecord(message.partition, message.offset, message.timestamp, key, payload)

@@ -16,10 +16,10 @@ from pathlib import Path
 from random import Random
 from time import monotonic, time
 
-from faults_cluster import WORKERS, Faults
+from faults_cluster import WORKERS, FaultInjector
 from msgspec.structs import replace
 
-from agents.transports import connect
+from agents.runtime.transports import connect
 from onlinemt import Model
 from onlinemt.corpora import Corpus
 from streams.commands import Export
@@ -35,11 +35,11 @@ MIX = {
     "kill_broker": 1,
 }
 OVERLAP = 0.25  # How often a fault strikes before the last one is repaired.
-PATIENCE = 600  # Seconds after which a reply counts as lost.
+TIMEOUT = 600  # Seconds after which a reply counts as lost.
 RUN = "faults"
 
 
-class Crowd:
+class Population:
     """Translators with a profile each, who send every event once and wait for its reply."""
 
     def __init__(self, transport: Transport, pairs: Sequence, size: int) -> None:
@@ -83,7 +83,7 @@ class Crowd:
     async def _call(self, event: Request | PostEdit) -> None:
         reply = self.replies[event.translator, event.seq] = asyncio.Future()
         await self.transport.send(event)
-        await asyncio.wait_for(reply, PATIENCE)
+        await asyncio.wait_for(reply, TIMEOUT)
 
     async def _read(self) -> None:
         async for reply in self.transport.replies():
@@ -99,19 +99,19 @@ class Crowd:
                 first.set_result(reply)
 
 
-async def strike(crowd: Crowd, names: Sequence[str], random: Random) -> None:
-    faults, started = Faults(crowd.transport, random), monotonic()
-    await crowd.progress()
+async def inject(population: Population, names: Sequence[str], random: Random) -> None:
+    faults, started = FaultInjector(population.transport, random), monotonic()
+    await population.progress()
     for number, name in enumerate(names, 1):
         print(f"{monotonic() - started:5.0f} s: fault {number}, {name}", file=sys.stderr)
-        async with asyncio.timeout(PATIENCE):
+        async with asyncio.timeout(TIMEOUT):
             await getattr(faults, name)()
             if number < len(names) and random.random() < OVERLAP:
                 await asyncio.sleep(random.uniform(0.5, 8))
             else:
                 await faults.settle()
-                await crowd.progress()
-    crowd.stopping = True
+                await population.progress()
+    population.stopping = True
 
 
 async def compare(
@@ -119,21 +119,21 @@ async def compare(
 ) -> tuple[dict[str, int], dict[str, int]]:
     """Counts of what happened, and counts of what must not happen."""
     async with connect("local", model, WORKERS) as transport:
-        shaken = Crowd(transport, pairs, translators)
-        working = (shaken.work(name, think) for name in shaken.done)
-        await asyncio.gather(strike(shaken, faults, Random(seed)), *working)
-        wrong = [await shaken.held(name) != shaken.acknowledged(name) for name in shaken.done]
+        faulty = Population(transport, pairs, translators)
+        working = (faulty.work(name, think) for name in faulty.done)
+        await asyncio.gather(inject(faulty, faults, Random(seed)), *working)
+        wrong = [await faulty.held(name) != faulty.acknowledged(name) for name in faulty.done]
     async with connect("embedded", model) as transport:
-        quiet = Crowd(transport, pairs, translators)
-        await asyncio.gather(*(quiet.work(name, 0, n) for name, n in shaken.done.items()))
+        quiet = Population(transport, pairs, translators)
+        await asyncio.gather(*(quiet.work(name, 0, n) for name, n in faulty.done.items()))
     differing = Counter(
         seq % 2
-        for (name, seq), reply in shaken.replies.items()
+        for (name, seq), reply in faulty.replies.items()
         if reply.result() != quiet.replies[name, seq].result()
     )
-    happened = {"Post-edits acknowledged": sum(shaken.done.values())}
-    return happened | {"Replies that came again": shaken.repeats}, {
-        "Repeated replies that differ from the first": shaken.contradictions,
+    happened = {"Post-edits acknowledged": sum(faulty.done.values())}
+    return happened | {"Replies that came again": faulty.repeats}, {
+        "Repeated replies that differ from the first": faulty.contradictions,
         "Profiles that do not hold each acknowledged post-edit once, in order": sum(wrong),
         "Suggestions that differ from the quiet run's": differing[0],
         "Outcomes whose scores or updates differ from the quiet run's": differing[1],

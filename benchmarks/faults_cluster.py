@@ -5,13 +5,13 @@ import os
 import signal
 from random import Random
 
-from agents.cluster import LocalCluster
+from agents.runtime.cluster import LocalCluster
 from streams.transport import Transport
 
 WORKERS = 2
 
 
-class Faults:
+class FaultInjector:
     """Each returns as soon as the harm is done. `settle` waits for the repair."""
 
     def __init__(self, transport: Transport, random: Random) -> None:

@@ -12,7 +12,7 @@ from math import ceil
 from pathlib import Path
 
 from figures import heading, machine, row
-from streaming_cluster import CROWD, Played, bench, flat_out
+from streaming_cluster import TRANSLATORS, Measurement, bench, flat_out
 from streaming_library import Loop, profile_sizes
 
 from onlinemt import Model
@@ -54,15 +54,19 @@ class Benchmark:
         one, two = (each.summary.segments_per_second for each in played.values())
         self.top_rate, cores = two, played[2].cores
         used = ", ".join(f"{name} {share:.2f}" for name, share in cores.items())
-        row("Segments a second through Kafka, two workers", "", f"{two:.1f} (cores: {used})")
-        row("Segments a second for each core that workers use", "", f"{two / cores['workers']:.1f}")
+        row("Segments per second through Kafka, two workers", "", f"{two:.1f} (cores: {used})")
+        row(
+            "Segments per second for each core that workers use",
+            "",
+            f"{two / cores['workers']:.1f}",
+        )
         for scored, measure, target in (
             (True, "Against the library doing the same work in two processes", "0.7 or more"),
             (False, "Against the library with no baseline and no scores", ""),
         ):
-            bare = Loop(self.model, self.pairs, CROWD, seconds, scored).rate(processes=2)
-            row(measure, target, f"{two / bare:.2f} (of {bare:.1f} a second)")
-        row("Two workers against one", "1.6 or more", f"{two / one:.2f} (of {one:.1f} a second)")
+            bare = Loop(self.model, self.pairs, TRANSLATORS, seconds, scored).rate(processes=2)
+            row(measure, target, f"{two / bare:.2f} (of {bare:.1f} per second)")
+        row("Two workers against one", "1.6 or more", f"{two / one:.2f} (of {one:.1f} per second)")
         row(
             "The model's memory in two workers",
             "Shared",
@@ -86,12 +90,16 @@ class Benchmark:
                 before = cluster.private_bytes()
                 played = await cluster.play(scenario, self.pairs)
                 each = (cluster.private_bytes() - before) / max(1, played.summary.segments)
-            crowd = f"{rate * MEAN_SECONDS:,.0f}"
+            translators = f"{rate * MEAN_SECONDS:,.0f}"
             if holds(played):
-                row("The most translators at that p99", "Toward 5,000", f"{crowd}: {load(played)}")
+                row(
+                    "The most translators at that p99",
+                    "Toward 5,000",
+                    f"{translators}: {load(played)}",
+                )
                 row("A worker's memory for each new translator", "", f"{each / 1000:,.0f} kB")
                 return
-            row("Too many translators for that p99", "", f"{crowd}: {load(played)}")
+            row("Too many translators for that p99", "", f"{translators}: {load(played)}")
             rate -= 0.1 * self.top_rate
 
     async def human(self) -> None:
@@ -115,12 +123,14 @@ class Benchmark:
         scenario = arriving([10_000 / MEAN_SECONDS], seconds, mode=Mode.RERANK)
         async with self.cluster() as cluster:
             # Every worker meets every sentence, since a quarter of the translators pass each.
-            filling = Scenario(mode=Mode.RERANK, translators=CROWD, segments=CACHED_PAIRS // 4)
+            filling = Scenario(
+                mode=Mode.RERANK, translators=TRANSLATORS, segments=CACHED_PAIRS // 4
+            )
             await cluster.play(filling, cached)
             played = await cluster.play(scenario, cached)
             top = await cluster.play(flat_out(10 * self.scale, mode=Mode.RERANK), cached)
         row("10,000 translators on cached N-best lists", "p99 under 1 s", load(played))
-        row("The same, flat out", "", f"{top.summary.segments_per_second:.0f} segments a second")
+        row("The same, flat out", "", f"{top.summary.segments_per_second:.0f} segments per second")
 
     async def profile(self) -> None:
         young, old = ceil(1000 * self.scale), ceil(10_000 * self.scale)
@@ -144,17 +154,17 @@ def step_p99(rows: Sequence[Row], step: int, seconds: float) -> float:
     return percentiles([row.latency_ms for row in asked_in]).p99
 
 
-def holds(played: Played) -> bool:
+def holds(played: Measurement) -> bool:
     return played.summary.latency_ms.p99 < TARGET_MS and not played.summary.counts["errors"]
 
 
-def load(played: Played) -> str:
+def load(played: Measurement) -> str:
     summary = played.summary
     latency, requests = summary.latency_ms, summary.counts.get("requests", 0)
     strained = any("bottleneck" in warning for warning in summary.warnings)
     return (
         f"p99 {latency.p99:,.0f} ms, p50 {latency.p50:,.0f} ms, "
-        f"{requests / summary.seconds:.1f} requests a second, {summary.counts['errors']} errors"
+        f"{requests / summary.seconds:.1f} requests per second, {summary.counts['errors']} errors"
         + ("; the simulator fell behind" if strained else "")
     )
 

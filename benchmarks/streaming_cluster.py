@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import psutil
 
-from agents.transports import connect
+from agents.runtime.transports import connect
 from onlinemt import Model
 from onlinemt.corpora import Pair
 from simulator.records import Row, Summary
@@ -19,10 +19,10 @@ from simulator.simulation import Simulator, new_run_name
 from simulator.summarise import summarise
 from streams.transport import Transport
 
-CROWD = 48  # Translators who keep two workers busy, with some on every partition.
+TRANSLATORS = 48  # Translators who keep two workers busy, with some on every partition.
 
 
-class Played(NamedTuple):
+class Measurement(NamedTuple):
     summary: Summary
     rows: list[Row]
     cores: dict[str, float]  # How many the workers, the broker and the simulator each used.
@@ -32,18 +32,18 @@ class Bench:
     def __init__(self, transport: Transport, model: Path) -> None:
         self.transport, self.model = transport, model.resolve()
 
-    async def play(self, scenario: Scenario, pairs: Sequence[Pair]) -> Played:
+    async def play(self, scenario: Scenario, pairs: Sequence[Pair]) -> Measurement:
         model = Model.load(self.model)
         roster = Roster(scenario, pairs, (model.source_language, model.target_language))
         with TemporaryDirectory() as folder, RunWriter(Path(folder)) as writer:
             simulator = Simulator(roster, writer, new_run_name())
-            before = self._processor_seconds()
+            before = self._cpu_seconds()
             await simulator.play(self.transport, lambda reply: None)
-            after = self._processor_seconds()
+            after = self._cpu_seconds()
             summary = summarise(simulator, writer, {"kafka": "local"})
             writer.finish(summary)
             cores = {name: (after[name] - before[name]) / summary.seconds for name in after}
-            return Played(summary, list(read_rows(Path(folder))), cores)
+            return Measurement(summary, list(read_rows(Path(folder))), cores)
 
     def private_bytes(self) -> int:
         """The memory that the workers do not share."""
@@ -58,7 +58,7 @@ class Bench:
     def _workers(self) -> list[psutil.Process]:
         return [psutil.Process(pid) for pid in self.transport.cluster.pids]
 
-    def _processor_seconds(self) -> dict[str, float]:
+    def _cpu_seconds(self) -> dict[str, float]:
         simulator, workers = psutil.Process(), self._workers()
         broker = [child for child in simulator.children() if child not in workers]
         groups = {"workers": workers, "broker": broker, "simulator": [simulator]}
@@ -66,7 +66,7 @@ class Bench:
 
 
 def flat_out(seconds: float, **more) -> Scenario:
-    return Scenario(stages=(Stage(shape="hold", seconds=seconds, translators=CROWD),), **more)
+    return Scenario(stages=(Stage(shape="hold", seconds=seconds, translators=TRANSLATORS),), **more)
 
 
 @asynccontextmanager

@@ -22,7 +22,7 @@ class Loop(NamedTuple):
     scored: bool  # Whether it also makes the baseline's translation and scores both, as agents do.
 
     def rate(self, processes: int) -> float:
-        """Segments a second, with the translators shared out among the processes."""
+        """Segments per second, with the translators shared out among the processes."""
         context = multiprocessing.get_context("spawn")
         with context.Manager() as manager, context.Pool(processes) as pool:
             ready = manager.Barrier(processes)
@@ -31,10 +31,10 @@ class Loop(NamedTuple):
     def part(self, part: int, parts: int, ready) -> float:
         model, work = Model.load(self.model), Work(self.pairs, self.translators, None)
         warm_up(model)
-        desks = [(Profile(model), work.stream(n)) for n in range(part, self.translators, parts)]
+        profiles = [(Profile(model), work.stream(n)) for n in range(part, self.translators, parts)]
         ready.wait()
         started, done = time.monotonic(), 0
-        for profile, stream in cycle(desks):
+        for profile, stream in cycle(profiles):
             source, post_edit, _ = next(stream)
             suggestion = profile.translate(source)
             profile.learn(suggestion, post_edit)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from agents.monitor import Tally, serving
-from agents.transports import connect
-from agents.web import check_exposure
+from agents.runtime.transports import connect
+from agents.runtime.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
 from simulator.interrupts import InterruptError, Interrupts
 from simulator.records import Summary

@@ -15,12 +15,12 @@ CONNECT_SECONDS = 8
 
 
 class Admin:
-    def __init__(self, access: Access, patience: float = CONNECT_SECONDS) -> None:
+    def __init__(self, access: Access, timeout: float = CONNECT_SECONDS) -> None:
         # kafka-python logs each retry as an error. What matters is raised.
         logging.getLogger("kafka").setLevel(logging.CRITICAL)
         try:
             self.client = KafkaAdminClient(
-                **access.client_settings(), bootstrap_timeout_ms=int(patience * 1000)
+                **access.client_settings(), bootstrap_timeout_ms=int(timeout * 1000)
             )
         except (KafkaError, OSError) as error:
             raise unreachable(access, error) from None

@@ -105,7 +105,7 @@ class Broker:
             self.child.kill()
 
     def failure(self) -> CatstreamError:
-        return CatstreamError(f"Kafka stopped.\n{self.child.last_words() if self.child else ''}")
+        return CatstreamError(f"Kafka stopped.\n{self.child.log_tail() if self.child else ''}")
 
 
 @asynccontextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 
 # The pipe on standard input closes when this process ends, even by SIGKILL. A subshell waits for
 # that and kills the child's own process group.
-LEASH = 'exec 3<&0; (trap "" TERM; read _ <&3; kill -9 0) & exec "$@" </dev/null 3<&-'
+WATCHDOG = 'exec 3<&0; (trap "" TERM; read _ <&3; kill -9 0) & exec "$@" </dev/null 3<&-'
 
 
 class Child:
@@ -21,7 +21,7 @@ class Child:
         self.log = log
         with log.open("ab") as output:
             self.process = subprocess.Popen(
-                ["sh", "-c", LEASH, "sh", *command],
+                ["sh", "-c", WATCHDOG, "sh", *command],
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
@@ -39,12 +39,12 @@ class Child:
         self.kill()
         return self.process.returncode
 
-    async def stop(self, patience: float = 30) -> None:
+    async def stop(self, timeout: float = 30) -> None:
         """Ask it to stop, and kill it if it does not."""
         self.process.terminate()
         try:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.wait(), patience)
+                await asyncio.wait_for(self.wait(), timeout)
         finally:
             self.kill()
 
@@ -55,7 +55,7 @@ class Child:
             self.process.stdin.close()  # Ends the subshell.
         self.process.wait()
 
-    def last_words(self) -> str:
+    def log_tail(self) -> str:
         lines = self.log.read_text(errors="replace").splitlines()
         return "\n".join([line for line in lines if not line.startswith("\t")][-8:])
 

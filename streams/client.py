@@ -1,4 +1,4 @@
-"""The half of a transport that is the same whatever carries the bytes."""
+"""What the Kafka and the embedded client share: encoding, and passing replies to readers."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ from streams.transport import Cluster
 Inbox = asyncio.Queue[Reply | BaseException]
 
 
-class Client(ABC):
+class BaseClient(ABC):
     cluster: Cluster | None = None
     partitions = 1
 
@@ -27,11 +27,11 @@ class Client(ABC):
 
     @abstractmethod
     async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
-        """Carry bytes to the agents."""
+        """Put a record on the events topic."""
 
     @abstractmethod
     async def announce(self, notice: Notice) -> None:
-        """Carry a notice to every reader of replies."""
+        """Send a notice to every reader of replies."""
 
     async def send(self, event: Event | Notice) -> None:
         if isinstance(event, Notice):
@@ -64,7 +64,7 @@ class Client(ABC):
         parts = await asyncio.gather(*(self._list(run, n) for n in range(self.partitions)))
         return sorted({name for part in parts for name in part})
 
-    def deliver(self, messages: Iterable[Reply | Answer]) -> None:
+    def dispatch(self, messages: Iterable[Reply | Answer]) -> None:
         inboxes = list(self._inboxes)
         for message in messages:
             if not isinstance(message, Answer):

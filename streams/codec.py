@@ -23,7 +23,7 @@ class RefusedError(InputError):
         self.cause = cause
 
 
-class Versioned(msgspec.Struct):
+class MessageVersion(msgspec.Struct):
     version: int = VERSION
 
 
@@ -47,7 +47,7 @@ def decode_reply(payload: bytes) -> Reply | Answer:
 def decode(decoder: msgspec.json.Decoder, payload: bytes) -> Any:
     try:
         # The version comes first, because a later one may have any other fields.
-        check_version(msgspec.json.decode(payload, type=Versioned).version, "message")
+        check_version(msgspec.json.decode(payload, type=MessageVersion).version, "message")
         return decoder.decode(payload)
     except UNREADABLE as error:
         raise RefusedError("malformed", f"The message cannot be read: {error!s:.200}") from None

@@ -8,7 +8,7 @@ from onlinemt.modes import Mode
 from onlinemt.scoring import Score
 from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
 
-VERSION = 1
+VERSION = 1  # Of events, replies and commands. Stored records have their own.
 
 NEXT = 2**53  # As `seq` or `segment`: let the agent give the translator's next number.
 
@@ -56,10 +56,15 @@ class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
     source: str | None = None  # Lets a segment be learned that was never requested, or long ago.
 
 
-class Suggestion(Addressed, frozen=True, kw_only=True, tag="suggestion"):
+class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
+    """The translation to show for a request."""
+
     segment: int
     text: str
     match: int  # The best fuzzy match in the profile's memory, from 0 to 100.
+
+
+Suggestion = SuggestionReply  # Its public name, which `onlinemt.Suggestion` has too.
 
 
 class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
@@ -106,4 +111,4 @@ class Notice(Message, frozen=True, kw_only=True, tag="notice"):
 
 
 Event = SessionStart | SessionEnd | Request | PostEdit
-Reply = Suggestion | Outcome | Rejection | Notice
+Reply = SuggestionReply | Outcome | Rejection | Notice

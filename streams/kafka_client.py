@@ -12,7 +12,7 @@ from kafka.errors import KafkaError
 from streams import codec, topics
 from streams.access import Access
 from streams.admin import CONNECT_SECONDS, Admin, unreachable
-from streams.client import Client
+from streams.client import BaseClient
 from streams.commands import Answer
 from streams.events import Notice, Reply
 
@@ -22,7 +22,7 @@ MAX_BACKLOG = 10_000  # Replies read ahead of the reader.
 GAUGE_SECONDS = 2
 
 
-class KafkaClient(Client):
+class KafkaClient(BaseClient):
     def __init__(self, access: Access) -> None:
         super().__init__()
         self.access = access
@@ -33,8 +33,8 @@ class KafkaClient(Client):
         self._gauges: dict[str, int] = {}
         self._readings: dict[str, asyncio.Future[None]] = {}
 
-    def open(self, history: bool, patience: float) -> None:
-        self.admin = Admin(self.access, patience)
+    def open(self, history: bool, timeout: float) -> None:
+        self.admin = Admin(self.access, timeout)
         self._clients.callback(self.admin.close)
         self.partitions = self.admin.partitions
         settings = self.access.client_settings() | {"metrics_enabled": False}
@@ -85,14 +85,14 @@ class KafkaClient(Client):
             while not self._closing.is_set():
                 records = [r for batch in consumer.poll(timeout_ms=200).values() for r in batch]
                 if replies := [reply for record in records if (reply := read(record.value))]:
-                    self._loop.call_soon_threadsafe(self._deliver_and_measure, replies)
+                    self._loop.call_soon_threadsafe(self._dispatch_and_measure, replies)
                 while self._is_ahead and not self._closing.wait(0.05):
-                    self._loop.call_soon_threadsafe(self._deliver_and_measure, [])
+                    self._loop.call_soon_threadsafe(self._dispatch_and_measure, [])
         except Exception as error:
             self._give_up(error)
 
-    def _deliver_and_measure(self, replies: list[Reply | Answer]) -> None:
-        self.deliver(replies)
+    def _dispatch_and_measure(self, replies: list[Reply | Answer]) -> None:
+        self.dispatch(replies)
         self._is_ahead = self.backlog() > MAX_BACKLOG
 
     async def _gauge(self, measure: Callable[[], int]) -> int:
@@ -131,11 +131,11 @@ def read(payload: bytes | None) -> Reply | Answer | None:
 
 @asynccontextmanager
 async def kafka_client(
-    access: Access, history: bool = False, patience: float = CONNECT_SECONDS
+    access: Access, history: bool = False, timeout: float = CONNECT_SECONDS
 ) -> AsyncIterator[KafkaClient]:
     client = KafkaClient(access)
     try:
-        await asyncio.to_thread(client.open, history, patience)
+        await asyncio.to_thread(client.open, history, timeout)
         yield client
     finally:
         await asyncio.to_thread(client.close)

@@ -5,14 +5,14 @@ from functools import lru_cache
 from kafka.partitioner import murmur2
 
 from streams.commands import Answer
-from streams.events import Message, Notice, Outcome, Rejection, Suggestion
+from streams.events import Message, Notice, Outcome, Rejection, SuggestionReply
 
 GROUP = "catstream"  # The workers' consumer group.
 
 EVENTS = "catstream-events"
 CHANGELOG = "catstream-profiles-changelog"
 REPLIES: dict[type[Message], str] = {
-    Suggestion: "catstream-suggestions",
+    SuggestionReply: "catstream-suggestions",
     Outcome: "catstream-outcomes",
     Rejection: "catstream-rejects",
     Notice: "catstream-notices",

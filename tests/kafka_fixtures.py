@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
-PATIENCE = 600  # A first run fetches Kafka and compiles the kernels.
+TIMEOUT = 600  # A first run fetches Kafka and compiles the kernels.
 
 
 class Service:
@@ -21,7 +21,7 @@ class Service:
             self.process = subprocess.Popen(command, stdout=output, stderr=output, env=env)
 
     def wait_for(self, pattern):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not (found := re.search(pattern, self.log.read_text())):
             assert self.process.poll() is None, self.log.read_text()
             assert time.monotonic() < deadline, self.log.read_text()

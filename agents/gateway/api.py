@@ -25,13 +25,13 @@ class Route(NamedTuple):
 
 PROFILE = "/v1/profiles/{profile}"
 ROUTES = [
-    Route("POST", "/v1/translate", Service.translate, bodies.Segment, bodies.Suggestion),
-    Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEdit, bodies.Outcome),
-    Route("GET", "/v1/languages", Service.languages, gives=bodies.Languages),
-    Route("GET", "/v1/profiles", Service.list_profiles, gives=bodies.Profiles),
-    Route("GET", PROFILE, Service.inspect, gives=bodies.Profile),
+    Route("POST", "/v1/translate", Service.translate, bodies.SegmentBody, bodies.SuggestionBody),
+    Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEditBody, bodies.OutcomeBody),
+    Route("GET", "/v1/languages", Service.languages, gives=bodies.LanguagesBody),
+    Route("GET", "/v1/profiles", Service.list_profiles, gives=bodies.ProfilesBody),
+    Route("GET", PROFILE, Service.inspect, gives=bodies.ProfileBody),
     Route("DELETE", PROFILE, Service.delete),
-    Route("POST", PROFILE + "/pairs", Service.seed, takes=bodies.Seed),
+    Route("POST", PROFILE + "/pairs", Service.seed, takes=bodies.SeedBody),
     Route("GET", PROFILE + "/tmx", Service.export, gives=TMX),
     Route("DELETE", PROFILE + "/translators/{translator}", Service.forget),
 ]

@@ -20,7 +20,7 @@ SegmentId = Annotated[
 ]
 
 
-class Segment(Struct, kw_only=True, forbid_unknown_fields=True):
+class SegmentBody(Struct, kw_only=True, forbid_unknown_fields=True):
     """A source to translate. The profile is the translator's own unless it is named."""
 
     source: Text
@@ -34,7 +34,7 @@ class Segment(Struct, kw_only=True, forbid_unknown_fields=True):
         check_name(self.profile)
 
 
-class PostEdit(Segment, kw_only=True):
+class PostEditBody(SegmentBody, kw_only=True):
     """A segment and its final translation. Another of the same segment replaces it."""
 
     post_edit: Text
@@ -44,7 +44,7 @@ class PostEdit(Segment, kw_only=True):
         check_text(self.post_edit, "post_edit")
 
 
-class Pair(Struct, forbid_unknown_fields=True):
+class PairBody(Struct, forbid_unknown_fields=True):
     """A source and its translation."""
 
     source: Text
@@ -55,24 +55,24 @@ class Pair(Struct, forbid_unknown_fields=True):
         check_text(self.target, "target")
 
 
-class Seed(Struct, forbid_unknown_fields=True):
+class SeedBody(Struct, forbid_unknown_fields=True):
     """Pairs from a memory or a glossary. Forgetting their translator takes them out again."""
 
-    pairs: Annotated[list[Pair], Meta(min_length=1, max_length=MAX_SEED_PAIRS)]
+    pairs: Annotated[list[PairBody], Meta(min_length=1, max_length=MAX_SEED_PAIRS)]
     translator: Name = DEFAULT_TRANSLATOR
 
     def __post_init__(self) -> None:
         check_name(self.translator)
 
 
-class Suggestion(Struct):
+class SuggestionBody(Struct):
     """A translation that reflects every post-edit answered before it was asked for."""
 
     suggestion: str
     match: Match
 
 
-class Outcome(Struct):
+class OutcomeBody(Struct):
     """What was shown for the segment, its BLEUMIX against the post-edit, and what was learned."""
 
     suggestion: str
@@ -82,7 +82,7 @@ class Outcome(Struct):
     learned: Annotated[list[tuple[str, str]], Meta(description="The first few new phrase pairs.")]
 
 
-class Profile(Struct):
+class ProfileBody(Struct):
     """All that has been learned under one name."""
 
     name: str
@@ -92,20 +92,20 @@ class Profile(Struct):
     translators: Annotated[dict[str, int], Meta(description="How many segments each taught.")]
 
 
-class Profiles(Struct):
+class ProfilesBody(Struct):
     """The names of the profiles, sorted."""
 
     profiles: list[str]
 
 
-class Languages(Struct):
+class LanguagesBody(Struct):
     """What the model translates."""
 
     source: str
     target: str
 
 
-class Error(Struct):
+class ErrorBody(Struct):
     """Why a call was refused."""
 
     error: str

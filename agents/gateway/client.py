@@ -10,26 +10,26 @@ from aiohttp import ClientError, ClientSession, ClientTimeout
 from yarl import URL
 
 from agents.gateway import bodies
-from agents.web import TOKEN_VARIABLE
+from agents.runtime.web import TOKEN_VARIABLE
 from onlinemt.errors import CatstreamError, InputError
 
 T = TypeVar("T")
 
 
-class Client:
+class GatewayClient:
     def __init__(self, session: ClientSession, url: URL) -> None:
         self._session, self._url = session, url
 
-    async def languages(self) -> bodies.Languages:
-        return await self._fetch(bodies.Languages, "languages")
+    async def languages(self) -> bodies.LanguagesBody:
+        return await self._fetch(bodies.LanguagesBody, "languages")
 
     async def profiles(self) -> list[str]:
-        return (await self._fetch(bodies.Profiles, "profiles")).profiles
+        return (await self._fetch(bodies.ProfilesBody, "profiles")).profiles
 
-    async def inspect(self, profile: str) -> bodies.Profile:
-        return await self._fetch(bodies.Profile, "profiles", profile)
+    async def inspect(self, profile: str) -> bodies.ProfileBody:
+        return await self._fetch(bodies.ProfileBody, "profiles", profile)
 
-    async def seed(self, profile: str, seed: bodies.Seed) -> None:
+    async def seed(self, profile: str, seed: bodies.SeedBody) -> None:
         await self._call("POST", "profiles", profile, "pairs", body=msgspec.json.encode(seed))
 
     async def export(self, profile: str) -> bytes:
@@ -58,7 +58,7 @@ class Client:
         if response.status == 401:
             raise InputError(f"{self._url} needs its token: set {TOKEN_VARIABLE} or --token.")
         kind = InputError if response.status < 429 else CatstreamError
-        raise kind(self._decode(text, bodies.Error).error)
+        raise kind(self._decode(text, bodies.ErrorBody).error)
 
     def _decode(self, text: bytes, kind: type[T]) -> T:
         try:
@@ -68,11 +68,11 @@ class Client:
 
 
 @asynccontextmanager
-async def calling(url: str, token: str | None) -> AsyncIterator[Client]:
+async def calling(url: str, token: str | None) -> AsyncIterator[GatewayClient]:
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     timeout = ClientTimeout(sock_connect=15, sock_read=600)
     async with ClientSession(headers=headers, timeout=timeout) as session:
-        yield Client(session, parse(url))
+        yield GatewayClient(session, parse(url))
 
 
 def parse(text: str) -> URL:

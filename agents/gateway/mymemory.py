@@ -42,7 +42,7 @@ class Set(Fields, kw_only=True):
 
 
 async def get(service: Service, fields: Get, whose: Json) -> Json:
-    segment = msgspec.convert(whose | {"source": fields.q}, bodies.Segment)
+    segment = msgspec.convert(whose | {"source": fields.q}, bodies.SegmentBody)
     reply = await service.translate(segment)
     is_exact = reply.match == 100
     if fields.mt == "0" and not is_exact:
@@ -69,7 +69,9 @@ async def get(service: Service, fields: Get, whose: Json) -> Json:
 
 
 async def set_(service: Service, fields: Set, whose: Json) -> Json:
-    edit = msgspec.convert(whose | {"source": fields.seg, "post_edit": fields.tra}, bodies.PostEdit)
+    edit = msgspec.convert(
+        whose | {"source": fields.seg, "post_edit": fields.tra}, bodies.PostEditBody
+    )
     await service.post_edit(edit)
     return answer("OK", responseDetails=[number(edit)])
 
@@ -108,7 +110,7 @@ async def form(request: web.Request) -> Json:
         raise InputError(f"The form cannot be read: {error}") from None
 
 
-def check_languages(pair: str, model: bodies.Languages) -> None:
+def check_languages(pair: str, model: bodies.LanguagesBody) -> None:
     """Regions do not count, because some clients add one of their own choice."""
     if list(map(primary, pair.split("|"))) != [primary(model.source), primary(model.target)]:
         raise InputError(f"This server translates {model.source}|{model.target}, not {pair:.40}.")

@@ -1,5 +1,6 @@
 """The OpenAPI description, made from the routes and their types."""
 
+import json
 import re
 from importlib.metadata import version
 from inspect import getdoc
@@ -30,7 +31,7 @@ def describe() -> Json:
     for path, (fields, _) in mymemory.PATHS.items():
         paths[path] = mymemory_operations(path, fields)
     types = [each for route in api.ROUTES for each in (route.takes, route.gives)]
-    named = [bodies.Error, *(each for each in types if isinstance(each, type))]
+    named = [bodies.ErrorBody, *(each for each in types if isinstance(each, type))]
     return {
         "openapi": "3.1.0",
         "info": {
@@ -41,10 +42,16 @@ def describe() -> Json:
         "paths": paths,
         "security": [{}, {"token": []}],
         "components": {
-            "schemas": msgspec.json.schema_components(named, ref_template=REFERENCE)[1],
+            "schemas": schemas(named),
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
         },
     }
+
+
+def schemas(types: list[type]) -> Json:
+    """A schema is named as its class is, without the ending `Body`."""
+    components = msgspec.json.schema_components(types, ref_template=REFERENCE)[1]
+    return json.loads(re.sub(r'(?<=\w)Body"', '"', json.dumps(components)))
 
 
 def operation(route: api.Route) -> Json:
@@ -57,7 +64,7 @@ def operation(route: api.Route) -> Json:
         "operationId": route.action.__name__,
         "summary": getdoc(route.action),
         "parameters": path_parameters(route.path),
-        "responses": success | refusals(reference(bodies.Error)),
+        "responses": success | refusals(reference(bodies.ErrorBody)),
     }
     return described | (body([JSON], reference(route.takes)) if route.takes else {})
 
@@ -103,4 +110,4 @@ def response(description: str | None, kind: str, schema: Json) -> Json:
 
 
 def reference(struct: type) -> Json:
-    return {"$ref": REFERENCE.format(name=struct.__name__)}
+    return {"$ref": REFERENCE.format(name=struct.__name__.removesuffix("Body"))}

@@ -6,7 +6,7 @@ from aiohttp.typedefs import Handler
 
 from agents.gateway import bodies, mymemory
 from agents.gateway.api import as_json
-from agents.gateway.line import BusyProfileError, UnavailableError
+from agents.gateway.rpc import BusyProfileError, UnavailableError
 from agents.gateway.service import NotFoundError
 from onlinemt.errors import CatstreamError, InputError
 from streams.codec import RefusedError
@@ -23,7 +23,7 @@ async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
         status, reason = diagnose(error)
         resource = request.match_info.route.resource
         is_mymemory = resource is not None and resource.canonical in mymemory.PATHS
-        body = mymemory.refusal(status, reason) if is_mymemory else bodies.Error(reason)
+        body = mymemory.refusal(status, reason) if is_mymemory else bodies.ErrorBody(reason)
         response = as_json(body, status)
         if isinstance(error, UnavailableError):
             response.headers["Retry-After"] = str(RETRY_SECONDS)

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from agents.gateway import bodies
-from agents.gateway.client import Client
+from agents.gateway.client import GatewayClient
 from onlinemt.corpora import Corpus
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.languages import primary
@@ -23,7 +23,7 @@ class Counts:
     long: int = 0
 
 
-def read(path: Path, source: str | None, target: str | None, model: bodies.Languages) -> Corpus:
+def read(path: Path, source: str | None, target: str | None, model: bodies.LanguagesBody) -> Corpus:
     """The corpus in the model's languages, of any region unless one is given."""
     source, target = source or primary(model.source), target or primary(model.target)
     if (primary(source), primary(target)) != (primary(model.source), primary(model.target)):
@@ -34,12 +34,16 @@ def read(path: Path, source: str | None, target: str | None, model: bodies.Langu
 
 
 async def seed(
-    client: Client, profile: str, translator: str, corpus: Corpus, progress: Callable[[int], None]
+    client: GatewayClient,
+    profile: str,
+    translator: str,
+    corpus: Corpus,
+    progress: Callable[[int], None],
 ) -> Counts:
     counts = Counts()
     for batch in batches(usable(corpus, counts)):
         try:
-            await client.seed(profile, bodies.Seed(batch, translator))
+            await client.seed(profile, bodies.SeedBody(batch, translator))
         except CatstreamError as error:
             if counts.learned:
                 advice = f"Before trying again, make {profile} forget {translator}."
@@ -53,17 +57,17 @@ async def seed(
     return counts
 
 
-def usable(corpus: Corpus, counts: Counts) -> Iterator[bodies.Pair]:
+def usable(corpus: Corpus, counts: Counts) -> Iterator[bodies.PairBody]:
     for source, target, _ in corpus:
         if max(len(source), len(target)) > MAX_SEGMENT_CHARACTERS:
             counts.long += 1
         else:
-            yield bodies.Pair(source, target)
+            yield bodies.PairBody(source, target)
 
 
-def batches(pairs: Iterable[bodies.Pair]) -> Iterator[list[bodies.Pair]]:
+def batches(pairs: Iterable[bodies.PairBody]) -> Iterator[list[bodies.PairBody]]:
     """As many pairs at a time as one call may hold."""
-    batch: list[bodies.Pair] = []
+    batch: list[bodies.PairBody] = []
     size = ENVELOPE_BYTES
     for pair in pairs:
         weight = len(msgspec.json.encode(pair)) + 1

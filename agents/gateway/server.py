@@ -8,11 +8,11 @@ from pathlib import Path
 from aiohttp import web
 
 from agents.gateway import api, bodies, mymemory, openapi, refusals
-from agents.gateway.line import RUN, Capacity, Line
+from agents.gateway.rpc import RUN, Capacity, RpcClient
 from agents.gateway.service import Service
 from agents.monitor import Tally
 from agents.monitor import server as monitor
-from agents.web import listening
+from agents.runtime.web import listening
 from streams.events import Reply
 from streams.transport import Transport
 
@@ -28,28 +28,28 @@ async def serving(
     capacity: Capacity | None = None,
 ) -> AsyncIterator[str]:
     """Yield the gateway's address. A failure of the transport ends the block with its error."""
-    line, tally = Line(transport, capacity or Capacity()), Tally()
+    rpc, tally = RpcClient(transport, capacity or Capacity()), Tally()
     try:
         async with asyncio.TaskGroup() as tasks:
-            chores = [
-                tasks.create_task(relay(transport.replies(), line, tally)),
+            background = [
+                tasks.create_task(relay(transport.replies(), rpc, tally)),
                 tasks.create_task(monitor.watch_cluster(tally, transport.lag, transport.workers)),
             ]
-            async with listening(application(Service(line), tally), host, port, token) as url:
+            async with listening(application(Service(rpc), tally), host, port, token) as url:
                 yield url
-            for chore in chores:
-                chore.cancel()
+            for task in background:
+                task.cancel()
     except ExceptionGroup as errors:
         raise errors.exceptions[0] from None
     finally:
-        line.close()
+        rpc.close()
 
 
-async def relay(replies: AsyncIterator[Reply], line: Line, tally: Tally) -> None:
+async def relay(replies: AsyncIterator[Reply], rpc: RpcClient, tally: Tally) -> None:
     async for reply in replies:
         if reply.run == RUN:
             tally.observe(reply)
-            line.hear(reply)
+            rpc.resolve(reply)
 
 
 def application(service: Service, tally: Tally) -> web.Application:

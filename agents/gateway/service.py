@@ -8,7 +8,7 @@ from uuid import uuid4
 from xxhash import xxh3_64_intdigest
 
 from agents.gateway import bodies
-from agents.gateway.line import RUN, Line
+from agents.gateway.rpc import RUN, RpcClient
 from onlinemt.corpora import Pair, write_tmx
 from onlinemt.corpora.corpus import tidy
 from onlinemt.errors import InputError
@@ -20,21 +20,21 @@ class NotFoundError(InputError):
 
 
 class Service:
-    def __init__(self, line: Line) -> None:
-        self._line = line
-        self._languages: bodies.Languages | None = None
+    def __init__(self, rpc: RpcClient) -> None:
+        self._rpc = rpc
+        self._languages: bodies.LanguagesBody | None = None
 
-    async def translate(self, segment: bodies.Segment) -> bodies.Suggestion:
+    async def translate(self, segment: bodies.SegmentBody) -> bodies.SuggestionBody:
         """Translate a segment."""
         request = events.Request(**address(segment), source=segment.source)
-        reply = cast(events.Suggestion, await self._line.send(request))
-        return bodies.Suggestion(reply.text, reply.match)
+        reply = cast(events.SuggestionReply, await self._rpc.send(request))
+        return bodies.SuggestionBody(reply.text, reply.match)
 
-    async def post_edit(self, edit: bodies.PostEdit) -> bodies.Outcome:
+    async def post_edit(self, edit: bodies.PostEditBody) -> bodies.OutcomeBody:
         """Teach a post-edit. The answer comes once it is learned and stored."""
         event = events.PostEdit(**address(edit), source=edit.source, text=edit.post_edit)
-        outcome = cast(events.Outcome, await self._line.send(event))
-        return bodies.Outcome(
+        outcome = cast(events.Outcome, await self._rpc.send(event))
+        return bodies.OutcomeBody(
             suggestion=outcome.suggestion,
             baseline=outcome.baseline,
             bleumix_suggestion=outcome.suggestion_score.bleumix,
@@ -42,27 +42,27 @@ class Service:
             learned=list(outcome.learned),
         )
 
-    async def languages(self) -> bodies.Languages:
+    async def languages(self) -> bodies.LanguagesBody:
         """Name the model's languages."""
         if self._languages is None:
-            answer = await self._line.ask(commands.Inspect(run=RUN, profile=""))
-            self._languages = bodies.Languages(*answer.languages)
+            answer = await self._rpc.ask(commands.Inspect(run=RUN, profile=""))
+            self._languages = bodies.LanguagesBody(*answer.languages)
         return self._languages
 
-    async def list_profiles(self) -> bodies.Profiles:
+    async def list_profiles(self) -> bodies.ProfilesBody:
         """List the profiles."""
-        return bodies.Profiles(await self._line.profiles())
+        return bodies.ProfilesBody(await self._rpc.profiles())
 
-    async def inspect(self, profile: str) -> bodies.Profile:
+    async def inspect(self, profile: str) -> bodies.ProfileBody:
         """Describe a profile."""
         answer = await self._ask_existing(commands.Inspect(run=RUN, profile=profile))
         sizes = answer.segments, answer.profile_bytes
-        return bodies.Profile(profile, answer.mode.value, *sizes, answer.taught)
+        return bodies.ProfileBody(profile, answer.mode.value, *sizes, answer.taught)
 
-    async def seed(self, seed: bodies.Seed, profile: str) -> None:
+    async def seed(self, seed: bodies.SeedBody, profile: str) -> None:
         """Teach a profile pairs from a memory or a glossary. A new name creates it."""
         pairs = tuple((pair.source, pair.target) for pair in seed.pairs)
-        await self._line.ask(
+        await self._rpc.ask(
             commands.Seed(run=RUN, profile=profile, pairs=pairs, translator=seed.translator)
         )
 
@@ -80,21 +80,21 @@ class Service:
         """Take out of a profile all that one translator taught it."""
         if translator not in (await self.inspect(profile)).translators:
             raise NotFoundError(f"{translator} has taught the profile {profile} nothing.")
-        await self._line.ask(commands.Forget(run=RUN, profile=profile, translator=translator))
+        await self._rpc.ask(commands.Forget(run=RUN, profile=profile, translator=translator))
 
     async def delete(self, profile: str) -> None:
         """Delete a profile."""
         await self.inspect(profile)
-        await self._line.ask(commands.Delete(run=RUN, profile=profile))
+        await self._rpc.ask(commands.Delete(run=RUN, profile=profile))
 
     async def _ask_existing(self, command: commands.Command) -> commands.Answer:
-        answer = await self._line.ask(command)
+        answer = await self._rpc.ask(command)
         if not answer.exists:
             raise NotFoundError(f"There is no profile named {command.profile}.")
         return answer
 
 
-def address(segment: bodies.Segment) -> dict[str, Any]:
+def address(segment: bodies.SegmentBody) -> dict[str, Any]:
     return {
         "run": RUN,
         "time": time(),
@@ -106,7 +106,7 @@ def address(segment: bodies.Segment) -> dict[str, Any]:
     }
 
 
-def number(segment: bodies.Segment) -> int:
+def number(segment: bodies.SegmentBody) -> int:
     """The same on any gateway and after any restart, so that a retry is never learned twice."""
     name = f"{segment.id}\0{tidy(segment.source)}"
     return xxh3_64_intdigest(name.encode()) % (events.NEXT // 2)

@@ -15,7 +15,7 @@ from prometheus_client.exposition import choose_encoder
 from agents.monitor import views
 from agents.monitor.metrics import Metrics
 from agents.monitor.tally import Tally
-from agents.web import listening
+from agents.runtime.web import listening
 
 Probe = Callable[[], Awaitable[int]]
 

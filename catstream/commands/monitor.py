@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from agents.monitor import Tally, serving
-from agents.web import check_exposure
+from agents.runtime.web import check_exposure
 from catstream import options
 from onlinemt.errors import InputError
 from streams.access import Access

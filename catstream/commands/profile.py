@@ -10,8 +10,8 @@ from rich.console import Console
 from typer import Argument, Option, Typer, confirm
 
 from agents.gateway import seeding
-from agents.gateway.client import Client
-from agents.gateway.place import Place
+from agents.gateway.client import GatewayClient
+from agents.gateway.connection import Connection
 from catstream import options
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 
@@ -31,9 +31,11 @@ DATA = Path("profiles")
 T = TypeVar("T")
 
 
-def run(place: Place, action: Callable[[Client], Awaitable[T]], creating: bool = False) -> T:
+def run(
+    connection: Connection, action: Callable[[GatewayClient], Awaitable[T]], creating: bool = False
+) -> T:
     async def act() -> T:
-        async with place.open(creating) as client:
+        async with connection.open(creating) as client:
             return await action(client)
 
     return asyncio.run(act())
@@ -58,13 +60,13 @@ def seed(
     teacher = translator or corpus.name
     with Console(stderr=True).status("Reading") as status:
 
-        async def teach(client: Client) -> seeding.Counts:
+        async def teach(client: GatewayClient) -> seeding.Counts:
             pairs = seeding.read(corpus, src, tgt, await client.languages())
             return await seeding.seed(
                 client, name, teacher, pairs, lambda done: status.update(f"Learned {done:,} pairs")
             )
 
-        counts = run(Place(server, kafka, model, data, token), teach, creating=True)
+        counts = run(Connection(server, kafka, model, data, token), teach, creating=True)
     print(f"Pairs that {name} learned from {teacher}: {counts.learned:,}")
     if counts.empty:
         print(f"Skipped for an empty side: {counts.empty:,}")
@@ -80,8 +82,8 @@ def list_profiles(
     data: Data = DATA,
     token: options.Token = None,
 ) -> None:
-    """Print the profiles' names, one a line."""
-    for name in run(Place(server, kafka, model, data, token), Client.profiles):
+    """Print the profiles' names, one a rpc."""
+    for name in run(Connection(server, kafka, model, data, token), GatewayClient.profiles):
         print(printable(name))
 
 
@@ -95,7 +97,7 @@ def inspect(
     token: options.Token = None,
 ) -> None:
     """Show a profile's size, and how many segments each translator taught it."""
-    found = run(Place(server, kafka, model, data, token), lambda client: client.inspect(name))
+    found = run(Connection(server, kafka, model, data, token), lambda client: client.inspect(name))
     print(f"{name}: {found.segments:,} segments, {found.bytes / 1e6:.1f} MB, mode {found.mode}")
     for translator, segments in sorted(found.translators.items()):
         print(f"{segments:>9,}  {printable(translator)}")
@@ -112,7 +114,7 @@ def export(
     token: options.Token = None,
 ) -> None:
     """Write a profile's memory as TMX."""
-    tmx = run(Place(server, kafka, model, data, token), lambda client: client.export(name))
+    tmx = run(Connection(server, kafka, model, data, token), lambda client: client.export(name))
     if out:
         out.write_bytes(tmx)
     else:
@@ -130,7 +132,10 @@ def forget(
     token: options.Token = None,
 ) -> None:
     """Take out of a profile all that one translator, or one seeded file, taught it."""
-    run(Place(server, kafka, model, data, token), lambda client: client.forget(name, translator))
+    run(
+        Connection(server, kafka, model, data, token),
+        lambda client: client.forget(name, translator),
+    )
     print(f"{name} forgot {translator}.")
 
 
@@ -147,7 +152,7 @@ def delete(
     """Delete a profile with all that it has learned."""
     if sys.stdin.isatty() and not yes:
         confirm(f"Delete {name} for good?", abort=True)
-    run(Place(server, kafka, model, data, token), lambda client: client.delete(name))
+    run(Connection(server, kafka, model, data, token), lambda client: client.delete(name))
     print(f"Deleted {name}.")
 
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from agents.gateway.server import serving
-from agents.transports import connect
-from agents.web import check_exposure
+from agents.runtime.transports import connect
+from agents.runtime.web import check_exposure
 from catstream import options
 
 
@@ -32,8 +32,8 @@ def serve(
             connect(kafka, model, data=data) as transport,
             serving(transport, host, port, token) as url,
         ):
-            place = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
-            print(f"Editor and API: {url}\nProfiles are kept in {place}", flush=True)
+            store = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
+            print(f"Editor and API: {url}\nProfiles are kept in {store}", flush=True)
             await asyncio.Event().wait()
 
     asyncio.run(until_stopped(run()))

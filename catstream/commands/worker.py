@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from agents.desk import MEMORY_MB
-from agents.worker import work
+from agents.runtime.worker import work
+from agents.state.processor import MEMORY_MB
 from catstream.options import Host, ModelFolder
 from onlinemt import Model
 from onlinemt.errors import InputError

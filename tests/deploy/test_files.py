@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from agents.worker import LEAVE_SECONDS
+from agents.runtime.worker import LEAVE_SECONDS
 from streams import topics
 from tests.programs import output_of
 

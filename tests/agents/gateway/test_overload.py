@@ -6,15 +6,15 @@ from contextlib import asynccontextmanager
 import pytest
 from aiohttp import ClientSession
 
-from agents.gateway.line import Capacity
+from agents.gateway.rpc import Capacity
 from agents.gateway.server import serving
 from onlinemt.errors import CatstreamError
 from streams import codec
-from streams.client import Client
-from streams.events import Suggestion
+from streams.client import BaseClient
+from streams.events import SuggestionReply
 
 
-class Stalled(Client):
+class Stalled(BaseClient):
     def __init__(self):
         super().__init__()
         self.queue = asyncio.Queue()
@@ -23,7 +23,7 @@ class Stalled(Client):
         self.queue.put_nowait(codec.decode_event(payload))
 
     async def announce(self, notice):
-        self.deliver([notice])
+        self.dispatch([notice])
 
     async def lag(self):
         return self.queue.qsize()
@@ -34,7 +34,7 @@ class Stalled(Client):
     def answer(self, event):
         names = "run", "time", "profile", "translator", "id", "segment"
         fields = {name: getattr(event, name) for name in names}
-        self.deliver([Suggestion(**fields, seq=0, text="hola", match=0)] * 2)
+        self.dispatch([SuggestionReply(**fields, seq=0, text="hola", match=0)] * 2)
 
 
 @asynccontextmanager
@@ -77,14 +77,14 @@ def test_overload_is_refused_and_service_resumes():
 
 def test_callers_who_give_up_do_not_make_room_for_an_endless_queue():
     async def scenario():
-        async with gateway(calls=2, patience=0.01) as (agents, translate):
+        async with gateway(calls=2, timeout=0.01) as (agents, translate):
             assert [await translate(name) for name in "abcde"] == [(503, True)] * 5
             assert agents.queue.qsize() == 2
 
     asyncio.run(scenario())
 
 
-def test_a_lost_call_gives_up_its_place():
+def test_a_lost_call_stops_counting_as_waiting():
     async def scenario():
         async with gateway(calls=1, lost_after=0.01) as (agents, translate):
             assert [await translate(name) for name in "ab"] == [(503, True)] * 2

@@ -14,10 +14,12 @@ RUNS = st.tuples(
 @given(st.lists(RUNS, max_size=3))
 def test_batches_hold_every_pair_and_fit_a_call(runs):
     pairs = [
-        pair for letter, size, count in runs for pair in [bodies.Pair(*[letter * size] * 2)] * count
+        pair
+        for letter, size, count in runs
+        for pair in [bodies.PairBody(*[letter * size] * 2)] * count
     ]
     parts = list(batches(pairs))
     assert [pair for part in parts for pair in part] == pairs
     for part in parts:
         assert 1 <= len(part) <= bodies.MAX_SEED_PAIRS
-        assert len(msgspec.json.encode(bodies.Seed(part, "\x01" * 200))) < bodies.MAX_BODY_BYTES
+        assert len(msgspec.json.encode(bodies.SeedBody(part, "\x01" * 200))) < bodies.MAX_BODY_BYTES

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from agents.records import Entry, Label, read_label
+from agents.state.changelog import ChangelogKey, ChangelogRecord, read_label
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS chunks (
@@ -27,7 +27,7 @@ class ProfileStore:
         self.db.execute(f"PRAGMA secure_delete = {'ON' if file else 'OFF'}")
         self.db.executescript(SCHEMA)
 
-    def write(self, entries: Iterable[Entry]) -> None:
+    def write(self, entries: Iterable[ChangelogRecord]) -> None:
         for partition, key, value in entries:
             if value is None:
                 self.db.execute("DELETE FROM chunks WHERE key = ?", [key])
@@ -53,7 +53,7 @@ class ProfileStore:
         query = "SELECT key FROM chunks WHERE profile = ? AND offset BETWEEN ? AND ?"
         return self._column(query, profile, first, last)
 
-    def newest(self, partition: int, prefix: bytes = b"") -> list[Label]:
+    def newest(self, partition: int, prefix: bytes = b"") -> list[ChangelogKey]:
         """The last label of each profile whose key starts with `prefix`."""
         keys = self._column(f"{NEWEST} GROUP BY profile", partition, prefix, prefix + b"\xff")
         return [read_label(key) for key in keys]

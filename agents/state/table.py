@@ -7,7 +7,7 @@ import faust
 from faust.stores.base import SerializedStore
 from faust.types import TP
 
-from agents.store import ProfileStore
+from agents.state.store import ProfileStore
 
 
 class TableStore(SerializedStore):
@@ -40,7 +40,7 @@ class TableStore(SerializedStore):
         return len(self.store.all_keys())
 
     def _refuse(self, *args: Any, **kwargs: Any) -> Any:
-        raise TypeError("Faust would not wait for the changelog: write through a `Desk`.")
+        raise TypeError("Faust would not wait for the changelog: write through a `Processor`.")
 
     _set = _del = _clear = reset_state = restore_backup = backup_partition = _refuse
 

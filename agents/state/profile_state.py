@@ -18,40 +18,40 @@ from streams.events import (
     Rejection,
     Request,
     SessionStart,
-    Suggestion,
+    SuggestionReply,
 )
 from streams.limits import MAX_OPEN_SUGGESTIONS, MAX_RECENT_SEGMENTS
 
 REMEMBERED_IDS = 256
 
 
-class Held(Struct, tag="held"):
+class EventHeld(Struct, tag="held"):
     """An event that came before its turn."""
 
     event: Event
 
 
-class Handled(Struct, tag="handled"):
+class EventHandled(Struct, tag="handled"):
     """An event that had its turn, and what came of it."""
 
     event: Event
-    reply: Suggestion | Outcome | Rejection | None = None
+    reply: SuggestionReply | Outcome | Rejection | None = None
     lesson: Lesson | None = None
     translate_ms: float = 0.0
 
 
-class Obeyed(Struct, tag="obeyed"):
+class CommandApplied(Struct, tag="obeyed"):
     command: Seed | Forget | Delete
 
 
-class Seeded(Struct, tag="seeded"):
+class PairSeeded(Struct, tag="seeded"):
     lesson: Lesson
 
 
-Change = Held | Handled | Obeyed | Seeded
+Change = EventHeld | EventHandled | CommandApplied | PairSeeded
 
 
-class Segment(Struct):
+class ShownSegment(Struct):
     """What a translator was shown."""
 
     source: str
@@ -63,48 +63,48 @@ class Segment(Struct):
     post_edits: int = 0
 
 
-class Translator(Struct):
+class TranslatorState(Struct):
     seq: int = 0
     segment: int = 0
     kind: str = "faithful"
     document: str = ""
     refusal: str = ""  # Why the session was refused, if it was.
-    last_reply: Suggestion | Outcome | Rejection | None = None
+    last_reply: SuggestionReply | Outcome | Rejection | None = None
     early: dict[int, Event] = {}
-    recent: dict[int, Segment] = {}
+    recent: dict[int, ShownSegment] = {}
     open: dict[int, onlinemt.Suggestion | None] = {}  # With the N-best lists that learning needs.
 
 
 class Snapshot(Struct):
     profile: bytes | None  # A deleted one is tied to no model.
-    translators: dict[str, Translator]
+    translators: dict[str, TranslatorState]
     ids: list[str]
     expires_after: float | None
 
 
-class Ledger:
+class ProfileState:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.profile = Profile(model)
-        self.translators: dict[str, Translator] = {}
+        self.translators: dict[str, TranslatorState] = {}
         self.ids: deque[str] = deque(maxlen=REMEMBERED_IDS)  # Of what has no number of its own.
         self.exists = False  # Until it is first used, and after it is deleted.
         self.expires_after: float | None = None
         self.offset = -1  # Of the last input that changed it.
         self.steps = 0  # Since the last snapshot.
 
-    def translator(self, name: str) -> Translator:
-        return self.translators.get(name) or Translator()
+    def translator(self, name: str) -> TranslatorState:
+        return self.translators.get(name) or TranslatorState()
 
     def apply(self, change: Change) -> None:
         match change:
-            case Held(event):
+            case EventHeld(event):
                 self._enrol(event.translator).early[event.seq] = event
-            case Handled():
+            case EventHandled():
                 self._advance(self._enrol(change.event.translator), change)
-            case Seeded(lesson):
+            case PairSeeded(lesson):
                 self.profile.apply(lesson)
-            case Obeyed(command):
+            case CommandApplied(command):
                 self._obey(command)
 
     def keep_open(self, request: Request, suggestion: onlinemt.Suggestion | None) -> None:
@@ -127,14 +127,14 @@ class Ledger:
         self.ids.extend(snapshot.ids)
         self.expires_after = snapshot.expires_after
 
-    def _enrol(self, name: str) -> Translator:
-        return self.translators.setdefault(name, Translator())
+    def _enrol(self, name: str) -> TranslatorState:
+        return self.translators.setdefault(name, TranslatorState())
 
     def _create(self, mode: Mode) -> None:
         if not self.exists:
             self.profile, self.exists = Profile(self.model, mode=mode), True
 
-    def _advance(self, translator: Translator, change: Handled) -> None:
+    def _advance(self, translator: TranslatorState, change: EventHandled) -> None:
         event = change.event
         translator.seq = event.seq + 1
         translator.early.pop(event.seq, None)
@@ -149,12 +149,12 @@ class Ledger:
                 self.expires_after = session.expires_after
                 translator.kind, translator.document = session.kind, session.document
                 translator.refusal = ""
-            case Request(source=source), Suggestion() as shown:
+            case Request(source=source), SuggestionReply() as shown:
                 about = translator.kind, translator.document, change.translate_ms
-                segment = Segment(source, shown.text, shown.match, *about)
+                segment = ShownSegment(source, shown.text, shown.match, *about)
                 self._remember(translator, shown.segment, segment)
             case PostEdit(), Outcome() as done:
-                segment = Segment(
+                segment = ShownSegment(
                     done.source, done.suggestion, done.match, done.kind, done.document
                 )
                 segment.post_edits = done.revision + 1
@@ -163,7 +163,7 @@ class Ledger:
         if change.lesson is not None:
             self.profile.apply(change.lesson)
 
-    def _remember(self, translator: Translator, number: int, segment: Segment) -> None:
+    def _remember(self, translator: TranslatorState, number: int, segment: ShownSegment) -> None:
         self.exists = True
         if earlier := translator.recent.pop(number, None):
             segment.post_edits = max(segment.post_edits, earlier.post_edits)
@@ -182,7 +182,7 @@ class Ledger:
                 self.profile, self.exists = Profile(self.model), False
                 # The counts go on, or readers would take new replies for repeats of old ones.
                 self.translators = {
-                    name: Translator(translator.seq, translator.segment)
+                    name: TranslatorState(translator.seq, translator.segment)
                     for name, translator in self.translators.items()
                 }
 

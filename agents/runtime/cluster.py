@@ -65,7 +65,7 @@ class LocalCluster:
             status = await worker.wait()
             self._workers.remove(worker)
             failures = failures + 1 if status > 0 and monotonic() < started + FAILURE_SECONDS else 0
-        self._fail(CatstreamError(f"A worker keeps failing.\n{worker.last_words()}"))
+        self._fail(CatstreamError(f"A worker keeps failing.\n{worker.log_tail()}"))
 
     def start_worker(self) -> Child:
         """One that nothing restarts."""
@@ -88,7 +88,7 @@ class LocalCluster:
 async def local(model: Path, workers: int, data: Path | None) -> AsyncIterator[KafkaClient]:
     async with (
         local_broker(data=data and data / "kafka") as broker,
-        kafka_client(Access(broker.address), patience=START_SECONDS) as client,
+        kafka_client(Access(broker.address), timeout=START_SECONDS) as client,
     ):
         with TemporaryDirectory(prefix="catstream-") as scratch:
             client.cluster = cluster = LocalCluster(broker, model, Path(scratch), client.fail)

@@ -8,14 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import onlinemt
-from agents import desk as desks
-from agents import records, shelf
-from agents.desk import Desk
-from agents.store import ProfileStore
-from agents.turns import Delivery
+from agents.state import cache, changelog
+from agents.state import processor as processors
+from agents.state.processor import Processor
+from agents.state.sequencer import InputRecord
+from agents.state.store import ProfileStore
 from streams import codec
 from streams.commands import Delete, Export, Seed
-from streams.events import Outcome, PostEdit, Rejection, Request, SessionStart, Suggestion
+from streams.events import Outcome, PostEdit, Rejection, Request, SessionStart, SuggestionReply
 from tests import toy
 
 KEY = codec.profile_key("run", "ana")
@@ -36,11 +36,11 @@ class Log:
     def restart(self, model=None, **options):
         store = ProfileStore()
         store.write(self.changelog.values())
-        self.desk = Desk(model or self.model, store, **options)
+        self.processor = Processor(model or self.model, store, **options)
 
     def work(self, event, offset, time=0, key=KEY):
         payload = event if isinstance(event, bytes) else codec.encode(event)
-        return self.desk.work(deque([Delivery(0, offset, time, key, payload)]))
+        return self.processor.work(deque([InputRecord(0, offset, time, key, payload)]))
 
     def write(self, entries):
         for entry in entries:
@@ -59,7 +59,7 @@ class Log:
 
 
 def gist(replies):
-    suggestions = {r.seq: r.text for r in replies if isinstance(r, Suggestion)}
+    suggestions = {r.seq: r.text for r in replies if isinstance(r, SuggestionReply)}
     return suggestions | {r.seq: (r.loss, r.step) for r in replies if isinstance(r, Outcome)}
 
 
@@ -73,8 +73,8 @@ def quiet(toy_model):
 def test_a_worker_may_die_between_any_two_writes(toy_model, quiet, seed):
     random, log, events, replies = Random(seed), Log(toy_model), list(session(15)), []
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(desks, "SNAPSHOT_STEPS", 5)
-        patch.setattr(records, "MAX_RECORD_BYTES", 900)
+        patch.setattr(processors, "SNAPSHOT_STEPS", 5)
+        patch.setattr(changelog, "MAX_RECORD_BYTES", 900)
         committed = offset = 0
         while offset < len(events):
             work, lasts = log.work(events[offset], offset), random.choice([0, 1, 2, *[3] * 9])
@@ -104,10 +104,10 @@ def test_duplicates_and_any_order_change_nothing(toy_model, quiet, random):
 def test_snapshots_keep_the_changelog_short_and_its_records_small(toy_model):
     log = Log(toy_model)
     log.play(session(350))
-    assert len(log.changelog) <= desks.SNAPSHOT_STEPS
+    assert len(log.changelog) <= processors.SNAPSHOT_STEPS
     pairs = tuple((f"{n}" * 3_000, "x" * 10_000) for n in range(20))
     log.play(Seed(run="run", profile="ana", pairs=pairs) for _ in range(10))
-    labels = [records.read_label(key) for key in log.changelog]
+    labels = [changelog.read_label(key) for key in log.changelog]
     assert max(label.parts for label in labels) > 1
     assert max(len(entry.value) for entry in log.changelog.values()) < 1_000_000
     log.restart()
@@ -117,9 +117,9 @@ def test_snapshots_keep_the_changelog_short_and_its_records_small(toy_model):
 def test_an_idle_profile_leaves_memory_and_comes_back_whole(toy_model, quiet, monkeypatch):
     log, events = Log(toy_model), list(session(15))
     replies = log.play(events[:15])
-    monkeypatch.setattr(shelf, "IDLE_SECONDS", -1)
-    log.desk.shelf.drop_stale()
-    assert (log.desk.shelf.nbytes, len(log.desk.shelf.shelved)) == (0, 0)
+    monkeypatch.setattr(cache, "IDLE_SECONDS", -1)
+    log.processor.cache.drop_stale()
+    assert (log.processor.cache.nbytes, len(log.processor.cache.cached)) == (0, 0)
     assert gist(replies + log.play(events[15:])) == quiet
 
 
@@ -130,7 +130,7 @@ def test_a_profile_is_not_resumed_on_another_model(toy_model, tmp_path):
     (refusal,) = log.play(events[2:3])
     assert (refusal.cause, toy_model.fingerprint in refusal.reason) == ("model", True)
     log.play([Delete(run="run", profile="ana")])
-    assert isinstance(log.play(events[:1])[0], Suggestion)
+    assert isinstance(log.play(events[:1])[0], SuggestionReply)
 
 
 def test_a_runs_profiles_expire(toy_model):
@@ -155,4 +155,8 @@ def test_a_runs_profiles_expire(toy_model):
 )
 def test_a_bad_event_is_rejected_and_the_stream_goes_on(toy_model, payload, cause):
     rejection, suggestion = Log(toy_model).play([payload, next(session(1))])
-    assert (type(rejection), rejection.cause, type(suggestion)) == (Rejection, cause, Suggestion)
+    assert (type(rejection), rejection.cause, type(suggestion)) == (
+        Rejection,
+        cause,
+        SuggestionReply,
+    )

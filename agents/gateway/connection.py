@@ -6,11 +6,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from agents.gateway.client import Client, calling
+from agents.gateway.client import GatewayClient, calling
 from onlinemt.errors import InputError
 
 
-class Place(NamedTuple):
+class Connection(NamedTuple):
+    """The flags that say where the profiles are."""
+
     server: str | None
     kafka: str
     model: Path | None
@@ -18,7 +20,7 @@ class Place(NamedTuple):
     token: str | None
 
     @asynccontextmanager
-    async def open(self, creating: bool = False) -> AsyncIterator[Client]:
+    async def open(self, creating: bool = False) -> AsyncIterator[GatewayClient]:
         """Without a running gateway, start a private one, so that there is one way to do things."""
         async with AsyncExitStack() as stack:
             url, token = self.server, self.token
@@ -27,7 +29,7 @@ class Place(NamedTuple):
             if not url:
                 # Faust and Numba take seconds to import, which a call to a server is spared.
                 from agents.gateway.server import serving
-                from agents.transports import connect
+                from agents.runtime.transports import connect
 
                 self._check_folder(creating)
                 token = secrets.token_urlsafe()

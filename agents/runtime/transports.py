@@ -32,11 +32,11 @@ async def connect(
     elif model is None:
         raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
     elif kafka == "embedded":
-        from agents.embedded import embedded  # A client of a cluster needs no Faust.
+        from agents.runtime.embedded import embedded  # A client of a cluster needs no Faust.
 
         opening = embedded(onlinemt.Model.load(model), data)
     else:
-        from agents.cluster import local
+        from agents.runtime.cluster import local
 
         onlinemt.Model.load(model)  # Says what is wrong with it before a broker is started.
         opening = local(Path(model), workers, data)

@@ -12,14 +12,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from agents.ledger import Change
+from agents.state.profile_state import Change
 from streams.codec import check_version
 from streams.commands import Answer
 from streams.events import VERSION, Reply
 from streams.limits import MAX_RECORD_BYTES
 
 
-class Label(Struct, frozen=True, array_like=True, kw_only=True):
+class ChangelogKey(Struct, frozen=True, array_like=True, kw_only=True):
     """A chunk's key in the changelog."""
 
     version: int = VERSION
@@ -34,7 +34,7 @@ class Label(Struct, frozen=True, array_like=True, kw_only=True):
     parts: int = 1
 
 
-class Step(Struct):
+class StepRecord(Struct):
     """All that one record of the events topic did."""
 
     previous: int  # The offset of the profile's step before this one.
@@ -42,7 +42,7 @@ class Step(Struct):
     replies: list[Reply | Answer]  # Besides those in the changes.
 
 
-class Entry(NamedTuple):
+class ChangelogRecord(NamedTuple):
     """A record of the changelog. Without a value, it deletes its key."""
 
     partition: int
@@ -50,26 +50,26 @@ class Entry(NamedTuple):
     value: bytes | None
 
 
-STEPS = msgspec.msgpack.Decoder(Step)
-LABELS = msgspec.msgpack.Decoder(Label)
+STEPS = msgspec.msgpack.Decoder(StepRecord)
+LABELS = msgspec.msgpack.Decoder(ChangelogKey)
 
 
-def read_label(key: bytes) -> Label:
+def read_label(key: bytes) -> ChangelogKey:
     check_version(msgspec.msgpack.decode(key)[0], "stored profile")
     return LABELS.decode(key)
 
 
-def split(partition: int, label: Label, data: bytes) -> Iterator[Entry]:
+def split(partition: int, label: ChangelogKey, data: bytes) -> Iterator[ChangelogRecord]:
     starts = range(0, len(data), MAX_RECORD_BYTES)
     label = replace(label, digest=xxh3_64_intdigest(data), parts=len(starts))
     for part, start in enumerate(starts):
         key = msgspec.msgpack.encode(replace(label, part=part))
-        yield Entry(partition, key, data[start : start + MAX_RECORD_BYTES])
+        yield ChangelogRecord(partition, key, data[start : start + MAX_RECORD_BYTES])
 
 
-def whole_records(keys: list[bytes]) -> dict[Label, list[bytes]]:
+def whole_records(keys: list[bytes]) -> dict[ChangelogKey, list[bytes]]:
     """The keys of each record that has all its chunks, oldest record first."""
-    chunks: dict[Label, dict[int, bytes]] = {}
+    chunks: dict[ChangelogKey, dict[int, bytes]] = {}
     for key in keys:
         label = read_label(key)
         chunks.setdefault(replace(label, part=0), {})[label.part] = key

@@ -7,34 +7,34 @@ from typing import NamedTuple
 
 import msgspec
 
-from agents.ledger import Handled, Ledger
-from agents.records import STEPS, Label, Step, whole_records
-from agents.store import ProfileStore
+from agents.state.changelog import STEPS, ChangelogKey, StepRecord, whole_records
+from agents.state.profile_state import EventHandled, ProfileState
+from agents.state.store import ProfileStore
 from onlinemt import Model
 from onlinemt.errors import InputError
 from streams.codec import RefusedError
-from streams.events import Outcome, Request, Suggestion
+from streams.events import Outcome, Request, SuggestionReply
 
 IDLE_SECONDS = 600
-LEDGER_BYTES = 20_000  # Roughly what a ledger takes besides its profile.
+LEDGER_BYTES = 20_000  # Roughly what a state takes besides its profile.
 
 
-class Shelved(NamedTuple):
-    ledger: Ledger
+class CachedProfile(NamedTuple):
+    state: ProfileState
     partition: int
     used: float
     nbytes: int
 
 
-class Shelf:
+class ProfileCache:
     def __init__(self, model: Model, store: ProfileStore, max_bytes: int) -> None:
         self.model, self.store, self.max_bytes = model, store, max_bytes
-        self.shelved: OrderedDict[bytes, Shelved] = OrderedDict()  # The longest idle first.
+        self.cached: OrderedDict[bytes, CachedProfile] = OrderedDict()  # The longest idle first.
         self.nbytes = 0
 
-    def get(self, key: bytes) -> Ledger:
-        if shelved := self.shelved.get(key):
-            return shelved.ledger
+    def get(self, key: bytes) -> ProfileState:
+        if cached := self.cached.get(key):
+            return cached.state
         try:
             return load(self.model, self.store, key)
         except RefusedError:
@@ -42,62 +42,64 @@ class Shelf:
         except (msgspec.DecodeError, InputError) as error:  # Must not stop the other profiles.
             raise RefusedError("damaged", f"The stored profile cannot be read: {error}") from None
 
-    def put(self, key: bytes, partition: int, ledger: Ledger) -> None:
+    def put(self, key: bytes, partition: int, state: ProfileState) -> None:
         self.drop(key)
-        nbytes = ledger.profile.nbytes + LEDGER_BYTES
-        self.shelved[key] = Shelved(ledger, partition, monotonic(), nbytes)
+        nbytes = state.profile.nbytes + LEDGER_BYTES
+        self.cached[key] = CachedProfile(state, partition, monotonic(), nbytes)
         self.nbytes += nbytes
-        while self.nbytes > self.max_bytes and len(self.shelved) > 1:
-            self.drop(next(iter(self.shelved)))
+        while self.nbytes > self.max_bytes and len(self.cached) > 1:
+            self.drop(next(iter(self.cached)))
 
     def drop(self, key: bytes) -> None:
-        if shelved := self.shelved.pop(key, None):
-            self.nbytes -= shelved.nbytes
+        if cached := self.cached.pop(key, None):
+            self.nbytes -= cached.nbytes
 
     def drop_stale(self, partitions: Container[int] = ()) -> None:
         """Drop the profiles that are idle, and all those of `partitions`."""
-        for key, shelved in list(self.shelved.items()):
-            if shelved.partition in partitions or monotonic() - shelved.used > IDLE_SECONDS:
+        for key, cached in list(self.cached.items()):
+            if cached.partition in partitions or monotonic() - cached.used > IDLE_SECONDS:
                 self.drop(key)
 
 
-def load(model: Model, store: ProfileStore, key: bytes) -> Ledger:
+def load(model: Model, store: ProfileStore, key: bytes) -> ProfileState:
     """The newest whole snapshot, and the unbroken chain of steps after it."""
     records = whole_records(store.keys_of(key))
-    ledger = Ledger(model)
+    state = ProfileState(model)
     if snapshots := [label for label in records if label.snapshot]:
         check_model(snapshots[-1], model)
-        ledger.restore(store.read(records[snapshots[-1]]))
-        ledger.offset = snapshots[-1].offset
-    steps: list[Step] = []
+        state.restore(store.read(records[snapshots[-1]]))
+        state.offset = snapshots[-1].offset
+    steps: list[StepRecord] = []
     for label, keys in records.items():
-        if label.offset > ledger.offset:
+        if label.offset > state.offset:
             check_model(label, model)
             step = STEPS.decode(store.read(keys))
-            if step.previous == ledger.offset:
+            if step.previous == state.offset:
                 steps.append(step)
-                ledger.offset = label.offset
-    fold(ledger, steps)
-    return ledger
+                state.offset = label.offset
+    fold(state, steps)
+    return state
 
 
-def fold(ledger: Ledger, steps: list[Step]) -> None:
+def fold(state: ProfileState, steps: list[StepRecord]) -> None:
     """Apply `steps` as they first were. They hold no N-best lists, so open ones are made again."""
     changes = [change for step in steps for change in step.changes]
-    replies = [change.reply for change in changes if isinstance(change, Handled)]
-    last = {(r.translator, r.segment): r for r in replies if isinstance(r, Suggestion | Outcome)}
+    replies = [change.reply for change in changes if isinstance(change, EventHandled)]
+    last = {
+        (r.translator, r.segment): r for r in replies if isinstance(r, SuggestionReply | Outcome)
+    }
     for change in changes:
         match change:
-            case Handled(Request() as request, Suggestion() as reply):
+            case EventHandled(Request() as request, SuggestionReply() as reply):
                 is_open = last[reply.translator, reply.segment] is reply
                 # A closed one still takes a place for a while, which may push out an older one.
-                made = ledger.profile.translate(request.source) if is_open else None
-                ledger.keep_open(request, made)
-        ledger.apply(change)
-    ledger.steps = len(steps)
+                made = state.profile.translate(request.source) if is_open else None
+                state.keep_open(request, made)
+        state.apply(change)
+    state.steps = len(steps)
 
 
-def check_model(label: Label, model: Model) -> None:
+def check_model(label: ChangelogKey, model: Model) -> None:
     if label.exists and label.model != model.fingerprint:
         raise RefusedError(
             "model",

@@ -3,43 +3,43 @@
 from time import perf_counter, time
 from typing import Any
 
-from agents.ledger import Handled, Ledger, Segment
+from agents.state.profile_state import EventHandled, ProfileState, ShownSegment
 from onlinemt.modes import Mode
 from onlinemt.scoring import bleumix, score
 from streams.codec import RefusedError
-from streams.events import Addressed, Outcome, PostEdit, Request, Suggestion
+from streams.events import Addressed, Outcome, PostEdit, Request, SuggestionReply
 from streams.limits import MAX_RECENT_SEGMENTS
 
 
-def check_mode(ledger: Ledger, mode: Mode) -> None:
+def check_mode(state: ProfileState, mode: Mode) -> None:
     if mode is Mode.ORACLE:
         raise RefusedError("mode", "Mode oracle knows the post-edits beforehand: experiments only.")
-    if ledger.exists and mode is not ledger.profile.mode:
-        raise RefusedError("mode", f"The profile is in mode {ledger.profile.mode}, not {mode}.")
+    if state.exists and mode is not state.profile.mode:
+        raise RefusedError("mode", f"The profile is in mode {state.profile.mode}, not {mode}.")
 
 
-def translate(ledger: Ledger, request: Request) -> Handled:
+def translate(state: ProfileState, request: Request) -> EventHandled:
     started = perf_counter()
-    suggestion = ledger.profile.translate(request.source)
-    ledger.keep_open(request, suggestion)
-    reply = Suggestion(
+    suggestion = state.profile.translate(request.source)
+    state.keep_open(request, suggestion)
+    reply = SuggestionReply(
         **address(request), segment=request.segment, text=suggestion.text, match=suggestion.match
     )
-    return Handled(request, reply, translate_ms=milliseconds_since(started))
+    return EventHandled(request, reply, translate_ms=milliseconds_since(started))
 
 
-def learn(ledger: Ledger, edit: PostEdit, received: float) -> Handled:
+def learn(state: ProfileState, edit: PostEdit, received: float) -> EventHandled:
     """Score the suggestion that was shown, and work out what its post-edit teaches."""
     started, queued = perf_counter(), max(0.0, time() - received)
-    profile, language = ledger.profile, ledger.model.target_language
-    segment = find_segment(ledger, edit)
-    suggestion = ledger.translator(edit.translator).open.get(edit.segment)
+    profile, language = state.profile, state.model.target_language
+    segment = find_segment(state, edit)
+    suggestion = state.translator(edit.translator).open.get(edit.segment)
     if suggestion is None or suggestion.source != segment.source:
         suggestion = profile.translate(segment.source)  # Edited before, or given up for abandoned.
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment)
     effect = profile.describe(suggestion, lesson)
 
-    baseline = ledger.model.translate(segment.source)
+    baseline = state.model.translate(segment.source)
     before, after = (score(text, edit.text, language) for text in (baseline, segment.shown))
     clean_difference = after.bleumix - before.bleumix
     if (clean := edit.clean) is not None:
@@ -71,17 +71,17 @@ def learn(ledger: Ledger, edit: PostEdit, received: float) -> Handled:
         profile_bytes=profile.nbytes,
         latency_ms=latency | {"learn": milliseconds_since(started)},
     )
-    return Handled(edit, outcome, lesson)
+    return EventHandled(edit, outcome, lesson)
 
 
-def find_segment(ledger: Ledger, edit: PostEdit) -> Segment:
-    translator = ledger.translator(edit.translator)
+def find_segment(state: ProfileState, edit: PostEdit) -> ShownSegment:
+    translator = state.translator(edit.translator)
     if segment := translator.recent.get(edit.segment):
         return segment
     if edit.source is None:
         raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
-    late = ledger.profile.translate(edit.source)
-    segment = Segment(edit.source, late.text, late.match, translator.kind, translator.document)
+    late = state.profile.translate(edit.source)
+    segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
     if len(translator.recent) >= MAX_RECENT_SEGMENTS and edit.segment < translator.segment:
         segment.post_edits = 1  # It may be an old one, which totals have already.
     return segment

@@ -13,25 +13,27 @@ from faust.app import BootStrategy
 from faust.types import Message
 
 from agents.app import Flow, create_app
-from agents.desk import Desk, Work
-from agents.store import ProfileStore
+from agents.state.processor import OutputBatch, Processor
+from agents.state.store import ProfileStore
 from onlinemt import Model, warm_up
 from onlinemt.errors import InputError
 from streams import topics
-from streams.client import Client
+from streams.client import BaseClient
 from streams.events import Notice
 from streams.folders import make_folder
 
 
-class Embedded(Client):
-    def __init__(self, app: faust.App, desk: Desk) -> None:
+class EmbeddedClient(BaseClient):
+    def __init__(self, app: faust.App, processor: Processor) -> None:
         super().__init__()
         self.app = app
         self.events = app.channel()
-        self.flow = Flow(app, self.events, desk, self.publish)
+        self.flow = Flow(app, self.events, processor, self.publish)
         self.flow.failure.add_done_callback(lambda done: self.fail(done.exception()))  # type: ignore[arg-type]
         # Offsets, as on a topic of one partition.
-        self.sent = self.handled = max((old.offset + 1 for old in desk.store.newest(0)), default=0)
+        self.sent = self.handled = max(
+            (old.offset + 1 for old in processor.store.newest(0)), default=0
+        )
         self._in_order = asyncio.Lock()
 
     async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
@@ -42,12 +44,12 @@ class Embedded(Client):
             self.sent += 1
 
     async def announce(self, notice: Notice) -> None:
-        self.deliver([notice])
+        self.dispatch([notice])
 
-    async def publish(self, work: Work) -> None:
+    async def publish(self, work: OutputBatch) -> None:
         """The table's own file stands in for the changelog, and has the work already."""
         self.handled = work.offsets.get(0, self.handled)
-        self.deliver(work.replies)
+        self.dispatch(work.replies)
 
     async def lag(self) -> int:
         return max(0, self.sent - self.handled)
@@ -57,12 +59,12 @@ class Embedded(Client):
 
 
 @asynccontextmanager
-async def embedded(model: Model, data: Path | None) -> AsyncIterator[Embedded]:
+async def embedded(model: Model, data: Path | None) -> AsyncIterator[EmbeddedClient]:
     store = open_store(data, model) if data else ProfileStore()
     with TemporaryDirectory(prefix="catstream-") as scratch:
         app = create_app(Path(scratch))
         app.boot_strategy = BootStrategy(app, enable_kafka=False)
-        transport = Embedded(app, Desk(model, store))
+        transport = EmbeddedClient(app, Processor(model, store))
         try:
             await transport.flow.off_loop(warm_up, model)
             await app.start()

@@ -13,10 +13,10 @@ import faust
 from aiohttp import web
 
 from agents.app import create_app
-from agents.desk import Desk
-from agents.faust_internals import Tables, replace_parts
-from agents.member import Member
-from agents.store import ProfileStore
+from agents.runtime.consumer import WorkerConsumer
+from agents.runtime.faust_internals import Tables, replace_parts
+from agents.state.processor import Processor
+from agents.state.store import ProfileStore
 from onlinemt import Model, warm_up
 from onlinemt.errors import CatstreamError, InputError
 from streams.access import Access
@@ -28,25 +28,25 @@ SETTINGS: dict[str, Any] = {
     "TableManager": Tables,
     "broker_session_timeout": 6.0,  # How long a dead worker's profiles wait: the least allowed.
     "broker_heartbeat_interval": 0.5,  # Also how soon a worker hears of a rebalance.
-    "broker_commit_interval": NEVER,  # `Member` commits.
+    "broker_commit_interval": NEVER,  # `WorkerConsumer` commits.
     "broker_max_poll_records": 2000,
     "broker_request_timeout": 90.0,
     "consumer_max_fetch_size": 4 * 2**20,
     "producer_max_batch_size": 2**18,
     "producer_request_timeout": 30.0,
-    "stream_wait_empty": False,  # `Member` finishes what was begun.
+    "stream_wait_empty": False,  # `WorkerConsumer` finishes what was begun.
     "topic_allow_declare": False,  # `Admin` creates the topics.
 }
 
 
 async def work(model: Model, access: Access, memory_mb: int, host: str, port: int | None) -> None:
     # These log each retry as an error. What matters is raised.
-    for name in "aiokafka", "faust", "mode", "agents.faust_internals", "agents.table":
+    for name in "aiokafka", "faust", "mode", "agents.runtime.faust_internals", "agents.state.table":
         logging.getLogger(name).setLevel(logging.CRITICAL)
     admin = Admin(access)
     admin.close()
     warm_up(model)
-    desk = Desk(model, ProfileStore(), admin.partitions, memory_mb)
+    processor = Processor(model, ProfileStore(), admin.partitions, memory_mb)
     with TemporaryDirectory(prefix="catstream-") as scratch:
         app = create_app(
             Path(scratch),
@@ -55,30 +55,30 @@ async def work(model: Model, access: Access, memory_mb: int, host: str, port: in
             **SETTINGS,
         )
         replace_parts(app)
-        member = Member(app, desk)
-        async with probes(member, host, port):
-            await serve(member)
+        consumer = WorkerConsumer(app, processor)
+        async with probes(consumer, host, port):
+            await serve(consumer)
 
 
-async def serve(member: Member) -> None:
+async def serve(consumer: WorkerConsumer) -> None:
     async def run() -> None:
-        await member.app.start()
-        await member.app.wait(asyncio.Future())  # Returns if a part of Faust crashes.
-        raise CatstreamError(f"The worker cannot go on: {member.app.crash_reason!r}")
+        await consumer.app.start()
+        await consumer.app.wait(asyncio.Future())  # Returns if a part of Faust crashes.
+        raise CatstreamError(f"The worker cannot go on: {consumer.app.crash_reason!r}")
 
     stop = asyncio.Event()
     for number in signal.SIGINT, signal.SIGTERM:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    running = member.flow.guard(run())
-    ends = [member.flow.failure, asyncio.ensure_future(stop.wait())]
+    running = consumer.flow.guard(run())
+    ends = [consumer.flow.failure, asyncio.ensure_future(stop.wait())]
     await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
     running.cancel()
-    if member.flow.failure.done():
-        member.flow.failure.result()  # Nothing more is committed: the next owner repeats it.
+    if consumer.flow.failure.done():
+        consumer.flow.failure.result()  # Nothing more is committed: the next owner repeats it.
     with suppress(TimeoutError):
         async with asyncio.timeout(LEAVE_SECONDS):
-            await member.leave()
-            await member.group.quit()
+            await consumer.leave()
+            await consumer.group.quit()
 
 
 def credentials(access: Access) -> faust.SASLCredentials | faust.SSLCredentials | None:
@@ -93,15 +93,15 @@ def credentials(access: Access) -> faust.SASLCredentials | faust.SSLCredentials 
 
 
 @asynccontextmanager
-async def probes(member: Member, host: str, port: int | None) -> AsyncIterator[None]:
+async def probes(consumer: WorkerConsumer, host: str, port: int | None) -> AsyncIterator[None]:
     """Serve /healthz and /readyz, which tell nothing about anyone's text."""
 
     async def alive(_: web.Request) -> web.Response:
-        await member.flow.off_loop(int)  # Hangs if the profiles' thread does.
+        await consumer.flow.off_loop(int)  # Hangs if the profiles' thread does.
         return web.Response(text="ok\n")
 
     async def ready(_: web.Request) -> web.Response:
-        status, text = (200, "ok\n") if member.ready else (503, "joining\n")
+        status, text = (200, "ok\n") if consumer.ready else (503, "joining\n")
         return web.Response(status=status, text=text)
 
     site = web.Application()

@@ -13,9 +13,9 @@ from aiokafka.errors import KafkaError
 from faust.types import TP, RecordMetadata
 
 from agents.app import Flow
-from agents.desk import Desk, Work
-from agents.faust_internals import Group
-from agents.records import Entry
+from agents.runtime.faust_internals import Group
+from agents.state.changelog import ChangelogRecord
+from agents.state.processor import OutputBatch, Processor
 from streams import codec, topics
 from streams.commands import Answer
 from streams.events import Notice, Rejection, Reply
@@ -28,11 +28,11 @@ COMMIT_SECONDS = 0.5
 Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and partition.
 
 
-class Member:
-    def __init__(self, app: faust.App, desk: Desk) -> None:
+class WorkerConsumer:
+    def __init__(self, app: faust.App, processor: Processor) -> None:
         self.app, self.group = app, Group(app)
         events = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
-        self.flow = Flow(app, events, desk, self.publish)
+        self.flow = Flow(app, events, processor, self.publish)
         self.ready = False
         self._done: dict[int, int] = {}  # Offsets that are yet to be committed.
         self._feeder: asyncio.Task[None] | None = None
@@ -40,7 +40,7 @@ class Member:
         app.on_partitions_revoked.connect(self.leave)
         app.on_partitions_assigned.connect(self.join)  # type: ignore[arg-type]
 
-    async def publish(self, work: Work) -> None:
+    async def publish(self, work: OutputBatch) -> None:
         """A reply goes once its step is safe, and a step is deleted once its reply is safe."""
         await self._log(work.entries)
         await self._send(map(reply_record, work.replies))
@@ -93,13 +93,17 @@ class Member:
         store, call, count = self.flow.store, self.group.call, 0
         ends = await call("end_offsets", partitions)
         behind = {tp for tp in partitions if store.offsets.get(tp.partition, 0) < ends[tp]}
-        await self.flow.off_loop(self.flow.desk.shelf.drop_stale, {tp.partition for tp in behind})
+        await self.flow.off_loop(
+            self.flow.processor.cache.drop_stale, {tp.partition for tp in behind}
+        )
         await call("pause", *(set(partitions) - behind))
         for tp in behind:
             await call("seek", tp, store.offsets.get(tp.partition, 0))
         while behind:
             for tp, records in (await self.group.poll(behind)).items():
-                entries = [Entry(tp.partition, record.key, record.value) for record in records]
+                entries = [
+                    ChangelogRecord(tp.partition, record.key, record.value) for record in records
+                ]
                 await self.flow.off_loop(store.write, entries)
                 count += len(records)
             for tp in list(behind):
@@ -111,11 +115,11 @@ class Member:
 
     def _drop_all_but(self, mine: set[int]) -> None:
         lost = self.flow.store.partitions() - mine
-        self.flow.desk.shelf.drop_stale(lost)
+        self.flow.processor.cache.drop_stale(lost)
         for partition in lost:
             self.flow.store.drop(partition)
 
-    async def _log(self, entries: list[Entry]) -> None:
+    async def _log(self, entries: list[ChangelogRecord]) -> None:
         offsets = self.flow.store.offsets
         for written in await self._send((topics.CHANGELOG, k, v, n) for n, k, v in entries):
             # After a jump, someone else has written too: the next restore must read from there.

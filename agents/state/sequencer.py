@@ -5,8 +5,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agents import verbs
-from agents.ledger import Change, Handled, Held, Ledger, Translator
+from agents.state import handlers
+from agents.state.profile_state import (
+    Change,
+    EventHandled,
+    EventHeld,
+    ProfileState,
+    TranslatorState,
+)
 from onlinemt.errors import InputError
 from streams.codec import RefusedError
 from streams.events import NEXT, Event, Notice, PostEdit, Rejection, Reply, Request, SessionStart
@@ -15,7 +21,7 @@ from streams.limits import MAX_EARLY_EVENTS
 log = logging.getLogger(__name__)
 
 
-class Delivery(NamedTuple):
+class InputRecord(NamedTuple):
     """A record of the events topic."""
 
     partition: int
@@ -29,40 +35,42 @@ class Delivery(NamedTuple):
         return f"{self.partition}:{self.offset}"
 
 
-def admit(ledger: Ledger, event: Event, delivery: Delivery) -> tuple[list[Change], list[Reply]]:
+def admit(
+    state: ProfileState, event: Event, record: InputRecord
+) -> tuple[list[Change], list[Reply]]:
     """Apply what `event` changes. Returns that, and the replies to a duplicate."""
-    translator = ledger.translator(event.translator)
-    if is_duplicate(ledger, translator, event):
-        return [], repeat(translator, event, delivery)
+    translator = state.translator(event.translator)
+    if is_duplicate(state, translator, event):
+        return [], repeat(translator, event, record)
     event = number(event, translator)
     if event.seq > translator.seq:
-        return [hold(ledger, translator, event)], []
+        return [hold(state, translator, event)], []
     changes: list[Change] = []
     due: Event | None = event
     while due is not None:
-        changes.append(handle(ledger, due, delivery))
-        ledger.apply(changes[-1])
-        translator = ledger.translator(event.translator)
+        changes.append(handle(state, due, record))
+        state.apply(changes[-1])
+        translator = state.translator(event.translator)
         due = translator.early.get(translator.seq)
         due = due and number(due, translator)
     return changes, []
 
 
-def is_duplicate(ledger: Ledger, translator: Translator, event: Event) -> bool:
+def is_duplicate(state: ProfileState, translator: TranslatorState, event: Event) -> bool:
     if event.seq == NEXT:
-        return event.id in ledger.ids
+        return event.id in state.ids
     return event.seq < translator.seq or event.seq in translator.early
 
 
-def repeat(translator: Translator, event: Event, delivery: Delivery) -> list[Reply]:
-    notice = Notice(run=event.run, time=delivery.time, kind="duplicate", id=delivery.id)
+def repeat(translator: TranslatorState, event: Event, record: InputRecord) -> list[Reply]:
+    notice = Notice(run=event.run, time=record.time, kind="duplicate", id=record.id)
     last = translator.last_reply
     if last and (last.id == event.id if event.seq == NEXT else last.seq == event.seq):
         return [notice, last]
     return [notice]
 
 
-def number(event: Event, translator: Translator) -> Event:
+def number(event: Event, translator: TranslatorState) -> Event:
     if event.seq == NEXT:
         event = replace(event, seq=translator.seq)
     if isinstance(event, Request | PostEdit) and event.segment == NEXT:
@@ -70,29 +78,29 @@ def number(event: Event, translator: Translator) -> Event:
     return event
 
 
-def hold(ledger: Ledger, translator: Translator, event: Event) -> Held:
+def hold(state: ProfileState, translator: TranslatorState, event: Event) -> EventHeld:
     if len(translator.early) >= MAX_EARLY_EVENTS:
         reason = f"Event {translator.seq} has not come, and {MAX_EARLY_EVENTS} later ones wait."
         raise RefusedError("gap", reason)
-    ledger.apply(change := Held(event))
+    state.apply(change := EventHeld(event))
     return change
 
 
-def handle(ledger: Ledger, event: Event, delivery: Delivery) -> Handled:
-    refusal = ledger.translator(event.translator).refusal
+def handle(state: ProfileState, event: Event, record: InputRecord) -> EventHandled:
+    refusal = state.translator(event.translator).refusal
     try:
         match event:
             case SessionStart():
-                verbs.check_mode(ledger, event.mode)
+                handlers.check_mode(state, event.mode)
             case Request() | PostEdit() if refusal:
                 raise RefusedError("mode", refusal)
             case Request():
-                return verbs.translate(ledger, event)
+                return handlers.translate(state, event)
             case PostEdit():
-                return verbs.learn(ledger, event, delivery.time)
+                return handlers.learn(state, event, record.time)
     except Exception as error:
-        return Handled(event, reject(event, as_refusal(error), delivery))
-    return Handled(event)
+        return EventHandled(event, reject(event, as_refusal(error), record))
+    return EventHandled(event)
 
 
 def as_refusal(error: Exception) -> RefusedError:
@@ -108,7 +116,7 @@ def as_refusal(error: Exception) -> RefusedError:
     return RefusedError("error", f"The library failed with {type(error).__name__}.")
 
 
-def reject(event: Event, refusal: RefusedError, delivery: Delivery) -> Rejection:
-    fields = verbs.address(event)
-    fields |= {"time": delivery.time, "id": event.id or delivery.id}
+def reject(event: Event, refusal: RefusedError, record: InputRecord) -> Rejection:
+    fields = handlers.address(event)
+    fields |= {"time": record.time, "id": event.id or record.id}
     return Rejection(**fields, cause=refusal.cause, reason=str(refusal))

@@ -1,4 +1,4 @@
-"""The gateway's line to the agents: each call waits for its reply, and only so many may wait."""
+"""Calls to the agents: each waits for its reply, and the number that may wait is limited."""
 
 import asyncio
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from onlinemt.errors import CatstreamError
 from streams.codec import RefusedError
 from streams.commands import Answer, Command
-from streams.events import Outcome, PostEdit, Rejection, Reply, Request, Suggestion
+from streams.events import Outcome, PostEdit, Rejection, Reply, Request, SuggestionReply
 from streams.transport import Transport
 
 RUN = "serve"  # Keeps real translators' profiles apart from simulated ones on the same cluster.
@@ -20,8 +20,8 @@ T = TypeVar("T")
 class Capacity(NamedTuple):
     calls: int = 256
     calls_per_profile: int = 32
-    patience: float = 30  # Seconds until the caller is told to try again.
-    lost_after: float = 600  # Seconds until an unanswered call gives up its place.
+    timeout: float = 30  # Seconds until the caller is told to try again.
+    lost_after: float = 600  # Seconds until an unanswered call no longer counts as waiting.
 
 
 class UnavailableError(CatstreamError):
@@ -29,17 +29,17 @@ class UnavailableError(CatstreamError):
 
 
 class BusyProfileError(UnavailableError):
-    """One profile has had its share of the line."""
+    """Too many calls wait for one profile."""
 
 
-class Line:
+class RpcClient:
     def __init__(self, transport: Transport, capacity: Capacity) -> None:
         self._transport, self._capacity = transport, capacity
         self._calls: set[asyncio.Task[Any]] = set()
         self._calls_of: Counter[str] = Counter()
-        self._awaited: dict[str, asyncio.Future[Suggestion | Outcome | Rejection]] = {}
+        self._awaited: dict[str, asyncio.Future[SuggestionReply | Outcome | Rejection]] = {}
 
-    async def send(self, event: Request | PostEdit) -> Suggestion | Outcome:
+    async def send(self, event: Request | PostEdit) -> SuggestionReply | Outcome:
         reply = await self._call(event.profile, partial(self._exchange, event))
         if isinstance(reply, Rejection):
             raise RefusedError(reply.cause, reply.reason)
@@ -51,8 +51,8 @@ class Line:
     async def profiles(self) -> list[str]:
         return await self._call("", partial(self._transport.profiles, RUN))
 
-    def hear(self, reply: Reply) -> None:
-        if isinstance(reply, Suggestion | Outcome | Rejection):
+    def resolve(self, reply: Reply) -> None:
+        if isinstance(reply, SuggestionReply | Outcome | Rejection):
             awaited = self._awaited.get(reply.id)
             if awaited and not awaited.done():
                 awaited.set_result(reply)
@@ -61,7 +61,7 @@ class Line:
         for call in self._calls:
             call.cancel()
 
-    async def _exchange(self, event: Request | PostEdit) -> Suggestion | Outcome | Rejection:
+    async def _exchange(self, event: Request | PostEdit) -> SuggestionReply | Outcome | Rejection:
         awaited = self._awaited[event.id] = asyncio.get_running_loop().create_future()
         try:
             await self._transport.send(event)
@@ -70,7 +70,7 @@ class Line:
             del self._awaited[event.id]
 
     async def _call(self, profile: str, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        """A call keeps its place after its caller has left, since its event is still queued."""
+        """A call still counts after its caller has left, since its event is still queued."""
         capacity = self._capacity
         if self._calls_of[profile] >= capacity.calls_per_profile:
             raise BusyProfileError(f"{capacity.calls_per_profile} calls wait for this profile.")
@@ -81,9 +81,9 @@ class Line:
         self._calls.add(call)
         self._calls_of[profile] += 1
         call.add_done_callback(partial(self._release, profile, expiry))
-        await asyncio.wait([call], timeout=capacity.patience)
+        await asyncio.wait([call], timeout=capacity.timeout)
         if call.cancelled() or not call.done():
-            raise UnavailableError(f"No worker answered within {capacity.patience:g} s.")
+            raise UnavailableError(f"No worker answered within {capacity.timeout:g} s.")
         return call.result()
 
     def _release(self, profile: str, expiry: asyncio.TimerHandle, call: asyncio.Task[Any]) -> None:
