@@ -18,10 +18,10 @@ from streaming_library import Loop, profile_sizes
 from onlinemt import Model
 from onlinemt.corpora import Corpus
 from onlinemt.modes import Mode
-from simulator.pace import MEAN_SECONDS
-from simulator.records import Row
-from simulator.scenario import Faults, Scenario, Stage
-from simulator.totals import percentiles
+from simulator.results.records import Row
+from simulator.results.totals import percentiles
+from simulator.scenario.schema import FaultSettings, Scenario, Stage
+from simulator.translators.think_time import MEAN_SECONDS
 
 PARTS = ("throughput", "most", "human", "recovery", "layer", "profile")
 TARGET_MS = 1000
@@ -109,7 +109,7 @@ class Benchmark:
         row("1,000 translators at human pace", "p99 under 1 s", load(played))
 
     async def recovery(self) -> None:
-        scenario = flat_out(40 * self.scale, faults=Faults(kill_worker=1))
+        scenario = flat_out(40 * self.scale, faults=FaultSettings(kill_worker=1))
         async with self.cluster() as cluster:
             summary = (await cluster.play(scenario, self.pairs)).summary
         row(

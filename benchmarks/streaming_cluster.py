@@ -11,12 +11,12 @@ import psutil
 from agents.runtime.transports import connect
 from onlinemt import Model
 from onlinemt.corpora import Pair
-from simulator.records import Row, Summary
-from simulator.roster import Roster
-from simulator.run_folder import RunWriter, read_rows
-from simulator.scenario import Scenario, Stage
-from simulator.simulation import Simulator, new_run_name
-from simulator.summarise import summarise
+from simulator.results.folder import RunWriter, read_rows
+from simulator.results.records import Row, Summary
+from simulator.run.simulation import Simulator, new_run_name
+from simulator.run.summary import summarise
+from simulator.scenario.schema import Scenario, Stage
+from simulator.translators.workload import Workload
 from streams.transport import Transport
 
 TRANSLATORS = 48  # Translators who keep two workers busy, with some on every partition.
@@ -34,9 +34,9 @@ class Bench:
 
     async def play(self, scenario: Scenario, pairs: Sequence[Pair]) -> Measurement:
         model = Model.load(self.model)
-        roster = Roster(scenario, pairs, (model.source_language, model.target_language))
+        workload = Workload(scenario, pairs, (model.source_language, model.target_language))
         with TemporaryDirectory() as folder, RunWriter(Path(folder)) as writer:
-            simulator = Simulator(roster, writer, new_run_name())
+            simulator = Simulator(workload, writer, new_run_name())
             before = self._cpu_seconds()
             await simulator.play(self.transport, lambda reply: None)
             after = self._cpu_seconds()

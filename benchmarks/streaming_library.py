@@ -11,7 +11,7 @@ from typing import NamedTuple
 from onlinemt import Model, Profile, warm_up
 from onlinemt.corpora import Pair
 from onlinemt.scoring import score
-from simulator.work import Work
+from simulator.translators.shards import ShardedCorpus
 
 
 class Loop(NamedTuple):
@@ -29,7 +29,7 @@ class Loop(NamedTuple):
             return sum(pool.starmap(self.part, [(n, processes, ready) for n in range(processes)]))
 
     def part(self, part: int, parts: int, ready) -> float:
-        model, work = Model.load(self.model), Work(self.pairs, self.translators, None)
+        model, work = Model.load(self.model), ShardedCorpus(self.pairs, self.translators, None)
         warm_up(model)
         profiles = [(Profile(model), work.stream(n)) for n in range(part, self.translators, parts)]
         ready.wait()

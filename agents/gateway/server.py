@@ -10,7 +10,7 @@ from aiohttp import web
 from agents.gateway import api, bodies, mymemory, openapi, refusals
 from agents.gateway.rpc import RUN, Capacity, RpcClient
 from agents.gateway.service import Service
-from agents.monitor import Tally
+from agents.monitor import Aggregator
 from agents.monitor import server as monitor
 from agents.runtime.web import listening
 from streams.events import Reply
@@ -28,14 +28,16 @@ async def serving(
     capacity: Capacity | None = None,
 ) -> AsyncIterator[str]:
     """Yield the gateway's address. A failure of the transport ends the block with its error."""
-    rpc, tally = RpcClient(transport, capacity or Capacity()), Tally()
+    rpc, aggregator = RpcClient(transport, capacity or Capacity()), Aggregator()
     try:
         async with asyncio.TaskGroup() as tasks:
             background = [
-                tasks.create_task(relay(transport.replies(), rpc, tally)),
-                tasks.create_task(monitor.watch_cluster(tally, transport.lag, transport.workers)),
+                tasks.create_task(relay(transport.replies(), rpc, aggregator)),
+                tasks.create_task(
+                    monitor.watch_cluster(aggregator, transport.lag, transport.workers)
+                ),
             ]
-            async with listening(application(Service(rpc), tally), host, port, token) as url:
+            async with listening(application(Service(rpc), aggregator), host, port, token) as url:
                 yield url
             for task in background:
                 task.cancel()
@@ -45,14 +47,14 @@ async def serving(
         rpc.close()
 
 
-async def relay(replies: AsyncIterator[Reply], rpc: RpcClient, tally: Tally) -> None:
+async def relay(replies: AsyncIterator[Reply], rpc: RpcClient, aggregator: Aggregator) -> None:
     async for reply in replies:
         if reply.run == RUN:
-            tally.observe(reply)
+            aggregator.observe(reply)
             rpc.resolve(reply)
 
 
-def application(service: Service, tally: Tally) -> web.Application:
+def application(service: Service, aggregator: Aggregator) -> web.Application:
     description = openapi.describe()
 
     async def editor(request: web.Request) -> web.FileResponse:
@@ -69,7 +71,7 @@ def application(service: Service, tally: Tally) -> web.Application:
     app.add_routes([web.get("/", editor), web.get("/openapi.json", describe)])
     app.add_routes(api.routes(service) + mymemory.routes(service))
     app.router.add_static("/static", STATIC)
-    add_monitor(app, monitor.application(tally))
+    add_monitor(app, monitor.application(aggregator))
     return app
 
 

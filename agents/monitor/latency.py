@@ -27,7 +27,7 @@ class Histogram:
         return list(zip(bounds, accumulate(self.counts), strict=True))
 
 
-class Sketch(Counter[int]):
+class QuantileSketch(Counter[int]):
     """Milliseconds, in bins so fine that a quantile is right to 2%."""
 
     def add(self, milliseconds: float) -> None:

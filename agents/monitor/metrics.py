@@ -1,4 +1,4 @@
-"""The tally as Prometheus metrics, read afresh at every scrape."""
+"""The aggregator as Prometheus metrics, read afresh at every scrape."""
 
 from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean
@@ -10,14 +10,14 @@ from prometheus_client.core import Metric
 from prometheus_client.core import SummaryMetricFamily as Summary
 from prometheus_client.registry import Collector
 
-from agents.monitor.run import WINDOW, Run
-from agents.monitor.tally import Tally
-from agents.monitor.totals import Totals
+from agents.monitor.aggregator import Aggregator
+from agents.monitor.run_stats import WINDOW, RunStats
+from agents.monitor.totals import OutcomeTotals
 
 GROUP = ["run", "mode", "kind"]
 Family = type[Counter] | type[Gauge]
 
-BY_GROUP: list[tuple[Family, str, str, Callable[[Totals], float]]] = [
+BY_GROUP: list[tuple[Family, str, str, Callable[[OutcomeTotals], float]]] = [
     (
         Gauge,
         "cumulative_bleumix_difference",
@@ -36,7 +36,7 @@ BY_GROUP: list[tuple[Family, str, str, Callable[[Totals], float]]] = [
     (Counter, "phrases_added", "Phrase pairs learned.", lambda totals: totals.phrases_added),
 ]
 
-BY_RUN: list[tuple[Family, str, str, Callable[[Run], float]]] = [
+BY_RUN: list[tuple[Family, str, str, Callable[[RunStats], float]]] = [
     (Gauge, "run_finished", "1 once the run has ended.", lambda run: run.finished),
     (Gauge, "profiles", "Profiles that were sent a post-edit.", lambda run: len(run.profile_bytes)),
     (Gauge, "profile_bytes", "All profiles' size.", lambda run: sum(run.profile_bytes.values())),
@@ -57,16 +57,16 @@ BY_RUN: list[tuple[Family, str, str, Callable[[Run], float]]] = [
 ]
 
 
-class Metrics(Collector):
-    def __init__(self, tally: Tally) -> None:
-        self.tally = tally
+class MetricsCollector(Collector):
+    def __init__(self, aggregator: Aggregator) -> None:
+        self.aggregator = aggregator
 
     def collect(self) -> Iterator[Metric]:
-        self.tally.expire()
-        runs = list(self.tally.runs.values())
+        self.aggregator.expire()
+        runs = list(self.aggregator.runs.values())
         yield from learning(runs)
-        yield from traffic(runs, self.tally.clock())
-        yield from cluster(self.tally)
+        yield from traffic(runs, self.aggregator.clock())
+        yield from cluster(self.aggregator)
 
 
 def family(
@@ -78,7 +78,7 @@ def family(
     return metric
 
 
-def learning(runs: list[Run]) -> Iterator[Metric]:
+def learning(runs: list[RunStats]) -> Iterator[Metric]:
     groups = [([run.name, *key], totals) for run in runs for key, totals in run.groups.items()]
     for kind, name, text, read in BY_GROUP:
         yield family(kind, name, text, GROUP, ((key, read(totals)) for key, totals in groups))
@@ -110,7 +110,7 @@ def learning(runs: list[Run]) -> Iterator[Metric]:
     yield from (loss, step)
 
 
-def traffic(runs: list[Run], now: float) -> Iterator[Metric]:
+def traffic(runs: list[RunStats], now: float) -> Iterator[Metric]:
     for kind, name, text, read in BY_RUN:
         yield family(kind, name, text, ["run"], (([run.name], read(run)) for run in runs))
 
@@ -128,13 +128,13 @@ def traffic(runs: list[Run], now: float) -> Iterator[Metric]:
     yield latency
 
 
-def cluster(tally: Tally) -> Iterator[Metric]:
+def cluster(aggregator: Aggregator) -> Iterator[Metric]:
     """Lag and workers have no sample while they are unknown, rather than a stale one."""
-    yield Gauge("catstream_consumer_lag_events", "Events that wait for a worker.", tally.lag)
-    yield Gauge("catstream_workers", "Workers in the consumer group.", tally.workers)
+    yield Gauge("catstream_consumer_lag_events", "Events that wait for a worker.", aggregator.lag)
+    yield Gauge("catstream_workers", "Workers in the consumer group.", aggregator.workers)
     yield Histogram(
         "catstream_recovery_seconds",
         "How long workers took to restore their profiles.",
-        tally.recoveries.buckets(),
-        tally.recoveries.seconds,
+        aggregator.recoveries.buckets(),
+        aggregator.recoveries.seconds,
     )

@@ -13,8 +13,8 @@ from prometheus_client import CollectorRegistry
 from prometheus_client.exposition import choose_encoder
 
 from agents.monitor import views
-from agents.monitor.metrics import Metrics
-from agents.monitor.tally import Tally
+from agents.monitor.aggregator import Aggregator
+from agents.monitor.metrics import MetricsCollector
 from agents.runtime.web import listening
 
 Probe = Callable[[], Awaitable[int]]
@@ -24,7 +24,7 @@ PROBE_EVERY_SECONDS = 0.5
 PROBE_TIMEOUT_SECONDS = 10
 
 
-class Query(msgspec.Struct):
+class PageQuery(msgspec.Struct):
     """What the page is looking at."""
 
     run: str | None = None
@@ -42,7 +42,7 @@ class Query(msgspec.Struct):
 
 @asynccontextmanager
 async def serving(
-    tally: Tally,
+    aggregator: Aggregator,
     host: str,
     port: int,
     lag: Probe | None = None,
@@ -50,8 +50,8 @@ async def serving(
     workers: Probe | None = None,
 ) -> AsyncIterator[str]:
     """Serve the live page and `/metrics`, and yield the page's address."""
-    async with listening(application(tally), host, port, token) as url:
-        watcher = asyncio.create_task(watch_cluster(tally, lag, workers))
+    async with listening(application(aggregator), host, port, token) as url:
+        watcher = asyncio.create_task(watch_cluster(aggregator, lag, workers))
         try:
             yield url
         finally:
@@ -59,11 +59,11 @@ async def serving(
             await asyncio.wait([watcher])
 
 
-async def watch_cluster(tally: Tally, lag: Probe | None, workers: Probe | None) -> None:
+async def watch_cluster(aggregator: Aggregator, lag: Probe | None, workers: Probe | None) -> None:
     while True:
-        tally.note_lag(await ask(lag))
-        tally.workers = await ask(workers)
-        tally.expire()
+        aggregator.note_lag(await ask(lag))
+        aggregator.workers = await ask(workers)
+        aggregator.expire()
         await asyncio.sleep(PROBE_EVERY_SECONDS)
 
 
@@ -75,21 +75,21 @@ async def ask(probe: Probe | None) -> int | None:
     return None
 
 
-def application(tally: Tally) -> web.Application:
+def application(aggregator: Aggregator) -> web.Application:
     registry = CollectorRegistry()
-    registry.register(Metrics(tally))
+    registry.register(MetricsCollector(aggregator))
 
     async def metrics(request: web.Request) -> web.Response:
-        # Collected on the loop, where the tally cannot change under the collector.
+        # Collected on the loop, where the aggregator cannot change under the collector.
         encode, content_type = choose_encoder(request.headers.get("Accept", ""))
         return web.Response(body=encode(registry), headers={"Content-Type": content_type})
 
     async def state(request: web.Request) -> web.Response:
         try:
-            query = msgspec.convert(dict(request.query), Query, strict=False)
+            query = msgspec.convert(dict(request.query), PageQuery, strict=False)
         except msgspec.ValidationError as error:
             raise web.HTTPBadRequest(text=str(error)) from None
-        body = msgspec.json.encode(answer(tally, query))
+        body = msgspec.json.encode(answer(aggregator, query))
         return web.Response(body=body, content_type="application/json")
 
     async def page(request: web.Request) -> web.FileResponse:
@@ -102,8 +102,8 @@ def application(tally: Tally) -> web.Application:
     return app
 
 
-def answer(tally: Tally, query: Query) -> views.View:
-    runs = views.newest_first(tally)
+def answer(aggregator: Aggregator, query: PageQuery) -> views.View:
+    runs = views.newest_first(aggregator)
     if not runs:
         return {"runs": [], "run": None}
     run = next((each for each in runs if each.name == query.run), runs[0])
@@ -112,7 +112,7 @@ def answer(tally: Tally, query: Query) -> views.View:
     chosen = next((run.translators[key] for key in asked if key in run.translators), None)
     return {
         "runs": [each.name for each in runs],
-        "run": views.overview(tally, run),
+        "run": views.overview(aggregator, run),
         "table": table,
         "translator": chosen and views.detail(chosen),
     }

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from agents.monitor.latency import Sketch
+from agents.monitor.latency import QuantileSketch
 
 MAX_SLICES = 600
 NARROWEST = 1 / 16  # Seconds.
@@ -12,16 +12,16 @@ Group = tuple[str, str]  # A mode and a kind of translator.
 
 
 @dataclass(slots=True)
-class Slice:
+class TimeSlice:
     differences: defaultdict[Group, float] = field(default_factory=lambda: defaultdict(float))
     segments: int = 0
-    latency: Sketch = field(default_factory=Sketch)
+    latency: QuantileSketch = field(default_factory=QuantileSketch)
     lag: int | None = None  # The highest seen.
 
     def note_lag(self, lag: int) -> None:
         self.lag = max(lag, self.lag or 0)
 
-    def absorb(self, other: "Slice") -> None:
+    def absorb(self, other: "TimeSlice") -> None:
         for group, difference in other.differences.items():
             self.differences[group] += difference
         self.segments += other.segments
@@ -34,14 +34,14 @@ class Timeline:
     def __init__(self, time: float) -> None:
         self.start = self.end = time
         self.width = NARROWEST
-        self.slices: defaultdict[int, Slice] = defaultdict(Slice)
+        self.slices: defaultdict[int, TimeSlice] = defaultdict(TimeSlice)
 
     def reach(self, time: float) -> None:
         self.start, self.end = min(self.start, time), max(self.end, time)
         if (width := self.width_for(MAX_SLICES)) > self.width:
             self.slices, self.width = self.merged(width), width
 
-    def at(self, time: float) -> Slice:
+    def at(self, time: float) -> TimeSlice:
         self.reach(time)
         return self.slices[int(time // self.width)]
 
@@ -51,17 +51,17 @@ class Timeline:
             width *= 2
         return width
 
-    def merged(self, width: float) -> defaultdict[int, Slice]:
-        wider: defaultdict[int, Slice] = defaultdict(Slice)
+    def merged(self, width: float) -> defaultdict[int, TimeSlice]:
+        wider: defaultdict[int, TimeSlice] = defaultdict(TimeSlice)
         for index, part in self.slices.items():
             wider[index // int(width / self.width)].absorb(part)
         return wider
 
-    def series(self, width: float) -> list[tuple[float, Slice]]:
+    def series(self, width: float) -> list[tuple[float, TimeSlice]]:
         """Every slice of that width, empty ones too, with its end in seconds from the start."""
         slices = self.slices if width == self.width else self.merged(width)
         indices = range(int(self.start // width), int(self.end // width) + 1)
         return [
-            (min((index + 1) * width, self.end) - self.start, slices.get(index) or Slice())
+            (min((index + 1) * width, self.end) - self.start, slices.get(index) or TimeSlice())
             for index in indices
         ]

@@ -34,7 +34,7 @@ class Quality:
 
 
 @dataclass(slots=True)
-class Totals:
+class OutcomeTotals:
     baseline: Quality = field(default_factory=Quality)
     adaptive: Quality = field(default_factory=Quality)
     results: Counter[str] = field(default_factory=Counter)  # Wins, ties and losses.
@@ -48,7 +48,7 @@ class Totals:
     phrases_added: int = 0
 
     @classmethod
-    def of(cls, parts: Iterable["Totals"]) -> "Totals":
+    def of(cls, parts: Iterable["OutcomeTotals"]) -> "OutcomeTotals":
         whole = cls()
         for part in parts:
             whole.baseline.add(part.baseline)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from itertools import accumulate, count, pairwise
 from typing import Any
 
-from agents.monitor.edits import marked
-from agents.monitor.run import Run
-from agents.monitor.tally import Tally
+from agents.monitor.aggregator import Aggregator
+from agents.monitor.run_stats import RunStats
 from agents.monitor.timeline import Group, Timeline
-from agents.monitor.totals import Totals, difference
-from agents.monitor.translator import Translator
+from agents.monitor.totals import OutcomeTotals, difference
+from agents.monitor.translator_stats import TranslatorStats
+from agents.monitor.word_diff import word_diff
 from streams.events import Outcome
 
 View = dict[str, Any]
@@ -17,7 +17,7 @@ View = dict[str, Any]
 PAGE_SIZE = 16
 LOAD_POINTS = 90
 SPARK_POINTS = 32
-SORT_KEYS: dict[str, Callable[[Translator], Any]] = {
+SORT_KEYS: dict[str, Callable[[TranslatorStats], Any]] = {
     "name": lambda each: each.name,
     "kind": lambda each: each.kind,
     "segments": lambda each: each.totals.segments,
@@ -26,28 +26,28 @@ SORT_KEYS: dict[str, Callable[[Translator], Any]] = {
 }
 
 
-def newest_first(tally: Tally) -> list[Run]:
+def newest_first(aggregator: Aggregator) -> list[RunStats]:
     """Runs with segments come before those that have only had events rejected."""
     return sorted(
-        tally.runs.values(),
+        aggregator.runs.values(),
         key=lambda run: (bool(run.groups or run.notices), not run.finished, run.timeline.start),
         reverse=True,
     )
 
 
-def overview(tally: Tally, run: Run) -> View:
+def overview(aggregator: Aggregator, run: RunStats) -> View:
     return {
         "name": run.name,
         "finished": run.finished,
         "seconds": run.timeline.end - run.timeline.start,
-        "totals": figures(Totals.of(run.groups.values())),
+        "totals": figures(OutcomeTotals.of(run.groups.values())),
         "translators": len(run.translators),
-        "active": run.active_translators(tally.clock()),
+        "active": run.active_translators(aggregator.clock()),
         "rejected": run.rejections.total(),
         "duplicates": run.notices["duplicate"],
         "latency": {"p50": run.latency.quantile(0.5), "p99": run.latency.quantile(0.99)},
-        "lag": None if run.finished else tally.lag,
-        "workers": None if run.finished else tally.workers,
+        "lag": None if run.finished else aggregator.lag,
+        "workers": None if run.finished else aggregator.workers,
         "curves": curves(run),
         "load": load(run.timeline),
         "marks": [
@@ -57,7 +57,7 @@ def overview(tally: Tally, run: Run) -> View:
     }
 
 
-def figures(totals: Totals) -> View:
+def figures(totals: OutcomeTotals) -> View:
     return {
         "segments": totals.segments,
         "difference": totals.difference,
@@ -72,7 +72,7 @@ def figures(totals: Totals) -> View:
     }
 
 
-def curves(run: Run) -> View:
+def curves(run: RunStats) -> View:
     series = run.timeline.series(run.timeline.width)
 
     def curve(group: Group) -> View:
@@ -101,7 +101,7 @@ def load(timeline: Timeline) -> View:
     }
 
 
-def table(run: Run, sort: str, descending: bool, search: str, page: int) -> View:
+def table(run: RunStats, sort: str, descending: bool, search: str, page: int) -> View:
     search = search.casefold()
     found = [
         each
@@ -119,14 +119,14 @@ def table(run: Run, sort: str, descending: bool, search: str, page: int) -> View
     }
 
 
-def row(translator: Translator) -> View:
+def row(translator: TranslatorStats) -> View:
     names = {name: getattr(translator, name) for name in ("name", "profile", "mode", "kind")}
     _, values = translator.curve()
     spark = [*values[: -1 : max(1, len(values) // SPARK_POINTS)], values[-1]]
     return names | figures(translator.totals) | {"spark": [round(value, 1) for value in spark]}
 
 
-def detail(translator: Translator) -> View:
+def detail(translator: TranslatorStats) -> View:
     # An outcome's own `segment` need not be a count: the gateway's are hashes.
     numbers = count(translator.totals.segments, -1)
     latest = [segment(o, None if o.revision else next(numbers)) for o in translator.latest()]
@@ -141,9 +141,9 @@ def segment(outcome: Outcome, number: int | None) -> View:
         "difference": difference(outcome),
         "bleumix": [outcome.baseline_score.bleumix, outcome.suggestion_score.bleumix],
         "source": outcome.source,
-        "baseline": marked(outcome.baseline, outcome.reference),
-        "suggestion": marked(outcome.suggestion, outcome.reference),
-        "post_edit": marked(outcome.reference, outcome.suggestion),
+        "baseline": word_diff(outcome.baseline, outcome.reference),
+        "suggestion": word_diff(outcome.suggestion, outcome.reference),
+        "post_edit": word_diff(outcome.reference, outcome.suggestion),
         "phrases_added": outcome.phrases_added,
         "learned": outcome.learned,
         "reweighted": outcome.reweighted,

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from onlinemt.errors import InputError
 from simulator.report import comparison
-from simulator.run_folder import REPORT
+from simulator.results.folder import REPORT
 
 
 def compare(
@@ -21,7 +21,7 @@ def compare(
         raise InputError("Name at least two runs to compare.")
     if out and (out.suffix != ".html" or out.name == REPORT):
         raise InputError(f"--out needs a name that ends in .html, other than {REPORT}.")
-    runs = [comparison.Run(folder) for folder in folders]
+    runs = [comparison.ComparedRun(folder) for folder in folders]
     sections = [comparison.side_by_side(runs), comparison.against_first(runs)]
     table = Table("", box=SIMPLE_HEAD)
     for run in runs:

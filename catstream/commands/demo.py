@@ -5,13 +5,13 @@ from typing import Annotated
 from typer import Option
 
 from catstream import options
-from simulator.demo_data import LANGUAGES, demo_model, demo_text
-from simulator.roster import Roster
-from simulator.runner import Setup, run
-from simulator.scenario import Scenario
-from simulator.scenario_file import override, parse_speed
-from simulator.simulation import new_run_name
-from simulator.terminal import messages
+from simulator.results.terminal import messages
+from simulator.run.demo_data import LANGUAGES, demo_model, demo_text
+from simulator.run.runner import RunSetup, run
+from simulator.run.simulation import new_run_name
+from simulator.scenario.loading import override, parse_speed
+from simulator.scenario.schema import Scenario
+from simulator.translators.workload import Workload
 
 
 def demo(
@@ -28,10 +28,10 @@ def demo(
     scenario = override(Scenario(), translators=8, speed=parse_speed(speed))
     name = new_run_name()
     folder, watched = out or Path("runs", name), sys.stdout.isatty()
-    setup = Setup(name, folder, kafka, host=host, port=port, token=token, open_page=watched)
+    setup = RunSetup(name, folder, kafka, host=host, port=port, token=token, open_page=watched)
     setup.check(scenario)
     training, work = demo_text()
     model = demo_model(training, work, messages.print)
     corpus = model.parent / "work"
     messages.print(f"Model: {model}\nCorpus: {corpus}")
-    run(Roster(scenario, work, LANGUAGES), model, setup, corpus=str(corpus))
+    run(Workload(scenario, work, LANGUAGES), model, setup, corpus=str(corpus))

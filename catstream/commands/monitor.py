@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from agents.monitor import Tally, serving
+from agents.monitor import Aggregator, serving
 from agents.runtime.web import check_exposure
 from catstream import options
 from onlinemt.errors import InputError
@@ -35,10 +35,10 @@ async def watch_until_stopped(access: Access, host: str, port: int, token: str |
 
 
 async def watch(access: Access, host: str, port: int, token: str | None) -> None:
-    tally = Tally()
+    aggregator = Aggregator()
     async with (
         kafka_client(access, history=True) as cluster,
-        serving(tally, host, port, cluster.lag, token, cluster.workers) as url,
+        serving(aggregator, host, port, cluster.lag, token, cluster.workers) as url,
     ):
         print(f"Live page: {url}", flush=True)
-        await tally.follow(cluster.replies())
+        await aggregator.follow(cluster.replies())

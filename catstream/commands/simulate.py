@@ -9,14 +9,14 @@ from catstream.languages import languages_of
 from onlinemt import InputError, Model, train, wrap_engine
 from onlinemt.corpora import Corpus
 from onlinemt.modes import Mode
-from simulator.holdout import split_point
-from simulator.roster import Roster
-from simulator.runner import Setup, run
-from simulator.scenario import Scenario
-from simulator.scenario_file import example_names, load_scenario, override, parse_speed
-from simulator.sharing import Share
-from simulator.simulation import ALONE, new_run_name
-from simulator.terminal import messages
+from simulator.results.terminal import messages
+from simulator.run.coordinator import Share
+from simulator.run.holdout import split_point
+from simulator.run.runner import RunSetup, run
+from simulator.run.simulation import ALONE, new_run_name
+from simulator.scenario.loading import example_names, load_scenario, override, parse_speed
+from simulator.scenario.schema import Scenario
+from simulator.translators.workload import Workload
 
 SCENARIO_HELP = f"A TOML file, or an example: {', '.join(example_names())}. Flags override it."
 MODEL_HELP = "The folder that `train` wrote. Without it, train on the corpus's earlier part."
@@ -59,7 +59,7 @@ def simulate(
     folder = out or Path("runs", name)
     if not part.leads:
         folder /= f"share-{part.part + 1}"
-    setup = Setup(name, folder, kafka, workers, part, host, port, token)
+    setup = RunSetup(name, folder, kafka, workers, part, host, port, token)
     setup.check(plan)
     if engine and (model or not setup.brings_workers):
         raise InputError("Give the engine to `train`, and that model to --model or to the workers.")
@@ -70,11 +70,11 @@ def simulate(
     if cut and not (scenario or translators):
         plan = override(plan, translators=1)
     pairs = list(islice(text, cut, None))
-    roster = Roster(plan, pairs, languages, text.skipped)
+    workload = Workload(plan, pairs, languages, text.skipped)
     if cut:
         messages.print(f"Training on the first {cut:,} pairs, to play the last {len(pairs):,}")
         model = folder / "model"
         train(islice(text, cut), *languages, model, progress=messages.print)
     if engine:
         wrap_engine(engine, *languages, model := folder / "model")
-    run(roster, model, setup, corpus=str(corpus), trained_on=cut or None, engine=engine)
+    run(workload, model, setup, corpus=str(corpus), trained_on=cut or None, engine=engine)

@@ -10,10 +10,10 @@ from onlinemt.corpora import Pair
 from onlinemt.memory.translation_memory import Memory
 from onlinemt.phrase_based.learning.records import Update
 from onlinemt.scoring import Score, score
-from simulator.records import Row
+from simulator.results.records import Row
 
 
-class Played(NamedTuple):
+class PlayedSegment(NamedTuple):
     row: Row
     update: Update | None  # None where the suggestion came with no N-best list.
     recalled: Score  # Of the baseline with a memory in front of it.
@@ -23,7 +23,7 @@ class Block:
     def __init__(self, name: str, pairs: Sequence[Pair], model: Model) -> None:
         self.name, self.pairs, self.model = name, pairs, model
 
-    def play(self, profile: Profile) -> Iterator[Played]:
+    def play(self, profile: Profile) -> Iterator[PlayedSegment]:
         for seq, (source, reference, document) in enumerate(self.pairs):
             start = time.perf_counter()
             suggestion = profile.translate(source)
@@ -54,7 +54,7 @@ class Block:
                 profile_bytes=profile.nbytes,
             )
             update = lesson.update if suggestion.candidates else None
-            yield Played(row, update, self._recalled[seq] or before)
+            yield PlayedSegment(row, update, self._recalled[seq] or before)
 
     @cached_property
     def _recalled(self) -> list[Score | None]:

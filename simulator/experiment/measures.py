@@ -11,7 +11,7 @@ from sacrebleu.metrics.ter import TER
 
 from onlinemt.scoring import analysis, corpus_bleu
 from onlinemt.scoring.significance import p_value
-from simulator.experiment.blocks import Played
+from simulator.experiment.blocks import PlayedSegment
 
 CHRF_METRIC, TER_METRIC = CHRF(), TER(normalized=True, asian_support=True)
 
@@ -37,7 +37,7 @@ def _ter_statistics(translation: str, reference: str) -> tuple[float, float]:
 
 
 class Measures:
-    def __init__(self, played: Sequence[Played], language: str = "") -> None:
+    def __init__(self, played: Sequence[PlayedSegment], language: str = "") -> None:
         self.played, self.language = played, language
         self.rows = [each.row for each in played]
         self.blocks = [list(rows) for _, rows in groupby(self.rows, lambda row: row.translator)]

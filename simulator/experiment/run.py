@@ -15,10 +15,10 @@ from onlinemt.corpora import Pair
 from onlinemt.limits import check_length
 from onlinemt.phrase_based.learning.oracle import Oracle
 from simulator.experiment import measures, tables
-from simulator.experiment.blocks import Block, Played
+from simulator.experiment.blocks import Block, PlayedSegment
 from simulator.report import write_report
-from simulator.run_folder import RunWriter
-from simulator.terminal import messages, results, show_summary
+from simulator.results.folder import RunWriter
+from simulator.results.terminal import messages, results, show_summary
 
 
 class Plan(msgspec.Struct, frozen=True):
@@ -60,7 +60,7 @@ def run(
                 for block in blocks
                 for segment in block.play(Profile(model, mode, plan.learner, oracle))
             )
-            played: list[Played] = []
+            played: list[PlayedSegment] = []
             for segment in track(stream, f"{mode:8}", len(text), console=messages):
                 segment.row.time = round(time.monotonic() - start, 3)
                 writer.add(segment.row)
@@ -88,7 +88,7 @@ def run(
     show_summary(summary, folder)
 
 
-def _drawn(table: tables.Table) -> Table:
+def _drawn(table: tables.ResultTable) -> Table:
     drawn = Table(table["columns"][0], box=None, pad_edge=False)
     for column in table["columns"][1:]:
         drawn.add_column(column, justify="right")

@@ -17,22 +17,22 @@ PUBLISHED_P_VALUES = {
 }
 
 
-class Table(TypedDict):
+class ResultTable(TypedDict):
     title: str
     note: str
     columns: list[str]
     rows: list[list[Cell]]
 
 
-def tables(results: Results, seed: int) -> list[Table]:
+def tables(results: Results, seed: int) -> list[ResultTable]:
     return [significance(results, seed), quality(results), learning(results), bands(results)]
 
 
-def significance(results: Results, seed: int) -> Table:
+def significance(results: Results, seed: int) -> ResultTable:
     figures = {str(mode): (each.gain, each.p_values(seed)) for mode, each in results.items()}
     figures |= {name: (PUBLISHED_GAIN, list(ps)) for name, ps in PUBLISHED_P_VALUES.items()}
     blocks = max(len(ps) for _, ps in figures.values())
-    return Table(
+    return ResultTable(
         title="Gain and significance",
         note="The gain is in BLEUMIX a segment, and each block's p-value is from one-sided paired "
         "approximate randomisation. The published rows are Cesa-Bianchi and Reverberi's, on "
@@ -45,7 +45,7 @@ def significance(results: Results, seed: int) -> Table:
     )
 
 
-def quality(results: Results) -> Table:
+def quality(results: Results) -> ResultTable:
     first = next(iter(results.values()))
     references = [row.reference for row in first.rows]
 
@@ -54,7 +54,7 @@ def quality(results: Results) -> Table:
         scores = chrf(texts, references), ter(texts, references), measures.term_recall(system)
         return [name, bleu, *scores]
 
-    return Table(
+    return ResultTable(
         title="Corpus scores",
         note="Term recall is the percentage of words of five letters or more that were suggested "
         "in the second segment whose post-edit has them. The post-edits' repetition rate is "
@@ -65,8 +65,8 @@ def quality(results: Results) -> Table:
     )
 
 
-def learning(results: Results) -> Table:
-    return Table(
+def learning(results: Results) -> ResultTable:
+    return ResultTable(
         title="Stability and regret",
         note="The largest fall is that of any block's curve from a peak. A losing window is 100 "
         "adjacent segments over which a curve drops. The N-best oracle is the pseudo-targets' mean "
@@ -79,8 +79,8 @@ def learning(results: Results) -> Table:
     )
 
 
-def bands(results: Results) -> Table:
-    return Table(
+def bands(results: Results) -> ResultTable:
+    return ResultTable(
         title="Learning apart from recall",
         note="Gains are in BLEUMIX a segment. With a memory in front, the baseline gives way to "
         "the post-edit of the closest earlier source that matches by 75 or more.",

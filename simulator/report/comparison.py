@@ -8,15 +8,15 @@ from math import fsum
 from pathlib import Path
 
 from onlinemt.scoring.significance import p_value
-from simulator.records import Summary
 from simulator.report.render import render
 from simulator.report.wording import fixed, percent, probability, signed
-from simulator.run_folder import read_rows, read_summary
+from simulator.results.folder import read_rows, read_summary
+from simulator.results.records import Summary
 
 Table = list[list[str]]  # Each row is its name, then a cell per run.
 
 
-class Run:
+class ComparedRun:
     """One run's last mode, which its summary's totals describe."""
 
     def __init__(self, folder: Path) -> None:
@@ -33,7 +33,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Paired:
+class PairedTest:
     """One run's suggestions against another's, in BLEUMIX."""
 
     segments: int
@@ -41,7 +41,7 @@ class Paired:
     p_value: float  # Two-sided, since neither run is known to be the better one.
 
 
-def pair(run: Run, first: Run) -> Paired | None:
+def pair(run: ComparedRun, first: ComparedRun) -> PairedTest | None:
     """Segments are shared if source and post-edit agree. Repeats pair up in their order."""
     differences = sorted(
         ours[-1] - theirs[-1]
@@ -54,10 +54,10 @@ def pair(run: Run, first: Run) -> Paired | None:
         return None
     mean = fsum(differences) / len(differences)
     upward = differences if mean >= 0 else [-each for each in reversed(differences)]
-    return Paired(len(differences), mean, min(1.0, 2 * p_value(upward)))
+    return PairedTest(len(differences), mean, min(1.0, 2 * p_value(upward)))
 
 
-def figures(run: Run) -> dict[str, str]:
+def figures(run: ComparedRun) -> dict[str, str]:
     summary = run.summary
     gain = summary.cumulative_bleumix_difference
     return {
@@ -76,12 +76,12 @@ def figures(run: Run) -> dict[str, str]:
     }
 
 
-def side_by_side(runs: Sequence[Run]) -> Table:
+def side_by_side(runs: Sequence[ComparedRun]) -> Table:
     columns = [figures(run) for run in runs]
     return [[name, *(column[name] for column in columns)] for name in columns[0]]
 
 
-def against_first(runs: Sequence[Run]) -> Table:
+def against_first(runs: Sequence[ComparedRun]) -> Table:
     tests = [pair(run, runs[0]) for run in runs[1:]]
     rows = {
         "Segments shared with the first": [fixed(t.segments) if t else "none" for t in tests],
@@ -91,7 +91,7 @@ def against_first(runs: Sequence[Run]) -> Table:
     return [[name, "", *cells] for name, cells in rows.items()]
 
 
-def write_page(runs: Sequence[Run], table: Table, out: Path) -> None:
+def write_page(runs: Sequence[ComparedRun], table: Table, out: Path) -> None:
     page = render("comparison.html", name="comparison", runs=runs, table=table)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8")

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
-from simulator.records import Mark, Row
-from simulator.report.digest import Digest, Series
+from simulator.report.data import ReportData, TimeSeries
+from simulator.results.records import Row, TimedNotice
 
 # The light theme's colours. In a page, each is replaced by the CSS variable that it is named for.
 SERIES = ("#0a9680", "#4263eb", "#e07b00", "#c2379b", "#7a4fd8", "#1a9ad0", "#7d8f12", "#9a6546")
@@ -31,7 +31,7 @@ def plot_blocks(rows: Iterable[Row]) -> Figure:
 
     Save it with `plot_blocks(read_rows(folder)).savefig("blocks.png")`.
     """
-    modes = Digest(rows, mode="").blocks
+    modes = ReportData(rows, mode="").blocks
     count = max(1, len(modes))
     columns = 2 if count == 4 else min(3, count)
     lines = -(-count // columns)
@@ -48,7 +48,9 @@ def plot_blocks(rows: Iterable[Row]) -> Figure:
     return figure
 
 
-def chart(lines: Sequence[Line], across: str, size: Size, marks: Sequence[Mark] = ()) -> Figure:
+def chart(
+    lines: Sequence[Line], across: str, size: Size, marks: Sequence[TimedNotice] = ()
+) -> Figure:
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.add_subplot()
     draw(axes, lines, across)
@@ -82,7 +84,7 @@ def by_segment(differences: Sequence[float]) -> Line:
     return thinned(np.arange(len(differences) + 1), np.cumsum([0.0, *differences]))
 
 
-def by_time(series: Series) -> Line:
+def by_time(series: TimeSeries) -> Line:
     order = np.argsort(series.times, kind="stable")
     times, values = np.take(series.times, order), np.take(series.values, order)
     return thinned(np.append(0.0, times), np.append(0.0, np.cumsum(values)))
@@ -93,7 +95,7 @@ def thinned(x: NDArray, y: NDArray) -> Line:
     return x[kept], y[kept]
 
 
-def load(latencies: Series, lag: Sequence[tuple[float, int]]) -> Mapping[str, list[Line]]:
+def load(latencies: TimeSeries, lag: Sequence[tuple[float, int]]) -> Mapping[str, list[Line]]:
     """Throughput, latency and lag over time."""
     times, values = np.asarray(latencies.times), np.asarray(latencies.values)
     end = max(times.max(), 1e-3)

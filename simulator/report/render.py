@@ -12,7 +12,7 @@ from markupsafe import Markup
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from agents.monitor.edits import marked
+from agents.monitor.word_diff import word_diff
 from simulator.report import plots, wording
 
 SPARK_POINTS = 60
@@ -30,7 +30,7 @@ def render(template: str, **values: Any) -> str:
     environment.filters |= wording.FILTERS | {"svg": svg, "spark": spark}
     environment.filters |= {"by_time": plots.by_time, "by_segment": plots.by_segment}
     theme = (files("agents.monitor") / "static" / "theme.css").read_text(encoding="utf-8")
-    environment.globals |= {"theme": Markup(theme), "marked": marked, "plots": plots}
+    environment.globals |= {"theme": Markup(theme), "word_diff": word_diff, "plots": plots}
     return environment.get_template(template).render(values)
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import Path
 
 from onlinemt.errors import InputError
-from simulator.run_folder import REPORT, SEGMENTS, SUMMARY, read_rows, read_summary
+from simulator.results.folder import REPORT, SEGMENTS, SUMMARY, read_rows, read_summary
 
 COLUMNS = (
     *("mode", "translator", "profile", "kind", "document", "seq"),

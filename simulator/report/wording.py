@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from simulator.report.digest import Effort
+from simulator.report.data import Effort
 
 SIGNIFICANT = 0.05
 

@@ -4,7 +4,7 @@ from concurrent.futures import Future
 
 import pytest
 
-from agents.monitor import Tally, serving
+from agents.monitor import Aggregator, serving
 from tests.browser import browser, page  # noqa: F401
 from tests.replies import START
 
@@ -13,7 +13,7 @@ class Site:
     """A monitor's server, on a thread of its own."""
 
     def __init__(self):
-        self.tally = Tally(clock=lambda: START + 60)
+        self.aggregator = Aggregator(clock=lambda: START + 60)
         self.port = 0
         self.thread = None
 
@@ -28,7 +28,7 @@ class Site:
     def feed(self, replies):
         async def observe():
             for reply in replies:
-                self.tally.observe(reply)
+                self.aggregator.observe(reply)
 
         asyncio.run_coroutine_threadsafe(observe(), self.loop).result()
 
@@ -42,7 +42,7 @@ class Site:
             return 7
 
         self.loop, self.stopping = asyncio.get_running_loop(), asyncio.Event()
-        async with serving(self.tally, "127.0.0.1", self.port, lag, token) as url:
+        async with serving(self.aggregator, "127.0.0.1", self.port, lag, token) as url:
             ready.set_result(url)
             await self.stopping.wait()
 

@@ -5,8 +5,8 @@ from urllib.request import urlopen
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from agents.monitor.run import WINDOW
-from agents.monitor.tally import KEEP_FINISHED_SECONDS
+from agents.monitor.aggregator import KEEP_FINISHED_SECONDS
+from agents.monitor.run_stats import WINDOW
 from agents.monitor.totals import difference
 from streams.events import Rejection
 from tests.programs import output_of
@@ -95,7 +95,7 @@ def test_kinds_without_end_share_one_label(site):
 def test_a_finished_runs_series_expire(busy):
     busy.feed([notice("run-end", 9)])
     assert value(busy, "run_finished") == 1
-    busy.tally.clock = lambda: START + 2 * KEEP_FINISHED_SECONDS
+    busy.aggregator.clock = lambda: START + 2 * KEEP_FINISHED_SECONDS
     assert "monday" not in scrape(busy)
 
 

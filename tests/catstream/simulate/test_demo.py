@@ -3,7 +3,7 @@ from statistics import fmean
 import pytest
 from sacrebleu.metrics import BLEU
 
-from simulator import demo_data
+from simulator.run import demo_data
 
 ORDERS = [
     BLEU(lowercase=True, smooth_method="none", effective_order=True, max_ngram_order=order)

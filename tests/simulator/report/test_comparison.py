@@ -1,7 +1,7 @@
 import pytest
 
 from agents.monitor.totals import difference
-from simulator.report.comparison import Run, pair
+from simulator.report.comparison import ComparedRun, pair
 from tests.replies import NEAR, outcome
 
 
@@ -10,8 +10,8 @@ def outcomes(numbers, translator="ana", **fields):
 
 
 def test_runs_are_paired_on_the_segments_that_they_share_whoever_played_them(write_run):
-    static = Run(write_run(outcomes(range(30), suggestion=NEAR), "static"))
-    full = Run(write_run(outcomes(range(45, 9, -1), "bo"), "full"))
+    static = ComparedRun(write_run(outcomes(range(30), suggestion=NEAR), "static"))
+    full = ComparedRun(write_run(outcomes(range(45, 9, -1), "bo"), "full"))
 
     better, worse = pair(full, static), pair(static, full)
 
@@ -22,8 +22,8 @@ def test_runs_are_paired_on_the_segments_that_they_share_whoever_played_them(wri
 
 
 def test_three_wins_have_their_exact_two_sided_p_value(write_run):
-    static = Run(write_run(outcomes(range(3), suggestion=NEAR), "static"))
-    full = Run(write_run(outcomes(range(3)), "full"))
+    static = ComparedRun(write_run(outcomes(range(3), suggestion=NEAR), "static"))
+    full = ComparedRun(write_run(outcomes(range(3)), "full"))
     assert pair(full, static).p_value == pytest.approx(2 / 2**3, abs=0.02)
 
 

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 from onlinemt.modes import Mode
 from onlinemt.scoring.analysis import band
-from simulator.records import Check, Mark
 from simulator.report import plot_blocks, write_report
-from simulator.run_folder import read_rows
+from simulator.results.folder import read_rows
+from simulator.results.records import ThresholdCheck, TimedNotice
 from tests.browser import overflows
 from tests.replies import MARKUP, NEAR, RIGHT, WRONG, mixed_outcomes, outcome
 
@@ -72,7 +72,10 @@ def test_trouble_comes_first_and_translators_worst_first(write_run):
         [outcome("ana"), outcome("bo", suggestion=WRONG)],
         interrupted=True,
         warnings=["Documents were reused."],
-        thresholds=[Check("max_lag", 5, 9, False), Check("max_errors", 0, 0, True)],
+        thresholds=[
+            ThresholdCheck("max_lag", 5, 9, False),
+            ThresholdCheck("max_errors", 0, 0, True),
+        ],
     )
     page = report(folder)
     assert [words(alert)[:28] for alert in page.find_class("alert")] == [
@@ -109,7 +112,7 @@ def test_in_a_browser_it_needs_nothing_else_and_markup_stays_text(write_run, pag
         [outcome(text, kind=text, source=text, suggestion=text, learned=((text, text),))],
         run=text,
         warnings=[text],
-        notices=[Mark(0.0, "fault", text)],
+        notices=[TimedNotice(0.0, "fault", text)],
         lag=[(1.0, 3)],
     )
     requests = []

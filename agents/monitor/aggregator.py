@@ -1,0 +1,107 @@
+"""Counts every reply once, under its run."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterable, Callable, Hashable
+from math import inf
+
+from agents.monitor.latency import Histogram
+from agents.monitor.run_stats import ACTIVE_SECONDS, RunStats
+from streams.events import Notice, Outcome, Rejection, Reply, Suggestion
+
+MAX_RUNS = 20
+KEEP_FINISHED_SECONDS = 3600
+KEEP_SILENT_SECONDS = 7 * 24 * 3600
+MAX_REMEMBERED = 100_000  # Of the replies that have no sequence number to go by.
+BATCH = 200
+MAX_DROPPED = 10_000
+RUN_NOTICES = ("run-start", "run-end", "stage", "fault", "duplicate")
+
+
+class Aggregator:
+    """The totals of recent runs. Neither repeats nor the order of replies change them."""
+
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
+        self.clock = clock
+        self.runs: dict[str, RunStats] = {}
+        self.recoveries = Histogram()
+        self.lag: int | None = None
+        self.workers: int | None = None
+        self._remembered: OrderedDict[int, None] = OrderedDict()
+        self._dropped: OrderedDict[str, float] = OrderedDict()  # With their last reply's time.
+
+    def observe(self, reply: Reply) -> bool:
+        """Count a reply. False means that it is a repeat, or of no concern to the monitor."""
+        if isinstance(reply, Notice) and reply.kind not in RUN_NOTICES:
+            if fresh := reply.kind == "recovery" and self._first_sight(reply):
+                self.recoveries.add(reply.seconds)
+            return fresh
+        if reply.time <= self._dropped.get(reply.run, -inf):
+            return False  # It would bring back a part of a run.
+        run = self._run_of(reply)
+        if isinstance(reply, Suggestion | Outcome):
+            fresh = self._first_answer(run, reply)
+        else:
+            fresh = self._first_sight(reply)
+        if not fresh:
+            run.repeats += 1
+        elif isinstance(reply, Outcome):
+            run.add_outcome(reply)
+        elif isinstance(reply, Rejection):
+            run.add_rejection(reply)
+        elif isinstance(reply, Notice):
+            run.add_notice(reply)
+        return fresh
+
+    async def follow(self, replies: AsyncIterable[Reply]) -> None:
+        count = 0
+        async for reply in replies:
+            self.observe(reply)
+            if (count := count + 1) % BATCH == 0:
+                await asyncio.sleep(0)  # A long history must not keep scrapes waiting.
+
+    def note_lag(self, lag: int | None) -> None:
+        """Lag belongs to the cluster, so it goes into the history of every run under way."""
+        self.lag, now = lag, self.clock()
+        for run in self.runs.values():
+            if lag is not None and not run.finished and now - run.last_reply < ACTIVE_SECONDS:
+                run.timeline.at(now).note_lag(lag)
+
+    def expire(self) -> None:
+        for run in list(self.runs.values()):
+            keep = KEEP_FINISHED_SECONDS if run.finished else KEEP_SILENT_SECONDS
+            if self.clock() - run.heard_at > keep:
+                self._drop(run)
+
+    def _run_of(self, reply: Reply) -> RunStats:
+        if reply.run not in self.runs:
+            if len(self.runs) == MAX_RUNS:
+                self._drop(min(self.runs.values(), key=lambda r: (not r.finished, r.last_reply)))
+            self.runs[reply.run] = RunStats(reply.run, reply.time)
+        run = self.runs[reply.run]
+        run.heard_at = self.clock()
+        run.last_reply = max(run.last_reply, reply.time)
+        run.timeline.reach(reply.time)
+        return run
+
+    def _drop(self, run: RunStats) -> None:
+        del self.runs[run.name]
+        self._dropped[run.name] = run.last_reply
+        if len(self._dropped) > MAX_DROPPED:
+            self._dropped.popitem(last=False)
+
+    def _first_answer(self, run: RunStats, reply: Suggestion | Outcome) -> bool:
+        translator = run.translator(reply)
+        translator.active_at = max(translator.active_at, reply.time)
+        if reply.id:  # The agent numbered the event, and starts again if its profile is deleted.
+            return self._first_sight((run.name, reply.profile, reply.translator, reply.id))
+        return translator.first_sight(reply.seq)
+
+    def _first_sight(self, identity: Hashable) -> bool:
+        if (key := hash(identity)) in self._remembered:
+            return False
+        self._remembered[key] = None
+        if len(self._remembered) > MAX_REMEMBERED:
+            self._remembered.popitem(last=False)
+        return True

@@ -1,0 +1,55 @@
+"""What the monitor keeps of one translator."""
+
+from array import array
+from collections import deque
+
+from msgspec import msgpack
+
+from agents.monitor.totals import OutcomeTotals
+from streams.events import Outcome
+
+LATEST = 10
+CURVE_POINTS = 256
+BLOCK = 1024  # Sequence numbers per bit mask.
+
+
+class TranslatorStats:
+    def __init__(self, profile: str, name: str) -> None:
+        self.profile, self.name = profile, name
+        self.mode = self.kind = ""
+        self.active_at = 0.0
+        self.totals = OutcomeTotals()
+        self._seen: dict[int, int] = {}
+        self._latest: deque[bytes] = deque(maxlen=LATEST)  # Packed, they take a third of the room.
+        self._curve = array("d", [0.0])
+        self._stride = 1
+
+    def first_sight(self, seq: int) -> bool:
+        """Whether this is the first reply to event `seq`, in whatever order replies come."""
+        block, bit = divmod(seq, BLOCK)
+        mask = self._seen.get(block, 0)
+        self._seen[block] = mask | 1 << bit
+        return not mask >> bit & 1
+
+    def add(self, outcome: Outcome) -> None:
+        self.mode, self.kind = outcome.mode, outcome.kind
+        self._latest.appendleft(msgpack.encode(outcome))
+        if outcome.revision == 0:
+            self.totals.add(outcome)
+            self._extend_curve()
+
+    def latest(self) -> list[Outcome]:
+        """Newest first."""
+        return [msgpack.decode(packed, type=Outcome) for packed in self._latest]
+
+    def curve(self) -> tuple[list[int], list[float]]:
+        """Counts of segments, and the cumulative difference after each."""
+        points = {index * self._stride: value for index, value in enumerate(self._curve)}
+        points[self.totals.segments] = self.totals.difference
+        return list(points), list(points.values())
+
+    def _extend_curve(self) -> None:
+        if self.totals.segments % self._stride == 0:
+            self._curve.append(self.totals.difference)
+        if len(self._curve) > CURVE_POINTS:
+            self._curve, self._stride = self._curve[::2], self._stride * 2

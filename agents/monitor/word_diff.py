@@ -1,0 +1,28 @@
+"""Marks the words in which two translations differ."""
+
+import regex
+from rapidfuzz.distance import Indel
+
+# Scripts without spaces are compared character by character. Spaces go with what they follow.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+WORD = regex.compile(rf"(?:[^\W{UNSPACED}]+|\X)\s*")
+
+Pieces = list[tuple[str, bool]]
+
+
+def word_diff(text: str, other: str) -> Pieces:
+    """`text` in pieces, each with whether `other` lacks it.
+
+    >>> word_diff("Se cierra la sesión.", "Se levanta la sesión.")
+    [('Se ', False), ('cierra', True), (' la sesión.', False)]
+    """
+    words, others = WORD.findall(text), WORD.findall(other)
+    blocks = Indel.editops([w.strip() for w in words], [w.strip() for w in others])
+    pieces: Pieces = []
+    done = 0
+    for block in blocks.as_matching_blocks():
+        changed = "".join(words[done : block.a])
+        done = block.a + block.size
+        kept = changed[len(changed.rstrip()) :] + "".join(words[block.a : done])
+        pieces += [(changed.rstrip(), True), (kept, False)]
+    return [piece for piece in pieces if piece[0]]

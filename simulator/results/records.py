@@ -1,0 +1,154 @@
+"""What a run's folder holds: a row per scored segment, and a summary."""
+
+from typing import Any, Self
+
+from msgspec import Struct, field
+
+from onlinemt.modes import Mode
+from onlinemt.scoring import Score
+from streams.events import Outcome
+
+VERSION = 1
+
+
+class Row(Struct, kw_only=True):
+    """A line of `segments.jsonl`."""
+
+    translator: str  # In an experiment, the block.
+    seq: int  # Counts the translator's segments from 0.
+    source: str
+    reference: str  # The post-edit.
+    baseline: str
+    suggestion: str
+    bleumix_baseline: float
+    bleumix_suggestion: float
+    mode: Mode
+    edits_baseline: int  # Words to insert, delete or replace to reach the post-edit.
+    edits_suggestion: int
+    words: int  # In the post-edit.
+    statistics_baseline: tuple[int, ...]  # These add up to corpus BLEU: see `Score`.
+    statistics_suggestion: tuple[int, ...]
+    clean_difference: float  # The BLEUMIX difference against the corpus's own translation.
+    profile: str = ""
+    kind: str = "faithful"
+    document: str = ""
+    match: int = 0  # The best fuzzy match in the profile's memory, from 0 to 100.
+    time: float = 0.0  # Seconds since the run began.
+    latency_ms: float = 0.0  # From request to suggestion.
+    loss: float = 0.0
+    step: float = 0.0
+    phrases_added: int = 0
+    learned: tuple[tuple[str, str], ...] = ()
+    reweighted: tuple[tuple[str, str, float], ...] = ()
+    profile_bytes: int = 0
+
+    @property
+    def difference(self) -> float:
+        return self.bleumix_suggestion - self.bleumix_baseline
+
+    @classmethod
+    def scored(cls, before: Score, after: Score, /, **fields: Any) -> Self:
+        """A row from the scores of the baseline and of the suggestion, and the other fields."""
+        fields.setdefault("clean_difference", after.bleumix - before.bleumix)
+        return cls(
+            bleumix_baseline=before.bleumix,
+            bleumix_suggestion=after.bleumix,
+            edits_baseline=before.edits,
+            edits_suggestion=after.edits,
+            words=after.reference_words,
+            statistics_baseline=before.statistics,
+            statistics_suggestion=after.statistics,
+            **fields,
+        )
+
+    @classmethod
+    def of(cls, outcome: Outcome, started: float = 0.0) -> Self:
+        """The row for an outcome of a run that began `started` seconds after the epoch."""
+        return cls.scored(
+            outcome.baseline_score,
+            outcome.suggestion_score,
+            translator=outcome.translator,
+            seq=outcome.segment,
+            source=outcome.source,
+            reference=outcome.reference,
+            baseline=outcome.baseline,
+            suggestion=outcome.suggestion,
+            mode=outcome.mode,
+            clean_difference=outcome.clean_difference,
+            profile=outcome.profile,
+            kind=outcome.kind,
+            document=outcome.document,
+            match=outcome.match,
+            time=round(outcome.time - started, 3),
+            latency_ms=round(outcome.latency_ms.get("request", 0.0), 3),
+            loss=outcome.loss,
+            step=outcome.step,
+            phrases_added=outcome.phrases_added,
+            learned=outcome.learned,
+            reweighted=outcome.reweighted,
+            profile_bytes=outcome.profile_bytes,
+        )
+
+
+class SummaryTotals(Struct, kw_only=True):
+    """The figures of a group of rows."""
+
+    segments: int
+    cumulative_bleumix_difference: float
+    cumulative_clean_difference: float
+    bleu_baseline: float
+    bleu_adaptive: float
+    edit_rate_baseline: float  # Edits per word of the post-edits.
+    edit_rate_adaptive: float
+    wins: int
+    ties: int
+    losses: int
+    p_value: float
+
+
+class LatencyPercentiles(Struct):
+    p50: float
+    p99: float
+    p95: float = 0.0
+    max: float = 0.0
+
+
+class TimedNotice(Struct):
+    """A notice, placed on the run's time axis."""
+
+    time: float  # Seconds since the run began.
+    kind: str  # stage, fault or recovery.
+    label: str = ""
+    seconds: float = 0.0
+
+
+class ThresholdCheck(Struct):
+    """A scenario's threshold, and how the run did against it."""
+
+    name: str
+    limit: float
+    value: float
+    passed: bool
+
+
+class Summary(SummaryTotals, kw_only=True):
+    """`summary.json`. Where a folder holds several modes, the totals on top are the last one's."""
+
+    version: int = VERSION
+    seconds: float
+    segments_per_second: float
+    latency_ms: LatencyPercentiles
+    modes: dict[str, SummaryTotals]
+    kinds: dict[str, SummaryTotals]  # By kind of translator, in the last mode.
+    settings: dict[str, Any]
+    seed: int
+    versions: dict[str, str]
+    signatures: dict[str, str]
+    run: str = ""
+    interrupted: bool = False
+    warnings: list[str] = field(default_factory=list)
+    notices: list[TimedNotice] = field(default_factory=list)
+    lag: list[tuple[float, int]] = field(default_factory=list)  # Time, and events waiting.
+    counts: dict[str, int] = field(default_factory=dict)  # Requests, faults, rejections and errors.
+    thresholds: list[ThresholdCheck] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)

@@ -1,0 +1,89 @@
+"""What a simulation shows in the terminal: progress on standard error, results on output."""
+
+import asyncio
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from simulator.results.folder import REPORT
+from simulator.results.records import Summary, SummaryTotals
+from simulator.run.simulation import Simulator
+
+REFRESH_SECONDS = 0.25
+LOG_SECONDS = 5  # Between lines, where there is no terminal to redraw.
+QUIET_SECONDS = 15
+
+# Users' text and paths pass through these, so nothing is taken for markup.
+results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
+
+
+async def show_progress(simulator: Simulator) -> None:
+    columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
+    words = TextColumn("{task.description}", markup=False)
+    live = messages.is_terminal
+    bar = Progress(*columns, words, console=messages, auto_refresh=False, transient=True)
+    task = bar.add_task("", total=1)
+    try:
+        if live:
+            bar.start()
+        while True:
+            await asyncio.sleep(REFRESH_SECONDS if live else LOG_SECONDS)
+            done, status = simulator.progress(), _status(simulator)
+            if live:
+                bar.update(task, completed=done, description=status, refresh=True)
+            else:
+                messages.print(f"{done:4.0%} {status}")
+    finally:
+        if live:
+            bar.stop()
+
+
+def _status(simulator: Simulator) -> str:
+    recorder = simulator.recorder
+    status = f"{recorder.segments:,} segments, BLEUMIX difference {recorder.difference:+,.1f}"
+    if simulator.silence > QUIET_SECONDS:
+        return f"{status}; no worker has answered for {simulator.silence:.0f} s"
+    return status
+
+
+def show_summary(summary: Summary, folder: Path) -> None:
+    latency = summary.latency_ms
+    results.print(
+        f"{summary.segments:,} segments in {summary.seconds:,.1f} s "
+        f"({summary.segments_per_second:,.1f} a second); "
+        f"suggestions took {latency.p50:,.0f} ms, p99 {latency.p99:,.0f} ms\n"
+        f"Cumulative BLEUMIX difference: {summary.cumulative_bleumix_difference:+,.1f} "
+        f"(p = {summary.p_value:.4f})\n"
+        f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive\n"
+        f"Edits per 100 words: {100 * summary.edit_rate_baseline:.1f} baseline, "
+        f"{100 * summary.edit_rate_adaptive:.1f} adaptive{_saving(summary)}"
+    )
+    if summary.kinds.keys() - {"faithful"}:
+        results.print(_by_kind(summary.kinds))
+    for check in summary.thresholds:
+        verdict = "passed" if check.passed else "FAILED"
+        results.print(f"Threshold {check.name} = {check.limit:g}: {verdict} at {check.value:.6g}")
+    for warning in summary.warnings:
+        messages.print(f"Warning: {warning}", style="yellow")
+    results.print(f"Report: {folder / REPORT}")
+
+
+def _saving(totals: SummaryTotals) -> str:
+    if totals.edit_rate_baseline in (0, totals.edit_rate_adaptive):
+        return ""
+    saved = 1 - totals.edit_rate_adaptive / totals.edit_rate_baseline
+    return f" ({abs(saved):.1%} {'less' if saved > 0 else 'more'} editing)"
+
+
+def _by_kind(kinds: dict[str, SummaryTotals]) -> Table:
+    table = Table("Kind", box=None, pad_edge=False)
+    for heading in ("Segments", "Gain a segment", "Against the clean reference"):
+        table.add_column(heading, justify="right")
+    for kind, totals in kinds.items():
+        sums = totals.cumulative_bleumix_difference, totals.cumulative_clean_difference
+        gains = (f"{total / totals.segments:+.2f}" for total in sums)
+        table.add_row(kind, f"{totals.segments:,}", *gains)
+    return table

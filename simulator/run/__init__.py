@@ -1,0 +1,1 @@
+"""Plays a scenario against the agents, from opening the transport to writing the summary."""

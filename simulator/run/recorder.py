@@ -1,0 +1,66 @@
+"""Turns a run's replies into rows, marks and counts."""
+
+from array import array
+from collections import Counter
+from collections.abc import Collection
+
+from simulator.results.folder import RunWriter
+from simulator.results.records import Row, TimedNotice
+from simulator.translators.clock import RunClock
+from streams.events import Notice, Outcome, Rejection, Reply
+
+MARKED = ("stage", "fault", "recovery")
+
+
+class Recorder:
+    def __init__(
+        self, writer: RunWriter, clock: RunClock, recorded: Collection[str], played: Collection[str]
+    ) -> None:
+        """Record the translators named in `recorded`, of whom this process plays `played`."""
+        self.segments = 0
+        self.difference = 0.0
+        self.marks: list[TimedNotice] = []
+        self.counts: Counter[str] = Counter()
+        self.first_error = ""
+        self.others_latencies = array("d")
+        self.others_segments: Counter[str] = Counter()  # By translator.
+        self._writer = writer
+        self._clock = clock
+        self._played = set(played)
+        self._last_seq = dict.fromkeys(recorded, -1)
+        self._seen: set[int] = set()
+
+    def observe(self, reply: Reply) -> None:
+        if isinstance(reply, Outcome) and self._is_new(reply) and reply.revision == 0:
+            self._score(Row.of(reply, self._clock.epoch))
+        elif isinstance(reply, Rejection) and self._is_first(reply):
+            self._reject(reply)
+        elif isinstance(reply, Notice) and reply.kind in MARKED and self._is_first(reply):
+            time = round(max(0, reply.time - self._clock.epoch), 3)
+            self.marks.append(TimedNotice(time, reply.kind, reply.label, reply.seconds))
+
+    def _is_new(self, outcome: Outcome) -> bool:
+        """A translator's outcomes come in order, so an old number is a repeat."""
+        if outcome.seq <= self._last_seq.get(outcome.translator, outcome.seq):
+            return False
+        self._last_seq[outcome.translator] = outcome.seq
+        return True
+
+    def _is_first(self, reply: Rejection | Notice) -> bool:
+        known = len(self._seen)
+        self._seen.add(hash(reply))
+        return len(self._seen) > known
+
+    def _score(self, row: Row) -> None:
+        self._writer.add(row)
+        self.segments += 1
+        self.difference += row.difference
+        if row.translator not in self._played:
+            self.others_latencies.append(row.latency_ms)
+            self.others_segments[row.translator] += 1
+
+    def _reject(self, rejection: Rejection) -> None:
+        self.counts["rejected"] += 1
+        if rejection.translator in self._last_seq:  # It was no fault of the scenario's making.
+            self.counts["errors"] += 1
+            self.first_error = self.first_error or rejection.reason

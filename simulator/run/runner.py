@@ -1,0 +1,132 @@
+"""Runs a simulation for a command: opens the transport and the page, and leaves a whole folder."""
+
+import asyncio
+import threading
+import webbrowser
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agents.monitor import Aggregator, serving
+from agents.runtime.transports import connect
+from agents.runtime.web import check_exposure
+from onlinemt.errors import CatstreamError, InputError
+from simulator.report import write_report
+from simulator.results.folder import RunWriter
+from simulator.results.records import Summary
+from simulator.results.terminal import messages, results, show_progress, show_summary
+from simulator.results.thresholds import enforce
+from simulator.run.coordinator import Share
+from simulator.run.interrupts import InterruptError, Interrupts
+from simulator.run.simulation import ALONE, Simulator
+from simulator.run.summary import summarise
+from simulator.run.tasks import in_background
+from simulator.scenario.schema import Scenario
+from simulator.translators.workload import Workload
+from streams.events import Reply
+from streams.transport import Transport
+
+LAST_LOOK_SECONDS = 1.5  # For an open page to fetch the final figures.
+
+
+@dataclass(frozen=True)
+class RunSetup:
+    """Where a run takes place, as against what its scenario says happens."""
+
+    run: str
+    out: Path
+    kafka: str = "embedded"
+    workers: int = 2
+    share: Share = ALONE
+    host: str = "127.0.0.1"
+    port: int | None = None
+    token: str | None = None
+    open_page: bool = False
+
+    @property
+    def brings_workers(self) -> bool:
+        return self.kafka in ("embedded", "local")
+
+    def check(self, scenario: Scenario) -> None:
+        """Refuse what cannot work, before anything slow begins."""
+        if scenario.faults.on_cluster and self.kafka != "local":
+            key = next(iter(scenario.faults.on_cluster))
+            raise InputError(f"The scenario's `faults.{key}` needs --kafka local.")
+        if self.share.parts > 1 and self.brings_workers:
+            raise InputError(
+                "--share needs a cluster that every process reaches: --kafka HOST:PORT."
+            )
+        if self.share.parts > scenario.translator_count:
+            raise InputError("--share has more parts than there are translators.")
+        if self.out.is_file():
+            raise InputError(f"--out {self.out} is a file, and a run needs a folder.")
+        if self.port is not None:
+            check_exposure(self.host, self.token)
+
+
+def run(workload: Workload, model: Path | None, setup: RunSetup, **about: Any) -> Summary:
+    """Play, write the folder and print the results. Raises if the run was cut short or failed.
+
+    `about` says where the text came from, in the summary's settings.
+    """
+    source, target = workload.languages
+    settings = about | {
+        "model": model and str(model),
+        "source_language": source,
+        "target_language": target,
+        "kafka": setup.kafka,
+        "workers": setup.workers if setup.brings_workers else None,
+        "shares": setup.share.parts,
+    }
+    with RunWriter(setup.out, target) as writer, Interrupts() as interrupts:
+        simulator = Simulator(workload, writer, setup.run, setup.share)
+        failure = interrupts.run(_play(simulator, model, setup))
+        if failure and not simulator.recorder.segments and not _may_mark(failure, writer):
+            raise failure
+        summary = summarise(simulator, writer, settings)
+        summary.interrupted = failure is not None
+        writer.finish(summary)
+        write_report(setup.out)
+    show_summary(summary, setup.out)
+    if failure:
+        raise failure
+    if not summary.segments and simulator.recorder.first_error:
+        raise CatstreamError(f"Nothing was scored: {simulator.recorder.first_error}")
+    enforce(summary.thresholds)
+    return summary
+
+
+def _may_mark(failure: Exception, writer: RunWriter) -> bool:
+    """A run stopped before its first segment leaves a folder too, but not in place of another."""
+    return isinstance(failure, InterruptError) and not writer.replaces_a_run
+
+
+async def _play(simulator: Simulator, model: Path | None, setup: RunSetup) -> None:
+    if setup.kafka == "local":
+        messages.print("Starting Kafka and its workers")
+    async with (
+        connect(setup.kafka, model if setup.brings_workers else None, setup.workers) as transport,
+        _page(setup, transport) as observe,
+        in_background(show_progress(simulator)),
+    ):
+        await simulator.play(transport, observe)
+
+
+@asynccontextmanager
+async def _page(setup: RunSetup, transport: Transport) -> AsyncIterator[Callable[[Reply], object]]:
+    """Serve the live page, if one was asked for. Gives the function that feeds it."""
+    if setup.port is None:
+        yield lambda reply: None
+        return
+    aggregator = Aggregator()
+    page = serving(
+        aggregator, setup.host, setup.port, transport.lag, setup.token, transport.workers
+    )
+    async with page as url:
+        results.print(f"Live page: {url}")
+        if setup.open_page:  # In a thread, since opening some browsers waits until they close.
+            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        yield aggregator.observe
+        await asyncio.sleep(LAST_LOOK_SECONDS)

@@ -1,0 +1,157 @@
+"""Plays a scenario over a transport."""
+
+import asyncio
+import secrets
+import time
+from array import array
+from collections import Counter
+from collections.abc import Callable
+from math import inf
+
+from onlinemt.errors import CatstreamError
+from simulator.results.folder import RunWriter
+from simulator.run import coordinator
+from simulator.run.cluster_faults import FaultInjector
+from simulator.run.coordinator import Share, ShareCoordinator
+from simulator.run.recorder import Recorder
+from simulator.run.saturation import SaturationDetector
+from simulator.run.tasks import in_background, run_all
+from simulator.translators.client import AgentClient
+from simulator.translators.clock import RunClock
+from simulator.translators.load import ClosedLoad, OpenLoad, spans
+from simulator.translators.translator import RunContext, SimulatedTranslator
+from simulator.translators.workload import Workload
+from streams.events import Notice, Outcome, Rejection, Reply, Suggestion
+from streams.transport import Transport
+
+ALONE = Share()
+LAG_SECONDS = 1
+DRAIN_SECONDS = 30
+SILENCE_SECONDS = 90
+
+
+def new_run_name() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
+
+
+class Simulator:
+    """One run. Its figures can be read while it plays, and after it ends or is cancelled."""
+
+    def __init__(
+        self, workload: Workload, writer: RunWriter, run: str, share: Share = ALONE
+    ) -> None:
+        self.workload, self.scenario, self.run, self.share = workload, workload.scenario, run, share
+        self.assignments = workload.assignments[share.part :: share.parts]
+        self.spans = spans(self.scenario)
+        self.clock = RunClock(self.spans[-1].end if self.spans else inf)
+        recorded = workload.assignments if share.leads else self.assignments
+        names = (
+            [assignment.name for assignment in recorded],
+            [assignment.name for assignment in self.assignments],
+        )
+        self.recorder = Recorder(writer, self.clock, *names)
+        self.saturation = SaturationDetector()
+        self.counts: Counter[str] = Counter()
+        self.latencies = array("d")
+        self.lag: list[tuple[float, int]] = []
+        self.seconds = 0.0
+        self.silence = 0.0
+        self._planned = sum(assignment.segments or 0 for assignment in self.assignments)
+
+    def progress(self) -> float:
+        """From 0 to 1, by the clock or by the segments, whichever is further on."""
+        counted = self.scenario.segments or not self.spans
+        done = self.counts["finished"] / max(1, self._planned) if counted else 0
+        return min(1, max(done, self.clock.now() / self.clock.end))
+
+    async def play(self, transport: Transport, observe: Callable[[Reply], object]) -> None:
+        """Play to the end. `observe` sees each reply of this run."""
+        self._transport = transport
+        self._client = AgentClient(transport)
+        self._coordinator = ShareCoordinator(
+            self.share, self.workload.digest(self.share.parts), transport
+        )
+        async with in_background(self._listen(observe), self._coordinator.beat()):
+            self.run = await self._coordinator.gather(self.run)
+            self.clock.start()
+            try:
+                if self.share.leads:
+                    await self._notice("run-start")
+                async with in_background(
+                    self._watch_lag(), self._mark_stages(), self.saturation.watch()
+                ):
+                    await self._work()
+                    if self.share.leads:
+                        self.counts.update(await self._coordinator.collect())
+                    await self._drain()
+            except BaseException:
+                self.counts["lost_shares"] += not self.share.leads
+                raise
+            finally:
+                self.seconds = self.clock.now()
+                await self._coordinator.leave(self.counts)
+                if self.share.leads:
+                    await self._notice("run-end")
+
+    async def _work(self) -> None:
+        scenario = self.scenario
+        load = OpenLoad(scenario, *self.share[1:]) if scenario.is_open else ClosedLoad(scenario)
+        chaos = FaultInjector(scenario.faults, self.progress)
+        figures = self.counts, self.latencies, self._notice
+        context = RunContext(self.run, scenario, self._client, self.clock, load, chaos, *figures)
+        translators = (
+            SimulatedTranslator(assignment, context).work() for assignment in self.assignments
+        )
+        await run_all(chaos.strike(self._inject), *translators)
+        self.counts["missed"] += load.missed()
+
+    async def _drain(self) -> None:
+        """Wait for the replies that no translator here waits for."""
+        deadline = self.clock.now() + DRAIN_SECONDS
+        junk = self.counts["malformed"] + self.counts["oversized"]
+
+        def awaited() -> int:
+            outcomes = self.counts["scored"] - self.recorder.segments
+            return max(0, outcomes) + max(0, junk - self.recorder.counts["rejected"])
+
+        while awaited() and self.clock.now() < deadline:
+            await asyncio.sleep(0.05)
+        self.counts["unanswered"] = awaited()
+
+    async def _listen(self, observe: Callable[[Reply], object]) -> None:
+        async for reply in self._transport.replies():
+            if isinstance(reply, Notice) and reply.kind == coordinator.KIND:
+                self._coordinator.hear(reply)
+            elif reply.run == self.run or (isinstance(reply, Notice) and not reply.run):
+                observe(reply)
+                self.recorder.observe(reply)
+                if isinstance(reply, Suggestion | Outcome | Rejection):
+                    self._client.deliver(reply)
+
+    async def _watch_lag(self) -> None:
+        while True:
+            await asyncio.sleep(min(LAG_SECONDS, 0.05 + self.clock.now()))  # Sooner at first.
+            lag = await self._transport.lag()
+            self.lag.append((round(self.clock.now(), 3), lag))
+            self.silence = self._client.silence
+            if self.silence > SILENCE_SECONDS:
+                raise CatstreamError(
+                    f"No worker has answered for {SILENCE_SECONDS} seconds. "
+                    "Is `catstream worker` running on this cluster?"
+                )
+
+    async def _mark_stages(self) -> None:
+        unit = "requests/s" if self.scenario.is_open else "translators"
+        for span in self.spans if self.share.leads else []:
+            await self.clock.reach(span.start)
+            await self._notice("stage", f"{span.shape}: {span.last:g} {unit}")
+
+    async def _inject(self, fault: str) -> None:
+        await self._notice("fault", fault.replace("_", " "))
+        await getattr(self._transport.cluster, fault)()
+        self.counts[fault] += 1
+
+    async def _notice(self, kind: str, label: str = "") -> None:
+        notice = Notice(run=self.run, time=time.time(), kind=kind, label=label)
+        self.recorder.observe(notice)  # The run may end before it comes back.
+        await self._transport.send(notice)

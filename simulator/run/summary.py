@@ -1,0 +1,58 @@
+"""The summary of a simulation, whole or cut short."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from simulator.results.folder import RunWriter
+from simulator.results.records import Summary
+from simulator.results.thresholds import check_thresholds
+from simulator.results.totals import percentiles
+from simulator.run.simulation import Simulator
+
+FOR_PROGRESS_ONLY = ("finished", "scored")
+ALSO_ERRORS = ("missed", "unanswered", "lost_shares")
+
+
+def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any]) -> Summary:
+    scenario, recorder = simulator.scenario, simulator.recorder
+    settings = settings | {
+        "mode": scenario.mode,
+        "translators": scenario.translator_count,
+        "segments": scenario.segments,
+        "speed": scenario.speed,
+        "scenario": msgspec.to_builtins(scenario),
+    }
+    counts = simulator.counts + recorder.counts
+    counts["reused"] = simulator.workload.count_reused(recorder.others_segments)
+    counts["errors"] += sum(counts[name] for name in ALSO_ERRORS)
+    summary = writer.summarise(simulator.seconds, settings, scenario.seed)
+    summary.run = simulator.run
+    # Every request counts here, the ones that got no post-edit too.
+    summary.latency_ms = percentiles(simulator.latencies + recorder.others_latencies)
+    summary.notices = recorder.marks
+    summary.lag = simulator.lag
+    summary.counts = {name: counts[name] for name in sorted(counts.keys() - FOR_PROGRESS_ONLY)}
+    summary.warnings = list(_warnings(simulator, counts, settings["kafka"] == "embedded"))
+    if simulator.share.leads:
+        summary.thresholds = check_thresholds(scenario.thresholds, summary)
+    return summary
+
+
+def _warnings(simulator: Simulator, counts: Counter[str], embedded: bool) -> Iterator[str]:
+    yield from simulator.workload.warnings(counts["reused"])
+    if bottleneck := simulator.saturation.warning(embedded):
+        yield bottleneck
+    if counts["missed"]:
+        yield (
+            f"{counts['missed']:,} planned requests were never sent: no translator was free. "
+            "The system is too slow for this rate, or the scenario has too few translators."
+        )
+    if reason := simulator.recorder.first_error:
+        yield f"The agents rejected events of the translators. The first reason: {reason}"
+    if counts["unanswered"]:
+        yield f"{counts['unanswered']:,} replies had not come when the run ended."
+    if counts["lost_shares"]:
+        yield f"{counts['lost_shares']} of the processes sharing this run stopped early."

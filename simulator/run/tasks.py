@@ -1,0 +1,28 @@
+"""Runs work beside helpers that never end by themselves."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any
+
+Job = Coroutine[Any, Any, None]
+
+
+@asynccontextmanager
+async def in_background(*helpers: Job) -> AsyncIterator[asyncio.TaskGroup]:
+    """Run `helpers` for as long as the block lasts. The first failure anywhere is raised as is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(helper) for helper in helpers]
+            yield group
+            for task in tasks:
+                task.cancel()
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+async def run_all(*jobs: Job) -> None:
+    """Run all the jobs to their end, or until one fails."""
+    async with in_background() as group:
+        for job in jobs:
+            group.create_task(job)

@@ -1,0 +1,78 @@
+"""The kinds of translator. Each turns a segment into a post-edit.
+
+A function's arguments after the first are the `options` that a scenario may set.
+"""
+
+import zlib
+from random import Random
+from typing import NamedTuple
+
+import regex
+
+from simulator.scenario.schema import Chance
+from simulator.translators.think_time import edit_rate
+
+LONG_WORD = regex.compile(r"\p{L}{5,}")
+
+
+class ShownSegment(NamedTuple):
+    source: str
+    suggestion: str
+    reference: str  # The corpus's own translation.
+    translator: str
+    number: int  # Counts the translator's segments from 0.
+    random: Random  # Seeded by the run's seed, the translator and the number.
+
+
+def faithful(segment: ShownSegment) -> str:
+    """Gives the reference."""
+    return segment.reference
+
+
+def lazy(segment: ShownSegment, tolerance: Chance = 0.4) -> str:
+    """Accepts a suggestion that needs at most `tolerance` edits per word."""
+    close_enough = edit_rate(segment.suggestion, segment.reference) <= tolerance
+    return segment.suggestion if close_enough else segment.reference
+
+
+def terminology(
+    segment: ShownSegment, terms: dict[str, str] | None = None, rate: Chance = 0.2
+) -> str:
+    """Always writes their own `terms`. Given none, coins one for a share of the long words."""
+    if terms:
+        pattern = regex.compile(r"(?<!\w)\L<terms>(?!\w)", terms=terms)
+        return pattern.sub(lambda found: terms[found[0]], segment.reference)
+
+    def coin(found: regex.Match[str]) -> str:
+        habit = zlib.crc32(f"{segment.translator} {found[0].lower()}".encode()) / 2**32
+        return found[0] + "ix" if habit < rate else found[0]
+
+    return LONG_WORD.sub(coin, segment.reference)
+
+
+def typos(segment: ShownSegment, rate: Chance = 0.1) -> str:
+    """Swaps two neighbouring letters in a share of the long words."""
+
+    def slip(found: regex.Match[str]) -> str:
+        word = found[0]
+        if segment.random.random() >= rate:
+            return word
+        at = segment.random.randrange(1, len(word) - 1)
+        return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+
+    return LONG_WORD.sub(slip, segment.reference)
+
+
+def poisoner(segment: ShownSegment, rate: Chance = 0.5, word: str = "poison") -> str:
+    """Plants `word` in place of a share of the long words, so that the rest still aligns."""
+    return LONG_WORD.sub(
+        lambda found: word if segment.random.random() < rate else found[0], segment.reference
+    )
+
+
+def drifting(segment: ShownSegment) -> str:
+    """Gives the reference, while the work moves to another domain: see `work.drift`."""
+    return segment.reference
+
+
+KINDS = {kind.__name__: kind for kind in (faithful, lazy, terminology, typos, poisoner, drifting)}

@@ -1,0 +1,78 @@
+"""Finds a scenario by path or by name, and checks it."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from onlinemt.errors import InputError
+from simulator.scenario.behaviour import behaviour
+from simulator.scenario.schema import VERSION, Kind, Scenario
+
+EXAMPLES = Path(__file__).parent / "examples"
+
+
+def example_names() -> list[str]:
+    return sorted(path.stem for path in EXAMPLES.glob("*.toml"))
+
+
+def load_scenario(name: str | Path) -> Scenario:
+    """The scenario in the file `name`, or else the example of that name."""
+    path = _find(str(name))
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return _check(table, path.parent)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name}: a scenario must be saved as UTF-8.") from error
+    except (ValueError, msgspec.ValidationError) as error:
+        raise InputError(f"{name}: {_plain(error)}") from error
+
+
+def override(scenario: Scenario, **flags: object) -> Scenario:
+    """The scenario with the flags that were given in place of its own values."""
+    given = {key: value for key, value in flags.items() if value is not None}
+    try:
+        return msgspec.convert(msgspec.to_builtins(scenario) | given, Scenario)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error).replace("`$.", "`--")) from error
+
+
+def parse_speed(text: str | None) -> float | str | None:
+    try:
+        return text if text in (None, "max") else float(str(text))
+    except ValueError:
+        raise InputError(f"--speed is {text!r}; give a number above zero, or max.") from None
+
+
+def _find(name: str) -> Path:
+    if Path(name).is_file():
+        return Path(name)
+    if name in example_names():
+        return EXAMPLES / f"{name}.toml"
+    raise InputError(f"{name} is neither a file nor an example ({', '.join(example_names())}).")
+
+
+def _check(table: dict[str, Any], folder: Path) -> Scenario:
+    version = table.get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(f"`version` is {version}, and this catstream reads version {VERSION}.")
+    scenario = msgspec.convert(table, Scenario)
+    kinds = tuple(_anchor(kind, folder) for kind in scenario.kinds)
+    for index, kind in enumerate(kinds):
+        behaviour(kind, f"kinds[{index}]")
+    return replace(scenario, kinds=kinds)
+
+
+def _anchor(kind: Kind, folder: Path) -> Kind:
+    """Paths in a scenario start from the scenario's own folder."""
+    if ".py:" in kind.kind:
+        kind = replace(kind, kind=str(folder / kind.kind))
+    if kind.drift and kind.drift.corpus:
+        kind = replace(kind, drift=replace(kind.drift, corpus=str(folder / kind.drift.corpus)))
+    return kind
+
+
+def _plain(error: Exception) -> str:
+    return str(error).replace("`$.", "`").replace("Object contains unknown field", "Unknown key")

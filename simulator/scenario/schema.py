@@ -1,0 +1,112 @@
+"""What a scenario can say. Each class is a table of the TOML file, and each field a key."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from onlinemt.limits import MAX_PROFILE_SEGMENTS
+from onlinemt.modes import Mode
+
+VERSION = 1
+MAX_TRANSLATORS = 100_000
+
+Chance = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=0, le=MAX_PROFILE_SEGMENTS)]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Amount = Annotated[float, Meta(ge=0, le=1e9)]
+Points = Annotated[float, Meta(ge=-100, le=100)]
+TranslatorCount = Annotated[int, Meta(ge=1, le=MAX_TRANSLATORS)]
+Label = Annotated[str, Meta(pattern=r"^[\w .-]{0,40}\Z")]
+
+
+class ScenarioTable(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Drift(ScenarioTable, frozen=True, kw_only=True):
+    after: Count = 20  # Segments of the translator's own documents before the change begins.
+    over: Count = 0  # Segments that the change takes; 0 is a switch.
+    corpus: str | None = None  # The new domain; by default, the far side of the run's corpus.
+
+
+class Kind(ScenarioTable, frozen=True, kw_only=True):
+    kind: str = "faithful"  # A function of `simulator.scenario.kinds`, or `file.py:function`.
+    name: Label = ""
+    share: Positive = 1
+    options: dict[str, Any] = field(default_factory=dict)
+    drift: Drift | None = None
+    forget_after: Count | None = None  # Segments after which they leave, and are forgotten.
+
+    @property
+    def label(self) -> str:
+        return self.name or self.kind.rpartition(":")[2]
+
+
+class Stage(ScenarioTable, frozen=True, kw_only=True):
+    shape: Literal["ramp", "hold", "spike", "soak"]
+    seconds: Positive
+    translators: Annotated[int, Meta(ge=0, le=MAX_TRANSLATORS)] | None = None  # Closed load.
+    rate: Annotated[float, Meta(ge=0, le=1e6)] | None = None  # Open load: requests a second.
+
+
+class FaultSettings(ScenarioTable, frozen=True, kw_only=True):
+    # The chance that a segment meets each of these.
+    duplicate: Chance = 0
+    late: Chance = 0
+    malformed: Chance = 0
+    oversized: Chance = 0
+    abandoned: Chance = 0
+    second_post_edit: Chance = 0
+    # How many times each of these happens in the run.
+    kill_worker: Count = 0
+    add_worker: Count = 0
+    restart_broker: Count = 0
+
+    @property
+    def on_cluster(self) -> dict[str, int]:
+        names = ("kill_worker", "add_worker", "restart_broker")
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
+
+
+class Thresholds(ScenarioTable, frozen=True, kw_only=True):
+    max_p50_ms: Amount | None = None
+    max_p99_ms: Amount | None = None
+    max_lag: Amount | None = None
+    max_errors: Amount | None = None
+    min_gain: Points | None = None  # The BLEUMIX difference per segment.
+    min_clean_gain: Points | None = None
+
+
+class Scenario(ScenarioTable, frozen=True, kw_only=True):
+    version: Annotated[int, Meta(ge=1)] = VERSION
+    description: str = ""
+    mode: Mode = Mode.FULL
+    translators: TranslatorCount | None = None
+    segments: Annotated[int, Meta(ge=1, le=MAX_PROFILE_SEGMENTS)] | None = None
+    speed: Positive | Literal["max"] = "max"
+    seed: Annotated[int, Meta(ge=0)] = 0
+    team_size: TranslatorCount = 1
+    kinds: Annotated[tuple[Kind, ...], Meta(min_length=1)] = (Kind(),)
+    stages: tuple[Stage, ...] = ()
+    faults: FaultSettings = FaultSettings()
+    thresholds: Thresholds = Thresholds()
+
+    def __post_init__(self) -> None:
+        if self.mode is Mode.ORACLE:
+            raise ValueError("`mode` cannot be oracle, which only `experiment` plays")
+        if self.is_open and self.peak_translators:
+            raise ValueError("`stages` give either `translators` or `rate`, not both")
+        if self.stages and not (self.is_open or self.peak_translators):
+            raise ValueError("`stages` need `translators` or a `rate` above zero")
+
+    @property
+    def is_open(self) -> bool:
+        return any(stage.rate for stage in self.stages)
+
+    @property
+    def peak_translators(self) -> int:
+        return max((stage.translators or 0 for stage in self.stages), default=0)
+
+    @property
+    def translator_count(self) -> int:
+        return self.translators or self.peak_translators or (1000 if self.is_open else 8)

@@ -1,0 +1,58 @@
+"""Shares a corpus out among translators. Nothing here depends on timing."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, pairwise
+from random import Random
+
+from onlinemt.corpora import Pair
+from simulator.scenario.schema import Drift
+
+
+class ShardedCorpus:
+    """A corpus cut into one stretch for each translator, between documents where that is fair."""
+
+    def __init__(self, pairs: Sequence[Pair], translators: int, segments: int | None) -> None:
+        self.pairs = pairs
+        self.cuts = _cuts(pairs, translators, segments)
+        self.reused = 0  # Segments that were handed out before, to anyone.
+        self._handed_out = bytearray(len(pairs))
+
+    def length(self, index: int) -> int:
+        return max(1, self.cuts[index + 1] - self.cuts[index])
+
+    def stream(self, index: int, offset: int = 0) -> Iterator[Pair]:
+        """The translator's stretch, and then on round the corpus for ever."""
+        for position in count(self.cuts[index] + offset):
+            position %= len(self.pairs)
+            self.reused += self._handed_out[position]
+            self._handed_out[position] = 1
+            yield self.pairs[position]
+
+
+def drift(
+    old: Iterator[Pair], new: Iterator[Pair], change: Drift, random: Random
+) -> Iterator[Pair]:
+    """Work from the old domain, then a growing share from the new one, then only that."""
+    for number in count():
+        share = (number - change.after + 1) / (change.over + 1)
+        yield next(new if random.random() < share else old)
+
+
+def document_starts(pairs: Iterable[Pair]) -> list[int]:
+    """Where each document after the first begins."""
+    return [at for at, (a, b) in enumerate(pairwise(pairs), 1) if a.document != b.document]
+
+
+def nearest(starts: Sequence[int], position: int) -> int:
+    at = bisect_left(starts, position)
+    around = starts[max(0, at - 1) : at + 1]
+    return min(around, key=lambda start: abs(start - position), default=position)
+
+
+def _cuts(pairs: Sequence[Pair], translators: int, segments: int | None) -> list[int]:
+    even = [index * len(pairs) // translators for index in range(translators + 1)]
+    starts = [0, *document_starts(pairs), len(pairs)]
+    tidy = [nearest(starts, cut) for cut in even]
+    shortest = min(end - start for start, end in pairwise(tidy))
+    return tidy if shortest >= (segments or len(pairs) / translators / 2) else even

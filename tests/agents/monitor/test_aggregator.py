@@ -1,0 +1,146 @@
+from random import Random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents.monitor import Aggregator, views
+from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
+from agents.monitor.latency import QuantileSketch
+from agents.monitor.timeline import MAX_SLICES
+from agents.monitor.totals import OutcomeTotals, difference
+from agents.monitor.word_diff import word_diff
+from onlinemt.scoring.significance import p_value
+from simulator.results.records import Row
+from simulator.results.totals import Sums
+from tests.replies import NEAR, START, WRONG, mixed_outcomes, notice, outcome
+
+
+def aggregator_of(replies):
+    aggregator = Aggregator(clock=lambda: START)
+    for reply in replies:
+        aggregator.observe(reply)
+    return aggregator
+
+
+def totals_of(aggregator, run="monday"):
+    return OutcomeTotals.of(aggregator.runs[run].groups.values())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_order_and_any_repeats_give_the_summarys_totals(seed):
+    random, outcomes, sums = Random(seed), mixed_outcomes(4, 30, seed), Sums()
+    for each in outcomes:
+        sums.add(Row.of(each))
+    replies = outcomes + random.choices(outcomes, k=50)
+    random.shuffle(replies)
+
+    aggregator, summary = aggregator_of(replies), sums.totals()
+
+    totals = totals_of(aggregator)
+    assert totals.segments == summary.segments == 120
+    assert totals.difference == pytest.approx(summary.cumulative_bleumix_difference)
+    assert totals.baseline.bleu == summary.bleu_baseline
+    assert totals.adaptive.bleu == summary.bleu_adaptive
+    assert totals.adaptive.edit_rate == summary.edit_rate_adaptive
+    assert totals.results == {"win": summary.wins, "tie": summary.ties, "loss": summary.losses}
+    assert aggregator.runs["monday"].repeats == 50
+
+
+def test_a_second_post_edit_is_shown_but_not_counted():
+    aggregator = aggregator_of([outcome(), outcome(seq=1, segment=0, revision=1, reference=WRONG)])
+    assert totals_of(aggregator).difference == difference(outcome())
+    latest = views.detail(aggregator.runs["monday"].translators["ana", "ana"])["latest"]
+    assert [segment["number"] for segment in latest] == [None, 1]
+
+
+def test_numbers_that_start_again_after_a_deletion_are_not_repeats():
+    aggregator = aggregator_of([outcome(id="before"), outcome(id="after"), outcome(id="after")])
+    assert totals_of(aggregator).segments == 2
+
+
+def test_a_meeting_of_simulators_is_not_a_run():
+    assert not aggregator_of([notice("share", run="nightly")]).runs
+
+
+def test_a_shared_run_ends_with_its_last_simulator():
+    aggregator = aggregator_of([notice("run-start"), notice("run-start", 1), notice("run-end", 9)])
+    assert not aggregator.runs["monday"].finished
+    aggregator.observe(notice("run-end", 10))
+    assert aggregator.runs["monday"].finished
+
+
+def test_a_finished_run_expires_and_a_late_repeat_does_not_bring_it_back():
+    aggregator = aggregator_of([outcome(), notice("run-end", 5), outcome(run="tuesday")])
+    aggregator.clock = lambda: START + KEEP_FINISHED_SECONDS + 1
+    aggregator.expire()
+    aggregator.observe(outcome())
+    assert list(aggregator.runs) == ["tuesday"]
+
+
+def test_replaying_many_runs_topic_by_topic_keeps_whole_runs_and_the_unfinished_one():
+    runs = range(1, 3 * MAX_RUNS)
+    aggregator = aggregator_of(
+        [
+            notice("run-start", run="long"),
+            *(notice("run-end", 10 * n + 5, run=f"r{n}") for n in runs),
+            outcome(run="long"),
+            *(outcome(seq=10 * n + i, run=f"r{n}") for n in runs for i in range(3)),
+        ]
+    )
+    kept = {name: totals_of(aggregator, name).segments for name in aggregator.runs}
+    assert kept == {"long": 1} | {f"r{n}": 3 for n in runs[1 - MAX_RUNS :]}
+
+
+def test_a_long_history_is_whole_in_bounded_room():
+    outcomes = [outcome(seq=n, time=START + 37 * n) for n in range(5000)]
+    aggregator = aggregator_of(outcomes)
+    run, total = aggregator.runs["monday"], sum(map(difference, outcomes))
+
+    curves = views.overview(aggregator, run)["curves"]
+    assert len(curves["time"]) <= MAX_SLICES + 2
+    assert (curves["time"][0], curves["time"][-1]) == (0, 37 * 4999)
+    assert curves["groups"][0]["values"][-1] == pytest.approx(total)
+    counts, values = run.translators["ana", "ana"].curve()
+    assert len(counts) < 300
+    assert counts[-1] == 5000
+    assert values == pytest.approx([count * total / 5000 for count in counts])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_running_p_value_is_close_to_randomisation(seed):
+    outcomes = mixed_outcomes(2, 100, seed)
+    outcomes = [each for each in outcomes if difference(each) <= 0 or each.seq % 2]
+    exact = p_value([difference(each) for each in outcomes])
+    assert totals_of(aggregator_of(outcomes)).p_value == pytest.approx(exact, abs=0.02)
+
+
+def test_ties_alone_are_no_evidence():
+    assert totals_of(aggregator_of([outcome(suggestion=NEAR)])).p_value == 1
+
+
+def test_latency_quantiles_are_right_to_two_percent():
+    sketch = QuantileSketch()
+    for milliseconds in range(1, 1001):
+        sketch.add(milliseconds)
+    assert sketch.quantile(0.5) == pytest.approx(500, rel=0.02)
+    assert sketch.quantile(0.99) == pytest.approx(990, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "other", "changed"),
+    [
+        ("Se cierra la sesión.", "Se levanta la sesión.", ["cierra"]),
+        ("Guardar todo ahora", "Guardar", ["todo ahora"]),
+        ("会议结束", "会议开始", ["结束"]),
+        ("igual", "igual", []),
+    ],
+)
+def test_marks_fall_on_the_words_that_differ(text, other, changed):
+    assert [piece for piece, differs in word_diff(text, other) if differs] == changed
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(), st.text())
+def test_marking_keeps_the_text(text, other):
+    assert "".join(piece for piece, _ in word_diff(text, other)) == text
