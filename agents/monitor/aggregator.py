@@ -1,4 +1,4 @@
-"""Counts every reply once, under its run."""
+"""Adds up the agents' replies by run, counting each reply once."""
 
 import asyncio
 import time
@@ -10,12 +10,13 @@ from agents.monitor.latency import Histogram
 from agents.monitor.run_stats import ACTIVE_SECONDS, RunStats
 from streams.events import Notice, Outcome, Rejection, Reply, Suggestion
 
+# Limits of our choice, which bound the monitor's memory and its number of series.
 MAX_RUNS = 20
 KEEP_FINISHED_SECONDS = 3600
-KEEP_SILENT_SECONDS = 7 * 24 * 3600
-MAX_REMEMBERED = 100_000  # Of the replies that have no sequence number to go by.
-BATCH = 200
-MAX_DROPPED = 10_000
+KEEP_SILENT_SECONDS = 7 * 24 * 3600  # As long as Kafka retains a topic by default.
+MAX_REMEMBERED = 100_000  # Hashes of the replies that have no sequence number to deduplicate by.
+MAX_DROPPED = 10_000  # Names of dropped runs, whose old replies are ignored.
+BATCH = 200  # Replies counted before other tasks get the event loop.
 RUN_NOTICES = ("run-start", "run-end", "stage", "fault", "duplicate")
 
 
@@ -34,16 +35,16 @@ class Aggregator:
     def observe(self, reply: Reply) -> bool:
         """Count a reply. False means that it is a repeat, or of no concern to the monitor."""
         if isinstance(reply, Notice) and reply.kind not in RUN_NOTICES:
-            if fresh := reply.kind == "recovery" and self._first_sight(reply):
+            if fresh := reply.kind == "recovery" and self._is_new(reply):
                 self.recoveries.add(reply.seconds)
             return fresh
         if reply.time <= self._dropped.get(reply.run, -inf):
-            return False  # It would bring back a part of a run.
+            return False  # Counting it would bring back only a part of a dropped run.
         run = self._run_of(reply)
         if isinstance(reply, Suggestion | Outcome):
-            fresh = self._first_answer(run, reply)
+            fresh = self._is_new_answer(run, reply)
         else:
-            fresh = self._first_sight(reply)
+            fresh = self._is_new(reply)
         if not fresh:
             run.repeats += 1
         elif isinstance(reply, Outcome):
@@ -55,23 +56,25 @@ class Aggregator:
         return fresh
 
     async def follow(self, replies: AsyncIterable[Reply]) -> None:
+        """Count every reply of a stream, until it ends."""
         count = 0
         async for reply in replies:
             self.observe(reply)
             if (count := count + 1) % BATCH == 0:
                 await asyncio.sleep(0)  # A long history must not keep scrapes waiting.
 
-    def note_lag(self, lag: int | None) -> None:
+    def record_lag(self, lag: int | None) -> None:
         """Lag belongs to the cluster, so it goes into the history of every run under way."""
         self.lag, now = lag, self.clock()
         for run in self.runs.values():
             if lag is not None and not run.finished and now - run.last_reply < ACTIVE_SECONDS:
-                run.timeline.at(now).note_lag(lag)
+                run.timeline.at(now).record_lag(lag)
 
     def expire(self) -> None:
+        """Drop the runs that ended, or fell silent, long enough ago."""
         for run in list(self.runs.values()):
             keep = KEEP_FINISHED_SECONDS if run.finished else KEEP_SILENT_SECONDS
-            if self.clock() - run.heard_at > keep:
+            if self.clock() - run.last_read_at > keep:
                 self._drop(run)
 
     def _run_of(self, reply: Reply) -> RunStats:
@@ -80,9 +83,9 @@ class Aggregator:
                 self._drop(min(self.runs.values(), key=lambda r: (not r.finished, r.last_reply)))
             self.runs[reply.run] = RunStats(reply.run, reply.time)
         run = self.runs[reply.run]
-        run.heard_at = self.clock()
+        run.last_read_at = self.clock()
         run.last_reply = max(run.last_reply, reply.time)
-        run.timeline.reach(reply.time)
+        run.timeline.extend_to(reply.time)
         return run
 
     def _drop(self, run: RunStats) -> None:
@@ -91,14 +94,14 @@ class Aggregator:
         if len(self._dropped) > MAX_DROPPED:
             self._dropped.popitem(last=False)
 
-    def _first_answer(self, run: RunStats, reply: Suggestion | Outcome) -> bool:
+    def _is_new_answer(self, run: RunStats, reply: Suggestion | Outcome) -> bool:
         translator = run.translator(reply)
         translator.active_at = max(translator.active_at, reply.time)
         if reply.id:  # The agent numbered the event, and starts again if its profile is deleted.
-            return self._first_sight((run.name, reply.profile, reply.translator, reply.id))
-        return translator.first_sight(reply.seq)
+            return self._is_new((run.name, reply.profile, reply.translator, reply.id))
+        return translator.is_new(reply.seq)
 
-    def _first_sight(self, identity: Hashable) -> bool:
+    def _is_new(self, identity: Hashable) -> bool:
         if (key := hash(identity)) in self._remembered:
             return False
         self._remembered[key] = None

@@ -1,4 +1,4 @@
-"""Durations, counted in bins so that they take little room and can be merged."""
+"""Durations, counted in bins so that they take little memory and can be merged."""
 
 from bisect import bisect_left
 from collections import Counter
@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from math import log
 
+# Seconds: close to Prometheus's default buckets, with more at both ends.
 BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 15, 30, 60)
-FINE_RATIO = 1.04
-SHORTEST_MS = 0.01
+BIN_RATIO = 1.04  # From one bin of a sketch to the next, so rounding errs by at most 2%.
+SHORTEST_MS = 0.01  # Keeps zero out of the logarithm.
 
 
 @dataclass(slots=True)
@@ -28,15 +29,15 @@ class Histogram:
 
 
 class QuantileSketch(Counter[int]):
-    """Milliseconds, in bins so fine that a quantile is right to 2%."""
+    """Milliseconds, counted in logarithmic bins so fine that a quantile is right to 2%."""
 
     def add(self, milliseconds: float) -> None:
-        self[round(log(max(milliseconds, SHORTEST_MS), FINE_RATIO))] += 1
+        self[round(log(max(milliseconds, SHORTEST_MS), BIN_RATIO))] += 1
 
     def quantile(self, share: float) -> float | None:
         left = share * self.total()
         for power in sorted(self):
             left -= self[power]
             if left <= 0:
-                return FINE_RATIO**power
+                return BIN_RATIO**power
         return None

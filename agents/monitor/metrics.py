@@ -1,4 +1,4 @@
-"""The aggregator as Prometheus metrics, read afresh at every scrape."""
+"""The aggregator's figures as Prometheus metrics, read afresh at every scrape."""
 
 from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean
@@ -58,6 +58,8 @@ BY_RUN: list[tuple[Family, str, str, Callable[[RunStats], float]]] = [
 
 
 class MetricsCollector(Collector):
+    """Gives a Prometheus registry all the metrics of `docs/metrics.md`."""
+
     def __init__(self, aggregator: Aggregator) -> None:
         self.aggregator = aggregator
 
@@ -79,6 +81,7 @@ def family(
 
 
 def learning(runs: list[RunStats]) -> Iterator[Metric]:
+    """The metrics of quality and of updates, by run, mode and kind of translator."""
     groups = [([run.name, *key], totals) for run in runs for key, totals in run.groups.items()]
     for kind, name, text, read in BY_GROUP:
         yield family(kind, name, text, GROUP, ((key, read(totals)) for key, totals in groups))
@@ -111,6 +114,7 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
 
 
 def traffic(runs: list[RunStats], now: float) -> Iterator[Metric]:
+    """The metrics of events, profiles and latency, by run."""
     for kind, name, text, read in BY_RUN:
         yield family(kind, name, text, ["run"], (([run.name], read(run)) for run in runs))
 
@@ -129,7 +133,7 @@ def traffic(runs: list[RunStats], now: float) -> Iterator[Metric]:
 
 
 def cluster(aggregator: Aggregator) -> Iterator[Metric]:
-    """Lag and workers have no sample while they are unknown, rather than a stale one."""
+    """The cluster's metrics. Lag and workers have no sample while unknown, not a stale one."""
     yield Gauge("catstream_consumer_lag_events", "Events that wait for a worker.", aggregator.lag)
     yield Gauge("catstream_workers", "Workers in the consumer group.", aggregator.workers)
     yield Histogram(

@@ -9,26 +9,29 @@ from agents.monitor.totals import OutcomeTotals, difference
 from agents.monitor.translator_stats import TranslatorStats
 from streams.events import Notice, Outcome, Rejection, Suggestion
 
-WINDOW = 100  # Segments.
+WINDOW = 100  # Segments in the windowed difference.
 ACTIVE_SECONDS = 300  # People rarely take longer over a segment.
+# Limits of our choice, which bound the monitor's memory and its number of series.
 MAX_MARKS = 500
 MAX_LABELS = 16
 LABEL_CHARACTERS = 64
 STAGES = ("request", "queue", "translate", "learn")
 
 
-def label(text: str, known: Collection[str]) -> str:
-    """`text` as one of a bounded set of label values."""
+def bounded_label(text: str, known: Collection[str]) -> str:
+    """`text` as a label value, or "other" once there are too many `known` ones."""
     text = text[:LABEL_CHARACTERS]
     return text if text in known or len(known) < MAX_LABELS else "other"
 
 
 class RunStats:
+    """A run's totals by mode and kind, its translators, its timeline and its counters."""
+
     def __init__(self, name: str, time: float) -> None:
         self.name = name
         self.timeline = Timeline(time)
         self.last_reply = time  # By the sender's clock.
-        self.heard_at = 0.0  # By the monitor's.
+        self.last_read_at = 0.0  # When the monitor read the last reply, by its own clock.
         self.groups: defaultdict[Group, OutcomeTotals] = defaultdict(OutcomeTotals)
         self.windows: defaultdict[Group, deque[float]] = defaultdict(lambda: deque(maxlen=WINDOW))
         self.translators: dict[tuple[str, str], TranslatorStats] = {}
@@ -64,21 +67,21 @@ class RunStats:
         if outcome.revision:
             self.revisions += 1
             return
-        kind = label(outcome.kind, self._kinds)
+        kind = bounded_label(outcome.kind, self._kinds)
         self._kinds.add(kind)
         group = (outcome.mode.value, kind)
         self.groups[group].add(outcome)
         self.windows[group].append(difference(outcome))
-        moment = self.timeline.at(outcome.time)
-        moment.differences[group] += difference(outcome)
-        moment.segments += 1
+        time_slice = self.timeline.at(outcome.time)
+        time_slice.differences[group] += difference(outcome)
+        time_slice.segments += 1
         for stage in self.stages.keys() & outcome.latency_ms.keys():
             self.stages[stage].add(max(0.0, outcome.latency_ms[stage]) / 1000)
-        moment.latency.add(waited_ms(outcome))
+        time_slice.latency.add(waited_ms(outcome))
         self.latency.add(waited_ms(outcome))
 
     def add_rejection(self, rejection: Rejection) -> None:
-        self.rejections[label(rejection.cause, self.rejections)] += 1
+        self.rejections[bounded_label(rejection.cause, self.rejections)] += 1
 
     def add_notice(self, notice: Notice) -> None:
         if notice.kind in ("stage", "fault"):

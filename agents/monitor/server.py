@@ -20,12 +20,12 @@ from agents.runtime.web import listening
 Probe = Callable[[], Awaitable[int]]
 
 STATIC = Path(__file__).with_name("static")
-PROBE_EVERY_SECONDS = 0.5
+PROBE_EVERY_SECONDS = 0.5  # As often as the live page polls.
 PROBE_TIMEOUT_SECONDS = 10
 
 
 class PageQuery(msgspec.Struct):
-    """What the page is looking at."""
+    """The parameters of `/state`: the run, the page of the table and the translator on view."""
 
     run: str | None = None
     sort: str = "difference"
@@ -60,15 +60,16 @@ async def serving(
 
 
 async def watch_cluster(aggregator: Aggregator, lag: Probe | None, workers: Probe | None) -> None:
+    """Keep the aggregator's consumer lag and number of workers up to date."""
     while True:
-        aggregator.note_lag(await ask(lag))
-        aggregator.workers = await ask(workers)
+        aggregator.record_lag(await read_probe(lag))
+        aggregator.workers = await read_probe(workers)
         aggregator.expire()
         await asyncio.sleep(PROBE_EVERY_SECONDS)
 
 
-async def ask(probe: Probe | None) -> int | None:
-    """None while the broker is away: the monitor is needed most when that happens."""
+async def read_probe(probe: Probe | None) -> int | None:
+    """The probe's value, or None while the broker is away: the monitor must outlast that."""
     with suppress(Exception):
         async with asyncio.timeout(PROBE_TIMEOUT_SECONDS):
             return await probe() if probe else None
@@ -89,7 +90,7 @@ def application(aggregator: Aggregator) -> web.Application:
             query = msgspec.convert(dict(request.query), PageQuery, strict=False)
         except msgspec.ValidationError as error:
             raise web.HTTPBadRequest(text=str(error)) from None
-        body = msgspec.json.encode(answer(aggregator, query))
+        body = msgspec.json.encode(page_state(aggregator, query))
         return web.Response(body=body, content_type="application/json")
 
     async def page(request: web.Request) -> web.FileResponse:
@@ -102,7 +103,8 @@ def application(aggregator: Aggregator) -> web.Application:
     return app
 
 
-def answer(aggregator: Aggregator, query: PageQuery) -> views.View:
+def page_state(aggregator: Aggregator, query: PageQuery) -> views.View:
+    """The body of `/state`."""
     runs = views.newest_first(aggregator)
     if not runs:
         return {"runs": [], "run": None}

@@ -1,51 +1,57 @@
-"""A run's whole history in bounded room: as it grows longer, its slices grow wider."""
+"""A run's whole history in bounded memory: as the run grows longer, its slices grow wider."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from agents.monitor.latency import QuantileSketch
 
-MAX_SLICES = 600
-NARROWEST = 1 / 16  # Seconds.
+MAX_SLICES = 600  # About one for every two pixels of the live page's main chart.
+NARROWEST = 1 / 16  # Seconds. A power of two, so that doubling it is exact.
 
 Group = tuple[str, str]  # A mode and a kind of translator.
 
 
 @dataclass(slots=True)
 class TimeSlice:
+    """What happened in one interval of a run."""
+
     differences: defaultdict[Group, float] = field(default_factory=lambda: defaultdict(float))
     segments: int = 0
     latency: QuantileSketch = field(default_factory=QuantileSketch)
     lag: int | None = None  # The highest seen.
 
-    def note_lag(self, lag: int) -> None:
+    def record_lag(self, lag: int) -> None:
         self.lag = max(lag, self.lag or 0)
 
-    def absorb(self, other: "TimeSlice") -> None:
+    def merge(self, other: "TimeSlice") -> None:
         for group, difference in other.differences.items():
             self.differences[group] += difference
         self.segments += other.segments
         self.latency.update(other.latency)
         if other.lag is not None:
-            self.note_lag(other.lag)
+            self.record_lag(other.lag)
 
 
 class Timeline:
+    """A run's slices, all `width` seconds wide and numbered from the epoch."""
+
     def __init__(self, time: float) -> None:
         self.start = self.end = time
         self.width = NARROWEST
         self.slices: defaultdict[int, TimeSlice] = defaultdict(TimeSlice)
 
-    def reach(self, time: float) -> None:
+    def extend_to(self, time: float) -> None:
+        """Make the timeline cover `time`, and widen the slices if there are then too many."""
         self.start, self.end = min(self.start, time), max(self.end, time)
         if (width := self.width_for(MAX_SLICES)) > self.width:
             self.slices, self.width = self.merged(width), width
 
     def at(self, time: float) -> TimeSlice:
-        self.reach(time)
+        self.extend_to(time)
         return self.slices[int(time // self.width)]
 
     def width_for(self, count: int) -> float:
+        """The narrowest width at which `count` slices cover the run."""
         width = self.width
         while self.end - self.start > width * count:
             width *= 2
@@ -54,7 +60,7 @@ class Timeline:
     def merged(self, width: float) -> defaultdict[int, TimeSlice]:
         wider: defaultdict[int, TimeSlice] = defaultdict(TimeSlice)
         for index, part in self.slices.items():
-            wider[index // int(width / self.width)].absorb(part)
+            wider[index // int(width / self.width)].merge(part)
         return wider
 
     def series(self, width: float) -> list[tuple[float, TimeSlice]]:

@@ -8,23 +8,27 @@ from msgspec import msgpack
 from agents.monitor.totals import OutcomeTotals
 from streams.events import Outcome
 
-LATEST = 10
-CURVE_POINTS = 256
+LATEST = 10  # Outcomes that the live page shows.
+CURVE_POINTS = 256  # Beyond this, every second point of the curve is dropped.
 BLOCK = 1024  # Sequence numbers per bit mask.
 
 
 class TranslatorStats:
+    """A translator's totals, cumulative curve and latest outcomes, in bounded memory."""
+
     def __init__(self, profile: str, name: str) -> None:
         self.profile, self.name = profile, name
         self.mode = self.kind = ""
         self.active_at = 0.0
         self.totals = OutcomeTotals()
         self._seen: dict[int, int] = {}
-        self._latest: deque[bytes] = deque(maxlen=LATEST)  # Packed, they take a third of the room.
+        self._latest: deque[bytes] = deque(
+            maxlen=LATEST
+        )  # Packed, they take a third of the memory.
         self._curve = array("d", [0.0])
         self._stride = 1
 
-    def first_sight(self, seq: int) -> bool:
+    def is_new(self, seq: int) -> bool:
         """Whether this is the first reply to event `seq`, in whatever order replies come."""
         block, bit = divmod(seq, BLOCK)
         mask = self._seen.get(block, 0)

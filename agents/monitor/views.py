@@ -1,4 +1,4 @@
-"""What the live page asks for, ready to be sent as JSON. Sizes do not grow with the run."""
+"""The parts of the live page's JSON. Their sizes do not grow with the run."""
 
 from collections.abc import Callable
 from itertools import accumulate, count, pairwise
@@ -14,9 +14,10 @@ from streams.events import Outcome
 
 View = dict[str, Any]
 
+# Sizes chosen to fit the page.
 PAGE_SIZE = 16
 LOAD_POINTS = 90
-SPARK_POINTS = 32
+SPARKLINE_POINTS = 32
 SORT_KEYS: dict[str, Callable[[TranslatorStats], Any]] = {
     "name": lambda each: each.name,
     "kind": lambda each: each.kind,
@@ -36,6 +37,7 @@ def newest_first(aggregator: Aggregator) -> list[RunStats]:
 
 
 def overview(aggregator: Aggregator, run: RunStats) -> View:
+    """The top of the page: a run's totals, curves and load."""
     return {
         "name": run.name,
         "finished": run.finished,
@@ -73,6 +75,7 @@ def figures(totals: OutcomeTotals) -> View:
 
 
 def curves(run: RunStats) -> View:
+    """The cumulative difference over time, for each mode and kind of translator."""
     series = run.timeline.series(run.timeline.width)
 
     def curve(group: Group) -> View:
@@ -84,10 +87,11 @@ def curves(run: RunStats) -> View:
 
 
 def load(timeline: Timeline) -> View:
+    """Throughput, latency and lag over time."""
     width = max(1.0, timeline.width_for(LOAD_POINTS))
     series = timeline.series(width)
     spans = [end - start for start, end in pairwise([0.0, *(end for end, _ in series)])]
-    # A sliver at either end says too little about a rate.
+    # A short slice at either end says too little about a rate.
     rates = [
         part.segments / span if span >= width / 2 else None
         for (_, part), span in zip(series, spans, strict=True)
@@ -102,6 +106,7 @@ def load(timeline: Timeline) -> View:
 
 
 def table(run: RunStats, sort: str, descending: bool, search: str, page: int) -> View:
+    """One page of the translators who match `search`."""
     search = search.casefold()
     found = [
         each
@@ -122,11 +127,12 @@ def table(run: RunStats, sort: str, descending: bool, search: str, page: int) ->
 def row(translator: TranslatorStats) -> View:
     names = {name: getattr(translator, name) for name in ("name", "profile", "mode", "kind")}
     _, values = translator.curve()
-    spark = [*values[: -1 : max(1, len(values) // SPARK_POINTS)], values[-1]]
+    spark = [*values[: -1 : max(1, len(values) // SPARKLINE_POINTS)], values[-1]]
     return names | figures(translator.totals) | {"spark": [round(value, 1) for value in spark]}
 
 
 def detail(translator: TranslatorStats) -> View:
+    """One translator's curve and latest segments."""
     # An outcome's own `segment` need not be a count: the gateway's are hashes.
     numbers = count(translator.totals.segments, -1)
     latest = [segment(o, None if o.revision else next(numbers)) for o in translator.latest()]

@@ -57,16 +57,16 @@ def simulate(
     )
     name, part = new_run_name(), Share.parse(share) if share else ALONE
     folder = out or Path("runs", name)
-    if not part.leads:
+    if not part.is_leader:
         folder /= f"share-{part.part + 1}"
     setup = RunSetup(name, folder, kafka, workers, part, host, port, token)
     setup.check(plan)
-    if engine and (model or not setup.brings_workers):
+    if engine and (model or not setup.starts_workers):
         raise InputError("Give the engine to `train`, and that model to --model or to the workers.")
 
     text = Corpus(corpus, *(languages_of(Model.load(model), src, tgt) if model else (src, tgt)))
     languages = text.source_language, text.target_language
-    cut = split_point(text) if not (model or engine) and setup.brings_workers else 0
+    cut = split_point(text) if not (model or engine) and setup.starts_workers else 0
     if cut and not (scenario or translators):
         plan = override(plan, translators=1)
     pairs = list(islice(text, cut, None))

@@ -22,6 +22,8 @@ from simulator.results.terminal import messages, results, show_summary
 
 
 class Plan(msgspec.Struct, frozen=True):
+    """An experiment's settings: which modes play how many blocks of what size."""
+
     modes: Sequence[Mode] = (Mode.FULL,)
     blocks: int = 5
     block_size: int = 1_000
@@ -29,6 +31,7 @@ class Plan(msgspec.Struct, frozen=True):
     seed: int = 0
 
     def cut(self, pairs: Iterable[Pair], model: Model) -> list[Block]:
+        """The first pairs of a corpus as adjacent blocks. A short corpus gives fewer."""
         text, size = list(islice(pairs, self.blocks * self.block_size)), self.block_size
         if not text:
             raise InputError("The corpus has no usable pair.")
@@ -47,13 +50,16 @@ def run(
     folder: Path,
     **settings: Any,
 ) -> None:
-    """`training` is the model's own corpus, which only the oracle needs."""
+    """Play every block in every mode, write the folder and print the results.
+
+    `training` is the model's own corpus, which only the oracle needs.
+    """
     blocks = plan.cut(pairs, model)
     text = [pair for block in blocks for pair in block.pairs]
     with RunWriter(folder, model.target_language) as writer:
         oracle = Oracle(training, text, messages.print) if training is not None else None
         warm_up(model)
-        start, found = time.monotonic(), {}
+        start, by_mode = time.monotonic(), {}
         for mode in plan.modes:
             stream = (
                 segment
@@ -65,7 +71,7 @@ def run(
                 segment.row.time = round(time.monotonic() - start, 3)
                 writer.add(segment.row)
                 played.append(segment)
-            found[mode] = measures.Measures(played, model.target_language)
+            by_mode[mode] = measures.Measures(played, model.target_language)
         settings |= msgspec.to_builtins(plan) | {
             "fingerprint": model.fingerprint,
             "source_language": model.source_language,
@@ -73,7 +79,7 @@ def run(
         }
         summary = writer.summarise(time.monotonic() - start, settings, plan.seed)
         messages.print("Scoring")
-        summary.details["tables"] = made = tables.tables(found, plan.seed)
+        summary.details["tables"] = made = tables.tables(by_mode, plan.seed)
         summary.signatures["chrf"] = measures.CHRF_METRIC.get_signature().format()
         summary.signatures["ter"] = measures.TER_METRIC.get_signature().format()
         if len(text) < plan.blocks * plan.block_size:
@@ -84,11 +90,11 @@ def run(
         writer.finish(summary)
     write_report(folder)
     for table in made[:2]:
-        results.print(_drawn(table), "")
+        results.print(_for_terminal(table), "")
     show_summary(summary, folder)
 
 
-def _drawn(table: tables.ResultTable) -> Table:
+def _for_terminal(table: tables.ResultTable) -> Table:
     drawn = Table(table["columns"][0], box=None, pad_edge=False)
     for column in table["columns"][1:]:
         drawn.add_column(column, justify="right")

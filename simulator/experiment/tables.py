@@ -18,6 +18,8 @@ PUBLISHED_P_VALUES = {
 
 
 class ResultTable(TypedDict):
+    """A table as `summary.json` stores it under `details`, and as the report shows it."""
+
     title: str
     note: str
     columns: list[str]
@@ -34,7 +36,7 @@ def significance(results: Results, seed: int) -> ResultTable:
     blocks = max(len(ps) for _, ps in figures.values())
     return ResultTable(
         title="Gain and significance",
-        note="The gain is in BLEUMIX a segment, and each block's p-value is from one-sided paired "
+        note="The gain is in BLEUMIX per segment. Each block's p-value is from one-sided paired "
         "approximate randomisation. The published rows are Cesa-Bianchi and Reverberi's, on "
         "Europarl English to Spanish; their gain is approximate.",
         columns=["Mode", "Gain", *(f"p, block {n + 1}" for n in range(blocks))],
@@ -71,7 +73,13 @@ def learning(results: Results) -> ResultTable:
         note="The largest fall is that of any block's curve from a peak. A losing window is 100 "
         "adjacent segments over which a curve drops. The N-best oracle is the pseudo-targets' mean "
         "quality Q, and the regret is how far below it the suggestions were.",
-        columns=["Mode", "Largest fall", "Losing windows, %", "N-best oracle", "Regret a segment"],
+        columns=[
+            "Mode",
+            "Largest fall",
+            "Losing windows, %",
+            "N-best oracle",
+            "Regret per segment",
+        ],
         rows=[
             [mode, each.largest_fall, each.losing_windows, *(each.pseudo_targets or (None, None))]
             for mode, each in results.items()
@@ -82,7 +90,7 @@ def learning(results: Results) -> ResultTable:
 def bands(results: Results) -> ResultTable:
     return ResultTable(
         title="Learning apart from recall",
-        note="Gains are in BLEUMIX a segment. With a memory in front, the baseline gives way to "
+        note="Gains are in BLEUMIX per segment. With a memory in front, the baseline gives way to "
         "the post-edit of the closest earlier source that matches by 75 or more.",
         columns=[
             *("Mode", "Match", "Segments", "Gain", "Gain over memory"),

@@ -1,4 +1,4 @@
-"""Tells a finished run's story, from its folder alone."""
+"""Reports, comparisons and CSV exports of finished runs, made from their folders alone."""
 
 from simulator.report.page import write_report
 from simulator.report.plots import plot_blocks

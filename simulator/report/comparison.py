@@ -13,7 +13,7 @@ from simulator.report.wording import fixed, percent, probability, signed
 from simulator.results.folder import read_rows, read_summary
 from simulator.results.records import Summary
 
-Table = list[list[str]]  # Each row is its name, then a cell per run.
+TextTable = list[list[str]]  # Each row is its name, then a cell per run.
 
 
 class ComparedRun:
@@ -41,8 +41,11 @@ class PairedTest:
     p_value: float  # Two-sided, since neither run is known to be the better one.
 
 
-def pair(run: ComparedRun, first: ComparedRun) -> PairedTest | None:
-    """Segments are shared if source and post-edit agree. Repeats pair up in their order."""
+def paired_test(run: ComparedRun, first: ComparedRun) -> PairedTest | None:
+    """Tests `run` against `first` on the segments that they share; None if there are none.
+
+    Segments are shared if source and post-edit agree. Repeats pair up in their order.
+    """
     differences = sorted(
         ours[-1] - theirs[-1]
         for segment in run.scores.keys() & first.scores.keys()
@@ -64,34 +67,34 @@ def figures(run: ComparedRun) -> dict[str, str]:
         "Mode": run.mode + (" (interrupted)" if summary.interrupted else ""),
         "Segments": fixed(summary.segments),
         "Cumulative BLEUMIX difference": signed(gain),
-        "Difference a segment": signed(gain / max(1, summary.segments), 2),
+        "Difference per segment": signed(gain / max(1, summary.segments), 2),
         "p against its baseline": probability(summary.p_value),
         "BLEU, baseline": fixed(summary.bleu_baseline, 2),
         "BLEU, adaptive": fixed(summary.bleu_adaptive, 2),
         "Edit rate, baseline": percent(summary.edit_rate_baseline),
         "Edit rate, adaptive": percent(summary.edit_rate_adaptive),
-        "Segments a second": fixed(summary.segments_per_second, 1),
+        "Segments per second": fixed(summary.segments_per_second, 1),
         "Latency p50, ms": fixed(summary.latency_ms.p50, 1),
         "Latency p99, ms": fixed(summary.latency_ms.p99, 1),
     }
 
 
-def side_by_side(runs: Sequence[ComparedRun]) -> Table:
+def side_by_side(runs: Sequence[ComparedRun]) -> TextTable:
     columns = [figures(run) for run in runs]
     return [[name, *(column[name] for column in columns)] for name in columns[0]]
 
 
-def against_first(runs: Sequence[ComparedRun]) -> Table:
-    tests = [pair(run, runs[0]) for run in runs[1:]]
+def against_first(runs: Sequence[ComparedRun]) -> TextTable:
+    tests = [paired_test(run, runs[0]) for run in runs[1:]]
     rows = {
         "Segments shared with the first": [fixed(t.segments) if t else "none" for t in tests],
-        "BLEUMIX a segment against it": [signed(t.mean, 2) if t else "–" for t in tests],
+        "BLEUMIX per segment against it": [signed(t.mean, 2) if t else "–" for t in tests],
         "p, paired and two-sided": [probability(t.p_value) if t else "–" for t in tests],
     }
     return [[name, "", *cells] for name, cells in rows.items()]
 
 
-def write_page(runs: Sequence[ComparedRun], table: Table, out: Path) -> None:
+def write_page(runs: Sequence[ComparedRun], table: TextTable, out: Path) -> None:
     page = render("comparison.html", name="comparison", runs=runs, table=table)
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8")

@@ -18,9 +18,9 @@ SERIES = ("#0a9680", "#4263eb", "#e07b00", "#c2379b", "#7a4fd8", "#1a9ad0", "#7d
 COLOURS = {"line": "#e3e6eb", "muted": "#5b6575", "loss": "#c9304f"} | {
     f"series-{index}": colour for index, colour in enumerate(SERIES)
 }
-MAX_POINTS = 1200
-MAX_NUMBERED_MARKS = 12
-LOAD_POINTS = 60
+MAX_POINTS = 1200  # About one for each pixel of the widest chart.
+MAX_NUMBERED_MARKS = 12  # More numbers would overlap.
+LOAD_POINTS = 60  # The most time slices in a chart of throughput or latency.
 
 Line = tuple[Any, Any]  # Its x and y values, as anything that Matplotlib takes.
 Size = tuple[float, float]  # Inches.
@@ -49,11 +49,12 @@ def plot_blocks(rows: Iterable[Row]) -> Figure:
 
 
 def chart(
-    lines: Sequence[Line], across: str, size: Size, marks: Sequence[TimedNotice] = ()
+    lines: Sequence[Line], x_label: str, size: Size, marks: Sequence[TimedNotice] = ()
 ) -> Figure:
+    """A line chart, with a dashed vertical line at each of `marks`."""
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.add_subplot()
-    draw(axes, lines, across)
+    draw(axes, lines, x_label)
     for number, mark in enumerate(marks, 1):
         colour = COLOURS["loss" if mark.kind == "fault" else "muted"]
         axes.axvline(mark.time, color=colour, linewidth=0.8, linestyle=(0, (4, 3)), alpha=0.8)
@@ -63,14 +64,14 @@ def chart(
     return figure
 
 
-def draw(axes: Axes, lines: Sequence[Line], across: str) -> None:
+def draw(axes: Axes, lines: Sequence[Line], x_label: str) -> None:
     for (x, y), colour in zip(lines, cycle(SERIES)):
         axes.plot(x, y, color=colour, linewidth=1.6, marker="." if np.size(x) == 1 else "")
         if len(lines) == 1:
             axes.fill_between(x, y, color=colour, alpha=0.1, linewidth=0)
     axes.axhline(0, color=COLOURS["muted"], linewidth=0.7, zorder=1.8)
     axes.set_xlim(left=0)
-    axes.set_xlabel(across, color=COLOURS["muted"], fontsize=9)
+    axes.set_xlabel(x_label, color=COLOURS["muted"], fontsize=9)
     axes.grid(axis="y", color=COLOURS["line"], linewidth=0.7)
     axes.set_axisbelow(True)
     axes.spines[:].set_visible(False)
@@ -81,16 +82,18 @@ def draw(axes: Axes, lines: Sequence[Line], across: str) -> None:
 
 
 def by_segment(differences: Sequence[float]) -> Line:
-    return thinned(np.arange(len(differences) + 1), np.cumsum([0.0, *differences]))
+    """The cumulative difference after each segment."""
+    return downsampled(np.arange(len(differences) + 1), np.cumsum([0.0, *differences]))
 
 
 def by_time(series: TimeSeries) -> Line:
+    """The cumulative difference over the run's seconds."""
     order = np.argsort(series.times, kind="stable")
     times, values = np.take(series.times, order), np.take(series.values, order)
-    return thinned(np.append(0.0, times), np.append(0.0, np.cumsum(values)))
+    return downsampled(np.append(0.0, times), np.append(0.0, np.cumsum(values)))
 
 
-def thinned(x: NDArray, y: NDArray) -> Line:
+def downsampled(x: NDArray, y: NDArray) -> Line:
     kept = np.linspace(0, len(x) - 1, min(len(x), MAX_POINTS)).round().astype(int)
     return x[kept], y[kept]
 

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from agents.monitor.word_diff import word_diff
 from simulator.report import plots, wording
 
-SPARK_POINTS = 60
+SPARKLINE_POINTS = 60
 NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
@@ -27,7 +27,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= wording.FILTERS | {"svg": svg, "spark": spark}
+    environment.filters |= wording.FILTERS | {"svg": svg, "sparkline": sparkline}
     environment.filters |= {"by_time": plots.by_time, "by_segment": plots.by_segment}
     theme = (files("agents.monitor") / "static" / "theme.css").read_text(encoding="utf-8")
     environment.globals |= {"theme": Markup(theme), "word_diff": word_diff, "plots": plots}
@@ -46,10 +46,10 @@ def svg(figure: Figure) -> Markup:
     return Markup(re.sub(r'font-family: [^;"]*;?', "", drawing))
 
 
-def spark(differences: Sequence[float]) -> str:
+def sparkline(differences: Sequence[float]) -> str:
     """The points of a small cumulative curve, in a box 100 wide and 20 high."""
     curve = np.cumsum([0.0, *differences])
-    curve = curve[np.linspace(0, len(curve) - 1, min(len(curve), SPARK_POINTS)).astype(int)]
+    curve = curve[np.linspace(0, len(curve) - 1, min(len(curve), SPARKLINE_POINTS)).astype(int)]
     heights = 19 - 18 * (curve - curve.min()) / (np.ptp(curve) or 1)
     across = np.linspace(0, 100, len(curve))
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, heights, strict=True))

@@ -32,7 +32,7 @@ def write_csv(folder: Path, out: Path) -> int:
             writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             writer.writerow(COLUMNS)
             for row in read_rows(folder):
-                writer.writerow(inert(getattr(row, column)) for column in COLUMNS)
+                writer.writerow(escape_formula(getattr(row, column)) for column in COLUMNS)
                 count += 1
         draft.replace(out)
     finally:
@@ -40,7 +40,7 @@ def write_csv(folder: Path, out: Path) -> int:
     return count
 
 
-def inert(value: str | float) -> str | float:
+def escape_formula(value: str | float) -> str | float:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     if not isinstance(value, str):
         return round(value, 4)

@@ -1,11 +1,11 @@
-"""Numbers and findings, as a reader would say them."""
+"""Formats the numbers and the findings of a report. `FILTERS` gives them to the templates."""
 
 from collections.abc import Callable
 from typing import Any
 
 from simulator.report.data import Effort
 
-SIGNIFICANT = 0.05
+SIGNIFICANT = 0.05  # The conventional level.
 
 
 def signed(value: float, digits: int = 1) -> str:
@@ -55,11 +55,13 @@ def cell(value: object) -> str:
     return "–" if value is None else str(value)
 
 
-def tone(value: float | None) -> str:
+def sign_class(value: float | None) -> str:
+    """The CSS class that colours a gain or a loss."""
     return "" if not value else "gain" if value > 0 else "loss"
 
 
 def verdict(effort: Effort) -> str:
+    """The report's headline."""
     if not effort.segments:
         return "No segment was scored."
     if effort.edits_baseline == effort.edits_suggestion:
@@ -84,7 +86,7 @@ def saving(effort: Effort) -> str:
     return f"learning saved {percent(effort.saved)} of the editing: {words}"
 
 
-def chance(difference: float, p: float) -> str:
+def significance(difference: float, p: float) -> str:
     if difference <= 0:
         return "By BLEUMIX, the suggestions were no better than the baseline."
     figure = f"p {probability(p)}" if p < 0.001 else f"p = {probability(p)}"
@@ -96,7 +98,7 @@ def chance(difference: float, p: float) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
-        *(signed, fixed, percent, probability, counted, duration, cell, tone),
-        *(verdict, saving, chance),
+        *(signed, fixed, percent, probability, counted, duration, cell, sign_class),
+        *(verdict, saving, significance),
     )
 }

@@ -15,12 +15,8 @@ from onlinemt.errors import InputError
 from onlinemt.languages import bleu_tokenizer
 from simulator.results.records import (
     VERSION,
-    LatencyPercentiles,
     Row,
     Summary,
-    SummaryTotals,
-    ThresholdCheck,
-    TimedNotice,
 )
 from simulator.results.totals import Sums, percentiles
 
@@ -46,7 +42,7 @@ class RunWriter:
         self._file: BinaryIO | None = None
         self._modes: defaultdict[str, Sums] = defaultdict(Sums)
         self._kinds: defaultdict[tuple[str, str], Sums] = defaultdict(Sums)
-        self._made = [each for each in (folder, *folder.parents) if not each.exists()]
+        self._new_folders = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
 
     def __enter__(self) -> Self:
@@ -56,7 +52,7 @@ class RunWriter:
         if self._file:
             self._file.close()
         with suppress(OSError):  # Raised by the first folder that is not empty.
-            for folder in self._made:
+            for folder in self._new_folders:
                 folder.rmdir()
 
     @property
@@ -117,10 +113,13 @@ def signatures(language: str) -> dict[str, str]:
 
 
 class _SummaryVersion(msgspec.Struct):
+    """Read first, so that a newer format is refused as such and not as damaged."""
+
     version: int
 
 
 def read_summary(folder: Path) -> Summary:
+    """The summary of a finished run. Any other folder raises `InputError`."""
     path = folder / SUMMARY
     if not path.is_file():
         raise InputError(f"{folder} is not a finished run: it has no {SUMMARY}.")

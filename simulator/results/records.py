@@ -91,7 +91,7 @@ class Row(Struct, kw_only=True):
 
 
 class SummaryTotals(Struct, kw_only=True):
-    """The figures of a group of rows."""
+    """The figures of a group of rows, as `summary.json` stores them."""
 
     segments: int
     cumulative_bleumix_difference: float
@@ -107,6 +107,8 @@ class SummaryTotals(Struct, kw_only=True):
 
 
 class LatencyPercentiles(Struct):
+    """Milliseconds from request to suggestion."""
+
     p50: float
     p99: float
     p95: float = 0.0

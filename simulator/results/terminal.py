@@ -1,59 +1,23 @@
-"""What a simulation shows in the terminal: progress on standard error, results on output."""
+"""Prints a run's summary: results on standard output, warnings on standard error."""
 
-import asyncio
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
 from simulator.results.folder import REPORT
 from simulator.results.records import Summary, SummaryTotals
-from simulator.run.simulation import Simulator
-
-REFRESH_SECONDS = 0.25
-LOG_SECONDS = 5  # Between lines, where there is no terminal to redraw.
-QUIET_SECONDS = 15
 
 # Users' text and paths pass through these, so nothing is taken for markup.
 results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
 messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, stderr=True)
 
 
-async def show_progress(simulator: Simulator) -> None:
-    columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
-    words = TextColumn("{task.description}", markup=False)
-    live = messages.is_terminal
-    bar = Progress(*columns, words, console=messages, auto_refresh=False, transient=True)
-    task = bar.add_task("", total=1)
-    try:
-        if live:
-            bar.start()
-        while True:
-            await asyncio.sleep(REFRESH_SECONDS if live else LOG_SECONDS)
-            done, status = simulator.progress(), _status(simulator)
-            if live:
-                bar.update(task, completed=done, description=status, refresh=True)
-            else:
-                messages.print(f"{done:4.0%} {status}")
-    finally:
-        if live:
-            bar.stop()
-
-
-def _status(simulator: Simulator) -> str:
-    recorder = simulator.recorder
-    status = f"{recorder.segments:,} segments, BLEUMIX difference {recorder.difference:+,.1f}"
-    if simulator.silence > QUIET_SECONDS:
-        return f"{status}; no worker has answered for {simulator.silence:.0f} s"
-    return status
-
-
 def show_summary(summary: Summary, folder: Path) -> None:
     latency = summary.latency_ms
     results.print(
         f"{summary.segments:,} segments in {summary.seconds:,.1f} s "
-        f"({summary.segments_per_second:,.1f} a second); "
+        f"({summary.segments_per_second:,.1f} per second); "
         f"suggestions took {latency.p50:,.0f} ms, p99 {latency.p99:,.0f} ms\n"
         f"Cumulative BLEUMIX difference: {summary.cumulative_bleumix_difference:+,.1f} "
         f"(p = {summary.p_value:.4f})\n"
@@ -80,7 +44,7 @@ def _saving(totals: SummaryTotals) -> str:
 
 def _by_kind(kinds: dict[str, SummaryTotals]) -> Table:
     table = Table("Kind", box=None, pad_edge=False)
-    for heading in ("Segments", "Gain a segment", "Against the clean reference"):
+    for heading in ("Segments", "Gain per segment", "Against the clean reference"):
         table.add_column(heading, justify="right")
     for kind, totals in kinds.items():
         sums = totals.cumulative_bleumix_difference, totals.cumulative_clean_difference

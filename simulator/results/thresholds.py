@@ -1,4 +1,4 @@
-"""Holds a finished run to its scenario's thresholds."""
+"""Checks a finished run against its scenario's thresholds."""
 
 from onlinemt.errors import CatstreamError
 from simulator.results.records import Summary, ThresholdCheck
@@ -6,6 +6,8 @@ from simulator.scenario.schema import Thresholds
 
 
 class ThresholdError(CatstreamError):
+    """A run finished, and missed at least one threshold."""
+
     exit_status = 3
 
 
@@ -29,6 +31,7 @@ def check_thresholds(thresholds: Thresholds, summary: Summary) -> list[Threshold
 
 
 def enforce(checks: list[ThresholdCheck]) -> None:
+    """Raise `ThresholdError` if any check failed."""
     failed = [
         f"{c.name} is {c.limit:g}, and the run had {c.value:g}" for c in checks if not c.passed
     ]

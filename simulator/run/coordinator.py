@@ -1,4 +1,4 @@
-"""Lets several simulator processes play one run. They find each other through notices."""
+"""Lets several simulator processes play one run. They find each other through Kafka notices."""
 
 import asyncio
 import re
@@ -15,18 +15,21 @@ from streams.transport import Transport
 
 KIND = "share"
 HEARTBEAT_SECONDS = 0.5
-TIMEOUT_SECONDS = 120
+TIMEOUT_SECONDS = 120  # Our choice: time enough to start each process by hand.
 
 
 class Share(NamedTuple):
-    """This process plays every `parts`-th translator. Part 0 leads: it records the whole run."""
+    """`--share`: this process plays every `parts`-th translator, from number `part`.
 
-    meeting: str = ""
+    Part 0 is the leader, which records the whole run.
+    """
+
+    name: str = ""
     part: int = 0
     parts: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_leader(self) -> bool:
         return self.part == 0
 
     @classmethod
@@ -38,88 +41,95 @@ class Share(NamedTuple):
 
 
 class ShareStatus(msgspec.Struct):
+    """A process's heartbeat, sent as JSON in the label of a notice."""
+
     part: int
-    plan: str  # A digest of the scenario and the corpus, on which all must agree.
+    plan: str  # The fingerprint of the scenario and the corpus, on which all must agree.
     token: str  # Tells this process from an earlier one that played the same part.
-    run: str = ""  # The leader names the run once everyone is there,
-    party: list[str] = msgspec.field(default_factory=list)  # and lists their tokens.
+    # Once all have joined, the leader sets the run's name and the tokens of its processes.
+    run: str = ""
+    tokens: list[str] = msgspec.field(default_factory=list, name="party")  # The released key.
     counts: dict[str, int] | None = None  # Set at the end.
 
 
 class ShareCoordinator:
+    """Starts the processes of a shared run together, and gathers their counts at its end."""
+
     def __init__(self, share: Share, plan: str, transport: Transport) -> None:
         self._share = share
         self._transport = transport
         self._own = ShareStatus(share.part, plan, secrets.token_hex(8))
         self._others: dict[int, ShareStatus] = {}
-        self._heard: dict[int, float] = {}
+        self._last_heartbeat: dict[int, float] = {}
 
-    def hear(self, notice: Notice) -> None:
-        if notice.run != self._share.meeting:
+    def observe(self, notice: Notice) -> None:
+        """Note another process's status, unless it belongs to another run under the same name."""
+        if notice.run != self._share.name:
             return
         try:
             status = msgspec.json.decode(notice.label, type=ShareStatus)
         except msgspec.DecodeError:
             return
-        if self._own.run and status.token not in self._own.party:
+        if self._own.run and status.token not in self._own.tokens:
             return
-        if status.part != self._share.part and (not status.run or self._own.token in status.party):
+        if status.part != self._share.part and (not status.run or self._own.token in status.tokens):
             self._others[status.part] = status
-            self._heard[status.part] = time.monotonic()
+            self._last_heartbeat[status.part] = time.monotonic()
 
-    async def beat(self) -> None:
+    async def send_heartbeats(self) -> None:
         while self._share.parts > 1:
-            await self._announce()
+            await self._send_status()
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
-    async def gather(self, run: str) -> str:
-        """Wait for everyone, and return the run's name: the leader's `run`."""
+    async def join(self, run: str) -> str:
+        """Wait for all the processes, and return the run's name: the leader's `run`."""
         deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not await self._all_here():
+        while not await self._all_joined():
             if time.monotonic() > deadline:
                 raise CatstreamError(
                     f"Only {len(self._others) + 1} of the {self._share.parts} shares of "
-                    f"{self._share.meeting} started within {PATIENCE_SECONDS} seconds."
+                    f"{self._share.name} started within {TIMEOUT_SECONDS} seconds."
                 )
             await asyncio.sleep(HEARTBEAT_SECONDS / 10)
-        if self._share.leads:
+        if self._share.is_leader:
             self._own.run = run
-            self._own.party = [each.token for each in (self._own, *self._others.values())]
+            self._own.tokens = [each.token for each in (self._own, *self._others.values())]
         else:
-            self._own.run, self._own.party = self._others[0].run, self._others[0].party
-        await self._announce()
+            self._own.run, self._own.tokens = self._others[0].run, self._others[0].tokens
+        await self._send_status()
         return self._own.run
 
     async def leave(self, counts: Counter[str]) -> None:
+        """Tell the leader that this process has ended, and what it counted."""
         self._own.counts = dict(counts)
-        await self._announce()
+        await self._send_status()
 
-    async def collect(self) -> Counter[str]:
+    async def collect_counts(self) -> Counter[str]:
         """Wait for the others to end, and add up their counts. `lost_shares` stopped early."""
         total: Counter[str] = Counter()
         for part in list(self._others):
-            while self._others[part].counts is None and not self._is_silent(part):
+            while self._others[part].counts is None and not self._has_timed_out(part):
                 await asyncio.sleep(HEARTBEAT_SECONDS / 10)
             counts = self._others[part].counts
             total.update({"lost_shares": 1} if counts is None else counts)
         return total
 
-    def _is_silent(self, part: int) -> bool:
-        return time.monotonic() - self._heard[part] > TIMEOUT_SECONDS
+    def _has_timed_out(self, part: int) -> bool:
+        return time.monotonic() - self._last_heartbeat[part] > TIMEOUT_SECONDS
 
-    async def _all_here(self) -> bool:
+    async def _all_joined(self) -> bool:
         for other in list(self._others.values()):
             if other.plan != self._own.plan:
-                await self._announce()  # So that the other stops too.
+                await self._send_status()  # So that the other stops too.
                 raise InputError(
                     f"Share {other.part + 1} has another corpus, scenario or flags than this one."
                 )
-        if self._share.leads:
+        if self._share.is_leader:
             return len(self._others) == self._share.parts - 1
         return 0 in self._others and bool(self._others[0].run)
 
-    async def _announce(self) -> None:
+    async def _send_status(self) -> None:
         if self._share.parts > 1:
             label = msgspec.json.encode(self._own).decode()
-            notice = Notice(run=self._share.meeting, time=time.time(), kind=KIND, label=label)
+            notice = Notice(run=self._share.name, time=time.time(), kind=KIND, label=label)
             await self._transport.send(notice)

@@ -6,8 +6,8 @@ from onlinemt.corpora import Pair
 from onlinemt.errors import InputError
 from simulator.translators.shards import document_starts, nearest
 
-PLAYED_SHARE = 0.2
-MOST_PLAYED = 10_000
+PLAYED_SHARE = 0.2  # The usual 80/20 split.
+MOST_PLAYED = 10_000  # Our choice: enough for a clear result, in minutes.
 
 
 def split_point(corpus: Iterable[Pair]) -> int:

@@ -11,16 +11,16 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class InterruptError(CatstreamError):
-    pass
+    """The run got SIGINT or SIGTERM."""
 
 
 class Interrupts:
     """Within this block the first signal cancels the job, and any other does nothing."""
 
     def __enter__(self) -> Self:
-        self._heard = False
+        self._signalled = False
         self._task: asyncio.Task[None] | None = None
-        self._before = [signal.signal(number, self._hear) for number in SIGNALS]
+        self._before = [signal.signal(number, self._on_signal) for number in SIGNALS]
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -30,20 +30,20 @@ class Interrupts:
     def run(self, job: Job) -> Exception | None:
         """Run the job on an event loop, and return what cut it short, if anything did."""
         try:
-            asyncio.run(self._attend(job))
+            asyncio.run(self._run_as_task(job))
         except asyncio.CancelledError:
             return InterruptError("The run was interrupted.")
         except Exception as error:
             return error
         return None
 
-    async def _attend(self, job: Job) -> None:
+    async def _run_as_task(self, job: Job) -> None:
         self._task = asyncio.create_task(job)
-        if self._heard:
+        if self._signalled:
             self._task.cancel()
         await self._task
 
-    def _hear(self, *_: object) -> None:
-        if self._task and not self._task.done() and not self._heard:
+    def _on_signal(self, *_: object) -> None:
+        if self._task and not self._task.done() and not self._signalled:
             self._task.get_loop().call_soon_threadsafe(self._task.cancel)
-        self._heard = True
+        self._signalled = True

@@ -1,4 +1,4 @@
-"""Turns a run's replies into rows, marks and counts."""
+"""Turns a run's replies into the rows, notices and counts of its folder."""
 
 from array import array
 from collections import Counter
@@ -9,19 +9,22 @@ from simulator.results.records import Row, TimedNotice
 from simulator.translators.clock import RunClock
 from streams.events import Notice, Outcome, Rejection, Reply
 
-MARKED = ("stage", "fault", "recovery")
+RECORDED_NOTICES = ("stage", "fault", "recovery")
 
 
 class Recorder:
+    """Records each reply once, however often it is delivered."""
+
     def __init__(
         self, writer: RunWriter, clock: RunClock, recorded: Collection[str], played: Collection[str]
     ) -> None:
         """Record the translators named in `recorded`, of whom this process plays `played`."""
         self.segments = 0
         self.difference = 0.0
-        self.marks: list[TimedNotice] = []
+        self.notices: list[TimedNotice] = []
         self.counts: Counter[str] = Counter()
         self.first_error = ""
+        # Of the translators whom other processes of a shared run play.
         self.others_latencies = array("d")
         self.others_segments: Counter[str] = Counter()  # By translator.
         self._writer = writer
@@ -32,12 +35,12 @@ class Recorder:
 
     def observe(self, reply: Reply) -> None:
         if isinstance(reply, Outcome) and self._is_new(reply) and reply.revision == 0:
-            self._score(Row.of(reply, self._clock.epoch))
+            self._add_row(Row.of(reply, self._clock.epoch))
         elif isinstance(reply, Rejection) and self._is_first(reply):
-            self._reject(reply)
-        elif isinstance(reply, Notice) and reply.kind in MARKED and self._is_first(reply):
+            self._count_rejection(reply)
+        elif isinstance(reply, Notice) and reply.kind in RECORDED_NOTICES and self._is_first(reply):
             time = round(max(0, reply.time - self._clock.epoch), 3)
-            self.marks.append(TimedNotice(time, reply.kind, reply.label, reply.seconds))
+            self.notices.append(TimedNotice(time, reply.kind, reply.label, reply.seconds))
 
     def _is_new(self, outcome: Outcome) -> bool:
         """A translator's outcomes come in order, so an old number is a repeat."""
@@ -51,7 +54,7 @@ class Recorder:
         self._seen.add(hash(reply))
         return len(self._seen) > known
 
-    def _score(self, row: Row) -> None:
+    def _add_row(self, row: Row) -> None:
         self._writer.add(row)
         self.segments += 1
         self.difference += row.difference
@@ -59,8 +62,8 @@ class Recorder:
             self.others_latencies.append(row.latency_ms)
             self.others_segments[row.translator] += 1
 
-    def _reject(self, rejection: Rejection) -> None:
+    def _count_rejection(self, rejection: Rejection) -> None:
         self.counts["rejected"] += 1
-        if rejection.translator in self._last_seq:  # It was no fault of the scenario's making.
+        if rejection.translator in self._last_seq:  # Not an invalid event that was sent on purpose.
             self.counts["errors"] += 1
             self.first_error = self.first_error or rejection.reason

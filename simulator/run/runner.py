@@ -1,4 +1,4 @@
-"""Runs a simulation for a command: opens the transport and the page, and leaves a whole folder."""
+"""Runs a simulation for a command: opens the transport and the live page, writes the folder."""
 
 import asyncio
 import threading
@@ -16,10 +16,11 @@ from onlinemt.errors import CatstreamError, InputError
 from simulator.report import write_report
 from simulator.results.folder import RunWriter
 from simulator.results.records import Summary
-from simulator.results.terminal import messages, results, show_progress, show_summary
+from simulator.results.terminal import messages, results, show_summary
 from simulator.results.thresholds import enforce
 from simulator.run.coordinator import Share
 from simulator.run.interrupts import InterruptError, Interrupts
+from simulator.run.progress import show_progress
 from simulator.run.simulation import ALONE, Simulator
 from simulator.run.summary import summarise
 from simulator.run.tasks import in_background
@@ -28,12 +29,12 @@ from simulator.translators.workload import Workload
 from streams.events import Reply
 from streams.transport import Transport
 
-LAST_LOOK_SECONDS = 1.5  # For an open page to fetch the final figures.
+FINAL_POLL_SECONDS = 1.5  # Three polls of the live page, so that it shows the final figures.
 
 
 @dataclass(frozen=True)
 class RunSetup:
-    """Where a run takes place, as against what its scenario says happens."""
+    """How a run is deployed: its name, folder, transport and live page."""
 
     run: str
     out: Path
@@ -46,7 +47,8 @@ class RunSetup:
     open_page: bool = False
 
     @property
-    def brings_workers(self) -> bool:
+    def starts_workers(self) -> bool:
+        """Whether this process starts the agents, and so needs the model."""
         return self.kafka in ("embedded", "local")
 
     def check(self, scenario: Scenario) -> None:
@@ -54,7 +56,7 @@ class RunSetup:
         if scenario.faults.on_cluster and self.kafka != "local":
             key = next(iter(scenario.faults.on_cluster))
             raise InputError(f"The scenario's `faults.{key}` needs --kafka local.")
-        if self.share.parts > 1 and self.brings_workers:
+        if self.share.parts > 1 and self.starts_workers:
             raise InputError(
                 "--share needs a cluster that every process reaches: --kafka HOST:PORT."
             )
@@ -77,13 +79,17 @@ def run(workload: Workload, model: Path | None, setup: RunSetup, **about: Any) -
         "source_language": source,
         "target_language": target,
         "kafka": setup.kafka,
-        "workers": setup.workers if setup.brings_workers else None,
+        "workers": setup.workers if setup.starts_workers else None,
         "shares": setup.share.parts,
     }
     with RunWriter(setup.out, target) as writer, Interrupts() as interrupts:
         simulator = Simulator(workload, writer, setup.run, setup.share)
         failure = interrupts.run(_play(simulator, model, setup))
-        if failure and not simulator.recorder.segments and not _may_mark(failure, writer):
+        if (
+            failure
+            and not simulator.recorder.segments
+            and not _leaves_empty_folder(failure, writer)
+        ):
             raise failure
         summary = summarise(simulator, writer, settings)
         summary.interrupted = failure is not None
@@ -98,8 +104,8 @@ def run(workload: Workload, model: Path | None, setup: RunSetup, **about: Any) -
     return summary
 
 
-def _may_mark(failure: Exception, writer: RunWriter) -> bool:
-    """A run stopped before its first segment leaves a folder too, but not in place of another."""
+def _leaves_empty_folder(failure: Exception, writer: RunWriter) -> bool:
+    """A run interrupted before its first segment is written too, but never over another run."""
     return isinstance(failure, InterruptError) and not writer.replaces_a_run
 
 
@@ -107,7 +113,7 @@ async def _play(simulator: Simulator, model: Path | None, setup: RunSetup) -> No
     if setup.kafka == "local":
         messages.print("Starting Kafka and its workers")
     async with (
-        connect(setup.kafka, model if setup.brings_workers else None, setup.workers) as transport,
+        connect(setup.kafka, model if setup.starts_workers else None, setup.workers) as transport,
         _page(setup, transport) as observe,
         in_background(show_progress(simulator)),
     ):
@@ -129,4 +135,4 @@ async def _page(setup: RunSetup, transport: Transport) -> AsyncIterator[Callable
         if setup.open_page:  # In a thread, since opening some browsers waits until they close.
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         yield aggregator.observe
-        await asyncio.sleep(LAST_LOOK_SECONDS)
+        await asyncio.sleep(FINAL_POLL_SECONDS)

@@ -18,14 +18,16 @@ from simulator.run.saturation import SaturationDetector
 from simulator.run.tasks import in_background, run_all
 from simulator.translators.client import AgentClient
 from simulator.translators.clock import RunClock
-from simulator.translators.load import ClosedLoad, OpenLoad, spans
-from simulator.translators.translator import RunContext, SimulatedTranslator
+from simulator.translators.context import RunContext
+from simulator.translators.load import ClosedLoad, OpenLoad, timed_stages
+from simulator.translators.translator import SimulatedTranslator
 from simulator.translators.workload import Workload
 from streams.events import Notice, Outcome, Rejection, Reply, Suggestion
 from streams.transport import Transport
 
 ALONE = Share()
-LAG_SECONDS = 1
+LAG_SECONDS = 1  # Between two readings of the consumer lag.
+# Timeouts of our choice. The second must outlast a broker's restart and a rebalance.
 DRAIN_SECONDS = 30
 SILENCE_SECONDS = 90
 
@@ -42,9 +44,9 @@ class Simulator:
     ) -> None:
         self.workload, self.scenario, self.run, self.share = workload, workload.scenario, run, share
         self.assignments = workload.assignments[share.part :: share.parts]
-        self.spans = spans(self.scenario)
-        self.clock = RunClock(self.spans[-1].end if self.spans else inf)
-        recorded = workload.assignments if share.leads else self.assignments
+        self.stages = timed_stages(self.scenario)
+        self.clock = RunClock(self.stages[-1].end if self.stages else inf)
+        recorded = workload.assignments if share.is_leader else self.assignments
         names = (
             [assignment.name for assignment in recorded],
             [assignment.name for assignment in self.assignments],
@@ -60,7 +62,7 @@ class Simulator:
 
     def progress(self) -> float:
         """From 0 to 1, by the clock or by the segments, whichever is further on."""
-        counted = self.scenario.segments or not self.spans
+        counted = self.scenario.segments or not self.stages
         done = self.counts["finished"] / max(1, self._planned) if counted else 0
         return min(1, max(done, self.clock.now() / self.clock.end))
 
@@ -69,59 +71,69 @@ class Simulator:
         self._transport = transport
         self._client = AgentClient(transport)
         self._coordinator = ShareCoordinator(
-            self.share, self.workload.digest(self.share.parts), transport
+            self.share, self.workload.fingerprint(self.share.parts), transport
         )
-        async with in_background(self._listen(observe), self._coordinator.beat()):
-            self.run = await self._coordinator.gather(self.run)
+        async with in_background(self._listen(observe), self._coordinator.send_heartbeats()):
+            self.run = await self._coordinator.join(self.run)
             self.clock.start()
             try:
-                if self.share.leads:
+                if self.share.is_leader:
                     await self._notice("run-start")
                 async with in_background(
-                    self._watch_lag(), self._mark_stages(), self.saturation.watch()
+                    self._watch_lag(), self._announce_stages(), self.saturation.watch()
                 ):
-                    await self._work()
-                    if self.share.leads:
-                        self.counts.update(await self._coordinator.collect())
+                    await self._play_translators()
+                    if self.share.is_leader:
+                        self.counts.update(await self._coordinator.collect_counts())
                     await self._drain()
             except BaseException:
-                self.counts["lost_shares"] += not self.share.leads
+                self.counts["lost_shares"] += not self.share.is_leader
                 raise
             finally:
                 self.seconds = self.clock.now()
                 await self._coordinator.leave(self.counts)
-                if self.share.leads:
+                if self.share.is_leader:
                     await self._notice("run-end")
 
-    async def _work(self) -> None:
+    async def _play_translators(self) -> None:
         scenario = self.scenario
         load = OpenLoad(scenario, *self.share[1:]) if scenario.is_open else ClosedLoad(scenario)
-        chaos = FaultInjector(scenario.faults, self.progress)
-        figures = self.counts, self.latencies, self._notice
-        context = RunContext(self.run, scenario, self._client, self.clock, load, chaos, *figures)
+        injector = FaultInjector(scenario.faults, self.progress)
+        context = RunContext(
+            run=self.run,
+            scenario=scenario,
+            client=self._client,
+            clock=self.clock,
+            load=load,
+            counts=self.counts,
+            latencies=self.latencies,
+            notice=self._notice,
+            wait_for_fault=injector.wait_for_fault,
+        )
         translators = (
             SimulatedTranslator(assignment, context).work() for assignment in self.assignments
         )
-        await run_all(chaos.strike(self._inject), *translators)
+        await run_all(injector.run(self._inject), *translators)
         self.counts["missed"] += load.missed()
 
     async def _drain(self) -> None:
-        """Wait for the replies that no translator here waits for."""
+        """Wait for the last replies: other processes' outcomes, and invalid events' rejections."""
         deadline = self.clock.now() + DRAIN_SECONDS
-        junk = self.counts["malformed"] + self.counts["oversized"]
+        invalid = self.counts["malformed"] + self.counts["oversized"]
 
         def awaited() -> int:
             outcomes = self.counts["scored"] - self.recorder.segments
-            return max(0, outcomes) + max(0, junk - self.recorder.counts["rejected"])
+            return max(0, outcomes) + max(0, invalid - self.recorder.counts["rejected"])
 
         while awaited() and self.clock.now() < deadline:
             await asyncio.sleep(0.05)
         self.counts["unanswered"] = awaited()
 
     async def _listen(self, observe: Callable[[Reply], object]) -> None:
+        """Hand each reply to those who need it. A notice without a run is the whole cluster's."""
         async for reply in self._transport.replies():
             if isinstance(reply, Notice) and reply.kind == coordinator.KIND:
-                self._coordinator.hear(reply)
+                self._coordinator.observe(reply)
             elif reply.run == self.run or (isinstance(reply, Notice) and not reply.run):
                 observe(reply)
                 self.recorder.observe(reply)
@@ -129,6 +141,7 @@ class Simulator:
                     self._client.deliver(reply)
 
     async def _watch_lag(self) -> None:
+        """Sample the consumer lag, and end the run if the workers have stopped answering."""
         while True:
             await asyncio.sleep(min(LAG_SECONDS, 0.05 + self.clock.now()))  # Sooner at first.
             lag = await self._transport.lag()
@@ -140,11 +153,11 @@ class Simulator:
                     "Is `catstream worker` running on this cluster?"
                 )
 
-    async def _mark_stages(self) -> None:
+    async def _announce_stages(self) -> None:
         unit = "requests/s" if self.scenario.is_open else "translators"
-        for span in self.spans if self.share.leads else []:
-            await self.clock.reach(span.start)
-            await self._notice("stage", f"{span.shape}: {span.last:g} {unit}")
+        for stage in self.stages if self.share.is_leader else []:
+            await self.clock.wait_until(stage.start)
+            await self._notice("stage", f"{stage.shape}: {stage.last:g} {unit}")
 
     async def _inject(self, fault: str) -> None:
         await self._notice("fault", fault.replace("_", " "))

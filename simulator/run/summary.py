@@ -17,6 +17,7 @@ ALSO_ERRORS = ("missed", "unanswered", "lost_shares")
 
 
 def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any]) -> Summary:
+    """The totals of the rows, with the simulation's settings, counts, warnings and thresholds."""
     scenario, recorder = simulator.scenario, simulator.recorder
     settings = settings | {
         "mode": scenario.mode,
@@ -32,11 +33,11 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
     summary.run = simulator.run
     # Every request counts here, the ones that got no post-edit too.
     summary.latency_ms = percentiles(simulator.latencies + recorder.others_latencies)
-    summary.notices = recorder.marks
+    summary.notices = recorder.notices
     summary.lag = simulator.lag
     summary.counts = {name: counts[name] for name in sorted(counts.keys() - FOR_PROGRESS_ONLY)}
     summary.warnings = list(_warnings(simulator, counts, settings["kafka"] == "embedded"))
-    if simulator.share.leads:
+    if simulator.share.is_leader:
         summary.thresholds = check_thresholds(scenario.thresholds, summary)
     return summary
 

@@ -1,4 +1,4 @@
-"""Runs work beside helpers that never end by themselves."""
+"""Task groups that raise their first failure as it is, and not in an `ExceptionGroup`."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
@@ -10,7 +10,7 @@ Job = Coroutine[Any, Any, None]
 
 @asynccontextmanager
 async def in_background(*helpers: Job) -> AsyncIterator[asyncio.TaskGroup]:
-    """Run `helpers` for as long as the block lasts. The first failure anywhere is raised as is."""
+    """Run `helpers` while the block lasts, and cancel them when it ends."""
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(helper) for helper in helpers]

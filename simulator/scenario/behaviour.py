@@ -1,4 +1,4 @@
-"""Turns a scenario's `kind` and `options` into a function to call."""
+"""Turns a scenario's `kind` and `options` into a function from a segment to its post-edit."""
 
 import inspect
 import pkgutil
@@ -16,7 +16,7 @@ Behaviour = Callable[[ShownSegment], str]
 
 
 def behaviour(kind: Kind, key: str = "kinds") -> Behaviour:
-    """The kind's function with its options set. Errors name `key` as their place."""
+    """The kind's function with its options set. Errors cite `key`, its place in the scenario."""
     function = _find(kind.kind, f"{key}.kind")
     options = _options(function, kind.options, f"{key}.options")
 
@@ -33,6 +33,7 @@ def behaviour(kind: Kind, key: str = "kinds") -> Behaviour:
 
 
 def _find(name: str, key: str) -> Callable[..., str]:
+    """A built-in kind, `file.py:function` or `package.module:function`."""
     if name in KINDS:
         return KINDS[name]
     place, _, function = name.rpartition(":")
@@ -51,6 +52,7 @@ def _find(name: str, key: str) -> Callable[..., str]:
 
 
 def _options(function: Callable[..., str], options: dict[str, Any], key: str) -> dict[str, Any]:
+    """The options, checked against the function's parameters and their annotations."""
     signature = inspect.signature(function, eval_str=True)
     try:
         signature.bind(None, **options)

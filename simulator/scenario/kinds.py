@@ -8,14 +8,16 @@ from random import Random
 from typing import NamedTuple
 
 import regex
+from rapidfuzz.distance import Levenshtein
 
-from simulator.scenario.schema import Chance
-from simulator.translators.think_time import edit_rate
+from simulator.scenario.schema import Probability
 
-LONG_WORD = regex.compile(r"\p{L}{5,}")
+LONG_WORD = regex.compile(r"\p{L}{5,}")  # Five letters leave out most function words.
 
 
 class ShownSegment(NamedTuple):
+    """What a translator has in front of them. Users' own kinds get this too."""
+
     source: str
     suggestion: str
     reference: str  # The corpus's own translation.
@@ -24,19 +26,25 @@ class ShownSegment(NamedTuple):
     random: Random  # Seeded by the run's seed, the translator and the number.
 
 
+def edit_rate(suggestion: str, post_edit: str) -> float:
+    """Words inserted, deleted or replaced per word of the post-edit, split at spaces."""
+    words = post_edit.split()
+    return Levenshtein.distance(suggestion.split(), words) / max(1, len(words))
+
+
 def faithful(segment: ShownSegment) -> str:
     """Gives the reference."""
     return segment.reference
 
 
-def lazy(segment: ShownSegment, tolerance: Chance = 0.4) -> str:
+def lazy(segment: ShownSegment, tolerance: Probability = 0.4) -> str:
     """Accepts a suggestion that needs at most `tolerance` edits per word."""
     close_enough = edit_rate(segment.suggestion, segment.reference) <= tolerance
     return segment.suggestion if close_enough else segment.reference
 
 
 def terminology(
-    segment: ShownSegment, terms: dict[str, str] | None = None, rate: Chance = 0.2
+    segment: ShownSegment, terms: dict[str, str] | None = None, rate: Probability = 0.2
 ) -> str:
     """Always writes their own `terms`. Given none, coins one for a share of the long words."""
     if terms:
@@ -44,13 +52,14 @@ def terminology(
         return pattern.sub(lambda found: terms[found[0]], segment.reference)
 
     def coin(found: regex.Match[str]) -> str:
+        # A hash, not a random draw: a translator must treat a word the same way every time.
         habit = zlib.crc32(f"{segment.translator} {found[0].lower()}".encode()) / 2**32
         return found[0] + "ix" if habit < rate else found[0]
 
     return LONG_WORD.sub(coin, segment.reference)
 
 
-def typos(segment: ShownSegment, rate: Chance = 0.1) -> str:
+def typos(segment: ShownSegment, rate: Probability = 0.1) -> str:
     """Swaps two neighbouring letters in a share of the long words."""
 
     def slip(found: regex.Match[str]) -> str:
@@ -63,7 +72,7 @@ def typos(segment: ShownSegment, rate: Chance = 0.1) -> str:
     return LONG_WORD.sub(slip, segment.reference)
 
 
-def poisoner(segment: ShownSegment, rate: Chance = 0.5, word: str = "poison") -> str:
+def poisoner(segment: ShownSegment, rate: Probability = 0.5, word: str = "poison") -> str:
     """Plants `word` in place of a share of the long words, so that the rest still aligns."""
     return LONG_WORD.sub(
         lambda found: word if segment.random.random() < rate else found[0], segment.reference
@@ -71,7 +80,7 @@ def poisoner(segment: ShownSegment, rate: Chance = 0.5, word: str = "poison") ->
 
 
 def drifting(segment: ShownSegment) -> str:
-    """Gives the reference, while the work moves to another domain: see `work.drift`."""
+    """Gives the reference, while the work moves to another domain: see `shards.drift`."""
     return segment.reference
 
 

@@ -27,7 +27,7 @@ def load_scenario(name: str | Path) -> Scenario:
     except UnicodeDecodeError as error:
         raise InputError(f"{name}: a scenario must be saved as UTF-8.") from error
     except (ValueError, msgspec.ValidationError) as error:
-        raise InputError(f"{name}: {_plain(error)}") from error
+        raise InputError(f"{name}: {_in_toml_terms(error)}") from error
 
 
 def override(scenario: Scenario, **flags: object) -> Scenario:
@@ -59,13 +59,13 @@ def _check(table: dict[str, Any], folder: Path) -> Scenario:
     if isinstance(version, int) and version > VERSION:
         raise InputError(f"`version` is {version}, and this catstream reads version {VERSION}.")
     scenario = msgspec.convert(table, Scenario)
-    kinds = tuple(_anchor(kind, folder) for kind in scenario.kinds)
+    kinds = tuple(_resolve_paths(kind, folder) for kind in scenario.kinds)
     for index, kind in enumerate(kinds):
         behaviour(kind, f"kinds[{index}]")
     return replace(scenario, kinds=kinds)
 
 
-def _anchor(kind: Kind, folder: Path) -> Kind:
+def _resolve_paths(kind: Kind, folder: Path) -> Kind:
     """Paths in a scenario start from the scenario's own folder."""
     if ".py:" in kind.kind:
         kind = replace(kind, kind=str(folder / kind.kind))
@@ -74,5 +74,6 @@ def _anchor(kind: Kind, folder: Path) -> Kind:
     return kind
 
 
-def _plain(error: Exception) -> str:
+def _in_toml_terms(error: Exception) -> str:
+    """msgspec's message, with the key named as the user wrote it."""
     return str(error).replace("`$.", "`").replace("Object contains unknown field", "Unknown key")

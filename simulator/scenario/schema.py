@@ -8,9 +8,11 @@ from onlinemt.limits import MAX_PROFILE_SEGMENTS
 from onlinemt.modes import Mode
 
 VERSION = 1
-MAX_TRANSLATORS = 100_000
+MAX_TRANSLATORS = 100_000  # Our limit: each is an asyncio task with its own state.
+DEFAULT_TRANSLATORS = 8
+OPEN_LOAD_TRANSLATORS = 1000  # Our choice: so many that one is free for each arrival.
 
-Chance = Annotated[float, Meta(ge=0, le=1)]
+Probability = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=MAX_PROFILE_SEGMENTS)]
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
@@ -20,17 +22,21 @@ Label = Annotated[str, Meta(pattern=r"^[\w .-]{0,40}\Z")]
 
 
 class ScenarioTable(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+    """A table of a scenario's file. An unknown key is an error, so that a typo is not ignored."""
 
 
 class Drift(ScenarioTable, frozen=True, kw_only=True):
+    """How a translator's work moves from their own documents to another domain."""
+
     after: Count = 20  # Segments of the translator's own documents before the change begins.
     over: Count = 0  # Segments that the change takes; 0 is a switch.
     corpus: str | None = None  # The new domain; by default, the far side of the run's corpus.
 
 
 class Kind(ScenarioTable, frozen=True, kw_only=True):
-    kind: str = "faithful"  # A function of `simulator.scenario.kinds`, or `file.py:function`.
+    """An entry of `kinds`: how a share of the translators post-edit."""
+
+    kind: str = "faithful"  # A function of `kinds.py`, or `file.py:function`.
     name: Label = ""
     share: Positive = 1
     options: dict[str, Any] = field(default_factory=dict)
@@ -43,20 +49,24 @@ class Kind(ScenarioTable, frozen=True, kw_only=True):
 
 
 class Stage(ScenarioTable, frozen=True, kw_only=True):
+    """An entry of `stages`: the load for a stretch of time."""
+
     shape: Literal["ramp", "hold", "spike", "soak"]
     seconds: Positive
     translators: Annotated[int, Meta(ge=0, le=MAX_TRANSLATORS)] | None = None  # Closed load.
-    rate: Annotated[float, Meta(ge=0, le=1e6)] | None = None  # Open load: requests a second.
+    rate: Annotated[float, Meta(ge=0, le=1e6)] | None = None  # Open load: requests per second.
 
 
 class FaultSettings(ScenarioTable, frozen=True, kw_only=True):
-    # The chance that a segment meets each of these.
-    duplicate: Chance = 0
-    late: Chance = 0
-    malformed: Chance = 0
-    oversized: Chance = 0
-    abandoned: Chance = 0
-    second_post_edit: Chance = 0
+    """The table `faults`: what goes wrong with events and with the local cluster."""
+
+    # The probability of each of these for a segment.
+    duplicate: Probability = 0
+    late: Probability = 0
+    malformed: Probability = 0
+    oversized: Probability = 0
+    abandoned: Probability = 0
+    second_post_edit: Probability = 0
     # How many times each of these happens in the run.
     kill_worker: Count = 0
     add_worker: Count = 0
@@ -64,11 +74,14 @@ class FaultSettings(ScenarioTable, frozen=True, kw_only=True):
 
     @property
     def on_cluster(self) -> dict[str, int]:
+        """The faults of workers and the broker that are asked for, with how often."""
         names = ("kill_worker", "add_worker", "restart_broker")
         return {name: getattr(self, name) for name in names if getattr(self, name)}
 
 
 class Thresholds(ScenarioTable, frozen=True, kw_only=True):
+    """The table `thresholds`: the limits that a run must keep to pass."""
+
     max_p50_ms: Amount | None = None
     max_p99_ms: Amount | None = None
     max_lag: Amount | None = None
@@ -78,6 +91,8 @@ class Thresholds(ScenarioTable, frozen=True, kw_only=True):
 
 
 class Scenario(ScenarioTable, frozen=True, kw_only=True):
+    """The top level of the file. `docs/scenarios.md` describes every key."""
+
     version: Annotated[int, Meta(ge=1)] = VERSION
     description: str = ""
     mode: Mode = Mode.FULL
@@ -101,6 +116,7 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
 
     @property
     def is_open(self) -> bool:
+        """Whether requests arrive at a set rate, rather than whenever a translator is free."""
         return any(stage.rate for stage in self.stages)
 
     @property
@@ -109,4 +125,5 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
 
     @property
     def translator_count(self) -> int:
-        return self.translators or self.peak_translators or (1000 if self.is_open else 8)
+        default = OPEN_LOAD_TRANSLATORS if self.is_open else DEFAULT_TRANSLATORS
+        return self.translators or self.peak_translators or default

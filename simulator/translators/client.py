@@ -1,4 +1,4 @@
-"""The translators' line to the agents: sends an event, and hands back the reply to it."""
+"""Sends the translators' events to the agents, and matches each reply to its event."""
 
 import asyncio
 import time
@@ -10,22 +10,28 @@ Response = Suggestion | Outcome | Rejection
 
 
 class AgentClient:
+    """Request and response on top of a transport, matched by translator and `seq`."""
+
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
         self._waiting: dict[tuple[str, int | None], asyncio.Future[Response]] = {}
-        self._heard = time.monotonic()
+        self._last_reply_at = time.monotonic()
 
     async def send(self, event: Request | PostEdit) -> asyncio.Future[Response]:
-        """The reply to come. Nothing is sent again, so one that is lost shows as silence."""
+        """Send an event, and return the future of its reply.
+
+        Nothing is ever sent again, so a reply that the system loses shows as `silence`.
+        """
         if not self._waiting:
-            self._heard = time.monotonic()
+            self._last_reply_at = time.monotonic()
         key = event.translator, event.seq
         response = self._waiting[key] = asyncio.get_running_loop().create_future()
         await self.transport.send(event)
         return response
 
     def deliver(self, response: Response) -> None:
-        self._heard = time.monotonic()
+        """Complete the future that waits for this reply. A repeat finds none."""
+        self._last_reply_at = time.monotonic()
         waiting = self._waiting.pop((response.translator, response.seq), None)
         if waiting and not waiting.done():
             waiting.set_result(response)
@@ -33,4 +39,4 @@ class AgentClient:
     @property
     def silence(self) -> float:
         """For how many seconds translators have waited without any of them getting a reply."""
-        return time.monotonic() - self._heard if self._waiting else 0.0
+        return time.monotonic() - self._last_reply_at if self._waiting else 0.0

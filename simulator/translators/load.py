@@ -11,7 +11,10 @@ from simulator.translators.think_time import first_request_seconds
 
 
 class TimedStage(NamedTuple):
-    """A stage in time, with its level at both ends."""
+    """A stage on the run's time axis, with its level of load at the start and at the end.
+
+    A level is a number of translators in closed load, and requests per second in open load.
+    """
 
     shape: str
     start: float
@@ -23,9 +26,10 @@ class TimedStage(NamedTuple):
         return self.first + (self.last - self.first) * (time - self.start) / (self.end - self.start)
 
 
-def spans(scenario: Scenario) -> list[TimedStage]:
-    """A ramp moves to its level and the others jump to it. After a spike the level falls back.
+def timed_stages(scenario: Scenario) -> list[TimedStage]:
+    """The scenario's stages, one after another.
 
+    A ramp moves to its level and the others jump to it. After a spike the level falls back.
     Closed stages are scaled so that their peak is the scenario's number of translators.
     """
     laid_out = []
@@ -44,7 +48,9 @@ def spans(scenario: Scenario) -> list[TimedStage]:
 
 
 class Load(Protocol):
-    def plan(self, number: int, now: float) -> float:
+    """Schedules the requests of a process's translators."""
+
+    def next_request(self, number: int, now: float) -> float:
         """When this translator, who is free now, is due to send a request; `inf` for never."""
 
     def missed(self) -> int:
@@ -52,25 +58,30 @@ class Load(Protocol):
 
 
 class ClosedLoad:
-    """Each translator goes on as soon as they are free, while the level is above their number."""
+    """Each translator goes on as soon as they are free, so a slow system gets fewer requests.
+
+    Translators are numbered from 0, and one works only while the level is above their number.
+    """
 
     def __init__(self, scenario: Scenario) -> None:
-        self._spans = spans(scenario)
-        random, crowd = Random(f"{scenario.seed} join"), scenario.translator_count
+        self._stages = timed_stages(scenario)
+        random, translators = Random(f"{scenario.seed} join"), scenario.translator_count
         speed = inf if scenario.speed == "max" else scenario.speed
-        self._joins = [first_request_seconds(crowd, random) / speed for _ in range(crowd)]
+        self._first_requests = [
+            first_request_seconds(translators, random) / speed for _ in range(translators)
+        ]
 
-    def plan(self, number: int, now: float) -> float:
-        now = max(now, self._joins[number])
-        if not self._spans:
+    def next_request(self, number: int, now: float) -> float:
+        now = max(now, self._first_requests[number])
+        if not self._stages:
             return now
-        for span in self._spans:
-            time = max(now, span.start)
-            if time < span.end and span.level(time) > number:
+        for stage in self._stages:
+            time = max(now, stage.start)
+            if time < stage.end and stage.level(time) > number:
                 return time
-            if time < span.end and span.last > number:
-                climb = (number - span.first) / (span.last - span.first)
-                return span.start + climb * (span.end - span.start)
+            if time < stage.end and stage.last > number:
+                fraction = (number - stage.first) / (stage.last - stage.first)
+                return stage.start + fraction * (stage.end - stage.start)
         return inf
 
     def missed(self) -> int:
@@ -78,14 +89,16 @@ class ClosedLoad:
 
 
 class OpenLoad:
-    """Requests arrive at random whether or not the system keeps up, and any free translator
-    takes the next. One that is sent late has waited since its planned time."""
+    """Requests arrive at random, whether or not the system keeps up.
+
+    Any free translator takes the next one. Its latency counts from its planned time.
+    """
 
     def __init__(self, scenario: Scenario, part: int = 0, parts: int = 1) -> None:
-        every = arrivals(spans(scenario), Random(f"{scenario.seed} arrivals"))
+        every = arrivals(timed_stages(scenario), Random(f"{scenario.seed} arrivals"))
         self._arrivals = islice(every, part, None, parts)
 
-    def plan(self, number: int, now: float) -> float:
+    def next_request(self, number: int, now: float) -> float:
         return next(self._arrivals, inf)
 
     def missed(self) -> int:
@@ -94,8 +107,8 @@ class OpenLoad:
 
 def arrivals(stages: Sequence[TimedStage], random: Random) -> Iterator[float]:
     """A Poisson process that follows the stages: drawn at each one's top rate, then thinned."""
-    for span in stages:
-        top, time = max(span.first, span.last), span.start
-        while top and (time := time + random.expovariate(top)) < span.end:
-            if random.random() * top < span.level(time):
+    for stage in stages:
+        top, time = max(stage.first, stage.last), stage.start
+        while top and (time := time + random.expovariate(top)) < stage.end:
+            if random.random() * top < stage.level(time):
                 yield time

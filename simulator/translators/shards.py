@@ -1,4 +1,4 @@
-"""Shares a corpus out among translators. Nothing here depends on timing."""
+"""Splits a corpus into one shard for each translator. Nothing here depends on timing."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from simulator.scenario.schema import Drift
 
 
 class ShardedCorpus:
-    """A corpus cut into one stretch for each translator, between documents where that is fair."""
+    """A corpus in adjacent shards, cut between documents if that leaves every shard enough."""
 
     def __init__(self, pairs: Sequence[Pair], translators: int, segments: int | None) -> None:
         self.pairs = pairs
@@ -22,7 +22,7 @@ class ShardedCorpus:
         return max(1, self.cuts[index + 1] - self.cuts[index])
 
     def stream(self, index: int, offset: int = 0) -> Iterator[Pair]:
-        """The translator's stretch, and then on round the corpus for ever."""
+        """The pairs of shard `index`, and then on round the corpus for ever."""
         for position in count(self.cuts[index] + offset):
             position %= len(self.pairs)
             self.reused += self._handed_out[position]
@@ -33,7 +33,7 @@ class ShardedCorpus:
 def drift(
     old: Iterator[Pair], new: Iterator[Pair], change: Drift, random: Random
 ) -> Iterator[Pair]:
-    """Work from the old domain, then a growing share from the new one, then only that."""
+    """Pairs from the old domain, then a growing share from the new one, then only those."""
     for number in count():
         share = (number - change.after + 1) / (change.over + 1)
         yield next(new if random.random() < share else old)
@@ -45,14 +45,16 @@ def document_starts(pairs: Iterable[Pair]) -> list[int]:
 
 
 def nearest(starts: Sequence[int], position: int) -> int:
+    """The closest of the sorted `starts` to `position`, or `position` if there are none."""
     at = bisect_left(starts, position)
     around = starts[max(0, at - 1) : at + 1]
     return min(around, key=lambda start: abs(start - position), default=position)
 
 
 def _cuts(pairs: Sequence[Pair], translators: int, segments: int | None) -> list[int]:
+    """The shards' bounds. Enough is `segments`, or without it half of an even share."""
     even = [index * len(pairs) // translators for index in range(translators + 1)]
     starts = [0, *document_starts(pairs), len(pairs)]
-    tidy = [nearest(starts, cut) for cut in even]
-    shortest = min(end - start for start, end in pairwise(tidy))
-    return tidy if shortest >= (segments or len(pairs) / translators / 2) else even
+    by_document = [nearest(starts, cut) for cut in even]
+    shortest = min(end - start for start, end in pairwise(by_document))
+    return by_document if shortest >= (segments or len(pairs) / translators / 2) else even

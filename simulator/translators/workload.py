@@ -1,4 +1,4 @@
-"""Who takes part in a run: each translator's name, profile, kind and work."""
+"""Who translates what: each translator's name, profile, kind and segments."""
 
 import hashlib
 from collections import deque
@@ -20,16 +20,20 @@ from simulator.translators.shards import ShardedCorpus, drift
 
 
 class Assignment(NamedTuple):
+    """One translator's part in a run."""
+
     number: int
     name: str
     profile: str
     kind: Kind
     behaviour: Behaviour
-    work: Iterator[Pair]
+    pairs: Iterator[Pair]
     segments: int | None  # None for as many as the stages leave time for.
 
 
 class Workload:
+    """A scenario and a corpus, turned into an `Assignment` for each translator."""
+
     def __init__(
         self, scenario: Scenario, pairs: Sequence[Pair], languages: tuple[str, str], empty: int = 0
     ) -> None:
@@ -38,32 +42,37 @@ class Workload:
         self.scenario = scenario
         self.languages = languages
         self._too_long = 0
-        self._work = self._share_out(pairs, "The corpus")
+        self._corpus = self._shard(pairs, "The corpus")
         domains = {kind.drift.corpus for kind in scenario.kinds if kind.drift and kind.drift.corpus}
         self._domains = {
-            path: self._share_out(list(Corpus(Path(path), *languages)), path) for path in domains
+            path: self._shard(list(Corpus(Path(path), *languages)), path) for path in domains
         }
         self._behaviours = [behaviour(kind) for kind in scenario.kinds]
-        self._seats = apportion([kind.share for kind in scenario.kinds], scenario.translator_count)
+        self._kind_indices = apportion(
+            [kind.share for kind in scenario.kinds], scenario.translator_count
+        )
         self.assignments = [self._assignment(number) for number in range(scenario.translator_count)]
 
     def count_reused(self, played_elsewhere: Mapping[str, int]) -> int:
-        """Once the run is over, given how many segments other processes' translators played."""
-        for assignment in self.assignments:
-            deque(islice(assignment.work, played_elsewhere.get(assignment.name, 0)), maxlen=0)
-        return sum(work.reused for work in (self._work, *self._domains.values()))
+        """How many segments were played more than once. Ask when the run is over.
 
-    def digest(self, parts: int) -> str:
+        `played_elsewhere` gives the number of segments of each translator in another process.
+        """
+        for assignment in self.assignments:
+            deque(islice(assignment.pairs, played_elsewhere.get(assignment.name, 0)), maxlen=0)
+        return sum(corpus.reused for corpus in (self._corpus, *self._domains.values()))
+
+    def fingerprint(self, parts: int) -> str:
         """Equal in processes that would play the same run. Paths may differ between machines."""
         kinds = [(kind.label, kind.share, kind.options) for kind in self.scenario.kinds]
-        plan = (replace(self.scenario, kinds=()), kinds, self._work.pairs, parts)
+        plan = (replace(self.scenario, kinds=()), kinds, self._corpus.pairs, parts)
         return hashlib.sha256(msgspec.json.encode(plan)).hexdigest()
 
     def warnings(self, reused: int) -> Iterator[str]:
         if reused:
             yield (
                 f"Translators reused documents: {reused:,} segments were played more than "
-                f"once, from a corpus of {len(self._work.pairs):,}. A profile that meets a "
+                f"once, from a corpus of {len(self._corpus.pairs):,}. A profile that meets a "
                 "segment twice gains more than it would on new text."
             )
         if self._empty:
@@ -73,11 +82,11 @@ class Workload:
                 f"Left out {self._too_long:,} of the corpus's segments, for having more than "
                 f"{MAX_SEGMENT_CHARACTERS:,} characters."
             )
-        for seat, kind in enumerate(self.scenario.kinds):
-            if seat not in self._seats:
+        for index, kind in enumerate(self.scenario.kinds):
+            if index not in self._kind_indices:
                 yield f"There are too few translators for any to be of the kind {kind.label}."
 
-    def _share_out(self, pairs: Sequence[Pair], name: str) -> ShardedCorpus:
+    def _shard(self, pairs: Sequence[Pair], name: str) -> ShardedCorpus:
         usable = [p for p in pairs if max(len(p.source), len(p.target)) <= MAX_SEGMENT_CHARACTERS]
         if not usable:
             raise InputError(f"{name} has no segment to play.")
@@ -85,37 +94,43 @@ class Workload:
         return ShardedCorpus(usable, self.scenario.translator_count, self.scenario.segments)
 
     def _assignment(self, number: int) -> Assignment:
-        scenario, seat = self.scenario, self._seats[number]
-        kind = scenario.kinds[seat]
+        scenario, index = self.scenario, self._kind_indices[number]
+        kind = scenario.kinds[index]
         digits = len(str(scenario.translator_count))
         name = f"translator-{number + 1:0{digits}}"
         team = f"team-{number // scenario.team_size + 1:0{digits}}"
-        segments = scenario.segments or (None if scenario.stages else self._work.length(number))
+        segments = scenario.segments or (None if scenario.stages else self._corpus.length(number))
         if kind.forget_after is not None:
             segments = kind.forget_after if segments is None else min(segments, kind.forget_after)
-        work = islice(self._stream(number, kind), segments)
+        pairs = islice(self._stream(number, kind), segments)
         profile = team if scenario.team_size > 1 else name
-        return Assignment(number, name, profile, kind, self._behaviours[seat], work, segments)
+        return Assignment(number, name, profile, kind, self._behaviours[index], pairs, segments)
 
     def _stream(self, number: int, kind: Kind) -> Iterator[Pair]:
-        own = self._work.stream(number)
+        own = self._corpus.stream(number)
         change = kind.drift or (Drift() if kind.kind == "drifting" else None)
         if change is None:
             return own
         if change.corpus:
             new = self._domains[change.corpus].stream(number)
         else:
-            far = (len(self._work.pairs) + self._work.length(number)) // 2
-            new = self._work.stream(number, offset=far)
+            far = (len(self._corpus.pairs) + self._corpus.length(number)) // 2
+            new = self._corpus.stream(number, offset=far)
         return drift(own, new, change, Random(f"{self.scenario.seed} drift {number}"))
 
 
-def apportion(shares: Sequence[float], seats: int) -> list[int]:
-    """Which share gets each seat, such that the first seats of any number are in proportion."""
+def apportion(shares: Sequence[float], count: int) -> list[int]:
+    """`count` indices into `shares`, such that every prefix is in proportion to the shares.
+
+    This is the Sainte-Laguë method.
+
+    >>> apportion([3, 1], 4)
+    [0, 0, 1, 0]
+    """
     taken = [0] * len(shares)
     order = []
-    for _ in range(seats):
-        winner = max(range(len(shares)), key=lambda at: shares[at] / (2 * taken[at] + 1))
-        taken[winner] += 1
-        order.append(winner)
+    for _ in range(count):
+        chosen = max(range(len(shares)), key=lambda at: shares[at] / (2 * taken[at] + 1))
+        taken[chosen] += 1
+        order.append(chosen)
     return order

@@ -1,13 +1,13 @@
 // Line charts on uPlot that follow their box's size and the page's colours.
 
 import { element, fill, seriesColour, swatch } from "./dom.js";
-import { clock, compact, fixed, rough } from "./format.js";
+import { duration, compact, fixed, rounded } from "./format.js";
 
 const DARK = matchMedia("(prefers-color-scheme: dark)");
 const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400, 604800];
-const MARK_ROOM = 16; // Pixels that a mark's number needs.
+const MARK_WIDTH = 16; // Pixels that a mark's number needs.
 
-export const TIME = { tick: clock, title: clock, steps: STEPS };
+export const TIME = { tick: duration, title: duration, steps: STEPS };
 export const SEGMENTS = {
   tick: compact,
   title: (count) => `Segment ${fixed(count)}`,
@@ -18,17 +18,17 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const font = (size) => `${size}px ${getComputedStyle(document.body).fontFamily}`;
 
 export class Chart {
-  constructor(box, across, { large = false } = {}) {
-    Object.assign(this, { box, across, large });
+  constructor(box, xAxis, { large = false } = {}) {
+    Object.assign(this, { box, xAxis, large });
     new ResizeObserver(() => this.plot?.setSize(this.size())).observe(box);
     DARK.addEventListener("change", () => this.plot && this.build());
   }
 
-  /** `lines` maps each name to its values at `x`. The axis ends at `end`; `ink` sets one colour. */
-  show(x, lines, { end = x.at(-1), marks = [], ink } = {}) {
+  /** `lines` maps each name to its values at `x`. The axis ends at `end`; `lineColour` sets one colour. */
+  show(x, lines, { end = x.at(-1), marks = [], lineColour } = {}) {
     const names = [...lines.keys()];
-    const same = JSON.stringify([names, ink]) === JSON.stringify([this.names, this.ink]);
-    Object.assign(this, { names, end, marks, ink, data: [x, ...lines.values()] });
+    const same = JSON.stringify([names, lineColour]) === JSON.stringify([this.names, this.lineColour]);
+    Object.assign(this, { names, end, marks, lineColour, data: [x, ...lines.values()] });
     if (same) this.plot.setData(this.data);
     else this.build();
   }
@@ -39,10 +39,10 @@ export class Chart {
 
   build() {
     this.plot?.destroy();
-    this.tip = element("div", "tip");
-    this.tip.hidden = true;
+    this.tooltip = element("div", "tip");
+    this.tooltip.hidden = true;
     this.plot = new uPlot(this.options(), this.data, this.box);
-    this.plot.over.append(this.tip);
+    this.plot.over.append(this.tooltip);
   }
 
   options() {
@@ -62,8 +62,8 @@ export class Chart {
           size: 22,
           space: 64,
           grid: { show: false },
-          incrs: this.across.steps,
-          values: (_, ticks) => ticks.map(this.across.tick),
+          incrs: this.xAxis.steps,
+          values: (_, ticks) => ticks.map(this.xAxis.tick),
         },
         {
           ...axis,
@@ -74,12 +74,12 @@ export class Chart {
         },
       ],
       series: [{}, ...this.names.map((_, index) => this.series(index))],
-      hooks: { drawAxes: [(plot) => this.drawMarks(plot)], setCursor: [(plot) => this.point(plot)] },
+      hooks: { drawAxes: [(plot) => this.drawMarks(plot)], setCursor: [(plot) => this.showTooltip(plot)] },
     };
   }
 
   series(index) {
-    const stroke = colour(this.ink ?? seriesColour(index));
+    const stroke = colour(this.lineColour ?? seriesColour(index));
     return {
       stroke,
       fill: this.names.length === 1 ? `${stroke}1f` : undefined,
@@ -90,38 +90,38 @@ export class Chart {
   }
 
   drawMarks(plot) {
-    const { ctx: pen, bbox } = plot;
-    pen.save();
-    Object.assign(pen, { lineWidth: devicePixelRatio, textAlign: "center", textBaseline: "bottom" });
-    pen.font = `600 ${font(11 * devicePixelRatio)}`;
-    pen.setLineDash([4 * devicePixelRatio, 3 * devicePixelRatio]);
+    const { ctx: context, bbox } = plot;
+    context.save();
+    Object.assign(context, { lineWidth: devicePixelRatio, textAlign: "center", textBaseline: "bottom" });
+    context.font = `600 ${font(11 * devicePixelRatio)}`;
+    context.setLineDash([4 * devicePixelRatio, 3 * devicePixelRatio]);
     let free = 0;
     this.marks.forEach((mark, index) => {
       const x = Math.round(plot.valToPos(mark.time, "x", true)) + 0.5;
-      pen.strokeStyle = pen.fillStyle = colour(mark.kind === "fault" ? "--loss" : "--muted");
-      pen.globalAlpha = 0.55;
-      pen.stroke(new Path2D(`M ${x} ${bbox.top} v ${bbox.height}`));
-      pen.globalAlpha = 1;
+      context.strokeStyle = context.fillStyle = colour(mark.kind === "fault" ? "--loss" : "--muted");
+      context.globalAlpha = 0.55;
+      context.stroke(new Path2D(`M ${x} ${bbox.top} v ${bbox.height}`));
+      context.globalAlpha = 1;
       if (this.large && x >= free) {
-        pen.fillText(index + 1, x, bbox.top - 3 * devicePixelRatio);
-        free = x + MARK_ROOM * devicePixelRatio;
+        context.fillText(index + 1, x, bbox.top - 3 * devicePixelRatio);
+        free = x + MARK_WIDTH * devicePixelRatio;
       }
     });
-    pen.restore();
+    context.restore();
   }
 
   /** Show the values under the pointer. */
-  point(plot) {
+  showTooltip(plot) {
     const { idx, left } = plot.cursor;
-    this.tip.hidden = idx == null || left < 0 || this.data[0][idx] == null;
-    if (this.tip.hidden) return;
+    this.tooltip.hidden = idx == null || left < 0 || this.data[0][idx] == null;
+    if (this.tooltip.hidden) return;
     const values = this.names.map((name, index) => {
-      const value = element("b", "", rough(this.data[index + 1][idx]));
+      const value = element("b", "", rounded(this.data[index + 1][idx]));
       return element("p", "", this.names.length > 1 ? swatch(index) : "", `${name} `, value);
     });
-    fill(this.tip, element("p", "muted", this.across.title(this.data[0][idx])), ...values);
+    fill(this.tooltip, element("p", "muted", this.xAxis.title(this.data[0][idx])), ...values);
     const flipped = left > plot.over.clientWidth / 2;
-    this.tip.style.left = `${flipped ? left - this.tip.offsetWidth - 10 : left + 10}px`;
+    this.tooltip.style.left = `${flipped ? left - this.tooltip.offsetWidth - 10 : left + 10}px`;
   }
 }
 
@@ -131,7 +131,7 @@ function aroundZero(low, high) {
   return low === high ? [0, 1] : [low && low - margin, high + margin];
 }
 
-/** A curve the size of a word. */
+/** A small curve without axes, for a row of a table. */
 export function sparkline(values) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   const points = values.map((value, index) => {

@@ -2,7 +2,7 @@
 
 import { Chart, SEGMENTS } from "./chart.js";
 import { byId, element, fill } from "./dom.js";
-import { counted, fixed, signed, tone } from "./format.js";
+import { counted, fixed, signed, signClass } from "./format.js";
 import { significance } from "./overview.js";
 
 const PAIRS = 5;
@@ -18,9 +18,9 @@ export function showDetail(translator) {
   if (Math.abs(clean - difference) > 0.05) about.push(`${signed(clean)} against clean references`);
   fill(byId("name"), name);
   fill(byId("about"), about.join(" · "));
-  fill(byId("own-difference"), element("span", tone(difference), signed(difference)));
+  fill(byId("own-difference"), element("span", signClass(difference), signed(difference)));
   const [counts, values] = translator.curve;
-  curve.show(counts, new Map([["difference", values]]), { ink: difference < 0 ? "--loss" : "--gain" });
+  curve.show(counts, new Map([["difference", values]]), { lineColour: difference < 0 ? "--loss" : "--gain" });
   fill(byId("segments"), ...translator.latest.map(segment));
 }
 
@@ -29,7 +29,7 @@ function segment(each) {
   if (each.document) place.push(each.document);
   if (each.match) place.push(`${each.match}% match`);
   const scores = `BLEUMIX ${each.bleumix.map((score) => fixed(score)).join(" → ")} `;
-  const gain = element("b", tone(each.difference), signed(each.difference));
+  const gain = element("b", signClass(each.difference), signed(each.difference));
   const header = element(
     "header", "",
     element("span", "muted", place.join(" · ")),
@@ -37,9 +37,9 @@ function segment(each) {
   );
   const lines = [
     ["Source", [each.source]],
-    ["Baseline", marked(each.baseline, "del")],
-    ["Suggestion", marked(each.suggestion, "del")],
-    ["Post-edit", marked(each.post_edit, "ins")],
+    ["Baseline", wordDiff(each.baseline, "del")],
+    ["Suggestion", wordDiff(each.suggestion, "del")],
+    ["Post-edit", wordDiff(each.post_edit, "ins")],
   ];
   if (each.learned.length) lines.push(["Learned", [pairs(each.learned, each.phrases_added)]]);
   if (each.reweighted.length) lines.push(["Reweighted", [pairs(each.reweighted)]]);
@@ -47,12 +47,12 @@ function segment(each) {
   return element("article", "segment", header, element("dl", "", ...terms));
 }
 
-const marked = (pieces, tag) => pieces.map(([text, changed]) => (changed ? element(tag, "", text) : text));
+const wordDiff = (pieces, tag) => pieces.map(([text, changed]) => (changed ? element(tag, "", text) : text));
 
 function pairs(list, total = 0) {
   const items = list.slice(0, PAIRS).map(([source, target, change]) => {
     const item = element("li", "", element("bdi", "", source), " → ", element("bdi", "", target));
-    if (change) item.append(" ", element("b", tone(change), signed(change, Math.abs(change) < 0.01 ? 4 : 2)));
+    if (change) item.append(" ", element("b", signClass(change), signed(change, Math.abs(change) < 0.01 ? 4 : 2)));
     return item;
   });
   if (total > items.length) items.push(element("li", "muted", `${fixed(total - items.length)} more`));

@@ -1,4 +1,4 @@
-// Numbers as a reader would say them.
+// Formats numbers for display.
 
 const formats = new Map();
 
@@ -13,16 +13,16 @@ export function fixed(value, digits = 0, signDisplay = "negative") {
 }
 
 export const signed = (value, digits = 1) => fixed(value, digits, "exceptZero");
-export const rough = (value) => fixed(value, Math.abs(value) < 10 && value % 1 ? 1 : 0);
+export const rounded = (value) => fixed(value, Math.abs(value) < 10 && value % 1 ? 1 : 0);
 export const percent = (share) => `${fixed(100 * share)}%`;
 export const counted = (count, noun) => `${fixed(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const tone = (value) => (value > 0 ? "gain" : value < 0 ? "loss" : "");
+export const signClass = (value) => (value > 0 ? "gain" : value < 0 ? "loss" : "");
 export const probability = (p) => (p < 0.001 ? "p < 0.001" : `p = ${fixed(p, 3)}`);
 
 const short = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 export const compact = (value) => short.format(value).replace("-", "−").replace("K", "k");
 
-export function clock(seconds) {
+export function duration(seconds) {
   const whole = Math.round(seconds);
   const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
   const pad = (number) => String(number).padStart(2, "0");

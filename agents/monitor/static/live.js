@@ -2,7 +2,7 @@
 
 import { showDetail } from "./detail.js";
 import { byId, fill } from "./dom.js";
-import { clock, signed } from "./format.js";
+import { duration, signed } from "./format.js";
 import { showOverview } from "./overview.js";
 import { connectTable, showTable } from "./table.js";
 
@@ -22,14 +22,14 @@ const view = {
   translator: saved.get("translator"),
 };
 let run = null;
-let heardAt = null;
+let updatedAt = null;
 let paused = false;
-let asked = 0;
+let latestRequest = 0;
 let timer;
 
 const query = () => new URLSearchParams(Object.entries(view).filter(([, value]) => value != null));
 
-function look(changes) {
+function changeView(changes) {
   Object.assign(view, changes);
   history.replaceState(null, "", `#${query()}`);
   refresh();
@@ -37,15 +37,15 @@ function look(changes) {
 
 async function refresh() {
   clearTimeout(timer);
-  const turn = ++asked;
-  const answer = await ask();
-  if (turn !== asked) return; // The view has changed since.
+  const request = ++latestRequest;
+  const answer = await fetchState();
+  if (request !== latestRequest) return; // The view has changed since.
   if (!paused) timer = setTimeout(refresh, POLL_MS);
   if (answer.state) show(answer.state);
-  else showTrouble(answer.status);
+  else showConnectionError(answer.status);
 }
 
-async function ask() {
+async function fetchState() {
   try {
     const response = await fetch(`state?${query()}`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     return response.ok ? { state: await response.json() } : { status: response.status };
@@ -55,8 +55,8 @@ async function ask() {
 }
 
 function show(state) {
-  [run, heardAt] = [state.run, new Date()];
-  byId("trouble").hidden = true;
+  [run, updatedAt] = [state.run, new Date()];
+  byId("connection-error").hidden = true;
   byId("empty").hidden = Boolean(run);
   byId("run").hidden = byId("runs").hidden = byId("elapsed").hidden = !run;
   if (paused) showStatus("Paused");
@@ -70,19 +70,19 @@ function show(state) {
   fill(byId("runs"), ...state.runs.map((name) => new Option(name || "(no run)", name)));
   if (byId("runs").value !== run.name) byId("runs").value = run.name;
   const modes = new Set(run.curves.groups.map((group) => `${group.mode} mode`));
-  fill(byId("elapsed"), [...modes, clock(run.seconds)].join(" · "));
+  fill(byId("elapsed"), [...modes, duration(run.seconds)].join(" · "));
   showOverview(run);
   showTable(state.table, view);
   showDetail(chosen);
 }
 
-function showStatus(text, tone = "") {
-  byId("status").className = tone;
+function showStatus(text, className = "") {
+  byId("status").className = className;
   fill(byId("status"), text);
 }
 
-function showTrouble(status) {
-  const age = heardAt ? ` These figures are from ${heardAt.toLocaleTimeString()}.` : "";
+function showConnectionError(status) {
+  const age = updatedAt ? ` These figures are from ${updatedAt.toLocaleTimeString()}.` : "";
   let message = `The connection is lost.${age} ${paused ? "Resume to try" : "Trying"} again.`;
   if (status === 401) message = "The server wants its token again. Reload the page to give it.";
   const ended = run?.finished && !status;
@@ -91,18 +91,18 @@ function showTrouble(status) {
     message += "report.html in the run's folder has the rest.";
   }
   showStatus(ended ? "Finished" : "Disconnected", ended ? "" : "loss");
-  fill(byId("trouble"), message);
-  byId("trouble").hidden = false;
+  fill(byId("connection-error"), message);
+  byId("connection-error").hidden = false;
 }
 
-byId("runs").onchange = (event) => look({ run: event.target.value, page: 0, translator: null });
+byId("runs").onchange = (event) => changeView({ run: event.target.value, page: 0, translator: null });
 byId("pause").onclick = () => {
   paused = !paused;
   fill(byId("pause"), paused ? "Resume" : "Pause");
   if (!paused) return void refresh();
   clearTimeout(timer);
-  asked++;
+  latestRequest++;
   showStatus("Paused");
 };
-connectTable(view, look);
+connectTable(view, changeView);
 refresh();

@@ -2,10 +2,10 @@
 
 import { Chart, TIME } from "./chart.js";
 import { byId, element, fill, swatch } from "./dom.js";
-import { clock, counted, fixed, percent, probability, rough, signed, tone } from "./format.js";
+import { duration, counted, fixed, percent, probability, rounded, signed, signClass } from "./format.js";
 
 const SIGNIFICANT = 0.05;
-const ENOUGH = 20; // Wins and losses. With fewer, the p-value's normal limit is too rough.
+const MIN_DECIDED = 20; // Wins and losses. With fewer, the p-value's normal limit is too rough.
 const LISTED_MARKS = 12;
 
 const curves = new Chart(byId("curves"), TIME, { large: true });
@@ -22,7 +22,7 @@ export function showOverview(run) {
   showTiles(run);
 }
 
-const isEarly = ({ results: [wins, , losses] }) => wins + losses < ENOUGH;
+const isEarly = ({ results: [wins, , losses] }) => wins + losses < MIN_DECIDED;
 
 export function significance(figures) {
   if (figures.results[1] === figures.segments) return "all tied";
@@ -39,8 +39,8 @@ function verdict(totals) {
 }
 
 function showHeadline(totals) {
-  const mean = `${signed(totals.mean, 2)} a segment over ${counted(totals.segments, "segment")}`;
-  fill(byId("difference"), element("span", tone(totals.difference), signed(totals.difference)));
+  const mean = `${signed(totals.mean, 2)} per segment over ${counted(totals.segments, "segment")}`;
+  fill(byId("difference"), element("span", signClass(totals.difference), signed(totals.difference)));
   fill(byId("verdict"), verdict(totals));
   fill(byId("evidence"), totals.segments ? `${mean} · ${significance(totals)}` : "");
 }
@@ -51,7 +51,7 @@ function showCurves({ time, groups }, axis) {
   const lines = groups.map((group) => [name(group), group.values]);
   curves.show(time, new Map(lines.length ? lines : [["difference", time.map(() => 0)]]), axis);
   const entries = groups.map((group, index) => {
-    const sum = element("b", tone(group.difference), signed(group.difference, 0));
+    const sum = element("b", signClass(group.difference), signed(group.difference, 0));
     const note = element("span", "muted", significance(group));
     return element("li", "", swatch(index), element("bdi", "", name(group)), " ", sum, " ", note);
   });
@@ -61,15 +61,15 @@ function showCurves({ time, groups }, axis) {
 function showMarks(marks) {
   const entries = marks.map((mark, index) => {
     const number = element("b", mark.kind === "fault" ? "loss" : "", `${index + 1}`);
-    return element("li", "", number, ` ${mark.label || mark.kind}, ${clock(mark.time)}`);
+    return element("li", "", number, ` ${mark.label || mark.kind}, ${duration(mark.time)}`);
   });
   fill(byId("marks"), ...entries.slice(-LISTED_MARKS));
 }
 
 function showLoad(run, axis) {
   const { time, ...load } = run.load;
-  const figure = (value) => element("b", "", rough(value));
-  throughput.show(time, new Map([["segments a second", load.throughput]]), axis);
+  const figure = (value) => element("b", "", rounded(value));
+  throughput.show(time, new Map([["segments per second", load.throughput]]), axis);
   latency.show(time, new Map(["p50", "p99"].map((name) => [name, load[name]])), axis);
   lag.show(time, new Map([["events waiting", load.lag]]), axis);
 

@@ -2,27 +2,27 @@
 
 import { sparkline } from "./chart.js";
 import { byId, element, fill } from "./dom.js";
-import { fixed, signed, tone } from "./format.js";
+import { fixed, signed, signClass } from "./format.js";
 
 const body = byId("rows");
 const headings = [...document.querySelectorAll("th[data-sort]")];
 let shown = { rows: [], page: 0 };
 let pressed = false;
 
-/** `look` changes what the page asks the server for. */
-export function connectTable(view, look) {
+/** `changeView` changes what the page asks the server for. */
+export function connectTable(view, changeView) {
   for (const heading of headings) {
     const { sort } = heading.dataset;
-    heading.onclick = () => look({ sort, descending: sort === view.sort && !view.descending, page: 0 });
+    heading.onclick = () => changeView({ sort, descending: sort === view.sort && !view.descending, page: 0 });
   }
   byId("search").value = view.search;
-  byId("search").oninput = (event) => look({ search: event.target.value, page: 0 });
-  byId("previous").onclick = () => look({ page: Math.max(0, shown.page - 1) });
-  byId("next").onclick = () => look({ page: shown.page + 1 });
+  byId("search").oninput = (event) => changeView({ search: event.target.value, page: 0 });
+  byId("previous").onclick = () => changeView({ page: Math.max(0, shown.page - 1) });
+  byId("next").onclick = () => changeView({ page: shown.page + 1 });
   body.onclick = (event) => {
     const chosen = shown.rows[event.target.closest("tr")?.sectionRowIndex];
     if (!chosen) return;
-    look({ profile: chosen.profile, translator: chosen.name });
+    changeView({ profile: chosen.profile, translator: chosen.name });
     byId("name").scrollIntoView({ block: "nearest" }); // On a narrow screen it is below the table.
   };
   body.onkeydown = (event) => {
@@ -61,15 +61,15 @@ function showRows({ rows }, view) {
   rows.forEach((row, index) => {
     const [heading, kind, segments, difference, mean, curve] = body.rows[index].cells;
     const button = heading.firstChild;
-    const toned = (content) => element("span", tone(row.difference), content);
+    const coloured = (content) => element("span", signClass(row.difference), content);
     fill(button, row.name);
     button.title = `${row.name}, profile ${row.profile}`;
     button.ariaCurrent = isSame(row, { name: view.translator, profile: view.profile });
     fill(kind, row.kind);
     fill(segments, fixed(row.segments));
-    fill(difference, toned(signed(row.difference)));
+    fill(difference, coloured(signed(row.difference)));
     fill(mean, signed(row.mean, 2));
-    fill(curve, toned(sparkline(row.spark)));
+    fill(curve, coloured(sparkline(row.spark)));
   });
   if (focused) focusRow(rows.findIndex((row) => isSame(row, focused)));
 }

@@ -1,15 +1,11 @@
 from random import Random
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agents.monitor import Aggregator, views
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
-from agents.monitor.latency import QuantileSketch
 from agents.monitor.timeline import MAX_SLICES
 from agents.monitor.totals import OutcomeTotals, difference
-from agents.monitor.word_diff import word_diff
 from onlinemt.scoring.significance import p_value
 from simulator.results.records import Row
 from simulator.results.totals import Sums
@@ -59,7 +55,7 @@ def test_numbers_that_start_again_after_a_deletion_are_not_repeats():
     assert totals_of(aggregator).segments == 2
 
 
-def test_a_meeting_of_simulators_is_not_a_run():
+def test_the_heartbeats_of_a_shared_run_are_not_a_run():
     assert not aggregator_of([notice("share", run="nightly")]).runs
 
 
@@ -92,7 +88,7 @@ def test_replaying_many_runs_topic_by_topic_keeps_whole_runs_and_the_unfinished_
     assert kept == {"long": 1} | {f"r{n}": 3 for n in runs[1 - MAX_RUNS :]}
 
 
-def test_a_long_history_is_whole_in_bounded_room():
+def test_a_long_history_is_whole_in_bounded_memory():
     outcomes = [outcome(seq=n, time=START + 37 * n) for n in range(5000)]
     aggregator = aggregator_of(outcomes)
     run, total = aggregator.runs["monday"], sum(map(difference, outcomes))
@@ -117,30 +113,3 @@ def test_the_running_p_value_is_close_to_randomisation(seed):
 
 def test_ties_alone_are_no_evidence():
     assert totals_of(aggregator_of([outcome(suggestion=NEAR)])).p_value == 1
-
-
-def test_latency_quantiles_are_right_to_two_percent():
-    sketch = QuantileSketch()
-    for milliseconds in range(1, 1001):
-        sketch.add(milliseconds)
-    assert sketch.quantile(0.5) == pytest.approx(500, rel=0.02)
-    assert sketch.quantile(0.99) == pytest.approx(990, rel=0.02)
-
-
-@pytest.mark.parametrize(
-    ("text", "other", "changed"),
-    [
-        ("Se cierra la sesión.", "Se levanta la sesión.", ["cierra"]),
-        ("Guardar todo ahora", "Guardar", ["todo ahora"]),
-        ("会议结束", "会议开始", ["结束"]),
-        ("igual", "igual", []),
-    ],
-)
-def test_marks_fall_on_the_words_that_differ(text, other, changed):
-    assert [piece for piece, differs in word_diff(text, other) if differs] == changed
-
-
-@settings(derandomize=True, deadline=None)
-@given(st.text(), st.text())
-def test_marking_keeps_the_text(text, other):
-    assert "".join(piece for piece, _ in word_diff(text, other)) == text

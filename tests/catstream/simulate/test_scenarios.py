@@ -27,7 +27,7 @@ def test_a_user_adds_a_kind(simulate, scenario, habits):
     assert "<script>" not in run.report
 
 
-def test_a_team_learns_from_its_members_and_forgets_one(simulate, scenario, tmp_path, toy_corpus):
+def test_a_team_shares_its_learning_and_forgets_one(simulate, scenario, tmp_path, toy_corpus):
     # Both get the same sentence, so what one wrote shows in what the other is shown.
     source, target = (
         toy_corpus.with_suffix(suffix).read_text(encoding="utf-8").splitlines()[0]
@@ -61,7 +61,7 @@ def test_a_team_learns_from_its_members_and_forgets_one(simulate, scenario, tmp_
     assert "forget translator-1" in [mark["label"] for mark in summary["notices"]]
 
 
-def test_duplicates_and_junk_change_nothing(simulate, scenario):
+def test_duplicates_and_invalid_events_change_nothing(simulate, scenario):
     flag = scenario("[faults]\nduplicate = 0.5\nmalformed = 0.3\noversized = 0.1")
     noisy, quiet = simulate(flag, "--segments", 15), simulate("--segments", 15)
     counts = noisy.summary["counts"]

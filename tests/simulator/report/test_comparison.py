@@ -1,7 +1,7 @@
 import pytest
 
 from agents.monitor.totals import difference
-from simulator.report.comparison import ComparedRun, pair
+from simulator.report.comparison import ComparedRun, paired_test
 from tests.replies import NEAR, outcome
 
 
@@ -13,18 +13,18 @@ def test_runs_are_paired_on_the_segments_that_they_share_whoever_played_them(wri
     static = ComparedRun(write_run(outcomes(range(30), suggestion=NEAR), "static"))
     full = ComparedRun(write_run(outcomes(range(45, 9, -1), "bo"), "full"))
 
-    better, worse = pair(full, static), pair(static, full)
+    better, worse = paired_test(full, static), paired_test(static, full)
 
     assert (better.segments, better.mean) == (20, pytest.approx(difference(outcome())))
     assert better.p_value < 0.001
     assert (worse.mean, worse.p_value) == (-better.mean, better.p_value)
-    assert (pair(full, full).mean, pair(full, full).p_value) == (0, 1)
+    assert (paired_test(full, full).mean, paired_test(full, full).p_value) == (0, 1)
 
 
 def test_three_wins_have_their_exact_two_sided_p_value(write_run):
     static = ComparedRun(write_run(outcomes(range(3), suggestion=NEAR), "static"))
     full = ComparedRun(write_run(outcomes(range(3)), "full"))
-    assert pair(full, static).p_value == pytest.approx(2 / 2**3, abs=0.02)
+    assert paired_test(full, static).p_value == pytest.approx(2 / 2**3, abs=0.02)
 
 
 def test_the_command_prints_a_table_and_writes_a_page(write_run, catstream, tmp_path, monkeypatch):

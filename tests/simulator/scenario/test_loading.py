@@ -50,7 +50,7 @@ def test_a_file_saved_on_windows_reads_the_same(load):
         ('[[kinds]]\n[[kinds]]\nkind = "sloppy"', "`kinds[1].kind` is 'sloppy'"),
         ('[[kinds]]\nname = "<script>"', "`kinds[0].name`"),
         ("[[kinds]]\nshare = -1", "`kinds[0].share`"),
-        ('[[kinds]]\nkind = "lazy"\noptions = {patience = 1}', "`kinds[0].options`"),
+        ('[[kinds]]\nkind = "lazy"\noptions = {unknown = 1}', "`kinds[0].options`"),
         ('[[kinds]]\nkind = "typos"\noptions = {rate = 2}', "`kinds[0].options.rate`"),
         ('[[kinds]]\nkind = "absent.py:edit"', "`kinds[0].kind` cannot be loaded"),
         ('stages = [{shape = "wave", seconds = 1}]', "`stages[0].shape`"),

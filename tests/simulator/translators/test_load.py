@@ -1,13 +1,11 @@
 from itertools import takewhile
 from math import inf
 from random import Random
-from statistics import fmean
 
 import pytest
 
 from simulator.scenario.schema import Scenario, Stage
-from simulator.translators.load import ClosedLoad, OpenLoad, arrivals, spans
-from simulator.translators.think_time import MEAN_SECONDS, first_request_seconds, think_seconds
+from simulator.translators.load import ClosedLoad, OpenLoad, arrivals, timed_stages
 
 
 def staged(key, **more):
@@ -17,12 +15,18 @@ def staged(key, **more):
 
 
 def test_a_ramp_moves_and_a_spike_falls_back():
-    levels = [(span.first, span.last) for span in spans(staged("translators"))]
+    levels = [(stage.first, stage.last) for stage in timed_stages(staged("translators"))]
     assert levels == [(0, 100), (100, 100), (300, 300), (100, 100), (100, 0)]
 
 
 def test_the_number_of_translators_scales_closed_stages():
-    assert [span.last for span in spans(staged("translators", translators=3))] == [1, 1, 3, 1, 0]
+    assert [stage.last for stage in timed_stages(staged("translators", translators=3))] == [
+        1,
+        1,
+        3,
+        1,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -38,11 +42,11 @@ def test_the_number_of_translators_scales_closed_stages():
     ],
 )
 def test_a_translator_works_while_the_level_is_above_their_number(number, now, due):
-    assert ClosedLoad(staged("translators")).plan(number, now) == pytest.approx(due)
+    assert ClosedLoad(staged("translators")).next_request(number, now) == pytest.approx(due)
 
 
 def test_arrivals_follow_the_stages():
-    times = list(arrivals(spans(staged("rate")), Random(0)))
+    times = list(arrivals(timed_stages(staged("rate")), Random(0)))
     assert times == sorted(times)
     in_fives = [sum(time // 5 == step for time in times) for step in range(10)]
     assert in_fives == pytest.approx([125, 375, 500, 500, 1500, 1500, 500, 500, 375, 125], rel=0.2)
@@ -51,19 +55,8 @@ def test_arrivals_follow_the_stages():
 def test_shares_of_an_open_load_make_up_the_whole():
     def planned(*share):
         load = OpenLoad(staged("rate"), *share)
-        return list(takewhile(lambda time: time < inf, iter(lambda: load.plan(0, 99), None)))
+        return list(
+            takewhile(lambda time: time < inf, iter(lambda: load.next_request(0, 99), None))
+        )
 
     assert sorted(planned(0, 3) + planned(1, 3) + planned(2, 3)) == planned()
-
-
-@pytest.mark.parametrize(("wrong", "per_word"), [(0, 1.25), (2, 2.35), (4, 4.01), (10, 5.73)])
-def test_think_time_grows_with_the_edits_as_published(wrong, per_word):
-    random, shown = Random(0), "x " * wrong + "a " * (10 - wrong)
-    seconds = [think_seconds("word " * 20, shown, "a " * 10, random) for _ in range(3000)]
-    assert fmean(seconds) == pytest.approx(20 * per_word, rel=0.05)
-
-
-def test_a_crowd_joins_at_its_steady_rate():
-    random, crowd = Random(0), 20_000
-    early = sum(first_request_seconds(crowd, random) < 10 for _ in range(crowd))
-    assert early / 10 == pytest.approx(crowd / MEAN_SECONDS, rel=0.1)

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from onlinemt.corpora import Pair
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
-from simulator.run.holdout import MOST_PLAYED, split_point
 from simulator.scenario.schema import Drift, Kind, Scenario
 from simulator.translators.workload import Workload, apportion
 
@@ -27,31 +26,31 @@ def workload(pairs, **scenario):
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=8), st.data())
 def test_the_corpus_is_played_once_and_in_order(lengths, data):
     pairs = corpus(*lengths)
-    team = workload(pairs, translators=data.draw(st.integers(1, len(pairs))))
-    assert [pair for assignment in team.assignments for pair in assignment.work] == pairs
-    assert team.count_reused({}) == 0
+    plan = workload(pairs, translators=data.draw(st.integers(1, len(pairs))))
+    assert [pair for assignment in plan.assignments for pair in assignment.pairs] == pairs
+    assert plan.count_reused({}) == 0
 
 
 @seeded
 @given(st.lists(st.integers(1, 30), min_size=1, max_size=8), st.integers(1, 9), st.integers(1, 40))
 def test_text_is_reused_only_where_there_is_too_little(lengths, translators, segments):
     pairs = corpus(*lengths)
-    team = workload(pairs, translators=translators, segments=segments)
-    played = [pair for assignment in team.assignments for pair in assignment.work]
+    plan = workload(pairs, translators=translators, segments=segments)
+    played = [pair for assignment in plan.assignments for pair in assignment.pairs]
     assert len(played) == translators * segments
-    assert team.count_reused({}) == len(played) - len(set(played))
-    assert (team.count_reused({}) > 0) == (len(played) > len(pairs))
+    assert plan.count_reused({}) == len(played) - len(set(played))
+    assert (plan.count_reused({}) > 0) == (len(played) > len(pairs))
 
 
 def test_reuse_counts_what_other_processes_played():
-    team = workload(corpus(10), translators=2, segments=8)
-    list(team.assignments[0].work)
-    assert team.count_reused({"translator-2": 8}) == 6
+    plan = workload(corpus(10), translators=2, segments=8)
+    list(plan.assignments[0].pairs)
+    assert plan.count_reused({"translator-2": 8}) == 6
 
 
 def test_translators_get_whole_documents_where_that_is_fair():
     assignments = workload(corpus(9, 12, 9), translators=3).assignments
-    assert [{pair.document for pair in assignment.work} for assignment in assignments] == [
+    assert [{pair.document for pair in assignment.pairs} for assignment in assignments] == [
         {"0"},
         {"1"},
         {"2"},
@@ -66,8 +65,8 @@ def test_teams_are_neighbours():
 @seeded
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=5), st.integers(1, 4))
 def test_kinds_get_exactly_their_share(shares, times):
-    seats = Counter(apportion(shares, times * sum(shares)))
-    assert [seats[at] for at in range(len(shares))] == [times * share for share in shares]
+    counts = Counter(apportion(shares, times * sum(shares)))
+    assert [counts[at] for at in range(len(shares))] == [times * share for share in shares]
 
 
 def test_work_switches_or_drifts_to_the_new_domain(tmp_path):
@@ -76,7 +75,7 @@ def test_work_switches_or_drifts_to_the_new_domain(tmp_path):
     def new_by_segment(over):
         kind = Kind(drift=Drift(after=10, over=over, corpus=str(tmp_path / "new.tsv")))
         (assignment,) = workload(corpus(300), translators=1, kinds=(kind,)).assignments
-        return [pair.source == "new" for pair in islice(assignment.work, 220)]
+        return [pair.source == "new" for pair in islice(assignment.pairs, 220)]
 
     assert new_by_segment(0) == [False] * 10 + [True] * 210
     slow = new_by_segment(200)
@@ -93,11 +92,3 @@ def test_what_is_left_out_is_said():
     assert "lazy" in absent
     with pytest.raises(InputError, match="no segment"):
         workload([long])
-
-
-@pytest.mark.parametrize(
-    ("lengths", "cut"),
-    [((2,), 1), ((100,), 80), ((75, 25), 75), ((50, 50), 80), ((60_000,), 60_000 - MOST_PLAYED)],
-)
-def test_the_last_fifth_is_held_out_between_documents(lengths, cut):
-    assert split_point(corpus(*lengths)) == cut
