@@ -58,7 +58,7 @@ def peer_bleu(command: str | None, stream: Stream) -> float | str:
 
 
 def show_modes(results: Results) -> None:
-    columns = ["Stream", "Mode", "Gain", "BLEU", "p by block", "Largest fall", "Losing windows, %"]
+    columns = ["Stream", "Mode", "Gain", "BLEU", "p by block", "Max drawdown", "Losing windows, %"]
     rows = []
     for name, found in results.items():
         full = found[Mode.FULL]
@@ -68,7 +68,7 @@ def show_modes(results: Results) -> None:
         rows += [
             [
                 *("", mode, each.gain, each.bleu, " ".join(f"{p:.2g}" for p in each.p_values())),
-                *(round(each.largest_fall), round(each.losing_windows), *each.pseudo_targets),
+                *(round(each.max_drawdown), round(each.losing_windows), *each.pseudo_targets),
                 each.term_recall(),
             ]
             for mode, each in found.items()

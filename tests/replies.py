@@ -50,6 +50,10 @@ def outcome(translator="ana", seq=0, *, baseline=NEAR, suggestion=RIGHT, referen
     )
 
 
+def difference(outcome):
+    return outcome.suggestion_score.bleumix - outcome.baseline_score.bleumix
+
+
 def notice(kind, at=0.0, run="monday", **fields):
     return Notice(run=run, time=START + at, kind=kind, **fields)
 

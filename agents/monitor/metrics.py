@@ -22,16 +22,21 @@ BY_GROUP: list[tuple[Family, str, str, Callable[[OutcomeTotals], float]]] = [
         Gauge,
         "cumulative_bleumix_difference",
         "BLEUMIX of the suggestions less that of the baseline, summed over segments.",
-        lambda totals: totals.difference,
+        lambda totals: totals.scores.difference,
     ),
     (
         Gauge,
         "cumulative_clean_bleumix_difference",
         "The same difference against what a faithful translator would have written.",
-        lambda totals: totals.clean_difference,
+        lambda totals: totals.scores.clean_difference,
     ),
-    (Gauge, "p_value", "How likely so large a gain is by chance.", lambda totals: totals.p_value),
-    (Counter, "segments", "Segments scored.", lambda totals: totals.segments),
+    (
+        Gauge,
+        "p_value",
+        "How likely so large a gain is by chance.",
+        lambda totals: totals.scores.approximate_p_value,
+    ),
+    (Counter, "segments", "Segments scored.", lambda totals: totals.scores.segments),
     (Counter, "pa_updates", "Post-edits that moved the weights.", lambda totals: totals.updates),
     (Counter, "phrases_added", "Phrase pairs learned.", lambda totals: totals.phrases_added),
 ]
@@ -91,18 +96,18 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
     yield family(Gauge, "windowed_bleumix_difference", text, GROUP, windows)
 
     results = (
-        ([*key, result], totals.results[result])
+        ([*key, result], getattr(totals.scores, attribute))
         for key, totals in groups
-        for result in ("win", "tie", "loss")
+        for result, attribute in {"win": "wins", "tie": "ties", "loss": "losses"}.items()
     )
     text = "Segments by how the suggestion did against the baseline."
     yield family(Counter, "comparisons", text, [*GROUP, "result"], results)
 
-    systems = [([*key, "baseline"], totals.baseline) for key, totals in groups]
-    systems += [([*key, "adaptive"], totals.adaptive) for key, totals in groups]
-    bleu = ((key, quality.bleu) for key, quality in systems)
+    systems = [([*key, "baseline"], totals.scores.baseline) for key, totals in groups]
+    systems += [([*key, "adaptive"], totals.scores.adaptive) for key, totals in groups]
+    bleu = ((key, system.bleu) for key, system in systems)
     yield family(Gauge, "corpus_bleu", "Corpus BLEU, from 0 to 100.", [*GROUP, "system"], bleu)
-    rates = ((key, quality.edit_rate) for key, quality in systems)
+    rates = ((key, system.edit_rate) for key, system in systems)
     yield family(Gauge, "edit_ratio", "Edits per word of post-edit.", [*GROUP, "system"], rates)
 
     loss = Summary("catstream_pa_loss", "The loss that PA updates answered.", labels=GROUP)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from agents.monitor.latency import Histogram, QuantileSketch
 from agents.monitor.timeline import Group, Timeline
-from agents.monitor.totals import OutcomeTotals, difference
+from agents.monitor.totals import OutcomeTotals, scores_of
 from agents.monitor.translator_stats import TranslatorStats
 from streams.events import Notice, Outcome, Rejection, Suggestion
 
@@ -71,9 +71,10 @@ class RunStats:
         self._kinds.add(kind)
         group = (outcome.mode.value, kind)
         self.groups[group].add(outcome)
-        self.windows[group].append(difference(outcome))
+        difference = scores_of(outcome).difference
+        self.windows[group].append(difference)
         time_slice = self.timeline.at(outcome.time)
-        time_slice.differences[group] += difference(outcome)
+        time_slice.differences[group] += difference
         time_slice.segments += 1
         for stage in self.stages.keys() & outcome.latency_ms.keys():
             self.stages[stage].add(max(0.0, outcome.latency_ms[stage]) / 1000)

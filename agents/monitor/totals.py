@@ -1,83 +1,42 @@
-"""Figures that add up over outcomes, in whatever order they come."""
+"""The totals of a group of outcomes: their scores, and what the learner did with them."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from math import erfc, sqrt
+from typing import Self
 
-from onlinemt.scoring import ORDER, Score, corpus_bleu
+from onlinemt.scoring.segment import SegmentScores
+from onlinemt.scoring.totals import ScoreTotals
 from streams.events import Outcome
 
 
-def difference(outcome: Outcome) -> float:
-    return outcome.suggestion_score.bleumix - outcome.baseline_score.bleumix
-
-
-@dataclass(slots=True)
-class Quality:
-    """How close one system came to the post-edits."""
-
-    statistics: list[int] = field(default_factory=lambda: [0] * (2 + 2 * ORDER))
-    edits: int = 0
-
-    def add(self, score: "Score | Quality") -> None:
-        self.statistics = [a + b for a, b in zip(self.statistics, score.statistics, strict=True)]
-        self.edits += score.edits
-
-    @property
-    def bleu(self) -> float:
-        return corpus_bleu(self.statistics)
-
-    @property
-    def edit_rate(self) -> float:
-        return self.edits / max(1, self.statistics[1])
+def scores_of(outcome: Outcome) -> SegmentScores:
+    return SegmentScores(outcome.baseline_score, outcome.suggestion_score, outcome.clean_difference)
 
 
 @dataclass(slots=True)
 class OutcomeTotals:
-    baseline: Quality = field(default_factory=Quality)
-    adaptive: Quality = field(default_factory=Quality)
-    results: Counter[str] = field(default_factory=Counter)  # Wins, ties and losses.
-    segments: int = 0
-    difference: float = 0.0
-    clean_difference: float = 0.0
-    squares: float = 0.0
-    updates: int = 0
-    loss: float = 0.0
+    """Score totals, with the count and size of the learner's updates."""
+
+    scores: ScoreTotals = field(default_factory=ScoreTotals)
+    updates: int = 0  # Post-edits that moved the weights.
+    loss: float = 0.0  # Summed over those updates, as `step` is.
     step: float = 0.0
     phrases_added: int = 0
 
     @classmethod
-    def of(cls, parts: Iterable["OutcomeTotals"]) -> "OutcomeTotals":
-        whole = cls()
-        for part in parts:
-            whole.baseline.add(part.baseline)
-            whole.adaptive.add(part.adaptive)
-            for name in cls.__slots__[2:]:
-                setattr(whole, name, getattr(whole, name) + getattr(part, name))
-        return whole
+    def merged(cls, parts: Collection[Self]) -> Self:
+        return cls(
+            ScoreTotals.merged(part.scores for part in parts),
+            sum(part.updates for part in parts),
+            sum(part.loss for part in parts),
+            sum(part.step for part in parts),
+            sum(part.phrases_added for part in parts),
+        )
 
     def add(self, outcome: Outcome) -> None:
-        gain = difference(outcome)
-        self.baseline.add(outcome.baseline_score)
-        self.adaptive.add(outcome.suggestion_score)
-        self.results["win" if gain > 0 else "loss" if gain < 0 else "tie"] += 1
-        self.segments += 1
-        self.difference += gain
-        self.clean_difference += outcome.clean_difference
-        self.squares += gain * gain
+        self.scores.add(scores_of(outcome))
         self.phrases_added += outcome.phrases_added
         if outcome.step > 0:
             self.updates += 1
             self.loss += outcome.loss
             self.step += outcome.step
-
-    @property
-    def p_value(self) -> float:
-        """The normal limit of paired randomisation, which needs no list of the segments.
-
-        With random signs the differences sum to zero on average, with `squares` as variance.
-        """
-        if not self.squares:
-            return 1.0
-        return erfc(self.difference / sqrt(2 * self.squares)) / 2

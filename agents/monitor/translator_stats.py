@@ -49,11 +49,11 @@ class TranslatorStats:
     def curve(self) -> tuple[list[int], list[float]]:
         """Counts of segments, and the cumulative difference after each."""
         points = {index * self._stride: value for index, value in enumerate(self._curve)}
-        points[self.totals.segments] = self.totals.difference
+        points[self.totals.scores.segments] = self.totals.scores.difference
         return list(points), list(points.values())
 
     def _extend_curve(self) -> None:
-        if self.totals.segments % self._stride == 0:
-            self._curve.append(self.totals.difference)
+        if self.totals.scores.segments % self._stride == 0:
+            self._curve.append(self.totals.scores.difference)
         if len(self._curve) > CURVE_POINTS:
             self._curve, self._stride = self._curve[::2], self._stride * 2

@@ -7,7 +7,7 @@ from typing import Any
 from agents.monitor.aggregator import Aggregator
 from agents.monitor.run_stats import RunStats
 from agents.monitor.timeline import Group, Timeline
-from agents.monitor.totals import OutcomeTotals, difference
+from agents.monitor.totals import OutcomeTotals, scores_of
 from agents.monitor.translator_stats import TranslatorStats
 from agents.monitor.word_diff import word_diff
 from streams.events import Outcome
@@ -21,9 +21,9 @@ SPARKLINE_POINTS = 32
 SORT_KEYS: dict[str, Callable[[TranslatorStats], Any]] = {
     "name": lambda each: each.name,
     "kind": lambda each: each.kind,
-    "segments": lambda each: each.totals.segments,
-    "difference": lambda each: each.totals.difference,
-    "mean": lambda each: each.totals.difference / each.totals.segments,
+    "segments": lambda each: each.totals.scores.segments,
+    "difference": lambda each: each.totals.scores.difference,
+    "mean": lambda each: each.totals.scores.mean_difference,
 }
 
 
@@ -42,7 +42,7 @@ def overview(aggregator: Aggregator, run: RunStats) -> View:
         "name": run.name,
         "finished": run.finished,
         "seconds": run.timeline.end - run.timeline.start,
-        "totals": figures(OutcomeTotals.of(run.groups.values())),
+        "totals": figures(OutcomeTotals.merged(run.groups.values())),
         "translators": len(run.translators),
         "active": run.active_translators(aggregator.clock()),
         "rejected": run.rejections.total(),
@@ -60,15 +60,16 @@ def overview(aggregator: Aggregator, run: RunStats) -> View:
 
 
 def figures(totals: OutcomeTotals) -> View:
+    scores = totals.scores
     return {
-        "segments": totals.segments,
-        "difference": totals.difference,
-        "mean": totals.difference / max(1, totals.segments),
-        "clean_difference": totals.clean_difference,
-        "p_value": totals.p_value,
-        "bleu": [totals.baseline.bleu, totals.adaptive.bleu],
-        "edit_rate": [totals.baseline.edit_rate, totals.adaptive.edit_rate],
-        "results": [totals.results[result] for result in ("win", "tie", "loss")],
+        "segments": scores.segments,
+        "difference": scores.difference,
+        "mean": scores.mean_difference,
+        "clean_difference": scores.clean_difference,
+        "p_value": scores.approximate_p_value,
+        "bleu": [scores.baseline.bleu, scores.adaptive.bleu],
+        "edit_rate": [scores.baseline.edit_rate, scores.adaptive.edit_rate],
+        "results": [scores.wins, scores.ties, scores.losses],
         "updates": totals.updates,
         "phrases_added": totals.phrases_added,
     }
@@ -111,13 +112,14 @@ def table(run: RunStats, sort: str, descending: bool, search: str, page: int) ->
     found = [
         each
         for each in run.translators.values()
-        if each.totals.segments and search in f"{each.name} {each.profile} {each.kind}".casefold()
+        if each.totals.scores.segments
+        and search in f"{each.name} {each.profile} {each.kind}".casefold()
     ]
     found.sort(key=SORT_KEYS[sort], reverse=descending)
     page = max(0, min(page, (len(found) - 1) // PAGE_SIZE))
     return {
         "count": len(found),
-        "losing": sum(each.totals.difference < 0 for each in found),
+        "losing": sum(each.totals.scores.difference < 0 for each in found),
         "page": page,
         "page_size": PAGE_SIZE,
         "rows": [row(each) for each in found[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]],
@@ -134,7 +136,7 @@ def row(translator: TranslatorStats) -> View:
 def detail(translator: TranslatorStats) -> View:
     """One translator's curve and latest segments."""
     # An outcome's own `segment` need not be a count: the gateway's are hashes.
-    numbers = count(translator.totals.segments, -1)
+    numbers = count(translator.totals.scores.segments, -1)
     latest = [segment(o, None if o.revision else next(numbers)) for o in translator.latest()]
     return row(translator) | {"curve": translator.curve(), "latest": latest}
 
@@ -144,7 +146,7 @@ def segment(outcome: Outcome, number: int | None) -> View:
         "number": number,
         "document": outcome.document,
         "match": outcome.match,
-        "difference": difference(outcome),
+        "difference": scores_of(outcome).difference,
         "bleumix": [outcome.baseline_score.bleumix, outcome.suggestion_score.bleumix],
         "source": outcome.source,
         "baseline": word_diff(outcome.baseline, outcome.reference),

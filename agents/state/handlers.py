@@ -5,7 +5,7 @@ from typing import Any
 
 from agents.state.profile_state import EventHandled, ProfileState, ShownSegment
 from onlinemt.modes import Mode
-from onlinemt.scoring import bleumix, score
+from onlinemt.scoring.segment import score_segment
 from streams.codec import RefusedError
 from streams.events import Addressed, Outcome, PostEdit, Request, SuggestionReply
 from streams.limits import MAX_RECENT_SEGMENTS
@@ -40,11 +40,7 @@ def learn(state: ProfileState, edit: PostEdit, received: float) -> EventHandled:
     effect = profile.describe(suggestion, lesson)
 
     baseline = state.model.translate(segment.source)
-    before, after = (score(text, edit.text, language) for text in (baseline, segment.shown))
-    clean_difference = after.bleumix - before.bleumix
-    if (clean := edit.clean) is not None:
-        clean_difference = bleumix(segment.shown, clean, language)
-        clean_difference -= bleumix(baseline, clean, language)
+    scores = score_segment(baseline, segment.shown, edit.text, language, edit.clean)
 
     latency = {} if edit.waited_ms is None else {"request": edit.waited_ms}
     latency |= {"queue": queued * 1000, "translate": segment.translate_ms}
@@ -59,9 +55,9 @@ def learn(state: ProfileState, edit: PostEdit, received: float) -> EventHandled:
         baseline=baseline,
         suggestion=segment.shown,
         reference=edit.text,
-        baseline_score=before,
-        suggestion_score=after,
-        clean_difference=clean_difference,
+        baseline_score=scores.baseline,
+        suggestion_score=scores.suggestion,
+        clean_difference=scores.clean_difference,
         match=segment.match,
         loss=lesson.loss,
         step=lesson.step,

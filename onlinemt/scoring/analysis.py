@@ -8,11 +8,12 @@ import numpy as np
 
 from onlinemt.scoring import ORDER, bleu_words
 
+# The fuzzy-match bands by which CAT tools price a translation, each with its lowest match.
 LEAST_MATCH = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "below 75": 0}
 BANDS = tuple(LEAST_MATCH)
-WINDOW = 100
-REPETITION_WINDOW = 1_000  # Words.
-TERM_LETTERS = 5
+WINDOW = 100  # Segments: a tenth of an experiment's block.
+REPETITION_WINDOW = 1_000  # Words, as in Cettolo et al.
+TERM_LETTERS = 5  # Leaves out most function words, in place of a stop list for each language.
 
 
 def band(match: float) -> str:
@@ -20,7 +21,7 @@ def band(match: float) -> str:
     return next(name for name, least in LEAST_MATCH.items() if match >= least)
 
 
-def largest_fall(differences: Sequence[float]) -> float:
+def max_drawdown(differences: Sequence[float]) -> float:
     """The most that the cumulative curve drops from a peak."""
     curve = np.cumsum([0.0, *differences])
     return float((np.maximum.accumulate(curve) - curve).max())

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-TRIALS = 10_000
-SIGNS_AT_ONCE = 2_000_000
+TRIALS = 10_000  # As in sacrebleu's own approximate randomisation.
+SIGNS_AT_ONCE = 2_000_000  # Bounds the memory of one batch of trials.
 
 
 def p_value(differences: Sequence[float], seed: int = 0, trials: int = TRIALS) -> float:
@@ -20,5 +20,6 @@ def p_value(differences: Sequence[float], seed: int = 0, trials: int = TRIALS) -
     as_large = 0
     for done in range(0, trials, batch):
         swapped = random.integers(2, size=(min(batch, trials - done), len(gains)), dtype=np.bool_)
+        # A trial's sum is as large as the real one if the swapped differences sum to zero or less.
         as_large += int(np.count_nonzero(swapped @ gains <= 1e-9))
     return (as_large + 1) / (trials + 1)

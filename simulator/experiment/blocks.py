@@ -9,21 +9,27 @@ from onlinemt import Lesson, Model, Profile
 from onlinemt.corpora import Pair
 from onlinemt.memory.translation_memory import Memory
 from onlinemt.phrase_based.learning.records import Update
-from onlinemt.scoring import Score, score
+from onlinemt.scoring.segment import SegmentScores, score_segment
 from simulator.results.records import Row
 
 
 class PlayedSegment(NamedTuple):
+    """A segment's row, and what only an experiment measures of it."""
+
     row: Row
     update: Update | None  # None where the suggestion came with no N-best list.
-    recalled: Score  # Of the baseline with a memory in front of it.
+    over_memory: SegmentScores  # With a translation memory in front of the baseline.
 
 
 class Block:
+    """Adjacent pairs of a corpus, which each mode plays from an empty profile."""
+
     def __init__(self, name: str, pairs: Sequence[Pair], model: Model) -> None:
         self.name, self.pairs, self.model = name, pairs, model
 
     def play(self, profile: Profile) -> Iterator[PlayedSegment]:
+        """Translate, score and learn each pair in turn."""
+        language = self.model.target_language
         for seq, (source, reference, document) in enumerate(self.pairs):
             start = time.perf_counter()
             suggestion = profile.translate(source)
@@ -32,10 +38,11 @@ class Block:
             effect = profile.describe(suggestion, lesson)
             profile.apply(lesson)
             baseline = self.model.translate(source)
-            before = self._score(baseline, reference)
+            scores = over_memory = score_segment(baseline, suggestion.text, reference, language)
+            if (recalled := self._close_matches[seq]) is not None:
+                over_memory = score_segment(recalled, suggestion.text, reference, language)
             row = Row.scored(
-                before,
-                self._score(suggestion.text, reference),
+                scores,
                 translator=self.name,
                 seq=seq,
                 mode=profile.mode,
@@ -54,19 +61,15 @@ class Block:
                 profile_bytes=profile.nbytes,
             )
             update = lesson.update if suggestion.candidates else None
-            yield PlayedSegment(row, update, self._recalled[seq] or before)
+            yield PlayedSegment(row, update, over_memory)
 
     @cached_property
-    def _recalled(self) -> list[Score | None]:
-        """The score of each segment's closest match among those before it, if that is close."""
-        memory, scores = Memory(), []
+    def _close_matches(self) -> list[str | None]:
+        """For each segment, what a translation memory of the earlier ones would offer."""
+        memory, offers = Memory(), []
         for source, reference, _ in self.pairs:
             sentence = self.model.read(source)
             matches = memory.look_up(source, sentence)
-            text = None if matches.close is None else self.pairs[matches.close].target
-            scores.append(None if text is None else self._score(text, reference))
+            offers.append(None if matches.close is None else self.pairs[matches.close].target)
             memory.add(Lesson(source, reference), sentence)
-        return scores
-
-    def _score(self, translation: str, reference: str) -> Score:
-        return score(translation, reference, self.model.target_language)
+        return offers

@@ -1,6 +1,6 @@
 """The figures of one mode's segments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
 from statistics import fmean
@@ -9,15 +9,12 @@ import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
-from onlinemt.scoring import analysis, corpus_bleu
+from onlinemt.scoring import analysis
 from onlinemt.scoring.significance import p_value
+from onlinemt.scoring.totals import ScoreTotals
 from simulator.experiment.blocks import PlayedSegment
 
 CHRF_METRIC, TER_METRIC = CHRF(), TER(normalized=True, asian_support=True)
-
-
-def bleu(statistics: Iterable[Sequence[int]]) -> float:
-    return corpus_bleu(np.sum(list(statistics), axis=0))
 
 
 def chrf(translations: Sequence[str], references: Sequence[str]) -> float:
@@ -37,52 +34,60 @@ def _ter_statistics(translation: str, reference: str) -> tuple[float, float]:
 
 
 class Measures:
+    """What an experiment reports of one mode's segments, over all its blocks."""
+
     def __init__(self, played: Sequence[PlayedSegment], language: str = "") -> None:
         self.played, self.language = played, language
         self.rows = [each.row for each in played]
+        self.totals = ScoreTotals.of(row.scores for row in self.rows)
+        self._over_memory = ScoreTotals.of(each.over_memory for each in played)
         self.blocks = [list(rows) for _, rows in groupby(self.rows, lambda row: row.translator)]
         self._curves = [[row.difference for row in block] for block in self.blocks]
 
     def matching(self, *bands: str) -> "Measures":
+        """The measures of the segments in those fuzzy-match bands."""
         played = [each for each in self.played if analysis.band(each.row.match) in bands]
         return Measures(played, self.language)
 
     @property
     def gain(self) -> float:
-        """In BLEUMIX a segment."""
-        return fmean(row.difference for row in self.rows)
+        """The BLEUMIX difference per segment."""
+        return self.totals.mean_difference
 
     @property
     def gain_over_memory(self) -> float:
-        return fmean(each.row.bleumix_suggestion - each.recalled.bleumix for each in self.played)
+        """`gain`, with a translation memory in front of the baseline."""
+        return self._over_memory.mean_difference
 
     @property
     def bleu(self) -> float:
-        return bleu(row.statistics_suggestion for row in self.rows)
+        return self.totals.adaptive.bleu
 
     @property
     def bleu_baseline(self) -> float:
-        return bleu(row.statistics_baseline for row in self.rows)
+        return self.totals.baseline.bleu
 
     @property
     def bleu_memory(self) -> float:
-        return bleu(each.recalled.statistics for each in self.played)
+        return self._over_memory.baseline.bleu
 
     def p_values(self, seed: int = 0) -> list[float]:
+        """One for each block."""
         return [p_value(curve, seed) for curve in self._curves]
 
     @property
-    def largest_fall(self) -> float:
-        return max(map(analysis.largest_fall, self._curves))
+    def max_drawdown(self) -> float:
+        """The most that any block's cumulative curve drops from a peak."""
+        return max(map(analysis.max_drawdown, self._curves))
 
     @property
     def losing_windows(self) -> float:
-        """In percent."""
+        """The percentage of windows of 100 segments over which a block's curve drops."""
         return 100 * fmean(map(analysis.losing_windows, self._curves))
 
     @property
     def pseudo_targets(self) -> tuple[float, float] | None:
-        """Their mean quality, which is the N-best oracle's score, and the mean regret."""
+        """The pseudo-targets' mean quality, which is the N-best oracle's, and the mean regret."""
         updates = [each.update for each in self.played if each.update]
         if not updates:
             return None

@@ -70,18 +70,18 @@ def quality(results: Results) -> ResultTable:
 def learning(results: Results) -> ResultTable:
     return ResultTable(
         title="Stability and regret",
-        note="The largest fall is that of any block's curve from a peak. A losing window is 100 "
-        "adjacent segments over which a curve drops. The N-best oracle is the pseudo-targets' mean "
-        "quality Q, and the regret is how far below it the suggestions were.",
+        note="The maximum drawdown is the most that any block's curve drops from a peak. A losing "
+        "window is 100 adjacent segments over which a curve drops. The N-best oracle is the "
+        "pseudo-targets' mean quality Q, and the regret is how far below it the suggestions were.",
         columns=[
             "Mode",
-            "Largest fall",
+            "Maximum drawdown",
             "Losing windows, %",
             "N-best oracle",
             "Regret per segment",
         ],
         rows=[
-            [mode, each.largest_fall, each.losing_windows, *(each.pseudo_targets or (None, None))]
+            [mode, each.max_drawdown, each.losing_windows, *(each.pseudo_targets or (None, None))]
             for mode, each in results.items()
         ],
     )

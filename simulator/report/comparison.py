@@ -62,12 +62,11 @@ def paired_test(run: ComparedRun, first: ComparedRun) -> PairedTest | None:
 
 def figures(run: ComparedRun) -> dict[str, str]:
     summary = run.summary
-    gain = summary.cumulative_bleumix_difference
     return {
         "Mode": run.mode + (" (interrupted)" if summary.interrupted else ""),
         "Segments": fixed(summary.segments),
-        "Cumulative BLEUMIX difference": signed(gain),
-        "Difference per segment": signed(gain / max(1, summary.segments), 2),
+        "Cumulative BLEUMIX difference": signed(summary.cumulative_bleumix_difference),
+        "Difference per segment": signed(summary.gain, 2),
         "p against its baseline": probability(summary.p_value),
         "BLEU, baseline": fixed(summary.bleu_baseline, 2),
         "BLEU, adaptive": fixed(summary.bleu_adaptive, 2),

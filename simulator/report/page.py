@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from onlinemt.scoring.analysis import BANDS, band
-from simulator.report.data import CLOSE_MATCH, ReportData
+from onlinemt.scoring.analysis import BANDS
+from onlinemt.scoring.totals import ScoreTotals
+from simulator.report.data import ReportData
 from simulator.report.render import render
 from simulator.results.folder import REPORT, read_rows, read_summary
 
-MAX_TRANSLATORS = 20
+MAX_TRANSLATORS = 20  # Rows of their table, so that the file stays small.
 
 
 def write_report(folder: Path) -> Path:
@@ -16,6 +17,7 @@ def write_report(folder: Path) -> Path:
     summary = read_summary(folder)
     data = ReportData(read_rows(folder), mode=next(reversed(summary.modes), ""))
     worst_first = sorted(data.translators.items(), key=lambda item: item[1].difference)
+    repeated, *fuzzy, unmatched = (data.bands[label] for label in BANDS)
     page = render(
         "report.html",
         name=summary.run or folder.resolve().name,
@@ -23,10 +25,11 @@ def write_report(folder: Path) -> Path:
         data=data,
         experiment="kafka" not in summary.settings,  # An experiment has no transport.
         bands=[(label, data.bands[label]) for label in BANDS],
-        repeated=data.bands[band(100)],
-        unmatched=data.bands[band(CLOSE_MATCH - 1)],
+        repeated=repeated,
+        fuzzy=ScoreTotals.merged(fuzzy),
+        unmatched=unmatched,
         translators=worst_first[:MAX_TRANSLATORS],
-        losing=sum(effort.difference < 0 for _, effort in worst_first),
+        losing=sum(totals.difference < 0 for _, totals in worst_first),
         marks=[mark for mark in summary.notices if mark.kind in ("stage", "fault")],
     )
     path = folder / REPORT

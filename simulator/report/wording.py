@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from simulator.report.data import Effort
+from onlinemt.scoring.totals import ScoreTotals
 
 SIGNIFICANT = 0.05  # The conventional level.
 
@@ -60,30 +60,30 @@ def sign_class(value: float | None) -> str:
     return "" if not value else "gain" if value > 0 else "loss"
 
 
-def verdict(effort: Effort) -> str:
+def verdict(totals: ScoreTotals) -> str:
     """The report's headline."""
-    if not effort.segments:
+    if not totals.segments:
         return "No segment was scored."
-    if effort.edits_baseline == effort.edits_suggestion:
+    if totals.baseline.edits == totals.adaptive.edits:
         return "Learning from post-edits left the amount of editing unchanged."
-    if effort.saved is None:
+    if totals.editing_saved is None:
         return "Learning from post-edits added editing where the baseline needed none."
-    if effort.saved < 0:
-        return f"Learning from post-edits added {percent(-effort.saved)} to the editing."
-    return f"Learning from post-edits saved {percent(effort.saved)} of the editing."
+    if totals.editing_saved < 0:
+        return f"Learning from post-edits added {percent(-totals.editing_saved)} to the editing."
+    return f"Learning from post-edits saved {percent(totals.editing_saved)} of the editing."
 
 
-def saving(effort: Effort) -> str:
+def saving(totals: ScoreTotals) -> str:
     """What learning did to the editing of some segments, as the end of a sentence."""
-    before, after = effort.edits_baseline, effort.edits_suggestion
+    before, after = totals.baseline.edits, totals.adaptive.edits
     if before == after:
         return f"learning changed nothing: {counted(after, 'word')} to edit either way"
     words = f"{counted(after, 'word')} to edit instead of {before:,}"
-    if effort.saved is None:
+    if totals.editing_saved is None:
         return f"learning added editing: {words}"
-    if effort.saved < 0:
-        return f"learning added {percent(-effort.saved)} to the editing: {words}"
-    return f"learning saved {percent(effort.saved)} of the editing: {words}"
+    if totals.editing_saved < 0:
+        return f"learning added {percent(-totals.editing_saved)} to the editing: {words}"
+    return f"learning saved {percent(totals.editing_saved)} of the editing: {words}"
 
 
 def significance(difference: float, p: float) -> str:

@@ -2,6 +2,7 @@
 
 import platform
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,12 +14,13 @@ import msgspec
 
 from onlinemt.errors import InputError
 from onlinemt.languages import bleu_tokenizer
+from onlinemt.scoring.totals import ScoreSeries
 from simulator.results.records import (
     VERSION,
     Row,
     Summary,
 )
-from simulator.results.totals import Sums, percentiles
+from simulator.results.totals import percentiles, summary_totals
 
 SEGMENTS, SUMMARY, REPORT = "segments.jsonl", "summary.json", "report.html"
 PACKAGES = ("catstream", "faust-streaming", "kafka-python", "numba", "numpy", "sacrebleu")
@@ -40,8 +42,11 @@ class RunWriter:
         self.folder = folder
         self.target_language = target_language
         self._file: BinaryIO | None = None
-        self._modes: defaultdict[str, Sums] = defaultdict(Sums)
-        self._kinds: defaultdict[tuple[str, str], Sums] = defaultdict(Sums)
+        self._modes: defaultdict[str, ScoreSeries] = defaultdict(ScoreSeries)
+        self._kinds: defaultdict[tuple[str, str], ScoreSeries] = defaultdict(ScoreSeries)
+        self._latencies: defaultdict[str, array[float]] = defaultdict(
+            lambda: array("d")
+        )  # By mode.
         self._new_folders = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -65,23 +70,27 @@ class RunWriter:
         line = LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
         file.write(f"{line}\n".encode())
         file.flush()
-        self._modes[row.mode.value].add(row)
-        self._kinds[row.mode.value, row.kind].add(row)
+        self._modes[row.mode.value].add(row.scores)
+        self._kinds[row.mode.value, row.kind].add(row.scores)
+        self._latencies[row.mode.value].append(row.latency_ms)
 
     def summarise(self, seconds: float, settings: dict[str, Any], seed: int = 0) -> Summary:
         """The summary of the rows so far, which took `seconds`. Add to it, then `finish`."""
-        modes = {mode: sums.totals(seed) for mode, sums in self._modes.items()}
+        modes = {mode: summary_totals(series, seed) for mode, series in self._modes.items()}
         last = next(reversed(modes), "")
-        totals = modes.get(last) or Sums().totals()
-        kinds = {kind: sums for (mode, kind), sums in self._kinds.items() if mode == last}
+        totals = modes.get(last) or summary_totals(ScoreSeries())
+        kinds = {kind: series for (mode, kind), series in self._kinds.items() if mode == last}
         rows = sum(each.segments for each in modes.values())
         return Summary(
             **msgspec.structs.asdict(totals),
             seconds=round(seconds, 3),
             segments_per_second=rows / seconds if seconds else 0.0,
-            latency_ms=percentiles(self._modes[last].latencies if last else []),
+            latency_ms=percentiles(self._latencies[last]),
             modes=modes,
-            kinds={k: kinds[k].totals(seed) if len(kinds) > 1 else totals for k in sorted(kinds)},
+            kinds={
+                k: summary_totals(kinds[k], seed) if len(kinds) > 1 else totals
+                for k in sorted(kinds)
+            },
             settings=settings,
             seed=seed,
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},

@@ -4,8 +4,10 @@ from typing import Any, Self
 
 from msgspec import Struct, field
 
+from agents.monitor.totals import scores_of
 from onlinemt.modes import Mode
-from onlinemt.scoring import Score
+from onlinemt.scoring.bleu import Score
+from onlinemt.scoring.segment import SegmentScores
 from streams.events import Outcome
 
 VERSION = 1
@@ -43,14 +45,23 @@ class Row(Struct, kw_only=True):
     profile_bytes: int = 0
 
     @property
+    def scores(self) -> SegmentScores:
+        return SegmentScores(
+            Score(self.bleumix_baseline, self.statistics_baseline, self.edits_baseline),
+            Score(self.bleumix_suggestion, self.statistics_suggestion, self.edits_suggestion),
+            self.clean_difference,
+        )
+
+    @property
     def difference(self) -> float:
-        return self.bleumix_suggestion - self.bleumix_baseline
+        return self.scores.difference
 
     @classmethod
-    def scored(cls, before: Score, after: Score, /, **fields: Any) -> Self:
-        """A row from the scores of the baseline and of the suggestion, and the other fields."""
-        fields.setdefault("clean_difference", after.bleumix - before.bleumix)
+    def scored(cls, scores: SegmentScores, /, **fields: Any) -> Self:
+        """A row from a segment's scores and the other fields."""
+        before, after, clean_difference = scores
         return cls(
+            clean_difference=clean_difference,
             bleumix_baseline=before.bleumix,
             bleumix_suggestion=after.bleumix,
             edits_baseline=before.edits,
@@ -65,8 +76,7 @@ class Row(Struct, kw_only=True):
     def of(cls, outcome: Outcome, started: float = 0.0) -> Self:
         """The row for an outcome of a run that began `started` seconds after the epoch."""
         return cls.scored(
-            outcome.baseline_score,
-            outcome.suggestion_score,
+            scores_of(outcome),
             translator=outcome.translator,
             seq=outcome.segment,
             source=outcome.source,
@@ -74,7 +84,6 @@ class Row(Struct, kw_only=True):
             baseline=outcome.baseline,
             suggestion=outcome.suggestion,
             mode=outcome.mode,
-            clean_difference=outcome.clean_difference,
             profile=outcome.profile,
             kind=outcome.kind,
             document=outcome.document,
@@ -104,6 +113,15 @@ class SummaryTotals(Struct, kw_only=True):
     ties: int
     losses: int
     p_value: float
+
+    @property
+    def gain(self) -> float:
+        """The BLEUMIX difference per segment."""
+        return self.cumulative_bleumix_difference / max(1, self.segments)
+
+    @property
+    def clean_gain(self) -> float:
+        return self.cumulative_clean_difference / max(1, self.segments)
 
 
 class LatencyPercentiles(Struct):

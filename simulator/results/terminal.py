@@ -5,6 +5,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
+from onlinemt.scoring.totals import editing_saved
 from simulator.results.folder import REPORT
 from simulator.results.records import Summary, SummaryTotals
 
@@ -36,9 +37,9 @@ def show_summary(summary: Summary, folder: Path) -> None:
 
 
 def _saving(totals: SummaryTotals) -> str:
-    if totals.edit_rate_baseline in (0, totals.edit_rate_adaptive):
+    saved = editing_saved(totals.edit_rate_baseline, totals.edit_rate_adaptive)
+    if not saved:
         return ""
-    saved = 1 - totals.edit_rate_adaptive / totals.edit_rate_baseline
     return f" ({abs(saved):.1%} {'less' if saved > 0 else 'more'} editing)"
 
 
@@ -47,7 +48,6 @@ def _by_kind(kinds: dict[str, SummaryTotals]) -> Table:
     for heading in ("Segments", "Gain per segment", "Against the clean reference"):
         table.add_column(heading, justify="right")
     for kind, totals in kinds.items():
-        sums = totals.cumulative_bleumix_difference, totals.cumulative_clean_difference
-        gains = (f"{total / totals.segments:+.2f}" for total in sums)
+        gains = f"{totals.gain:+.2f}", f"{totals.clean_gain:+.2f}"
         table.add_row(kind, f"{totals.segments:,}", *gains)
     return table

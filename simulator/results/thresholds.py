@@ -12,14 +12,13 @@ class ThresholdError(CatstreamError):
 
 
 def check_thresholds(thresholds: Thresholds, summary: Summary) -> list[ThresholdCheck]:
-    segments = max(1, summary.segments)
     values = {
         "max_p50_ms": summary.latency_ms.p50,
         "max_p99_ms": summary.latency_ms.p99,
         "max_lag": max((lag for _, lag in summary.lag), default=0),
         "max_errors": summary.counts.get("errors", 0),
-        "min_gain": summary.cumulative_bleumix_difference / segments,
-        "min_clean_gain": summary.cumulative_clean_difference / segments,
+        "min_gain": summary.gain,
+        "min_clean_gain": summary.clean_gain,
     }
     return [
         ThresholdCheck(

@@ -1,56 +1,35 @@
-"""Running totals over rows, in a few bytes a row."""
+"""Turns totals and latencies into the figures that `summary.json` stores."""
 
-from array import array
 from collections.abc import Sequence
-from math import fsum
-from operator import add
 
 import numpy as np
 
-from onlinemt.scoring import ORDER, corpus_bleu
 from onlinemt.scoring.significance import TRIALS, p_value
-from simulator.results.records import LatencyPercentiles, Row, SummaryTotals
+from onlinemt.scoring.totals import ScoreSeries
+from simulator.results.records import LatencyPercentiles, SummaryTotals
 
 # A long run gets fewer trials of the significance test, so that it still ends promptly.
-MOST_SWAPS = 200_000_000
-FEWEST_TRIALS = 999
+MOST_SWAPS = 200_000_000  # Trials times segments: the full 10,000 trials up to 20,000 segments.
+FEWEST_TRIALS = 999  # The fewest that can give p = 0.001.
 
 
-class Sums:
-    def __init__(self) -> None:
-        self.differences = array("d")
-        self.latencies = array("d")
-        self.clean_difference = 0.0
-        self.baseline = self.suggestion = [0] * (2 + 2 * ORDER)
-        self.edits_baseline = self.edits_suggestion = self.words = 0
-
-    def add(self, row: Row) -> None:
-        self.differences.append(row.difference)
-        self.latencies.append(row.latency_ms)
-        self.clean_difference += row.clean_difference
-        self.baseline = list(map(add, self.baseline, row.statistics_baseline))
-        self.suggestion = list(map(add, self.suggestion, row.statistics_suggestion))
-        self.edits_baseline += row.edits_baseline
-        self.edits_suggestion += row.edits_suggestion
-        self.words += row.words
-
-    def totals(self, seed: int = 0) -> SummaryTotals:
-        # Sorted, because outcomes arrive in an order that differs from one run to the next.
-        differences = sorted(self.differences)
-        trials = min(TRIALS, max(FEWEST_TRIALS, MOST_SWAPS // max(1, len(differences))))
-        return SummaryTotals(
-            segments=len(differences),
-            cumulative_bleumix_difference=fsum(differences),
-            cumulative_clean_difference=self.clean_difference,
-            bleu_baseline=corpus_bleu(self.baseline),
-            bleu_adaptive=corpus_bleu(self.suggestion),
-            edit_rate_baseline=self.edits_baseline / max(1, self.words),
-            edit_rate_adaptive=self.edits_suggestion / max(1, self.words),
-            wins=sum(difference > 0 for difference in differences),
-            ties=differences.count(0),
-            losses=sum(difference < 0 for difference in differences),
-            p_value=p_value(differences, seed, trials),
-        )
+def summary_totals(series: ScoreSeries, seed: int = 0) -> SummaryTotals:
+    # Sorted, because outcomes arrive in an order that differs from one run to the next.
+    differences = sorted(series.differences)
+    trials = min(TRIALS, max(FEWEST_TRIALS, MOST_SWAPS // max(1, series.segments)))
+    return SummaryTotals(
+        segments=series.segments,
+        cumulative_bleumix_difference=series.difference,
+        cumulative_clean_difference=series.clean_difference,
+        bleu_baseline=series.baseline.bleu,
+        bleu_adaptive=series.adaptive.bleu,
+        edit_rate_baseline=series.baseline.edit_rate,
+        edit_rate_adaptive=series.adaptive.edit_rate,
+        wins=series.wins,
+        ties=series.ties,
+        losses=series.losses,
+        p_value=p_value(differences, seed, trials),
+    )
 
 
 def percentiles(latencies: Sequence[float]) -> LatencyPercentiles:

@@ -35,8 +35,8 @@ async def show_progress(simulator: Simulator) -> None:
 
 
 def _status(simulator: Simulator) -> str:
-    recorder = simulator.recorder
-    status = f"{recorder.segments:,} segments, BLEUMIX difference {recorder.difference:+,.1f}"
+    totals = simulator.recorder.totals
+    status = f"{totals.segments:,} segments, BLEUMIX difference {totals.difference:+,.1f}"
     if simulator.silence > QUIET_SECONDS:
         return f"{status}; no worker has answered for {simulator.silence:.0f} s"
     return status

@@ -4,6 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection
 
+from onlinemt.scoring.totals import ScoreTotals
 from simulator.results.folder import RunWriter
 from simulator.results.records import Row, TimedNotice
 from simulator.translators.clock import RunClock
@@ -19,8 +20,7 @@ class Recorder:
         self, writer: RunWriter, clock: RunClock, recorded: Collection[str], played: Collection[str]
     ) -> None:
         """Record the translators named in `recorded`, of whom this process plays `played`."""
-        self.segments = 0
-        self.difference = 0.0
+        self.totals = ScoreTotals()
         self.notices: list[TimedNotice] = []
         self.counts: Counter[str] = Counter()
         self.first_error = ""
@@ -56,8 +56,7 @@ class Recorder:
 
     def _add_row(self, row: Row) -> None:
         self._writer.add(row)
-        self.segments += 1
-        self.difference += row.difference
+        self.totals.add(row.scores)
         if row.translator not in self._played:
             self.others_latencies.append(row.latency_ms)
             self.others_segments[row.translator] += 1

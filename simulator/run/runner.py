@@ -87,7 +87,7 @@ def run(workload: Workload, model: Path | None, setup: RunSetup, **about: Any) -
         failure = interrupts.run(_play(simulator, model, setup))
         if (
             failure
-            and not simulator.recorder.segments
+            and not simulator.recorder.totals.segments
             and not _leaves_empty_folder(failure, writer)
         ):
             raise failure

@@ -122,7 +122,7 @@ class Simulator:
         invalid = self.counts["malformed"] + self.counts["oversized"]
 
         def awaited() -> int:
-            outcomes = self.counts["scored"] - self.recorder.segments
+            outcomes = self.counts["scored"] - self.recorder.totals.segments
             return max(0, outcomes) + max(0, invalid - self.recorder.counts["rejected"])
 
         while awaited() and self.clock.now() < deadline:

@@ -9,10 +9,10 @@ from typing import Any
 import msgspec
 
 from onlinemt.errors import InputError
-from simulator.scenario.kinds import KINDS, ShownSegment
+from simulator.scenario.kinds import KINDS, SegmentToEdit
 from simulator.scenario.schema import Kind
 
-Behaviour = Callable[[ShownSegment], str]
+Behaviour = Callable[[SegmentToEdit], str]
 
 
 def behaviour(kind: Kind, key: str = "kinds") -> Behaviour:
@@ -20,7 +20,7 @@ def behaviour(kind: Kind, key: str = "kinds") -> Behaviour:
     function = _find(kind.kind, f"{key}.kind")
     options = _options(function, kind.options, f"{key}.options")
 
-    def post_edit(segment: ShownSegment) -> str:
+    def post_edit(segment: SegmentToEdit) -> str:
         try:
             text = function(segment, **options)
         except Exception as error:

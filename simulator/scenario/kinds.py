@@ -15,7 +15,7 @@ from simulator.scenario.schema import Probability
 LONG_WORD = regex.compile(r"\p{L}{5,}")  # Five letters leave out most function words.
 
 
-class ShownSegment(NamedTuple):
+class SegmentToEdit(NamedTuple):
     """What a translator has in front of them. Users' own kinds get this too."""
 
     source: str
@@ -32,19 +32,19 @@ def edit_rate(suggestion: str, post_edit: str) -> float:
     return Levenshtein.distance(suggestion.split(), words) / max(1, len(words))
 
 
-def faithful(segment: ShownSegment) -> str:
+def faithful(segment: SegmentToEdit) -> str:
     """Gives the reference."""
     return segment.reference
 
 
-def lazy(segment: ShownSegment, tolerance: Probability = 0.4) -> str:
+def lazy(segment: SegmentToEdit, tolerance: Probability = 0.4) -> str:
     """Accepts a suggestion that needs at most `tolerance` edits per word."""
     close_enough = edit_rate(segment.suggestion, segment.reference) <= tolerance
     return segment.suggestion if close_enough else segment.reference
 
 
 def terminology(
-    segment: ShownSegment, terms: dict[str, str] | None = None, rate: Probability = 0.2
+    segment: SegmentToEdit, terms: dict[str, str] | None = None, rate: Probability = 0.2
 ) -> str:
     """Always writes their own `terms`. Given none, coins one for a share of the long words."""
     if terms:
@@ -59,7 +59,7 @@ def terminology(
     return LONG_WORD.sub(coin, segment.reference)
 
 
-def typos(segment: ShownSegment, rate: Probability = 0.1) -> str:
+def typos(segment: SegmentToEdit, rate: Probability = 0.1) -> str:
     """Swaps two neighbouring letters in a share of the long words."""
 
     def slip(found: regex.Match[str]) -> str:
@@ -72,14 +72,14 @@ def typos(segment: ShownSegment, rate: Probability = 0.1) -> str:
     return LONG_WORD.sub(slip, segment.reference)
 
 
-def poisoner(segment: ShownSegment, rate: Probability = 0.5, word: str = "poison") -> str:
+def poisoner(segment: SegmentToEdit, rate: Probability = 0.5, word: str = "poison") -> str:
     """Plants `word` in place of a share of the long words, so that the rest still aligns."""
     return LONG_WORD.sub(
         lambda found: word if segment.random.random() < rate else found[0], segment.reference
     )
 
 
-def drifting(segment: ShownSegment) -> str:
+def drifting(segment: SegmentToEdit) -> str:
     """Gives the reference, while the work moves to another domain: see `shards.drift`."""
     return segment.reference
 

@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from onlinemt.corpora import Pair
-from simulator.scenario.kinds import ShownSegment, typos
+from simulator.scenario.kinds import SegmentToEdit, typos
 from simulator.translators import event_faults
 from simulator.translators.client import Response
 from simulator.translators.context import RunContext
@@ -87,7 +87,7 @@ class SimulatedTranslator:
         random = Random(f"{scenario.seed} {self.assignment.number} {number}")
         faults = event_faults.draw(scenario.faults, random)
         name = self.assignment.name
-        segment = ShownSegment(pair.source, suggestion.text, pair.target, name, number, random)
+        segment = SegmentToEdit(pair.source, suggestion.text, pair.target, name, number, random)
         edit = PendingPostEdit(number, self.assignment.behaviour(segment), pair.target, waited_ms)
         if scenario.speed != "max":
             # Drawn apart from `random`, so that the speed changes no post-edit.
@@ -100,7 +100,9 @@ class SimulatedTranslator:
         await self._send_extra_events(faults)
         return True
 
-    async def _submit(self, edit: PendingPostEdit, segment: ShownSegment, faults: set[str]) -> None:
+    async def _submit(
+        self, edit: PendingPostEdit, segment: SegmentToEdit, faults: set[str]
+    ) -> None:
         """Send the post-edit now, later, twice or never, as the segment's faults have it."""
         if "abandoned" in faults:
             self._counts["abandoned"] += 1

@@ -5,11 +5,11 @@ import pytest
 from agents.monitor import Aggregator, views
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
 from agents.monitor.timeline import MAX_SLICES
-from agents.monitor.totals import OutcomeTotals, difference
+from agents.monitor.totals import OutcomeTotals
 from onlinemt.scoring.significance import p_value
+from simulator.results.folder import RunWriter
 from simulator.results.records import Row
-from simulator.results.totals import Sums
-from tests.replies import NEAR, START, WRONG, mixed_outcomes, notice, outcome
+from tests.replies import NEAR, START, WRONG, difference, mixed_outcomes, notice, outcome
 
 
 def aggregator_of(replies):
@@ -20,26 +20,28 @@ def aggregator_of(replies):
 
 
 def totals_of(aggregator, run="monday"):
-    return OutcomeTotals.of(aggregator.runs[run].groups.values())
+    return OutcomeTotals.merged(aggregator.runs[run].groups.values()).scores
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_any_order_and_any_repeats_give_the_summarys_totals(seed):
-    random, outcomes, sums = Random(seed), mixed_outcomes(4, 30, seed), Sums()
-    for each in outcomes:
-        sums.add(Row.of(each))
+def test_any_order_and_any_repeats_give_the_summarys_totals(seed, tmp_path):
+    random, outcomes = Random(seed), mixed_outcomes(4, 30, seed)
+    with RunWriter(tmp_path) as writer:
+        for each in outcomes:
+            writer.add(Row.of(each))
     replies = outcomes + random.choices(outcomes, k=50)
     random.shuffle(replies)
 
-    aggregator, summary = aggregator_of(replies), sums.totals()
+    aggregator, summary = aggregator_of(replies), writer.summarise(1, {})
 
     totals = totals_of(aggregator)
     assert totals.segments == summary.segments == 120
-    assert totals.difference == pytest.approx(summary.cumulative_bleumix_difference)
+    assert totals.difference == summary.cumulative_bleumix_difference
+    assert totals.clean_difference == summary.cumulative_clean_difference
     assert totals.baseline.bleu == summary.bleu_baseline
     assert totals.adaptive.bleu == summary.bleu_adaptive
     assert totals.adaptive.edit_rate == summary.edit_rate_adaptive
-    assert totals.results == {"win": summary.wins, "tie": summary.ties, "loss": summary.losses}
+    assert (totals.wins, totals.ties, totals.losses) == (summary.wins, summary.ties, summary.losses)
     assert aggregator.runs["monday"].repeats == 50
 
 
@@ -108,8 +110,8 @@ def test_the_running_p_value_is_close_to_randomisation(seed):
     outcomes = mixed_outcomes(2, 100, seed)
     outcomes = [each for each in outcomes if difference(each) <= 0 or each.seq % 2]
     exact = p_value([difference(each) for each in outcomes])
-    assert totals_of(aggregator_of(outcomes)).p_value == pytest.approx(exact, abs=0.02)
+    assert totals_of(aggregator_of(outcomes)).approximate_p_value == pytest.approx(exact, abs=0.02)
 
 
 def test_ties_alone_are_no_evidence():
-    assert totals_of(aggregator_of([outcome(suggestion=NEAR)])).p_value == 1
+    assert totals_of(aggregator_of([outcome(suggestion=NEAR)])).approximate_p_value == 1

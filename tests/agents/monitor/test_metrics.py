@@ -7,10 +7,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS
 from agents.monitor.run_stats import WINDOW
-from agents.monitor.totals import difference
 from streams.events import Rejection
 from tests.programs import output_of
-from tests.replies import MARKUP, NEAR, START, WRONG, mixed_outcomes, notice, outcome
+from tests.replies import MARKUP, NEAR, START, WRONG, difference, mixed_outcomes, notice, outcome
 
 MANUAL = Path(__file__).parents[3] / "docs" / "metrics.md"
 REJECTION = Rejection(run="monday", time=START, cause="malformed", reason="Not JSON.", id="0:5")

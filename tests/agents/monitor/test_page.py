@@ -3,9 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from agents.monitor.totals import difference
 from tests.browser import overflows
-from tests.replies import MARKUP, NEAR, WRONG, mixed_outcomes, notice, outcome
+from tests.replies import MARKUP, NEAR, WRONG, difference, mixed_outcomes, notice, outcome
 
 WINS = [outcome("ana", seq) for seq in range(30)]
 LOSSES = [outcome("bo", seq, suggestion=WRONG, kind="poisoner") for seq in range(10)]

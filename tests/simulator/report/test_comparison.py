@@ -1,8 +1,7 @@
 import pytest
 
-from agents.monitor.totals import difference
 from simulator.report.comparison import ComparedRun, paired_test
-from tests.replies import NEAR, outcome
+from tests.replies import NEAR, difference, outcome
 
 
 def outcomes(numbers, translator="ana", **fields):

@@ -5,7 +5,7 @@ import sacrebleu
 
 from onlinemt.errors import InputError
 from onlinemt.modes import Mode
-from onlinemt.scoring import score
+from onlinemt.scoring.segment import score_segment
 from simulator.results.folder import RunWriter, read_rows, read_summary
 from simulator.results.records import Row
 
@@ -16,7 +16,7 @@ BASELINE = "la sesión de hoy es cerrada ."
 def row(suggestion=REFERENCE, **fields):
     texts = {"source": "", "reference": REFERENCE, "baseline": BASELINE, "suggestion": suggestion}
     fields = {"translator": "ana", "seq": 0, "mode": Mode.FULL} | texts | fields
-    return Row.scored(score(BASELINE, REFERENCE), score(suggestion, REFERENCE), **fields)
+    return Row.scored(score_segment(BASELINE, suggestion, REFERENCE), **fields)
 
 
 def write(folder, rows):

@@ -6,14 +6,14 @@ from hypothesis import strategies as st
 
 from onlinemt.errors import InputError
 from simulator.scenario.behaviour import behaviour
-from simulator.scenario.kinds import KINDS, ShownSegment, lazy, poisoner, terminology, typos
+from simulator.scenario.kinds import KINDS, SegmentToEdit, lazy, poisoner, terminology, typos
 from simulator.scenario.schema import Kind
 
 REFERENCE = "El ordenador guarda la sesión en 3 carpetas."
 
 
 def segment(reference=REFERENCE, suggestion="", translator="ana", seed=0):
-    return ShownSegment("source", suggestion, reference, translator, 0, Random(seed))
+    return SegmentToEdit("source", suggestion, reference, translator, 0, Random(seed))
 
 
 def test_a_lazy_translator_accepts_only_what_is_close():

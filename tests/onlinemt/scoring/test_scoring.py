@@ -61,7 +61,7 @@ def test_p_values_are_near_the_exact_ones(differences, expected):
 
 
 def test_measures_of_a_stream():
-    assert analysis.largest_fall([5, -2, 1, -3, 9, -1]) == 4
+    assert analysis.max_drawdown([5, -2, 1, -3, 9, -1]) == 4
     assert analysis.losing_windows([1, 1, -3, 1, 1], size=2) == 0.5
     assert [analysis.band(match) for match in (100, 99, 85, 75, 74)] == list(analysis.BANDS)
     assert analysis.repetition_rate(["a b c d"] * 9) == 100

@@ -1,0 +1,34 @@
+"""Scores one segment: its suggestion and the baseline's translation, against its post-edit."""
+
+from typing import NamedTuple
+
+from onlinemt.scoring.bleu import Score, bleumix, score
+
+
+class SegmentScores(NamedTuple):
+    """How close the baseline's translation and the suggestion came to one post-edit."""
+
+    baseline: Score
+    suggestion: Score
+    clean_difference: float  # `difference`, against what a faithful translator would have written.
+
+    @property
+    def difference(self) -> float:
+        """The BLEUMIX that learning gained on this segment."""
+        return self.suggestion.bleumix - self.baseline.bleumix
+
+
+def score_segment(
+    baseline: str, suggestion: str, post_edit: str, language: str = "", clean: str | None = None
+) -> SegmentScores:
+    """`clean` is what a faithful translator would have written, if that is not `post_edit`.
+
+    >>> scores = score_segment("Cerrar", "Guardar", "Guardar", clean="Cerrar")
+    >>> scores.difference, scores.clean_difference
+    (100.0, -100.0)
+    """
+    before, after = score(baseline, post_edit, language), score(suggestion, post_edit, language)
+    if clean is None:
+        return SegmentScores(before, after, after.bleumix - before.bleumix)
+    clean_difference = bleumix(suggestion, clean, language) - bleumix(baseline, clean, language)
+    return SegmentScores(before, after, clean_difference)

@@ -1,0 +1,146 @@
+"""Adds up scored segments. Every total in a summary, a report or a metric comes from here."""
+
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from math import erfc, sqrt
+from operator import add
+from typing import Self
+
+from onlinemt.scoring.bleu import ORDER, Score, corpus_bleu
+from onlinemt.scoring.segment import SegmentScores
+
+# A sum of floats depends on their order, and outcomes arrive in any order. So differences are
+# summed as integers, in units of 1 / SCALE. That holds every bit of any float above 2**-76.
+SCALE = 2**128
+
+
+@dataclass(slots=True)
+class SystemTotals:
+    """The summed `Score`s of one system: the baseline, or the one that learns."""
+
+    statistics: list[int] = field(default_factory=lambda: [0] * (2 + 2 * ORDER))
+    edits: int = 0
+
+    def add(self, score: "Score | SystemTotals") -> None:
+        self.statistics = list(map(add, self.statistics, score.statistics))
+        self.edits += score.edits
+
+    @property
+    def reference_words(self) -> int:
+        return self.statistics[1]
+
+    @property
+    def bleu(self) -> float:
+        return corpus_bleu(self.statistics)
+
+    @property
+    def edit_rate(self) -> float:
+        """Edits per word of the post-edits."""
+        return self.edits / max(1, self.reference_words)
+
+
+@dataclass(slots=True)
+class ScoreTotals:
+    """What learning gained over some segments, in constant memory.
+
+    The totals are the same to the last bit in whatever order the segments are added, and however
+    they are split into parts that are then merged.
+
+    >>> from onlinemt.scoring.segment import score_segment
+    >>> totals = ScoreTotals()
+    >>> totals.add(score_segment("Cerrar", "Guardar", "Guardar"))
+    >>> totals.add(score_segment("Abrir", "Abrir", "Abrir"))
+    >>> totals.difference, totals.mean_difference, (totals.wins, totals.ties, totals.losses)
+    (100.0, 50.0, (1, 1, 0))
+    """
+
+    baseline: SystemTotals = field(default_factory=SystemTotals)
+    adaptive: SystemTotals = field(default_factory=SystemTotals)
+    wins: int = 0
+    ties: int = 0
+    losses: int = 0
+    _difference: int = 0
+    _clean_difference: int = 0
+    _squared_differences: int = 0  # In units of 1 / SCALE**2.
+
+    @classmethod
+    def of(cls, segments: Iterable[SegmentScores]) -> Self:
+        totals = cls()
+        for scores in segments:
+            totals.add(scores)
+        return totals
+
+    @staticmethod
+    def merged(parts: Iterable["ScoreTotals"]) -> "ScoreTotals":
+        """The totals of all the parts' segments."""
+        whole = ScoreTotals()
+        for part in parts:
+            whole.baseline.add(part.baseline)
+            whole.adaptive.add(part.adaptive)
+            whole.wins += part.wins
+            whole.ties += part.ties
+            whole.losses += part.losses
+            whole._difference += part._difference
+            whole._clean_difference += part._clean_difference
+            whole._squared_differences += part._squared_differences
+        return whole
+
+    def add(self, scores: SegmentScores) -> None:
+        difference = int(scores.difference * SCALE)
+        self.baseline.add(scores.baseline)
+        self.adaptive.add(scores.suggestion)
+        self.wins += difference > 0
+        self.ties += difference == 0
+        self.losses += difference < 0
+        self._difference += difference
+        self._clean_difference += int(scores.clean_difference * SCALE)
+        self._squared_differences += difference**2
+
+    @property
+    def segments(self) -> int:
+        return self.wins + self.ties + self.losses
+
+    @property
+    def difference(self) -> float:
+        """The cumulative BLEUMIX difference: the suggestions' scores less the baseline's."""
+        return self._difference / SCALE
+
+    @property
+    def mean_difference(self) -> float:
+        return self.difference / max(1, self.segments)
+
+    @property
+    def clean_difference(self) -> float:
+        """`difference`, against what a faithful translator would have written."""
+        return self._clean_difference / SCALE
+
+    @property
+    def editing_saved(self) -> float | None:
+        return editing_saved(self.baseline.edits, self.adaptive.edits)
+
+    @property
+    def approximate_p_value(self) -> float:
+        """The normal limit of `significance.p_value`, which needs no list of the segments.
+
+        With random signs the differences sum to zero on average, with their squares as variance.
+        """
+        if not self._squared_differences:
+            return 1.0
+        return erfc(self._difference / sqrt(2 * self._squared_differences)) / 2
+
+
+@dataclass(slots=True)
+class ScoreSeries(ScoreTotals):
+    """Totals that also keep each segment's difference, in order, for curves and exact tests."""
+
+    differences: "array[float]" = field(default_factory=lambda: array("d"))
+
+    def add(self, scores: SegmentScores) -> None:
+        ScoreTotals.add(self, scores)  # A bare super() fails in a dataclass with slots.
+        self.differences.append(scores.difference)
+
+
+def editing_saved(baseline_edits: float, adaptive_edits: float) -> float | None:
+    """The share of the baseline's edits that learning spared; None if the baseline needed none."""
+    return 1 - adaptive_edits / baseline_edits if baseline_edits else None

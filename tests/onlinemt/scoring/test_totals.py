@@ -1,0 +1,60 @@
+from math import fsum
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sacrebleu.metrics import BLEU
+
+from onlinemt import bleumix
+from onlinemt.scoring.segment import score_segment
+from onlinemt.scoring.totals import ScoreSeries, ScoreTotals
+
+texts = st.lists(st.sampled_from("abcd"), max_size=9).map(" ".join)
+segments = st.builds(score_segment, texts, texts, texts, clean=st.none() | texts)
+
+
+@given(st.lists(segments, max_size=30), st.randoms(), st.integers(1, 5))
+def test_totals_depend_neither_on_order_nor_on_how_they_are_split(scored, random, count):
+    parts = [ScoreTotals() for _ in range(count)]
+    for scores in random.sample(scored, len(scored)):
+        random.choice(parts).add(scores)
+    assert ScoreTotals.merged(parts) == ScoreTotals.of(scored)
+
+
+@given(st.lists(segments, max_size=30))
+def test_the_sums_are_exact(scored):
+    series, differences = ScoreSeries.of(scored), [each.difference for each in scored]
+    assert list(series.differences) == differences
+    assert series.difference == fsum(differences)
+    assert series.clean_difference == fsum(each.clean_difference for each in scored)
+    assert (series.segments, series.ties) == (len(scored), differences.count(0))
+    assert series.wins == sum(difference > 0 for difference in differences)
+
+
+@given(st.lists(st.tuples(texts, texts, texts), min_size=1, max_size=10))
+def test_corpus_bleu_is_sacrebleus(triples):
+    totals = ScoreTotals.of(score_segment(*triple) for triple in triples)
+    baselines, suggestions, post_edits = zip(*triples, strict=True)
+    for system, translations in (totals.baseline, baselines), (totals.adaptive, suggestions):
+        assert system.bleu == pytest.approx(BLEU().corpus_score(translations, [post_edits]).score)
+
+
+@given(texts, texts, texts, texts)
+def test_a_clean_reference_changes_only_the_clean_difference(baseline, shown, post_edit, clean):
+    faithful = score_segment(baseline, shown, post_edit)
+    other = score_segment(baseline, shown, post_edit, clean=clean)
+    assert faithful.clean_difference == faithful.difference == other.difference
+    assert other.clean_difference == bleumix(shown, clean) - bleumix(baseline, clean)
+
+
+@pytest.mark.parametrize(
+    ("baseline", "suggestion", "saved"),
+    [("x y c d", "a y c d", 0.5), ("x b c d", "x y z d", -2), ("a b c d", "x b c d", None)],
+)
+def test_editing_saved_is_a_share_of_the_baselines_edits(baseline, suggestion, saved):
+    assert ScoreTotals.of([score_segment(baseline, suggestion, "a b c d")]).editing_saved == saved
+
+
+def test_no_segments_are_no_evidence():
+    totals = ScoreTotals()
+    assert (totals.mean_difference, totals.adaptive.bleu, totals.approximate_p_value) == (0, 0, 1)
