@@ -12,6 +12,13 @@ SOURCE = "The sitting is closed."
 RIGHT, NEAR, WRONG = "Se levanta la sesión.", "Se cierra la sesión.", "El sentado es cerrado."
 MARKUP = '<script>alert(1)</script><img src=x onerror="alert(2)">'
 
+# What an outcome of each learner reports, and the tiles that the live page and a report then have.
+LEARNER_TILES = [
+    ({"phrases_added": 3, "step": 0.1}, ["Phrase pairs learned"]),
+    ({"phrases_added": 0, "step": 0.1}, ["Weight updates"]),
+    ({"phrases_added": 0, "step": 0.0}, []),
+]
+
 score = cache(scoring.score)
 
 

@@ -8,7 +8,7 @@ from math import inf
 
 from agents.monitor.latency import Histogram
 from agents.monitor.run_stats import ACTIVE_SECONDS, RunStats
-from streams.events import Notice, Outcome, Rejection, Reply, Suggestion
+from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
 
 # Limits of our choice, which bound the monitor's memory and its number of series.
 MAX_RUNS = 20
@@ -41,7 +41,7 @@ class Aggregator:
         if reply.time <= self._dropped.get(reply.run, -inf):
             return False  # Counting it would bring back only a part of a dropped run.
         run = self._run_of(reply)
-        if isinstance(reply, Suggestion | Outcome):
+        if isinstance(reply, SuggestionReply | Outcome):
             fresh = self._is_new_answer(run, reply)
         else:
             fresh = self._is_new(reply)
@@ -94,7 +94,7 @@ class Aggregator:
         if len(self._dropped) > MAX_DROPPED:
             self._dropped.popitem(last=False)
 
-    def _is_new_answer(self, run: RunStats, reply: Suggestion | Outcome) -> bool:
+    def _is_new_answer(self, run: RunStats, reply: SuggestionReply | Outcome) -> bool:
         translator = run.translator(reply)
         translator.active_at = max(translator.active_at, reply.time)
         if reply.id:  # The agent numbered the event, and starts again if its profile is deleted.

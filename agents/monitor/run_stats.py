@@ -7,7 +7,7 @@ from agents.monitor.latency import Histogram, QuantileSketch
 from agents.monitor.timeline import Group, Timeline
 from agents.monitor.totals import OutcomeTotals, scores_of
 from agents.monitor.translator_stats import TranslatorStats
-from streams.events import Notice, Outcome, Rejection, Suggestion
+from streams.events import Notice, Outcome, Rejection, SuggestionReply
 
 WINDOW = 100  # Segments in the windowed difference.
 ACTIVE_SECONDS = 300  # People rarely take longer over a segment.
@@ -55,7 +55,7 @@ class RunStats:
             return 0
         return sum(now - each.active_at < ACTIVE_SECONDS for each in self.translators.values())
 
-    def translator(self, reply: Suggestion | Outcome) -> TranslatorStats:
+    def translator(self, reply: SuggestionReply | Outcome) -> TranslatorStats:
         key = (reply.profile, reply.translator)
         if key not in self.translators:
             self.translators[key] = TranslatorStats(*key)

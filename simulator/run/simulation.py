@@ -22,10 +22,10 @@ from simulator.translators.context import RunContext
 from simulator.translators.load import ClosedLoad, OpenLoad, timed_stages
 from simulator.translators.translator import SimulatedTranslator
 from simulator.translators.workload import Workload
-from streams.events import Notice, Outcome, Rejection, Reply, Suggestion
+from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
 from streams.transport import Transport
 
-ALONE = Share()
+ALONE = Share()  # A run that one process plays whole.
 LAG_SECONDS = 1  # Between two readings of the consumer lag.
 # Timeouts of our choice. The second must outlast a broker's restart and a rebalance.
 DRAIN_SECONDS = 30
@@ -47,11 +47,12 @@ class Simulator:
         self.stages = timed_stages(self.scenario)
         self.clock = RunClock(self.stages[-1].end if self.stages else inf)
         recorded = workload.assignments if share.is_leader else self.assignments
-        names = (
-            [assignment.name for assignment in recorded],
-            [assignment.name for assignment in self.assignments],
+        self.recorder = Recorder(
+            writer,
+            self.clock,
+            recorded=[each.name for each in recorded],
+            played=[each.name for each in self.assignments],
         )
-        self.recorder = Recorder(writer, self.clock, *names)
         self.saturation = SaturationDetector()
         self.counts: Counter[str] = Counter()
         self.latencies = array("d")
@@ -70,9 +71,8 @@ class Simulator:
         """Play to the end. `observe` sees each reply of this run."""
         self._transport = transport
         self._client = AgentClient(transport)
-        self._coordinator = ShareCoordinator(
-            self.share, self.workload.fingerprint(self.share.parts), transport
-        )
+        plan = self.workload.fingerprint(self.share.parts)
+        self._coordinator = ShareCoordinator(self.share, plan, transport)
         async with in_background(self._listen(observe), self._coordinator.send_heartbeats()):
             self.run = await self._coordinator.join(self.run)
             self.clock.start()
@@ -110,9 +110,7 @@ class Simulator:
             notice=self._notice,
             wait_for_fault=injector.wait_for_fault,
         )
-        translators = (
-            SimulatedTranslator(assignment, context).work() for assignment in self.assignments
-        )
+        translators = (SimulatedTranslator(each, context).work() for each in self.assignments)
         await run_all(injector.run(self._inject), *translators)
         self.counts["missed"] += load.missed()
 
@@ -123,7 +121,8 @@ class Simulator:
 
         def awaited() -> int:
             outcomes = self.counts["scored"] - self.recorder.totals.segments
-            return max(0, outcomes) + max(0, invalid - self.recorder.counts["rejected"])
+            rejected = self.recorder.counts["rejected"] - self.recorder.counts["errors"]
+            return max(0, outcomes) + max(0, invalid - rejected)
 
         while awaited() and self.clock.now() < deadline:
             await asyncio.sleep(0.05)
@@ -137,7 +136,7 @@ class Simulator:
             elif reply.run == self.run or (isinstance(reply, Notice) and not reply.run):
                 observe(reply)
                 self.recorder.observe(reply)
-                if isinstance(reply, Suggestion | Outcome | Rejection):
+                if isinstance(reply, SuggestionReply | Outcome | Rejection):
                     self._client.deliver(reply)
 
     async def _watch_lag(self) -> None:

@@ -3,10 +3,10 @@
 import asyncio
 import time
 
-from streams.events import Outcome, PostEdit, Rejection, Request, Suggestion
+from streams.events import Outcome, PostEdit, Rejection, Request, SuggestionReply
 from streams.transport import Transport
 
-Response = Suggestion | Outcome | Rejection
+Response = SuggestionReply | Outcome | Rejection
 
 
 class AgentClient:

@@ -14,7 +14,7 @@ from simulator.translators.context import RunContext
 from simulator.translators.think_time import think_seconds
 from simulator.translators.workload import Assignment
 from streams.commands import Forget
-from streams.events import Outcome, PostEdit, Request, SessionEnd, SessionStart, Suggestion
+from streams.events import Outcome, PostEdit, Request, SessionEnd, SessionStart, SuggestionReply
 from streams.limits import MAX_DOCUMENT_CHARACTERS
 
 
@@ -75,11 +75,11 @@ class SimulatedTranslator:
         """Request, think and post-edit. False if the run's time was up first."""
         scenario, clock = self.context.scenario, self.context.clock
         await self._ensure_session(pair.document)
-        asked = planned if self.context.scenario.is_open else clock.now()
+        asked = planned if scenario.is_open else clock.now()
         self._counts["requests"] += 1
         reply = await self._send(Request(**self._header(), segment=number, source=pair.source))
         suggestion = await reply
-        if not isinstance(suggestion, Suggestion):
+        if not isinstance(suggestion, SuggestionReply):
             return True  # A rejection, which the recorder counts as an error.
         waited_ms = (clock.now() - asked) * 1000
         self.context.latencies.append(waited_ms)

@@ -48,9 +48,8 @@ class Workload:
             path: self._shard(list(Corpus(Path(path), *languages)), path) for path in domains
         }
         self._behaviours = [behaviour(kind) for kind in scenario.kinds]
-        self._kind_indices = apportion(
-            [kind.share for kind in scenario.kinds], scenario.translator_count
-        )
+        shares = [kind.share for kind in scenario.kinds]
+        self._kind_indices = apportion(shares, scenario.translator_count)
         self.assignments = [self._assignment(number) for number in range(scenario.translator_count)]
 
     def count_reused(self, played_elsewhere: Mapping[str, int]) -> int:
@@ -59,11 +58,12 @@ class Workload:
         `played_elsewhere` gives the number of segments of each translator in another process.
         """
         for assignment in self.assignments:
+            # Skipping over those pairs marks them as handed out.
             deque(islice(assignment.pairs, played_elsewhere.get(assignment.name, 0)), maxlen=0)
         return sum(corpus.reused for corpus in (self._corpus, *self._domains.values()))
 
     def fingerprint(self, parts: int) -> str:
-        """Equal in processes that would play the same run. Paths may differ between machines."""
+        """A hash that is equal in processes that would play the same run, whatever their paths."""
         kinds = [(kind.label, kind.share, kind.options) for kind in self.scenario.kinds]
         plan = (replace(self.scenario, kinds=()), kinds, self._corpus.pairs, parts)
         return hashlib.sha256(msgspec.json.encode(plan)).hexdigest()

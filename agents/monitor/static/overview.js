@@ -84,6 +84,12 @@ function showLoad(run, axis) {
   else fill(byId("lag"), workers, figure(run.lag));
 }
 
+/** Only what this run's learner has: a neural one has no phrase pairs, a prompted one no weights. */
+function updateTiles({ phrases_added: pairs, updates }) {
+  if (pairs) return [["Phrase pairs learned", fixed(pairs), counted(updates, "weight update")]];
+  return updates ? [["Weight updates", fixed(updates), "post-edits that moved weights"]] : [];
+}
+
 function showTiles({ totals, ...run }) {
   const [wins, ties, losses] = totals.results;
   const change = (pair, format) => pair.map((value) => format(value)).join(" → ");
@@ -91,7 +97,7 @@ function showTiles({ totals, ...run }) {
     ["Corpus BLEU", change(totals.bleu, (bleu) => fixed(bleu, 1)), "baseline → adaptive"],
     ["Edit rate", change(totals.edit_rate, percent), "edits per word"],
     ["Wins", fixed(wins), `${fixed(ties)} tied, ${fixed(losses)} lost`],
-    ["Phrase pairs learned", fixed(totals.phrases_added), counted(totals.updates, "PA update")],
+    ...updateTiles(totals),
     ["Translators", fixed(run.translators), `${fixed(run.active)} active`],
     ["Events rejected", fixed(run.rejected), `${counted(run.duplicates, "duplicate")} dropped`],
   ];

@@ -4,7 +4,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser import overflows
-from tests.replies import MARKUP, NEAR, WRONG, difference, mixed_outcomes, notice, outcome
+from tests.replies import (
+    LEARNER_TILES,
+    MARKUP,
+    NEAR,
+    WRONG,
+    difference,
+    mixed_outcomes,
+    notice,
+    outcome,
+)
 
 WINS = [outcome("ana", seq) for seq in range(30)]
 LOSSES = [outcome("bo", seq, suggestion=WRONG, kind="poisoner") for seq in range(10)]
@@ -73,6 +82,15 @@ def test_it_does_not_flatter(site, page, suggestion, verdict):
     site.feed(outcome(seq=n, suggestion=suggestion) for n in range(30))
     page.goto(site.url)
     expect(page.locator("#verdict")).to_have_text(verdict)
+
+
+@pytest.mark.parametrize(("fields", "tiles"), LEARNER_TILES)
+def test_it_shows_only_the_updates_that_the_learner_has(site, page, fields, tiles):
+    site.start()
+    site.feed([outcome(**fields)])
+    page.goto(site.url)
+    titles = ["Corpus BLEU", "Edit rate", "Wins", *tiles, "Translators", "Events rejected"]
+    expect(page.locator("#tiles dt")).to_have_text(titles)
 
 
 def test_a_reload_shows_the_whole_history_and_the_same_translator(live):

@@ -10,7 +10,7 @@ from simulator.report import plot_blocks, write_report
 from simulator.results.folder import read_rows
 from simulator.results.records import ThresholdCheck, TimedNotice
 from tests.browser import overflows
-from tests.replies import MARKUP, NEAR, RIGHT, WRONG, mixed_outcomes, outcome
+from tests.replies import LEARNER_TILES, MARKUP, NEAR, RIGHT, WRONG, mixed_outcomes, outcome
 
 BLOCKS = [
     outcome(f"block-{block}", seq, mode=mode, suggestion=suggestion)
@@ -84,6 +84,12 @@ def test_trouble_comes_first_and_translators_worst_first(write_run):
         "Documents were reused.",
     ]
     assert [row[0] for row in cells(page.get_element_by_id("translators"))] == ["bo", "ana"]
+
+
+@pytest.mark.parametrize(("fields", "tiles"), LEARNER_TILES)
+def test_it_shows_only_the_updates_that_the_learner_has(write_run, fields, tiles):
+    (shown,) = report(write_run([outcome(**fields)])).find_class("tiles")
+    assert [words(title) for title in shown.iterfind(".//dt")][3:] == ["Wins", *tiles]
 
 
 def test_its_size_does_not_grow_with_the_translators(write_run):
