@@ -4,6 +4,7 @@ Numba keys its cache by the time and size of a kernel's own file. It then recomp
 for a changed comment, and misses a change in a constant or a kernel from another file.
 """
 
+import dis
 import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -52,7 +53,8 @@ def _describe(value: Any, function: Any = None) -> Iterator[str]:
     """What Numba compiles into a kernel about `value`. Code is looked up in its `function`."""
     if isinstance(value, CodeType) and function:
         yield repr((value.co_code, value.co_names, function.__defaults__))
-        used = [function.__globals__.get(name) for name in value.co_names]
+        loads = (each for each in dis.get_instructions(value) if each.opname == "LOAD_GLOBAL")
+        used = [function.__globals__.get(each.argval) for each in loads]
         modules = [vars(each) for each in used if isinstance(each, ModuleType)]
         used += [module.get(name) for module in modules for name in value.co_names]
         for each in *value.co_consts, *used:

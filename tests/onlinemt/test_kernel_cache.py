@@ -23,8 +23,12 @@ from callee import Point, scaled
 from onlinemt.kernels import kernel
 
 @kernel
+def x(point):
+    return point.x  # An attribute with a kernel's name is no call of that kernel.
+
+@kernel
 def by_call(point: Point):
-    return scaled(point.x)
+    return scaled(x(point))
 
 @kernel
 def by_constant(point):
