@@ -1,66 +1,168 @@
-"""Brings tags, placeholders and URLs through an engine that would garble them.
+"""Brings tags, placeholders, URLs and unknown characters through an engine that would garble them.
 
 Each is replaced by a number that the source lacks, for engines copy numbers well.
 """
 
-import re
+import unicodedata
+from collections.abc import Callable, Iterator
 from itertools import count
+from typing import NamedTuple
+
+import regex
 
 from onlinemt.engines.interface import Candidate
-from onlinemt.text.tokens import CODE, GLUE, SLOTS, TAG, detokenize, tokenize
+from onlinemt.text.tokens import CODE, ESCAPED_GLUE, GLUE, NUMBER, SLOTS, TAG, YEAR, tokenize
 
 FIRST_MASK = 71
 LOSS = 10.0  # What a candidate's score loses for each mask that it drops or repeats.
+# What an engine may take for the inside of one number, if it stands between two.
+WITHIN_NUMBER = regex.compile(r"\s*|[.,:/\-]")
+SPACED_LETTER = regex.compile(r"[\p{Cased}\d]")
+OPENING_TAG = regex.compile(r".*<[^/<>][^<>]*>|.*\n", regex.DOTALL)
+CLOSING_TAG = regex.compile(r"</|\n")
+
+
+class Span(NamedTuple):
+    kind: str  # A token's word or slot.
+    start: int
+    end: int
+
+
+class Hidden(NamedTuple):
+    """What a mask stands for."""
+
+    text: str
+    is_ordered: bool  # Tags and unnamed placeholders must keep their order.
+    joins_left: bool  # Whether it is written without a space on that side.
+    joins_right: bool
+    place: float  # From 0 at the source's start to 1 at its end.
+
+
+def located(text: str) -> Iterator[Span]:
+    """The tokens of a text in NFC."""
+    end = 0
+    for word, form in zip(*tokenize(text), strict=True):
+        written = form.replace(GLUE, "").replace(ESCAPED_GLUE, GLUE)
+        start = text.replace(ESCAPED_GLUE, GLUE).index(written, end)
+        end = start + len(written)
+        yield Span(word, start, end)
+
+
+def has_words(text: str) -> bool:
+    return any(word not in SLOTS and any(map(str.isalpha, word)) for word in tokenize(text).words)
 
 
 class Masked:
-    """
+    """A source as an engine should read it. `lacks` says which other tokens it cannot read.
+
     >>> masked = Masked("Save <b>%s</b>.")
     >>> masked.text
     'Save 71.'
     >>> masked.restore([Candidate("Guardar 71.", 0.0)])[0].text
     'Guardar <b>%s</b>.'
+    >>> masked.hide("Guarde <b>%s</b> ya.")
+    'Guarde 71 ya.'
     """
 
-    def __init__(self, source: str) -> None:
-        words, forms = tokenize(source)
-        self.has_words = any(w not in SLOTS and any(map(str.isalpha, w)) for w in words)
+    def __init__(self, source: str, lacks: Callable[[str], bool] = lambda _: False) -> None:
+        source = unicodedata.normalize("NFC", source).strip()
         masks = (mask for mask in map(str, count(FIRST_MASK)) if mask not in source)
-        self._hidden: dict[str, list[str]] = {}  # Each mask stands for a run of forms.
-        self._tags: list[str] = []  # The masks that must keep their order.
-        shown: list[str] = []
-        for i, (word, form) in enumerate(zip(words, forms, strict=True)):
-            if word not in (TAG, CODE):
-                shown.append(form)
-                continue
-            if i == 0 or words[i - 1] not in (TAG, CODE):
-                shown.append(next(masks))
-            self._hidden.setdefault(shown[-1], []).append(form)
-            if word == TAG and shown[-1] not in self._tags:
-                self._tags.append(shown[-1])
-        self._places = {mask: shown.index(mask) / max(1, len(shown) - 1) for mask in self._hidden}
-        self.text = detokenize(shown) if self._hidden else source
+        runs = dict(zip(masks, _runs(source, lacks), strict=False))
+        self._hidden = {mask: _hidden(source, run) for mask, run in runs.items()}
+        self.text = _replaced(source, {run: mask for mask, run in runs.items()})
+        self.has_words = has_words(self.text)
+
+    def hide(self, translation: str) -> str:
+        """A translation as the engine would have had to write it.
+
+        Tags and code that differ from the source's take the masks that are left, or are dropped.
+        """
+        text = unicodedata.normalize("NFC", translation).strip()
+        tokens, masks = list(located(text)), dict[Span, str]()
+        starts, ends = {token.start for token in tokens}, {token.end for token in tokens}
+        for mask, hidden in sorted(self._hidden.items(), key=lambda item: -len(item[1].text)):
+            pattern = r"\s*".join(map(regex.escape, hidden.text.split())) or "\n+"
+            for start, end in (found.span() for found in regex.finditer(pattern, text)):
+                is_free = all(end <= other.start or other.end <= start for other in masks)
+                if is_free and start in starts and end in ends:
+                    masks[Span("", start, end)] = mask
+                    break
+        rest = list(text)
+        for _, start, end in masks:
+            rest[start:end] = "_" * (end - start)
+        left = (mask for mask in self._hidden if mask not in set(masks.values()))
+        others = {run: next(left, "") for run in _runs("".join(rest), lambda _: False)}
+        apart = {
+            run: mask
+            for run, mask in masks.items()
+            if all(run.end <= other.start or other.end <= run.start for other in others)
+        }
+        return _replaced(text, apart | others)
 
     def restore(self, candidates: list[Candidate]) -> list[Candidate]:
+        """Each with everything back exactly once, and best first."""
         if not self._hidden:
             return candidates
         return sorted(map(self._restore, candidates), key=lambda candidate: -candidate.score)
 
     def _restore(self, candidate: Candidate) -> Candidate:
-        spaced = re.sub(rf"(?<!\d)({'|'.join(self._hidden)})(?!\d)", r"{\1}", candidate.text)
-        forms, faults = [], 0
-        marks = {f"{{{mask}}}": mask for mask in self._hidden}
-        for form in tokenize(spaced).forms:
-            mask = marks.get(form.strip(GLUE))
-            if mask and mask in forms:
-                faults += 1
-            else:
-                forms.append(mask or form)
-        for mask, place in self._places.items():
-            if mask not in forms:
-                forms.insert(round(place * len(forms)), mask)
-                faults += 1
-        tags = iter(self._tags)
-        ordered = (next(tags) if form in self._tags else form for form in forms)
-        text = detokenize([each for form in ordered for each in self._hidden.get(form, [form])])
-        return Candidate(text, candidate.score - LOSS * faults)
+        pattern = regex.compile(rf"(?<![0-9])({'|'.join(self._hidden)})(?![0-9])")
+        text, faults = candidate.text, 0
+        for mask, hidden in self._hidden.items():
+            found = [each for each in pattern.finditer(text) if each[0] == mask]
+            faults += abs(len(found) - 1)
+            for repeat in reversed(found[1:]):
+                text = f"{text[: repeat.start()].rstrip()} {text[repeat.end() :].lstrip()}"
+            if not found:
+                words = text.split()
+                words.insert(round(hidden.place * len(words)), mask)
+                text = " ".join(words)
+        parts = pattern.split(text.strip())
+        ordered = (hidden for hidden in self._hidden.values() if hidden.is_ordered)
+        for k in range(1, len(parts), 2):
+            hidden = self._hidden[parts[k]]
+            hidden = next(ordered) if hidden.is_ordered else hidden
+            parts[k] = hidden.text
+            if hidden.joins_left:
+                parts[k - 1] = parts[k - 1].rstrip()
+            if hidden.joins_right:
+                parts[k + 1] = parts[k + 1].lstrip()
+        return Candidate("".join(parts), candidate.score - LOSS * faults)
+
+
+def _runs(text: str, lacks: Callable[[str], bool]) -> list[Span]:
+    """What must be hidden, with any numbers next to it, which would run together with its mask."""
+    runs: list[Span] = []
+    for kind, start, end in located(text):
+        if kind not in (TAG, CODE) and lacks(text[start:end]):
+            kind = CODE
+        if kind not in SLOTS:
+            continue
+        if runs and WITHIN_NUMBER.fullmatch(text, runs[-1].end, start):
+            last = runs.pop()
+            kind, start = min(kind, last.kind, key=(TAG, CODE, NUMBER, YEAR).index), last.start
+        runs.append(Span(kind, start, end))
+    return [run for run in runs if run.kind in (TAG, CODE)]
+
+
+def _hidden(source: str, run: Span) -> Hidden:
+    text = source[run.start : run.end]
+    before, after = source[: run.start][-1:], source[run.end :][:1]
+    closes = CLOSING_TAG.match(text) and before.strip()
+    opens = OPENING_TAG.fullmatch(text) and after.strip()
+    return Hidden(
+        text,
+        is_ordered=run.kind == TAG,
+        joins_left=bool(closes or SPACED_LETTER.match(before)),
+        joins_right=bool(opens or SPACED_LETTER.match(after)),
+        place=run.start / max(1, len(source) - len(text)),
+    )
+
+
+def _replaced(text: str, masks: dict[Span, str]) -> str:
+    """Each mask is a word of its own."""
+    for run in sorted(masks, key=lambda run: -run.start):
+        before, after = text[: run.start], text[run.end :]
+        left, right = (" " * side.isalnum() for side in (before[-1:], after[:1]))
+        text = before + left + masks[run] + right + after
+    return " ".join(text.split()) if masks else text

@@ -1,142 +1,180 @@
-"""Hugging Face translation models, run by CTranslate2."""
+"""The engine `huggingface:MODEL`: an encoder-decoder model whose search a learner can steer."""
 
-import re
-import shutil
-import tempfile
-from importlib.util import find_spec
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import NamedTuple
 
-from platformdirs import user_cache_path
-from xxhash import xxh3_64_hexdigest
+import msgspec
+import numpy as np
 
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.masking import Masked
 from onlinemt.errors import InputError
-from onlinemt.languages import primary
+from onlinemt.languages import WITHOUT_SPACES, primary
+from onlinemt.neural import cache, sentences, subwords
+from onlinemt.neural.description import DESCRIPTION, Description
+from onlinemt.neural.int8 import weights_file
+from onlinemt.neural.int8.transformer import Int8Network
+from onlinemt.neural.languages import Direction
+from onlinemt.neural.network import Network, Output, Tokens
+from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
+from onlinemt.neural.settings import EngineSettings
+from onlinemt.neural.vocabulary import Vocabulary
 
-USAGE = "huggingface:MODEL[,beam=N][,threads=N][,prefix=TEXT]"
-ARGUMENT = re.compile(
-    r"(?P<name>[^,]+)(?:,beam=(?P<beam>[1-9]\d?)|,threads=(?P<threads>[1-9]\d?))*"
-    r"(?:,prefix=(?P<prefix>.*))?"
-)
-BEAM = 8
-MOST_SUBWORDS = 200  # A longer source is translated in halves.
-BREAKS = (r"(?<=[.?!。？！])\s*(?=\w)(?<![.?!])", r"(?<=[,;:])\s", r"\s", r"(?<=.)(?=.)")
+MOST_SUBWORDS = 200  # A longer sentence is translated in halves, so that 512 positions suffice.
+BASELINES_CACHED = 1_000  # Sentences. A baseline is asked for soon after its suggestion.
+SENTENCES_IN_BATCH = 8  # Bounds the memory that a very long segment takes.
+
+
+class SourceSentence(NamedTuple):
+    masked: Masked
+    tokens: Tokens  # With the task's prefix and the special tokens.
+
+    @property
+    def text(self) -> str:
+        """As the model reads it."""
+        return self.masked.text
+
+
+class SentencePair(NamedTuple):
+    source: SourceSentence
+    text: str  # The post-edit, with the source's masks.
+    target: list[int]  # Its tokens, and the end token.
+
+
+Hooks = Callable[[SourceSentence], Hook | None]
 
 
 class HuggingFace:
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
-        if not (given := ARGUMENT.fullmatch(argument)):
-            raise InputError(f"Write the engine as {USAGE}, with numbers from 1 to 99.")
-        if not all(map(find_spec, ("ctranslate2", "transformers", "torch"))):
-            raise InputError("The engine huggingface needs an extra: pip install '.[neural]'")
-        import ctranslate2
-        import transformers
-
-        name, self._beam = given["name"], int(given["beam"] or BEAM)
+        settings = EngineSettings.parse(argument)
         try:
-            config = transformers.AutoConfig.from_pretrained(name)
-            self._prefix = given["prefix"]
-            if self._prefix is None:
-                self._prefix = _task_prefix(name, config, source_language, target_language)
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-            _check_direction(name, self._tokenizer, source_language, target_language)
-            folder = _converted(name, config)
+            folder = cache.converted(settings.name, settings.revision)
+            model = msgspec.json.decode((folder / DESCRIPTION).read_bytes(), type=Description)
+            direction = Direction(settings.name, model, source_language, target_language)
+            sides = [Vocabulary(side, model) for side in subwords.read(folder)]
+            self._source_vocabulary, self.vocabulary = sides
+            self._frame = direction.frame(self._source_vocabulary, settings.prefix)
+            self._network = _network(settings, model, folder)
         except InputError:
             raise
         except (OSError, ValueError) as error:
-            raise InputError(f"Cannot load {name}: {str(error).splitlines()[0]}") from None
-        threads = int(given["threads"] or 1)
-        self._translator = ctranslate2.Translator(str(folder), intra_threads=threads)
+            raise InputError(f"Cannot load {settings.name}: {str(error).splitlines()[0]}") from None
+        self.beam, self.width, self._positions = settings.beam, model.width, model.positions
+        self._source_language, self._target_language = source_language, target_language
+        start = self._frame.before_target
+        self._search = BeamSearch(self._network, self.vocabulary, start, model.positions)
+        self._baselines: OrderedDict[Tokens, list[Hypothesis]] = OrderedDict()
+        self._lock = Lock()
 
-    def translate(self, source: str, size: int) -> list[Candidate]:
-        masked = Masked(source)
-        found = self._search(masked.text) if masked.has_words else [Candidate(masked.text, 0.0)]
-        return masked.restore(found)[:size]
-
-    def _search(self, source: str) -> list[Candidate]:
-        tokenizer = self._tokenizer
-        if len(tokenizer.tokenize(source)) > MOST_SUBWORDS:
-            halves = zip(*map(self._search, _halves(source)), strict=False)
-            return [Candidate(f"{a.text} {b.text}", a.score + b.score) for a, b in halves]
-        subwords = tokenizer.convert_ids_to_tokens(tokenizer.encode(self._prefix + source))
-        (result,) = self._translator.translate_batch(
-            [subwords],
-            beam_size=self._beam,
-            num_hypotheses=self._beam,
-            max_decoding_length=min(2 * len(subwords) + 20, 2 * MOST_SUBWORDS + 100),
-            disable_unk=True,
-            return_scores=True,
+    def translate(self, source: str, size: int, hooks: Hooks | None = None) -> list[Candidate]:
+        """Scored translations, best first. `hooks` gives the hook for each sentence's search."""
+        parts = self._parts(source)
+        read = [self._read(part) for part in parts]
+        jobs = [Job(s.tokens, hooks(s) if hooks else None) for s in read if s.masked.has_words]
+        found = (
+            hypotheses
+            for first in range(0, len(jobs), SENTENCES_IN_BATCH)
+            for hypotheses in self._with_baselines(jobs[first : first + SENTENCES_IN_BATCH])
         )
-        length = len(result.hypotheses[0]) + 1  # The search ranks by the mean over subwords.
-        return [
-            Candidate(self._text(found), score * length)
-            for found, score in zip(result.hypotheses, result.scores, strict=True)
-        ]
+        whole, gap = [Candidate("", 0.0)], ""
+        for part, sentence in zip(parts, read, strict=True):
+            own = [Candidate(part.strip(), 0.0)]
+            if sentence.masked.has_words:
+                own = sentence.masked.restore(self._candidates(next(found)))
+            joined = (
+                Candidate(a.text + gap + b.text, a.score + b.score) for a in whole for b in own
+            )
+            whole = sorted(joined, key=lambda each: -each.score)[: min(size, self.beam)]
+            gap = self._gap_after(part)
+        return whole
 
-    def _text(self, subwords: list[str]) -> str:
-        numbers = self._tokenizer.convert_tokens_to_ids(subwords)
-        text = self._tokenizer.decode(
-            numbers, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
-        return str(text)  # Its annotation also allows a list, which only a batch gives.
+    def sentences(self, source: str) -> list[SourceSentence]:
+        """What the model is given to translate."""
+        return [each for each in map(self._read, self._parts(source)) if each.masked.has_words]
+
+    def pairs(self, source: str, post_edit: str) -> list[SentencePair]:
+        """Sentence by sentence if both have as many, or else whole. None is too long to force."""
+        sources = sentences.split(source, self._source_language)
+        targets = sentences.split(post_edit, self._target_language)
+        if len(sources) != len(targets):
+            sources, targets = [source], [post_edit]
+        pairs = []
+        for sentence, written in zip(map(self._read, sources), targets, strict=True):
+            text = sentence.masked.hide(written)
+            target = [*self.vocabulary.encode(text), self.vocabulary.end]
+            longest = max(len(sentence.tokens), len(self._frame.before_target) + len(target))
+            if sentence.masked.has_words and len(target) > 1 and longest <= self._positions:
+                pairs.append(SentencePair(sentence, text, target))
+        return pairs
+
+    def force(self, source: Tokens, target: Sequence[int]) -> Output:
+        """The state and the logits before each token of the target."""
+        start = self._frame.before_target
+        inputs = self.vocabulary.as_inputs(np.array([*start, *target[:-1]]))
+        states, logits = self._network.force(source, tuple(inputs.tolist()))
+        return Output(states[len(start) - 1 :], self.vocabulary.complete(logits[len(start) - 1 :]))
+
+    def search(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
+        """Each job's hypotheses, best first."""
+        return self._search(jobs, self.beam)
+
+    def _with_baselines(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
+        """`search`, which also finds and keeps each source's baseline while that is cheap."""
+        with self._lock:
+            known = {job.source: self._baselines.get(job.source) for job in jobs}
+        new = [source for source, baseline in known.items() if baseline is None]
+        found = iter(self.search([*map(Job, new), *(job for job in jobs if job.hook)]))
+        baselines = {source: baseline or next(found) for source, baseline in known.items()}
+        with self._lock:
+            self._baselines.update(baselines)
+            while len(self._baselines) > BASELINES_CACHED:
+                self._baselines.popitem(last=False)
+        return [next(found) if job.hook else baselines[job.source] for job in jobs]
+
+    def _parts(self, source: str) -> list[str]:
+        most = min(MOST_SUBWORDS, self._positions // 2)
+
+        def fits(part: str) -> bool:
+            return len(self._source_vocabulary.as_source(self._read(part).text)) <= most
+
+        whole = sentences.split(source, self._source_language)
+        return [part for sentence in whole for part in sentences.shortened(sentence, fits)]
+
+    def _read(self, sentence: str) -> SourceSentence:
+        vocabulary, (before, after, _) = self._source_vocabulary, self._frame
+        masked = Masked(sentence, vocabulary.lacks)
+        return SourceSentence(masked, (*before, *vocabulary.as_source(masked.text), *after))
+
+    def _candidates(self, hypotheses: list[Hypothesis]) -> list[Candidate]:
+        length = len(hypotheses[0].tokens)  # Makes the mean scores like a sentence's, in order.
+        return [Candidate(self.vocabulary.decode(h.tokens), h.score * length) for h in hypotheses]
+
+    def _gap_after(self, part: str) -> str:
+        """Line breaks are kept. Other space between sentences is the target language's."""
+        gap = part[len(part.rstrip()) :]
+        if "\n" in gap:
+            return gap
+        return "" if primary(self._target_language) in WITHOUT_SPACES else " "
 
 
-def _halves(text: str) -> tuple[str, str]:
-    """Cut at the strongest break in the middle half."""
-    quarter = len(text) // 4
-    for pattern in BREAKS:
-        breaks = re.compile(pattern, re.DOTALL).finditer(text, quarter, len(text) - quarter)
-        if places := [found.end() for found in breaks]:
-            break
-    cut = min(places, key=lambda place: abs(place - len(text) // 2))
-    return text[:cut].strip(), text[cut:].strip()
+def _network(settings: EngineSettings, model: Description, folder: Path) -> Network:
+    device = "cpu" if settings.device == "cpu" else _best_device(settings.device)
+    if device == "cpu" and model.is_quantized:
+        return Int8Network(weights_file.read(folder))
+    from onlinemt.neural import hub
+    from onlinemt.neural.torch_network import TorchNetwork
+
+    return TorchNetwork(hub.fetch(settings.name, model.revision), device, settings.threads)
 
 
-def _task_prefix(name: str, config: Any, source: str, target: str) -> str:
-    """T5 names its tasks, and what to write before the source for each."""
-    tasks = getattr(config, "task_specific_params", None) or {}
-    prefixes = {
-        task.removeprefix("translation_").replace("_", " "): settings.get("prefix", "")
-        for task, settings in tasks.items()
-        if task.startswith("translation_")
-    }
-    pair = f"{primary(source)} to {primary(target)}"
-    if prefixes and pair not in prefixes:
-        raise InputError(f"{name} translates {', '.join(prefixes)}, not {pair}.")
-    return prefixes.get(pair, "")
+def _best_device(asked: str) -> str:
+    import torch
 
-
-def _check_direction(name: str, tokenizer: Any, source: str, target: str) -> None:
-    """OPUS-MT's tokenisers name their languages; a longer code than two letters may be a group."""
-    own = [getattr(tokenizer, side, None) or "" for side in ("source_lang", "target_lang")]
-    for code, wanted in zip(own, map(primary, (source, target)), strict=True):
-        if len(code) == len(wanted) == 2 and code != wanted:
-            raise InputError(f"{name} translates {' to '.join(own)}, not {source} to {target}.")
-
-
-def _converted(name: str, config: Any) -> Path:
-    """The model in CTranslate2's format with 8-bit weights, which is made once."""
-    from ctranslate2.converters import TransformersConverter
-
-    class Converter(TransformersConverter):
-        def load_model(self, kind: Any, name: str, **options: Any) -> Any:
-            return kind.from_pretrained(name, use_safetensors=True, **options)  # Never a pickle.
-
-    files = [(str(path), path.stat().st_mtime_ns) for path in sorted(Path(name).glob("*"))]
-    version = repr((name, getattr(config, "_commit_hash", None), files))
-    cache = user_cache_path("catstream") / "engines"
-    folder = cache / xxh3_64_hexdigest(version.encode())
-    if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(dir=cache))
-        try:
-            Converter(name).convert(str(draft), quantization="int8", force=True)
-            draft.rename(folder)
-        except OSError:
-            if not folder.exists():  # Otherwise another worker was quicker.
-                raise
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-    return folder
+    if torch.cuda.is_available():
+        return "cuda"
+    if asked == "cuda":
+        raise InputError("PyTorch finds no GPU: use device=cpu, or device=auto for either.")
+    return "cpu"

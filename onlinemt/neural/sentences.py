@@ -1,0 +1,80 @@
+"""Cuts a segment into sentences, because a model trained on single sentences drops the others."""
+
+import unicodedata
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+
+import regex
+import sentencex
+
+from onlinemt.engines.masking import has_words, located
+from onlinemt.languages import primary
+from onlinemt.text.tokens import CODE, TAG, is_markup
+
+# The library never cuts inside these, but a model drops sentences there as it does elsewhere.
+BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
+CLOSERS = regex.compile(r"""(?:\s?»|["'”“’)\]]|</[^<>]*>)*""")
+# Where a sentence that is too long is cut: at a clause, at a word, or anywhere.
+BREAKS = [regex.compile(pattern, regex.DOTALL) for pattern in (r"[,;:]\s+|[，；、]", r"\s+", ".")]
+
+
+def split(text: str, language: str) -> list[str]:
+    """Sentences with the space that follows each. Together they are the text, stripped and in NFC.
+
+    >>> split("1. Warning! <b>It is lost.</b> Use os.Path instead.", "en")
+    ['1. Warning! ', '<b>It is lost.</b> ', 'Use os.Path instead.']
+    """
+    text = unicodedata.normalize("NFC", text).strip()
+    sentences, start = [], 0
+    for cut in _boundaries(text, language):
+        if has_words(text[start:cut]) and has_words(text[cut:]):
+            sentences.append(text[start:cut])
+            start = cut
+    return [*sentences, text[start:]]
+
+
+def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
+    """Halved at the strongest break near its middle, until each part fits."""
+    if fits(sentence):
+        return [sentence]
+    size, inside = len(sentence), _inside_protected(sentence)
+    cuts = [
+        (not size <= 4 * cut <= 3 * size, strength, abs(2 * cut - size), cut)
+        for strength, pattern in enumerate(BREAKS)
+        for found in pattern.finditer(sentence)
+        if (cut := found.end()) not in inside and cut < size
+    ]
+    if not cuts:
+        return [sentence]
+    cut = min(cuts)[-1]
+    return shortened(sentence[:cut], fits) + shortened(sentence[cut:], fits)
+
+
+def _boundaries(text: str, language: str) -> Iterator[int]:
+    """Where sentences start, after the first."""
+    prose, inside = _prose(text), _inside_protected(text)
+    for cut in accumulate(map(len, sentencex.segment(primary(language), prose))):
+        if not (stop := len(prose[:cut].rstrip())):
+            continue
+        closers = CLOSERS.match(text, stop)
+        end = closers.end() if closers else stop
+        start = len(text) - len(text[end:].lstrip())
+        is_joined = start == end and text[stop - 1].isascii()  # As in `os.Path`.
+        goes_on = end > stop and text[start : start + 1].islower()  # As in `"Why?" he asked`.
+        if not (is_joined or goes_on or start in inside):
+            yield start
+
+
+def _prose(text: str) -> str:
+    """The text at the same length, with code made a word, and markup and brackets made spaces."""
+    characters = list(BRACKETS.sub(" ", text))
+    for kind, start, end in located(text):
+        if kind in (TAG, CODE) and text[start] != "\n":
+            is_space = kind == TAG and is_markup(text[start:end])
+            characters[start:end] = (" " if is_space else "X") * (end - start)
+    return "".join(characters)
+
+
+def _inside_protected(text: str) -> set[int]:
+    spans = ((start, end) for kind, start, end in located(text) if kind in (TAG, CODE))
+    return {place for start, end in spans for place in range(start + 1, end)}

@@ -1,0 +1,69 @@
+"""transformers' own forward pass in floats: for GPUs, and for models that `int8` cannot run."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+
+from onlinemt.kernels import Array
+from onlinemt.neural.int8.transformer import SOURCES_CACHED
+from onlinemt.neural.network import Output, Tokens
+
+
+def load(folder: Path) -> Any:
+    """Never a pickle, and never the model's own code."""
+    return transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
+    )
+
+
+class TorchNetwork:
+    is_batch_invariant = False
+
+    def __init__(self, folder: Path, device: str, threads: int) -> None:
+        torch.set_num_threads(threads)
+        self._model, self._device = load(folder).to(device), device
+        self._encoded = lru_cache(SOURCES_CACHED)(self._encode)
+
+    def start(self, sources: Sequence[Tokens]) -> "TorchDecoding":
+        (source,) = sources
+        return TorchDecoding(self._model, self._encoded(source))
+
+    def force(self, source: Tokens, inputs: Tokens) -> Output:
+        return _forward(self._model, self._encoded(source), [list(inputs)], None)[0]
+
+    @torch.inference_mode()
+    def _encode(self, source: Tokens) -> torch.Tensor:
+        return self._model.get_encoder()(input_ids=torch.tensor([source], device=self._device))[0]
+
+
+class TorchDecoding:
+    def __init__(self, model: Any, encoded: torch.Tensor) -> None:
+        self._model, self._encoded = model, encoded
+        self._cache: Any = None
+
+    @torch.inference_mode()
+    def step(self, parents: Array, tokens: Array) -> Output:
+        if self._cache is not None:
+            self._cache.reorder_cache(torch.tensor(parents, device=self._encoded.device))
+        inputs = tokens[:, None].tolist()
+        output, self._cache = _forward(self._model, self._encoded, inputs, self._cache)
+        return output
+
+
+@torch.inference_mode()
+def _forward(
+    model: Any, encoded: torch.Tensor, inputs: list[list[int]], cache: Any
+) -> tuple[Output, Any]:
+    result = model(
+        encoder_outputs=(encoded.expand(len(inputs), -1, -1),),
+        decoder_input_ids=torch.tensor(inputs, device=encoded.device),
+        past_key_values=cache,
+        use_cache=True,
+        output_hidden_states=True,
+    )
+    tensors = result.decoder_hidden_states[-1], result.logits
+    return Output(*(each.flatten(0, 1).cpu().numpy() for each in tensors)), result.past_key_values

@@ -1,0 +1,105 @@
+"""Text as a model's tokens, with fallback tokens for the characters that the model lacks."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import groupby
+
+import numpy as np
+
+from onlinemt.kernels import Array
+from onlinemt.neural.description import Description
+from onlinemt.neural.subwords import Subwords
+
+# Each character to the end of Unicode's Latin blocks has one fallback token. Any other is
+# spelled in the 128 high bytes of UTF-8. Profiles store these numbers, so they cannot change.
+LATIN = 0x250
+FALLBACKS = LATIN + 128
+HIGH_BYTE = LATIN - 128  # Added to a byte.
+# A fallback's logit is `<unk>`'s, but at least so far below the best. More than a PA margin.
+FALLBACK_GAP = 3.0
+# Tokenizers flatten these forms, which changes the meaning: 10² would become 102.
+FLATTENED = ("<super>", "<sub>", "<fraction>")
+PRIVATE_PLANE = 0xF0000  # Added to such a character, to hide it from the tokenizer.
+CHARACTERS_CACHED = 10_000
+
+
+class Vocabulary:
+    """Tokens below `size` are the model's own. Those from there to `columns` are fallbacks.
+
+    The model reads a fallback as `<unk>`, which is what it saw in such places in training.
+    """
+
+    def __init__(self, subwords: Subwords, description: Description) -> None:
+        self.size, self.columns = description.outputs, description.outputs + FALLBACKS
+        self.end, self._unknown = description.end, description.unknown
+        self._subwords = subwords
+        self._not_text = {None, *description.special}
+        unnamed = (token for token in range(self.size) if subwords.piece(token) is None)
+        banned = {*description.special, *unnamed} - {self.end}
+        self._banned = np.array([token for token in banned if token < self.size], int)
+        self._lacks = lru_cache(CHARACTERS_CACHED)(self._lacks_character)
+
+    def lacks(self, text: str) -> bool:
+        """Whether the model cannot read or write some character of the text."""
+        return any(map(self._lacks, text))
+
+    def encode(self, text: str) -> list[int]:
+        """Without the end token, and never with `<unk>`."""
+        hidden = {
+            ord(c): ord(c) + PRIVATE_PLANE for c in text if _is_flattened(c) and self._lacks(c)
+        }
+        shown = {private: code for code, private in hidden.items()}
+        tokens = []
+        for token, written in self._subwords.split(" ".join(text.split()).translate(hidden)):
+            if token is None or token in self._not_text:
+                tokens += [self.size + k for c in written.translate(shown) for k in _spelled(c)]
+            else:
+                tokens.append(token)
+        return tokens
+
+    def decode(self, tokens: Iterable[int]) -> str:
+        pieces = []
+        for is_own, run in groupby(tokens, lambda token: token < self.size):
+            if is_own:
+                pieces += [self._subwords.piece(t) or "" for t in run if t not in self._not_text]
+            else:
+                data = b"".join(_bytes(token - self.size) for token in run)
+                pieces.append(data.decode(errors="ignore"))
+        return " ".join(self._subwords.join(pieces).split())
+
+    def as_source(self, text: str) -> list[int]:
+        """For the encoder, which has no fallbacks."""
+        return [self._unknown if t is None else t for t, _ in self._subwords.split(text)]
+
+    def as_inputs(self, tokens: Array) -> Array:
+        """For the decoder."""
+        return np.where(tokens < self.size, tokens, self._unknown)
+
+    def complete(self, logits: Array) -> Array:
+        """The model's logits with the fallbacks' added, and with what is not text ruled out."""
+        completed = np.empty((len(logits), self.columns), np.float32)
+        own = completed[:, : self.size]
+        own[:] = logits
+        own[:, self._banned] = -np.inf
+        fallback = np.minimum(logits[:, self._unknown], own.max(axis=1) - FALLBACK_GAP)
+        completed[:, self.size :] = fallback[:, None]
+        return completed
+
+    def _lacks_character(self, character: str) -> bool:
+        if _is_flattened(character):
+            character = chr(ord(character) + PRIVATE_PLANE)
+        return any(token in self._not_text for token, _ in self._subwords.split(character))
+
+
+def _is_flattened(character: str) -> bool:
+    return unicodedata.decomposition(character).startswith(FLATTENED)
+
+
+def _spelled(character: str) -> list[int]:
+    code = ord(character)
+    return [code] if code < LATIN else [HIGH_BYTE + byte for byte in character.encode()]
+
+
+def _bytes(fallback: int) -> bytes:
+    return chr(fallback).encode() if fallback < LATIN else bytes([fallback - HIGH_BYTE])
