@@ -60,7 +60,7 @@ def list_costs(model: Model, search: Search, sources: list[str]) -> list[float]:
     """What a 100-best list costs, against the 1-best: as a learner takes it, and as text."""
 
     def listed(size: int) -> Callable[[str], object]:
-        return lambda source: model.decoder.decode(model.read(source), model.weights, size)[0]
+        return lambda source: model.decoder.decode(model.tokenize(source), model.weights, size)[0]
 
     model.decoder.settings = search
     works = (

@@ -1,4 +1,4 @@
-"""Tunes the weights that a `full` profile starts from, and prints them for learning/priors.py.
+"""Tunes the weights that a `full` profile starts from, and prints them as a `TUNED` table.
 
     python benchmarks/priors.py CORPORA --es MODEL --fr MODEL
 
@@ -14,13 +14,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.msgpack import decode
 from texts import Stream, development
 
 from onlinemt import Model, Profile, Settings
-from onlinemt.phrase_based import features
-from onlinemt.phrase_based.learning import priors
+from onlinemt.engines.features import RERANKING_FEATURES
+from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.phrase_based.learning.dense import DenseFeatures, trust
+from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, UNTUNED
 from onlinemt.scoring import corpus_bleu
 from onlinemt.scoring.quality import Quality, bleu_statistics, qualities
+from onlinemt.settings import Part
 from onlinemt.text.tokens import plain
 
 ROUNDS_KEPT = 2
@@ -29,9 +33,6 @@ SHARPNESS = 4.0  # Of the softmax over a list's scores.
 DECAY = 0.3  # Pulls each weight toward zero.
 EUROPARL_WEIGHT = 2  # Its gains are that much smaller than the domains'.
 NO_STEPS = Settings(aggressiveness=1e-9)
-# An empty profile must be the baseline, and a term must win whatever the streams say.
-FREE = np.ones((2, features.COUNT), bool)
-FREE[0, : features.STATIC] = FREE[:, features.COPIED] = FREE[:, features.TERM] = False
 
 
 class Entries(NamedTuple):
@@ -42,18 +43,35 @@ class Entries(NamedTuple):
     gains: np.ndarray
 
 
+def features_of(model: Model) -> DenseFeatures:
+    return RERANKING_FEATURES if model.manifest.engine else DECODER_FEATURES
+
+
+def tunable(features: DenseFeatures) -> np.ndarray:
+    """The baseline's own features take no `familiar` prior, and a term must win in any case."""
+    is_tuned = np.array([name not in UNTUNED for name in features.names])
+    return np.stack([is_tuned & ~features.in_use(frozenset(Part)), is_tuned])
+
+
 def play(stream: Stream, weights: np.ndarray) -> tuple[list[Entries], float, float]:
-    priors.DECODING = priors.RERANKING = priors.Priors(*weights)
     profile, found = Profile(Model.load(stream.model), settings=NO_STEPS), []
+    features = features_of(profile.model)
+    features.familiar, features.foreign = weights
     for source, post_edit, _ in stream.pairs:
-        suggestion, novelty = profile.translate(source), profile._lm.novelty
-        if each := suggestion.candidates:
-            seen = each.targets, each.paths, each.starts, plain(profile.model.read(post_edit).forms)
-            values = np.kron([priors.trust(novelty), novelty], each.features).astype(np.float32)
+        suggestion, novelty = profile.translate(source), profile._learner.lm.novelty
+        if suggestion.details:
+            each = decode(suggestion.details, type=Candidates)
+            seen = (
+                each.targets,
+                each.paths,
+                each.starts,
+                plain(profile.model.tokenize(post_edit).forms),
+            )
+            values = np.kron([trust(novelty), novelty], each.features).astype(np.float32)
             found.append(
                 (
                     values,
-                    each.scores + priors.TERM * each.features[:, features.TERM],
+                    each.scores + each.features @ features.constant,
                     qualities(Quality.BLEUMIX, *seen),
                     seen,
                 )
@@ -70,7 +88,9 @@ def play(stream: Stream, weights: np.ndarray) -> tuple[list[Entries], float, flo
     return lists, np.mean([mix[0] for _, _, mix, _ in found]), bleu
 
 
-def improve(weights: np.ndarray, lists: list[tuple[Entries, float]]) -> np.ndarray:
+def improve(
+    weights: np.ndarray, free: np.ndarray, lists: list[tuple[Entries, float]]
+) -> np.ndarray:
     values, scores, gains = map(np.concatenate, zip(*(each for each, _ in lists), strict=True))
     sizes = [len(each.scores) for each, _ in lists]
     starts = np.cumsum([0, *sizes[:-1]])
@@ -84,7 +104,7 @@ def improve(weights: np.ndarray, lists: list[tuple[Entries, float]]) -> np.ndarr
         slope = (SHARPNESS * importance * p * surplus).astype(np.float32) @ values - DECAY * w
         mean, square = 0.8 * mean + 0.2 * slope, 0.95 * square + 0.05 * slope**2
         scale = np.sqrt(square / (1 - 0.95**step)) + 0.02
-        w += RATE * FREE.ravel() * mean / (1 - 0.8**step) / scale
+        w += RATE * free.ravel() * mean / (1 - 0.8**step) / scale
     return w.reshape(weights.shape)
 
 
@@ -104,7 +124,8 @@ def main() -> None:
         for stream in development(asked.corpora, es, fr)
         if not asked.only or stream.name in asked.only
     ]
-    weights, kept = np.stack(priors.of(Model.load(asked.es[0]))), deque(maxlen=ROUNDS_KEPT)
+    features = features_of(Model.load(asked.es[0]))
+    weights, kept = np.stack([features.familiar, features.foreign]), deque(maxlen=ROUNDS_KEPT)
     with ProcessPoolExecutor(asked.processes) as pool:
         for _ in range(asked.rounds):
             played = list(pool.map(play, streams, [weights] * len(streams)))
@@ -113,9 +134,14 @@ def main() -> None:
                 print(f"{stream.name}: BLEUMIX {bleumix:.2f}, BLEU {bleu:.2f}", end="; ")
                 weight = EUROPARL_WEIGHT if stream.name.startswith("Europarl") else 1
                 kept[-1] += [(each, weight) for each in lists]
-            weights = improve(weights, [each for lists in kept for each in lists])
-            rounded = zip(features.NAMES, weights.T.astype(float).round(2).tolist(), strict=True)
-            print(f"\n{ {name: tuple(both) for name, both in rounded if any(both)} }", flush=True)
+            weights = improve(
+                weights, tunable(features), [each for lists in kept for each in lists]
+            )
+            rounded = zip(features.names, weights.T.astype(float).round(2).tolist(), strict=True)
+            print(
+                f"\n{ {name: tuple(both) for name, both in rounded if name not in UNTUNED} }",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

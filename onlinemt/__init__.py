@@ -1,11 +1,12 @@
-"""Phrase-based machine translation that learns from every post-edit."""
+"""Machine translation that learns from every post-edit."""
 
+from onlinemt.engines.model import wrap_engine
 from onlinemt.errors import InputError
 from onlinemt.model import Model
 from onlinemt.modes import Mode
-from onlinemt.phrase_based.learning.records import Lesson, Suggestion
-from onlinemt.phrase_based.training.pipeline import train, wrap_engine
+from onlinemt.phrase_based.training.pipeline import train
 from onlinemt.profile import Profile
+from onlinemt.records import Lesson, Suggestion
 from onlinemt.scoring import bleumix
 from onlinemt.settings import Settings
 from onlinemt.warming import warm_up

@@ -11,3 +11,7 @@ class InputError(CatstreamError, ValueError):
     """A file, a setting or a segment that cannot be used."""
 
     exit_status = 2
+
+
+class EngineError(CatstreamError):
+    """An engine failed to answer, as after a timeout. The same call may succeed later."""

@@ -1,60 +1,59 @@
-"""A profile's lessons in their order, and the form in which they are stored."""
+"""A profile's history: its post-edits and seeded pairs as text, in their order.
 
-from collections.abc import Iterator
+It depends on no model, and everything else in a profile can be rebuilt from it.
+"""
+
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from onlinemt.errors import InputError
-from onlinemt.modes import Mode
-from onlinemt.phrase_based.learning.records import Lesson
-from onlinemt.settings import Settings
-from onlinemt.storage import Versioned
-
-VERSION = 1
-LESSON_BYTES = 900  # What Python and the memory take for a lesson, besides its contents.
+# What Python and the translation memory take for an entry and its update, besides their contents.
+# benchmarks/streaming.py checks the resulting size against what a profile really allocates.
+ENTRY_BYTES = 900
 
 
-class Stored(msgspec.Struct, kw_only=True):
-    version: int = VERSION
-    model: str  # Its fingerprint.
-    mode: Mode
-    settings: Settings
-    lessons: list[Lesson]
+class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
+    """One post-edit, or one pair from a memory or a glossary."""
 
-
-def decode(data: bytes) -> Stored:
-    try:
-        version = msgspec.msgpack.decode(data, type=Versioned).version
-        if version > VERSION:
-            raise InputError(f"The profile has format {version}: upgrade catstream.")
-        return msgspec.msgpack.decode(data, type=Stored)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"The profile is damaged: {error}") from None
+    source: str
+    post_edit: str
+    translator: str = ""
+    segment: int | None = None  # A later entry with this translator, number and source replaces it.
+    suggestion: str | None = None  # What was shown. A seeded pair has none.
+    time: float | None = None  # Seconds since the epoch, if known.
 
 
 class History:
-    def __init__(self) -> None:
-        self.all: list[Lesson] = []
+    """Iterating and counting leave out the entries that a second post-edit replaced."""
+
+    def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
+        self.entries: list[HistoryEntry] = []  # The replaced ones too.
         self.nbytes = 0
-        self._places: dict[tuple[str, int], int] = {}
+        self._positions: dict[tuple[str, int], int] = {}
         self._replaced: set[int] = set()
+        for entry in entries:
+            self.add(entry)
 
     def __len__(self) -> int:
-        return len(self.all) - len(self._replaced)
+        return len(self.entries) - len(self._replaced)
 
-    def __iter__(self) -> Iterator[Lesson]:
-        return (lesson for place, lesson in enumerate(self.all) if place not in self._replaced)
+    def __iter__(self) -> Iterator[HistoryEntry]:
+        return map(self.entries.__getitem__, self.positions())
 
-    def add(self, lesson: Lesson) -> int | None:
-        """Returns the place of the lesson that this one replaces."""
+    def positions(self) -> Iterator[int]:
+        """Where in `entries` those are that still count."""
+        return (n for n in range(len(self.entries)) if n not in self._replaced)
+
+    def add(self, entry: HistoryEntry) -> int | None:
+        """Returns the position of the entry that this one replaces."""
         earlier = None
-        if lesson.segment is not None:
-            name = lesson.translator, lesson.segment
-            earlier, self._places[name] = self._places.get(name), len(self.all)
-        if earlier is not None and self.all[earlier].source != lesson.source:
+        if entry.segment is not None:
+            name = entry.translator, entry.segment
+            earlier, self._positions[name] = self._positions.get(name), len(self.entries)
+        if earlier is not None and self.entries[earlier].source != entry.source:
             earlier = None  # The number has been used again, for another segment.
         if earlier is not None:
             self._replaced.add(earlier)
-        self.all.append(lesson)
-        self.nbytes += LESSON_BYTES + len(msgspec.msgpack.encode(lesson))
+        self.entries.append(entry)
+        self.nbytes += ENTRY_BYTES + len(msgspec.msgpack.encode(entry))
         return earlier

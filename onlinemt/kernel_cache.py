@@ -41,7 +41,10 @@ class KernelCache(FunctionCache):
 
 @cache
 def fingerprint(kernel: Dispatcher) -> str:
-    """A hash of a kernel's code, and of the kernels, constants and named tuples that it uses."""
+    """A hash of a kernel's code, and of the kernels, constants and named tuples that it uses.
+
+    The named tuples that it is given are found by its annotations.
+    """
     function = kernel.py_func
     options = sorted(kernel.targetoptions.items())
     parts = [repr(options), *_describe(function.__code__, function)]

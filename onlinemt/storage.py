@@ -13,7 +13,7 @@ from xxhash import xxh3_64_hexdigest
 from onlinemt.errors import InputError
 from onlinemt.kernels import Array
 
-VERSION = 1
+VERSION = 2  # Since version 1, an engine's model may have no arrays and no weights.
 MANIFEST = "model.json"
 
 
@@ -27,7 +27,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     target_language: str
     tokenized: bool = False  # Whether input and output are words between spaces, as with Moses.
     engine: str = ""  # NAME:ARGUMENT of the engine that translates, if the decoder does not.
-    weights: dict[str, float]
+    weights: dict[str, float] = {}
     checksums: dict[str, str] = {}
 
 
@@ -39,11 +39,12 @@ def _checksum(path: Path) -> str:
     return xxh3_64_hexdigest(np.memmap(path, mode="r").data)
 
 
-def write_arrays(folder: Path, arrays: dict[str, Array]) -> dict[str, str]:
-    """Returns the checksums for the manifest."""
+def write(folder: Path, manifest: Manifest, arrays: dict[str, Array]) -> None:
+    """Write the arrays, and then the manifest with their checksums."""
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
-    return {name: _checksum(folder / f"{name}.npy") for name in arrays}
+    manifest.checksums = {name: _checksum(folder / f"{name}.npy") for name in arrays}
+    write_manifest(folder, manifest)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

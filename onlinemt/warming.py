@@ -1,18 +1,19 @@
 """Keeps compilation out of the first request's latency."""
 
 from onlinemt.model import Model
-from onlinemt.phrase_based.learning.records import Suggestion
-from onlinemt.phrase_based.lm.adaptive import FADE_EVERY
+from onlinemt.phrase_based.lm.adaptive import DECAY_EVERY
 from onlinemt.profile import Profile
+from onlinemt.records import Suggestion
 
 
 def warm_up(model: Model) -> None:
     """Compile, or load from Numba's cache, every kernel that translating and learning use."""
     profile = Profile(model)
-    for number in range(FADE_EVERY):
+    for number in range(DECAY_EVERY):
         text = f"One, two, {number}."
-        # An engine starts here, but is asked nothing: it may only have lists for certain sources.
-        suggestion = Suggestion(text, text) if model.engine else profile.translate(text)
+        # Someone else's engine starts here, but is asked nothing: it may charge for each call, or
+        # have lists for certain sources only.
+        suggestion = profile.translate(text) if model.uses_kernels else Suggestion(text, text)
         lesson = profile.study(suggestion, text)
         profile.describe(suggestion, lesson)
         profile.apply(lesson)

@@ -1,75 +1,93 @@
-"""Turns an engine's candidates into an N-best list, and adds what a profile's own pairs offer."""
+"""The learner for any engine that gives scored translations. It reranks and amends them."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import cast
 
 import numpy as np
 
-from onlinemt.engines.entries import Entry, cut, slots_of
+from onlinemt.engines.features import BASELINE_WEIGHTS, PAIR_FEATURES, RERANKING_FEATURES
 from onlinemt.engines.interface import Candidate
-from onlinemt.hashing import find, word_keys
+from onlinemt.engines.model import EngineModel
+from onlinemt.engines.segmentation import SegmentedCandidate, cut, slots_of
+from onlinemt.hashing import word_keys
 from onlinemt.kernels import Array
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.learner import Context, LearnerConfig, Translation
 from onlinemt.model import Model
-from onlinemt.phrase_based import features as f
-from onlinemt.phrase_based.alignment.online import OnlineAligner
-from onlinemt.phrase_based.decoding.inputs import Adaptation
+from onlinemt.modes import Mode
+from onlinemt.phrase_based import features as decoder_features
 from onlinemt.phrase_based.decoding.nbest import NBest, Phrase
+from onlinemt.phrase_based.learning.learner import PairLearner, fits_one_search
 from onlinemt.phrase_based.lm.adaptive import sentence_gain
 from onlinemt.phrase_based.lm.ngrams import word_log_ps
-from onlinemt.text.casing import Caser, Forms
+from onlinemt.phrase_based.training.pipeline import untrained_parts
+from onlinemt.settings import Part
+from onlinemt.text.casing import Truecaser
 from onlinemt.text.tokens import Sentence, detokenize
 
 CHANGE_COST = 2.0  # What the engine is taken to think of a pair that it did not choose.
 MOST_CHANGES = 20  # Candidates made by putting a profile's pair into the best one.
+PAIR_COLUMNS = [decoder_features.NAMES.index(name) for name in PAIR_FEATURES]
+LATEST, PASSED_OVER = map(PAIR_FEATURES.index, ("latest", "passed_over"))
 
 
-class Knowledge(NamedTuple):
-    """What a profile knows that bears on a source."""
+class RerankingLearner(PairLearner):
+    def __init__(self, config: LearnerConfig) -> None:
+        self.model = cast(EngineModel, config.model)
+        super().__init__(config, self.model.parts or untrained_parts(), RERANKING_FEATURES)
 
-    own: Adaptation
-    words: Sequence[str]  # The target side of `own.archive`.
-    forms: Forms
-    aligner: OnlineAligner
-    weights: Array
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        return isinstance(model, EngineModel) and mode is not Mode.STATIC
+
+    def translate(self, source: str, context: Context) -> Translation:
+        sentence = self.model.tokenize(source)
+        if not fits_one_search(sentence):
+            return Translation(self.model.translate(source))
+        candidates = self.model.candidates(source)[: self.config.settings.nbest]
+        close = context.matches.close if self.config.uses(Part.MEMORY) else None
+        similar = None if close is None else context.history.entries[close].post_edit
+        nbest, text = Reranker(self, sentence, context).rank(candidates, similar)
+        return Translation(text, self.packed(nbest, BASELINE_WEIGHTS))
 
 
-class Reranking:
-    """Of one source, which has at most `MAX_PIECE_WORDS` words."""
+class Reranker:
+    """Turns the candidates for one source into an N-best list, by what a learner knows now."""
 
-    def __init__(self, model: Model, source: Sentence, profile: Knowledge) -> None:
-        self.model, self.source, self.profile = model, source, profile
-        self._offered, values = model.decoder.own_options(source, profile.own, profile.words)
-        values[:, : f.OWN_PHRASE] = 0
-        self._values = {p[:3]: row for p, row in zip(self._offered, values, strict=True)}
+    def __init__(self, learner: RerankingLearner, source: Sentence, context: Context) -> None:
+        self._learner, self._source = learner, source
+        self._weights = BASELINE_WEIGHTS + learner.weights.dense(learner.lm.novelty)
+        self._adaptation = learner.adaptation(context.matches.similarity)
+        self._offered, values = learner.parts.decoder().profile_options(
+            source, self._adaptation, learner.growth.bitext.words
+        )
+        rows = zip(self._offered, values[:, PAIR_COLUMNS], strict=True)
+        self._values = {phrase[:3]: row for phrase, row in rows}
         self._spans = {phrase[:2] for phrase in self._offered}
         self._known: dict[tuple[int, ...], tuple[float, Array]] = {}
 
     def rank(self, candidates: Sequence[Candidate], similar: str | None) -> tuple[NBest, str]:
         """The list, and the text of its best entry. `similar` is a close match's post-edit."""
-        best = candidates[0].score
-        entries = [self._entry(text, score - best) for text, score in candidates]
-        if similar is not None and slots_of(self.model.read(similar)) == slots_of(self.source):
-            entries.append(self._entry(similar, entries[-1].score - CHANGE_COST))
+        best, tokenize = candidates[0].score, self._learner.model.tokenize
+        entries = [self._segmented(text, score - best) for text, score in candidates]
+        if similar is not None and slots_of(tokenize(similar)) == slots_of(self._source):
+            entries.append(self._segmented(similar, entries[-1].score - CHANGE_COST))
         entries += self._changed(max(entries, key=self._score))
-        distinct: dict[tuple[str, ...], Entry] = {}
+        distinct: dict[tuple[str, ...], SegmentedCandidate] = {}
         for entry in sorted(entries, key=self._score, reverse=True):
             distinct.setdefault(tuple(entry.sentence.words), entry)
         ranked = list(distinct.values())
-        return self._listed(ranked), ranked[0].text or self._written(ranked[0])
+        return self._listed(ranked), ranked[0].text or self._detokenized(ranked[0])
 
-    def _entry(self, text: str, score: float) -> Entry:
-        target = self.model.read(text)
-        alignable = 0 < len(target.words) <= MAX_PIECE_WORDS
-        links = (
-            self.profile.aligner.align(self.source, target) if alignable else np.zeros((0, 2), int)
-        )
-        phrases = list(cut(self.source, target, links))
-        return Entry(phrases or [Phrase(0, 0, 1, target)], score, text)
+    def _segmented(self, text: str, score: float) -> SegmentedCandidate:
+        target, links = self._learner.model.tokenize(text), np.zeros((0, 2), int)
+        if fits_one_search(target):
+            links = self._learner.growth.aligner.align(self._source, target)
+        phrases = list(cut(self._source, target, links))
+        return SegmentedCandidate(phrases or [Phrase(0, 0, 1, target)], score, text)
 
-    def _changed(self, entry: Entry) -> Iterator[Entry]:
+    def _changed(self, entry: SegmentedCandidate) -> Iterator[SegmentedCandidate]:
         """The entry with one pair put in, and then with more and more of the best of them."""
-        latest = (phrase for phrase in self._offered if self._values[phrase[:3]][f.LATEST])
+        latest = (phrase for phrase in self._offered if self._values[phrase[:3]][LATEST])
         changes = [
             (changed, phrase)
             for phrase in latest
@@ -83,32 +101,35 @@ class Reranking:
                 entry = further
                 yield entry
 
-    def _score(self, entry: Entry) -> float:
+    def _score(self, entry: SegmentedCandidate) -> float:
         return self._scored(entry)[0]
 
-    def _scored(self, entry: Entry) -> tuple[float, Array]:
+    def _scored(self, entry: SegmentedCandidate) -> tuple[float, Array]:
         keys = [phrase.key for phrase in entry.phrases]
         if (name := (entry.replaced, *keys)) not in self._known:
             values = self._features(entry)
-            pairs = find(self.profile.own.pair_weights, np.array(keys))["value"].sum()
-            self._known[name] = float(values @ self.profile.weights + pairs), values
+            pairs = self._learner.weights.pairs[np.array(keys)].sum()
+            self._known[name] = float(values @ self._weights + pairs), values
         return self._known[name]
 
-    def _features(self, entry: Entry) -> Array:
-        values, words = np.zeros(f.COUNT, np.float32), word_keys(entry.sentence.words)
+    def _features(self, entry: SegmentedCandidate) -> Array:
+        of_pairs, words = np.zeros(len(PAIR_FEATURES), np.float32), word_keys(entry.sentence.words)
         for phrase in entry.phrases:
             if phrase[:3] in self._values:
-                values += self._values[phrase[:3]]
+                of_pairs += self._values[phrase[:3]]
             elif phrase[:2] in self._spans:
-                values[f.PASSED_OVER] += 1
-        log_ps = word_log_ps(self.model.parts.lm, words)
-        values[f.DIRECT_PHRASE] = entry.score - CHANGE_COST * entry.replaced
-        values[f.NEW], values[f.WORDS] = entry.replaced, len(words)
-        values[f.OWN_LANGUAGE_MODEL] = sentence_gain(self.profile.own.mixture, words, log_ps)
-        values[f.LANGUAGE_MODEL] = log_ps.sum()
-        return values
+                of_pairs[PASSED_OVER] += 1
+        log_ps = word_log_ps(self._learner.parts.lm, words)
+        named = dict(zip(PAIR_FEATURES, of_pairs.tolist(), strict=True)) | {
+            "engine_score": entry.score - CHANGE_COST * entry.replaced,
+            "words": len(words),
+            "language_model": log_ps.sum(),
+            "adaptive_language_model": sentence_gain(self._adaptation.mixture, words, log_ps),
+            "substitutions": entry.replaced,
+        }
+        return np.array([named[name] for name in RERANKING_FEATURES.names], np.float32)
 
-    def _listed(self, entries: list[Entry]) -> NBest:
+    def _listed(self, entries: list[SegmentedCandidate]) -> NBest:
         places: dict[tuple[int, str], tuple[int, Phrase]] = {}
         paths = [
             places.setdefault((phrase.key, " ".join(phrase.target.forms)), (len(places), phrase))[0]
@@ -118,13 +139,13 @@ class Reranking:
         starts = np.cumsum([0, *(len(entry.phrases) for entry in entries)])
         scores, values = map(np.array, zip(*map(self._scored, entries), strict=True))
         phrases = [phrase for _, phrase in places.values()]
-        return NBest(self.source, phrases, np.array(paths), starts, values, scores)
+        return NBest(self._source, phrases, np.array(paths), starts, values, scores)
 
-    def _written(self, entry: Entry) -> str:
-        """The profile's pairs come in lower case. The engine's words keep their own."""
+    def _detokenized(self, entry: SegmentedCandidate) -> str:
+        """The profile's pairs come in lower case and are truecased. The engine's words are not."""
         sentence = entry.sentence
-        cased = Caser(self.source, self.profile.forms)(sentence)
-        own = {id(phrase) for phrase in self._offered}
-        is_own = [id(phrase) in own for phrase in entry.phrases for _ in phrase.target.words]
-        forms = zip(is_own, cased, sentence.forms, strict=True)
+        cased = Truecaser(self._source, self._learner.forms)(sentence)
+        offered = {id(phrase) for phrase in self._offered}
+        is_put_in = [id(each) in offered for each in entry.phrases for _ in each.target.words]
+        forms = zip(is_put_in, cased, sentence.forms, strict=True)
         return detokenize([new if changed else old for changed, new, old in forms])

@@ -8,8 +8,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
+from onlinemt.history import HistoryEntry
 from onlinemt.kernels import Array, grown, kernel
-from onlinemt.phrase_based.learning.records import Lesson
 from onlinemt.text.tokens import Sentence, plain
 
 LEAST_SIMILARITY = 0.5
@@ -36,7 +36,9 @@ def _letters(source: Sentence) -> list[int]:
 
 
 @kernel
-def _sift(letters: Array, starts: Array, length: int, is_wanted: Array, kept: Array) -> int:
+def _filter_by_overlap(
+    letters: Array, starts: Array, length: int, is_wanted: Array, kept: Array
+) -> int:
     """List the sources that share enough words with one of `length` to match it in some order."""
     size = 0
     for place in range(len(kept)):
@@ -50,37 +52,38 @@ def _sift(letters: Array, starts: Array, length: int, is_wanted: Array, kept: Ar
     return size
 
 
-class Memory:
+class TranslationMemory:
     def __init__(self) -> None:
         self._spellings: list[str] = []
         self._letters = np.zeros(0, np.uint16)  # The same, end to end.
         self._starts = np.zeros(1, np.int64)
-        self._versions: dict[str, list[Lesson]] = {}
+        self._versions: dict[str, list[HistoryEntry]] = {}
 
-    def add(self, lesson: Lesson, source: Sentence) -> None:
+    def add(self, entry: HistoryEntry, source: Sentence) -> None:
         letters, place = _letters(source), len(self._spellings)
         start, end = self._starts[place], self._starts[place] + len(letters)
         self._letters, self._starts = grown(self._letters, end), grown(self._starts, place + 2)
         self._letters[start:end], self._starts[place + 1] = letters, end
         self._spellings.append("".join(map(chr, letters)))
-        if lesson.post_edit.strip():
-            self._versions.setdefault(lesson.source, []).append(lesson)
+        if entry.post_edit.strip():
+            self._versions.setdefault(entry.source, []).append(entry)
 
-    def retire(self, place: int, lesson: Lesson) -> None:
+    def retire(self, place: int, entry: HistoryEntry) -> None:
         self._spellings[place] = ""
-        if lesson.post_edit.strip():
-            self._versions[lesson.source].remove(lesson)
+        if entry.post_edit.strip():
+            self._versions[entry.source].remove(entry)
 
     def look_up(self, text: str, source: Sentence) -> Matches:
         similarity = self._similarity(_letters(source))
         if versions := self._versions.get(text):
-            return Matches(similarity, 100, _agreed(versions))
+            return Matches(similarity, 100, _majority(versions))
         return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))), None)
 
     def _similarity(self, letters: list[int]) -> Array:
         is_wanted, places = np.zeros(LETTERS, np.uint8), np.empty(len(self._spellings), np.int64)
         is_wanted[letters] = 1
-        places = places[: _sift(self._letters, self._starts, len(letters), is_wanted, places)]
+        kept = _filter_by_overlap(self._letters, self._starts, len(letters), is_wanted, places)
+        places = places[:kept]
         similarity = np.zeros(len(self._spellings), np.float32)
         similarity[places] = cdist(
             ["".join(map(chr, letters))],
@@ -91,9 +94,9 @@ class Memory:
         return similarity
 
 
-def _agreed(versions: list[Lesson]) -> str:
+def _majority(versions: list[HistoryEntry]) -> str:
     """What most translators last wrote, so that none overrules a team; of equals, the latest."""
     last_words: dict[str, str] = {}
-    for lesson in reversed(versions):
-        last_words.setdefault(lesson.translator, lesson.post_edit)
+    for entry in reversed(versions):
+        last_words.setdefault(entry.translator, entry.post_edit)
     return Counter(last_words.values()).most_common(1)[0][0]

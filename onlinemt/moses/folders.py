@@ -8,7 +8,8 @@ import numpy as np
 from onlinemt import storage
 from onlinemt.errors import InputError
 from onlinemt.hashing import Sums, mixed, word_keys
-from onlinemt.model import Model, Parts, Words
+from onlinemt.languages import check_languages
+from onlinemt.model import Model
 from onlinemt.moses.arpa import arpa_lines, read_arpa
 from onlinemt.moses.configuration import configuration, read_weights
 from onlinemt.moses.tables import Read, add_reordering, read_table, table_lines
@@ -16,8 +17,9 @@ from onlinemt.moses.vocabulary import Vocabulary, escaped
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.aligner import Aligner, make_aligner
 from onlinemt.phrase_based.alignment.lexicon import ANY, NOTHING, stem_keys
+from onlinemt.phrase_based.model import PhraseModel
+from onlinemt.phrase_based.parts import Parts, Words
 from onlinemt.phrase_based.phrases.table import build_table
-from onlinemt.phrase_based.training.pipeline import check_languages, save
 
 UNLINKED_SHARE = 0.1  # Of a word's occurrences. A phrase table does not say.
 
@@ -55,7 +57,8 @@ def import_model(
             tokenized=True,
             weights=features.named(weights[: features.STATIC]),
         )
-        save(draft, manifest, Parts(built, language_model, _aligner(read, words), words))
+        parts = Parts(built, language_model, _aligner(read, words), words)
+        storage.write(draft, manifest, parts.arrays())
     return Model.load(out)
 
 
@@ -75,6 +78,8 @@ def _aligner(read: Read, words: Words) -> Aligner:
 
 def export_model(model: Model, out: Path) -> None:
     """Write phrase-table, reordering-table, lm.arpa and, last, moses.ini into a new folder."""
+    if not isinstance(model, PhraseModel):
+        raise InputError("This model translates with another engine, which Moses cannot run.")
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is not empty: choose a new folder.")
     out.mkdir(parents=True, exist_ok=True)

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 import msgspec
 import numpy as np
 
+from onlinemt.engines import Candidate
+from onlinemt.engines.model import EngineModel
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.model import Model
 from onlinemt.moses.configuration import PLACES
 from onlinemt.phrase_based.features import COUNT
+from onlinemt.phrase_based.model import PhraseModel
 
 # The features have the names and signs that they have in an exported moses.ini.
 COLUMNS = [first + k for first, size, _ in PLACES.values() for k in range(size)]
@@ -18,14 +21,16 @@ SCORES = " ".join(f"{name}={' %s' * size}" for name, (_, size, _) in PLACES.item
 
 def moses_list(model: Model, number: int, source: str, size: int) -> str:
     """The features are zero for an engine, and for a segment that is empty or cut in pieces."""
-    sentence = model.read(source)
+    sentence = model.tokenize(source)
     texts: Iterable[str]
-    if not model.engine and 0 < len(sentence.words) <= MAX_PIECE_WORDS:
+    if isinstance(model, PhraseModel) and 0 < len(sentence.words) <= MAX_PIECE_WORDS:
         nbest = model.decoder.decode(sentence, model.weights, size)
-        texts, values, scores = map(model.writer(sentence), nbest), nbest.features, nbest.scores
+        texts = map(model.detokenizer(sentence), nbest)
+        values, scores = nbest.features, nbest.scores
     else:
-        has_list = model.engine and sentence.words
-        found = model.candidates(source)[:size] if has_list else [(model.translate(source), 0.0)]
+        found = [Candidate(model.translate(source), 0.0)]
+        if isinstance(model, EngineModel) and sentence.words:
+            found = model.candidates(source)[:size]
         texts, scores = (text for text, _ in found), np.array([score for _, score in found])
         values = np.zeros((len(found), COUNT))
     rows = np.column_stack([values[:, COLUMNS] * SIGNS, scores]).astype(float).round(4)

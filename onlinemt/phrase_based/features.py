@@ -24,9 +24,9 @@ DISTORTION = 16
 LANGUAGE_MODEL = 17
 STATIC = 18
 
-# From a profile's own post-edits, and zero while it has none:
-OWN_LANGUAGE_MODEL = 18  # What mixing in its n-grams adds to the log probability.
-OWN_PHRASE = 19  # What mixing in its counts adds to log p(target | source).
+# Adaptive: from a profile's post-edits, and zero while it has none:
+ADAPTIVE_LANGUAGE_MODEL = 18  # What mixing in its n-grams adds to the log probability.
+ADAPTIVE_PHRASE = 19  # What mixing in its counts adds to log p(target | source).
 POOLED = 20  # The same, with recent counts set against the training corpus's.
 SEEN = 21  # The pair occurs in them.
 SEEN_WORDS = 22  # The source words of such a pair.
@@ -34,7 +34,7 @@ NEW = 23  # It does, and the model lacks it.
 NEW_WORDS = 24
 REPEATED = 25  # The logarithm of how often it occurs.
 LATEST = 26  # Its source words, if that is how they were last translated.
-RECENT = 27  # Its source words, fading with the segments since.
+RECENT = 27  # Its source words, decaying with the segments since.
 SIMILAR = 28  # Its source words, scaled by how closely that segment matches this one.
 CONTEXT = 29  # How many of its two neighbours it had there too.
 PASSED_OVER = 30  # The source occurs in them, but never with this target.
@@ -50,7 +50,8 @@ NAMES = (
     *("rarity", "dropped", "inserted"),
     *(f"{side}_{how}" for side in ("before", "after") for how in ("monotone", "swapped", "apart")),
     *("phrases", "words", "copied", "distortion", "language_model"),
-    *("own_language_model", "own_phrase", "pooled", "seen", "seen_words", "new", "new_words"),
+    *("adaptive_language_model", "adaptive_phrase", "pooled"),
+    *("seen", "seen_words", "new", "new_words"),
     *("repeated", "latest", "recent", "similar", "context", "passed_over", "corrected", "term"),
     *("agreement", "rare_agreement", "topic"),
 )

@@ -1,4 +1,4 @@
-"""Gives lower-cased output its capitals back."""
+"""Truecasing: restores the case of lower-cased output."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ STOPS = {GLUE + stop for stop in ".?!"} | set("?!")
 LETTER_WORDS = set("aeiouyà")  # As capitals in a source, they say nothing of the target's words.
 
 
-class Layered(NamedTuple):
+class LayeredForms(NamedTuple):
     """A profile's forms in front of the model's."""
 
     own: Mapping[str, str]
@@ -21,7 +21,7 @@ class Layered(NamedTuple):
 
 
 # A word's usual form under the key "word", and exceptions under "before word" and "word  after".
-Forms = Mapping[str, str] | Layered
+Forms = Mapping[str, str] | LayeredForms
 
 
 def openings(words: list[str]) -> Iterator[int]:
@@ -43,7 +43,7 @@ def in_capitals(sentence: Sentence) -> bool:
     return text.isupper() and sum(map(str.isalpha, text)) > max(1, sum(map(str.isdigit, text)))
 
 
-def _telling(sentence: Sentence) -> list[int]:
+def _informative(sentence: Sentence) -> list[int]:
     """The positions whose case is the word's own, and not that of a sentence or a heading."""
     if in_capitals(sentence):
         return []
@@ -65,13 +65,13 @@ def _form(forms: Forms, words: Sequence[str], i: int) -> str | None:
 
 def learn_forms(sentences: list[Sentence]) -> dict[str, str]:
     """Each word's most frequent form, and the neighbours that usually change it."""
-    seen = [(sentence, _telling(sentence)) for sentence in sentences]
-    counts = Counter(sentence.forms[i] for sentence, telling in seen for i in telling)
+    seen = [(sentence, _informative(sentence)) for sentence in sentences]
+    counts = Counter(sentence.forms[i] for sentence, informative in seen for i in informative)
     usual = {form.lower(): form for form, _ in reversed(counts.most_common())}
     varying = {form.lower() for form in counts if form != usual[form.lower()]}
     contexts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    for (words, forms), telling in seen:
-        for i in telling:
+    for (words, forms), informative in seen:
+        for i in informative:
             if words[i] in varying:
                 for context in _contexts(words, i):
                     contexts[context, words[i]][forms[i]] += 1
@@ -87,7 +87,7 @@ def learn_forms(sentences: list[Sentence]) -> dict[str, str]:
 def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
     """What to add to `forms` so that they write `sentence` as it stands."""
     added: dict[str, str] = {}
-    for i in _telling(sentence):
+    for i in _informative(sentence):
         word, form = sentence.words[i], sentence.forms[i]
         expected = _form(forms, sentence.words, i)
         if expected is None:
@@ -97,7 +97,7 @@ def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
     return added
 
 
-class Caser(dict[tuple[str, str, str], str]):
+class Truecaser(dict[tuple[str, str, str], str]):
     """Cases translations of one source. It keeps each word's form by its two neighbours."""
 
     def __init__(self, source: Sentence, forms: Forms) -> None:
@@ -105,10 +105,10 @@ class Caser(dict[tuple[str, str, str], str]):
         self._copied = dict(zip(*source, strict=True))
         self._names = {
             word: source.forms[i]
-            for i in _telling(source)
+            for i in _informative(source)
             if (word := source.words[i]) != source.forms[i] and word not in LETTER_WORDS
         }
-        self._capitals = [not source.forms[i][0].islower() for i in openings(source.words)]
+        self._capitalised = [not source.forms[i][0].islower() for i in openings(source.words)]
 
     def __call__(self, translation: Sentence) -> list[str]:
         """The forms of a translation whose slots are filled already."""
@@ -119,8 +119,8 @@ class Caser(dict[tuple[str, str, str], str]):
             result = [
                 form or filled for form, filled in zip(result, translation.forms, strict=True)
             ]
-        for sentence, i in enumerate(openings(words) if self._capitals else ()):
-            is_wanted = self._capitals[min(sentence, len(self._capitals) - 1)]
+        for sentence, i in enumerate(openings(words) if self._capitalised else ()):
+            is_wanted = self._capitalised[min(sentence, len(self._capitalised) - 1)]
             if is_wanted and words[i] not in SLOTS and result[i].islower():
                 result[i] = result[i][0].upper() + result[i][1:]
         return result

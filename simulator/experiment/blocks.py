@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from onlinemt import Lesson, Model, Profile
+from onlinemt import Model, Profile
 from onlinemt.corpora import Pair
-from onlinemt.memory.translation_memory import Memory
-from onlinemt.phrase_based.learning.records import Update
+from onlinemt.history import HistoryEntry
+from onlinemt.learner import Update
+from onlinemt.memory.translation_memory import TranslationMemory
 from onlinemt.scoring.segment import SegmentScores, score_segment
 from simulator.results.records import Row
 
@@ -17,7 +18,7 @@ class PlayedSegment(NamedTuple):
     """A segment's row, and what only an experiment measures of it."""
 
     row: Row
-    update: Update | None  # None where the suggestion came with no N-best list.
+    update: Update
     over_memory: SegmentScores  # With a translation memory in front of the baseline.
 
 
@@ -60,16 +61,15 @@ class Block:
                 reweighted=tuple(effect.reweighted),
                 profile_bytes=profile.nbytes,
             )
-            update = lesson.update if suggestion.candidates else None
-            yield PlayedSegment(row, update, over_memory)
+            yield PlayedSegment(row, lesson.update, over_memory)
 
     @cached_property
     def _close_matches(self) -> list[str | None]:
         """For each segment, what a translation memory of the earlier ones would offer."""
-        memory, offers = Memory(), []
+        memory, offers = TranslationMemory(), []
         for source, reference, _ in self.pairs:
-            sentence = self.model.read(source)
+            sentence = self.model.tokenize(source)
             matches = memory.look_up(source, sentence)
             offers.append(None if matches.close is None else self.pairs[matches.close].target)
-            memory.add(Lesson(source, reference), sentence)
+            memory.add(HistoryEntry(source, reference), sentence)
         return offers

@@ -88,11 +88,11 @@ class Measures:
     @property
     def pseudo_targets(self) -> tuple[float, float] | None:
         """The pseudo-targets' mean quality, which is the N-best oracle's, and the mean regret."""
-        updates = [each.update for each in self.played if each.update]
-        if not updates:
+        qualities = [each.update.qualities for each in self.played if each.update.qualities]
+        if not qualities:
             return None
-        best = fmean(update.best_quality for update in updates)
-        return best, best - fmean(update.shown_quality for update in updates)
+        best = fmean(each.best for each in qualities)
+        return best, best - fmean(each.shown for each in qualities)
 
     def term_recall(self, system: str = "suggestion") -> float:
         """In percent, of the rows' `suggestion` or `baseline`."""

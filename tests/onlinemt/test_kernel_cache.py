@@ -23,7 +23,7 @@ from callee import Point, scaled
 from onlinemt.kernels import kernel
 
 @kernel
-def x(point):
+def x(point: Point):
     return point.x  # An attribute with a kernel's name is no call of that kernel.
 
 @kernel

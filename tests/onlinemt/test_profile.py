@@ -4,11 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import onlinemt
-from onlinemt import InputError, Profile, Settings, bleumix
+from onlinemt import InputError, Profile, Settings, bleumix, profile_format
+from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.oracle import Oracle
 from tests import toy
-
-MODES = ["static", "rerank", "weights", "grow", "full"]
 
 
 def play(profile, pairs, translator=""):
@@ -19,21 +18,11 @@ def play(profile, pairs, translator=""):
     return [suggestion.text for suggestion in shown]
 
 
-def probe(profile, document=0):
-    return [profile.translate(source).text for source, _ in toy.document(document, 40)[25:]]
-
-
-@pytest.mark.parametrize("mode", MODES)
-def test_an_empty_profile_is_the_baseline(toy_model, mode):
-    sources = [source for source, _ in toy.document(0, 40)[25:]]
-    assert probe(Profile(toy_model, mode)) == list(map(toy_model.translate, sources))
-
-
 @pytest.mark.parametrize("mode", ["rerank", "weights"])
 def test_weights_learn_a_preference_that_the_table_can_express(toy_model, mode):
     profile, source = Profile(toy_model, mode), "The bakiwu is new."
-    first, second = (
-        toy_model.write(toy_model.nbest(source, 2)[n], toy_model.read(source)) for n in (0, 1)
+    first, second = map(
+        toy_model.detokenizer(toy_model.tokenize(source)), toy_model.nbest(source, 2)
     )
     shown = play(profile, [(source, second)] * 100)
     assert shown[0] == first != second == shown[-1]
@@ -63,7 +52,9 @@ def test_a_second_post_edit_replaces_the_first(toy_model):
         profile.apply(profile.study(profile.translate(source), f"El {word} está nuevo.", "ana", 0))
     assert profile.segments == 1
     assert profile.translate(source).text == "El aeropatín está nuevo."
-    offered = profile.translate("The law needs the hoverboard.").candidates.targets
+    offered = msgspec.msgpack.decode(
+        profile.translate("The law needs the hoverboard.").details, type=Candidates
+    ).targets
     assert "aeropatín" in offered
     assert not any("patinete" in target for target in offered)
 
@@ -79,25 +70,6 @@ def test_one_translator_does_not_overrule_a_team(toy_model):
     assert profile.translate(source).text == "La norma es nueva."
 
 
-def test_forgetting_takes_out_all_of_a_translator(toy_model):
-    profile, clean = Profile(toy_model), Profile(toy_model)
-    for each in profile, clean:
-        play(each, toy.document(0), "ana")
-    play(profile, [(source, "El veneno.") for source, _ in toy.document(0, 40)[25:]], "eve")
-    assert probe(profile) != probe(clean)
-    assert profile.forget("eve") == 15
-    assert probe(profile) == probe(clean)
-
-
-@pytest.mark.parametrize("mode", MODES)
-def test_a_stored_profile_goes_on_as_it_would_have(toy_model, mode):
-    profile = Profile(toy_model, mode, Settings(nbest=20))
-    play(profile, toy.document(0))
-    copy = Profile.from_bytes(toy_model, profile.to_bytes())
-    assert play(copy, toy.document(1)) == play(profile, toy.document(1))
-    assert copy.to_bytes() == profile.to_bytes()
-
-
 @pytest.mark.parametrize(
     ("change", "cause"),
     [({"version": 99}, "upgrade"), ({"model": "x"}, "model x"), ({"mode": 1}, "damaged")],
@@ -106,6 +78,27 @@ def test_a_profile_that_cannot_be_resumed_says_why(toy_model, change, cause):
     stored = msgspec.msgpack.decode(Profile(toy_model).to_bytes()) | change
     with pytest.raises(InputError, match=cause):
         Profile.from_bytes(toy_model, msgspec.msgpack.encode(stored))
+
+
+def test_the_history_is_readable_when_the_updates_are_not(toy_model):
+    profile = Profile(toy_model)
+    suggestion = profile.translate("The law is new.")
+    profile.apply(profile.study(suggestion, "La norma es nueva.", "ana", 7, time=5.0))
+    stored = msgspec.msgpack.decode(profile.to_bytes())
+    data = msgspec.msgpack.encode(stored | {"updates": stored["updates"][:-1] + b"?"})
+    with pytest.raises(InputError, match="damaged"):
+        Profile.from_bytes(toy_model, data)
+    (entry,) = profile_format.read_history(data).entries
+    expected = "The law is new.", "La norma es nueva.", "ana", 7, suggestion.text, 5.0
+    assert msgspec.structs.astuple(entry) == expected
+
+
+def test_updates_in_a_format_that_is_gone_are_made_again(toy_model):
+    profile = Profile(toy_model)
+    play(profile, toy.document(0))
+    stored = msgspec.msgpack.decode(profile.to_bytes()) | {"update_format": "gone/1"}
+    rebuilt = Profile.from_bytes(toy_model, msgspec.msgpack.encode(stored))
+    assert rebuilt.to_bytes() == profile.to_bytes()
 
 
 @pytest.mark.parametrize("quality", ["bleumix", "bleu", "chrf", "ter"])

@@ -37,7 +37,7 @@ class Stems(NamedTuple):
     starts: Array
 
 
-class Findings(NamedTuple):
+class BatchCounts(NamedTuple):
     """What a batch adds to the next round's model, and its links as positions in the corpus."""
 
     keys: Array
@@ -74,8 +74,8 @@ def _agree(forward: Array, backward: Array, strictly: bool) -> None:
 
 
 @allocating
-def _examine(
-    lexicon: Lexicon, jumps: Array, source: Stems, target: Stems, use_hmm: bool, found: Findings
+def _count_batch(
+    lexicon: Lexicon, jumps: Array, source: Stems, target: Stems, use_hmm: bool, found: BatchCounts
 ) -> tuple[int, int]:
     """Fill `found`, and return how many counts and links it holds."""
     counts = links = 0
@@ -106,18 +106,20 @@ def _examine(
     return counts, links
 
 
-def examine(aligner: Aligner, own: Array, source: Stems, target: Stems, use_hmm: bool) -> Findings:
+def count_batch(
+    aligner: Aligner, profile: Array, source: Stems, target: Stems, use_hmm: bool
+) -> BatchCounts:
     source_lengths, target_lengths = np.diff(source.starts), np.diff(target.starts)
     room = most_counts(source_lengths, target_lengths)
-    found = Findings(
+    found = BatchCounts(
         np.empty(room, np.int64),
         np.empty(room, np.float32),
         np.zeros(aligner.jumps.shape),
         np.empty((source_lengths.sum() + target_lengths.sum(), 2), np.int64),
     )
-    lexicon = Lexicon(aligner.lexicon, own)
-    counts, links = _examine(lexicon, aligner.jumps, source, target, use_hmm, found)
-    return Findings(
+    lexicon = Lexicon(aligner.lexicon, profile)
+    counts, links = _count_batch(lexicon, aligner.jumps, source, target, use_hmm, found)
+    return BatchCounts(
         found.keys[:counts].copy(), found.counts[:counts].copy(), found.jumps, found.links[:links]
     )
 
@@ -137,10 +139,10 @@ def align_corpus(
     source_stems = stem_keys(source.vocabulary)[source.ids]
     target_stems = stem_keys(target.vocabulary)[target.ids]
 
-    def examine_batch(aligner: Aligner, use_hmm: bool, first: int) -> Findings:
+    def count_from(aligner: Aligner, use_hmm: bool, first: int) -> BatchCounts:
         batch = slice(first, first + BATCH + 1)
         sides = Stems(source_stems, source.starts[batch]), Stems(target_stems, target.starts[batch])
-        return examine(aligner, Sums().slots, *sides, use_hmm)
+        return count_batch(aligner, Sums().slots, *sides, use_hmm)
 
     aligner = make_aligner(Sums().slots)
     rounds = [False] * DIAGONAL_ROUNDS + [True] * HMM_ROUNDS
@@ -148,7 +150,7 @@ def align_corpus(
         progress(f"Aligning words, round {done + 1} of {len(rounds)}")
         lexicon, jumps, links = Sums(), aligner.jumps * 100, []
         batches = range(0, len(source), BATCH)
-        for found in in_parallel(partial(examine_batch, aligner, use_hmm), batches):
+        for found in in_parallel(partial(count_from, aligner, use_hmm), batches):
             lexicon.add(found.keys, found.counts)
             jumps += found.jumps
             links.append(found.links)

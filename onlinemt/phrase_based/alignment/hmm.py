@@ -7,7 +7,7 @@ from onlinemt.phrase_based.alignment.lexicon import Emissions
 
 MAX_JUMP = 8  # Longer jumps share the probability at either end of the table.
 UNLINKED = 0.12  # The prior probability that a word translates nothing.
-DIAGONAL_PULL = 3.0
+DIAGONAL_TENSION = 3.0
 
 
 def even_jumps() -> Array:
@@ -23,16 +23,16 @@ def jump_place(distance: int) -> int:
 
 @allocating
 def diagonal_posteriors(emissions: Emissions) -> Array:
-    """IBM Model 1, with links drawn toward the diagonal."""
+    """IBM Model 1, with a diagonal prior on its links."""
     words, positions = emissions.linked.shape
     posteriors = np.empty((words, positions), np.float32)
     for j in range(words):
         prior = total = 0.0
         for i in range(positions):
-            away = DIAGONAL_PULL * abs((i + 0.5) / positions - (j + 0.5) / words)
-            pull = 1 / (1 + away) ** 2
-            posteriors[j, i] = pull * emissions.linked[j, i]
-            prior += pull
+            away = DIAGONAL_TENSION * abs((i + 0.5) / positions - (j + 0.5) / words)
+            closeness = 1 / (1 + away) ** 2
+            posteriors[j, i] = closeness * emissions.linked[j, i]
+            prior += closeness
             total += posteriors[j, i]
         total += prior * UNLINKED * emissions.unlinked[j]
         for i in range(positions):

@@ -24,12 +24,12 @@ ANY, NOTHING = word_key(" any"), word_key(" nothing")
 PRIOR = 1.0  # How many observations the prior counts for.
 ALIKE = 0.3  # The prior's share for a partner that sounds alike, as a cognate does.
 UNSEEN = 2e-5  # The least probability of a stem.
-OWN_WEIGHT = 4.0  # How many of the corpus's observations one of a profile's counts for.
+PROFILE_WEIGHT = 4.0  # How many of the corpus's observations one of a profile's counts for.
 
 
 class Lexicon(NamedTuple):
     corpus: Array
-    own: Array  # What a profile has added.
+    profile: Array  # What a profile has added.
 
 
 class Emissions(NamedTuple):
@@ -56,7 +56,7 @@ def stem_keys(words: list[str]) -> Array:
 @inlined
 def _count(lexicon: Lexicon, source: int, target: int) -> float:
     key = mix(source, target)
-    return max(0.0, sum_of(lexicon.corpus, key) + OWN_WEIGHT * sum_of(lexicon.own, key))
+    return max(0.0, sum_of(lexicon.corpus, key) + PROFILE_WEIGHT * sum_of(lexicon.profile, key))
 
 
 @kernel

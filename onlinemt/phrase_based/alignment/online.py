@@ -4,7 +4,7 @@ import numpy as np
 
 from onlinemt.hashing import Sums, find, mixed, word_key, word_keys
 from onlinemt.kernels import Array, allocating
-from onlinemt.phrase_based.alignment.aligner import Aligner, Stems, emissions_of, examine
+from onlinemt.phrase_based.alignment.aligner import Aligner, Stems, count_batch, emissions_of
 from onlinemt.phrase_based.alignment.lexicon import ANY, Lexicon, list_counts, most_counts, stem_key
 from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED, mark_partners
 from onlinemt.phrase_based.phrases.extraction import Aligned
@@ -24,7 +24,7 @@ def _stems(sentence: Sentence) -> Array:
 
 
 @allocating
-def _take_in(
+def _score_and_count(
     lexicon: Lexicon, stems: Aligned, links: Array, pair: Aligned, keys: Array, counts: Array
 ) -> int:
     """Give `pair` its partners and lexical scores, and list what it adds to the lexicon."""
@@ -58,7 +58,7 @@ class OnlineAligner:
     def align(self, source: Sentence, target: Sentence) -> Array:
         """Rows of a source and a target position."""
         sides = [Stems(keys, np.array([0, len(keys)])) for keys in (_stems(source), _stems(target))]
-        links = examine(self._aligner, self.counts.slots, sides[0], sides[1], True).links
+        links = count_batch(self._aligner, self.counts.slots, sides[0], sides[1], True).links
         totals = mixed(sides[0].keys, np.full(len(source.words), ANY))
         is_rare = find(self._aligner.lexicon, totals)["value"] < RARE
         return _pair_leftovers(links, is_rare, source, target)
@@ -71,7 +71,7 @@ class OnlineAligner:
         keys, counts = np.empty(room, np.int64), np.empty(room, np.float32)
         lexicon = Lexicon(self._aligner.lexicon, self.counts.slots)
         stems = Aligned(_stems(source), _stems(target))
-        size = _take_in(lexicon, stems, links, pair, keys, counts)
+        size = _score_and_count(lexicon, stems, links, pair, keys, counts)
         counted = np.flatnonzero(counts[:size])
         self.counts.add(keys[counted], counts[counted])
         return pair

@@ -14,14 +14,20 @@ from onlinemt.phrase_based.decoding.adaptive_words import PARTNER, PARTNERS, rec
 from onlinemt.phrase_based.decoding.inputs import Adaptation, System
 from onlinemt.phrase_based.decoding.options import (
     OPTIONS,
-    OWN,
+    PROFILE,
     Options,
     add_option,
     add_word,
     is_half_full,
 )
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
-from onlinemt.phrase_based.phrases.bitext_index import ENTRY, KEPT, TERM, segment_of
+from onlinemt.phrase_based.phrases.bitext_index import (
+    ENTRY,
+    KEPT,
+    LONG_SPAN_FACTOR,
+    TERM,
+    segment_of,
+)
 from onlinemt.phrase_based.phrases.extraction import (
     OCCURRENCE,
     Aligned,
@@ -30,13 +36,27 @@ from onlinemt.phrase_based.phrases.extraction import (
     partner_span,
 )
 
-SAMPLE = 24  # How many of a span's latest occurrences are read.
-CORPUS_COUNT = 3.0  # How many observations the table counts for in `OWN_PHRASE`...
-RECENT_COUNT = 10.0  # ...and a recent one in `POOLED`.
+# These are set by hand, and not fitted. The weights in learning/priors.py are tuned with them in
+# place, so retune those after changing one.
+
+# How many of a span's latest occurrences are read. It bounds the time on a large profile.
+SAMPLE = 24
+# In `ADAPTIVE_PHRASE`, the table's probability is a prior that is worth this many occurrences.
+CORPUS_COUNT = 3.0
+# In `POOLED`, one recent occurrence in the profile is worth this many in the training corpus.
+RECENT_COUNT = 10.0
+# A prior over the monotone, swapped and discontinuous orientations, for pairs with no statistics.
 USUAL_ORIENTATIONS = (0.7, 0.08, 0.22)
+# A new pair's orientations come from one occurrence, which gets this share against that prior.
+OBSERVED_SHARE = 0.4
+# A span of n words may have a translation of 2n words and this many more, such as articles. It is
+# also the most that is kept of an unknown word's translation when its links are inconsistent.
+SPARE_WORDS = 4
+MOST_TARGET_WORDS = 255  # An occurrence holds its length in one byte.
+TRANSLATIONS_PER_PLACE = 4  # Unaligned words at a translation's edges give a few variants.
 
 
-class Span(NamedTuple):
+class SourceSpan(NamedTuple):
     start: int
     end: int
     key: int
@@ -45,7 +65,7 @@ class Span(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    places: Array  # Where a span occurs in the archive.
+    places: Array  # Where a span occurs in the profile's bitext.
     found: Records  # Its translations at one of them.
     partners: Records  # Of each source word.
     prefixes: Records  # Of the target phrases.
@@ -53,8 +73,8 @@ class Scratch(NamedTuple):
 
 def make_scratch() -> Scratch:
     return Scratch(
-        np.zeros(4 * SAMPLE, np.int32),
-        np.zeros(4, OCCURRENCE),
+        np.zeros(LONG_SPAN_FACTOR * SAMPLE, np.int32),
+        np.zeros(TRANSLATIONS_PER_PLACE, OCCURRENCE),
         np.zeros((MAX_PIECE_WORDS, PARTNERS), PARTNER),
         np.zeros(PREFIXES, PREFIX),
     )
@@ -65,31 +85,33 @@ def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Rec
     """With `loosely`, a word whose partners also translate its neighbours still gets them."""
     if end - start == len(pair.source):
         return int(describe(pair, start, end, 0, len(pair.target), found[0]))
-    size = extract_span(pair, start, end, min(255, 2 * (end - start) + 4), found)
+    longest = min(MOST_TARGET_WORDS, 2 * (end - start) + SPARE_WORDS)
+    size = extract_span(pair, start, end, longest, found)
     if size == 0 and loosely:
         low, high = partner_span(pair.source, start, end)
         if low < high:
-            return int(describe(pair, start, end, low, min(high, low + 4), found[0]))
+            return int(describe(pair, start, end, low, min(high, low + SPARE_WORDS), found[0]))
     return size
 
 
 @inlined
-def _new_option(options: Options, span: Span, pair: Aligned, found: Record, at: int) -> int:
-    number = add_option(options, span.start, span.end, OWN, at + found.target_start)
+def _new_option(options: Options, span: SourceSpan, pair: Aligned, found: Record, at: int) -> int:
+    number = add_option(options, span.start, span.end, PROFILE, at + found.target_start)
     for token in pair.target[found.target_start : found.target_start + found.target_length]:
         add_word(options, token.word)
     values = options.values[number]
     values[f.INVERSE_LEXICAL], values[f.DIRECT_LEXICAL] = found.source_lexical, found.target_lexical
     values[f.DROPPED], values[f.INSERTED] = found.dropped, found.inserted
-    for how in range(3):
-        values[f.BEFORE + how] = np.log(0.6 * USUAL_ORIENTATIONS[how] + 0.4 * (found.before == how))
-        values[f.AFTER + how] = np.log(0.6 * USUAL_ORIENTATIONS[how] + 0.4 * (found.after == how))
+    for how in range(len(USUAL_ORIENTATIONS)):
+        prior = (1 - OBSERVED_SHARE) * USUAL_ORIENTATIONS[how]
+        values[f.BEFORE + how] = np.log(prior + OBSERVED_SHARE * (found.before == how))
+        values[f.AFTER + how] = np.log(prior + OBSERVED_SHARE * (found.after == how))
     values[f.NEW], values[f.NEW_WORDS] = 1, span.end - span.start
     return number
 
 
 @inlined
-def _same_neighbours(words: Array, span: Span, pair: Aligned, start: int) -> int:
+def _same_neighbours(words: Array, span: SourceSpan, pair: Aligned, start: int) -> int:
     same = 0
     for here, there in ((span.start - 1, start - 1), (span.end, start + span.end - span.start)):
         if 0 <= here < len(words) and 0 <= there < len(pair.source):
@@ -106,33 +128,40 @@ def _is_withheld(oracle: Records, key: int) -> bool:
 
 @inlined
 def _read_place(
-    own: Adaptation, words: Array, options: Options, span: Span, scratch: Scratch, k: int
+    adaptation: Adaptation,
+    words: Array,
+    options: Options,
+    span: SourceSpan,
+    scratch: Scratch,
+    k: int,
 ) -> float:
     """Count the translations at the span's `k`th place. Returns how recent that is."""
-    segment = own.archive.places[scratch.places[k]].segment
-    pair, starts = segment_of(own.archive, segment), own.archive.segments[segment]
+    segment = adaptation.bitext.places[scratch.places[k]].segment
+    pair, starts = segment_of(adaptation.bitext, segment), adaptation.bitext.segments[segment]
     start, length = scratch.places[k] - starts.source, span.end - span.start
     is_unknown = length == 1 and span.frequency == 0
     size = _translations(pair, start, start + length, is_unknown, scratch.found)
-    recency = recency_of(own, segment)
+    recency = recency_of(adaptation, segment)
     for found in scratch.found[:size]:
         number = span.first
         while number < options.used[OPTIONS] and options.all[number].target_key != found.target_key:
             number += 1
         if number == options.used[OPTIONS]:
-            if is_half_full(options) or _is_withheld(own.oracle, mix(span.key, found.target_key)):
+            key = mix(span.key, found.target_key)
+            if is_half_full(options) or _is_withheld(adaptation.oracle, key):
                 continue
             _new_option(options, span, pair, found, starts.target)
         options.all[number].count += 1 / size
         options.all[number].recent_count += recency / size
         values = options.values[number]
         values[f.RECENT] = max(values[f.RECENT], length * recency)
-        values[f.SIMILAR] = max(values[f.SIMILAR], length * own.similarity[segment] ** 2)
+        # Squared, so that a near repeat counts for far more than a half match.
+        values[f.SIMILAR] = max(values[f.SIMILAR], length * adaptation.similarity[segment] ** 2)
         values[f.CONTEXT] = max(values[f.CONTEXT], _same_neighbours(words, span, pair, start))
         if k == 0:
             values[f.LATEST] = length
         if values[f.LATEST]:
-            _read_marks(own.archive.marks[starts.target :], pair, found, values)
+            _read_marks(adaptation.bitext.marks[starts.target :], pair, found, values)
     return recency
 
 
@@ -150,40 +179,46 @@ def _read_marks(marks: Array, pair: Aligned, found: Record, values: Array) -> No
 
 @inlined
 def _score_new(
-    system: System, own: Adaptation, options: Options, span: Span, number: int, places: int
+    system: System,
+    adaptation: Adaptation,
+    options: Options,
+    span: SourceSpan,
+    number: int,
+    places: int,
 ) -> None:
     """Estimate what training would have stored for a pair, or take that from the oracle."""
     option, values = options.all[number], options.values[number]
     option.log_p = phrase_log_p(
         system.lm, options.words, option.first, option.first + option.length
     )
+    # The language model stands in for the count of the target phrase, which is not stored.
     target_count = len(system.table.target_text) * np.exp(option.log_p)
     values[f.DIRECT_PHRASE] = np.log(option.count / (span.frequency + places))
     values[f.INVERSE_PHRASE] = np.log(option.count / (target_count + option.count))
     values[f.RARITY] = 1 / max(1.0, option.count)
-    given = own.oracle[probe(own.oracle, mix(span.key, option.target_key))]
+    given = adaptation.oracle[probe(adaptation.oracle, mix(span.key, option.target_key))]
     if given.key != 0:
         for feature in range(f.STORED):
             values[feature] = given.scores[feature]
 
 
 @kernel
-def add_own_options(
+def add_adaptive_options(
     system: System,
-    own: Adaptation,
+    adaptation: Adaptation,
     words: Array,
     options: Options,
-    span: Span,
+    span: SourceSpan,
     scratch: Scratch,
     places: int,
 ) -> None:
     places, recent = min(places, SAMPLE), 0.0
     for k in range(places):
-        recent += _read_place(own, words, options, span, scratch, k)
+        recent += _read_place(adaptation, words, options, span, scratch, k)
     for number in range(span.first, options.used[OPTIONS]):
         option, values = options.all[number], options.values[number]
-        if option.origin == OWN:
-            _score_new(system, own, options, span, number, places)
+        if option.origin == PROFILE:
+            _score_new(system, adaptation, options, span, number, places)
         odds = 0.0
         if option.count:
             odds = np.exp(-values[f.DIRECT_PHRASE])
@@ -191,7 +226,7 @@ def add_own_options(
             values[f.REPEATED] = np.log(max(1.0, option.count))
         else:
             values[f.PASSED_OVER] = 1
-        values[f.OWN_PHRASE] = _shift(CORPUS_COUNT, option.count * odds, places)
+        values[f.ADAPTIVE_PHRASE] = _shift(CORPUS_COUNT, option.count * odds, places)
         values[f.POOLED] = _shift(
             (span.frequency + 1) / RECENT_COUNT, option.recent_count * odds, recent
         )

@@ -7,12 +7,14 @@ import numpy as np
 
 from onlinemt.hashing import SEED, mix, sum_of
 from onlinemt.kernels import Array, Records, inlined, record
-from onlinemt.phrase_based.lm.adaptive import Mixture, advance_own
+from onlinemt.phrase_based.lm.adaptive import Mixture, advance_mixture
 from onlinemt.phrase_based.lm.ngrams import ROOT, LanguageModel, advance
 
 TOPICAL = 0.2  # The share of words that are taken to follow the latest post-edits.
 PREFIXES = 4096  # A prefix takes the place of an earlier one with the same remainder.
-PREFIX = record(key=np.int64, state=np.int32, own_state=np.int32, gain=np.float32, topic=np.float32)
+PREFIX = record(
+    key=np.int64, state=np.int32, adaptive_state=np.int32, gain=np.float32, topic=np.float32
+)
 
 
 @inlined
@@ -23,24 +25,26 @@ def forget_prefixes(prefixes: Records) -> None:
 
 @inlined
 def score_target(
-    lm: LanguageModel, own: Mixture, words: Array, prefixes: Records
+    lm: LanguageModel, mixture: Mixture, words: Array, prefixes: Records
 ) -> tuple[float, float]:
     """What the mixture adds to the words' log probability, and their `TOPIC` feature."""
-    key, state, own_state, gain, topic = SEED, ROOT, ROOT, 0.0, 0.0
+    key, state, adaptive_state, gain, topic = SEED, ROOT, ROOT, 0.0, 0.0
     for word in words:
         key = mix(key, word)
         prefix = prefixes[(key >> 1) % PREFIXES]
         if prefix.key != key:
             log_p, prefix.state = advance(lm, state, word)
-            added, prefix.own_state = advance_own(own, own_state, word, log_p)
-            prefix.key, prefix.gain, prefix.topic = key, gain + added, topic + _topic(lm, own, word)
-        state, own_state, gain, topic = prefix.state, prefix.own_state, prefix.gain, prefix.topic
+            added, prefix.adaptive_state = advance_mixture(mixture, adaptive_state, word, log_p)
+            prefix.key, prefix.gain = key, gain + added
+            prefix.topic = topic + _topic(lm, mixture, word)
+        state, adaptive_state = prefix.state, prefix.adaptive_state
+        gain, topic = prefix.gain, prefix.topic
     return gain, topic
 
 
 @inlined
-def _topic(lm: LanguageModel, own: Mixture, word: int) -> float:
-    ratio = sum_of(own.recent, word)
+def _topic(lm: LanguageModel, mixture: Mixture, word: int) -> float:
+    ratio = sum_of(mixture.recent, word)
     if not ratio:
         return 0.0
     ratio *= np.exp(np.float32(min(-advance(lm, ROOT, word)[0], 15.0)))

@@ -17,25 +17,25 @@ PARTNER = record(word=np.int64, share=np.float32, rare_share=np.float32)
 
 
 @inlined
-def recency_of(own: Adaptation, segment: int) -> float:
-    return 1 / (1 + (len(own.similarity) - 1 - segment) / HALF_LIFE)
+def recency_of(adaptation: Adaptation, segment: int) -> float:
+    return 1 / (1 + (len(adaptation.similarity) - 1 - segment) / HALF_LIFE)
 
 
 @kernel
 def find_partners(
-    system: System, own: Adaptation, words: Array, places: Array, partners: Records
+    system: System, adaptation: Adaptation, words: Array, places: Array, partners: Records
 ) -> None:
     """Fill a row of `PARTNER`s for each word: what the post-edits have translated it with."""
     for i in range(len(words)):
         row, total = partners[i], 0.0
         for partner in row:
             partner.word = partner.share = 0
-        for place in places[: narrow(own.archive, words, i, i + 1, places, 0)]:
-            segment = own.archive.places[place].segment
-            token, recency = own.archive.source[place], recency_of(own, segment)
+        for place in places[: narrow(adaptation.bitext, words, i, i + 1, places, 0)]:
+            segment = adaptation.bitext.places[place].segment
+            token, recency = adaptation.bitext.source[place], recency_of(adaptation, segment)
             total += recency
             if token.low != UNALIGNED:
-                target = segment_of(own.archive, segment).target
+                target = segment_of(adaptation.bitext, segment).target
                 _count(row, target[token.high].word, recency)
         sources = system.table.sources
         frequency = sources[probe(sources, mix(SEED, words[i]))].count

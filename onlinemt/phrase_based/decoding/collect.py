@@ -5,7 +5,11 @@ import numpy as np
 from onlinemt.hashing import SEED, mix, probe, sum_of
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.phrase_based import features as f
-from onlinemt.phrase_based.decoding.adaptive_options import Scratch, Span, add_own_options
+from onlinemt.phrase_based.decoding.adaptive_options import (
+    Scratch,
+    SourceSpan,
+    add_adaptive_options,
+)
 from onlinemt.phrase_based.decoding.adaptive_targets import forget_prefixes, score_target
 from onlinemt.phrase_based.decoding.adaptive_words import add_agreement, find_partners
 from onlinemt.phrase_based.decoding.inputs import Adaptation, System
@@ -20,7 +24,7 @@ from onlinemt.phrase_based.decoding.options import (
 )
 from onlinemt.phrase_based.lm.adaptive import is_empty
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
-from onlinemt.phrase_based.phrases.bitext_index import Archived, narrow
+from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext, narrow
 from onlinemt.phrase_based.phrases.extraction import is_slot
 from onlinemt.phrase_based.phrases.table import LONGEST_SOURCE, SCALE, PhraseTable
 
@@ -31,7 +35,7 @@ IMPOSSIBLE = -1e9
 @kernel
 def collect(
     system: System,
-    own: Adaptation,
+    adaptation: Adaptation,
     weights: Array,
     words: Array,
     limit: int,
@@ -40,9 +44,9 @@ def collect(
 ) -> None:
     options.used[:] = 0
     add_option(options, 0, 0, COPY, NOTHING)
-    has_learned = len(own.similarity) > 0
+    has_learned = len(adaptation.similarity) > 0
     if has_learned:
-        find_partners(system, own, words, scratch.places, scratch.partners)
+        find_partners(system, adaptation, words, scratch.places, scratch.partners)
         forget_prefixes(scratch.prefixes)
     for start in range(len(words)):
         key, places = SEED, 1
@@ -50,20 +54,20 @@ def collect(
             key = mix(key, words[end - 1])
             first, count = options.used[OPTIONS], 0
             if places:
-                places = narrow(own.archive, words, start, end, scratch.places, places)
+                places = narrow(adaptation.bitext, words, start, end, scratch.places, places)
             if end - start <= LONGEST_SOURCE:
                 count = _add_table_options(system.table, key, start, end, options)
             elif end - start == LONGEST_SOURCE + 1:
-                places = _keep_beginnings(own.archive, words, start, scratch.places, places)
+                places = _keep_beginnings(adaptation.bitext, words, start, scratch.places, places)
             if places:
-                span = Span(start, end, key, first, count)
-                add_own_options(system, own, words, options, span, scratch, places)
+                span = SourceSpan(start, end, key, first, count)
+                add_adaptive_options(system, adaptation, words, options, span, scratch, places)
             if end - start == 1 and options.used[OPTIONS] == first:
                 _add_copy(system, words, start, options)
             for number in range(first, options.used[OPTIONS]):
                 if has_learned:
                     add_agreement(scratch.partners, options, number)
-                _score(system, own, weights, key, options, number, scratch.prefixes)
+                _score(system, adaptation, weights, key, options, number, scratch.prefixes)
             _rank(options, options.spans[start, end], first, limit)
     _join_spans(options.spans, len(words))
 
@@ -93,13 +97,15 @@ def _add_copy(system: System, words: Array, start: int, options: Options) -> Non
 
 
 @kernel
-def _keep_beginnings(archive: Archived, words: Array, start: int, places: Array, size: int) -> int:
+def _keep_beginnings(
+    bitext: IndexedBitext, words: Array, start: int, places: Array, size: int
+) -> int:
     kept = 0
     for position in places[:size]:
-        first = archive.segments[archive.places[position].segment].source
+        first = bitext.segments[bitext.places[position].segment].source
         for back in range(1, NEAR + 1):
             is_edge = start < back or position - back < first
-            if is_edge or words[start - back] != archive.source[position - back].word:
+            if is_edge or words[start - back] != bitext.source[position - back].word:
                 places[kept] = position
                 kept += 1
                 break
@@ -109,20 +115,22 @@ def _keep_beginnings(archive: Archived, words: Array, start: int, places: Array,
 @inlined
 def _score(
     system: System,
-    own: Adaptation,
+    adaptation: Adaptation,
     weights: Array,
     source_key: int,
     options: Options,
     number: int,
     prefixes: Records,
 ) -> None:
-    option, values, own_gain = options.all[number], options.values[number], 0.0
-    if not is_empty(own.mixture):
+    option, values, adaptive_gain = options.all[number], options.values[number], 0.0
+    if not is_empty(adaptation.mixture):
         words = options.words[option.first : option.first + option.length]
-        own_gain, values[f.TOPIC] = score_target(system.lm, own.mixture, words, prefixes)
+        adaptive_gain, values[f.TOPIC] = score_target(
+            system.lm, adaptation.mixture, words, prefixes
+        )
     option.key = mix(source_key, option.target_key)
     values[f.PHRASES], values[f.WORDS] = 1, option.length
-    score = sum_of(own.pair_weights, option.key)
+    score = sum_of(adaptation.pair_weights, option.key)
     for feature in range(f.BEFORE):
         score += weights[feature] * values[feature]
     for feature in range(f.STORED, f.COUNT):
@@ -133,11 +141,11 @@ def _score(
         option.after[how] = weights[f.AFTER + how] * values[f.AFTER + how]
         option.ordering_key = mix(option.ordering_key, int(values[f.AFTER + how] * SCALE))
     option.estimate = score + weights[f.LANGUAGE_MODEL] * option.log_p
-    option.estimate += weights[f.OWN_LANGUAGE_MODEL] * own_gain
+    option.estimate += weights[f.ADAPTIVE_LANGUAGE_MODEL] * adaptive_gain
 
 
 @inlined
-def _promise(option: Record) -> float:
+def _best_case(option: Record) -> float:
     """The estimate, with the orientations that are best for the option."""
     before, after = option.before, option.after
     return (
@@ -149,13 +157,13 @@ def _promise(option: Record) -> float:
 def _rank(options: Options, span: Record, first: int, limit: int) -> None:
     ranked, last = options.ranked, options.used[OPTIONS]
     for number in range(first, last):
-        place, promise = number, _promise(options.all[number])
-        while place > first and _promise(options.all[ranked[place - 1]]) < promise:
+        place, estimate = number, _best_case(options.all[number])
+        while place > first and _best_case(options.all[ranked[place - 1]]) < estimate:
             ranked[place] = ranked[place - 1]
             place -= 1
         ranked[place] = number
     span.first, span.last = first, min(last, first + limit)
-    span.best = _promise(options.all[ranked[first]]) if first < last else IMPOSSIBLE
+    span.best = _best_case(options.all[ranked[first]]) if first < last else IMPOSSIBLE
 
 
 @kernel

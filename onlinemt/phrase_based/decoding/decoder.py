@@ -13,7 +13,7 @@ from onlinemt.phrase_based.decoding.collect import collect
 from onlinemt.phrase_based.decoding.inputs import Adaptation, Search, System
 from onlinemt.phrase_based.decoding.lattice import Lattice, make_lattice
 from onlinemt.phrase_based.decoding.nbest import NBest, Phrase, fill_slots
-from onlinemt.phrase_based.decoding.options import OPTIONS, OWN, TABLE, make_options
+from onlinemt.phrase_based.decoding.options import OPTIONS, PROFILE, TABLE, make_options
 from onlinemt.phrase_based.decoding.paths import best_paths
 from onlinemt.phrase_based.decoding.search import Task, search
 from onlinemt.phrase_based.features import UNTUNED
@@ -57,41 +57,47 @@ class Decoder:
         source: Sentence,
         weights: Array,
         size: int = 1,
-        own: Adaptation = NO_ADAPTATION,
-        own_words: Sequence[str] = (),
+        adaptation: Adaptation = NO_ADAPTATION,
+        profile_words: Sequence[str] = (),
     ) -> NBest:
-        """The `size` best translations. `own_words` spell the target side of `own.archive`."""
+        """The `size` best translations. `profile_words` spell the bitext's target side."""
         assert 0 < len(source.words) <= MAX_PIECE_WORDS  # The kernels check no bounds.
         words, settings = word_keys(source.words), self.settings
         options, lattice = _workspace.options, _workspace.lattice(settings)
-        collect(self.system, own, weights, words, settings.options, options, _workspace.scratch)
+        collect(
+            self.system, adaptation, weights, words, settings.options, options, _workspace.scratch
+        )
         settings = settings._replace(beam=settings.beam * max(1, SHORT / len(words)))
-        task = Task(words, _walls(source), options, weights, self.system.lm, own.mixture, settings)
+        task = Task(
+            words, _walls(source), options, weights, self.system.lm, adaptation.mixture, settings
+        )
         best = search(task, lattice)
         paths = best_paths(lattice.hypotheses, options, best, len(words), size)
         used, numbers = np.unique(paths.options, return_inverse=True)
-        phrases = self._phrases(options.all.take(used), source, own_words)
+        phrases = self._phrases(options.all.take(used), source, profile_words)
         return NBest(source, phrases, numbers, paths.starts, paths.features, paths.scores)
 
-    def pair_keys(self, source: Sentence, own: Adaptation) -> Array:
+    def pair_keys(self, source: Sentence, adaptation: Adaptation) -> Array:
         """The keys of all the pairs that could translate part of `source`."""
-        return self._collect(source, own)[0]["key"].copy()
+        return self._collect(source, adaptation)[0]["key"].copy()
 
-    def own_options(
-        self, source: Sentence, own: Adaptation, own_words: Sequence[str]
+    def profile_options(
+        self, source: Sentence, adaptation: Adaptation, profile_words: Sequence[str]
     ) -> tuple[list[Phrase], Array]:
         """Those of the pairs that occur in a profile's post-edits, and their features."""
-        options, values = self._collect(source, own)
+        options, values = self._collect(source, adaptation)
         seen = options["count"] > 0
-        return self._phrases(options[seen], source, own_words), values[seen]
+        return self._phrases(options[seen], source, profile_words), values[seen]
 
-    def _collect(self, source: Sentence, own: Adaptation) -> tuple[Array, Array]:
+    def _collect(self, source: Sentence, adaptation: Adaptation) -> tuple[Array, Array]:
         assert len(source.words) <= MAX_PIECE_WORDS
         options, words = _workspace.options, word_keys(source.words)
-        collect(self.system, own, UNTUNED, words, 1, options, _workspace.scratch)
+        collect(self.system, adaptation, UNTUNED, words, 1, options, _workspace.scratch)
         return options.all[1 : options.used[OPTIONS]], options.values[1 : options.used[OPTIONS]]
 
-    def _phrases(self, options: Array, source: Sentence, own_words: Sequence[str]) -> list[Phrase]:
+    def _phrases(
+        self, options: Array, source: Sentence, profile_words: Sequence[str]
+    ) -> list[Phrase]:
         phrases, text = [], self.system.table.target_text
         fields = (
             options[name].tolist() for name in ("start", "end", "key", "origin", "at", "length")
@@ -100,6 +106,8 @@ class Decoder:
             if origin == TABLE:
                 words = [self.vocabulary[word] for word in text[at : at + length].tolist()]
             else:
-                words = list((own_words if origin == OWN else source.words)[at : at + length])
+                words = list(
+                    (profile_words if origin == PROFILE else source.words)[at : at + length]
+                )
             phrases.append(Phrase(start, end, key, fill_slots(words, source, start, end)))
         return phrases

@@ -9,7 +9,7 @@ from onlinemt.kernels import Array, Records, record
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel, Mixture
 from onlinemt.phrase_based.lm.ngrams import LanguageModel
-from onlinemt.phrase_based.phrases.bitext_index import Archive, Archived
+from onlinemt.phrase_based.phrases.bitext_index import BitextIndex, IndexedBitext
 from onlinemt.phrase_based.phrases.table import PhraseTable
 
 SCORED = record(key=np.int64, scores=(np.float32, features.STORED))
@@ -25,8 +25,8 @@ class Adaptation(NamedTuple):
     """What a profile lays over the model. The defaults change nothing."""
 
     pair_weights: Array = Sums().slots
-    archive: Archived = Archive().arrays
-    similarity: Array = np.zeros(0, np.float32)  # Of each archived segment to the source.
+    bitext: IndexedBitext = BitextIndex().arrays
+    similarity: Array = np.zeros(0, np.float32)  # Of each of the bitext's segments to the source.
     oracle: Records = np.zeros(1, SCORED)  # If longer, the only pairs to add, with their scores.
     mixture: Mixture = AdaptiveLanguageModel().mixture
 

@@ -22,11 +22,11 @@ HYPOTHESIS = record(
     other=np.int32,  # The next best that was recombined with it.
     worse=np.int32,  # The next best in its group: those with the same coverage and last position.
     state=np.int32,
-    own_state=np.int32,
+    adaptive_state=np.int32,
     gap=np.int32,
     window=np.int32,
     log_p=np.float32,  # The language models' features for its option.
-    own_gain=np.float32,
+    adaptive_gain=np.float32,
 )
 # A cell in the grid of a group's hypotheses and a span's options.
 CELL = record(

@@ -9,7 +9,7 @@ from onlinemt.kernels import Array, Records, inlined, record
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features
 
-TABLE, OWN, COPY = range(3)  # Where an option's words are: `at` is their position there.
+TABLE, PROFILE, COPY = range(3)  # Where an option's words are: `at` is their position there.
 NOTHING = 0  # The option before the first.
 OPTIONS, WORDS = range(2)
 # The model's options always fit in the half of the room that a profile's may not take.
@@ -31,7 +31,7 @@ OPTION = record(
     key=np.int64,  # Of the pair.
     log_p=np.float32,
     count=np.float32,  # In the profile's post-edits...
-    recent_count=np.float32,  # ...and the same, fading.
+    recent_count=np.float32,  # ...and the same, with decay.
 )
 SPAN = record(first=np.int32, last=np.int32, best=np.float32)  # A run of `ranked`.
 

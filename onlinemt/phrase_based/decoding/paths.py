@@ -108,6 +108,6 @@ def _write_path(
         values[f.AFTER + how] += options.values[previous, f.AFTER + how]
         values[f.DISTORTION] += abs(options.all[this].start - options.all[previous].end)
         values[f.LANGUAGE_MODEL] += hypothesis.log_p
-        values[f.OWN_LANGUAGE_MODEL] += hypothesis.own_gain
+        values[f.ADAPTIVE_LANGUAGE_MODEL] += hypothesis.adaptive_gain
         previous, number, end = this, steps[number].following, end + 1
     paths.starts[row + 1] = end

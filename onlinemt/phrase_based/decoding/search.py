@@ -13,7 +13,7 @@ from onlinemt.phrase_based.decoding.heap import best_score, pop, push
 from onlinemt.phrase_based.decoding.inputs import Search
 from onlinemt.phrase_based.decoding.lattice import EMPTY, NONE, Lattice, orientation
 from onlinemt.phrase_based.decoding.options import NOTHING, Options
-from onlinemt.phrase_based.lm.adaptive import Mixture, advance_own, is_empty, own_start
+from onlinemt.phrase_based.lm.adaptive import Mixture, advance_mixture, is_empty, mixture_start
 from onlinemt.phrase_based.lm.ngrams import END_KEY, LanguageModel, advance, start_state
 from onlinemt.text.tokens import TAG
 
@@ -36,7 +36,7 @@ def search(task: Task, lattice: Lattice) -> int:
     """Fill the lattice, and return the best whole translation."""
     empty = lattice.hypotheses[EMPTY]
     empty.option, empty.back, empty.other, empty.worse = NOTHING, NONE, NONE, NONE
-    empty.state, empty.own_state = start_state(task.lm), own_start(task.mixture)
+    empty.state, empty.adaptive_state = start_state(task.lm), mixture_start(task.mixture)
     lattice.groups[0], lattice.stacks[0], lattice.stacks[1] = EMPTY, 0, 1
     size = 1
     for covered in range(1, len(task.words) + 1):
@@ -120,7 +120,7 @@ def _joined(task: Task, back: Record, option: Record) -> float:
 
 
 @inlined
-def _outlook(option: Record) -> float:
+def _best_orientation(option: Record) -> float:
     return max(option.after[0], option.after[1], option.after[2])
 
 
@@ -129,7 +129,7 @@ def _queue(task: Task, lattice: Lattice, number: int) -> None:
     cell = lattice.cells[number]
     option = task.options.all[task.options.ranked[cell.rank]]
     joined = _joined(task, lattice.hypotheses[cell.back], option)
-    push(lattice.heap, joined + option.estimate + _outlook(option) + cell.future, number)
+    push(lattice.heap, joined + option.estimate + _best_orientation(option) + cell.future, number)
 
 
 @kernel
@@ -160,25 +160,32 @@ def _extend(task: Task, lattice: Lattice, cell: Record, new: Record) -> int:
     back = lattice.hypotheses[cell.back]
     new.option, new.back, new.worse = task.options.ranked[cell.rank], cell.back, NONE
     option = task.options.all[new.option]
-    new.gap, new.window, new.future = cell.gap, cell.window, cell.future + _outlook(option)
-    new.state, new.own_state, new.log_p, new.own_gain = back.state, back.own_state, 0, 0
+    new.gap, new.window, new.future = cell.gap, cell.window, cell.future + _best_orientation(option)
+    new.state, new.adaptive_state, new.log_p, new.adaptive_gain = (
+        back.state,
+        back.adaptive_state,
+        0,
+        0,
+    )
     is_whole = cell.gap == len(task.words)
     for k in range(option.length + is_whole):
         word = task.options.words[option.first + k] if k < option.length else END_KEY
         log_p, new.state = advance(task.lm, new.state, word)
         new.log_p += log_p
         if not is_empty(task.mixture):
-            gain, new.own_state = advance_own(task.mixture, new.own_state, word, log_p)
-            new.own_gain += gain
+            gain, new.adaptive_state = advance_mixture(
+                task.mixture, new.adaptive_state, word, log_p
+            )
+            new.adaptive_gain += gain
     new.score = (
         _joined(task, back, option)
         + option.score
         + task.weights[f.LANGUAGE_MODEL] * new.log_p
-        + task.weights[f.OWN_LANGUAGE_MODEL] * new.own_gain
+        + task.weights[f.ADAPTIVE_LANGUAGE_MODEL] * new.adaptive_gain
     )
     if is_whole:
         return FINISHED
-    states = mix(_group_key(task, new), (new.state << 32) + new.own_state)
+    states = mix(_group_key(task, new), (new.state << 32) + new.adaptive_state)
     return mix(states, option.ordering_key)
 
 

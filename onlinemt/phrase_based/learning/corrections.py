@@ -4,13 +4,13 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from onlinemt.kernels import Array
+from onlinemt.memory.glossary import MOST_ENTRY_WORDS
 from onlinemt.phrase_based.alignment.lexicon import stem_key
 from onlinemt.phrase_based.phrases.bitext_index import CORRECTED, ENTRY, KEPT, TERM
 from onlinemt.text.tokens import Sentence
 
 LEAST_LETTERS = 4  # Shorter words are mostly grammar.
 MOST_TERM_WORDS = 3
-MOST_ENTRY_WORDS = 4
 LIGHT_EDITS, LIGHT_SHARE = 4, 0.2  # A light post-edit changes so many words, or such a share.
 
 

@@ -12,15 +12,21 @@ from onlinemt.phrase_based.alignment.links import TOKEN, mark_partners
 from onlinemt.phrase_based.alignment.online import OnlineAligner
 from onlinemt.phrase_based.learning.corrections import link_terms, mark_corrections
 from onlinemt.phrase_based.learning.oracle import Oracle
-from onlinemt.phrase_based.learning.records import Lesson
-from onlinemt.phrase_based.phrases.bitext_index import TERM, Archive
+from onlinemt.phrase_based.phrases.bitext_index import TERM, BitextIndex
 from onlinemt.phrase_based.phrases.extraction import Aligned, extract
 from onlinemt.text.tokens import Sentence, detokenize
 
 NO_PAIR = Aligned(np.zeros(0, TOKEN), np.zeros(0, TOKEN))
+# A pair in which nothing aligns, such as a glossary's entry of unknown words, must still be
+# indexed, so its first words are linked.
+FIRST_WORDS_LINKED = bytes([0, 0])
+# When new pairs are listed for people, shortest first, an unaligned word counts as this many more
+# words. It puts "house: casa" well before "house: la casa". It has no effect on translations.
+UNALIGNED_COST = 4
 
 
 def _packed(links: Array) -> bytes:
+    """A byte for each position, which is enough for `MAX_PIECE_WORDS`."""
     return links.astype(np.uint8).tobytes()
 
 
@@ -29,53 +35,55 @@ def _unpacked(links: bytes) -> Array:
 
 
 class Growth:
+    """Aligns each post-edit and indexes it, so that the decoder can extract its pairs."""
+
     def __init__(self, aligner: Aligner, oracle: Oracle | None) -> None:
-        self.archive = Archive()
+        self.bitext = BitextIndex()
         self.aligner, self._oracle = OnlineAligner(aligner), oracle
 
     @property
     def nbytes(self) -> int:
-        return self.archive.nbytes + self.aligner.counts.slots.nbytes
+        return self.bitext.nbytes + self.aligner.counts.slots.nbytes
 
     def align(self, source: Sentence, target: Sentence) -> bytes:
-        """A lesson's links."""
+        """The links between the words of a pair; none if it is empty or too long."""
         if not all(0 < len(side.words) <= MAX_PIECE_WORDS for side in (source, target)):
             return b""
         if self._oracle:
             return _packed(self._oracle.links(source, target))
-        # A pair in which nothing aligns, such as an entry of unknown words, is still a pair.
-        return _packed(self.aligner.align(source, target)) or bytes(2)
+        return _packed(self.aligner.align(source, target)) or FIRST_WORDS_LINKED
 
     def align_correction(
         self, source: Sentence, suggestion: Sentence, post_edit: Sentence
     ) -> tuple[bytes, bytes]:
-        """A lesson's links and marks."""
+        """A post-edit's links, and for each of its words a mark of how it was corrected."""
         links, marks = self.align(source, post_edit), mark_corrections(suggestion, post_edit)
         if TERM in marks and links and not self._oracle:
             shown = _unpacked(self.align(source, suggestion))
             links = _packed(link_terms(suggestion, shown, post_edit, _unpacked(links), marks))
         return links, marks
 
-    def add(self, lesson: Lesson, source: Sentence, target: Sentence) -> None:
-        """Every lesson takes a place in the archive, if only an empty one."""
-        links = _unpacked(lesson.links)
+    def add(self, source: Sentence, target: Sentence, packed_links: bytes, marks: bytes) -> None:
+        """An unaligned pair takes an empty place, so that positions stay those of the history."""
+        links = _unpacked(packed_links)
         pair = self.aligner.add(source, target, links) if len(links) else NO_PAIR
         size = len(pair.target)
         words = list(map(intern, target.words[:size]))
-        self.archive.add(pair, words, np.frombuffer(lesson.marks, np.int8)[:size])
+        self.bitext.add(pair, words, np.frombuffer(marks, np.int8)[:size])
 
 
 def new_pairs(
-    lesson: Lesson, source: Sentence, target: Sentence, known: Array, most: int
+    source: Sentence, target: Sentence, links: bytes, known: Array, most: int
 ) -> tuple[int, list[tuple[str, str]]]:
-    """How many of a lesson's pairs have keys that are not `known`, and the `most` shortest."""
+    """How many of a post-edit's pairs have keys that are not `known`, and the `most` shortest."""
     pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))
     pair.source["word"], pair.target["word"] = word_keys(source.words), word_keys(target.words)
-    mark_partners(_unpacked(lesson.links), *pair)
+    mark_partners(_unpacked(links), *pair)
     found = extract(pair, np.array([0, len(pair.source)]), np.array([0, len(pair.target)]))
     keys, firsts = np.unique(mixed(found["source_key"], found["target_key"]), return_index=True)
     new = found.take(np.sort(firsts[~np.isin(keys, known)]))
-    sizes = new["source_length"] + new["target_length"] + 4 * (new["dropped"] + new["inserted"])
+    unaligned = new["dropped"] + new["inserted"]
+    sizes = new["source_length"] + new["target_length"] + UNALIGNED_COST * unaligned
     shortest = new.take(np.argsort(sizes, kind="stable")[:most])
     spans = shortest[["source_start", "source_length", "target_start", "target_length"]].tolist()
     return len(new), [

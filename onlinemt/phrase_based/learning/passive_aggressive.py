@@ -7,7 +7,7 @@ import numpy as np
 from onlinemt.kernels import Array
 
 
-class Step(NamedTuple):
+class PAStep(NamedTuple):
     change: Array  # To add to the weights.
     loss: float  # Of the entry that was shown.
     size: float  # τ, summed over the constraints.
@@ -15,14 +15,14 @@ class Step(NamedTuple):
 
 def passive_aggressive(
     features: Array, scores: Array, qualities: Array, shown: int, c: float, constraints: int = 1
-) -> Step:
+) -> PAStep:
     """Make the pseudo-target outscore other entries by as much as it is better.
 
     The first constraint is against the entry shown, and each further one against the entry that
     then fails worst. Together their steps are no longer than `c`.
 
     >>> passive_aggressive(np.eye(2), np.array([1.0, 0.0]), np.array([0.0, 3.0]), 0, c=10)
-    Step(change=array([-2.,  2.]), loss=4.0, size=2.0)
+    PAStep(change=array([-2.,  2.]), loss=4.0, size=2.0)
     """
     target = int(np.argmax(qualities))
     differences = features[target] - features
@@ -38,4 +38,4 @@ def passive_aggressive(
             size += step
         open_[rival] = False
         rival = int(np.argmax(np.where(open_, losses, -np.inf)))
-    return Step(change, loss, size)
+    return PAStep(change, loss, size)

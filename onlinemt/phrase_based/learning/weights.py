@@ -1,75 +1,100 @@
 """A profile's online weights: one for each phrase pair, and in `full` one for each feature."""
 
+import msgspec
 import numpy as np
 
 from onlinemt.hashing import Sums
 from onlinemt.kernels import Array
+from onlinemt.learner import LearnerConfig
 from onlinemt.modes import Mode
-from onlinemt.phrase_based import features
-from onlinemt.phrase_based.learning.passive_aggressive import passive_aggressive
-from onlinemt.phrase_based.learning.priors import SCALES, Priors
-from onlinemt.phrase_based.learning.records import Candidates, Update
-from onlinemt.scoring.quality import qualities
-from onlinemt.settings import Part, Settings
+from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.phrase_based.learning.dense import DenseFeatures
+from onlinemt.phrase_based.learning.passive_aggressive import PAStep, passive_aggressive
+from onlinemt.settings import Part
 
+# The defaults of C and of the number of constraints, chosen on the development text that
+# docs/method.md names. The plain modes keep to the published single constraint. `full` starts from
+# tuned priors, so it has less to correct: it takes a tenth of the step, spread over three rivals.
 PLAIN_C, PLAIN_CONSTRAINTS = 0.2, 1
 FULL_C, FULL_CONSTRAINTS = 0.02, 3
-KEPT = np.float32(0.99)  # Of the features' learned weights at each step, so that noise dies away.
+# What is left of the learned dense weights after each step on them. They return to their priors
+# with a half-life of about 70 steps, so that noise cannot add up. Stored updates are replayed
+# with it, so changing it needs a new update format.
+DENSE_DECAY = np.float32(0.99)
+
+
+class WeightChanges(msgspec.Struct, frozen=True, array_like=True):
+    """What one PA step adds to the weights, packed for storing."""
+
+    pair_keys: bytes = b""
+    pair_changes: bytes = b""
+    feature_keys: bytes = b""
+    dense_changes: bytes = b""
+
+    @property
+    def pairs(self) -> tuple[Array, Array]:
+        return np.frombuffer(self.pair_keys, "<i8"), np.frombuffer(self.pair_changes, "<f4")
 
 
 class OnlineWeights:
-    def __init__(self, mode: Mode, settings: Settings, priors: Priors) -> None:
-        self._priors = priors
-        self.pairs = Sums()
-        self._dense = np.zeros(features.COUNT, np.float32)
-        is_full, without = mode is Mode.FULL, settings.without
-        self._quality = settings.quality
+    def __init__(self, config: LearnerConfig, features: DenseFeatures) -> None:
+        self.pairs, self._features = Sums(), features
+        self._dense = np.zeros(len(features.names), np.float32)
+        is_full, settings = config.mode is Mode.FULL, config.settings
         self._c = settings.aggressiveness or (FULL_C if is_full else PLAIN_C)
         self._constraints = settings.constraints or (
             FULL_CONSTRAINTS if is_full else PLAIN_CONSTRAINTS
         )
-        self._in_use = np.full(features.COUNT, is_full)
-        self._in_use[features.OWN_LANGUAGE_MODEL] &= Part.LANGUAGE_MODEL not in without
-        self._in_use[features.OWN_PHRASE :] &= Part.PHRASE_FEATURES not in without
-        self._scales = SCALES * self._in_use * (Part.DENSE_UPDATES not in without)
+        self._in_use = features.in_use(settings.without) & is_full
+        self._rates = features.rates * self._in_use * config.uses(Part.DENSE_UPDATES)
 
     def dense(self, novelty: float) -> Array:
         """What to add to the model's weights."""
-        return (self._priors.at(novelty) + self._dense) * self._in_use
+        return (self._features.priors(novelty) + self._dense) * self._in_use
 
     def best(self, candidates: Candidates) -> int:
         """The entry that the pairs' weights prefer; of equals, the first."""
         added = np.add.reduceat(
             self.pairs[candidates.keys][candidates.paths], candidates.starts[:-1]
         )
+        # The running minimum undoes rounding, which could lift an entry above the one before it.
         return int(np.argmax(np.minimum.accumulate(candidates.scores) + added))
 
-    def study(self, candidates: Candidates, shown: int, post_edit: str, novelty: float) -> Update:
-        paths, starts = candidates.paths, candidates.starts
-        quality = qualities(self._quality, candidates.targets, paths, starts, post_edit)
-        keys, columns = np.unique(candidates.keys, return_inverse=True)
-        cells = np.repeat(np.arange(len(quality)) * len(keys), np.diff(starts)) + columns[paths]
-        counts = np.bincount(cells, minlength=len(quality) * len(keys))
-        values: Array = counts.reshape(len(quality), -1).astype(np.float64)
+    def study(
+        self, candidates: Candidates, qualities: Array, novelty: float
+    ) -> tuple[PAStep, WeightChanges]:
+        """The PA step for an N-best list, given how close each entry is to the post-edit."""
+        keys, values = _pair_counts(candidates)
         scores: Array = candidates.scores + values @ self.pairs[keys]
-        if candidates.packed_features:
-            dense = candidates.features.astype(np.float64)
+        if candidates.feature_keys:
+            stored = self._features.in_columns(candidates.feature_keys, candidates.features)
+            dense = stored.astype(np.float64)
             scores += dense @ self.dense(novelty)
-            values = np.hstack([values, dense * self._scales])
-        step = passive_aggressive(values, scores, quality, shown, self._c, self._constraints)
+            values = np.hstack([values, dense * self._rates])
+        step = passive_aggressive(
+            values, scores, qualities, candidates.shown, self._c, self._constraints
+        )
         pairs, others = np.split(step.change, [len(keys)])
-        return Update(
-            step.loss,
-            step.size,
-            float(quality[shown]),
-            float(quality.max()),
+        return step, WeightChanges(
             keys[pairs != 0].astype("<i8").tobytes(),
             pairs[pairs != 0].astype("<f4").tobytes(),
-            (others * self._scales).astype("<f4").tobytes() if others.any() else b"",
+            self._features.keys if others.any() else b"",
+            (others * self._rates).astype("<f4").tobytes() if others.any() else b"",
         )
 
-    def apply(self, update: Update) -> None:
-        if update.pair_keys:
-            self.pairs.add(*update.pairs)
-        if update.dense_changes:
-            self._dense = KEPT * self._dense + np.frombuffer(update.dense_changes, "<f4")
+    def apply(self, changes: WeightChanges) -> None:
+        if changes.pair_keys:
+            self.pairs.add(*changes.pairs)
+        if changes.dense_changes:
+            stored = np.frombuffer(changes.dense_changes, "<f4")
+            change = self._features.in_columns(changes.feature_keys, stored)
+            self._dense = DENSE_DECAY * self._dense + change
+
+
+def _pair_counts(candidates: Candidates) -> tuple[Array, Array]:
+    """The keys of a list's distinct pairs, and a row for each entry of how often it uses them."""
+    keys, columns = np.unique(candidates.keys, return_inverse=True)
+    sizes = np.diff(candidates.starts)
+    cells = np.repeat(np.arange(len(sizes)) * len(keys), sizes) + columns[candidates.paths]
+    counts = np.bincount(cells, minlength=len(sizes) * len(keys))
+    return keys, counts.reshape(len(sizes), -1).astype(np.float64)

@@ -1,8 +1,8 @@
 """A language model of a profile's own post-edits, to be mixed with the trained one.
 
 It has three parts: Kneser-Ney n-grams of all the post-edits, the same n-grams with counts that
-fade, and a fading count of the latest words. Each one's share of the mixture follows how well it
-predicted the post-edits so far.
+decay, and a decaying cache of the latest words. Each one's share of the mixture follows how well
+it predicted the post-edits so far.
 """
 
 from typing import NamedTuple
@@ -16,21 +16,21 @@ from onlinemt.phrase_based.lm.ngrams import END_KEY, ROOT, START_KEY, LanguageMo
 ORDER = 4
 DISCOUNT = 0.75
 RECENT_WORDS = 2_000
-FADING = 0.5 ** (np.arange(RECENT_WORDS) / 400)
+RECENT_DECAY = 0.5 ** (np.arange(RECENT_WORDS) / 400)
 MEMORY = 3_000  # Roughly how many words the shares are averaged over.
-FADE_EVERY, FADE = 8, 0.5 ** (8 / 60)  # Sentences, and what is left of a count after them.
-FADED_PRIOR = 1.5
-TRAINED, NGRAMS, FADED, RECENT = range(4)
+DECAY_EVERY, DECAY = 8, 0.5 ** (8 / 60)  # Sentences, and what is left of a count after them.
+DECAYED_PRIOR = 1.5
+TRAINED, NGRAMS, DECAYED, RECENT = range(4)
 FIRST_CREDIT = np.array([90.0, 3.0, 4.0, 3.0])
 
-# `total`, `kinds` and `faded_total` sum up the n-grams that continue this one.
+# `total`, `kinds` and `decayed_total` sum up the n-grams that continue this one.
 NODE = record(
     count=np.int32,
     total=np.int32,
     kinds=np.int32,
     suffix=np.int32,
-    faded=np.float32,
-    faded_total=np.float32,
+    decayed=np.float32,
+    decayed_total=np.float32,
 )
 Ratios = tuple[float, float, float, float]
 
@@ -43,73 +43,75 @@ class Mixture(NamedTuple):
 
 
 @inlined
-def _ratios(own: Mixture, state: int, word: int, trained_log_p: float) -> tuple[Ratios, int]:
+def _ratios(mixture: Mixture, state: int, word: int, trained_log_p: float) -> tuple[Ratios, int]:
     """The word's probability in each part over the trained model's, and the state after it."""
-    p, left, faded, faded_left, following = 0.0, 1.0, 0.0, 1.0, ROOT
+    p, left, decayed, decayed_left, following = 0.0, 1.0, 0.0, 1.0, ROOT
     while True:
-        context = own.nodes[state]
+        context = mixture.nodes[state]
         if context.total:
-            child = own.children[probe(own.children, mix(state, word))]
-            per_count = (state != ROOT) / (context.faded_total + FADED_PRIOR)
+            child = mixture.children[probe(mixture.children, mix(state, word))]
+            per_count = (state != ROOT) / (context.decayed_total + DECAYED_PRIOR)
             if child.key != 0:
-                p += left * (own.nodes[child.number].count - DISCOUNT) / context.total
-                faded += faded_left * own.nodes[child.number].faded * per_count
-                if following == ROOT and own.nodes[child.number].total:
+                p += left * (mixture.nodes[child.number].count - DISCOUNT) / context.total
+                decayed += decayed_left * mixture.nodes[child.number].decayed * per_count
+                if following == ROOT and mixture.nodes[child.number].total:
                     following = child.number
             left *= DISCOUNT * context.kinds / context.total
-            faded_left *= 1 - context.faded_total * per_count
+            decayed_left *= 1 - context.decayed_total * per_count
         if state == ROOT:
             break
         state = context.suffix
     odds = np.exp(np.float32(min(-trained_log_p, 30.0))) if p else 0.0
-    recent = sum_of(own.recent, word) if p else 0.0
-    return (1.0, left + p * odds, faded_left + faded * odds, recent * odds), following
+    recent = sum_of(mixture.recent, word) if p else 0.0
+    return (1.0, left + p * odds, decayed_left + decayed * odds, recent * odds), following
 
 
 @inlined
-def own_start(own: Mixture) -> int:
-    return _ratios(own, ROOT, START_KEY, 0.0)[1]
+def mixture_start(mixture: Mixture) -> int:
+    return _ratios(mixture, ROOT, START_KEY, 0.0)[1]
 
 
 @inlined
-def advance_own(own: Mixture, state: int, word: int, trained_log_p: float) -> tuple[float, int]:
+def advance_mixture(
+    mixture: Mixture, state: int, word: int, trained_log_p: float
+) -> tuple[float, int]:
     """What the mixture adds to the trained model's log probability, and the next state."""
-    ratios, state = _ratios(own, state, word, trained_log_p)
-    return np.log(np.float32(_mixed(own, ratios))), state
+    ratios, state = _ratios(mixture, state, word, trained_log_p)
+    return np.log(np.float32(_mixed(mixture, ratios))), state
 
 
 @inlined
-def _mixed(own: Mixture, ratios: Ratios) -> float:
+def _mixed(mixture: Mixture, ratios: Ratios) -> float:
     total = 0.0
     for part in range(len(ratios)):
-        total += own.shares[part] * ratios[part]
+        total += mixture.shares[part] * ratios[part]
     return total
 
 
 @inlined
-def is_empty(own: Mixture) -> bool:
-    return own.nodes[ROOT].total == 0
+def is_empty(mixture: Mixture) -> bool:
+    return mixture.nodes[ROOT].total == 0
 
 
 @kernel
-def sentence_gain(own: Mixture, words: Array, trained_log_ps: Array) -> float:
-    """`advance_own` over a sentence and its end."""
-    total, state = 0.0, own_start(own)
-    for position in range(0 if is_empty(own) else len(words) + 1):
+def sentence_gain(mixture: Mixture, words: Array, trained_log_ps: Array) -> float:
+    """`advance_mixture` over a sentence and its end."""
+    total, state = 0.0, mixture_start(mixture)
+    for position in range(0 if is_empty(mixture) else len(words) + 1):
         word = words[position] if position < len(words) else END_KEY
-        gain, state = advance_own(own, state, word, trained_log_ps[position])
+        gain, state = advance_mixture(mixture, state, word, trained_log_ps[position])
         total += gain
     return total
 
 
 @kernel
-def _credit(own: Mixture, words: Array, trained_log_ps: Array, credit: Array) -> None:
+def _credit(mixture: Mixture, words: Array, trained_log_ps: Array, credit: Array) -> None:
     """The E step of EM: add each part's responsibility for each word."""
-    state = own_start(own)
+    state = mixture_start(mixture)
     for position in range(len(words)):
-        ratios, state = _ratios(own, state, words[position], trained_log_ps[position])
+        ratios, state = _ratios(mixture, state, words[position], trained_log_ps[position])
         for part in range(len(ratios)):
-            credit[part] += own.shares[part] * ratios[part] / _mixed(own, ratios)
+            credit[part] += mixture.shares[part] * ratios[part] / _mixed(mixture, ratios)
 
 
 @kernel
@@ -130,8 +132,8 @@ def _count(children: Records, nodes: Records, size: int, words: Array, contexts:
                     _increment(nodes, nodes[context].suffix, suffix)
             if n == longest - 1:
                 _increment(nodes, context, child.number)
-            nodes[context].faded_total += 1
-            nodes[child.number].faded += 1
+            nodes[context].decayed_total += 1
+            nodes[child.number].decayed += 1
             suffix = child.number
         if longest < ORDER:
             contexts[longest] = suffix
@@ -146,10 +148,10 @@ def _increment(nodes: Records, context: int, node: int) -> None:
 
 
 @kernel
-def _fade(nodes: Records) -> None:
+def _decay(nodes: Records) -> None:
     for node in nodes:
-        node.faded = FADE * node.faded if node.faded > 1e-3 else 0
-        node.faded_total = FADE * node.faded_total if node.faded_total > 1e-3 else 0
+        node.decayed = DECAY * node.decayed if node.decayed > 1e-3 else 0
+        node.decayed_total = DECAY * node.decayed_total if node.decayed_total > 1e-3 else 0
 
 
 class AdaptiveLanguageModel:
@@ -183,8 +185,8 @@ class AdaptiveLanguageModel:
             _credit(self.mixture, sentence[1:], word_log_ps(trained, words), credit)
             self._credit = credit
         self._sentences += 1
-        if self._sentences % FADE_EVERY == 0:
-            _fade(self._nodes[: self._children.size + 1])
+        if self._sentences % DECAY_EVERY == 0:
+            _decay(self._nodes[: self._children.size + 1])
         children, most = self._children, ORDER * len(sentence)
         children.reserve(most)
         self._nodes = grown(self._nodes, children.size + 1 + most)
@@ -193,6 +195,6 @@ class AdaptiveLanguageModel:
             _count(children.slots, self._nodes, children.size + 1, sentence, contexts) - 1
         )
         self._latest = np.concatenate([words[::-1], self._latest])[:RECENT_WORDS]
-        fading = FADING[: len(self._latest)]
+        decay = RECENT_DECAY[: len(self._latest)]
         self._recent = Sums()
-        self._recent.add(self._latest, fading / fading.sum())
+        self._recent.add(self._latest, decay / decay.sum())

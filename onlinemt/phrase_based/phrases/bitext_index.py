@@ -14,6 +14,9 @@ from onlinemt.phrase_based.alignment.links import TOKEN
 from onlinemt.phrase_based.phrases.extraction import Aligned
 
 INDEXED = 3  # The longest n-grams in the index.
+# Longer spans are found among the places of their first `INDEXED` words, so this many times more
+# of those places are listed.
+LONG_SPAN_FACTOR = 4
 NONE = -1
 # A target word's mark: it needed no change, it was one change among many, it was among the only
 # changes, or it is part of a glossary's entry.
@@ -23,7 +26,7 @@ SEGMENT = record(source=np.int32, target=np.int32, retired=np.bool_)  # Where it
 PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
 
 
-class Archived(NamedTuple):
+class IndexedBitext(NamedTuple):
     source: Records  # `TOKEN`s, end to end.
     target: Records
     marks: Array  # Of each target word.
@@ -33,60 +36,62 @@ class Archived(NamedTuple):
 
 
 @inlined
-def segment_of(archive: Archived, segment: int) -> Aligned:
-    this, following = archive.segments[segment], archive.segments[segment + 1]
+def segment_of(bitext: IndexedBitext, segment: int) -> Aligned:
+    this, following = bitext.segments[segment], bitext.segments[segment + 1]
     return Aligned(
-        archive.source[this.source : following.source],
-        archive.target[this.target : following.target],
+        bitext.source[this.source : following.source],
+        bitext.target[this.target : following.target],
     )
 
 
 @kernel
-def narrow(archive: Archived, words: Array, start: int, end: int, found: Array, size: int) -> int:
+def narrow(
+    bitext: IndexedBitext, words: Array, start: int, end: int, found: Array, size: int
+) -> int:
     """List where a span occurs, latest first, and return how many places that is.
 
     `found[:size]` holds the places of the same span without its last word.
     """
     length, kept = end - start, 0
     if length <= INDEXED:
-        slot = archive.latest[probe(archive.latest, sequence_key(words, start, end))]
+        slot = bitext.latest[probe(bitext.latest, sequence_key(words, start, end))]
         position = slot.number if slot.key != 0 else NONE
-        room = len(found) if length == INDEXED else len(found) // 4
+        room = len(found) if length == INDEXED else len(found) // LONG_SPAN_FACTOR
         while position != NONE and kept < room:
             found[kept] = position
-            kept += not archive.segments[archive.places[position].segment].retired
-            position = archive.places[position].earlier[length - 1]
+            kept += not bitext.segments[bitext.places[position].segment].retired
+            position = bitext.places[position].earlier[length - 1]
         return kept
     for position in found[:size]:
-        limit = archive.segments[archive.places[position].segment + 1].source
+        limit = bitext.segments[bitext.places[position].segment + 1].source
         last = position + length - 1
-        if last < limit and archive.source[last].word == words[end - 1]:
+        if last < limit and bitext.source[last].word == words[end - 1]:
             found[kept] = position
             kept += 1
     return kept
 
 
 @kernel
-def _index(archive: Archived, segment: int) -> int:
-    added, end = 0, archive.segments[segment + 1].source
-    for position in range(archive.segments[segment].source, end):
-        place, key = archive.places[position], SEED
+def _index(bitext: IndexedBitext, segment: int) -> int:
+    added, end = 0, bitext.segments[segment + 1].source
+    for position in range(bitext.segments[segment].source, end):
+        place, key = bitext.places[position], SEED
         place.segment = segment
         for n in range(min(INDEXED, end - position)):
-            key = mix(key, archive.source[position + n].word)
-            slot = archive.latest[probe(archive.latest, key)]
+            key = mix(key, bitext.source[position + n].word)
+            slot = bitext.latest[probe(bitext.latest, key)]
             place.earlier[n] = slot.number if slot.key != 0 else NONE
             added += slot.key == 0
             slot.key, slot.number = key, position
     return added
 
 
-class Archive:
+class BitextIndex:
     def __init__(self) -> None:
         self.words: list[str] = []  # The target words.
         self._latest = Table(NUMBERING)
         tokens, segments = np.zeros(0, TOKEN), np.zeros(1, SEGMENT)
-        self.arrays = Archived(
+        self.arrays = IndexedBitext(
             tokens, tokens, np.zeros(0, np.int8), segments, np.zeros(0, PLACE), self._latest.slots
         )
         self.size = 0
@@ -100,7 +105,7 @@ class Archive:
         s, t, _ = old.segments[segment].item()
         s_end, t_end = s + len(pair.source), t + len(pair.target)
         self._latest.reserve(INDEXED * len(pair.source))
-        self.arrays = new = Archived(
+        self.arrays = new = IndexedBitext(
             grown(old.source, s_end),
             grown(old.target, t_end),
             grown(old.marks, t_end),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import number, table_of
+from onlinemt.hashing import empty_table, number, table_of
 from onlinemt.kernels import Array, Records, kernel, record
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.lm.ngrams import ROOT, LanguageModel, advance
@@ -38,6 +38,11 @@ class PhraseTable(NamedTuple):
     target_text: Array  # Places in the target vocabulary...
     target_keys: Array  # ...and that vocabulary's keys.
 
+    def emptied(self) -> "PhraseTable":
+        """A table of the same types with no phrase in it."""
+        entries, source_text, target_text, keys = (array[:0] for array in self[1:])
+        return PhraseTable(empty_table(0, SOURCE), entries, source_text, target_text, keys)
+
 
 @kernel
 def _score_targets(lm: LanguageModel, pairs: Array, words: Array, log_ps: Array) -> None:
@@ -63,13 +68,13 @@ def build_table(
     """Keep the `PAIR`s that `weights` rank best for their source."""
     log_ps = np.zeros(len(pairs), np.float32)
     _score_targets(lm, pairs, target_keys[target_text], log_ps)
-    promise = (
+    estimate = (
         pairs["scores"][:, : features.BEFORE] @ weights[: features.BEFORE]
         + weights[features.WORDS] * pairs["target_length"]
         + weights[features.LANGUAGE_MODEL] * log_ps
     )
     groups, firsts = number(pairs["source_key"])
-    ranks = (groups.astype(np.int64) << 32) - (promise * 65536).astype(np.int64)
+    ranks = (groups.astype(np.int64) << 32) - (estimate * 65536).astype(np.int64)
     order = np.argsort(ranks, kind="stable")
     sizes = np.bincount(groups)
     places = np.arange(len(pairs)) - np.repeat(np.cumsum(sizes) - sizes, sizes)

@@ -14,7 +14,7 @@ SCALE = 0.3  # `C` suits weights of this size, against normalised ones.
 DECAY = 0.999  # Of the background, the pseudo-corpus in which a sentence's BLEU is measured.
 
 
-class Lists(NamedTuple):
+class MergedLists(NamedTuple):
     features: Array  # A row for each entry of each sentence's list.
     statistics: Array
     starts: Array
@@ -42,7 +42,9 @@ def _score(features: Array, row: int, weights: Array) -> float:
 
 
 @kernel
-def _choose(lists: Lists, sentence: int, weights: Array, background: Array) -> tuple[int, int, int]:
+def _choose(
+    lists: MergedLists, sentence: int, weights: Array, background: Array
+) -> tuple[int, int, int]:
     """The entries to hope for and to fear, and the one that the weights prefer."""
     hope = fear = best = (-np.inf, 0)
     for row in range(lists.starts[sentence], lists.starts[sentence + 1]):
@@ -58,7 +60,7 @@ def _choose(lists: Lists, sentence: int, weights: Array, background: Array) -> t
 
 @kernel
 def _epoch(
-    lists: Lists, order: Array, rates: Array, weights: Array, total: Array, background: Array
+    lists: MergedLists, order: Array, rates: Array, weights: Array, total: Array, background: Array
 ) -> None:
     features, statistics, _ = lists
     for sentence in order:
@@ -76,7 +78,7 @@ def _epoch(
             background[k] = DECAY * background[k] + statistics[best, k]
 
 
-def mira(lists: Lists, weights: Array, rates: Array, random: np.random.Generator) -> Array:
+def mira(lists: MergedLists, weights: Array, rates: Array, random: np.random.Generator) -> Array:
     """The average of the weights along the way. A feature whose rate is zero keeps its weight."""
     sentences = len(lists.starts) - 1
     current, total = SCALE * weights.astype(np.float64), np.zeros(len(weights))

@@ -1,19 +1,21 @@
 """From a corpus to a model's folder."""
 
-import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from onlinemt import storage
-from onlinemt.engines import interface
 from onlinemt.errors import InputError
 from onlinemt.hashing import word_keys
-from onlinemt.model import Model, Parts, Words
+from onlinemt.languages import check_languages
+from onlinemt.model import Model
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.lm import kneser_ney
 from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams
+from onlinemt.phrase_based.model import PhraseModel
+from onlinemt.phrase_based.parts import Parts, Words
 from onlinemt.phrase_based.phrases.table import build_table
 from onlinemt.phrase_based.training.bitext import (
     Progress,
@@ -61,59 +63,21 @@ def train(
             target_language=target_language,
             weights=features.named(features.UNTUNED[: features.STATIC]),
         )
-        save(draft, manifest, _build(corpus[: len(corpus) - held], progress))
+        storage.write(draft, manifest, estimate(corpus[: len(corpus) - held], progress).arrays())
         tuning = [pair for pair in tuning or corpus[len(corpus) - held :] if is_alignable(pair)]
         if len(tuning) >= LEAST_TUNING_PAIRS:
             places = np.linspace(0, len(tuning) - 1, min(len(tuning), MOST_TUNING_PAIRS), dtype=int)
-            weights = tune(Model.load(draft), [tuning[i] for i in places], seed, progress)
+            untuned = PhraseModel(*storage.read(draft))
+            weights = tune(untuned, [tuning[i] for i in places], seed, progress)
             manifest.weights = features.named(weights[: features.STATIC])
             storage.write_manifest(draft, manifest)
         if held:
-            save(draft, manifest, _build(corpus, progress))
+            storage.write(draft, manifest, estimate(corpus, progress).arrays())
     return Model.load(out)
 
 
-def wrap_engine(
-    engine: str,
-    source_language: str,
-    target_language: str,
-    out: str | Path,
-    pairs: Iterable[Sequence[str]] | None = None,
-    progress: Progress | None = None,
-) -> Model:
-    """Write a model whose translations come from the installed engine `NAME:ARGUMENT`.
-
-    `pairs` train the aligner and the language model that reranking uses. Without them, a profile
-    has only its own post-edits to go by.
-    """
-    check_languages(source_language, target_language)
-    interface.find(engine, source_language, target_language)
-    manifest = storage.Manifest(
-        source_language=source_language,
-        target_language=target_language,
-        engine=engine,
-        weights={features.NAMES[features.DIRECT_PHRASE]: 1.0},  # The engine's score stands there.
-    )
-    with storage.replacing(Path(out)) as draft:
-        corpus = read_pairs([(".", ".")] if pairs is None else pairs)
-        save(draft, manifest, _build(corpus, progress or (lambda stage: None)))
-    return Model.load(out)
-
-
-def check_languages(source: str, target: str) -> None:
-    for language in source, target:
-        if not re.fullmatch(r"[A-Za-z]{2,3}([-_@][A-Za-z0-9]{1,12})*", language):
-            raise InputError(f"{language!r} is not a language code, such as en or pt-BR.")
-    if source.lower() == target.lower():
-        raise InputError(f"The source and the target language are both {source}.")
-
-
-def save(folder: Path, manifest: storage.Manifest, parts: Parts) -> None:
-    manifest.checksums = storage.write_arrays(folder, parts.arrays())
-    storage.write_manifest(folder, manifest)
-
-
-def _build(corpus: list[SentencePair], progress: Progress) -> Parts:
+def estimate(corpus: list[SentencePair], progress: Progress) -> Parts:
+    """Align a corpus, and estimate its phrase table, language model and truecaser."""
     target = Text.of(side.words for _, side in corpus)
     bitext = align(corpus, target, progress)
     progress("Estimating the language model")
@@ -124,3 +88,14 @@ def _build(corpus: list[SentencePair], progress: Progress) -> Parts:
     table = build_table(bitext.pairs, bitext.source.ids, bitext.target.ids, keys, lm)
     forms = learn_forms([side for _, side in corpus])
     return Parts(table, lm, bitext.aligner, Words(bitext.source.vocabulary, vocabulary, forms))
+
+
+@cache
+def untrained_parts() -> Parts:
+    """The aligner's and the language model's priors, for an engine that came with no corpus."""
+    # The estimators need one sentence. A full stop says nothing about any word.
+    parts = estimate(read_pairs([(".", ".")]), lambda stage: None)
+    parts = parts._replace(table=parts.table.emptied())
+    for array in parts.arrays().values():
+        array.flags.writeable = False  # As stored ones are, so that both run the same kernels.
+    return parts

@@ -3,7 +3,7 @@
 import numpy as np
 
 from onlinemt.kernels import Array
-from onlinemt.phrase_based.training.mira import Lists
+from onlinemt.phrase_based.training.mira import MergedLists
 from onlinemt.scoring.quality import STATISTICS
 
 
@@ -17,9 +17,9 @@ class Pool:
         self._entries[sentence] |= dict.fromkeys(map(np.ndarray.tobytes, rows))
         self._width = rows.shape[1]
 
-    def lists(self) -> Lists:
+    def lists(self) -> MergedLists:
         entries = [each for each in self._entries if each]
         joined = b"".join(map(b"".join, entries))
         rows = np.frombuffer(joined, np.float32).reshape(-1, self._width)
         starts = np.cumsum([0, *map(len, entries)])
-        return Lists(rows[:, STATISTICS:].copy(), rows[:, :STATISTICS].copy(), starts)
+        return MergedLists(rows[:, STATISTICS:].copy(), rows[:, :STATISTICS].copy(), starts)

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from onlinemt.kernels import Array, in_parallel
-from onlinemt.model import Model
 from onlinemt.phrase_based import features
+from onlinemt.phrase_based.model import PhraseModel
 from onlinemt.phrase_based.training.mira import mira
 from onlinemt.phrase_based.training.pool import Pool
 from onlinemt.scoring import corpus_bleu
@@ -20,7 +20,10 @@ NBEST = 100
 
 
 def tune(
-    model: Model, dev: list[tuple[Sentence, Sentence]], seed: int, progress: Callable[[str], None]
+    model: PhraseModel,
+    dev: list[tuple[Sentence, Sentence]],
+    seed: int,
+    progress: Callable[[str], None],
 ) -> Array:
     """The weights that gave the best BLEU of any round."""
     random, pool = np.random.default_rng(seed), Pool(len(dev))
@@ -43,7 +46,9 @@ def tune(
     return max(tried, key=lambda each: each[0])[1]
 
 
-def _try(model: Model, weights: Array, pair: tuple[Sentence, Sentence]) -> tuple[Array, Array]:
+def _try(
+    model: PhraseModel, weights: Array, pair: tuple[Sentence, Sentence]
+) -> tuple[Array, Array]:
     source, reference = pair
     nbest = model.decoder.decode(source, weights, NBEST)
     phrases = [plain(phrase.target.forms) for phrase in nbest.phrases]

@@ -1,9 +1,11 @@
 import pytest
+from msgspec.msgpack import decode
 
 from onlinemt import InputError, Model, Profile, bleumix, wrap_engine
 from onlinemt.engines import Candidate
 from onlinemt.engines.masking import Masked
 from onlinemt.moses.listing import moses_list
+from onlinemt.phrase_based.learning.candidates import Candidates
 from tests import toy
 
 LISTS = {
@@ -62,7 +64,9 @@ def test_terms_add_candidates_that_the_engine_lacks(model):
 def test_a_close_match_is_a_candidate(model):
     profile, source = Profile(model), "The council changes the new law today."
     profile.learn(profile.translate(source), "El consejo cambia la ley nueva hoy.")
-    offered = profile.translate("The council changes the new law now.").candidates
+    offered = decode(
+        profile.translate("The council changes the new law now.").details, type=Candidates
+    )
     assert {"cambia", "nueva", "ahora"} <= set(" ".join(offered.targets).split())
 
 

@@ -69,10 +69,10 @@ def test_an_export_comes_back_with_the_same_translations(tmp_path):
     export_model(first, tmp_path / "export")
     second = imported(tmp_path / "export", tmp_path / "second")
     for source, _ in [*toy.pairs(30, seed=3), pairs[-1]]:
-        sentence = first.read(source)
+        sentence = first.tokenize(source)
         expected = first.decoder.decode(sentence, first.weights)
         found = second.decoder.decode(
-            second.read(" ".join(escaped(sentence.words))), second.weights
+            second.tokenize(" ".join(escaped(sentence.words))), second.weights
         )
         assert found[0].words == escaped(expected[0].words)
         assert found.scores == pytest.approx(expected.scores, abs=0.01)

@@ -12,9 +12,9 @@ phrases = st.lists(st.sampled_from(["la", "ley", "nueva", "bakiwu"]), min_size=1
 @settings(deadline=None)
 @given(st.lists(phrases, min_size=1, max_size=10), st.lists(phrases, max_size=10))
 def test_kept_prefixes_change_no_score(toy_model, post_edits, targets):
-    lm, own, kept = toy_model.parts.lm, AdaptiveLanguageModel(), np.zeros(PREFIXES, PREFIX)
+    lm, mixture, kept = toy_model.parts.lm, AdaptiveLanguageModel(), np.zeros(PREFIXES, PREFIX)
     for words in post_edits:
-        own.add(word_keys(words), lm)
+        mixture.add(word_keys(words), lm)
     for words in map(word_keys, targets):
-        afresh = score_target(lm, own.mixture, words, np.zeros_like(kept))
-        assert score_target(lm, own.mixture, words, kept) == afresh
+        afresh = score_target(lm, mixture.mixture, words, np.zeros_like(kept))
+        assert score_target(lm, mixture.mixture, words, kept) == afresh

@@ -36,7 +36,7 @@ def derivations(offered, size, limit, covered=frozenset(), end=0):
                 yield [number, *rest]
 
 
-def exhaustive(model, size, weights, own):
+def exhaustive(model, size, weights, adaptation):
     """The best score of each translation, from the options that the last search was given."""
     options = decoder._workspace.options
     rows = options.all[: options.used[OPTIONS]]
@@ -56,8 +56,8 @@ def exhaustive(model, size, weights, own):
         words = np.hstack([options.words[rows[n]["first"] :][: rows[n]["length"]] for n in path])
         log_ps = word_log_ps(model.parts.lm, words)
         values[f.LANGUAGE_MODEL] = log_ps.sum()
-        values[f.OWN_LANGUAGE_MODEL] = sentence_gain(own.mixture, words, log_ps)
-        pairs = dict(own.pair_weights.tolist())
+        values[f.ADAPTIVE_LANGUAGE_MODEL] = sentence_gain(adaptation.mixture, words, log_ps)
+        pairs = dict(adaptation.pair_weights.tolist())
         score = values @ weights + sum(pairs.get(rows[n]["key"], 0) for n in path)
         best[words.tobytes()] = max(score, best.get(words.tobytes(), -np.inf))
     return best
@@ -71,11 +71,12 @@ def test_a_wide_search_finds_the_best_translations(model, taught, source, limit)
     profile = Profile(model)
     for pair in toy.document(0, taught):
         profile.learn(profile.translate(pair[0]), pair[1])
-    own = profile._adaptation(np.zeros(taught, np.float32))
-    weights = model.weights + profile._weights.dense(0.5)
-    sentence = model.read(source)
-    nbest = model.decoder.decode(sentence, weights, 10, own, profile._growth.archive.words)
-    best = exhaustive(model, len(sentence.words), weights, own)
+    learner = profile._learner
+    adaptation = learner.adaptation(np.zeros(taught, np.float32))
+    weights = model.weights + learner.weights.dense(0.5)
+    sentence = model.tokenize(source)
+    nbest = model.decoder.decode(sentence, weights, 10, adaptation, learner.growth.bitext.words)
+    best = exhaustive(model, len(sentence.words), weights, adaptation)
     found = [word_keys(nbest[rank].words).tobytes() for rank in range(len(nbest))]
     assert len(set(found)) == len(found) == min(10, len(best))
     assert nbest.scores == pytest.approx(sorted(best.values())[::-1][:10], abs=2e-3)
@@ -84,13 +85,13 @@ def test_a_wide_search_finds_the_best_translations(model, taught, source, limit)
 
 @given(source=sources)
 def test_scores_are_the_weighted_features(toy_model, source):
-    nbest = toy_model.decoder.decode(toy_model.read(source), toy_model.weights, 20)
+    nbest = toy_model.decoder.decode(toy_model.tokenize(source), toy_model.weights, 20)
     assert nbest.features @ toy_model.weights == pytest.approx(nbest.scores, abs=2e-3)
 
 
 @given(st.lists(st.sampled_from([*WORDS, "<b>", "</b>", "%s", "7"]), min_size=1, max_size=40))
 def test_the_narrowest_search_covers_every_word_once(model, words):
     model.decoder.settings = Search(pops=1, beam=0.1)
-    nbest = model.decoder.decode(model.read(" ".join(words)), model.weights)
+    nbest = model.decoder.decode(model.tokenize(" ".join(words)), model.weights)
     covered = [i for n in nbest.paths for i in range(*nbest.phrases[n][:2])]
     assert sorted(covered) == list(range(len(words)))

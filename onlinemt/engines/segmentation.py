@@ -11,7 +11,7 @@ from onlinemt.phrase_based.decoding.nbest import Phrase
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence, joined
 
 
-class Entry(NamedTuple):
+class SegmentedCandidate(NamedTuple):
     phrases: list[Phrase]  # In the target's order. One that translates nothing spans 0 to 0.
     score: float  # The engine's, less that of its best.
     text: str = ""  # As it was written, until a phrase is replaced.
@@ -21,7 +21,7 @@ class Entry(NamedTuple):
     def sentence(self) -> Sentence:
         return joined(phrase.target for phrase in self.phrases)
 
-    def with_phrase(self, new: Phrase) -> "Entry | None":
+    def with_phrase(self, new: Phrase) -> "SegmentedCandidate | None":
         """With `new` in place of what translates its source, if that is one run of phrases."""
         inside = [k for k, old in enumerate(self.phrases) if _overlap(old, new)]
         if not inside:
@@ -30,10 +30,10 @@ class Entry(NamedTuple):
         old = self.phrases[first:last]
         if any(p.start < p.end and not new.start <= p.start < p.end <= new.end for p in old):
             return None
-        if slots_of(Entry(old, 0).sentence) != slots_of(new.target):
+        if slots_of(SegmentedCandidate(old, 0).sentence) != slots_of(new.target):
             return None
         phrases = [*self.phrases[:first], new, *self.phrases[last:]]
-        return Entry(phrases, self.score, replaced=self.replaced + 1)
+        return SegmentedCandidate(phrases, self.score, replaced=self.replaced + 1)
 
 
 def _overlap(one: Phrase, other: Phrase) -> bool:

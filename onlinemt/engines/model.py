@@ -1,0 +1,65 @@
+"""A baseline whose translations come from another engine."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from onlinemt import storage
+from onlinemt.engines import interface
+from onlinemt.engines.interface import Candidate, Engine
+from onlinemt.kernels import Array
+from onlinemt.languages import check_languages
+from onlinemt.model import LISTS_CACHED, Model
+from onlinemt.phrase_based.parts import Parts
+from onlinemt.phrase_based.training.bitext import Progress, read_pairs
+from onlinemt.phrase_based.training.pipeline import estimate
+
+MOST_CANDIDATES = 100  # Asked of an engine.
+
+
+class EngineModel(Model):
+    """Names its engine. It may also hold statistics of a corpus, for reranking."""
+
+    def __init__(self, manifest: storage.Manifest, arrays: dict[str, Array]) -> None:
+        super().__init__(manifest)
+        self.parts = Parts.of(arrays) if arrays else None
+        self.candidates = lru_cache(LISTS_CACHED)(self._candidates)
+
+    @cached_property
+    def engine(self) -> Engine:
+        return interface.find(self.manifest.engine, self.source_language, self.target_language)
+
+    @property
+    def uses_kernels(self) -> bool:
+        return getattr(self.engine, "uses_kernels", False)
+
+    def translate_afresh(self, source: str) -> str:
+        return self.candidates(source)[0].text if self.tokenize(source).words else ""
+
+    def _candidates(self, source: str) -> list[Candidate]:
+        return interface.ranked(self.engine, source, MOST_CANDIDATES)
+
+
+def wrap_engine(
+    engine: str,
+    source_language: str,
+    target_language: str,
+    out: str | Path,
+    pairs: Iterable[Sequence[str]] | None = None,
+    progress: Progress | None = None,
+) -> Model:
+    """Write a model whose translations come from the installed engine `NAME:ARGUMENT`.
+
+    `pairs` train the aligner and the language model that reranking uses. Without them, a profile
+    has only its own post-edits to go by.
+    """
+    check_languages(source_language, target_language)
+    interface.find(engine, source_language, target_language)
+    manifest = storage.Manifest(
+        source_language=source_language, target_language=target_language, engine=engine
+    )
+    with storage.replacing(Path(out)) as draft:
+        show = progress or (lambda stage: None)
+        arrays = {} if pairs is None else estimate(read_pairs(pairs), show).arrays()
+        storage.write(draft, manifest, arrays)
+    return Model.load(out)

@@ -1,0 +1,107 @@
+"""The part of a profile that depends on the model: what a learner is given, and what it must do."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+
+import msgspec
+
+from onlinemt.history import History, HistoryEntry
+from onlinemt.memory.glossary import Term
+from onlinemt.memory.translation_memory import Matches
+from onlinemt.model import Model
+from onlinemt.modes import Mode
+from onlinemt.settings import Part, Settings
+
+if TYPE_CHECKING:
+    from onlinemt.phrase_based.learning.oracle import Oracle
+
+
+class LearnerConfig(NamedTuple):
+    """What a profile was made with."""
+
+    model: Model
+    mode: Mode
+    settings: Settings
+    oracle: "Oracle | None" = None  # In mode `oracle` only.
+
+    def uses(self, part: Part) -> bool:
+        return self.mode is Mode.FULL and part not in self.settings.without
+
+
+class Context(NamedTuple):
+    """What the profile knows about a source, whatever its learner."""
+
+    matches: Matches  # Its positions are those of `history.entries`.
+    terms: list[Term]  # The glossary's entries that occur in the source.
+    history: History
+
+
+class Translation(NamedTuple):
+    text: str
+    details: bytes = b""  # What the learner needs back with the post-edit, such as its N-best list.
+
+
+class ListQualities(NamedTuple):
+    """How close an N-best list came to the post-edit, by `Q`."""
+
+    shown: float
+    best: float  # The pseudo-target's.
+
+
+class Update(msgspec.Struct, frozen=True, array_like=True):
+    """What one entry of the history changes in a learner."""
+
+    data: bytes = b""  # In the learner's `update_format`. The rest is only reported.
+    loss: float = 0.0
+    step: float = 0.0
+    qualities: ListQualities | None = None  # If the suggestion came from an N-best list.
+
+
+class Effect(NamedTuple):
+    """What an update does, for people to read."""
+
+    phrases_added: int = 0
+    learned: Sequence[tuple[str, str]] = ()  # A few of those pairs.
+    reweighted: Sequence[tuple[str, str, float]] = ()  # The largest changes of weight.
+
+
+class Learner(Protocol):
+    """Translates and learns on one kind of model. Only `apply` may change it.
+
+    A profile stores its learner's updates and replays them to load or to forget, so `apply` must
+    be quick, repeatable, and ask nothing of an engine. A class that names this one as its base
+    inherits the defaults, which suit a learner that needs no more than the history.
+    """
+
+    # Names the layout of `Update.data` and `Translation.details`, with its version. Updates that
+    # no learner reads any more are made again from the history. Empty if there are none.
+    update_format: ClassVar[str] = ""
+
+    def __init__(self, config: LearnerConfig) -> None:
+        """Start with nothing learned."""
+
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        """Whether it can serve this model in this mode."""
+        ...
+
+    def translate(self, source: str, context: Context) -> Translation:
+        """With nothing learned, this is the baseline's translation."""
+        ...
+
+    def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
+        """Work out what `entry` teaches. A seeded pair comes with no translation."""
+        return Update()
+
+    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+        """Take in the history's next entry. `replaces` is the position of one that it revises."""
+        return  # With an empty body, type checkers would take the method for abstract.
+
+    def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
+        """What an update will do once it is applied."""
+        return Effect()
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly how much memory it takes."""
+        return 0

@@ -1,0 +1,13 @@
+"""Every learner. A new profile gets the first that suits its model and mode."""
+
+from onlinemt.engines.reranking import RerankingLearner
+from onlinemt.learner import Learner
+from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
+from onlinemt.static import StaticLearner
+
+LEARNERS: list[type[Learner]] = [
+    StaticLearner,
+    RescoringLearner,
+    DecodingLearner,
+    RerankingLearner,
+]

@@ -1,0 +1,173 @@
+"""Learning with phrase pairs: PA updates, table growth and an adaptive language model."""
+
+from typing import ClassVar, cast
+
+import msgspec
+import numpy as np
+from msgspec.msgpack import decode, encode
+
+from onlinemt.hashing import word_keys
+from onlinemt.history import HistoryEntry
+from onlinemt.kernels import Array
+from onlinemt.learner import (
+    Context,
+    Effect,
+    Learner,
+    LearnerConfig,
+    ListQualities,
+    Translation,
+    Update,
+)
+from onlinemt.limits import MAX_PIECE_WORDS, MAX_SEGMENT_CHARACTERS
+from onlinemt.model import Model
+from onlinemt.modes import Mode
+from onlinemt.phrase_based.decoding.inputs import Adaptation
+from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.phrase_based.learning.corrections import mark_given
+from onlinemt.phrase_based.learning.dense import DenseFeatures
+from onlinemt.phrase_based.learning.growth import Growth, new_pairs
+from onlinemt.phrase_based.learning.priors import DECODER_FEATURES
+from onlinemt.phrase_based.learning.weights import OnlineWeights, WeightChanges
+from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
+from onlinemt.phrase_based.model import PhraseModel
+from onlinemt.phrase_based.parts import Parts
+from onlinemt.scoring.quality import qualities
+from onlinemt.text.casing import LayeredForms, corrections
+from onlinemt.text.tokens import Sentence, plain
+
+PAIRS_DESCRIBED = 8
+FORM_BYTES = 150  # Roughly what Python takes for one entry of the truecaser's dictionary.
+
+
+class PairUpdate(msgspec.Struct, frozen=True, array_like=True):
+    """What one entry of the history changes. It holds hashed words and positions of tokens."""
+
+    weights: WeightChanges = WeightChanges()
+    links: bytes = b""  # Pairs of a source and a target position.
+    marks: bytes = b""  # How each target word was corrected.
+
+
+def fits_one_search(source: Sentence) -> bool:
+    """Only then has it an N-best list."""
+    return 0 < len(source.words) <= MAX_PIECE_WORDS
+
+
+class PairLearner(Learner):
+    """Learns from any N-best list of phrase pairs. Its subclasses make the lists."""
+
+    update_format: ClassVar[str] = "phrase-pairs/1"
+
+    def __init__(self, config: LearnerConfig, parts: Parts, features: DenseFeatures) -> None:
+        self.config, self.parts, self.features = config, parts, features
+        self.weights = OnlineWeights(config, features)
+        self.growth = Growth(parts.aligner, config.oracle)
+        self.lm = AdaptiveLanguageModel()
+        self._learned_forms: dict[str, str] = {}
+        self.forms = LayeredForms(self._learned_forms, parts.words.forms)
+        self._tokenize = config.model.tokenize
+        self._grows = config.mode in (Mode.ORACLE, Mode.GROW, Mode.FULL)
+
+    @property
+    def nbytes(self) -> int:
+        parts = self.weights.pairs.slots, self.growth, self.lm
+        return sum(part.nbytes for part in parts) + FORM_BYTES * len(self._learned_forms)
+
+    def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
+        source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
+        links, marks = self._align(source, target, translation) if self._grows else (b"", b"")
+        if not (translation and translation.details and target.words):
+            return Update(encode(PairUpdate(links=links, marks=marks)))
+        nbest = decode(translation.details, type=Candidates)
+        measure = self.config.settings.quality
+        quality = qualities(measure, nbest.targets, nbest.paths, nbest.starts, plain(target.forms))
+        step, changes = self.weights.study(nbest, quality, self.lm.novelty)
+        reached = ListQualities(float(quality[nbest.shown]), float(quality.max()))
+        return Update(encode(PairUpdate(changes, links, marks)), step.loss, step.size, reached)
+
+    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+        update = decode(data, type=PairUpdate)
+        self.weights.apply(update.weights)
+        if not self._grows:
+            return
+        source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
+        self.growth.add(source, target, update.links, update.marks)
+        self._learned_forms |= corrections(target, self.forms)
+        if replaces is not None:
+            self.growth.bitext.retire(replaces)
+        if self.config.mode is Mode.FULL and target.words:
+            self.lm.add(word_keys(target.words), self.parts.lm)
+
+    def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
+        update = decode(data, type=PairUpdate)
+        added, learned, reweighted = Effect()
+        if update.links:
+            source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
+            bitext = self.growth.bitext
+            so_far = Adaptation(bitext=bitext.arrays, similarity=np.zeros(bitext.size, np.float32))
+            known = self.parts.decoder().pair_keys(source, so_far)
+            added, learned = new_pairs(source, target, update.links, known, PAIRS_DESCRIBED)
+        if translation.details:
+            nbest = decode(translation.details, type=Candidates)
+            reweighted = nbest.largest_changes(*update.weights.pairs, PAIRS_DESCRIBED)
+        return Effect(added, learned, reweighted)
+
+    def adaptation(self, similarity: Array) -> Adaptation:
+        """What has been learned, as the decoder's kernels read it."""
+        pairs, bitext = self.weights.pairs.slots, self.growth.bitext.arrays
+        learned = Adaptation(pairs, bitext, similarity, mixture=self.lm.mixture)
+        oracle = self.config.oracle
+        return learned._replace(oracle=oracle.scores) if oracle else learned
+
+    def packed(self, nbest: NBest, baseline_weights: Array) -> bytes:
+        """A translation's details. Only `full` learns dense weights, and needs their features."""
+        keys = self.features.keys if self.config.mode is Mode.FULL else b""
+        return encode(Candidates.of(nbest, baseline_weights, keys))
+
+    def _align(
+        self, source: Sentence, target: Sentence, translation: Translation | None
+    ) -> tuple[bytes, bytes]:
+        if translation is None:
+            return self.growth.align(source, target), mark_given(source, target)
+        shown = self._tokenize(translation.text[:MAX_SEGMENT_CHARACTERS])
+        return self.growth.align_correction(source, shown, target)
+
+
+class DecodingLearner(PairLearner):
+    """Applies what it has learned inside the built-in decoder's search."""
+
+    def __init__(self, config: LearnerConfig) -> None:
+        self.model = cast(PhraseModel, config.model)
+        super().__init__(config, self.model.parts, DECODER_FEATURES)
+
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        return isinstance(model, PhraseModel) and mode not in (Mode.STATIC, Mode.RERANK)
+
+    def translate(self, source: str, context: Context) -> Translation:
+        model, sentence = self.model, self._tokenize(source)
+        weights = model.weights + self.weights.dense(self.lm.novelty)
+        learned = self.adaptation(context.matches.similarity), self.growth.bitext.words
+        detokenize = model.detokenizer(sentence, self.forms)
+        if not fits_one_search(sentence):
+            return Translation(detokenize(model.decode_pieces(sentence, weights, *learned)))
+        nbest = model.decoder.decode(sentence, weights, self.config.settings.nbest, *learned)
+        return Translation(detokenize(nbest[0]), self.packed(nbest, model.weights))
+
+
+class RescoringLearner(DecodingLearner):
+    """Applies the pairs' weights to the built-in decoder's static N-best list, which is cached."""
+
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        return isinstance(model, PhraseModel) and mode is Mode.RERANK
+
+    def translate(self, source: str, context: Context) -> Translation:
+        model, sentence = self.model, self._tokenize(source)
+        if not fits_one_search(sentence):
+            return Translation(model.translate(source))
+        nbest = model.nbest(source, self.config.settings.nbest)
+        candidates = Candidates.of(nbest, model.weights)
+        shown = self.weights.best(candidates)
+        details = encode(msgspec.structs.replace(candidates, shown=shown))
+        return Translation(model.detokenizer(sentence)(nbest[shown]), details)

@@ -1,0 +1,105 @@
+"""Version 1 of profiles, lessons and suggestions, and how each becomes today's.
+
+Users have stored these, so the layouts and the constants here never change.
+"""
+
+import msgspec
+
+from onlinemt.history import HistoryEntry
+from onlinemt.learner import ListQualities, Update
+from onlinemt.modes import Mode
+from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.phrase_based.learning.dense import feature_keys
+from onlinemt.phrase_based.learning.learner import PairUpdate
+from onlinemt.phrase_based.learning.weights import WeightChanges
+from onlinemt.records import Lesson, Suggestion
+from onlinemt.settings import Settings
+from onlinemt.text.tokens import tokenize
+
+UPDATE_FORMAT = "phrase-pairs/1"
+# Version 1 knew the dense features by their positions, which were these.
+FEATURE_KEYS = feature_keys(
+    """
+    inverse_phrase inverse_lexical direct_phrase direct_lexical rarity dropped inserted
+    before_monotone before_swapped before_apart after_monotone after_swapped after_apart
+    phrases words copied distortion language_model adaptive_language_model adaptive_phrase pooled
+    seen seen_words new new_words repeated latest recent similar context passed_over corrected term
+    agreement rare_agreement topic
+    """.split()  # noqa: SIM905
+)
+# Every word of a seeded pair had one mark: the first if its source was as short as this.
+GLOSSARY_MARK, PLAIN_MARK, GLOSSARY_WORDS = 3, 0, 4
+
+
+class UpdateV1(msgspec.Struct, frozen=True, array_like=True):
+    loss: float = 0.0
+    step: float = 0.0
+    shown_quality: float = 0.0
+    best_quality: float = 0.0
+    pair_keys: bytes = b""
+    pair_changes: bytes = b""
+    dense_changes: bytes = b""
+
+
+class LessonV1(msgspec.Struct, frozen=True, array_like=True):
+    source: str
+    post_edit: str
+    translator: str = ""
+    segment: int | None = None
+    update: UpdateV1 = UpdateV1()
+    links: bytes = b""
+    marks: bytes = b""
+
+    def upgraded(self, suggestion: str = "", time: float | None = None) -> Lesson:
+        """Version 1 kept neither the suggestion nor the time, which a caller may know."""
+        old, shown = self.update, None if self._is_seeded() else suggestion
+        entry = HistoryEntry(
+            self.source, self.post_edit, self.translator, self.segment, shown, time
+        )
+        keys = FEATURE_KEYS if old.dense_changes else b""
+        changes = WeightChanges(old.pair_keys, old.pair_changes, keys, old.dense_changes)
+        data = msgspec.msgpack.encode(PairUpdate(changes, self.links, self.marks))
+        qualities = (
+            ListQualities(old.shown_quality, old.best_quality) if old != UpdateV1() else None
+        )
+        return Lesson(entry, Update(data, old.loss, old.step, qualities), UPDATE_FORMAT)
+
+    def _is_seeded(self) -> bool:
+        """An unchanged exact match of a long segment looks the same, and teaches the same."""
+        if self.segment is not None or self.update != UpdateV1():
+            return False
+        is_long = len(tokenize(self.source).words) > GLOSSARY_WORDS
+        return set(self.marks) == {GLOSSARY_MARK} or (is_long and set(self.marks) == {PLAIN_MARK})
+
+
+class CandidatesV1(msgspec.Struct, frozen=True, array_like=True):
+    sources: list[str]
+    targets: list[str]
+    packed_keys: bytes
+    packed_paths: bytes
+    packed_starts: bytes
+    packed_scores: bytes
+    packed_features: bytes = b""
+
+
+class SuggestionV1(msgspec.Struct, frozen=True):
+    source: str
+    text: str
+    match: int = 0
+    candidates: CandidatesV1 | None = None
+    shown: int = 0
+
+    def upgraded(self) -> Suggestion:
+        if self.candidates is None:
+            return Suggestion(self.source, self.text, self.match)
+        fields = msgspec.structs.asdict(self.candidates)
+        keys = FEATURE_KEYS if self.candidates.packed_features else b""
+        details = msgspec.msgpack.encode(Candidates(**fields, feature_keys=keys, shown=self.shown))
+        return Suggestion(self.source, self.text, self.match, details, UPDATE_FORMAT)
+
+
+class ProfileV1(msgspec.Struct, kw_only=True):
+    model: str
+    mode: Mode
+    settings: Settings
+    lessons: list[LessonV1]

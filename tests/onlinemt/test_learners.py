@@ -1,0 +1,186 @@
+"""What must hold of every learner. A new one adds its line to `CASES`."""
+
+from typing import NamedTuple
+
+import pytest
+
+from onlinemt import Profile, Settings, wrap_engine
+from onlinemt.learners import LEARNERS
+from tests import toy
+
+
+class Case(NamedTuple):
+    learner: str
+    model: str  # A fixture.
+    mode: str = "full"
+    file: str = "archivo"  # What the model calls a file.
+
+    @property
+    def learns_terms(self):
+        return self.mode == "full"
+
+
+CASES = [
+    Case("StaticLearner", "toy_model", "static"),
+    Case("RescoringLearner", "toy_model", "rerank"),
+    *(Case("DecodingLearner", "toy_model", mode) for mode in ("weights", "grow", "full")),
+    *(Case("RerankingLearner", "engine_model", mode) for mode in ("rerank", "grow", "full")),
+]
+NEEDS_DOWNLOAD = {"t5_model"}
+TAUGHT, LATER = toy.document(0, 16)[:8], toy.document(0, 16)[8:]
+
+
+def each_of(cases):
+    marks = {name: [pytest.mark.integration] for name in NEEDS_DOWNLOAD}
+    named = [
+        pytest.param(c, id=f"{c.learner}-{c.mode}", marks=marks.get(c.model, [])) for c in cases
+    ]
+    return pytest.mark.parametrize("case", named)
+
+
+every_learner = each_of(CASES)
+every_learner_of_terms = each_of([case for case in CASES if case.learns_terms])
+
+
+class DecoderAsEngine:
+    def __init__(self, model):
+        self.model = model
+
+    def translate(self, source, size):
+        nbest = self.model.nbest(source, 5)
+        texts = map(self.model.detokenizer(self.model.tokenize(source)), nbest)
+        return zip(texts, nbest.scores, strict=True)
+
+
+@pytest.fixture(scope="module")
+def engine_model(toy_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("engine")
+    (folder / "empty").touch()
+    lists = f"nbest:{folder / 'empty'},{folder / 'empty'}"
+    model = wrap_engine(lists, "en", "es", folder / "model", toy.pairs(300))
+    model.engine = DecoderAsEngine(toy_model)
+    return model
+
+
+@pytest.fixture
+def model(case, request):
+    return request.getfixturevalue(case.model)
+
+
+@pytest.fixture
+def profile(case, model):
+    return Profile(model, case.mode, Settings(nbest=20))
+
+
+def play(profile, pairs, translator="ana"):
+    shown = []
+    for source, post_edit in pairs:
+        shown.append(profile.translate(source))
+        profile.apply(profile.study(shown[-1], post_edit, translator, len(profile.history)))
+    return [suggestion.text for suggestion in shown]
+
+
+def probe(profile):
+    return [profile.translate(source).text for source, _ in LATER]
+
+
+def emptied(profile):
+    return Profile(profile.model, profile.mode, profile.settings)
+
+
+def test_every_learner_has_a_case():
+    assert {case.learner for case in CASES} == {learner.__name__ for learner in LEARNERS}
+
+
+@every_learner
+def test_an_empty_profile_gives_the_baseline(case, profile, model):
+    assert type(profile._learner).__name__ == case.learner
+    assert probe(profile) == [model.translate(source) for source, _ in LATER]
+
+
+@every_learner
+def test_no_suggestion_depends_on_its_own_post_edit(profile):
+    play(profile, TAUGHT)
+    stored, source = profile.to_bytes(), LATER[0][0]
+    suggestion = profile.translate(source)
+    lesson = profile.study(suggestion, "Una cosa muy distinta.")
+    profile.describe(suggestion, lesson)
+    assert (profile.translate(source), profile.to_bytes()) == (suggestion, stored)
+
+
+@every_learner
+def test_a_stored_profile_loads_without_its_engine_and_goes_on_as_it_was(profile, model):
+    play(profile, TAUGHT)
+    with pytest.MonkeyPatch.context() as patch:
+        for method in "translate", "study":
+            patch.setattr(type(profile._learner), method, None)
+        copy = Profile.from_bytes(model, profile.to_bytes())
+    assert play(copy, LATER) == play(profile, LATER)
+    assert copy.to_bytes() == profile.to_bytes()
+
+
+@every_learner
+def test_a_profile_rebuilt_from_its_history_is_the_same(profile):
+    profile.apply(profile.study_pair("hoverboard", "aeropatín", "terms.csv", time=1.0))
+    play(profile, TAUGHT)
+    rebuilt = emptied(profile)
+    for entry in profile.history:
+        rebuilt.apply(rebuilt.restudy(entry))
+    assert (rebuilt.to_bytes(), probe(rebuilt)) == (profile.to_bytes(), probe(profile))
+
+
+@every_learner
+def test_a_post_edit_sent_twice_is_held_once(profile):
+    source, post_edit = TAUGHT[0]
+    for _ in range(2):
+        profile.apply(profile.study(profile.translate(source), post_edit, "ana", 0))
+    assert [(lesson.source, lesson.post_edit) for lesson in profile.lessons] == [TAUGHT[0]]
+
+
+@every_learner
+def test_forgetting_leaves_no_trace(profile):
+    clean = emptied(profile)
+    for each in profile, clean:
+        play(each, TAUGHT)
+    play(profile, [(source, "El veneno.") for source, _ in LATER], "eve")
+    profile.apply(profile.study_pair("law", "veneno", "eve"))
+    assert profile.forget("eve") == len(LATER) + 1
+    assert (profile.to_bytes(), probe(profile)) == (clean.to_bytes(), probe(clean))
+
+
+@every_learner
+def test_protected_text_survives(profile):
+    play(profile, [*TAUGHT, ("The <i>law</i> needs %d.", "La <i>ley</i> necesita %d.")])
+    protected = "<b>", "</b>", "%(name)s", "https://example.org/a_b"
+    text = profile.translate("The {}law{} needs {} and {} today.".format(*protected)).text
+    assert [text.count(each) for each in protected] == [1] * len(protected)
+
+
+@every_learner
+@pytest.mark.parametrize("text", ["", " ", "%s", "￭ ⦅tag⦆ |||"])
+def test_text_without_words_can_be_translated_and_learned(profile, text):
+    play(profile, [(text, "La ley."), ("The law.", text), (text, text)])
+    assert profile.segments == 3
+
+
+@every_learner_of_terms
+def test_a_glossarys_term_wins(profile):
+    profile.apply(profile.study_pair("hoverboard", "aeropatín"))
+    assert "aeropatín" in profile.translate("The council needs the hoverboard today.").text
+
+
+@every_learner_of_terms
+def test_a_corrected_term_wins_the_next_time(case, profile):
+    suggestion = profile.translate("The council changes the file.")
+    assert case.file in suggestion.text
+    profile.learn(suggestion, suggestion.text.replace(case.file, "legajo"))
+    assert "legajo" in profile.translate("The law needs the file today.").text
+
+
+@every_learner_of_terms
+def test_a_second_post_edit_replaces_the_first(case, profile):
+    suggestion = profile.translate("The council changes the file.")
+    for word in "legajo", "expediente":
+        profile.apply(profile.study(suggestion, suggestion.text.replace(case.file, word), "ana", 0))
+    assert "expediente" in profile.translate(suggestion.source).text
+    assert "legajo" not in profile.translate("The law needs the file today.").text
