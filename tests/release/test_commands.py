@@ -1,7 +1,7 @@
 """The release's commands, flags and environment variables still do their work.
 
-Those that need a server are in `test_gateway.py` and `test_topics.py`. The flags of `demo` and
-`download` are compared in `test_interface.py`, and the commands have tests of their own.
+Those that need a server are in `test_gateway.py` and `test_topics.py`. `demo` is slow, so its
+flags are only compared, in `test_interface.py`. The command has a test of its own.
 """
 
 import json
@@ -16,11 +16,14 @@ from cryptography.hazmat.primitives import serialization
 
 from onlinemt import InputError, Model
 from onlinemt.corpora import Corpus
+from tests.catstream.test_download import opus
 from tests.kafka_fixtures import service
 from tests.release import run_use
 from tests.release.cluster import TIMEOUT_SECONDS
 from tests.release.command_line import invoke
 from tests.release.recorded import released
+
+__all__ = ["opus"]
 
 pytestmark = pytest.mark.usefixtures("stored")
 ENGINE = "--engine nbest:text/lists.nbest,text/lists.sources"
@@ -31,6 +34,13 @@ def test_corpus():
     first = json.loads(invoke("corpus text/documents --src es --tgt en").splitlines()[0])
     source, target, document = next(iter(Corpus("text/documents", "es", "en")))
     assert first == {"source": source, "target": target, "document": document}
+
+
+def test_download(opus):
+    api, flags = f"{opus.url}/opusapi/", "--src es --tgt en --release v8 --split 2,1,1 --out out"
+    invoke(f"download Europarl {flags} --api {api}")
+    assert opus.query["version"] == "v8"
+    assert [pair.source for pair in Corpus("out/train", "es", "en")] == ["uno", "dos"]
 
 
 def test_train():
@@ -136,10 +146,10 @@ def test_the_certificate_variables_make_a_tls_connection(listener, tmp_path):
     env = os.environ | kafka_variables(
         PROTOCOL="SSL", CA_FILE="ca", CERT_FILE="cert", KEY_FILE="key", KEY_PASSWORD="x"
     )
+    flags = "--port", 0, "--kafka", address(listener)
     with (
-        service(
-            "monitor", "--port", 0, "--kafka", address(listener), log=tmp_path / "log", env=env
-        ),
+        service("monitor", *flags, log=tmp_path / "log", env=env) as monitor,
         context.wrap_socket(listener.accept()[0], server_side=True) as connection,
     ):
+        monitor.process.kill()  # It would go on waiting for a broker's answer.
         assert connection.getpeercert()["subjectAltName"] == (("DNS", "client.test"),)

@@ -1,5 +1,7 @@
 """`serve` goes on from the release's `profiles.sqlite`."""
 
+from importlib.util import find_spec
+
 import pytest
 
 from tests.release.gateway_use import respond
@@ -9,13 +11,25 @@ from tests.serving import served
 pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("stored")]
 
 
-def test_it_responds_as_the_release_did_and_keeps_what_it_learns():
-    then = released("serve")
-    with served("--model", "models/plain", "--data", "serve") as server:
+@pytest.mark.parametrize(("model", "data"), [("plain", "serve"), ("nbest", "serve-engine")])
+def test_it_responds_as_the_release_did_and_keeps_what_it_learns(model, data):
+    then, flags = released(data), ("--model", f"models/{model}", "--data", data)
+    with served(*flags) as server:
         assert_kept(then["responses"], [respond(server, *call) for call in then["calls"]])
 
     # The calls end by looking at the profiles, whose records are now of both releases.
     last_look = 1 + max(n for n, call in enumerate(then["calls"]) if call[0] == "DELETE")
-    with served("--model", "models/plain", "--data", "serve") as server:
+    with served(*flags) as server:
         responses = [respond(server, *call) for call in then["calls"][last_look:]]
     assert_kept(then["responses"][last_look:], responses)
+
+
+@pytest.mark.skipif(not find_spec("transformers"), reason="the extra `neural` is absent")
+def test_a_profile_on_a_neural_model_keeps_its_terms_and_its_open_request():
+    """The engine's own output is free to improve, so it is not compared."""
+    then, source, post_edit = released("t5-serve"), "The debate is closed.", "La discussion finit."
+    with served("--model", "t5/model", "--data", "t5/serve") as server:
+        assert_kept(then["profile"], respond(server, "GET", "/v1/profiles/ana"))
+        assert "demeure" in server.translate("The house is small.", translator="ana")
+        assert server.post_edit(source, post_edit, translator="ana")["suggestion"] == then["shown"]
+        assert server.translate(source, translator="ana") == post_edit

@@ -16,6 +16,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import chdir, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
@@ -181,7 +182,20 @@ def write_t5():
     record("t5", {"fingerprint": model.fingerprint, "contents": library_use.contents(profile)})
 
 
-def write_gateway():
+def write_t5_data():
+    """A profile so young that `profiles.sqlite` has only its steps, and an open request."""
+    terms = [{"source": "house", "target": "demeure"}, {"source": "the", "target": "la"}]
+    with served("--model", "t5/model", "--data", new_folder("t5/serve")) as server:
+        server.expect("POST", "/v1/profiles/ana/pairs", {"pairs": terms, "translator": "glossary"})
+        server.post_edit("The sitting is closed.", "La séance est levée.", translator="ana")
+        server.post_edit("The report is long.", "Ce compte rendu est long.", translator="ana")
+        assert "demeure" in server.translate("The house is small.", translator="ana")
+        shown = server.translate("The debate is closed.", translator="ana")
+        profile = gateway_use.respond(server, "GET", "/v1/profiles/ana")
+    record("t5-serve", {"profile": profile, "shown": shown})
+
+
+def write_gateway(model, name):
     """`profiles.sqlite`, and the responses of a server that was started on it again."""
     work, probes = pairs("work"), pairs("probes")
     legal = "/v1/profiles/legal"
@@ -225,14 +239,14 @@ def write_gateway():
         ("DELETE", f"{legal}/translators/ben", None),
         *look,
     ]
-    with served("--model", "models/plain", "--data", new_folder("serve")) as server:
+    with served("--model", model, "--data", new_folder(name)) as server:
         for call in before:
             server.expect(*call)
     with scratch() as temporary:
-        data = shutil.copytree("serve", temporary / "serve")
-        with served("--model", "models/plain", "--data", data) as server:
+        data = shutil.copytree(name, temporary / name)
+        with served("--model", model, "--data", data) as server:
             responses = [gateway_use.respond(server, *call) for call in after]
-    record("serve", {"calls": after, "responses": responses})
+    record(name, {"calls": after, "responses": responses})
 
 
 class Sender:
@@ -403,7 +417,9 @@ PARTS = {
     "models": write_models,
     "profiles": write_profiles,
     "t5": write_t5,
-    "gateway": write_gateway,
+    "t5-serve": write_t5_data,
+    "serve": partial(write_gateway, "models/plain", "serve"),
+    "serve-engine": partial(write_gateway, "models/nbest", "serve-engine"),
     "topics": write_topics,
     "replies": write_replies,
     "runs": write_runs,
