@@ -22,9 +22,8 @@ class TranslatorStats:
         self.active_at = 0.0
         self.totals = OutcomeTotals()
         self._seen: dict[int, int] = {}
-        self._latest: deque[bytes] = deque(
-            maxlen=LATEST
-        )  # Packed, they take a third of the memory.
+        # As MessagePack, outcomes take a third of the memory.
+        self._latest: deque[bytes] = deque(maxlen=LATEST)
         self._curve = array("d", [0.0])
         self._stride = 1
 

@@ -15,11 +15,7 @@ import msgspec
 from onlinemt.errors import InputError
 from onlinemt.languages import bleu_tokenizer
 from onlinemt.scoring.totals import ScoreSeries
-from simulator.results.records import (
-    VERSION,
-    Row,
-    Summary,
-)
+from simulator.results.records import VERSION, Row, Summary
 from simulator.results.totals import percentiles, summary_totals
 
 SEGMENTS, SUMMARY, REPORT = "segments.jsonl", "summary.json", "report.html"
@@ -44,9 +40,7 @@ class RunWriter:
         self._file: BinaryIO | None = None
         self._modes: defaultdict[str, ScoreSeries] = defaultdict(ScoreSeries)
         self._kinds: defaultdict[tuple[str, str], ScoreSeries] = defaultdict(ScoreSeries)
-        self._latencies: defaultdict[str, array[float]] = defaultdict(
-            lambda: array("d")
-        )  # By mode.
+        self._latencies: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
         self._new_folders = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -80,6 +74,10 @@ class RunWriter:
         last = next(reversed(modes), "")
         totals = modes.get(last) or summary_totals(ScoreSeries())
         kinds = {kind: series for (mode, kind), series in self._kinds.items() if mode == last}
+        by_kind = {  # A lone kind's totals are the mode's, which spares a second significance test.
+            kind: summary_totals(kinds[kind], seed) if len(kinds) > 1 else totals
+            for kind in sorted(kinds)
+        }
         rows = sum(each.segments for each in modes.values())
         return Summary(
             **msgspec.structs.asdict(totals),
@@ -87,10 +85,7 @@ class RunWriter:
             segments_per_second=rows / seconds if seconds else 0.0,
             latency_ms=percentiles(self._latencies[last]),
             modes=modes,
-            kinds={
-                k: summary_totals(kinds[k], seed) if len(kinds) > 1 else totals
-                for k in sorted(kinds)
-            },
+            kinds=by_kind,
             settings=settings,
             seed=seed,
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
