@@ -5,6 +5,7 @@ from pathlib import Path
 from onlinemt import Model, Profile
 from onlinemt.corpora import Corpus
 
+GLOSSARY = [("market", "bazar"), ("old law", "ley caduca")]
 TAUGHT = 10  # How many pairs of `text/work` a stored profile has had post-edits for.
 
 
