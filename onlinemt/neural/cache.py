@@ -4,11 +4,10 @@ import re
 import tempfile
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
 
-VERSION = 1  # Of a converted folder. It is part of the folder's name, so a new one converts anew.
+VERSION = 2  # Of a converted folder. It is part of the folder's name, so a new one converts anew.
 
 
 def converted(name: str, revision: str | None) -> Path:
@@ -24,6 +23,8 @@ def converted(name: str, revision: str | None) -> Path:
     folder = cache / f"{label}-{xxh3_64_hexdigest(repr(identity).encode())}-v{VERSION}"
     if folder.exists():
         return folder
+    from filelock import FileLock
+
     from onlinemt.neural import hub
 
     origin = hub.fetch(name, revision)

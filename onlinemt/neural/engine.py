@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -23,6 +24,8 @@ from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
 from onlinemt.neural.settings import EngineSettings
 from onlinemt.neural.vocabulary import Vocabulary
 
+# Imported only where they are used, so that the rest of catstream runs without them.
+EXTRA = ("filelock", "sentencepiece", "sentencex", "tokenizers", "torch", "transformers")
 MOST_SUBWORDS = 200  # A longer sentence is translated in halves, so that 512 positions suffice.
 BASELINES_CACHED = 1_000  # Sentences. A baseline is asked for soon after its suggestion.
 SENTENCES_IN_BATCH = 8  # Bounds the memory that a very long segment takes.
@@ -50,6 +53,8 @@ Hooks = Callable[[SourceSentence], Hook | None]
 class HuggingFace:
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         settings = EngineSettings.parse(argument)
+        if not all(map(find_spec, EXTRA)):
+            raise InputError("The engine huggingface needs an extra: pip install '.[neural]'")
         try:
             folder = cache.converted(settings.name, settings.revision)
             model = msgspec.json.decode((folder / DESCRIPTION).read_bytes(), type=Description)
@@ -163,7 +168,7 @@ class HuggingFace:
 def _network(settings: EngineSettings, model: Description, folder: Path) -> Network:
     device = "cpu" if settings.device == "cpu" else _best_device(settings.device)
     if device == "cpu" and model.is_quantized:
-        return Int8Network(weights_file.read(folder))
+        return Int8Network(weights_file.read(folder, settings.threads))
     from onlinemt.neural import hub
     from onlinemt.neural.torch_network import TorchNetwork
 

@@ -1,17 +1,18 @@
 """A matrix product with 8-bit weights, whose result for a row never depends on the other rows."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from onlinemt.kernels import Array, allocating, kernel
-from onlinemt.neural.int8.simd import DEPTH, LANES, TILE_PANELS, TILE_ROWS, multiply_tile
+from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS, TILE_ROWS, multiply_tile
 from onlinemt.neural.mathematics import largest_magnitude
 
 LARGEST = 127
 SMALLEST_SCALE = 1e-30  # For a row of zeros.
 ZERO = 128  # Weights are stored unsigned, as the instruction needs one side to be.
-TILE_COLUMNS = TILE_PANELS * LANES
 
 
 class Linear(NamedTuple):
@@ -21,9 +22,10 @@ class Linear(NamedTuple):
     [[2.0, 0.0, -2.0]]
     """
 
-    panels: Array  # uint8 [outputs / LANES, inputs / DEPTH, LANES, DEPTH], padded with zeros.
+    panels: Array  # uint8 [outputs / TILE_COLUMNS, inputs / DEPTH, TILE_COLUMNS, DEPTH], padded.
     scales: Array
     bias: Array
+    threads: int = 1  # That share the outputs between them.
 
     @classmethod
     def of(cls, matrix: Array, bias: Array | None = None) -> "Linear":
@@ -32,17 +34,30 @@ class Linear(NamedTuple):
         rounded = np.rint(matrix / np.where(scales, scales, 1)[:, None]) + ZERO
         padding = (0, -outputs % TILE_COLUMNS), (0, -inputs % DEPTH)
         padded = np.pad(rounded.astype(np.uint8), padding, constant_values=ZERO)
-        panels = padded.reshape(len(padded) // LANES, LANES, -1, DEPTH).transpose(0, 2, 1, 3)
+        panels = padded.reshape(-1, TILE_COLUMNS, padded.shape[1] // DEPTH, DEPTH).swapaxes(1, 2)
         bias = np.zeros(outputs) if bias is None else bias
         return cls(np.ascontiguousarray(panels), scales, bias.astype(np.float32))
 
     def __call__(self, inputs: Array) -> Array:
-        return _product(inputs, *self)
+        if self.threads == 1:
+            return _product(inputs, self.panels, self.scales, self.bias)
+        share = -(-len(self.panels) // self.threads)
+        first, *others = (self._part(k, k + share) for k in range(0, len(self.panels), share))
+        futures = [_pool(self.threads - 1).submit(part.__call__, inputs) for part in others]
+        return np.hstack([first(inputs), *(future.result() for future in futures)])
 
     def rows(self, numbers: Array) -> Array:
         """Some rows of the matrix, so that it can serve as a table of embeddings."""
-        stored = self.panels[numbers // LANES, :, numbers % LANES].reshape(len(numbers), -1)
+        panels, columns = np.divmod(numbers, TILE_COLUMNS)
+        stored = self.panels[panels, :, columns].reshape(len(numbers), -1)
         return (stored.astype(np.float32) - ZERO) * self.scales[numbers, None]
+
+    def _part(self, first_panel: int, end_panel: int) -> "Linear":
+        outputs = slice(first_panel * TILE_COLUMNS, end_panel * TILE_COLUMNS)
+        return Linear(self.panels[first_panel:end_panel], self.scales[outputs], self.bias[outputs])
+
+
+_pool = cache(ThreadPoolExecutor)
 
 
 @allocating
@@ -84,7 +99,7 @@ def _multiply(
     rows = len(rounded)
     tiles = -(-rows // TILE_ROWS)
     for first in range(0, len(scales), TILE_COLUMNS):
-        tile = panels[first // LANES : first // LANES + TILE_PANELS]
+        tile = panels[first // TILE_COLUMNS]
         own_scales, own_bias = scales[first : first + TILE_COLUMNS], bias[first:]
         for number in range(tiles):
             low, high = rows * number // tiles, rows * (number + 1) // tiles

@@ -9,14 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array
-from onlinemt.neural.mathematics import log_sum_exp, maximum, vectorized
+from onlinemt.kernels import Array, allocating
+from onlinemt.neural.mathematics import log_sum_exp, maximum
 from onlinemt.neural.network import Network, Output, Tokens
 from onlinemt.neural.vocabulary import Vocabulary
 
 BLOCK = 256  # Logits that are passed over together when none of them is good enough.
-THRESHOLD = 100.0
-SLACK = 1000.0
 
 
 class Step(NamedTuple):
@@ -96,11 +94,10 @@ class Beam:
         length = len(self._prefixes[0]) + 1
         best = _best_extensions(self._logits(output), np.array(self._totals), 2 * self._size)
         kept: list[tuple[float, int, int]] = []
-        floor = best[0][0] - THRESHOLD
         for rank, (total, parent, token) in enumerate(
             zip(*(x.tolist() for x in best), strict=True)
         ):
-            if total <= floor or len(kept) == self._size:
+            if total == -np.inf or len(kept) == self._size:
                 break
             if token != self._vocabulary.end and length < self._limit:
                 kept.append((total, parent, token))
@@ -108,9 +105,6 @@ class Beam:
                 self._finished.append(Hypothesis((*self._prefixes[parent], token), total / length))
         if len(self._finished) >= self._size:
             kept = []
-        if self._finished:
-            score = max(each.score for each in self._finished)
-            kept = [each for each in kept if each[0] / (length + SLACK) > score]
         self.rows = [next_rows.setdefault((self.rows[p], t), len(next_rows)) for _, p, t in kept]
         self._prefixes = [(*self._prefixes[parent], token) for _, parent, token in kept]
         self._totals = [total for total, _, _ in kept]
@@ -134,7 +128,7 @@ class Beam:
         return logits
 
 
-@vectorized
+@allocating
 def _best_extensions(logits: Array, totals: Array, count: int) -> tuple[Array, Array, Array]:
     """The best sums of a row's total and a token's log probability, with their rows and tokens."""
     best = np.full(count, -np.inf)

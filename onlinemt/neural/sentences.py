@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 import regex
-import sentencex
 
 from onlinemt.engines.masking import has_words, located
 from onlinemt.languages import primary
@@ -52,6 +51,8 @@ def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
 
 def _boundaries(text: str, language: str) -> Iterator[int]:
     """Where sentences start, after the first."""
+    import sentencex
+
     prose, inside = _prose(text), _inside_protected(text)
     for cut in accumulate(map(len, sentencex.segment(primary(language), prose))):
         if not (stop := len(prose[:cut].rstrip())):

@@ -4,9 +4,6 @@ import json
 from pathlib import Path
 from typing import Protocol
 
-from sentencepiece import SentencePieceProcessor
-from tokenizers import Tokenizer
-
 TOKENIZER = "tokenizer.json"
 SIDES = ("source", "target")
 SPACE = "▁"
@@ -24,6 +21,8 @@ class Subwords(Protocol):
 
 class TokenizerSubwords:
     def __init__(self, path: Path) -> None:
+        from tokenizers import Tokenizer
+
         self._tokenizer = Tokenizer.from_file(str(path))
         self._tokenizer.encode_special_tokens = True  # A `</s>` in the text is text.
         self._tokenizer.no_truncation()
@@ -45,6 +44,8 @@ class SentencePieceSubwords:
     """Marian and M2M100 number the pieces in a file of their own, which may lack some."""
 
     def __init__(self, model: Path, numbers: Path) -> None:
+        from sentencepiece import SentencePieceProcessor
+
         self._processor = SentencePieceProcessor(model_file=str(model))
         self._tokens: dict[str, int] = json.loads(numbers.read_bytes())
         self._pieces = {token: piece for piece, token in self._tokens.items()}

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array
-from onlinemt.neural.mathematics import exp, maximum, vectorized
+from onlinemt.kernels import Array, allocating, kernel
+from onlinemt.neural.int8.simd import dot
+from onlinemt.neural.mathematics import exp, maximum
 
 
 class Visible(NamedTuple):
@@ -18,63 +19,68 @@ class Visible(NamedTuple):
     positions: Array  # Each row's own place in its sequence.
 
 
-@vectorized
+@allocating
 def normalize(inputs: Array, gain: Array, bias: Array, epsilon: float, centered: bool) -> Array:
     """Layer normalization, or T5's root-mean-square kind if not `centered`."""
     outputs, width = np.empty_like(inputs), inputs.shape[1]
     for row in range(len(inputs)):
         values, result = inputs[row], outputs[row]
-        mean = squares = np.float32(0)
-        if centered:
-            for i in range(width):
-                mean += values[i]
-            mean /= np.float32(width)
+        mean = np.float32(values.mean() if centered else 0)
         for i in range(width):
-            squares += (values[i] - mean) * (values[i] - mean)
-        scale = np.float32(1 / math.sqrt(squares / width + epsilon))
+            result[i] = values[i] - mean
+        scale = np.float32(1 / math.sqrt(dot(result, result) / width + epsilon))
         for i in range(width):
-            result[i] = (values[i] - mean) * scale * gain[i] + bias[i]
+            result[i] = result[i] * scale * gain[i] + bias[i]
     return outputs
 
 
-@vectorized
+@allocating
 def attend(queries: Array, table: Array, visible: Visible, distance_bias: Array) -> Array:
     """`table` has a key and then a value in each row. `distance_bias` is [heads, distances].
 
     Its middle column is for a distance of 0, and its ends also serve for all greater distances.
     """
-    heads, distances = distance_bias.shape
-    width = queries.shape[1]
-    size = width // heads
     outputs = np.zeros_like(queries)
-    scores = np.empty((heads, visible.slots.shape[1]), np.float32)
+    weights = np.empty((len(distance_bias), visible.slots.shape[1]), np.float32)
     for row in range(len(queries)):
-        count = visible.counts[row]
-        for k in range(count):
-            slot = visible.slots[row, k]
-            column = min(max(k - visible.positions[row] + distances // 2, 0), distances - 1)
-            for head in range(heads):
-                total, first = distance_bias[head, column], np.uint64(head * size)
-                for i in range(first, first + np.uint64(size)):  # Unsigned: no negative indices.
-                    total += queries[row, i] * table[slot, i]
-                scores[head, k] = total
-        for head in range(heads):
-            _softmax(scores[head, :count])
-        for k in range(count):
-            slot = visible.slots[row, k]
-            for head in range(heads):
-                weight, first = scores[head, k], np.uint64(head * size)
-                for i in range(first, first + np.uint64(size)):
-                    outputs[row, i] += weight * table[slot, np.uint64(width) + i]
+        slots = visible.slots[row, : visible.counts[row]]
+        _weigh(queries[row], table, slots, visible.positions[row], distance_bias, weights)
+        _mix(table, slots, weights, outputs[row])
     return outputs
 
 
-@vectorized
+@kernel
+def _weigh(
+    query: Array, table: Array, slots: Array, position: int, distance_bias: Array, weights: Array
+) -> None:
+    heads, distances = distance_bias.shape
+    size = len(query) // heads
+    for k, slot in enumerate(slots):
+        column = min(max(k - position + distances // 2, 0), distances - 1)
+        for head in range(heads):
+            own = slice(head * size, (head + 1) * size)
+            weights[head, k] = dot(query[own], table[slot][own]) + distance_bias[head, column]
+    for head in range(heads):
+        _softmax(weights[head, : len(slots)])
+
+
+@kernel
+def _mix(table: Array, slots: Array, weights: Array, output: Array) -> None:
+    size = len(output) // len(weights)
+    for k, slot in enumerate(slots):
+        for head in range(len(weights)):
+            value, result = table[slot, len(output) + head * size :], output[head * size :]
+            weight = weights[head, k]
+            for i in range(size):
+                result[i] += weight * value[i]
+
+
+@allocating
 def _softmax(values: Array) -> None:
-    best, total = maximum(values), np.float32(0)
+    best = maximum(values)
     for i in range(len(values)):
         values[i] = exp(values[i] - best)
-        total += values[i]
+    total = values.sum()
     for i in range(len(values)):
         values[i] /= total
 
@@ -91,7 +97,7 @@ def _gelu_tanh(x: Array) -> Array:
     return 0.5 * x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)))
 
 
-@vectorized
+@allocating
 def _gelu(x: Array) -> Array:
     outputs = np.empty_like(x)
     for place, value in np.ndenumerate(x):

@@ -1,8 +1,10 @@
-"""The innermost loop of the 8-bit matrix product, written as LLVM vector instructions.
+"""Two innermost loops, written as LLVM vector instructions.
 
 LLVM does not turn a plain loop into the instruction that multiplies and adds 64 bytes at once
-(AVX-512 VNNI), so the loop is spelled out. Other CPUs get portable vector code with the same
-integer results.
+(AVX-512 VNNI). Other CPUs get portable vector code with the same integer results.
+
+It vectorizes a sum of floats only with `fastmath`, and then adds in an order that differs between
+CPUs, and even between a fresh kernel and a cached one. Here the order is fixed, so runs repeat.
 """
 
 from typing import Any
@@ -12,78 +14,97 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 16  # Outputs in a panel of weights: the 32-bit sums that fit in 512 bits.
+LANES = 16  # The 32-bit numbers in a vector of 512 bits.
 DEPTH = 4  # Inputs that one instruction adds to each sum.
-TILE_PANELS = 4
-TILE_ROWS = 6  # With 4 panels, 24 sums and 4 vectors of weights fit in 32 registers.
-PREFETCH_BYTES = 1024  # How far ahead weights are requested. The quickest of 0 to 4,096 on Zen 4.
+VECTORS = 4
+TILE_COLUMNS = VECTORS * LANES
+TILE_ROWS = 6  # 24 vectors of sums and 4 of weights fit in 32 registers.
 
 INT32, INT64 = ir.IntType(32), ir.IntType(64)
 SUMS = ir.VectorType(INT32, LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
 SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
 
 
-def _multiply_tile(_: Any, inputs: Any, panels: Any, sums: Any) -> Any:
-    """`sums[r, p * LANES + l] = inputs[r] @ panels[p, :, l].ravel()`, for contiguous arrays.
+def _multiply_tile(_: Any, inputs: Any, tile: Any, sums: Any) -> Any:
+    """`sums[row, column] = inputs[row] @ tile[:, column].ravel()`, for contiguous arrays.
 
-    `inputs` is int8 with 1 to `TILE_ROWS` rows, and `panels` is uint8 of the shape
-    `[TILE_PANELS, groups, LANES, DEPTH]`.
+    `inputs` is int8 with 1 to `TILE_ROWS` rows. `tile` is uint8 [groups, TILE_COLUMNS, DEPTH].
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        arrays = [
-            context.make_array(kind)(context, builder, value)
-            for kind, value in zip(signature.args, values, strict=True)
-        ]
-        rows, groups = (builder.extract_value(arrays[axis].shape, axis) for axis in (0, 1))
+        arrays = _arrays(context, builder, signature, values)
+        rows, groups = (builder.extract_value(array.shape, 0) for array in arrays[:2])
         pointers = [
             builder.bitcast(array.data, kind.as_pointer())
             for array, kind in zip(arrays, (INT32, SUMS, SUMS), strict=True)
         ]
         has_vnni = "+avx512vnni" in context.codegen().magic_tuple()[2]
-        # Without 32 wide registers, one panel at a time keeps the sums out of memory.
-        passes = [range(TILE_PANELS)] if has_vnni else [[panel] for panel in range(TILE_PANELS)]
+        # Without 32 wide registers, one vector of columns at a time keeps the sums out of memory.
+        passes = [range(VECTORS)] if has_vnni else [[vector] for vector in range(VECTORS)]
         add_products = _add_products_vnni if has_vnni else _add_products_portable
         for count in range(1, TILE_ROWS + 1):
             with builder.if_then(builder.icmp_signed("==", rows, INT64(count))):
-                for numbers in passes:
-                    _loop(builder, add_products, pointers, groups, range(count), numbers)
+                for vectors in passes:
+                    _tile_loop(builder, add_products, pointers, groups, range(count), vectors)
 
-    return types.void(inputs, panels, sums), generate
+    return types.void(inputs, tile, sums), generate
+
+
+def _dot(_: Any, left: Any, right: Any) -> Any:
+    """Of contiguous float32 vectors: lane by lane, then across the lanes, then the remainder."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        arrays = _arrays(context, builder, signature, values)
+
+        def add_products(total: Any, start: Any, stop: Any, step: int) -> Any:
+            cell, kind = cgutils.alloca_once_value(builder, total), total.type.as_pointer()
+            with cgutils.for_range_slice(builder, start, stop, INT64(step)) as (index, _):
+                places = (builder.bitcast(builder.gep(a.data, [index]), kind) for a in arrays)
+                product = builder.fmul(*(builder.load(place, align=4) for place in places))
+                builder.store(builder.fadd(builder.load(cell), product), cell)
+            return builder.load(cell)
+
+        size = arrays[0].nitems
+        whole = builder.and_(size, INT64(-LANES))
+        sums = add_products(FLOATS(None), INT64(0), whole, LANES)
+        for distance in 8, 4, 2, 1:
+            sums = builder.fadd(sums, _lanes(builder, sums, [k ^ distance for k in range(LANES)]))
+        return add_products(builder.extract_element(sums, INT32(0)), whole, size, 1)
+
+    if left.layout == right.layout == "C" and left.dtype == right.dtype == types.float32:
+        return types.float32(left, right), generate
+    return None
 
 
 multiply_tile: Any = intrinsic(_multiply_tile)
+dot: Any = intrinsic(_dot)
 
 
-def _loop(
-    builder: Any, add_products: Any, pointers: list[Any], groups: Any, rows: Any, panels: Any
+def _tile_loop(
+    builder: Any, add_products: Any, pointers: list[Any], groups: Any, rows: Any, vectors: Any
 ) -> None:
-    """Emit one loop over the groups of inputs, unrolled over some rows and panels."""
-    inputs, weights, result = pointers
-    sums = {(r, p): cgutils.alloca_once_value(builder, SUMS(None)) for r in rows for p in panels}
+    """Emit one loop over the groups of inputs, unrolled over some rows and vectors of columns."""
+    inputs, tile, result = pointers
+    sums = {(r, v): cgutils.alloca_once_value(builder, SUMS(None)) for r in rows for v in vectors}
     with cgutils.for_range(builder, groups) as loop:
-
-        def address(start: Any, line: int) -> Any:
-            return builder.gep(start, [builder.add(builder.mul(groups, INT64(line)), loop.index)])
-
-        loaded = {p: builder.load(address(weights, p), align=1) for p in panels}
-        for p in panels:
-            _prefetch(builder, address(weights, p))
+        own = builder.gep(tile, [builder.mul(loop.index, INT64(VECTORS))])
+        weights = {v: builder.load(builder.gep(own, [INT64(v)]), align=1) for v in vectors}
         for r in rows:
-            group = builder.load(address(inputs, r), align=1)
-            repeated = _lanes(
-                builder, builder.insert_element(SUMS(None), group, INT32(0)), [0] * 16
-            )
-            for p in panels:
-                total = add_products(builder, builder.load(sums[r, p]), loaded[p], repeated)
-                builder.store(total, sums[r, p])
-    for (r, p), total in sums.items():
-        place = builder.gep(result, [INT64(r * TILE_PANELS + p)])
-        builder.store(builder.load(total), place, align=1)
+            place = builder.gep(inputs, [builder.add(builder.mul(groups, INT64(r)), loop.index)])
+            group = builder.insert_element(SUMS(None), builder.load(place, align=1), INT32(0))
+            repeated = _lanes(builder, group, [0] * LANES)
+            for v in vectors:
+                total = add_products(builder, builder.load(sums[r, v]), weights[v], repeated)
+                builder.store(total, sums[r, v])
+    for (r, v), total in sums.items():
+        builder.store(builder.load(total), builder.gep(result, [INT64(r * VECTORS + v)]), align=1)
 
 
 def _add_products_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
-    return _call(builder, "llvm.x86.avx512.vpdpbusd.512", SUMS, sums, unsigned, signed)
+    kind, name = ir.FunctionType(SUMS, [SUMS] * 3), "llvm.x86.avx512.vpdpbusd.512"
+    instruction = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(instruction, [sums, unsigned, signed])
 
 
 def _add_products_portable(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
@@ -99,16 +120,10 @@ def _add_products_portable(builder: Any, sums: Any, unsigned: Any, signed: Any) 
     return sums
 
 
+def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
+    given = zip(signature.args, values, strict=True)
+    return [context.make_array(kind)(context, builder, value) for kind, value in given]
+
+
 def _lanes(builder: Any, vector: Any, numbers: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, SUMS(numbers))
-
-
-def _prefetch(builder: Any, address: Any) -> None:
-    ahead = builder.gep(builder.bitcast(address, cgutils.voidptr_t), [INT64(PREFETCH_BYTES)])
-    for_reading, keep_in_cache, is_data = INT32(0), INT32(3), INT32(1)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), ahead, for_reading, keep_in_cache, is_data)
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)

@@ -12,6 +12,7 @@ from onlinemt.neural.linear import Linear
 
 ARRAYS, OUTLINE = "weights.bin", "weights.json"
 ALIGNMENT = 64  # A cache line, and the widest vector.
+THREAD_BYTES = 1 << 20  # A thread takes about as long to wake as to read this many weights.
 PARTS = {
     part.__name__: part for part in (Attention, FeedForward, Layer, Linear, Norm, Stack, Weights)
 }
@@ -35,12 +36,15 @@ def write(weights: Weights, folder: Path) -> None:
         (folder / OUTLINE).write_text(json.dumps(outline(weights)), encoding="utf-8")
 
 
-def read(folder: Path) -> Weights:
+def read(folder: Path, threads: int = 1) -> Weights:
     mapped = np.memmap(folder / ARRAYS, mode="r")
 
     def built(entry: dict[str, Any]) -> Any:
-        if "part" in entry:
-            return PARTS[entry["part"]](*entry["fields"])
-        return np.ndarray(buffer=mapped, **entry)
+        if "part" not in entry:
+            return np.ndarray(buffer=mapped, **entry)
+        part = PARTS[entry["part"]](*entry["fields"])
+        if isinstance(part, Linear):
+            return part._replace(threads=max(1, min(threads, part.panels.size // THREAD_BYTES)))
+        return part
 
     return json.loads((folder / OUTLINE).read_bytes(), object_hook=built)
