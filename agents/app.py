@@ -1,132 +1,96 @@
-"""The Faust app, the same on Kafka and on in-process channels.
+"""The Faust app: its topic, its table and its agents. It is the same on Kafka and embedded.
 
-events ─▶ adapt ─▶ profiles table ─▶ publish ─▶ changelog, then replies, then offsets
+                          ┌─ request ───▶ translate ─▶ suggestion
+    events topic ─▶ route ┼─ post-edit ─▶ learn ─────▶ outcome
+    (key: profile)    ▲   ├─ session ───▶ track
+                      │   └─ command ───▶ manage ────▶ answer
+                      ▼
+               profiles table ─▶ changelog topic
+
+The pipeline sends what gathers in `output`: changelog records, then replies, then offsets.
 """
 
-import asyncio
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator
 
-import faust
-from faust.types import ChannelT, Message, StreamT
+from faust import StreamT
 
-from agents.state.processor import OutputBatch, Processor
-from agents.state.sequencer import InputRecord
+from agents.runtime.faust_internals import CallChannel
+from agents.runtime.pipeline import Pipeline
+from agents.state import handlers, mutations, queries, sequencer
+from agents.state.cache import MEMORY_MB
+from agents.state.changes import EventHandled
+from agents.state.input_record import InputRecord
 from agents.state.table import ProfileTable
-from streams import topics
+from onlinemt import Model
+from streams.codec import RefusedError, key_of
+from streams.commands import Answer, Query
+from streams.events import PostEdit, Request, SessionEnd, SessionStart
 
-T = TypeVar("T")
-
-BATCH = 256  # Events taken from the stream at a time.
-UNPUBLISHED = 32  # How many slices of work the agent may be ahead of the broker.
-
-
-def create_app(scratch: Path, **settings: Any) -> faust.App:
-    return faust.App(
-        topics.GROUP,
-        Table=ProfileTable,
-        datadir=scratch,
-        key_serializer="raw",
-        value_serializer="raw",
-        web_enabled=False,  # It would serve the tables on every interface.
-        topic_disable_leader=True,
-        table_standby_replicas=0,
-        loop=asyncio.get_running_loop(),
-        **settings,
-    )
+EVICT_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
 
 
-class Flow:
-    """Declares the table and the agent on `app`. `publish` must make work safe, or raise."""
+def declare(pipeline: Pipeline, model: Model, memory_mb: int = MEMORY_MB) -> ProfileTable:
+    """Declare the table and the agents on the pipeline's app, and return the table."""
+    app, output, off_loop = pipeline.app, pipeline.output, pipeline.off_loop
 
-    def __init__(
-        self,
-        app: faust.App,
-        events: ChannelT,
-        processor: Processor,
-        publish: Callable[[OutputBatch], Awaitable[None]],
-    ) -> None:
-        self.app, self.processor, self.store = app, processor, processor.store
-        app.Table("profiles", key_type=bytes, value_type=bytes, options={"store": processor.store})
-        self.failure: asyncio.Future[None] = app.loop.create_future()
-        self._thread = ThreadPoolExecutor(1, "processor")
-        self._working = asyncio.Lock()
-        self._unpublished: asyncio.Queue[OutputBatch] = asyncio.Queue(UNPUBLISHED)
-        self._tasks = [self.guard(self.publish(publish)), self.guard(self.tidy())]
+    events = pipeline.events
+    requests, post_edits, sessions, commands = (CallChannel(app) for _ in range(4))
+    channels = {
+        Request: requests,
+        PostEdit: post_edits,
+        SessionStart: sessions,
+        SessionEnd: sessions,
+    }
 
-        @app.agent(events)
-        async def adapt(stream: StreamT) -> None:
-            await self.guard(self.adapt(stream))
-            await asyncio.Future()  # Faust would restart a failed agent and skip its events.
+    profiles = ProfileTable(app, model, pipeline.store, output, pipeline.partitions, memory_mb)
+    app.tables.add(profiles)
+    pipeline.every(EVICT_SECONDS, profiles.data.evict_idle)
 
-    async def adapt(self, stream: StreamT) -> None:
-        """Translate requests and learn from post-edits."""
-        async for generation, waiting in batches(stream):
-            while waiting and self.is_current(generation):
-                async with self._working:
-                    await self._unpublished.put(await self.off_loop(self.processor.work, waiting))
-
-    async def publish(self, publish: Callable[[OutputBatch], Awaitable[None]]) -> None:
-        """Send all that is ready at once, so that it shares the broker's acknowledgements."""
-        while True:
-            ready = [await self._unpublished.get()]
-            ready += [self._unpublished.get_nowait() for _ in range(self._unpublished.qsize())]
-            await publish(sum(ready, OutputBatch()))
-            for _ in ready:
-                self._unpublished.task_done()
-
-    async def tidy(self) -> None:
-        while True:
-            await asyncio.sleep(60)
-            await self.off_loop(self.processor.cache.drop_stale)
-
-    def is_current(self, generation: int) -> bool:
-        """Whether events read in `generation` are still this worker's to handle."""
-        return self.app.flow_control.is_active() and generation == self.app.consumer_generation_id
-
-    async def drain(self) -> None:
-        """Wait until all that was begun is published. The flow must be suspended first."""
-        async with self._working:
-            await self._unpublished.join()
-
-    async def off_loop(self, function: Callable[..., T], *args: Any) -> T:
-        """Run on the one thread that uses the profiles, so that the event loop stays free."""
-        return await self.app.loop.run_in_executor(self._thread, function, *args)
-
-    def guard(self, job: Awaitable[None]) -> asyncio.Task[None]:
-        """Start `job`. If it fails, so does the whole flow."""
-
-        async def guarded() -> None:
+    @app.agent(events)
+    async def route(stream: StreamT) -> None:
+        """Process one record at a time, which keeps each profile's order."""
+        async for record in pipeline.read(stream):
             try:
-                await job
-            except Exception as error:
-                if not self.failure.done():
-                    self.failure.set_exception(error)
+                await process(record)
+            except RefusedError as refusal:
+                output.replies.append(record.reject(refusal))
+            profiles.expire(record)
 
-        return asyncio.create_task(guarded())
+    async def process(record: InputRecord) -> None:
+        event = record.decode(pipeline.partitions)
+        if isinstance(event, Query):
+            output.replies.append(await off_loop(queries.answer, profiles, record, event))
+            return
+        if record.key not in profiles.data:
+            await off_loop(profiles.get, record.key)  # Recovering a profile can take seconds.
+        state = profiles[record.key]
+        if record.offset <= state.offset:  # Read again after a crash, perhaps still unanswered.
+            output.replies += profiles.stored_replies(record)
+            return
+        state.begin_step(record)
+        for due in sequencer.in_order(state, event):
+            await channels.get(type(due), commands).call(due)
+        profiles[record.key] = state
+        output.replies += state.step.all_replies()
 
-    async def close(self) -> None:
-        for task in self._tasks:
-            task.cancel()
-        await self.off_loop(self.store.close)
-        self._thread.shutdown()
+    @app.agent(requests, sink=[requests.reply])
+    async def translate(stream: StreamT) -> AsyncIterator[EventHandled]:
+        async for request in stream:
+            yield await off_loop(handlers.translate, profiles[key_of(request)], request)
 
+    @app.agent(post_edits, sink=[post_edits.reply])
+    async def learn(stream: StreamT) -> AsyncIterator[EventHandled]:
+        async for post_edit in stream:
+            yield await off_loop(handlers.learn, profiles[key_of(post_edit)], post_edit)
 
-async def batches(stream: StreamT) -> AsyncIterator[tuple[int, deque[InputRecord]]]:
-    """The events that have arrived, by the group's generation, without waiting for more."""
-    generation, batch = 0, deque[InputRecord]()
-    async for event in stream.events():
-        if event.message.generation_id != generation:
-            generation, batch = event.message.generation_id or 0, deque()
-        batch.append(input_record(event.message))
-        if len(batch) >= BATCH or stream.channel.empty():  # type: ignore[attr-defined]
-            yield generation, batch
-            batch = deque()
+    @app.agent(sessions, sink=[sessions.reply])
+    async def track(stream: StreamT) -> AsyncIterator[EventHandled]:
+        async for session in stream:
+            yield await off_loop(handlers.track_session, profiles[key_of(session)], session)
 
+    @app.agent(commands, sink=[commands.reply])
+    async def manage(stream: StreamT) -> AsyncIterator[Answer]:
+        async for command in stream:
+            yield await off_loop(mutations.execute, profiles[key_of(command)], command)
 
-def input_record(message: Message) -> InputRecord:
-    key, payload = message.key or b"", message.value or b""
-    return InputRecord(message.partition, message.offset, message.timestamp, key, payload)
+    return profiles

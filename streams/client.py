@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable
 from weakref import WeakSet
 
-from onlinemt.errors import InputError
 from streams import codec
 from streams.commands import Answer, Command, ListProfiles
 from streams.events import Event, Notice, Reply
@@ -57,11 +56,12 @@ class BaseClient(ABC):
         finally:
             self._asked.pop(command.id, None)
         if answer.error:
-            raise InputError(answer.error)
+            raise codec.RefusedError(answer.cause, answer.error)
         return answer
 
-    async def profiles(self, run: str) -> list[str]:
-        parts = await asyncio.gather(*(self._list(run, n) for n in range(self.partitions)))
+    async def profiles(self, run: str, other_model: bool = False) -> list[str]:
+        lists = (self._list(run, n, other_model) for n in range(self.partitions))
+        parts = await asyncio.gather(*lists)
         return sorted({name for part in parts for name in part})
 
     def dispatch(self, messages: Iterable[Reply | Answer]) -> None:
@@ -95,7 +95,7 @@ class BaseClient(ABC):
         payload = codec.encode(event)
         if isinstance(event, Command) or len(payload) > MAX_EVENT_BYTES:
             codec.decode_event(payload)  # Its rejection could not tell the sender whose it is.
-        await self.put(codec.profile_key(event.run, event.profile), payload, partition)
+        await self.put(codec.key_of(event), payload, partition)
 
     async def _read(self, inbox: Inbox) -> AsyncIterator[Reply]:
         self.check()
@@ -103,11 +103,12 @@ class BaseClient(ABC):
             yield reply
         raise reply
 
-    async def _list(self, run: str, partition: int) -> list[str]:
+    async def _list(self, run: str, partition: int, other_model: bool) -> list[str]:
         names: list[str] = []
         start: int | None = 0
         while start is not None:
-            answer = await self.ask(ListProfiles(run=run, start=start), partition)
+            query = ListProfiles(run=run, start=start, other_model=other_model)
+            answer = await self.ask(query, partition)
             names += answer.profiles
             start = answer.next
         return names

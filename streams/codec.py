@@ -13,6 +13,7 @@ from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
 INPUTS = msgspec.json.Decoder(Event | Command)
 OUTPUTS = msgspec.json.Decoder(Reply | Answer)
 UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+RETRYABLE = "engine"  # The one cause of a rejection after which the same event may succeed.
 
 
 class RefusedError(InputError):
@@ -47,15 +48,15 @@ def decode_reply(payload: bytes) -> Reply | Answer:
 def decode(decoder: msgspec.json.Decoder, payload: bytes) -> Any:
     try:
         # The version comes first, because a later one may have any other fields.
-        check_version(msgspec.json.decode(payload, type=MessageVersion).version, "message")
+        check_version(msgspec.json.decode(payload, type=MessageVersion).version)
         return decoder.decode(payload)
     except UNREADABLE as error:
         raise RefusedError("malformed", f"The message cannot be read: {error!s:.200}") from None
 
 
-def check_version(version: int, what: str) -> None:
+def check_version(version: int) -> None:
     if version != VERSION:
-        reason = f"The {what} has version {version!s:.20}, and this catstream reads {VERSION}."
+        reason = f"The message has version {version!s:.20}, and this catstream reads {VERSION}."
         raise RefusedError("version", reason)
 
 
@@ -65,6 +66,10 @@ def profile_key(run: str, profile: str) -> bytes:
     b'monday/legal/es'
     """
     return f"{quote(run, safe='')}/{profile}".encode()
+
+
+def key_of(event: Event | Command) -> bytes:
+    return profile_key(event.run, event.profile)
 
 
 def split_key(key: bytes) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """Commands about a whole profile, and their answer. They travel among the profile's events."""
 
 from time import time as now
+from typing import Any
 from uuid import uuid4
 
 from msgspec import Struct, field
@@ -10,9 +11,14 @@ from streams.events import Message, Name, Number
 
 
 class Question(Message, frozen=True, kw_only=True):
+    """What every command has."""
+
     time: float = field(default_factory=now)
     id: Name = field(default_factory=lambda: uuid4().hex)  # Its answer repeats it.
     profile: Name
+
+    def answer(self, **fields: Any) -> "Answer":
+        return Answer(run=self.run, time=self.time, id=self.id, profile=self.profile, **fields)
 
 
 class Seed(Question, frozen=True, kw_only=True, tag="seed"):
@@ -33,8 +39,14 @@ class Delete(Question, frozen=True, kw_only=True, tag="delete"):
     """Drop all that the profile holds, but for where its translators are in their counts."""
 
 
+class Migrate(Question, frozen=True, kw_only=True, tag="migrate"):
+    """Rebuild a slice of the profile from its history. Send more until an answer has no `next`."""
+
+    model: Name  # The fingerprint of the model that the worker must run.
+
+
 class Inspect(Question, frozen=True, kw_only=True, tag="inspect"):
-    pass
+    """Ask for the profile's size, and what each translator taught."""
 
 
 class Export(Question, frozen=True, kw_only=True, tag="export"):
@@ -48,6 +60,7 @@ class ListProfiles(Question, frozen=True, kw_only=True, tag="list-profiles"):
 
     profile: Name = ""
     start: Number = 0
+    other_model: bool = False  # Only those that were learned on another model than the worker's.
 
 
 class Position(Struct, frozen=True):
@@ -65,12 +78,18 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     mode: Mode = Mode.FULL
     segments: int = 0
     profile_bytes: int = 0
-    languages: tuple[str, str] = ("", "")  # The model's source and target.
+    languages: tuple[str, str] = ("", "")  # The profile's if known, or else the model's.
     translators: dict[str, Position] = field(default_factory=dict)
     taught: dict[str, int] = field(default_factory=dict)  # Pairs by translator; `Inspect` only.
     pairs: tuple[tuple[str, str, str], ...] = ()  # Source, target and translator.
     profiles: tuple[str, ...] = ()
     next: int | None = None  # Where the next page starts, if there is one.
+    cause: str = ""  # Of `error`, in a rejection's words.
+    warning: str = ""  # Why the profile cannot translate or learn, if it cannot.
+    times: tuple[float | None, ...] = ()  # When each of `pairs` was taught, where that is known.
+    entries: int = 0  # How many the history has, of which `next` are rebuilt; `Migrate` only.
 
 
-Command = Seed | Forget | Delete | Inspect | Export | ListProfiles
+Mutation = Seed | Forget | Delete | Migrate
+Query = Inspect | Export | ListProfiles
+Command = Mutation | Query

@@ -8,4 +8,4 @@ MAX_DOCUMENT_CHARACTERS = 1_000
 # For each translator:
 MAX_EARLY_EVENTS = 256  # Events held until those before them arrive.
 MAX_RECENT_SEGMENTS = 1_000  # Segments that can still be post-edited, or post-edited again.
-MAX_OPEN_SUGGESTIONS = 16  # N-best lists kept for post-edits that have not come.
+MAX_OPEN_SUGGESTIONS = 16  # Suggestions kept with their details, for post-edits to come.

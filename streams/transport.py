@@ -1,4 +1,4 @@
-"""What a client needs of the way to the agents, be it in-process channels or Kafka."""
+"""What a client needs to reach the agents, through in-process channels or Kafka."""
 
 from collections.abc import AsyncIterator
 from typing import Protocol
@@ -8,7 +8,7 @@ from streams.events import Event, Notice, Reply
 
 
 class Cluster(Protocol):
-    """The faults that can be brought upon a broker and workers that this process started."""
+    """The faults that can be injected into a broker and workers that this process started."""
 
     @property
     def address(self) -> str:
@@ -46,8 +46,8 @@ class Transport(Protocol):
     async def ask(self, command: Command) -> Answer:
         """Send a command and wait for its answer. A refusal raises `InputError`."""
 
-    async def profiles(self, run: str) -> list[str]:
-        """The names of a run's profiles, sorted."""
+    async def profiles(self, run: str, other_model: bool = False) -> list[str]:
+        """The names of a run's profiles, sorted: all, or those learned on another model."""
 
     async def lag(self) -> int:
         """How many events wait for an agent."""

@@ -32,6 +32,7 @@ ROUTES = [
     Route("GET", PROFILE, Service.inspect, gives=bodies.ProfileBody),
     Route("DELETE", PROFILE, Service.delete),
     Route("POST", PROFILE + "/pairs", Service.seed, takes=bodies.SeedBody),
+    Route("POST", PROFILE + "/migrate", Service.migrate, bodies.MigrationBody, bodies.ProgressBody),
     Route("GET", PROFILE + "/tmx", Service.export, gives=TMX),
     Route("DELETE", PROFILE + "/translators/{translator}", Service.forget),
 ]

@@ -82,7 +82,7 @@ class OutcomeBody(Struct):
     learned: Annotated[list[tuple[str, str]], Meta(description="The first few new phrase pairs.")]
 
 
-class ProfileBody(Struct):
+class ProfileBody(Struct, omit_defaults=True):
     """All that has been learned under one name."""
 
     name: str
@@ -90,6 +90,21 @@ class ProfileBody(Struct):
     segments: int
     bytes: int
     translators: Annotated[dict[str, int], Meta(description="How many segments each taught.")]
+    warning: Annotated[str, Meta(description="Why it cannot translate or learn, if so.")] = ""
+
+
+class MigrationBody(Struct, forbid_unknown_fields=True):
+    """The model to rebuild a profile on."""
+
+    model: Annotated[Name, Meta(description="Its fingerprint. The server must run it.")]
+
+
+class ProgressBody(Struct):
+    """Whether the profile is stored on the model, or else how far its rebuilding has come."""
+
+    done: bool
+    rebuilt: int
+    entries: Annotated[int, Meta(description="How many the history has. 0 once it is done.")]
 
 
 class ProfilesBody(Struct):

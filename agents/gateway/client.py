@@ -10,10 +10,18 @@ from aiohttp import ClientError, ClientSession, ClientTimeout
 from yarl import URL
 
 from agents.gateway import bodies
+from agents.gateway.rpc import UnavailableError
 from agents.runtime.web import TOKEN_VARIABLE
 from onlinemt.errors import CatstreamError, InputError
 
 T = TypeVar("T")
+
+
+class WrongModelError(InputError):
+    """The server, or a worker behind it, runs another model than the one asked for."""
+
+
+ERRORS = {412: WrongModelError, 429: UnavailableError, 503: UnavailableError}
 
 
 class GatewayClient:
@@ -41,6 +49,11 @@ class GatewayClient:
     async def delete(self, profile: str) -> None:
         await self._call("DELETE", "profiles", profile)
 
+    async def migrate(self, profile: str, model: str) -> bodies.ProgressBody:
+        body = msgspec.json.encode(bodies.MigrationBody(model))
+        text = await self._call("POST", "profiles", profile, "migrate", body=body)
+        return self._decode(text, bodies.ProgressBody)
+
     async def _fetch(self, kind: type[T], *path: str) -> T:
         return self._decode(await self._call("GET", *path), kind)
 
@@ -57,7 +70,7 @@ class GatewayClient:
             return text
         if response.status == 401:
             raise InputError(f"{self._url} needs its token: set {TOKEN_VARIABLE} or --token.")
-        kind = InputError if response.status < 429 else CatstreamError
+        kind = ERRORS.get(response.status, InputError if response.status < 429 else CatstreamError)
         raise kind(self._decode(text, bodies.ErrorBody).error)
 
     def _decode(self, text: bytes, kind: type[T]) -> T:

@@ -18,9 +18,10 @@ REFUSALS = {
     "401": "The token is missing or wrong.",
     "404": "There is no such profile or translator.",
     "409": "The profile was learned on another model.",
+    "412": "The server does not run the model that the call names.",
     "413": "The body is too large.",
     "429": "Too many calls wait for this profile. Try again after `Retry-After` seconds.",
-    "503": "The agents are overloaded or away. Try again after `Retry-After` seconds.",
+    "503": "The agents or their engine cannot answer. Try again after `Retry-After` seconds.",
 }
 
 

@@ -6,13 +6,12 @@ from aiohttp.typedefs import Handler
 
 from agents.gateway import bodies, mymemory
 from agents.gateway.api import as_json
-from agents.gateway.rpc import BusyProfileError, UnavailableError
+from agents.gateway.rpc import RETRY_SECONDS, BusyProfileError
 from agents.gateway.service import NotFoundError
 from onlinemt.errors import CatstreamError, InputError
-from streams.codec import RefusedError
+from streams.codec import RETRYABLE, RefusedError
 
-RETRY_SECONDS = 2
-STATUS_OF_CAUSE = {"too-large": 413, "model": 409, "error": 500}
+STATUS_OF_CAUSE = {"model": 409, "wrong-model": 412, "too-large": 413, "error": 500, RETRYABLE: 503}
 
 
 @web.middleware
@@ -25,7 +24,7 @@ async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
         is_mymemory = resource is not None and resource.canonical in mymemory.PATHS
         body = mymemory.refusal(status, reason) if is_mymemory else bodies.ErrorBody(reason)
         response = as_json(body, status)
-        if isinstance(error, UnavailableError):
+        if status in (429, 503):
             response.headers["Retry-After"] = str(RETRY_SECONDS)
         if isinstance(error, web.HTTPMethodNotAllowed):
             response.headers["Allow"] = error.headers["Allow"]

@@ -1,6 +1,8 @@
 """What the gateway does, whichever dialect of HTTP asks for it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import zip_longest
 from time import time
 from typing import Any, cast
 from uuid import uuid4
@@ -9,10 +11,11 @@ from xxhash import xxh3_64_intdigest
 
 from agents.gateway import bodies
 from agents.gateway.rpc import RUN, RpcClient
-from onlinemt.corpora import Pair, write_tmx
 from onlinemt.corpora.corpus import tidy
+from onlinemt.corpora.tmx import TranslationUnit, write_tmx
 from onlinemt.errors import InputError
 from streams import commands, events
+from streams.codec import RefusedError
 
 
 class NotFoundError(InputError):
@@ -57,7 +60,7 @@ class Service:
         """Describe a profile."""
         answer = await self._ask_existing(commands.Inspect(run=RUN, profile=profile))
         sizes = answer.segments, answer.profile_bytes
-        return bodies.ProfileBody(profile, answer.mode.value, *sizes, answer.taught)
+        return bodies.ProfileBody(profile, answer.mode.value, *sizes, answer.taught, answer.warning)
 
     async def seed(self, seed: bodies.SeedBody, profile: str) -> None:
         """Teach a profile pairs from a memory or a glossary. A new name creates it."""
@@ -67,14 +70,15 @@ class Service:
         )
 
     async def export(self, profile: str) -> Iterator[str]:
-        """Export a profile's memory as TMX, oldest first."""
-        pairs: list[Pair] = []
+        """Export a profile's memory as TMX, oldest first, with authors and dates."""
+        units: list[TranslationUnit] = []
         start: int | None = 0
         while start is not None:
             page = await self._ask_existing(commands.Export(run=RUN, profile=profile, start=start))
-            pairs += [Pair(source, target) for source, target, _ in page.pairs]
+            for (source, target, author), taught in zip_longest(page.pairs, page.times):
+                units.append(TranslationUnit(source, target, author=author, time=taught))
             start = page.next
-        return write_tmx(pairs, *page.languages)
+        return write_tmx(units, *page.languages)
 
     async def forget(self, profile: str, translator: str) -> None:
         """Take out of a profile all that one translator taught it."""
@@ -84,8 +88,15 @@ class Service:
 
     async def delete(self, profile: str) -> None:
         """Delete a profile."""
-        await self.inspect(profile)
+        with suppress(RefusedError):  # One that cannot be inspected exists all the same.
+            await self.inspect(profile)
         await self._rpc.ask(commands.Delete(run=RUN, profile=profile))
+
+    async def migrate(self, migration: bodies.MigrationBody, profile: str) -> bodies.ProgressBody:
+        """Rebuild a slice of a profile on the server's model. Call again until it is `done`."""
+        command = commands.Migrate(run=RUN, profile=profile, model=migration.model)
+        answer = await self._ask_existing(command)
+        return bodies.ProgressBody(answer.next is None, answer.next or 0, answer.entries)
 
     async def _ask_existing(self, command: commands.Command) -> commands.Answer:
         answer = await self._rpc.ask(command)

@@ -1,4 +1,4 @@
-"""A worker's side of Kafka: restoring its share of the table, and publishing its work."""
+"""A worker's side of Kafka: restoring its share of the table, and publishing its output."""
 
 import asyncio
 import logging
@@ -12,10 +12,12 @@ from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 from faust.types import TP, RecordMetadata
 
-from agents.app import Flow
-from agents.runtime.faust_internals import Group
-from agents.state.changelog import ChangelogRecord
-from agents.state.processor import OutputBatch, Processor
+from agents.app import declare
+from agents.runtime.faust_internals import GroupConsumer
+from agents.runtime.pipeline import Pipeline
+from agents.state.changelog import ChangelogRecord, OutputBatch
+from agents.state.store import ChangelogStore
+from onlinemt import Model
 from streams import codec, topics
 from streams.commands import Answer
 from streams.events import Notice, Rejection, Reply
@@ -23,48 +25,51 @@ from streams.limits import MAX_RECORD_BYTES
 
 log = logging.getLogger(__name__)
 
-COMMIT_SECONDS = 0.5
+COMMIT_SECONDS = 0.5  # After a crash, about so much work is read and answered again.
 
 Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and partition.
 
 
 class WorkerConsumer:
-    def __init__(self, app: faust.App, processor: Processor) -> None:
-        self.app, self.group = app, Group(app)
+    def __init__(self, app: faust.App, model: Model, partitions: int, memory_mb: int) -> None:
+        self.app, self.group = app, GroupConsumer(app)
         events = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
-        self.flow = Flow(app, events, processor, self.publish)
+        self.store = ChangelogStore()
+        self.pipeline = Pipeline(app, events, partitions, self.store, self.publish)
+        self.profiles = declare(self.pipeline, model, memory_mb)
         self.ready = False
         self._done: dict[int, int] = {}  # Offsets that are yet to be committed.
-        self._feeder: asyncio.Task[None] | None = None
-        self._committer = self.flow.guard(self._keep_committing())
+        self._fetcher: asyncio.Task[None] | None = None
+        self._committer = self.pipeline.spawn(self._keep_committing())
         app.on_partitions_revoked.connect(self.leave)
         app.on_partitions_assigned.connect(self.join)  # type: ignore[arg-type]
 
-    async def publish(self, work: OutputBatch) -> None:
+    async def publish(self, batch: OutputBatch) -> None:
         """A reply goes once its step is safe, and a step is deleted once its reply is safe."""
-        await self._log(work.entries)
-        await self._send(map(reply_record, work.replies))
-        await self._log(work.obsolete)
-        self._done |= work.offsets
+        await self._log(batch.changelog)
+        await self._send(map(reply_record, batch.replies))
+        await self._log(batch.tombstones)
+        self._done |= batch.offsets
 
     async def leave(self, *_: Any, **__: Any) -> None:
         """Finish what was begun, so that the next owner has nothing to repeat."""
         self.ready = False
         self.app.flow_control.suspend()
-        if self._feeder:
-            self._feeder.cancel()
-        await self.flow.drain()
+        if self._fetcher:
+            self._fetcher.cancel()
+        await self.pipeline.drain()
         await self._commit()
         self._done.clear()
 
     async def join(self, _: Any, assigned: set[TP], **__: Any) -> None:
         """Returns at once: aiokafka sends no heartbeat until it does, and restoring takes time."""
-        self._feeder = self.flow.guard(self._serve({tp.partition for tp in assigned}))
+        self._fetcher = self.pipeline.spawn(self._serve({tp.partition for tp in assigned}))
 
     async def _serve(self, mine: set[int]) -> None:
         started = monotonic()
-        await self.group.settle()
-        await self.flow.off_loop(self._drop_all_but, mine)
+        await self.group.await_last_poll()
+        self.profiles.evict_partitions(set(range(self.pipeline.partitions)) - mine)
+        await self.pipeline.off_loop(self._drop_all_but, mine)
         records = await self._restore([TopicPartition(topics.CHANGELOG, n) for n in mine])
         events = [TopicPartition(topics.EVENTS, n) for n in mine]
         for partition, offset in (await self._committed(events)).items():
@@ -80,7 +85,7 @@ class WorkerConsumer:
             await asyncio.shield(self._send([reply_record(notice)]))
         self.ready = True
         self.group.resume()
-        await self.group.feed(events)
+        await self.group.fetch(events)
 
     async def _committed(self, events: list[TopicPartition]) -> dict[TopicPartition, int | None]:
         offsets = await asyncio.gather(*(self.group.call("committed", tp) for tp in events))
@@ -90,21 +95,19 @@ class WorkerConsumer:
         """Read what the table lacks of the changelog. Returns how many records that was."""
         if not partitions:
             return 0
-        store, call, count = self.flow.store, self.group.call, 0
+        store, call, count = self.store, self.group.call, 0
         ends = await call("end_offsets", partitions)
         behind = {tp for tp in partitions if store.offsets.get(tp.partition, 0) < ends[tp]}
-        await self.flow.off_loop(
-            self.flow.processor.cache.drop_stale, {tp.partition for tp in behind}
-        )
+        self.profiles.evict_partitions({tp.partition for tp in behind})
         await call("pause", *(set(partitions) - behind))
         for tp in behind:
             await call("seek", tp, store.offsets.get(tp.partition, 0))
         while behind:
             for tp, records in (await self.group.poll(behind)).items():
-                entries = [
+                restored = [
                     ChangelogRecord(tp.partition, record.key, record.value) for record in records
                 ]
-                await self.flow.off_loop(store.write, entries)
+                await self.pipeline.off_loop(store.write, restored)
                 count += len(records)
             for tp in list(behind):
                 store.offsets[tp.partition] = await call("position", tp)
@@ -114,14 +117,12 @@ class WorkerConsumer:
         return count
 
     def _drop_all_but(self, mine: set[int]) -> None:
-        lost = self.flow.store.partitions() - mine
-        self.flow.processor.cache.drop_stale(lost)
-        for partition in lost:
-            self.flow.store.drop(partition)
+        for partition in self.store.partitions() - mine:
+            self.store.drop(partition)
 
-    async def _log(self, entries: list[ChangelogRecord]) -> None:
-        offsets = self.flow.store.offsets
-        for written in await self._send((topics.CHANGELOG, k, v, n) for n, k, v in entries):
+    async def _log(self, records: list[ChangelogRecord]) -> None:
+        offsets = self.store.offsets
+        for written in await self._send((topics.CHANGELOG, k, v, n) for n, k, v in records):
             # After a jump, someone else has written too: the next restore must read from there.
             if written.offset == offsets.get(written.partition, 0):
                 offsets[written.partition] = written.offset + 1

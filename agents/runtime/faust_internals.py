@@ -1,8 +1,7 @@
 """Every use of Faust's and aiokafka's private parts, which is why both are pinned.
 
-Faust's own fetcher drops what it reads around a rebalance and resumes before it has sought, which
-skips events. Its recovery reads a few thousand records a second, and its producer may give up on
-one batch and go on to the next. These replace them.
+A part of Faust is replaced only where a test in tests/agents/runtime/test_stock_faust.py shows
+the original failing. When such a test stops passing, its replacement can go.
 """
 
 import asyncio
@@ -14,22 +13,49 @@ from typing import Any
 
 from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
+from faust import App, Channel
 from faust.tables import TableManager
 from faust.transport.drivers.aiokafka import Producer
 from faust.types import TP
 from mode.threads import WorkerThread
+from mode.utils.queues import FlowControlEvent, ThrowableQueue
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25  # The longest that a rebalance waits for a poll.
 
 Records = dict[TopicPartition, list[ConsumerRecord]]
 
 
+class CallChannel(Channel):
+    """A channel to one agent in this process, whose sink must be `reply`.
+
+    Faust empties its own channels at a rebalance, even in the middle of a step.
+    """
+
+    def __init__(self, app: App) -> None:
+        always_open = FlowControlEvent(initially_suspended=False)
+        super().__init__(app, is_iterator=True, queue=ThrowableQueue(flow_control=always_open))
+        self._replies: asyncio.Queue[object] = asyncio.Queue()
+
+    async def call(self, value: object) -> None:
+        """Pass `value` to the agent, and wait until it has handled it."""
+        self.queue.put_nowait(value)
+        await self._replies.get()
+
+    def reply(self, result: object) -> None:
+        self._replies.put_nowait(result)
+
+    def clone(self, **_: Any) -> "CallChannel":
+        return self  # A clone would get a queue of Faust's own.
+
+
 class OrderedProducer(Producer):
+    """Faust's own gives up on a batch while the broker is away, and goes on to the next."""
+
     def _settings_extra(self) -> dict[str, Any]:
         return {"acks": "all", "enable_idempotence": True}  # Retries for ever, in order.
 
 
-class Tables(TableManager):
+class TablesWithoutRecovery(TableManager):
     """Leaves recovery to whoever listens to the app's `on_partitions_assigned`."""
 
     async def on_rebalance(self, *args: Any, **kwargs: Any) -> None:
@@ -53,8 +79,12 @@ def replace_parts(app: Any) -> None:
     warnings.filterwarnings("ignore", "coroutine .* was never awaited")  # Faust's, on the way out.
 
 
-class Group:
-    """The worker's place in its consumer group."""
+class GroupConsumer:
+    """Reads the consumer in place of Faust's recovery and fetcher, which skip events.
+
+    They resume fetching before the seek to the committed offsets has ended, and then clear what
+    was fetched meanwhile.
+    """
 
     def __init__(self, app: Any) -> None:
         self.app = app
@@ -77,8 +107,8 @@ class Group:
         self._poll = asyncio.ensure_future(self.call("getmany", *partitions, timeout_ms=timeout_ms))
         return await asyncio.shield(self._poll)
 
-    async def settle(self) -> None:
-        """Wait out the last generation's poll, which could swallow records of this one."""
+    async def await_last_poll(self) -> None:
+        """The last generation's poll could swallow records of this one."""
         if self._poll:
             with suppress(KafkaError):
                 await self._poll
@@ -90,10 +120,10 @@ class Group:
         self.app.consumer.resume_flow()
         self.app.on_rebalance_end()
 
-    async def feed(self, partitions: list[TopicPartition]) -> None:
+    async def fetch(self, partitions: list[TopicPartition]) -> None:
         """Pass every record of `partitions` to the agents, until cancelled."""
         consumer = self.app.consumer
-        deliver: Callable[[Any], Awaitable[None]] = consumer.callback
+        to_agents: Callable[[Any], Awaitable[None]] = consumer.callback
         while True:  # A spare worker polls too, or aiokafka would leave the group for good.
             polled = await self.poll(partitions)
             records = sorted(
@@ -102,10 +132,10 @@ class Group:
                     for tp, batch in polled.items()
                     for n, record in enumerate(batch)
                 ),
-                key=lambda item: item[0],  # Partitions take turns.
+                key=lambda item: item[0],  # Round robin among the partitions.
             )
             for _, tp, record in records:
-                await deliver(consumer._to_message(tp, record))
+                await to_agents(consumer._to_message(tp, record))
 
     async def quit(self) -> None:
         """Leave the group, so that the others need not wait to take over."""

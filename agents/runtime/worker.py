@@ -12,20 +12,18 @@ from typing import Any
 import faust
 from aiohttp import web
 
-from agents.app import create_app
 from agents.runtime.consumer import WorkerConsumer
-from agents.runtime.faust_internals import Tables, replace_parts
-from agents.state.processor import Processor
-from agents.state.store import ProfileStore
+from agents.runtime.faust_internals import TablesWithoutRecovery, replace_parts
+from agents.runtime.pipeline import create_app
 from onlinemt import Model, warm_up
-from onlinemt.errors import CatstreamError, InputError
+from onlinemt.errors import InputError
 from streams.access import Access
 from streams.admin import Admin
 
 NEVER = 10**8
-LEAVE_SECONDS = 20
+LEAVE_SECONDS = 20  # Within the 30 s that Kubernetes gives a pod to stop.
 SETTINGS: dict[str, Any] = {
-    "TableManager": Tables,
+    "TableManager": TablesWithoutRecovery,
     "broker_session_timeout": 6.0,  # How long a dead worker's profiles wait: the least allowed.
     "broker_heartbeat_interval": 0.5,  # Also how soon a worker hears of a rebalance.
     "broker_commit_interval": NEVER,  # `WorkerConsumer` commits.
@@ -46,7 +44,6 @@ async def work(model: Model, access: Access, memory_mb: int, host: str, port: in
     admin = Admin(access)
     admin.close()
     warm_up(model)
-    processor = Processor(model, ProfileStore(), admin.partitions, memory_mb)
     with TemporaryDirectory(prefix="catstream-") as scratch:
         app = create_app(
             Path(scratch),
@@ -55,26 +52,21 @@ async def work(model: Model, access: Access, memory_mb: int, host: str, port: in
             **SETTINGS,
         )
         replace_parts(app)
-        consumer = WorkerConsumer(app, processor)
+        consumer = WorkerConsumer(app, model, admin.partitions, memory_mb)
         async with probes(consumer, host, port):
             await serve(consumer)
 
 
 async def serve(consumer: WorkerConsumer) -> None:
-    async def run() -> None:
-        await consumer.app.start()
-        await consumer.app.wait(asyncio.Future())  # Returns if a part of Faust crashes.
-        raise CatstreamError(f"The worker cannot go on: {consumer.app.crash_reason!r}")
-
     stop = asyncio.Event()
     for number in signal.SIGINT, signal.SIGTERM:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    running = consumer.flow.guard(run())
-    ends = [consumer.flow.failure, asyncio.ensure_future(stop.wait())]
+    starting = consumer.pipeline.spawn(consumer.pipeline.start())
+    ends = [consumer.pipeline.failure, asyncio.ensure_future(stop.wait())]
     await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
-    running.cancel()
-    if consumer.flow.failure.done():
-        consumer.flow.failure.result()  # Nothing more is committed: the next owner repeats it.
+    starting.cancel()
+    if consumer.pipeline.failure.done():
+        consumer.pipeline.failure.result()  # Nothing more is committed: the next owner repeats it.
     with suppress(TimeoutError):
         async with asyncio.timeout(LEAVE_SECONDS):
             await consumer.leave()
@@ -97,7 +89,7 @@ async def probes(consumer: WorkerConsumer, host: str, port: int | None) -> Async
     """Serve /healthz and /readyz, which tell nothing about anyone's text."""
 
     async def alive(_: web.Request) -> web.Response:
-        await consumer.flow.off_loop(int)  # Hangs if the profiles' thread does.
+        await consumer.pipeline.off_loop(int)  # Hangs if the profiles' thread does.
         return web.Response(text="ok\n")
 
     async def ready(_: web.Request) -> web.Response:

@@ -5,6 +5,7 @@ partition, or stops half way, can add clutter but cannot spoil what is there.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import msgspec
@@ -12,69 +13,99 @@ from msgspec import Struct
 from msgspec.structs import replace
 from xxhash import xxh3_64_intdigest
 
-from agents.state.profile_state import Change
-from streams.codec import check_version
+from streams.codec import RefusedError
 from streams.commands import Answer
-from streams.events import VERSION, Reply
+from streams.events import Reply
 from streams.limits import MAX_RECORD_BYTES
+
+VERSION = 2  # Of a key and its value. `version1.py` reads the values of version 1.
 
 
 class ChangelogKey(Struct, frozen=True, array_like=True, kw_only=True):
-    """A chunk's key in the changelog."""
+    """The key of one chunk of a step or a snapshot."""
 
     version: int = VERSION
     profile: bytes  # The key of its events.
     offset: int  # Of the last event that the record accounts for.
     snapshot: bool  # Or else a step.
-    model: str
+    model: str  # The fingerprint of the model that the profile was learned on.
     exists: bool
     expires: float | None
-    digest: int = 0
+    digest: int = 0  # Of all its chunks together.
     part: int = 0
     parts: int = 1
+    languages: tuple[str, str] | None = None  # Of the profile's text. Version 1 did not store them.
 
 
-class StepRecord(Struct):
-    """All that one record of the events topic did."""
+class KeyVersion(Struct, array_like=True):
+    """The first field of a key of any version."""
 
-    previous: int  # The offset of the profile's step before this one.
-    changes: list[Change]
-    replies: list[Reply | Answer]  # Besides those in the changes.
+    version: int
 
 
 class ChangelogRecord(NamedTuple):
-    """A record of the changelog. Without a value, it deletes its key."""
+    """Without a value it is a tombstone, which deletes its key."""
 
     partition: int
     key: bytes
     value: bytes | None
 
 
-STEPS = msgspec.msgpack.Decoder(StepRecord)
-LABELS = msgspec.msgpack.Decoder(ChangelogKey)
+@dataclass
+class OutputBatch:
+    """What a batch of events gave. The broker must have each part before the next is sent."""
+
+    changelog: list[ChangelogRecord] = field(default_factory=list)
+    replies: list[Reply | Answer] = field(default_factory=list)
+    tombstones: list[ChangelogRecord] = field(default_factory=list)
+    offsets: dict[int, int] = field(default_factory=dict)  # By partition, the next to read.
+
+    def __add__(self, later: "OutputBatch") -> "OutputBatch":
+        return OutputBatch(
+            self.changelog + later.changelog,
+            self.replies + later.replies,
+            self.tombstones + later.tombstones,
+            self.offsets | later.offsets,
+        )
+
+    def take(self) -> "OutputBatch":
+        """Its contents, leaving it empty."""
+        taken = OutputBatch(self.changelog, self.replies, self.tombstones, self.offsets)
+        self.changelog, self.replies, self.tombstones, self.offsets = [], [], [], {}
+        return taken
 
 
-def read_label(key: bytes) -> ChangelogKey:
-    check_version(msgspec.msgpack.decode(key)[0], "stored profile")
-    return LABELS.decode(key)
+KEYS = msgspec.msgpack.Decoder(ChangelogKey)
+VERSIONS = msgspec.msgpack.Decoder(KeyVersion)
 
 
-def split(partition: int, label: ChangelogKey, data: bytes) -> Iterator[ChangelogRecord]:
+def read_key(data: bytes) -> ChangelogKey:
+    if (version := VERSIONS.decode(data).version) > VERSION:
+        reason = f"The stored profile has version {version}: upgrade catstream."
+        raise RefusedError("version", reason)
+    return KEYS.decode(data)
+
+
+def split(partition: int, key: ChangelogKey, data: bytes) -> Iterator[ChangelogRecord]:
     starts = range(0, len(data), MAX_RECORD_BYTES)
-    label = replace(label, digest=xxh3_64_intdigest(data), parts=len(starts))
+    key = replace(key, digest=xxh3_64_intdigest(data), parts=len(starts))
     for part, start in enumerate(starts):
-        key = msgspec.msgpack.encode(replace(label, part=part))
-        yield ChangelogRecord(partition, key, data[start : start + MAX_RECORD_BYTES])
+        encoded = msgspec.msgpack.encode(replace(key, part=part))
+        yield ChangelogRecord(partition, encoded, data[start : start + MAX_RECORD_BYTES])
+
+
+def is_intact(key: ChangelogKey, data: bytes) -> bool:
+    return xxh3_64_intdigest(data) == key.digest
 
 
 def whole_records(keys: list[bytes]) -> dict[ChangelogKey, list[bytes]]:
-    """The keys of each record that has all its chunks, oldest record first."""
+    """The chunks' keys for each step or snapshot that has all its chunks, oldest first."""
     chunks: dict[ChangelogKey, dict[int, bytes]] = {}
-    for key in keys:
-        label = read_label(key)
-        chunks.setdefault(replace(label, part=0), {})[label.part] = key
+    for encoded in keys:
+        key = read_key(encoded)
+        chunks.setdefault(replace(key, part=0), {})[key.part] = encoded
     return {
-        label: [chunks[label][part] for part in range(label.parts)]
-        for label in sorted(chunks, key=lambda label: label.offset)
-        if len(chunks[label]) == label.parts
+        key: [chunks[key][part] for part in range(key.parts)]
+        for key in sorted(chunks, key=lambda key: key.offset)
+        if len(chunks[key]) == key.parts
     }

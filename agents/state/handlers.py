@@ -1,43 +1,72 @@
-"""What each event asks of the library. Nothing here changes a profile."""
+"""What a translator's event asks of the library, and the change of state that comes of it."""
 
+from collections.abc import Callable
+from functools import wraps
 from time import perf_counter, time
-from typing import Any
+from typing import Any, TypeVar
 
-from agents.state.profile_state import EventHandled, ProfileState, ShownSegment
+from msgspec.structs import replace
+
+from agents.state.changes import EventHandled
+from agents.state.errors import as_refusal
+from agents.state.profile_state import ProfileState, ShownSegment
+from onlinemt import Suggestion
 from onlinemt.modes import Mode
 from onlinemt.scoring.segment import score_segment
 from streams.codec import RefusedError
-from streams.events import Addressed, Outcome, PostEdit, Request, SuggestionReply
+from streams.events import (
+    Event,
+    Outcome,
+    PostEdit,
+    Request,
+    SessionEnd,
+    SessionStart,
+    SuggestionReply,
+)
 from streams.limits import MAX_RECENT_SEGMENTS
 
-
-def check_mode(state: ProfileState, mode: Mode) -> None:
-    if mode is Mode.ORACLE:
-        raise RefusedError("mode", "Mode oracle knows the post-edits beforehand: experiments only.")
-    if state.exists and mode is not state.profile.mode:
-        raise RefusedError("mode", f"The profile is in mode {state.profile.mode}, not {mode}.")
+E = TypeVar("E", bound=Event)
+Handler = Callable[[ProfileState, E], EventHandled]
 
 
+def handler(work: Handler[E]) -> Handler[E]:
+    """Apply the change that `work` returns. If it fails, the change is the event's rejection."""
+
+    @wraps(work)
+    def handle(state: ProfileState, event: E) -> EventHandled:
+        try:
+            change = work(state, event)
+        except Exception as error:
+            change = EventHandled(event, state.record.reject_event(event, as_refusal(error)))
+        state.apply(change)
+        return change
+
+    return handle
+
+
+@handler
 def translate(state: ProfileState, request: Request) -> EventHandled:
     started = perf_counter()
+    check_session(state, request)
     suggestion = state.profile.translate(request.source)
     state.keep_open(request, suggestion)
     reply = SuggestionReply(
         **address(request), segment=request.segment, text=suggestion.text, match=suggestion.match
     )
-    return EventHandled(request, reply, translate_ms=milliseconds_since(started))
+    return EventHandled(request, reply, None, milliseconds_since(started), bool(suggestion.details))
 
 
-def learn(state: ProfileState, edit: PostEdit, received: float) -> EventHandled:
+@handler
+def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     """Score the suggestion that was shown, and work out what its post-edit teaches."""
-    started, queued = perf_counter(), max(0.0, time() - received)
+    started, queued = perf_counter(), max(0.0, time() - state.record.time)
+    check_session(state, edit)
     profile, language = state.profile, state.model.target_language
-    segment = find_segment(state, edit)
-    suggestion = state.translator(edit.translator).open.get(edit.segment)
-    if suggestion is None or suggestion.source != segment.source:
-        suggestion = profile.translate(segment.source)  # Edited before, or given up for abandoned.
-    lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment)
+    segment, suggestion = find_suggestion(state, edit)
+    lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
     effect = profile.describe(suggestion, lesson)
+    # A suggestion that had to be made again may differ, and the history has the one shown.
+    lesson = replace(lesson, entry=replace(lesson.entry, suggestion=segment.shown))
 
     baseline = state.model.translate(segment.source)
     scores = score_segment(baseline, segment.shown, edit.text, language, edit.clean)
@@ -67,23 +96,49 @@ def learn(state: ProfileState, edit: PostEdit, received: float) -> EventHandled:
         profile_bytes=profile.nbytes,
         latency_ms=latency | {"learn": milliseconds_since(started)},
     )
-    return EventHandled(edit, outcome, lesson)
+    return EventHandled(edit, outcome, lesson, has_details=segment.has_details)
 
 
-def find_segment(state: ProfileState, edit: PostEdit) -> ShownSegment:
+@handler
+def track_session(state: ProfileState, session: SessionStart | SessionEnd) -> EventHandled:
+    if isinstance(session, SessionStart):
+        check_mode(state, session.mode)
+    return EventHandled(session)
+
+
+def check_mode(state: ProfileState, mode: Mode) -> None:
+    if mode is Mode.ORACLE:
+        raise RefusedError("mode", "Mode oracle knows the post-edits beforehand: experiments only.")
+    if state.exists and mode is not state.profile.mode:
+        raise RefusedError("mode", f"The profile is in mode {state.profile.mode}, not {mode}.")
+
+
+def check_session(state: ProfileState, event: Request | PostEdit) -> None:
+    if reason := state.translator(event.translator).refusal:
+        raise RefusedError("mode", reason)
+
+
+def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, Suggestion]:
+    """What was shown for the segment, and the suggestion to learn from."""
     translator = state.translator(edit.translator)
     if segment := translator.recent.get(edit.segment):
-        return segment
+        kept = translator.open.get(edit.segment)
+        if kept is not None and kept.source == segment.source:
+            return segment, kept
+        if segment.has_details:  # They are gone: it was edited before, or counted as abandoned.
+            return segment, state.profile.translate(segment.source)
+        return segment, Suggestion(segment.source, segment.shown, segment.match)
     if edit.source is None:
         raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
     late = state.profile.translate(edit.source)
     segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
+    segment.has_details = bool(late.details)
     if len(translator.recent) >= MAX_RECENT_SEGMENTS and edit.segment < translator.segment:
         segment.post_edits = 1  # It may be an old one, which totals have already.
-    return segment
+    return segment, late
 
 
-def address(event: Addressed) -> dict[str, Any]:
+def address(event: Event) -> dict[str, Any]:
     """The fields that a reply takes from its event."""
     names = "run", "profile", "translator", "seq", "id"
     return {name: getattr(event, name) for name in names} | {"time": time()}

@@ -1,4 +1,4 @@
-"""A profile and where each of its translators is. It changes only by applying `Change`s."""
+"""A profile, and where each of its translators is. It changes by applying `Change`s."""
 
 from collections import deque
 from itertools import islice
@@ -6,9 +6,20 @@ from itertools import islice
 import msgspec
 from msgspec import Struct
 
-import onlinemt
-from onlinemt import Lesson, Model, Profile
+from agents.state.changes import (
+    Change,
+    CommandApplied,
+    EventHandled,
+    EventHeld,
+    PairSeeded,
+    StepRecord,
+)
+from agents.state.history_only import HistoryOnly
+from agents.state.input_record import InputRecord
+from onlinemt import Model, Profile, Suggestion
+from onlinemt.history import HistoryEntry
 from onlinemt.modes import Mode
+from streams.codec import RETRYABLE, RefusedError
 from streams.commands import Delete, Forget, Seed
 from streams.events import (
     NEXT,
@@ -22,33 +33,8 @@ from streams.events import (
 )
 from streams.limits import MAX_OPEN_SUGGESTIONS, MAX_RECENT_SEGMENTS
 
-REMEMBERED_IDS = 256
-
-
-class EventHeld(Struct, tag="held"):
-    """An event that came before its turn."""
-
-    event: Event
-
-
-class EventHandled(Struct, tag="handled"):
-    """An event that had its turn, and what came of it."""
-
-    event: Event
-    reply: SuggestionReply | Outcome | Rejection | None = None
-    lesson: Lesson | None = None
-    translate_ms: float = 0.0
-
-
-class CommandApplied(Struct, tag="obeyed"):
-    command: Seed | Forget | Delete
-
-
-class PairSeeded(Struct, tag="seeded"):
-    lesson: Lesson
-
-
-Change = EventHeld | EventHandled | CommandApplied | PairSeeded
+REMEMBERED_IDS = 256  # As many as a gateway lets calls wait.
+STATE_BYTES = 20_000  # Roughly what a state takes besides its profile.
 
 
 class ShownSegment(Struct):
@@ -61,6 +47,7 @@ class ShownSegment(Struct):
     document: str
     translate_ms: float = 0.0
     post_edits: int = 0
+    has_details: bool = True  # Whether the learner needs more of the suggestion than its text.
 
 
 class TranslatorState(Struct):
@@ -72,7 +59,7 @@ class TranslatorState(Struct):
     last_reply: SuggestionReply | Outcome | Rejection | None = None
     early: dict[int, Event] = {}
     recent: dict[int, ShownSegment] = {}
-    open: dict[int, onlinemt.Suggestion | None] = {}  # With the N-best lists that learning needs.
+    open: dict[int, Suggestion | None] = {}  # With their details, until their post-edits come.
 
 
 class Snapshot(Struct):
@@ -83,65 +70,122 @@ class Snapshot(Struct):
 
 
 class ProfileState:
+    """A value of the profiles table. Each input record that changes it is one step."""
+
+    record: InputRecord  # That of the current step.
+
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.profile = Profile(model)
+        self.stored: Profile | HistoryOnly = Profile(model)
+        self.rebuilt: Profile | None = None  # As far as a migration has come. It is not stored.
         self.translators: dict[str, TranslatorState] = {}
         self.ids: deque[str] = deque(maxlen=REMEMBERED_IDS)  # Of what has no number of its own.
         self.exists = False  # Until it is first used, and after it is deleted.
         self.expires_after: float | None = None
-        self.offset = -1  # Of the last input that changed it.
+        self.languages: tuple[str, str] | None = None  # Of its text, once they are known.
+        self.offset = -1  # Of the last step.
+        self.step = StepRecord(self.offset)
         self.steps = 0  # Since the last snapshot.
+        self.needs_snapshot = False  # The older records hold what must go.
+
+    @property
+    def profile(self) -> Profile:
+        """The profile to translate and learn with. Raises the refusal, if there is one."""
+        if isinstance(self.stored, HistoryOnly):
+            raise self.stored.refusal()
+        return self.stored
+
+    @property
+    def history(self) -> list[HistoryEntry]:
+        return self.stored.history
+
+    @property
+    def fingerprint(self) -> str:
+        """Of the model that the profile was learned on."""
+        stored = self.stored
+        return stored.fingerprint if isinstance(stored, HistoryOnly) else self.model.fingerprint
+
+    @property
+    def refusal(self) -> RefusedError | None:
+        """Why it cannot translate or learn here."""
+        return self.stored.refusal() if isinstance(self.stored, HistoryOnly) else None
+
+    @property
+    def is_readable(self) -> bool:
+        return isinstance(self.stored, Profile) or self.stored.is_readable
+
+    @property
+    def needs_migration(self) -> bool:
+        return isinstance(self.stored, HistoryOnly) or self.stored.is_outdated
+
+    @property
+    def nbytes(self) -> int:
+        return STATE_BYTES + self.stored.nbytes + (self.rebuilt.nbytes if self.rebuilt else 0)
 
     def translator(self, name: str) -> TranslatorState:
         return self.translators.get(name) or TranslatorState()
 
+    def begin_step(self, record: InputRecord) -> None:
+        self.record, self.step = record, StepRecord(self.offset)
+
+    def end_step(self) -> None:
+        self.offset = self.record.offset
+        self.steps += max(1, len(self.step.changes))
+        # Migrating alone proves nothing about them, and so a wrong migration can be undone.
+        if self.step.has_lessons():
+            self.languages = self.model.source_language, self.model.target_language
+
     def apply(self, change: Change) -> None:
+        self.step.changes.append(change)
         match change:
             case EventHeld(event):
                 self._enrol(event.translator).early[event.seq] = event
             case EventHandled():
                 self._advance(self._enrol(change.event.translator), change)
             case PairSeeded(lesson):
-                self.profile.apply(lesson)
+                self.stored.apply(lesson)
             case CommandApplied(command):
-                self._obey(command)
+                self._apply_command(command)
 
-    def keep_open(self, request: Request, suggestion: onlinemt.Suggestion | None) -> None:
-        """Keep an N-best list for its post-edit. The oldest counts as abandoned."""
+    def keep_open(self, request: Request, suggestion: Suggestion | None) -> None:
+        """Keep a suggestion for its post-edit. The oldest counts as abandoned."""
         waiting = self._enrol(request.translator).open
         waiting.pop(request.segment, None)
         waiting[request.segment] = suggestion
         keep_newest(waiting, MAX_OPEN_SUGGESTIONS)
+
+    def finish_migration(self, rebuilt: Profile) -> None:
+        self.stored, self.rebuilt, self.needs_snapshot = rebuilt, None, True
+        for translator in self.translators.values():
+            translator.open.clear()  # Their details are the old learner's.
+            for segment in translator.recent.values():
+                segment.has_details = True
 
     def to_bytes(self) -> bytes:
         profile = self.profile.to_bytes() if self.exists else None
         snapshot = Snapshot(profile, self.translators, list(self.ids), self.expires_after)
         return msgspec.msgpack.encode(snapshot)
 
-    def restore(self, data: bytes) -> None:
-        snapshot = msgspec.msgpack.decode(data, type=Snapshot)
-        if snapshot.profile is not None:
-            self.profile, self.exists = Profile.from_bytes(self.model, snapshot.profile), True
-        self.translators = snapshot.translators
-        self.ids.extend(snapshot.ids)
-        self.expires_after = snapshot.expires_after
-
     def _enrol(self, name: str) -> TranslatorState:
         return self.translators.setdefault(name, TranslatorState())
 
     def _create(self, mode: Mode) -> None:
-        if not self.exists:
-            self.profile, self.exists = Profile(self.model, mode=mode), True
+        if self.exists:
+            return
+        self.exists = True
+        if isinstance(self.stored, HistoryOnly):
+            self.stored.mode = mode
+        else:
+            self.stored = Profile(self.model, mode=mode)
 
     def _advance(self, translator: TranslatorState, change: EventHandled) -> None:
-        event = change.event
+        event, reply = change.event, change.reply
         translator.seq = event.seq + 1
         translator.early.pop(event.seq, None)
-        translator.last_reply = change.reply or translator.last_reply
-        if event.id:
+        translator.last_reply = reply or translator.last_reply
+        if event.id and not (isinstance(reply, Rejection) and reply.cause == RETRYABLE):
             self.ids.append(event.id)
-        match event, change.reply:
+        match event, reply:
             case SessionStart(), Rejection(reason=reason):
                 translator.refusal = reason
             case SessionStart() as session, _:
@@ -152,16 +196,17 @@ class ProfileState:
             case Request(source=source), SuggestionReply() as shown:
                 about = translator.kind, translator.document, change.translate_ms
                 segment = ShownSegment(source, shown.text, shown.match, *about)
+                segment.has_details = change.has_details
                 self._remember(translator, shown.segment, segment)
             case PostEdit(), Outcome() as done:
                 segment = ShownSegment(
                     done.source, done.suggestion, done.match, done.kind, done.document
                 )
-                segment.post_edits = done.revision + 1
+                segment.post_edits, segment.has_details = done.revision + 1, change.has_details
                 self._remember(translator, done.segment, segment)
                 translator.open.pop(done.segment, None)
         if change.lesson is not None:
-            self.profile.apply(change.lesson)
+            self.stored.apply(change.lesson)
 
     def _remember(self, translator: TranslatorState, number: int, segment: ShownSegment) -> None:
         self.exists = True
@@ -171,20 +216,21 @@ class ProfileState:
         translator.segment = min(max(translator.segment, number + 1), NEXT - 1)
         keep_newest(translator.recent, MAX_RECENT_SEGMENTS)
 
-    def _obey(self, command: Seed | Forget | Delete) -> None:
+    def _apply_command(self, command: Seed | Forget | Delete) -> None:
         self.ids.append(command.id)
-        match command:
-            case Seed():
-                self._create(command.mode)
-            case Forget():
-                self.profile.forget(command.translator)
-            case Delete():
-                self.profile, self.exists = Profile(self.model), False
-                # The counts go on, or readers would take new replies for repeats of old ones.
-                self.translators = {
-                    name: TranslatorState(translator.seq, translator.segment)
-                    for name, translator in self.translators.items()
-                }
+        if isinstance(command, Seed):
+            self._create(command.mode)
+            return
+        self.rebuilt, self.needs_snapshot = None, True
+        if isinstance(command, Forget):
+            self.stored.forget(command.translator)
+            return
+        self.stored, self.exists, self.languages = Profile(self.model), False, None
+        # The counts go on, or readers would take new replies for repeats of old ones.
+        self.translators = {
+            name: TranslatorState(translator.seq, translator.segment)
+            for name, translator in self.translators.items()
+        }
 
 
 def keep_newest(items: dict, count: int) -> None:

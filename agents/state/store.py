@@ -5,35 +5,40 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from agents.state.changelog import ChangelogKey, ChangelogRecord, read_label
+from agents.state.changelog import ChangelogRecord, read_key
 
-SCHEMA = """
+VERSION = 1  # Of the schema, kept as `user_version`. A file that has none there is of version 1.
+SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS chunks (
     key BLOB UNIQUE, part INTEGER, profile BLOB, offset INTEGER, expires REAL, value BLOB
 );
 CREATE INDEX IF NOT EXISTS by_profile ON chunks (profile, offset, part, expires);
+PRAGMA user_version = {VERSION};
 """
-NEWEST = "SELECT key, max(offset) FROM chunks WHERE part = ? AND profile BETWEEN ? AND ?"
+LAST_OFFSET = 2**62  # Beyond any of Kafka's, and within SQLite's integers.
 
 
-class ProfileStore:
+class ChangelogStore:
     """Used by one thread at a time. Without a `file`, it lasts as long as the process."""
 
     def __init__(self, file: Path | None = None) -> None:
         self.offsets: dict[int, int] = {}  # By partition: the changelog is all here before this.
         self.db = sqlite3.connect(file or "", timeout=0, check_same_thread=False)
         self.db.execute("PRAGMA locking_mode = EXCLUSIVE")
+        if (version := self._column("PRAGMA user_version")[0]) > VERSION:
+            self.close()
+            raise sqlite3.NotSupportedError(f"the file has version {version}, so upgrade catstream")
         self.db.execute(f"PRAGMA journal_mode = {'WAL' if file else 'OFF'}")
         self.db.execute(f"PRAGMA secure_delete = {'ON' if file else 'OFF'}")
         self.db.executescript(SCHEMA)
 
-    def write(self, entries: Iterable[ChangelogRecord]) -> None:
-        for partition, key, value in entries:
+    def write(self, records: Iterable[ChangelogRecord]) -> None:
+        for partition, encoded, value in records:
             if value is None:
-                self.db.execute("DELETE FROM chunks WHERE key = ?", [key])
+                self.db.execute("DELETE FROM chunks WHERE key = ?", [encoded])
             else:
-                label = read_label(key)
-                row = key, partition, label.profile, label.offset, label.expires, value
+                key = read_key(encoded)
+                row = encoded, partition, key.profile, key.offset, key.expires, value
                 self.db.execute("INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?, ?, ?)", row)
 
     def commit(self) -> None:
@@ -46,17 +51,24 @@ class ProfileStore:
         query = "SELECT value FROM chunks WHERE key = ?"
         return b"".join(value for key in keys for value in self._column(query, key))
 
-    def all_keys(self) -> list[bytes]:
-        return self._column("SELECT key FROM chunks")
+    def profiles(self) -> list[bytes]:
+        return self._column("SELECT DISTINCT profile FROM chunks")
 
-    def keys_of(self, profile: bytes, first: int = 0, last: int = 2**62) -> list[bytes]:
+    def keys_of(self, profile: bytes, first: int = 0, last: int = LAST_OFFSET) -> list[bytes]:
         query = "SELECT key FROM chunks WHERE profile = ? AND offset BETWEEN ? AND ?"
         return self._column(query, profile, first, last)
 
-    def newest(self, partition: int, prefix: bytes = b"") -> list[ChangelogKey]:
-        """The last label of each profile whose key starts with `prefix`."""
-        keys = self._column(f"{NEWEST} GROUP BY profile", partition, prefix, prefix + b"\xff")
-        return [read_label(key) for key in keys]
+    def newest_keys(self, partition: int, prefix: bytes) -> dict[bytes, bytes]:
+        """The last changelog key of each profile whose own key starts with `prefix`."""
+        query = "SELECT profile, key, max(offset) FROM chunks WHERE part = ?"
+        query += " AND profile BETWEEN ? AND ? GROUP BY profile"
+        rows = self.db.execute(query, [partition, prefix, prefix + b"\xff"])
+        return {profile: key for profile, key, _ in rows}
+
+    def last_offset(self, profile: bytes | None = None) -> int:
+        """Of one profile's records, or of all. It is -1 if there are none."""
+        query = "SELECT coalesce(max(offset), -1) FROM chunks WHERE profile = coalesce(?, profile)"
+        return self._column(query, profile)[0]
 
     def expired(self, partition: int, now: float) -> list[bytes]:
         query = "SELECT profile, max(offset) FROM chunks WHERE part = ? GROUP BY profile"

@@ -3,20 +3,24 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 from rich.console import Console
 from typer import Argument, Option, Typer, confirm
 
-from agents.gateway import seeding
-from agents.gateway.client import GatewayClient
+import onlinemt
+from agents.gateway import migration, seeding
+from agents.gateway.client import GatewayClient, WrongModelError
 from agents.gateway.connection import Connection
 from catstream import options
+from catstream.console import stopwatch
+from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 
 profile = Typer(
-    help="Seed, list, inspect, export and delete the profiles that `serve` uses.",
+    help="Seed, list, inspect, export, migrate and delete the profiles that `serve` uses.",
     no_args_is_help=True,
 )
 
@@ -101,6 +105,8 @@ def inspect(
     print(f"{name}: {found.segments:,} segments, {found.bytes / 1e6:.1f} MB, mode {found.mode}")
     for translator, segments in sorted(found.translators.items()):
         print(f"{segments:>9,}  {printable(translator)}")
+    if found.warning:
+        print(f"Warning: {found.warning}", file=sys.stderr)
 
 
 @profile.command()
@@ -154,6 +160,45 @@ def delete(
         confirm(f"Delete {name} for good?", abort=True)
     run(Connection(server, kafka, model, data, token), lambda client: client.delete(name))
     print(f"Deleted {name}.")
+
+
+@profile.command()
+def migrate(
+    model: Annotated[Path, Option(help="The new model. A server or workers must run it already.")],
+    names: Annotated[list[str] | None, Argument(help="The profiles; all by default.")] = None,
+    server: Server = None,
+    kafka: options.Kafka = "embedded",
+    data: Data = DATA,
+    token: options.Token = None,
+) -> None:
+    """Rebuild profiles on a new model from their history. It is safe to interrupt."""
+    fingerprint, stage = onlinemt.Model.load(model).fingerprint, stopwatch()
+
+    def show(name: str, rebuilt: int, entries: int) -> None:
+        stage(f"{name}: {rebuilt:,} of {entries:,} entries")
+
+    async def rebuild(client: GatewayClient) -> int:
+        chosen, failures = names or await client.profiles(), 0
+        for number, name in enumerate(chosen, 1):
+            shown = f"{printable(name)} ({number:,} of {len(chosen):,})"
+            try:
+                entries = await migration.migrate(client, name, fingerprint, partial(show, shown))
+            except WrongModelError:
+                raise
+            except InputError as error:
+                failures += 1
+                print(f"{shown}: left as it was. {error}", file=sys.stderr)
+            else:
+                done = (
+                    "on this model already" if entries is None else f"{entries:,} entries rebuilt"
+                )
+                print(f"{shown}: {done}", flush=True)
+        if not chosen:
+            print("There are no profiles.")
+        return failures
+
+    if failures := run(Connection(server, kafka, None if server else model, data, token), rebuild):
+        raise InputError(f"Profiles that were not migrated: {failures:,}")
 
 
 def printable(name: str) -> str:

@@ -2,12 +2,14 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from agents.gateway.rpc import RUN
 from agents.gateway.server import serving
 from agents.runtime.transports import connect
 from agents.runtime.web import check_exposure
@@ -34,6 +36,10 @@ def serve(
         ):
             store = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
             print(f"Editor and API: {url}\nProfiles are kept in {store}", flush=True)
+            if names := await transport.profiles(RUN, other_model=True):
+                warning = "Warning: these profiles were learned on another model, and are refused"
+                advice = "until `catstream profile migrate` has rebuilt them"
+                print(f"{warning} {advice}: {', '.join(map(repr, names))}", file=sys.stderr)
             await asyncio.Event().wait()
 
     asyncio.run(until_stopped(run()))

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from agents.runtime.worker import work
-from agents.state.processor import MEMORY_MB
+from agents.state.cache import MEMORY_MB
 from catstream.options import Host, ModelFolder
 from onlinemt import Model
 from onlinemt.errors import InputError

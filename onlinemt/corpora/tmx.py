@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from onlinemt.corpora.choice import Wanted, agree, choose, normal
@@ -52,7 +54,19 @@ def document(unit: Element) -> str:
     return ""
 
 
-def write_tmx(pairs: Iterable[Pair], source_language: str, target_language: str) -> Iterator[str]:
+class TranslationUnit(NamedTuple):
+    """A pair to write, with who made it and when."""
+
+    source: str
+    target: str
+    document: str = ""
+    author: str = ""
+    time: float | None = None  # Seconds since the epoch.
+
+
+def write_tmx(
+    pairs: Iterable[Pair | TranslationUnit], source_language: str, target_language: str
+) -> Iterator[str]:
     """TMX 1.4 in pieces, to be saved as UTF-8. Characters that XML forbids become spaces."""
     source, target = (
         quoteattr(code.replace("_", "-")) for code in (source_language, target_language)
@@ -66,11 +80,20 @@ def write_tmx(pairs: Iterable[Pair], source_language: str, target_language: str)
     for pair in pairs:
         prop = f'  <prop type="x-document">{as_xml(pair.document)}</prop>\n'
         yield (
-            f"<tu>\n{prop if pair.document else ''}"
+            f"<tu{attribution(pair)}>\n{prop if pair.document else ''}"
             f"  <tuv xml:lang={source}><seg>{as_xml(pair.source)}</seg></tuv>\n"
             f"  <tuv xml:lang={target}><seg>{as_xml(pair.target)}</seg></tuv>\n</tu>\n"
         )
     yield "</body>\n</tmx>\n"
+
+
+def attribution(pair: Pair | TranslationUnit) -> str:
+    attributes = ""
+    if isinstance(pair, TranslationUnit) and pair.author:
+        attributes += f" creationid={quoteattr(FORBIDDEN_IN_XML.sub(' ', pair.author))}"
+    if isinstance(pair, TranslationUnit) and pair.time is not None:
+        attributes += f' creationdate="{datetime.fromtimestamp(pair.time, UTC):%Y%m%dT%H%M%SZ}"'
+    return attributes
 
 
 def as_xml(text: str) -> str:

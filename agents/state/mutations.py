@@ -1,0 +1,101 @@
+"""Executes the commands that change a whole profile."""
+
+from time import monotonic
+
+from msgspec.structs import replace
+
+from agents.state.changes import CommandApplied, PairSeeded
+from agents.state.errors import as_refusal
+from agents.state.handlers import check_mode
+from agents.state.profile_state import ProfileState
+from agents.state.queries import describe, report
+from onlinemt import Profile
+from onlinemt.errors import EngineError
+from onlinemt.languages import primary
+from streams.codec import RefusedError
+from streams.commands import Answer, Migrate, Mutation, Seed
+
+# How long one `Migrate` keeps the worker from its other profiles: a quarter of the second that a
+# translator should wait at most.
+MIGRATE_SECONDS = 0.25
+
+
+def execute(state: ProfileState, command: Mutation) -> Answer:
+    """Apply what `command` changes, and add its answer to the state's step."""
+    if command.id in state.ids:
+        answer = report(state, command)
+    elif isinstance(command, Seed):
+        answer = seed(state, command)
+    elif isinstance(command, Migrate):
+        answer = migrate(state, command)
+    else:
+        state.apply(CommandApplied(command))
+        answer = report(state, command)
+    state.step.replies.append(answer)
+    return answer
+
+
+def seed(state: ProfileState, command: Seed) -> Answer:
+    """Seeding stops at the first pair that is refused."""
+    try:
+        check_mode(state, state.profile.mode if state.exists else command.mode)
+    except RefusedError as error:
+        return refuse(command, error)
+    state.apply(CommandApplied(replace(command, pairs=())))  # The lessons hold the pairs.
+    for number, (source, target) in enumerate(command.pairs, 1):
+        try:
+            lesson = state.profile.study_pair(source, target, command.translator, state.record.time)
+        except Exception as error:
+            return refuse(command, error, f"Pair {number} and those after it were refused. ")
+        state.apply(PairSeeded(lesson))
+    return report(state, command)
+
+
+def migrate(state: ProfileState, command: Migrate) -> Answer:
+    """Learn the next slice of the history again, on this worker's model.
+
+    The new profile grows in memory beside the stored one, and one snapshot replaces that with it.
+    So a crash costs only the work. The answer that says that all is done comes from a later
+    command, since this one's answer may be stored without its snapshot.
+    """
+    try:
+        check_model(state, command.model)
+        if not state.needs_migration:
+            return describe(state, command)
+        return describe(state, command, next=rebuild_slice(state), entries=len(state.history))
+    except Exception as error:
+        if not isinstance(error, EngineError):
+            state.rebuilt = None  # It may have stopped half way through a lesson.
+        return refuse(command, error)
+
+
+def check_model(state: ProfileState, wanted: str) -> None:
+    model = state.model
+    if wanted != model.fingerprint:
+        reason = f"The agents run model {model.fingerprint}, not {wanted}."
+        raise RefusedError("wrong-model", f"{reason} Restart the server or every worker on it.")
+    offered = model.source_language, model.target_language
+    if state.languages and list(map(primary, state.languages)) != list(map(primary, offered)):
+        old, new = " to ".join(state.languages), " to ".join(offered)
+        raise RefusedError("model", f"The profile is for {old}, and the model translates {new}.")
+
+
+def rebuild_slice(state: ProfileState) -> int:
+    """Returns how many entries of the history are learned again by now."""
+    if state.rebuilt is None:
+        state.rebuilt = Profile(state.model, state.stored.mode, state.stored.settings)
+    rebuilt, history = state.rebuilt, state.history
+    done, deadline = len(rebuilt.history), monotonic() + MIGRATE_SECONDS
+    while done < len(history):
+        rebuilt.apply(rebuilt.restudy(history[done]))
+        done += 1
+        if monotonic() > deadline:
+            break
+    if done == len(history):
+        state.finish_migration(rebuilt)
+    return done
+
+
+def refuse(command: Mutation, error: Exception, preface: str = "") -> Answer:
+    refusal = as_refusal(error)
+    return command.answer(error=f"{preface}{refusal}", cause=refusal.cause)

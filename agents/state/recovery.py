@@ -1,0 +1,142 @@
+"""Rebuilds a profile's state from the changelog: its newest snapshot, and the steps after it."""
+
+import logging
+from contextlib import suppress
+
+import msgspec
+
+from agents.state import version1
+from agents.state.changelog import ChangelogKey, is_intact, whole_records
+from agents.state.changes import EventHandled, StepRecord
+from agents.state.history_only import HistoryOnly
+from agents.state.profile_state import ProfileState, Snapshot
+from agents.state.store import ChangelogStore
+from onlinemt import Mode, Model, Profile, Settings, Suggestion
+from onlinemt.errors import EngineError, InputError
+from onlinemt.profile_format import StoredHistory, read_history
+from streams.commands import Answer
+from streams.events import Outcome, Reply, Request, SuggestionReply
+
+log = logging.getLogger(__name__)
+
+# What damaged bytes raise. They must not stop the other profiles.
+UNREADABLE = msgspec.DecodeError, ValueError, LookupError, TypeError
+
+STEPS = msgspec.msgpack.Decoder(StepRecord)
+SNAPSHOTS = msgspec.msgpack.Decoder(Snapshot)
+
+
+def recover(model: Model, store: ChangelogStore, profile: bytes) -> ProfileState:
+    """As much of the state as can be had: all of it, its history, or only that it exists."""
+    try:
+        try:
+            state = fold(model, store, profile)
+        except UNREADABLE as error:
+            state = fold(model, store, profile, damage=str(error))
+    except UNREADABLE as error:
+        state = ProfileState(model)
+        reason = f"The stored profile cannot be read, and can only be deleted: {error}"
+        nothing = StoredHistory(model.fingerprint, Mode.FULL, Settings(), [])
+        state.stored, state.exists = HistoryOnly(nothing, "damaged", reason, False), True
+        # The last step counts as not taken: it may be a deletion whose snapshot is missing.
+        state.offset = store.last_offset(profile) - 1
+    if state.refusal:
+        log.warning(
+            "Refusing the events of %r. %s", profile.decode(errors="replace"), state.refusal
+        )
+    return state
+
+
+def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") -> ProfileState:
+    """With `damage`, leave out the learner's updates."""
+
+    def read(key: ChangelogKey) -> bytes:
+        data = store.read(records[key])
+        if not (damage or is_intact(key, data)):
+            raise InputError("A record is not as it was written.")
+        return data
+
+    records, state = whole_records(store.keys_of(profile)), ProfileState(model)
+    if snapshots := [key for key in records if key.snapshot]:
+        restore(state, snapshots[-1], read(snapshots[-1]), damage)
+    chain: list[tuple[ChangelogKey, StepRecord]] = []
+    for key in records:
+        if key.offset > state.offset:
+            step = read_step(key, read(key))
+            if step.previous == state.offset:  # Or else it is from a worker that was replaced.
+                chain.append((key, step))
+                state.offset = key.offset
+    replay(state, chain, damage)
+    return state
+
+
+def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str) -> None:
+    snapshot = version1.read_snapshot(data) if key.version == 1 else SNAPSHOTS.decode(data)
+    if snapshot.profile is not None:
+        state.exists = True
+        if refusal := why_unusable(state.model, key, damage):
+            state.stored = HistoryOnly(read_history(snapshot.profile), *refusal)
+        else:
+            state.stored = Profile.from_bytes(state.model, snapshot.profile)
+    state.translators, state.expires_after = snapshot.translators, snapshot.expires_after
+    state.ids.extend(snapshot.ids)
+    state.offset, state.languages = key.offset, key.languages
+
+
+def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], damage: str) -> None:
+    """Apply the steps as they first were."""
+    replies = [getattr(change, "reply", None) for _, step in chain for change in step.changes]
+    last = {
+        (reply.translator, reply.segment): reply
+        for reply in replies
+        if isinstance(reply, SuggestionReply | Outcome)
+    }
+    for key, step in chain:
+        stored, refusal = state.stored, why_unusable(state.model, key, damage)
+        if refusal and step.changes and isinstance(stored, Profile):
+            history = StoredHistory(key.model, stored.mode, stored.settings, stored.history)
+            state.stored = HistoryOnly(history, *refusal)
+        for change in step.changes:
+            match change:
+                case EventHandled(Request() as request, SuggestionReply() as reply):
+                    is_open = last[reply.translator, reply.segment] is reply
+                    # A closed one still counts for a while, which may push out an older one.
+                    made = reopen(state, request, reply, change.has_details) if is_open else None
+                    state.keep_open(request, made)
+            state.apply(change)
+        state.languages = key.languages
+    state.steps, state.step = len(chain), StepRecord(state.offset)
+
+
+def reopen(
+    state: ProfileState, request: Request, reply: SuggestionReply, has_details: bool
+) -> Suggestion:
+    """The suggestion that was shown, with its details if translating again gives the same text."""
+    if has_details and isinstance(state.stored, Profile):
+        with suppress(EngineError):
+            if (again := state.stored.translate(request.source)).text == reply.text:
+                return again
+    return Suggestion(request.source, reply.text, reply.match)
+
+
+def why_unusable(model: Model, key: ChangelogKey, damage: str) -> tuple[str, str] | None:
+    """The cause and the reason, if the record under `key` cannot be applied on `model`."""
+    advice = "`catstream profile migrate` rebuilds it from its history"
+    if key.exists and key.model != model.fingerprint:
+        models = f"model {key.model}, and this is model {model.fingerprint}"
+        return "model", f"The profile was learned on {models}: {advice}."
+    if key.exists and damage:
+        return "damaged", f"The stored profile is damaged, but {advice}. {damage}"
+    return None
+
+
+def read_step(key: ChangelogKey, data: bytes) -> StepRecord:
+    return version1.read_step(data) if key.version == 1 else STEPS.decode(data)
+
+
+def replies_at(store: ChangelogStore, profile: bytes, offset: int) -> list[Reply | Answer]:
+    with suppress(*UNREADABLE):
+        for key, chunks in whole_records(store.keys_of(profile, offset, offset)).items():
+            if not key.snapshot:
+                return read_step(key, store.read(chunks)).all_replies()
+    return []

@@ -1,0 +1,109 @@
+"""Engines that time out, and that never give the same answer twice."""
+
+from itertools import count
+
+import pytest
+from msgspec.structs import replace
+
+from agents.state import mutations, table
+from onlinemt import Profile, learners
+from onlinemt.errors import EngineError
+from onlinemt.learner import Learner, Translation, Update
+from streams.commands import Seed
+from streams.events import NEXT, Outcome, PostEdit, Request, SuggestionReply
+from streams.limits import MAX_OPEN_SUGGESTIONS
+from tests.agents.harness import ABOUT, KEY, PROFILE, session
+
+
+def time_out(*_):
+    raise EngineError("The engine did not answer in 30 s.")
+
+
+@pytest.fixture
+def chat(app, monkeypatch):
+    """A learner whose every translation is new. It notes the text that it is given back."""
+
+    class ChatLearner(Learner):
+        calls, studied, details, update_format = count(), [], b"", "chat/1"
+
+        @staticmethod
+        def suits(model, mode):
+            return True
+
+        def translate(self, source, context):
+            return Translation(f"respuesta {next(self.calls)}", self.details)
+
+        def study(self, entry, translation):
+            self.studied.append(translation.text)
+            return Update()
+
+    monkeypatch.setattr("onlinemt.profile.LEARNERS", [ChatLearner, *learners.LEARNERS])
+    return ChatLearner
+
+
+@pytest.mark.parametrize("snapshot_steps", [5, 200])
+def test_what_is_learned_is_the_text_shown_and_no_engine_is_asked(
+    app, chat, monkeypatch, snapshot_steps
+):
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", snapshot_steps)
+    segments = range(MAX_OPEN_SUGGESTIONS + 2)
+    requests = [Request(**ABOUT, seq=n, segment=n, source=f"law {n}") for n in segments]
+    shown = [reply.text for reply in app.play(requests)]
+    app.restart()
+    edits = [PostEdit(**ABOUT, seq=NEXT, id=str(n), segment=n, text="ley") for n in segments]
+    assert [outcome.suggestion for outcome in app.play(edits)] == shown == chat.studied
+    assert [entry.suggestion for entry in app.table[KEY].history] == shown
+    assert next(chat.calls) == len(segments)
+
+
+def test_a_post_edit_without_a_request_is_translated_once(app, chat):
+    outcome = app.send(PostEdit(**ABOUT, seq=0, segment=0, source="law", text="ley"))
+    assert [outcome.suggestion] == chat.studied == ["respuesta 0"]
+
+
+@pytest.mark.parametrize("is_away", [False, True])
+def test_recovery_keeps_the_text_shown_if_it_cannot_make_the_details_again(
+    app, chat, monkeypatch, is_away
+):
+    chat.details, (request, edit) = b"a list", session(1)
+    shown = app.send(request).text
+    app.restart()
+    if is_away:
+        monkeypatch.setattr(chat, "translate", time_out)
+    assert [app.send(edit).suggestion] == chat.studied == [shown]
+
+
+@pytest.mark.parametrize("failing", ["Profile.translate", "Profile.study", "Model.translate"])
+@pytest.mark.parametrize("counted", [True, False])
+def test_an_engines_failure_rejects_one_event_that_can_be_sent_again(app, failing, counted):
+    edit = PostEdit(
+        **ABOUT, seq=0 if counted else NEXT, id="1", segment=0, source="law", text="ley"
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(f"onlinemt.{failing}", time_out)
+        rejection = app.send(edit)
+    assert (rejection.cause, rejection.reason) == ("engine", "The engine did not answer in 30 s.")
+    app.restart()
+    assert isinstance(app.send(replace(edit, seq=1) if counted else edit), Outcome)
+    assert app.export().pairs == (("law", "ley", "ana"),)
+
+
+def test_a_failed_request_or_seed_does_not_stop_the_stream(app):
+    request = next(session(1))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Profile, "translate", time_out)
+        patch.setattr(Profile, "study_pair", time_out)
+        failed = app.play([request, Seed(**PROFILE, pairs=(("law", "ley"),))])
+    assert [reply.cause for reply in failed] == ["engine", "engine"]
+    assert isinstance(app.send(replace(request, seq=1)), SuggestionReply)
+
+
+def test_a_migration_goes_on_from_where_its_engine_failed(app, new_model, monkeypatch):
+    monkeypatch.setattr(mutations, "MIGRATE_SECONDS", 0)
+    app.play(session(3))
+    app.restart(new_model)
+    assert app.send(app.migration()).next == 1
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Profile, "translate", time_out)
+        assert app.send(app.migration()).cause == "engine"
+    assert [answer.next for answer in app.migrate()] == [2, 3, None]
