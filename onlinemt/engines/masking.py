@@ -11,8 +11,9 @@ from typing import NamedTuple
 import regex
 
 from onlinemt.engines.interface import Candidate
-from onlinemt.text.tokens import CODE, ESCAPED_GLUE, GLUE, NUMBER, SLOTS, TAG, YEAR, tokenize
+from onlinemt.text.tokens import CODE, ESCAPED_GLUE, GLUE, SLOTS, TAG, tokenize
 
+HIDDEN = (TAG, CODE)
 FIRST_MASK = 71
 LOSS = 10.0  # What a candidate's score loses for each mask that it drops or repeats.
 # What an engine may take for the inside of one number, if it stands between two.
@@ -40,10 +41,10 @@ class Hidden(NamedTuple):
 
 def located(text: str) -> Iterator[Span]:
     """The tokens of a text in NFC."""
-    end = 0
+    unescaped, end = text.replace(ESCAPED_GLUE, GLUE), 0
     for word, form in zip(*tokenize(text), strict=True):
         written = form.replace(GLUE, "").replace(ESCAPED_GLUE, GLUE)
-        start = text.replace(ESCAPED_GLUE, GLUE).index(written, end)
+        start = unescaped.index(written, end)
         end = start + len(written)
         yield Span(word, start, end)
 
@@ -67,7 +68,9 @@ class Masked:
     def __init__(self, source: str, lacks: Callable[[str], bool] = lambda _: False) -> None:
         source = unicodedata.normalize("NFC", source).strip()
         masks = (mask for mask in map(str, count(FIRST_MASK)) if mask not in source)
-        runs = dict(zip(masks, _runs(source, lacks), strict=False))
+        tokens = _classified(source, lacks)
+        runs = dict(zip(masks, _runs(source, tokens), strict=False))
+        self._lacking = {source[start:end] for kind, start, end in tokens if kind == CODE}
         self._hidden = {mask: _hidden(source, run) for mask, run in runs.items()}
         self.text = _replaced(source, {run: mask for mask, run in runs.items()})
         self.has_words = has_words(self.text)
@@ -78,26 +81,17 @@ class Masked:
         Tags and code that differ from the source's take the masks that are left, or are dropped.
         """
         text = unicodedata.normalize("NFC", translation).strip()
-        tokens, masks = list(located(text)), dict[Span, str]()
-        starts, ends = {token.start for token in tokens}, {token.end for token in tokens}
-        for mask, hidden in sorted(self._hidden.items(), key=lambda item: -len(item[1].text)):
-            pattern = r"\s*".join(map(regex.escape, hidden.text.split())) or "\n+"
-            for start, end in (found.span() for found in regex.finditer(pattern, text)):
-                is_free = all(end <= other.start or other.end <= start for other in masks)
-                if is_free and start in starts and end in ends:
-                    masks[Span("", start, end)] = mask
-                    break
-        rest = list(text)
-        for _, start, end in masks:
-            rest[start:end] = "_" * (end - start)
-        left = (mask for mask in self._hidden if mask not in set(masks.values()))
-        others = {run: next(left, "") for run in _runs("".join(rest), lambda _: False)}
-        apart = {
-            run: mask
-            for run, mask in masks.items()
-            if all(run.end <= other.start or other.end <= run.start for other in others)
-        }
-        return _replaced(text, apart | others)
+        free, masks = _classified(text, self._lacking.__contains__), dict[Span, str]()
+        for mask in sorted(self._hidden, key=lambda m: -len(self._hidden[m].text.replace(" ", ""))):
+            if run := _find(self._hidden[mask].text, text, free):
+                masks[run] = mask
+                free = [token for token in free if not run.start <= token.start < run.end]
+        left = [mask for mask in self._hidden if mask not in masks.values()]
+        masks |= zip(_runs(text, free), left, strict=False)
+        for token in located(text):
+            if token.kind in HIDDEN and not any(r.start <= token.start < r.end for r in masks):
+                masks[token] = ""
+        return _replaced(text, masks)
 
     def restore(self, candidates: list[Candidate]) -> list[Candidate]:
         """Each with everything back exactly once, and best first."""
@@ -130,19 +124,35 @@ class Masked:
         return Candidate("".join(parts), candidate.score - LOSS * faults)
 
 
-def _runs(text: str, lacks: Callable[[str], bool]) -> list[Span]:
+def _classified(text: str, lacks: Callable[[str], bool]) -> list[Span]:
+    """Its tokens, where those that the engine lacks count as code."""
+    return [
+        Span(CODE if kind != TAG and lacks(text[start:end]) else kind, start, end)
+        for kind, start, end in located(text)
+    ]
+
+
+def _runs(text: str, tokens: list[Span]) -> list[Span]:
     """What must be hidden, with any numbers next to it, which would run together with its mask."""
     runs: list[Span] = []
-    for kind, start, end in located(text):
-        if kind not in (TAG, CODE) and lacks(text[start:end]):
-            kind = CODE
-        if kind not in SLOTS:
-            continue
+    for kind, start, end in (token for token in tokens if token.kind in SLOTS):
         if runs and WITHIN_NUMBER.fullmatch(text, runs[-1].end, start):
             last = runs.pop()
-            kind, start = min(kind, last.kind, key=(TAG, CODE, NUMBER, YEAR).index), last.start
+            kind, start = min(kind, last.kind, key=SLOTS.index), last.start  # A tag comes first.
         runs.append(Span(kind, start, end))
-    return [run for run in runs if run.kind in (TAG, CODE)]
+    return [run for run in runs if run.kind in HIDDEN]
+
+
+def _find(wanted: str, text: str, tokens: list[Span]) -> Span | None:
+    """The first run of `tokens` that has something to hide and reads as `wanted`, spaces apart."""
+    pattern = r"[^\S\n]*".join(map(regex.escape, regex.findall(r"\S+|\n", wanted)))
+    for found in regex.finditer(pattern, text, overlapped=True):
+        own = [each for each in tokens if found.start() <= each.start and each.end <= found.end()]
+        written = "".join(text[start:end] for _, start, end in own)
+        is_whole = "".join(written.split()) == "".join(wanted.split())
+        if is_whole and any(token.kind in HIDDEN for token in own):
+            return Span(CODE, *found.span())
+    return None
 
 
 def _hidden(source: str, run: Span) -> Hidden:

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from copy import copy
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
@@ -13,6 +14,7 @@ import numpy as np
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.masking import Masked
 from onlinemt.errors import InputError
+from onlinemt.kernels import Array
 from onlinemt.languages import WITHOUT_SPACES, primary
 from onlinemt.neural import cache, sentences, subwords
 from onlinemt.neural.description import DESCRIPTION, Description
@@ -51,6 +53,8 @@ Hooks = Callable[[SourceSentence], Hook | None]
 
 
 class HuggingFace:
+    uses_kernels = True
+
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         settings = EngineSettings.parse(argument)
         if not all(map(find_spec, EXTRA)):
@@ -69,8 +73,6 @@ class HuggingFace:
             raise InputError(f"Cannot load {settings.name}: {str(error).splitlines()[0]}") from None
         self.beam, self.width, self._positions = settings.beam, model.width, model.positions
         self._source_language, self._target_language = source_language, target_language
-        start = self._frame.before_target
-        self._search = BeamSearch(self._network, self.vocabulary, start, model.positions)
         self._baselines: OrderedDict[Tokens, list[Hypothesis]] = OrderedDict()
         self._lock = Lock()
 
@@ -124,7 +126,18 @@ class HuggingFace:
 
     def search(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
         """Each job's hypotheses, best first."""
-        return self._search(jobs, self.beam)
+        start = self._frame.before_target
+        return BeamSearch(self._network, self.vocabulary, start, self._positions)(jobs, self.beam)
+
+    def output_embeddings(self, tokens: Array) -> Array:
+        """For the model's own tokens: the vectors whose products with a state give their logits."""
+        return self._network.output_embeddings(tokens)
+
+    def with_network(self, network: Network) -> "HuggingFace":
+        """This engine with other weights."""
+        other = copy(self)
+        other._network, other._baselines = network, OrderedDict()
+        return other
 
     def _with_baselines(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
         """`search`, which also finds and keeps each source's baseline while that is cheap."""

@@ -6,13 +6,14 @@ from itertools import accumulate
 
 import regex
 
-from onlinemt.engines.masking import has_words, located
+from onlinemt.engines.masking import HIDDEN, has_words, located
 from onlinemt.languages import primary
-from onlinemt.text.tokens import CODE, TAG, is_markup
+from onlinemt.text.tokens import TAG, is_markup
 
 # The library never cuts inside these, but a model drops sentences there as it does elsewhere.
 BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
 CLOSERS = regex.compile(r"""(?:\s?»|["'”“’)\]]|</[^<>]*>)*""")
+FRENCH_TITLE = regex.compile(r"(?r)\bMM?\.")  # The library takes it for an end. Matches backwards.
 # Where a sentence that is too long is cut: at a clause, at a word, or anywhere.
 BREAKS = [regex.compile(pattern, regex.DOTALL) for pattern in (r"[,;:]\s+|[，；、]", r"\s+", ".")]
 
@@ -60,9 +61,10 @@ def _boundaries(text: str, language: str) -> Iterator[int]:
         closers = CLOSERS.match(text, stop)
         end = closers.end() if closers else stop
         start = len(text) - len(text[end:].lstrip())
-        is_joined = start == end and text[stop - 1].isascii()  # As in `os.Path`.
+        is_joined = start == stop and text[stop - 1].isascii()  # As in `os.Path`.
         goes_on = end > stop and text[start : start + 1].islower()  # As in `"Why?" he asked`.
-        if not (is_joined or goes_on or start in inside):
+        is_title = FRENCH_TITLE.match(text, endpos=stop)
+        if not (is_joined or goes_on or is_title or start in inside):
             yield start
 
 
@@ -70,12 +72,12 @@ def _prose(text: str) -> str:
     """The text at the same length, with code made a word, and markup and brackets made spaces."""
     characters = list(BRACKETS.sub(" ", text))
     for kind, start, end in located(text):
-        if kind in (TAG, CODE) and text[start] != "\n":
+        if kind in HIDDEN and text[start] != "\n":
             is_space = kind == TAG and is_markup(text[start:end])
             characters[start:end] = (" " if is_space else "X") * (end - start)
     return "".join(characters)
 
 
 def _inside_protected(text: str) -> set[int]:
-    spans = ((start, end) for kind, start, end in located(text) if kind in (TAG, CODE))
+    spans = ((start, end) for kind, start, end in located(text) if kind in HIDDEN)
     return {place for start, end in spans for place in range(start + 1, end)}

@@ -9,6 +9,7 @@ import torch
 import transformers
 
 from onlinemt.kernels import Array
+from onlinemt.neural.int8.quantization import output_scale
 from onlinemt.neural.int8.transformer import SOURCES_CACHED
 from onlinemt.neural.network import Output, Tokens
 
@@ -34,6 +35,11 @@ class TorchNetwork:
 
     def force(self, source: Tokens, inputs: Tokens) -> Output:
         return _forward(self._model, self._encoded(source), [list(inputs)], None)[0]
+
+    @torch.inference_mode()
+    def output_embeddings(self, tokens: Array) -> Array:
+        rows = self._model.get_output_embeddings().weight[tokens.tolist()]
+        return rows.cpu().numpy() * output_scale(self._model.config)
 
     @torch.inference_mode()
     def _encode(self, source: Tokens) -> torch.Tensor:

@@ -20,12 +20,15 @@ def is_supported(config: Any) -> bool:
     return config.model_type in BART_FAMILY and config.activation_function in ACTIVATIONS
 
 
+def output_scale(config: Any) -> float:
+    """The first T5 scales its states down before the output embeddings."""
+    return config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1.0
+
+
 def quantized(model: Any) -> Weights:
     config = model.config
     stack = _t5_stack if config.model_type in T5_FAMILY else _bart_stack
-    head = _linear(model.lm_head)
-    if getattr(config, "scale_decoder_outputs", False):
-        head = _scaled(head, config.d_model**-0.5)
+    head = _scaled(_linear(model.lm_head), output_scale(config))
     if hasattr(model, "final_logits_bias"):
         head = head._replace(bias=_array(model.final_logits_bias[0]))
     return Weights(stack(model.get_encoder(), config), stack(model.get_decoder(), config), head)

@@ -32,6 +32,9 @@ class Int8Network:
         states = decoder(np.array(inputs), decoder.empty_tables(size), visible, memory)
         return Output(states, self._weights.head(states))
 
+    def output_embeddings(self, tokens: Array) -> Array:
+        return self._weights.head.rows(tokens)
+
     def _encode(self, source: Tokens) -> Array:
         encoder, size = self._weights.encoder, len(source)
         visible = _in_sequence(np.full(size, size))

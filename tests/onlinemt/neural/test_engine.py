@@ -4,7 +4,9 @@ import pytest
 
 from onlinemt import InputError, Profile, wrap_engine
 
-pytestmark = pytest.mark.skipif(not find_spec("transformers"), reason="the extra `neural` is absent")
+pytestmark = pytest.mark.skipif(
+    not find_spec("transformers"), reason="the extra `neural` is absent"
+)
 ENGINE = "huggingface:google-t5/t5-small,beam=4"
 
 

@@ -1,0 +1,46 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from onlinemt.neural.sentences import shortened, split
+
+pytest.importorskip("sentencex", reason="the extra `neural` is absent")
+PROTECTED = ['<a title="Stop. Go">', "`a. B`", "https://x.org/a.B?c"]
+PARTS = ["Stop", "go", "Mr.", ".", "!", "?", ",", " ", " ", "\n", '"', ")", "</b>", "5", "。", "好"]
+texts = st.lists(st.sampled_from(PARTS + [f" {each} " for each in PROTECTED])).map("".join)
+
+
+@pytest.mark.parametrize(
+    ("language", "sentences"),
+    [
+        ("en", ["Warning! ", "This cannot be undone. ", "Are you sure?"]),
+        ("en", ["2. Mr. Smith cites Art. 5, e.g. here."]),
+        ("en", ['He said "Stop. ', 'Go home." ', "She left (at once. ", "Really)."]),
+        ("en", ['Click "Save?" to go on.']),
+        ("en", ["<p>It is lost.</p>", "<p>Try again.</p>"]),
+        ("en", ["It failed.\n\n", "%s is gone. 12."]),
+        ("en", ["A line that is\nwrapped."]),
+        ("fr", ["M. Dupont est là ! ", "« Êtes-vous sûr ? » ", "Oui."]),
+        ("de_DE", ["Am 3. Mai kam z. B. Dr. Weber. ", "Er blieb."]),
+        ("zh", ["你好。", "再见！"]),
+    ],
+)
+def test_where_sentences_end(language, sentences):
+    assert split("".join(sentences), language) == sentences
+
+
+@settings(max_examples=200)
+@given(texts | st.text(max_size=40))
+def test_the_sentences_are_the_whole_text_and_protected_text_is_never_cut(text):
+    sentences = split(text, "en")
+    parts = [part for each in sentences for part in shortened(each, lambda part: len(part) < 8)]
+    assert "".join(parts) == unicodedata.normalize("NFC", text).strip()
+    for protected in PROTECTED:
+        assert sum(part.count(protected) for part in parts) == text.count(protected)
+
+
+def test_a_long_sentence_is_cut_at_a_clause_near_its_middle():
+    parts = shortened("So, one two three four, five six seven", lambda part: len(part) < 30)
+    assert parts == ["So, one two three four, ", "five six seven"]
