@@ -13,7 +13,10 @@ Target = Annotated[str | None, Option("--tgt", help="The target language, such a
 ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wrote.")]
 Engine = Annotated[
     str | None,
-    Option("--engine", help="Translate with nbest:LISTS,SOURCES, huggingface:NAME or your own."),
+    Option(
+        "--engine",
+        help="huggingface:MODEL, openai:URL,model=NAME, nbest:LISTS,SOURCES or your own.",
+    ),
 ]
 Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]
 Host = Annotated[str, Option("--host", help="The address to listen on.")]

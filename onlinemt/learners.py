@@ -1,5 +1,6 @@
 """Every learner. A new profile gets the first that suits its model and mode."""
 
+from onlinemt.chat.learner import PromptedLearner
 from onlinemt.engines.reranking import RerankingLearner
 from onlinemt.learner import Learner
 from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
@@ -9,5 +10,6 @@ LEARNERS: list[type[Learner]] = [
     StaticLearner,
     RescoringLearner,
     DecodingLearner,
+    PromptedLearner,
     RerankingLearner,
 ]

@@ -7,6 +7,7 @@ import pytest
 from onlinemt import Profile, Settings, wrap_engine
 from onlinemt.learners import LEARNERS
 from tests import toy
+from tests.chat_servers import obedient, scripted_server
 
 
 class Case(NamedTuple):
@@ -25,6 +26,7 @@ CASES = [
     Case("RescoringLearner", "toy_model", "rerank"),
     *(Case("DecodingLearner", "toy_model", mode) for mode in ("weights", "grow", "full")),
     *(Case("RerankingLearner", "engine_model", mode) for mode in ("rerank", "grow", "full")),
+    Case("PromptedLearner", "chat_model"),
 ]
 NEEDS_DOWNLOAD = {"t5_model"}
 TAUGHT, LATER = toy.document(0, 16)[:8], toy.document(0, 16)[8:]
@@ -60,6 +62,13 @@ def engine_model(toy_model, tmp_path_factory):
     model = wrap_engine(lists, "en", "es", folder / "model", toy.pairs(300))
     model.engine = DecoderAsEngine(toy_model)
     return model
+
+
+@pytest.fixture(scope="module")
+def chat_model(toy_model, tmp_path_factory):
+    with scripted_server(obedient(toy_model)) as server:
+        folder = tmp_path_factory.mktemp("chat") / "model"
+        yield wrap_engine(f"openai:{server.url},model=toy", "en", "es", folder)
 
 
 @pytest.fixture

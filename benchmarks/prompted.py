@@ -1,0 +1,57 @@
+"""What the prompted learner gains on a chat server. Prints the table of docs/engines.md.
+
+    python benchmarks/prompted.py CORPORA openai:URL,model=NAME [--every 25]
+
+Each domain's first 1,000 lines are taught in order. This learner's prompts depend on the post-edits
+alone, so a slow server need translate only a sample, and gives there what a whole run would.
+"""
+
+import argparse
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import texts
+from figures import heading, machine, row
+
+from onlinemt import Model, Profile, Suggestion, wrap_engine
+from onlinemt.corpora import Pair
+from onlinemt.scoring.segment import score_segment
+from onlinemt.scoring.significance import p_value
+from onlinemt.scoring.totals import ScoreTotals
+
+
+def play(model: Model, pairs: list[Pair], every: int) -> list[tuple[str, str, Pair]]:
+    """The baseline's translation, the suggestion and the pair, for each segment of the sample."""
+    profile, sample = Profile(model), []
+    for number, pair in enumerate(pairs, 1):
+        suggestion = Suggestion(pair.source, "")
+        if number % every == 0:
+            suggestion = profile.translate(pair.source)
+            sample.append((model.translate(pair.source), suggestion.text, pair))
+        profile.learn(suggestion, pair.target)
+    return sample
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("engine")
+    parser.add_argument("--every", type=int, default=25, help="translate one segment in so many")
+    asked = parser.parse_args()
+    print(machine())
+    with TemporaryDirectory() as folder:
+        model = wrap_engine(asked.engine, "en", "fr", folder)
+    heading("Text", "Segments", "Static BLEU", "Prompted", "Gain", "p", "Left in English")
+    for domain in texts.DOMAINS:
+        pairs = texts.read(asked.corpora, f"domains-en-fr/{domain}")[: texts.BLOCK]
+        sample = play(model, pairs, asked.every)
+        scores = [score_segment(before, after, pair.target, "fr") for before, after, pair in sample]
+        totals, p = ScoreTotals.of(scores), p_value([each.difference for each in scores])
+        bleus = totals.baseline.bleu, totals.adaptive.bleu
+        copied = (sum(each[side] == each[2].source for each in sample) for side in (0, 1))
+        gain = totals.mean_difference
+        row(domain, len(sample), *bleus, gain, f"{p:.2g}", " and ".join(map(str, copied)))
+
+
+if __name__ == "__main__":
+    main()
