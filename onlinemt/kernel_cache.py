@@ -5,6 +5,7 @@ for a changed comment, and misses a change in a constant or a kernel from anothe
 """
 
 import dis
+import inspect
 import sys
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.dispatcher import Dispatcher
+from numba.core.extending import _Intrinsic
 from xxhash import xxh3_64_hexdigest
 
 
@@ -64,6 +66,8 @@ def _describe(value: Any, function: Any = None) -> Iterator[str]:
             yield from _describe(each, function)
     elif isinstance(value, Dispatcher):
         yield "itself" if value.py_func is function else fingerprint(value)
+    elif isinstance(value, _Intrinsic):  # It writes its code with any Python of its file.
+        yield Path(inspect.getfile(inspect.unwrap(value))).read_text(encoding="utf-8")
     elif isinstance(value, type) and hasattr(value, "_fields"):
         yield repr((value, value._fields))
         for kind in getattr(value, "__annotations__", {}).values():
