@@ -3,7 +3,7 @@
     python benchmarks/decoder.py MODEL TEST --peer "moses2 -f moses.ini -cube-pruning-pop-limit {}"
 
 The peer reads lower-cased 13a tokens, escaped as for Moses, and writes a translation a line. It
-runs once for each of its settings, which takes the place of {}. Times are processor seconds on one
+runs once for each of its settings, which takes the place of {}. Times are CPU seconds on one
 thread, without loading. Ours include tokenising and casing, and the peer's do not.
 """
 

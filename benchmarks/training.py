@@ -21,7 +21,7 @@ from onlinemt.corpora import Corpus, write_tmx
 
 
 def measure(command: list) -> list[float]:
-    """Seconds, processor seconds and the largest process's gigabytes."""
+    """Elapsed and CPU seconds, and the largest process's gigabytes."""
     start, process = time.monotonic(), subprocess.Popen(command)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -51,7 +51,7 @@ def main() -> None:
     if asked.peer:
         found["Peer"] = measure(shlex.split(asked.peer))
     print(machine())
-    heading("Pairs", "Seconds", "Processor seconds", "Largest memory, GB")
+    heading("Pairs", "Seconds", "CPU time, s", "Largest memory, GB")
     for name, figures in found.items():
         smallest = zip(figures, found[asked.sizes[0]], strict=True)
         row(name, *(f"{this:,.1f} ({this / first:.1f} times)" for this, first in smallest))

@@ -11,7 +11,7 @@ from onlinemt.corpora.files import lines
 from onlinemt.errors import InputError
 from onlinemt.hashing import find, mixed, word_keys
 from onlinemt.kernels import Array
-from onlinemt.moses.vocabulary import Vocabulary
+from onlinemt.moses.vocabulary import MosesVocabulary
 from onlinemt.phrase_based.lm.ngrams import (
     NGRAM,
     ROOT,
@@ -26,7 +26,7 @@ NEVER = -99.0  # The customary score of the start marker, and of an `<unk>` that
 FIELD = re.compile(r"[^ \t]+")
 
 
-def read_arpa(path: Path, vocabulary: Vocabulary) -> LanguageModel:
+def read_arpa(path: Path, vocabulary: MosesVocabulary) -> LanguageModel:
     """The model's words are added to `vocabulary`."""
     rows: list[tuple[int, int, int, float, float]] = [(0, ROOT, ROOT, 0.0, 0.0)]
     places: dict[tuple[int, ...], int] = {(): ROOT}

@@ -13,7 +13,7 @@ from onlinemt.model import Model
 from onlinemt.moses.arpa import arpa_lines, read_arpa
 from onlinemt.moses.configuration import configuration, read_weights
 from onlinemt.moses.tables import Read, add_reordering, read_table, table_lines
-from onlinemt.moses.vocabulary import Vocabulary, escaped
+from onlinemt.moses.vocabulary import MosesVocabulary, escaped
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.aligner import Aligner, make_aligner
 from onlinemt.phrase_based.alignment.lexicon import ANY, NOTHING, stem_keys
@@ -38,7 +38,7 @@ def import_model(
     check_languages(source_language, target_language)
     weights = read_weights(ini) if ini else features.UNTUNED
     with storage.replacing(out) as draft:
-        source, target = Vocabulary(), Vocabulary()
+        source, target = MosesVocabulary(), MosesVocabulary()
         progress("Reading the language model")
         language_model = read_arpa(lm, target)
         progress("Reading the phrase table")

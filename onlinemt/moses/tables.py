@@ -11,7 +11,7 @@ from onlinemt.corpora.files import lines
 from onlinemt.errors import InputError
 from onlinemt.hashing import SEED, find, mixed, table_of, word_keys
 from onlinemt.kernels import Array, record
-from onlinemt.moses.vocabulary import Vocabulary
+from onlinemt.moses.vocabulary import MosesVocabulary
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.phrases.table import (
     LONGEST_SOURCE,
@@ -34,7 +34,7 @@ class Read(NamedTuple):
     skipped: int  # Pairs too long for a model's table.
 
 
-def read_table(path: Path, source: Vocabulary, target: Vocabulary, widths: range) -> Read:
+def read_table(path: Path, source: MosesVocabulary, target: MosesVocabulary, widths: range) -> Read:
     texts, lengths = (array("i"), array("i")), (array("B"), array("B"))
     scores, counts, skipped, width = array("f"), array("f"), 0, 0
     for number, line in enumerate(filter(str.strip, lines(path)), 1):
@@ -80,7 +80,7 @@ def _keys(words: Array, starts: Array, sizes: Array) -> Array:
 def add_reordering(pairs: Array, path: Path) -> None:
     """From a table of the type msd-bidirectional-fe. A pair that it lacks scores zero."""
     width = features.STORED - features.BEFORE
-    found = read_table(path, Vocabulary(), Vocabulary(), range(width, width + 1)).pairs
+    found = read_table(path, MosesVocabulary(), MosesVocabulary(), range(width, width + 1)).pairs
     oriented = np.zeros(len(found), ORIENTED)
     oriented["key"] = mixed(found["source_key"], found["target_key"])
     oriented["scores"] = found["scores"][:, :width]

@@ -7,7 +7,7 @@ ESCAPES = str.maketrans(
 )
 
 
-class Vocabulary(dict[str, int]):
+class MosesVocabulary(dict[str, int]):
     """Numbers each word when it is first asked for."""
 
     def __missing__(self, word: str) -> int:
