@@ -39,6 +39,19 @@ def toy_model(toy_model_folder):
 
 
 @pytest.fixture(scope="session")
+def new_model_folder(tmp_path_factory):
+    """A second model of the toy model's languages."""
+    folder = tmp_path_factory.mktemp("new") / "model"
+    onlinemt.train(toy.pairs(200, seed=2), "en", "es", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_model(new_model_folder):
+    return onlinemt.Model.load(new_model_folder)
+
+
+@pytest.fixture(scope="session")
 def toy_corpus(tmp_path_factory):
     """The prefix of .en, .es and .docs files: documents with terms that the toy model lacks."""
     text = [pair for number in range(DOCUMENTS) for pair in toy.document(number, SEGMENTS)]

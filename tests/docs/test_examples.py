@@ -53,7 +53,7 @@ def free_port():
 
 
 @pytest.fixture
-def desk(tmp_path, toy_corpus, toy_model_folder, monkeypatch):
+def folder(tmp_path, toy_corpus, toy_model_folder, monkeypatch):
     """The reader's folder, with the files that the pages take for granted."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
@@ -80,7 +80,7 @@ def run(command):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/python.md"])
-def test_the_examples_work(page, desk):
+def test_the_examples_work(page, folder):
     text = (ROOT / page).read_text(encoding="utf-8").replace(PORT, free_port())
     runnable = [example for example in examples(text) if example.mark != "not run"]
     assert runnable

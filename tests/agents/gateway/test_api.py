@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 from jsonschema import validate
+from lxml import etree
 from openapi_spec_validator import validate as validate_description
 
 from onlinemt.corpora import Corpus
@@ -47,6 +48,14 @@ def test_a_retry_or_a_second_post_edit_replaces_the_first(server, name, tmp_path
     assert exported(server, name, tmp_path) == [("zorblat", "esfinge")]
     assert "quimera" not in server.translate("the zorblat", translator=name)
     assert server.translate("zorblat", translator=name) == "esfinge"
+
+
+def test_an_export_names_each_author_whatever_their_name(server, name):
+    author = 'Zoë "Z" <z&z>\n'
+    server.post_edit("zorblat", "quimera", translator=f"{author}\0", profile=name)
+    (unit,) = etree.fromstring(server.call("GET", f"/v1/profiles/{name}/tmx").body).iter("tu")
+    assert unit.get("creationid") == f"{author} "
+    assert re.fullmatch(r"\d{8}T\d{6}Z", unit.get("creationdate"))
 
 
 def test_a_profile_is_seeded_inspected_made_to_forget_and_deleted(server, name, tmp_path):

@@ -11,7 +11,7 @@ from agents.gateway.server import serving
 from onlinemt.errors import CatstreamError
 from streams import codec
 from streams.client import BaseClient
-from streams.events import SuggestionReply
+from streams.events import Rejection, SuggestionReply
 
 
 class Stalled(BaseClient):
@@ -89,6 +89,18 @@ def test_a_lost_call_stops_counting_as_waiting():
         async with gateway(calls=1, lost_after=0.01) as (agents, translate):
             assert [await translate(name) for name in "ab"] == [(503, True)] * 2
             assert agents.queue.qsize() == 2
+
+    asyncio.run(scenario())
+
+
+def test_a_call_that_the_engine_failed_is_told_to_try_again():
+    async def scenario():
+        async with gateway() as (agents, translate):
+            call = asyncio.create_task(translate("a"))
+            event = await agents.queue.get()
+            failure = {"cause": codec.RETRYABLE, "reason": "The engine timed out."}
+            agents.dispatch([Rejection(run=event.run, time=0, id=event.id, **failure)])
+            assert await call == (503, True)
 
     asyncio.run(scenario())
 
