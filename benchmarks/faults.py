@@ -2,7 +2,7 @@
 
     python benchmarks/faults.py MODEL CORPUS [--faults 100] [--seed 0]
 
-Translators work on while the faults strike. Then the same events are played to quiet embedded
+Translators work on while the faults are injected. Then the same events are played to quiet embedded
 agents, and the two runs are compared. Exits 1 if they differ. It needs no idle machine.
 """
 
@@ -34,7 +34,7 @@ MIX = {
     "restart_broker": 2,
     "kill_broker": 1,
 }
-OVERLAP = 0.25  # How often a fault strikes before the last one is repaired.
+OVERLAP = 0.25  # How often a fault comes before the last one is repaired.
 TIMEOUT = 600  # Seconds after which a reply counts as lost.
 RUN = "faults"
 

@@ -1,4 +1,4 @@
-"""The faults that `faults.py` brings upon a local cluster."""
+"""The faults that `faults.py` injects into a local cluster."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ WORKERS = 2
 
 
 class FaultInjector:
-    """Each returns as soon as the harm is done. `settle` waits for the repair."""
+    """Each returns as soon as the fault is in. `settle` waits for the repair."""
 
     def __init__(self, transport: Transport, random: Random) -> None:
         self.transport, self.random = transport, random

@@ -1,8 +1,10 @@
-"""What a real Kafka and two workers carry. Prints the table of docs/capacity.md.
+"""What a real Kafka and two workers carry. Prints the figures of docs/capacity.md.
 
     python benchmarks/streaming.py MODEL CORPUS [--only PART ...] [--scale 0.05]
+    python benchmarks/streaming.py MODEL CORPUS --against CHECKOUT
 
-It takes about 20 minutes, and the machine must be doing nothing else.
+The first takes about 20 minutes. The second compares throughput with another checkout's, in about
+4. The machine must be doing nothing else.
 """
 
 import argparse
@@ -12,7 +14,8 @@ from math import ceil
 from pathlib import Path
 
 from figures import heading, machine, row
-from streaming_cluster import TRANSLATORS, Measurement, bench, flat_out
+from streaming_cluster import TRANSLATORS, Measurement, bench, no_think_time
+from streaming_comparison import compare
 from streaming_library import Loop, profile_sizes
 
 from onlinemt import Model
@@ -48,21 +51,21 @@ class Benchmark:
         seconds, played = 25 * self.scale, {}
         for workers in 1, 2:
             async with self.cluster(workers) as cluster:
-                played[workers] = await cluster.play(flat_out(seconds), self.pairs)
+                played[workers] = await cluster.play(no_think_time(seconds), self.pairs)
                 apart, together = cluster.model_bytes()
                 private = cluster.private_bytes() / workers
         one, two = (each.summary.segments_per_second for each in played.values())
         self.top_rate, cores = two, played[2].cores
         used = ", ".join(f"{name} {share:.2f}" for name, share in cores.items())
-        row("Segments per second through Kafka, two workers", "", f"{two:.1f} (cores: {used})")
+        row("Throughput through Kafka, two workers", "", f"{two:.1f} per second (cores: {used})")
         row(
-            "Segments per second for each core that workers use",
+            "Throughput per core that the workers use",
             "",
-            f"{two / cores['workers']:.1f}",
+            f"{played[2].rate_per_core:.1f}",
         )
         for scored, measure, target in (
-            (True, "Against the library doing the same work in two processes", "0.7 or more"),
-            (False, "Against the library with no baseline and no scores", ""),
+            (True, "Ratio to the library doing the same work", "0.7 or more"),
+            (False, "Ratio to the library with no baseline and no scores", ""),
         ):
             bare = Loop(self.model, self.pairs, TRANSLATORS, seconds, scored).rate(processes=2)
             row(measure, target, f"{two / bare:.2f} (of {bare:.1f} per second)")
@@ -74,10 +77,10 @@ class Benchmark:
         )
 
     async def most(self) -> None:
-        """Raise the rate in steps to find the limit, then hold it until all have had a turn."""
+        """Raise the rate in steps to find the limit, then hold it until each has sent a request."""
         if not self.top_rate:
             async with self.cluster() as cluster:
-                played = await cluster.play(flat_out(25 * self.scale), self.pairs)
+                played = await cluster.play(no_think_time(25 * self.scale), self.pairs)
                 self.top_rate = played.summary.segments_per_second
         rates, step = [share * self.top_rate for share in LOADS], 10 * self.scale
         async with self.cluster() as cluster:
@@ -93,13 +96,13 @@ class Benchmark:
             translators = f"{rate * MEAN_SECONDS:,.0f}"
             if holds(played):
                 row(
-                    "The most translators at that p99",
+                    "The most translators at a p99 under 1 s",
                     "Toward 5,000",
                     f"{translators}: {load(played)}",
                 )
-                row("A worker's memory for each new translator", "", f"{each / 1000:,.0f} kB")
+                row("A worker's memory per new translator", "", f"{each / 1000:,.0f} kB")
                 return
-            row("Too many translators for that p99", "", f"{translators}: {load(played)}")
+            row("Too many translators for a p99 under 1 s", "", f"{translators}: {load(played)}")
             rate -= 0.1 * self.top_rate
 
     async def human(self) -> None:
@@ -109,7 +112,7 @@ class Benchmark:
         row("1,000 translators at human pace", "p99 under 1 s", load(played))
 
     async def recovery(self) -> None:
-        scenario = flat_out(40 * self.scale, faults=FaultSettings(kill_worker=1))
+        scenario = no_think_time(40 * self.scale, faults=FaultSettings(kill_worker=1))
         async with self.cluster() as cluster:
             summary = (await cluster.play(scenario, self.pairs)).summary
         row(
@@ -128,9 +131,13 @@ class Benchmark:
             )
             await cluster.play(filling, cached)
             played = await cluster.play(scenario, cached)
-            top = await cluster.play(flat_out(10 * self.scale, mode=Mode.RERANK), cached)
+            top = await cluster.play(no_think_time(10 * self.scale, mode=Mode.RERANK), cached)
         row("10,000 translators on cached N-best lists", "p99 under 1 s", load(played))
-        row("The same, flat out", "", f"{top.summary.segments_per_second:.0f} segments per second")
+        row(
+            "The same with no think time",
+            "",
+            f"{top.summary.segments_per_second:.0f} segments per second",
+        )
 
     async def profile(self) -> None:
         young, old = ceil(1000 * self.scale), ceil(10_000 * self.scale)
@@ -179,10 +186,17 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--scale", type=float, default=1, help="of every part's length")
+    parser.add_argument("--against", type=Path, help="another checkout, to compare throughput with")
     arguments = parser.parse_args()
+    if arguments.against and not (arguments.against / "catstream" / "__main__.py").is_file():
+        parser.error(f"{arguments.against} is not a checkout of catstream")
     benchmark = Benchmark(arguments.model, arguments.corpus, arguments.scale)
     print(f"{machine()}, scale {arguments.scale:g}")
     heading("Measure", "Target", "Measured")
+    if arguments.against:
+        texts = benchmark.pairs, benchmark.warm_up
+        asyncio.run(compare(arguments.model, *texts, arguments.against, arguments.scale))
+        return
     for part in arguments.only:
         asyncio.run(getattr(benchmark, part)())
 

@@ -19,13 +19,17 @@ from simulator.scenario.schema import Scenario, Stage
 from simulator.translators.workload import Workload
 from streams.transport import Transport
 
-TRANSLATORS = 48  # Translators who keep two workers busy, with some on every partition.
+TRANSLATORS = 48  # Enough to keep two workers busy, with some on every partition.
 
 
 class Measurement(NamedTuple):
     summary: Summary
     rows: list[Row]
     cores: dict[str, float]  # How many the workers, the broker and the simulator each used.
+
+    @property
+    def rate_per_core(self) -> float:
+        return self.summary.segments_per_second / self.cores["workers"]
 
 
 class Bench:
@@ -60,12 +64,12 @@ class Bench:
 
     def _cpu_seconds(self) -> dict[str, float]:
         simulator, workers = psutil.Process(), self._workers()
-        broker = [child for child in simulator.children() if child not in workers]
+        broker = [psutil.Process(self.transport.cluster.broker.child.process.pid)]
         groups = {"workers": workers, "broker": broker, "simulator": [simulator]}
         return {name: sum(sum(p.cpu_times()[:2]) for p in each) for name, each in groups.items()}
 
 
-def flat_out(seconds: float, **more) -> Scenario:
+def no_think_time(seconds: float, **more) -> Scenario:
     return Scenario(stages=(Stage(shape="hold", seconds=seconds, translators=TRANSLATORS),), **more)
 
 
@@ -76,5 +80,5 @@ async def bench(
     """A new cluster, so that no baseline is cached, warmed for `seconds` on text of its own."""
     async with connect("local", model, workers) as transport:
         opened = Bench(transport, model)
-        await opened.play(flat_out(seconds), warm_up)
+        await opened.play(no_think_time(seconds), warm_up)
         yield opened
