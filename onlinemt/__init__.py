@@ -1,7 +1,7 @@
 """Machine translation that learns from every post-edit."""
 
 from onlinemt.engines.model import wrap_engine
-from onlinemt.errors import InputError
+from onlinemt.errors import EngineError, InputError
 from onlinemt.model import Model
 from onlinemt.modes import Mode
 from onlinemt.phrase_based.training.pipeline import train
@@ -12,6 +12,7 @@ from onlinemt.settings import Settings
 from onlinemt.warming import warm_up
 
 __all__ = [
+    "EngineError",
     "InputError",
     "Lesson",
     "Mode",

@@ -1,4 +1,4 @@
-"""Runs the `sh` and `python` blocks of the README and the tutorial, in order, as a reader would.
+"""Runs the `sh` and `python` blocks of the manual's pages, in order, as a reader would.
 
 A comment on the line before a block changes that: `<!-- not run -->`, or `<!-- keeps running -->`
 for a server. A `text` block right after one is its output, in which `...` stands for anything.
@@ -79,7 +79,9 @@ def run(command):
     return done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/tutorial.md", "docs/python.md", "docs/code.md"]
+)
 def test_the_examples_work(page, folder):
     text = (ROOT / page).read_text(encoding="utf-8").replace(PORT, free_port())
     runnable = [example for example in examples(text) if example.mark != "not run"]
