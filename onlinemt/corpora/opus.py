@@ -12,7 +12,7 @@ import msgspec
 from onlinemt.errors import CatstreamError, InputError
 
 API = "https://opus.nlpl.eu/opusapi/"
-PATIENCE = 60  # Seconds of silence from the server.
+TIMEOUT = 60  # Seconds of silence from the server.
 CHUNK = 1 << 18
 
 Progress = Callable[[int, int | None], None]  # Bytes so far, and in all if known.
@@ -59,7 +59,7 @@ def answer(url: str) -> Iterator[HTTPResponse]:
     if urlsplit(url).scheme not in ("http", "https"):
         raise InputError(f"{url} is not an http or https address")
     try:
-        with urlopen(url, timeout=PATIENCE) as response:
+        with urlopen(url, timeout=TIMEOUT) as response:
             yield response
     except (OSError, HTTPException) as error:
         raise CatstreamError(f"cannot fetch {url}: {getattr(error, 'reason', error)}") from None
