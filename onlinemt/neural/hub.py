@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from huggingface_hub import get_repo_discussions, snapshot_download
+from huggingface_hub import HfApi
 from huggingface_hub.errors import HfHubHTTPError
 
 from onlinemt.errors import InputError
@@ -32,14 +32,16 @@ def fetch(name: str, revision: str | None) -> Path:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    folder = snapshot_download(name, revision=revision, allow_patterns=FILES, ignore_patterns="*/*")
+    folder = HfApi().snapshot_download(
+        name, revision=revision, allow_patterns=FILES, ignore_patterns="*/*"
+    )
     return Path(folder)
 
 
 def _conversion(name: str) -> str | None:
     """The revision of the converter's latest pull request. Anyone else's could hold anything."""
     try:
-        found = list(get_repo_discussions(name, author=CONVERTER, discussion_type="pull_request"))
+        found = list(HfApi().get_repo_discussions(name, author=CONVERTER))
     except HfHubHTTPError:  # A mirror may serve files and no discussions.
         return None
     numbers = [each.num for each in found if each.author == CONVERTER and each.is_pull_request]

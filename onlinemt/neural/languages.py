@@ -112,10 +112,10 @@ def _closest(tokens: Iterable[str], language: str) -> str | None:
     full = "_".join([canonical(language), *re.split("[-_]", language)[1:]])
     implied = _subtags(likely.get(full) or likely.get(canonical(language), ""))
 
-    def fit(token: str) -> tuple[int, int, int, bool]:
+    def fit(token: str) -> tuple[int, bool, int, bool]:
         code = language_of(token) or ""
         own = _subtags(code)
-        return len(own & given), len(own & implied), -len(own), primary(code) == primary(language)
+        return len(own & given), not own, len(own & implied), primary(code) == primary(language)
 
     same = (token for token in tokens if canonical(language_of(token) or "") == canonical(language))
     return max(same, key=fit, default=None)

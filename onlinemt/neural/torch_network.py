@@ -7,7 +7,9 @@ from typing import Any
 
 import torch
 import transformers
+from safetensors import SafetensorError
 
+from onlinemt.errors import InputError
 from onlinemt.kernels import Array
 from onlinemt.neural.int8.quantization import output_scale
 from onlinemt.neural.int8.transformer import SOURCES_CACHED
@@ -16,9 +18,12 @@ from onlinemt.neural.network import Output, Tokens
 
 def load(folder: Path) -> Any:
     """Never a pickle, and never the model's own code."""
-    return transformers.AutoModelForSeq2SeqLM.from_pretrained(
-        folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
-    )
+    try:
+        return transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
+        )
+    except SafetensorError as error:
+        raise InputError(f"Cannot load the weights in {folder}: {error}") from None
 
 
 class TorchNetwork:

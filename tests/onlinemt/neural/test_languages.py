@@ -1,0 +1,81 @@
+import msgspec
+import pytest
+
+from onlinemt import InputError
+from onlinemt.neural.languages import Direction
+from tests.onlinemt.neural.fakes import DESCRIPTION, vocabulary
+
+END = DESCRIPTION.end
+
+
+def frame(source, target, tokens="", **fields):
+    """With the language tokens by name."""
+    numbers = {name: 100 + k for k, name in enumerate(tokens.split())}
+    model = msgspec.structs.replace(DESCRIPTION, language_tokens=numbers, **fields)
+    names = {number: name for name, number in numbers.items()}
+    found = Direction("model", model, source, target).frame(vocabulary(), None)
+    return [[names.get(token, token) for token in part] for part in found]
+
+
+@pytest.mark.parametrize(
+    ("own", "asked", "is_accepted"),
+    [
+        ("en es", "en-GB es_MX", True),
+        ("eng spa", "en es", True),
+        ("en es", "eng spa", True),
+        ("eng spa", "es en", False),
+        ("eng deu", "en fr", False),
+        ("en de", "eng fra", False),
+        ("eng zho", "en zh-TW", True),
+        ("no en", "nb en", True),
+        ("en ceb", "en fr", False),
+        ("fr+es en", "es en", True),
+        ("fr+es en", "it en", False),
+        ("roa eng", "it en", True),
+        ("mul eng", "ja en", True),
+        ("ROMANCE en", "it de", False),
+    ],
+)
+def test_a_models_own_languages_are_checked(own, asked, is_accepted):
+    fields = dict(zip(("source_language", "target_language"), own.split(), strict=True))
+    if is_accepted:
+        assert frame(*asked.split(), **fields) == [[], [END], [0]]
+    else:
+        with pytest.raises(InputError, match="model translates"):
+            frame(*asked.split(), **fields)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "target", "expected"),
+    [
+        (">>fra<< >>spa<<", "es", ">>spa<<"),
+        (">>fr_CA<< >>fr<< >>fr_BE<<", "fr-CA", ">>fr_CA<<"),
+        (">>pt_br<< >>pt<<", "pt", ">>pt<<"),
+        (">>pt_br<< >>pt<<", "pt-BR", ">>pt_br<<"),
+        (">>cmn_Hans<< >>cmn_Hant<< >>yue<<", "zh", ">>cmn_Hans<<"),
+        (">>cmn_Hans<< >>cmn_Hant<< >>yue<<", "zh-TW", ">>cmn_Hant<<"),
+        (">>srp_Cyrl<< >>srp_Latn<<", "sr-Latn", ">>srp_Latn<<"),
+        ("<2de> <2fr>", "fra", "<2fr>"),
+    ],
+)
+def test_the_targets_token_stands_before_the_source(tokens, target, expected):
+    assert frame("en", target, tokens)[0] == [expected]
+
+
+def test_a_group_of_targets_is_checked_by_its_tokens():
+    with pytest.raises(InputError, match="no token for the language de, only fra, spa"):
+        frame("en", "de", ">>fra<< >>spa<<", target_language="roa")
+
+
+def test_a_stray_token_does_not_refuse_the_models_only_target():
+    assert frame("en", "de", ">>gsw<<", target_language="deu")[0] == []
+
+
+def test_nllb_names_each_sides_language():
+    found = frame("ar", "zh", "eng_Latn arb_Latn arb_Arab zho_Hans zho_Hant", before_source=[100])
+    assert found == [["arb_Arab"], [END], [0, "zho_Hans"]]
+
+
+def test_the_first_mbart_ends_the_source_and_starts_the_target_with_a_language():
+    found = frame("ro", "en", "en_XX ro_RO", after_source=[END, 100], before_target=[101])
+    assert found == [[], [END, "ro_RO"], ["en_XX"]]

@@ -1,0 +1,138 @@
+"""Tiny models of the architectures that people use, which translate a toy language word by word."""
+
+import io
+import json
+import random
+
+import sentencepiece
+import torch
+import transformers
+
+WORDS = {
+    "en": ["red", "green", "house", "cat", "sees", "small"],
+    "fr": ["rouge", "vert", "maison", "chat", "voit", "petit"],
+    "de": ["rot", "grün", "haus", "katze", "sieht", "klein"],
+}
+LONG_CODES = {"en": "eng", "fr": "fra", "de": "deu"}
+WIDTH, STEPS = 48, 250
+BART_SIZES = {
+    "d_model": WIDTH,
+    "max_position_embeddings": 64,
+    "dropout": 0.0,
+    "init_std": 0.1,
+    **{
+        f"{side}_{name}": size
+        for side in ("encoder", "decoder")
+        for name, size in (
+            ("layers", 2),
+            ("attention_heads", 2),
+            ("ffn_dim", 70),
+            ("layerdrop", 0.0),
+        )
+    },
+}
+T5_SIZES = {"d_model": WIDTH, "d_kv": 20, "d_ff": 70, "num_layers": 2, "num_heads": 2}
+
+
+def pieces(path, languages):
+    """Train SentencePiece, and return its pieces."""
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([word for code in languages for word in WORDS[code]] + ["a."]),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=100,
+        hard_vocab_limit=False,
+        minloglevel=2,
+    )
+    path.write_bytes(model.getvalue())
+    processor = sentencepiece.SentencePieceProcessor(model_file=str(path))
+    return [processor.id_to_piece(number) for number in range(3, len(processor))]
+
+
+def numbered(path, names):
+    path.write_text(json.dumps({name: k for k, name in enumerate(dict.fromkeys(names))}))
+    return str(path)
+
+
+def marian(folder, source="eng", target="mul", tokens=(">>fra<<", ">>deu<<")):
+    sides = pieces(folder / "source.spm", ["en"]) + pieces(folder / "target.spm", ["fr", "de"])
+    tokenizer = transformers.MarianTokenizer(
+        str(folder / "source.spm"),
+        str(folder / "target.spm"),
+        numbered(folder / "vocab.json", ["</s>", "<unk>", *tokens, *sides, "<pad>"]),
+        source_lang=source,
+        target_lang=target,
+    )
+    config = transformers.MarianConfig(
+        vocab_size=len(tokenizer),
+        pad_token_id=tokenizer.pad_token_id,
+        decoder_start_token_id=tokenizer.pad_token_id,
+        activation_function="swish",
+        scale_embedding=True,
+        **BART_SIZES,
+    )
+    return tokenizer, config
+
+
+def m2m100(folder):
+    own = pieces(folder / "pieces.model", WORDS)
+    numbers = numbered(folder / "vocab.json", ["<s>", "<pad>", "</s>", "<unk>", *own])
+    tokenizer = transformers.M2M100Tokenizer(numbers, str(folder / "pieces.model"))
+    size = max(tokenizer.lang_token_to_id.values()) + 9  # As in the real one, some are unused.
+    return tokenizer, transformers.M2M100Config(vocab_size=size, **BART_SIZES)
+
+
+def nllb(folder):
+    pieces(folder / "sentencepiece.bpe.model", WORDS)
+    codes = [f"{code}_Latn" for code in LONG_CODES.values()]
+    tokenizer = transformers.NllbTokenizer.from_pretrained(folder, extra_special_tokens=codes)
+    config = transformers.M2M100Config(vocab_size=len(tokenizer), **BART_SIZES)
+    return tokenizer, config
+
+
+def framed(tokenizer, source, target, language):
+    """The tokens of a pair, as each model's documentation says to make them."""
+    if isinstance(tokenizer, transformers.MarianTokenizer):
+        source = f">>{LONG_CODES[language]}<< {source}"
+    elif isinstance(tokenizer, transformers.M2M100Tokenizer):
+        tokenizer.src_lang, tokenizer.tgt_lang = "en", language
+    else:
+        tokenizer.src_lang, tokenizer.tgt_lang = "eng_Latn", f"{LONG_CODES[language]}_Latn"
+    return tokenizer(source, text_target=target)
+
+
+def build(kind, folder, steps=0, **options):
+    """Save a model in `folder`, after training it from English to both French and German."""
+    torch.manual_seed(0)
+    tokenizer, config = kind(folder, **options)
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config)
+    optimizer, chance = torch.optim.Adam(model.parameters(), 3e-3), random.Random(0)
+    for _ in range(steps):
+        pairs = []
+        for language in ["fr", "de"] * 8:
+            numbers = chance.choices(range(len(WORDS["en"])), k=2)
+            texts = (" ".join(WORDS[code][k] for k in numbers) for code in ("en", language))
+            pairs.append(framed(tokenizer, *texts, language))
+        inputs, labels = (torch.tensor([p[key] for p in pairs]) for key in ("input_ids", "labels"))
+        optimizer.zero_grad()
+        model(input_ids=inputs, labels=labels).loss.backward()
+        optimizer.step()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return tokenizer
+
+
+def untrained(architecture, **options):
+    """Its biases and gains are random too, so that leaving one out would show."""
+    torch.manual_seed(0)
+    sizes = T5_SIZES if architecture.endswith("t5") else BART_SIZES
+    special = {"pad_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 2}
+    config = transformers.AutoConfig.for_model(
+        architecture, **{"vocab_size": 100} | special | sizes | options
+    )
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+    for name, tensor in model.state_dict().items():
+        if "norm" in name or "bias" in name:
+            tensor += 0.3 * torch.randn_like(tensor)
+    return model
