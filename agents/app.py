@@ -1,18 +1,19 @@
 """The Faust app: its topic, its table and its agents. It is the same on Kafka and embedded.
 
-                          ┌─ request ───▶ translate ─▶ suggestion
-    events topic ─▶ route ┼─ post-edit ─▶ learn ─────▶ outcome
+                          ┌─ request ───▶ translate ─▶ suggestions topic
+    events topic ─▶ route ┼─ post-edit ─▶ learn ─────▶ outcomes topic
     (key: profile)    ▲   ├─ session ───▶ track
-                      │   └─ command ───▶ manage ────▶ answer
+                      │   └─ command ───▶ manage ────▶ answers topic
                       ▼
                profiles table ─▶ changelog topic
 
-The pipeline sends what gathers in `output`: changelog records, then replies, then offsets.
+The pipeline sends what gathers in `output`: changelog records, then replies, and only then the
+offsets, which is why Faust acknowledges nothing.
 """
 
 from collections.abc import AsyncIterator
 
-from faust import StreamT
+from faust import ChannelT, StreamT
 
 from agents.runtime.faust_internals import CallChannel
 from agents.runtime.pipeline import Pipeline
@@ -22,6 +23,7 @@ from agents.state.changes import EventHandled
 from agents.state.input_record import InputRecord
 from agents.state.table import ProfileTable
 from onlinemt import Model
+from streams import topics
 from streams.codec import RefusedError, key_of
 from streams.commands import Answer, Query
 from streams.events import PostEdit, Request, SessionEnd, SessionStart
@@ -29,11 +31,14 @@ from streams.events import PostEdit, Request, SessionEnd, SessionStart
 EVICT_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
 
 
-def declare(pipeline: Pipeline, model: Model, memory_mb: int = MEMORY_MB) -> ProfileTable:
-    """Declare the table and the agents on the pipeline's app, and return the table."""
+def declare(
+    pipeline: Pipeline, model: Model, on_kafka: bool, memory_mb: int = MEMORY_MB
+) -> tuple[ChannelT, ProfileTable]:
+    """Declare the data flow on the pipeline's app. Returns its input and its table."""
     app, output, off_loop = pipeline.app, pipeline.output, pipeline.off_loop
 
-    events = pipeline.events
+    topic = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
+    events = topic if on_kafka else app.channel()
     requests, post_edits, sessions, commands = (CallChannel(app) for _ in range(4))
     channels = {
         Request: requests,
@@ -70,7 +75,7 @@ def declare(pipeline: Pipeline, model: Model, memory_mb: int = MEMORY_MB) -> Pro
         state.begin_step(record)
         for due in sequencer.in_order(state, event):
             await channels.get(type(due), commands).call(due)
-        profiles[record.key] = state
+        profiles[record.key] = state  # Logs the step to the changelog.
         output.replies += state.step.all_replies()
 
     @app.agent(requests, sink=[requests.reply])
@@ -93,4 +98,4 @@ def declare(pipeline: Pipeline, model: Model, memory_mb: int = MEMORY_MB) -> Pro
         async for command in stream:
             yield await off_loop(mutations.execute, profiles[key_of(command)], command)
 
-    return profiles
+    return events, profiles

@@ -8,7 +8,7 @@ from agents.gateway import bodies
 from agents.gateway.client import GatewayClient
 from agents.gateway.rpc import RETRY_SECONDS, UnavailableError
 
-ATTEMPTS = 5  # For one slice. Enough to outlast a worker's restart, or an engine's rate limit.
+ATTEMPTS = 5  # For one slice. A worker that is away for two minutes does not end it.
 PROGRESS_SECONDS = 5  # Between two lines of progress, which may go to a log.
 
 

@@ -1,4 +1,4 @@
-"""Turns what went wrong into a status, and a body in the caller's dialect."""
+"""Turns what went wrong into a status, and a body in the caller's format: ours or MyMemory's."""
 
 import msgspec
 from aiohttp import web

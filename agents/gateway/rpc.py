@@ -13,7 +13,7 @@ from streams.events import Outcome, PostEdit, Rejection, Reply, Request, Suggest
 from streams.transport import Transport
 
 RUN = "serve"  # Keeps real translators' profiles apart from simulated ones on the same cluster.
-RETRY_SECONDS = 2  # What `Retry-After` says: about how long a full queue takes to shrink.
+RETRY_SECONDS = 2  # What `Retry-After` says. A worker answers dozens of calls meanwhile.
 
 T = TypeVar("T")
 

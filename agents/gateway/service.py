@@ -1,4 +1,4 @@
-"""What the gateway does, whichever dialect of HTTP asks for it."""
+"""What the gateway does, for the JSON API and for MyMemory's calls alike."""
 
 from collections.abc import Iterator
 from contextlib import suppress

@@ -33,10 +33,9 @@ Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and pa
 class WorkerConsumer:
     def __init__(self, app: faust.App, model: Model, partitions: int, memory_mb: int) -> None:
         self.app, self.group = app, GroupConsumer(app)
-        events = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
         self.store = ChangelogStore()
-        self.pipeline = Pipeline(app, events, partitions, self.store, self.publish)
-        self.profiles = declare(self.pipeline, model, memory_mb)
+        self.pipeline = Pipeline(app, partitions, self.store, self.publish)
+        _, self.profiles = declare(self.pipeline, model, on_kafka=True, memory_mb=memory_mb)
         self.ready = False
         self._done: dict[int, int] = {}  # Offsets that are yet to be committed.
         self._fetcher: asyncio.Task[None] | None = None

@@ -29,9 +29,9 @@ class EmbeddedClient(BaseClient):
         super().__init__()
         self.app = app = create_app(scratch)
         app.boot_strategy = BootStrategy(app, enable_kafka=False)
-        self.pipeline = Pipeline(app, app.channel(), self.partitions, store, self.publish)
+        self.pipeline = Pipeline(app, self.partitions, store, self.publish)
         self.pipeline.failure.add_done_callback(lambda done: self.fail(done.exception()))  # type: ignore[arg-type]
-        self.table = declare(self.pipeline, model)
+        self.events, self.table = declare(self.pipeline, model, on_kafka=False)
         self.sent = self.handled = store.last_offset() + 1  # As on a topic of one partition.
         self._in_order = asyncio.Lock()
 
@@ -53,7 +53,7 @@ class EmbeddedClient(BaseClient):
         partition, offset, timestamp, key, payload = record
         message = Message(topics.EVENTS, partition, offset, timestamp, 1, None, key, payload, None)
         message.generation_id = self.app.consumer_generation_id
-        await self.pipeline.events.put(self.app.create_event(key, payload, None, message))
+        await self.events.put(self.app.create_event(key, payload, None, message))
 
     async def announce(self, notice: Notice) -> None:
         self.dispatch([notice])

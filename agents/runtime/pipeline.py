@@ -1,6 +1,7 @@
 """What surrounds the agents: batches of input records, and publishing what came of each batch."""
 
 import asyncio
+import logging
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 import faust
-from faust.types import ChannelT, StreamT
+from faust.types import StreamT
 from mode import CrashingSupervisor
 
 from agents.state.changelog import OutputBatch
@@ -17,6 +18,8 @@ from agents.state.input_record import InputRecord
 from agents.state.store import ChangelogStore
 from onlinemt.errors import CatstreamError
 from streams import topics
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -48,12 +51,11 @@ class Pipeline:
     def __init__(
         self,
         app: faust.App,
-        events: ChannelT,
         partitions: int,
         store: ChangelogStore,
         publish: Callable[[OutputBatch], Awaitable[None]],
     ) -> None:
-        self.app, self.events, self.partitions, self.store = app, events, partitions, store
+        self.app, self.partitions, self.store = app, partitions, store
         self.output = OutputBatch()
         self.failure: asyncio.Future[None] = app.loop.create_future()
         self._thread = ThreadPoolExecutor(1, "profiles")
@@ -132,7 +134,8 @@ class Pipeline:
     async def _watch_app(self) -> None:
         await self.app.wait(asyncio.Future())  # Returns if an agent or a part of Faust crashes.
         reason = self.app.crash_reason
-        raise CatstreamError(f"The agents cannot go on: {reason!r}") from reason
+        log.error("The app crashed", exc_info=reason)
+        raise CatstreamError(f"The agents cannot go on: {reason!r}")
 
 
 async def arrivals(stream: StreamT) -> AsyncIterator[tuple[int, deque[InputRecord]]]:

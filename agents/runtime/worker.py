@@ -37,7 +37,9 @@ SETTINGS: dict[str, Any] = {
 }
 
 
-async def work(model: Model, access: Access, memory_mb: int, host: str, port: int | None) -> None:
+async def run_worker(
+    model: Model, access: Access, memory_mb: int, host: str, port: int | None
+) -> None:
     # These log each retry as an error. What matters is raised.
     for name in "aiokafka", "faust", "mode", "agents.runtime.faust_internals", "agents.state.table":
         logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -26,6 +26,8 @@ class EventHandled(Struct, tag="handled"):
 
 
 class CommandApplied(Struct, tag="obeyed"):
+    """A command that was executed. A seed's pairs follow as changes of their own."""
+
     command: Seed | Forget | Delete
 
 

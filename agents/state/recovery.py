@@ -12,7 +12,7 @@ from agents.state.history_only import HistoryOnly
 from agents.state.profile_state import ProfileState, Snapshot
 from agents.state.store import ChangelogStore
 from onlinemt import Mode, Model, Profile, Settings, Suggestion
-from onlinemt.errors import EngineError, InputError
+from onlinemt.errors import CatstreamError, InputError
 from onlinemt.profile_format import StoredHistory, read_history
 from streams.commands import Answer
 from streams.events import Outcome, Reply, Request, SuggestionReply
@@ -20,7 +20,7 @@ from streams.events import Outcome, Reply, Request, SuggestionReply
 log = logging.getLogger(__name__)
 
 # What damaged bytes raise. They must not stop the other profiles.
-UNREADABLE = msgspec.DecodeError, ValueError, LookupError, TypeError
+UNREADABLE = CatstreamError, msgspec.DecodeError, ValueError, LookupError, TypeError
 
 STEPS = msgspec.msgpack.Decoder(StepRecord)
 SNAPSHOTS = msgspec.msgpack.Decoder(Snapshot)
@@ -113,7 +113,7 @@ def reopen(
 ) -> Suggestion:
     """The suggestion that was shown, with its details if translating again gives the same text."""
     if has_details and isinstance(state.stored, Profile):
-        with suppress(EngineError):
+        with suppress(CatstreamError):
             if (again := state.stored.translate(request.source)).text == reply.text:
                 return again
     return Suggestion(request.source, reply.text, reply.match)

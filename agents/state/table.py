@@ -27,7 +27,7 @@ from streams.commands import Answer
 from streams.events import Reply
 from streams.topics import partition_of
 
-SNAPSHOT_STEPS = 200  # Replaying so many takes a fraction of a second.
+SNAPSHOT_STEPS = 200  # The fewest between two snapshots. Replaying them takes under a second.
 EXPIRY_SECONDS = 300  # How often a partition's profiles are all looked at.
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from agents.runtime.worker import work
+from agents.runtime.worker import run_worker
 from agents.state.cache import MEMORY_MB
 from catstream.options import Host, ModelFolder
 from onlinemt import Model
@@ -25,4 +25,4 @@ def worker(
     if kafka in ("embedded", "local"):
         raise InputError(f"--kafka {kafka} has workers of its own. Give a cluster's HOST:PORT.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    asyncio.run(work(Model.load(model), Access.from_environment(kafka), memory, host, port))
+    asyncio.run(run_worker(Model.load(model), Access.from_environment(kafka), memory, host, port))

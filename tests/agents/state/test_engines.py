@@ -107,3 +107,19 @@ def test_a_migration_goes_on_from_where_its_engine_failed(app, new_model, monkey
         patch.setattr(Profile, "translate", time_out)
         assert app.send(app.migration()).cause == "engine"
     assert [answer.next for answer in app.migrate()] == [2, 3, None]
+
+
+def test_a_profile_with_an_older_learner_goes_on_learning_while_it_is_migrated(
+    app, request, monkeypatch
+):
+    monkeypatch.setattr(mutations, "MIGRATE_SECONDS", 0)
+    events = list(session(4))
+    app.play(events[:6])
+    chat = request.getfixturevalue("chat")  # From here on, new profiles get another learner.
+    app.restart()
+    assert app.send(app.migration()).next == 1
+    assert not app.play(events[6:])[0].text.startswith("respuesta")
+    assert [answer.next for answer in app.migrate()] == [2, 3, 4, None]
+    app.restart()
+    assert (len(chat.studied), app.export().segments) == (4, 4)
+    assert app.send(Request(**ABOUT, seq=8, segment=4, source="law")).text.startswith("respuesta")
