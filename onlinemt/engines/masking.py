@@ -4,7 +4,8 @@ Each is replaced by a number that the source lacks, for engines copy numbers wel
 """
 
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ FIRST_MASK = 71
 LOSS = 10.0  # What a candidate's score loses for each mask that it drops or repeats.
 # What an engine may take for the inside of one number, if it stands between two.
 WITHIN_NUMBER = regex.compile(r"\s*|[.,:/\-]")
+DIGITS = regex.compile(r"([0-9]+)")
 SPACED_LETTER = regex.compile(r"[\p{Cased}\d]")
 OPENING_TAG = regex.compile(r".*<[^/<>][^<>]*>|.*\n", regex.DOTALL)
 CLOSING_TAG = regex.compile(r"</|\n")
@@ -49,8 +51,12 @@ def located(text: str) -> Iterator[Span]:
         yield Span(word, start, end)
 
 
+def is_word(kind: str) -> bool:
+    return kind not in SLOTS and any(map(str.isalpha, kind))
+
+
 def has_words(text: str) -> bool:
-    return any(word not in SLOTS and any(map(str.isalpha, word)) for word in tokenize(text).words)
+    return any(map(is_word, tokenize(text).words))
 
 
 class Masked:
@@ -81,17 +87,17 @@ class Masked:
         Tags and code that differ from the source's take the masks that are left, or are dropped.
         """
         text = unicodedata.normalize("NFC", translation).strip()
-        free, masks = _classified(text, self._lacking.__contains__), dict[Span, str]()
-        for mask in sorted(self._hidden, key=lambda m: -len(self._hidden[m].text.replace(" ", ""))):
-            if run := _find(self._hidden[mask].text, text, free):
+        free = {token.start: token for token in _classified(text, self._lacking.__contains__)}
+        matches = {each.text: _claim(each.text, text, free) for each in self._hidden.values()}
+        masks, left = dict[Span, str](), dict(self._hidden)
+        for mask in sorted(left, key=lambda mask: -len(left[mask].text.replace(" ", ""))):
+            if run := next(matches[left[mask].text], None):
                 masks[run] = mask
-                free = [token for token in free if not run.start <= token.start < run.end]
-        left = [mask for mask in self._hidden if mask not in masks.values()]
-        masks |= zip(_runs(text, free), left, strict=False)
-        for token in located(text):
-            if token.kind in HIDDEN and not any(r.start <= token.start < r.end for r in masks):
-                masks[token] = ""
-        return _replaced(text, masks)
+                del left[mask]
+        masks |= zip(_runs(text, free.values()), left, strict=False)
+        masked = {place for run in masks for place in range(run.start, run.end)}
+        foreign = (t for t in located(text) if t.kind in HIDDEN and t.start not in masked)
+        return _replaced(text, masks | dict.fromkeys(foreign, ""))
 
     def restore(self, candidates: list[Candidate]) -> list[Candidate]:
         """Each with everything back exactly once, and best first."""
@@ -100,21 +106,23 @@ class Masked:
         return sorted(map(self._restore, candidates), key=lambda candidate: -candidate.score)
 
     def _restore(self, candidate: Candidate) -> Candidate:
-        pattern = regex.compile(rf"(?<![0-9])({'|'.join(self._hidden)})(?![0-9])")
-        text, faults = candidate.text, 0
-        for mask, hidden in self._hidden.items():
-            found = [each for each in pattern.finditer(text) if each[0] == mask]
-            faults += abs(len(found) - 1)
-            for repeat in reversed(found[1:]):
-                text = f"{text[: repeat.start()].rstrip()} {text[repeat.end() :].lstrip()}"
-            if not found:
-                words = text.split()
-                words.insert(round(hidden.place * len(words)), mask)
-                text = " ".join(words)
-        parts = pattern.split(text.strip())
+        seen: Counter[str] = Counter()
+
+        def once(number: regex.Match[str]) -> str:
+            seen[number[0]] += 1
+            return "" if number[0] in self._hidden and seen[number[0]] > 1 else number[0]
+
+        text = DIGITS.sub(once, candidate.text)
+        if faults := sum(abs(seen[mask] - 1) for mask in self._hidden):
+            words = text.split()
+            for mask in (mask for mask in self._hidden if not seen[mask]):
+                words.insert(round(self._hidden[mask].place * len(words)), mask)
+            text = " ".join(words)
+        parts = DIGITS.split(text.strip())
         ordered = (hidden for hidden in self._hidden.values() if hidden.is_ordered)
         for k in range(1, len(parts), 2):
-            hidden = self._hidden[parts[k]]
+            if not (hidden := self._hidden.get(parts[k])):
+                continue
             hidden = next(ordered) if hidden.is_ordered else hidden
             parts[k] = hidden.text
             if hidden.joins_left:
@@ -132,7 +140,7 @@ def _classified(text: str, lacks: Callable[[str], bool]) -> list[Span]:
     ]
 
 
-def _runs(text: str, tokens: list[Span]) -> list[Span]:
+def _runs(text: str, tokens: Iterable[Span]) -> list[Span]:
     """What must be hidden, with any numbers next to it, which would run together with its mask."""
     runs: list[Span] = []
     for kind, start, end in (token for token in tokens if token.kind in SLOTS):
@@ -143,16 +151,17 @@ def _runs(text: str, tokens: list[Span]) -> list[Span]:
     return [run for run in runs if run.kind in HIDDEN]
 
 
-def _find(wanted: str, text: str, tokens: list[Span]) -> Span | None:
-    """The first run of `tokens` that has something to hide and reads as `wanted`, spaces apart."""
+def _claim(wanted: str, text: str, free: dict[int, Span]) -> Iterator[Span]:
+    """Runs of tokens that read as `wanted` and have something to hide. Each leaves `free`."""
     pattern = r"[^\S\n]*".join(map(regex.escape, regex.findall(r"\S+|\n", wanted)))
     for found in regex.finditer(pattern, text, overlapped=True):
-        own = [each for each in tokens if found.start() <= each.start and each.end <= found.end()]
+        own = [free[place] for place in range(*found.span()) if place in free]
         written = "".join(text[start:end] for _, start, end in own)
         is_whole = "".join(written.split()) == "".join(wanted.split())
         if is_whole and any(token.kind in HIDDEN for token in own):
-            return Span(CODE, *found.span())
-    return None
+            for token in own:
+                del free[token.start]
+            yield Span(CODE, *found.span())
 
 
 def _hidden(source: str, run: Span) -> Hidden:

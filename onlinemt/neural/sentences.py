@@ -1,12 +1,13 @@
 """Cuts a segment into sentences, because a model trained on single sentences drops the others."""
 
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 import regex
 
-from onlinemt.engines.masking import HIDDEN, has_words, located
+from onlinemt.engines.masking import HIDDEN, is_word, located
 from onlinemt.languages import primary
 from onlinemt.text.tokens import TAG, is_markup
 
@@ -25,9 +26,10 @@ def split(text: str, language: str) -> list[str]:
     ['1. Warning! ', '<b>It is lost.</b> ', 'Use os.Path instead.']
     """
     text = unicodedata.normalize("NFC", text).strip()
+    words = [token.start for token in located(text) if is_word(token.kind)]
     sentences, start = [], 0
     for cut in _boundaries(text, language):
-        if has_words(text[start:cut]) and has_words(text[cut:]):
+        if bisect_left(words, start) < bisect_left(words, cut) < len(words):  # Words on both sides.
             sentences.append(text[start:cut])
             start = cut
     return [*sentences, text[start:]]

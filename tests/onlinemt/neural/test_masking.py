@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from onlinemt.engines import Candidate
 from onlinemt.engines.masking import Masked
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 
 WORDS = ["take", "Open", "mg", "file", "5", "71", "0.5", "2024", ",", ".", ":", "/", "-", "(", ")"]
 TAGS = ["<b>", "</b>", "<br/>", "%s", "%d"]
@@ -91,6 +92,12 @@ def test_a_post_edit_that_copies_the_source_is_masked_as_the_source_is(source):
 )
 def test_a_post_edit_takes_the_sources_masks(source, post_edit, expected):
     assert Masked(source, lambda text: text in ("<", "Dvořák")).hide(post_edit) == expected
+
+
+def test_the_longest_segment_may_be_all_tags():
+    source = "<b>a" * (MAX_SEGMENT_CHARACTERS // 4)
+    masked = Masked(source)
+    assert restored(masked, masked.hide(source)) == source
 
 
 def test_a_candidate_that_keeps_its_masks_wins():
