@@ -1,0 +1,164 @@
+"""The usual way to adapt a neural model online: one gradient step on all its weights for each
+post-edit (Peris and Casacuberta 2019). As a script, it compares learning rates.
+
+    python benchmarks/neural_peer.py CORPORA
+
+It searches with catstream's own engine, so sentence splitting, masking, the beam and the 8-bit
+runtime are the same as the learner's. Gradients are computed in bfloat16, and one pass over the
+float32 weights both updates them and rounds them for the next search.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import neural_texts
+import numpy as np
+import torch
+from figures import heading, row
+
+from onlinemt.kernels import Array
+from onlinemt.neural import hub, torch_network
+from onlinemt.neural.engine import HuggingFace
+from onlinemt.neural.int8.layers import Stack
+from onlinemt.neural.int8.quantization import quantized
+from onlinemt.neural.int8.simd import DEPTH, LANES
+from onlinemt.neural.int8.transformer import Int8Network
+from onlinemt.neural.linear import LARGEST, ZERO, Linear
+from onlinemt.neural.mathematics import largest_magnitude, vectorized
+
+LEARNING_RATE = 3e-4  # The best of RATES.
+RATES = 1e-4, 3e-4, 1e-3
+SEGMENTS = 200  # Of each development stream, to compare the rates on.
+# Adam's defaults, but with no momentum, which would spread a post-edit's step over the next ten.
+BETA_2, EPSILON = 0.999, np.float32(1e-8)
+IGNORED = -100  # transformers' label for a token that adds no loss.
+
+
+class GradientPeer:
+    """For T5."""
+
+    def __init__(self, language: str, rate: float = LEARNING_RATE) -> None:
+        torch.set_num_threads(1)
+        torch.set_flush_denormal(True)
+        self._engine = HuggingFace(neural_texts.MODEL, "en", language)
+        self._model = model = torch_network.load(hub.fetch(neural_texts.MODEL, None))
+        self._rate, self._steps = rate, 0
+        self._weights = quantized(model)
+        self._exact = {p: p.detach().numpy().copy() for p in model.parameters()}
+        self._squares = {p: np.zeros_like(exact) for p, exact in self._exact.items()}
+        model.bfloat16()
+        self.tokens = self.predicted = 0  # Of the post-edits, before they were learned.
+
+    def translate(self, source: str) -> str:
+        return self._engine.with_network(Int8Network(self._weights)).translate(source, 1)[0].text
+
+    def learn(self, source: str, post_edit: str) -> None:
+        pairs, vocabulary = self._engine.pairs(source, post_edit), self._engine.vocabulary
+        if not pairs:
+            return
+        sources = _padded([pair.source.tokens for pair in pairs], 0)
+        targets = _padded([pair.target for pair in pairs], IGNORED)
+        inputs = self._model.prepare_decoder_input_ids_from_labels(targets).numpy()
+        targets[targets >= vocabulary.size] = IGNORED  # It must not learn to write <unk>.
+        output = self._model(
+            input_ids=sources,
+            attention_mask=sources != 0,
+            decoder_input_ids=torch.from_numpy(vocabulary.as_inputs(inputs)),
+            labels=targets,
+            use_cache=False,
+        )
+        output.loss.backward()
+        self.tokens += int((targets != IGNORED).sum())
+        self.predicted += int((output.logits.argmax(-1) == targets).sum())
+        self._step()
+
+    def _step(self) -> None:
+        self._steps += 1
+        rate = np.float32(self._rate * (1 - BETA_2**self._steps) ** 0.5)
+        for parameter, exact in self._exact.items():
+            halves = (p.detach().view(torch.uint16).numpy() for p in (parameter, parameter.grad))
+            _adam(*(each.ravel() for each in (exact, self._squares[parameter], *halves)), rate)
+        self._model.zero_grad()
+        encoder, decoder, head = self._weights
+        _round_into(head.panels, encoder.embeddings.scales, 0, self._exact[self._model.shared.weight])
+        head.scales[:] = encoder.embeddings.scales * self._engine.width**-0.5
+        embeddings = encoder.embeddings._replace(panels=head.panels)
+        self._weights = self._weights._replace(
+            encoder=self._refreshed(encoder._replace(embeddings=embeddings), self._model.encoder),
+            decoder=self._refreshed(decoder._replace(embeddings=embeddings), self._model.decoder),
+        )
+
+    def _refreshed(self, stack: Stack, trained: Any) -> Stack:
+        for linear, first, module in _matrices(stack, trained):
+            _round_into(linear.panels, linear.scales, first, self._exact[module.weight])
+        norms = [sublayer.norm for layer in stack.layers for sublayer in layer if sublayer]
+        modules = [sublayer.layer_norm for block in trained.block for sublayer in block.layer]
+        ends = stack.last_norm, trained.final_layer_norm
+        for norm, module in (*zip(norms, modules, strict=True), ends):
+            norm.gain[:] = self._exact[module.weight]
+        reach = stack.distance_bias.shape[1] // 2
+        attention = trained.block[0].layer[0].SelfAttention
+        bias = attention.compute_bias(1, 2 * reach + 1, past_seen_tokens=reach)[0, :, 0]
+        return stack._replace(distance_bias=bias.detach().float().contiguous().numpy())
+
+
+def _matrices(stack: Stack, trained: Any) -> Iterator[tuple[Linear, int, Any]]:
+    """Each of the runtime's matrices, with a row of it and the module that starts there."""
+    for layer, block in zip(stack.layers, trained.block, strict=True):
+        for own, sublayer in zip(layer, block.layer[:-1], strict=False):
+            module = next(sublayer.children())
+            yield own.query, 0, module.q
+            yield own.key_value, 0, module.k
+            yield own.key_value, module.inner_dim, module.v
+            yield own.output, 0, module.o
+        yield layer.feed_forward.inner, 0, block.layer[-1].DenseReluDense.wi
+        yield layer.feed_forward.output, 0, block.layer[-1].DenseReluDense.wo
+
+
+def _padded(rows: list[Any], padding: int) -> torch.Tensor:
+    return torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), True, padding)
+
+
+@vectorized
+def _adam(exact: Array, squares: Array, rounded: Array, gradients: Array, rate: float) -> None:
+    """`rounded` and `gradients` are bfloat16, which is the upper half of a float32."""
+    for i in range(len(exact)):
+        gradient = np.uint32(np.uint32(gradients[i]) << 16).view(np.float32)
+        squares[i] += np.float32(1 - BETA_2) * (gradient * gradient - squares[i])
+        exact[i] -= rate * gradient / (np.sqrt(squares[i]) + EPSILON)
+        rounded[i] = (np.float32(exact[i]).view(np.uint32) + 0x8000) >> 16
+
+
+@vectorized
+def _round_into(panels: Array, scales: Array, first: int, matrix: Array) -> None:
+    """`Linear.of`, in place from row `first` on."""
+    rounded = np.empty(matrix.shape[1], np.uint8)
+    groups = rounded.view(np.uint32)
+    stored = panels.reshape(len(panels), -1, LANES * DEPTH).view(np.uint32)
+    for number in range(len(matrix)):
+        values, place = matrix[number], first + number
+        scales[place] = largest_magnitude(values) / LARGEST
+        inverse = np.float32(1) / scales[place]
+        for i in range(len(values)):
+            rounded[i] = np.int32(np.rint(values[i] * inverse)) + ZERO
+        for i in range(len(groups)):
+            stored[place // LANES, i, place % LANES] = groups[i]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Next-token accuracy by learning rate.")
+    parser.add_argument("corpora", type=Path)
+    streams = neural_texts.development(parser.parse_args().corpora)
+    heading("Stream", "Learning rate", "Next-token accuracy, %")
+    for name in "medical", "legal":
+        for rate in RATES:
+            peer = GradientPeer(streams[name].language, rate)
+            for source, post_edit, _ in streams[name].pairs[:SEGMENTS]:
+                peer.learn(source, post_edit)
+            row(name, f"{rate:g}", 100 * peer.predicted / peer.tokens)
+
+
+if __name__ == "__main__":
+    main()
