@@ -28,6 +28,7 @@ from simulator.experiment.run import Plan
 from simulator.report import plot_blocks
 
 MODES = [mode for mode in Mode if mode is not Mode.STATIC]
+PARTS = Part.PHRASE_FEATURES, Part.LANGUAGE_MODEL, Part.MEMORY, Part.DENSE_UPDATES
 TURN = 100  # Segments.
 Results = dict[str, dict[str, Measures]]  # By stream, and then by mode or by the part left out.
 
@@ -39,7 +40,7 @@ def play(corpora: Path, stream: Stream) -> dict[str, Measures]:
         training = texts.read(corpora, f"europarl-en-{model.target_language}/train")
         oracle = Oracle(training, stream.pairs)
         profiles = {mode: partial(Profile, model, mode, oracle=oracle) for mode in MODES}
-        for part in Part:
+        for part in PARTS:
             profiles[part] = partial(Profile, model, settings=Settings(without=frozenset([part])))
     blocks = Plan().cut(stream.pairs, model)
     return {
@@ -81,7 +82,7 @@ def show_ablation(results: Results) -> None:
     ablated = {name: found for name, found in results.items() if len(found) > 1}
     rows = [
         [part, *(f"{each[part].gain:.2f} / {each[part].bleu:.2f}" for each in ablated.values())]
-        for part in (Mode.FULL, *Part)
+        for part in (Mode.FULL, *PARTS)
     ]
     table(["Gain / BLEU, without", *ablated], rows)
 

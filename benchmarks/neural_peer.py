@@ -18,15 +18,15 @@ import numpy as np
 import torch
 from figures import heading, row
 
-from onlinemt.kernels import Array
+from onlinemt.kernels import Array, allocating
 from onlinemt.neural import hub, torch_network
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.int8.layers import Stack
 from onlinemt.neural.int8.quantization import quantized
-from onlinemt.neural.int8.simd import DEPTH, LANES
+from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS
 from onlinemt.neural.int8.transformer import Int8Network
 from onlinemt.neural.linear import LARGEST, ZERO, Linear
-from onlinemt.neural.mathematics import largest_magnitude, vectorized
+from onlinemt.neural.mathematics import largest_magnitude
 
 LEARNING_RATE = 3e-4  # The best of RATES.
 RATES = 1e-4, 3e-4, 1e-3
@@ -82,7 +82,9 @@ class GradientPeer:
             _adam(*(each.ravel() for each in (exact, self._squares[parameter], *halves)), rate)
         self._model.zero_grad()
         encoder, decoder, head = self._weights
-        _round_into(head.panels, encoder.embeddings.scales, 0, self._exact[self._model.shared.weight])
+        _round_into(
+            head.panels, encoder.embeddings.scales, 0, self._exact[self._model.shared.weight]
+        )
         head.scales[:] = encoder.embeddings.scales * self._engine.width**-0.5
         embeddings = encoder.embeddings._replace(panels=head.panels)
         self._weights = self._weights._replace(
@@ -121,7 +123,7 @@ def _padded(rows: list[Any], padding: int) -> torch.Tensor:
     return torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), True, padding)
 
 
-@vectorized
+@allocating
 def _adam(exact: Array, squares: Array, rounded: Array, gradients: Array, rate: float) -> None:
     """`rounded` and `gradients` are bfloat16, which is the upper half of a float32."""
     for i in range(len(exact)):
@@ -131,12 +133,12 @@ def _adam(exact: Array, squares: Array, rounded: Array, gradients: Array, rate: 
         rounded[i] = (np.float32(exact[i]).view(np.uint32) + 0x8000) >> 16
 
 
-@vectorized
+@allocating
 def _round_into(panels: Array, scales: Array, first: int, matrix: Array) -> None:
     """`Linear.of`, in place from row `first` on."""
     rounded = np.empty(matrix.shape[1], np.uint8)
     groups = rounded.view(np.uint32)
-    stored = panels.reshape(len(panels), -1, LANES * DEPTH).view(np.uint32)
+    stored = panels.reshape(len(panels), -1, TILE_COLUMNS * DEPTH).view(np.uint32)
     for number in range(len(matrix)):
         values, place = matrix[number], first + number
         scales[place] = largest_magnitude(values) / LARGEST
@@ -144,7 +146,7 @@ def _round_into(panels: Array, scales: Array, first: int, matrix: Array) -> None
         for i in range(len(values)):
             rounded[i] = np.int32(np.rint(values[i] * inverse)) + ZERO
         for i in range(len(groups)):
-            stored[place // LANES, i, place % LANES] = groups[i]
+            stored[place // TILE_COLUMNS, i, place % TILE_COLUMNS] = groups[i]
 
 
 def main() -> None:

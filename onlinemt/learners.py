@@ -3,6 +3,7 @@
 from onlinemt.chat.learner import PromptedLearner
 from onlinemt.engines.reranking import RerankingLearner
 from onlinemt.learner import Learner
+from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
 from onlinemt.static import StaticLearner
 
@@ -11,5 +12,6 @@ LEARNERS: list[type[Learner]] = [
     RescoringLearner,
     DecodingLearner,
     PromptedLearner,
+    NeuralLearner,
     RerankingLearner,
 ]

@@ -10,12 +10,17 @@ from onlinemt.scoring.quality import Quality
 
 
 class Part(StrEnum):
-    """What `full` adds to `grow`."""
+    """What `full` learns by. A learner ignores the parts that it does not have."""
 
     PHRASE_FEATURES = "phrase-features"
     LANGUAGE_MODEL = "language-model"
     MEMORY = "memory"
     DENSE_UPDATES = "dense-updates"
+    # The neural learner's own.
+    LINEAR_UPDATES = "linear-updates"
+    KERNEL_UPDATES = "kernel-updates"
+    NEIGHBOURS = "neighbours"
+    TERMS = "terms"
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):

@@ -47,12 +47,12 @@ def repetition_rate(texts: Iterable[str], language: str = "") -> float:
     return 100 * prod(r / max(1, d) for r, d in zip(repeated, distinct, strict=True)) ** (1 / ORDER)
 
 
-def second_occurrences(
-    translations: Iterable[str], references: Iterable[str], language: str = ""
+def recalled_terms(
+    translations: Iterable[str], references: Iterable[str], language: str = "", occurrence: int = 2
 ) -> tuple[int, int]:
     """Term recall as in Simianer et al. (2019), taking words of five letters or more for terms.
 
-    Returns how many were suggested in the second segment whose reference has them, of how many.
+    Returns how many were suggested at that occurrence in the references, and of how many.
     """
     seen: Counter[str] = Counter()
     recalled = total = 0
@@ -61,7 +61,7 @@ def second_occurrences(
             w for w in bleu_words(reference, language) if len(w) >= TERM_LETTERS and w.isalpha()
         }
         seen.update(terms)
-        second = {term for term in terms if seen[term] == 2}
-        recalled += len(second.intersection(bleu_words(translation, language)))
-        total += len(second)
+        wanted = {term for term in terms if seen[term] == occurrence}
+        recalled += len(wanted.intersection(bleu_words(translation, language)))
+        total += len(wanted)
     return recalled, total

@@ -97,7 +97,7 @@ class Measures:
     def term_recall(self, system: str = "suggestion") -> float:
         """In percent, of the rows' `suggestion` or `baseline`."""
         counts = [
-            analysis.second_occurrences(
+            analysis.recalled_terms(
                 (getattr(row, system) for row in block),
                 (row.reference for row in block),
                 self.language,

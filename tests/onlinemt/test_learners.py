@@ -27,6 +27,7 @@ CASES = [
     *(Case("DecodingLearner", "toy_model", mode) for mode in ("weights", "grow", "full")),
     *(Case("RerankingLearner", "engine_model", mode) for mode in ("rerank", "grow", "full")),
     Case("PromptedLearner", "chat_model"),
+    Case("NeuralLearner", "t5_model", file="dossier"),
 ]
 NEEDS_DOWNLOAD = {"t5_model"}
 TAUGHT, LATER = toy.document(0, 16)[:8], toy.document(0, 16)[8:]
@@ -69,6 +70,13 @@ def chat_model(toy_model, tmp_path_factory):
     with scripted_server(obedient(toy_model)) as server:
         folder = tmp_path_factory.mktemp("chat") / "model"
         yield wrap_engine(f"openai:{server.url},model=toy", "en", "es", folder)
+
+
+@pytest.fixture(scope="module")
+def t5_model(tmp_path_factory):
+    pytest.importorskip("transformers", reason="the extra `neural` is absent")
+    folder = tmp_path_factory.mktemp("t5") / "model"
+    return wrap_engine("huggingface:google-t5/t5-small", "en", "fr", folder)
 
 
 @pytest.fixture

@@ -67,4 +67,4 @@ def test_measures_of_a_stream():
     assert analysis.repetition_rate(["a b c d"] * 9) == 100
     assert analysis.repetition_rate(["a b c d e"]) == 0
     references = ["el aeropatín", "un aeropatín verde", "verde", "aeropatín"]
-    assert analysis.second_occurrences(["", "aeropatín", "rojo", ""], references) == (1, 2)
+    assert analysis.recalled_terms(["", "aeropatín", "rojo", ""], references) == (1, 2)

@@ -1,0 +1,1 @@
+"""Learning inside a neural model's beam search. docs/neural.md describes the method."""

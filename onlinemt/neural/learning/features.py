@@ -1,0 +1,48 @@
+"""The features of a candidate for the next token, with their weights in a new profile."""
+
+from typing import NamedTuple
+
+from onlinemt.settings import Part
+
+
+class TokenFeature(NamedTuple):
+    name: str
+    prior: float  # Printed by benchmarks/neural_priors.py, from development text.
+    part: Part | None  # The part of `full` without which the feature is unused.
+
+
+# The gap is how far the model's logit for the candidate is below its best. A feature that is
+# multiplied by it overrules the model in proportion, as interpolating two distributions would.
+FEATURES = (
+    TokenFeature("gap", 0.83, None),
+    TokenFeature("linear score", 0.74, Part.LINEAR_UPDATES),
+    TokenFeature("kernel score", 1.35, Part.KERNEL_UPDATES),
+    TokenFeature("wide kernel score", -0.26, Part.KERNEL_UPDATES),
+    TokenFeature("nearest key", 1.37, Part.NEIGHBOURS),
+    TokenFeature("vote", 0.67, Part.NEIGHBOURS),
+    TokenFeature("recent key", 0.41, Part.NEIGHBOURS),
+    TokenFeature("key of a close match", 0.88, Part.NEIGHBOURS),
+    TokenFeature("gap × nearest key", -0.61, Part.NEIGHBOURS),
+    TokenFeature("gap that was closed before", 1.75, Part.NEIGHBOURS),
+    TokenFeature("n-gram of a close match", 0.9, Part.LANGUAGE_MODEL),
+    TokenFeature("gap × n-gram length", 0.27, Part.LANGUAGE_MODEL),
+    TokenFeature("gap × trigram frequency", 1.04, Part.LANGUAGE_MODEL),
+    TokenFeature("gap × corrected term", 5.0, Part.TERMS),
+)
+COUNT = len(FEATURES)
+(
+    GAP,
+    LINEAR,
+    KERNEL,
+    WIDE_KERNEL,
+    NEAREST,
+    VOTE,
+    RECENT,
+    CLOSE_KEY,
+    GAP_NEAREST,
+    EARLIER_GAP,
+    CLOSE_NGRAM,
+    GAP_LENGTH,
+    GAP_FREQUENCY,
+    GAP_CORRECTED,
+) = range(COUNT)

@@ -1,0 +1,80 @@
+"""Decides how far to trust each feature: a log-linear model that every post-edit retrains.
+
+It makes one Newton step for each post-edit, with the curvature of all recent ones. So it needs no
+learning rate, and the weights find their scale on any model and text.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.kernels import Array
+from onlinemt.learner import LearnerConfig
+from onlinemt.neural.learning import features as f
+from onlinemt.neural.learning.evidence import Evidence
+from onlinemt.neural.learning.updates import NO_TOKEN
+from onlinemt.settings import Part
+
+PRIOR_PRECISION = 30.0
+DECAY = 0.995  # Of the curvature with each post-edit, so that the weights can follow the text.
+LONGEST_CHANGE = 0.2  # Limits what one post-edit can do.
+UPPER = np.triu_indices(f.COUNT)
+
+
+class Choices(NamedTuple):
+    """Positions of post-edits at which the token was among the candidates."""
+
+    logits: Array  # The model's, of each candidate.
+    features: Array
+    chosen: Array  # The token's slot.
+
+    @classmethod
+    def of(cls, evidence: Evidence, logits: Array, target: Array) -> "Choices":
+        rows, chosen = np.nonzero(evidence.tokens == target[:, None])
+        tokens = evidence.tokens[rows]
+        own = np.where(tokens == NO_TOKEN, -np.inf, logits[rows[:, None], tokens])
+        return cls(own, evidence.features[rows], chosen)
+
+    @classmethod
+    def joined(cls, parts: list["Choices"]) -> "Choices":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def probabilities(self, weights: Array) -> Array:
+        scores = self.logits + np.einsum("rcf,f->rc", self.features, weights.astype(np.float32))
+        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return odds / odds.sum(axis=1, keepdims=True)
+
+    def derivatives(self, weights: Array) -> tuple[Array, Array]:
+        """The gradient of the log likelihood, and its Hessian with the sign changed."""
+        probabilities, rows = self.probabilities(weights), np.arange(len(self.chosen))
+        centered = self.features - np.einsum("rc,rcf->rf", probabilities, self.features)[:, None]
+        slope = centered[rows, self.chosen].sum(axis=0, dtype=float)
+        weighted = probabilities[:, :, None] * centered
+        # Unlike BLAS, einsum sums in the same order with any number of threads.
+        return slope, np.einsum("rcf,rcg->fg", weighted, centered).astype(float)
+
+
+class Gate:
+    def __init__(self, config: LearnerConfig) -> None:
+        self.in_use = np.array([not each.part or config.uses(each.part) for each in f.FEATURES])
+        self.weights = np.array([each.prior for each in f.FEATURES]) * self.in_use
+        self._is_learned = self.in_use & config.uses(Part.DENSE_UPDATES)
+        self._is_learned[f.GAP_CORRECTED] = False  # That a correction wins is a rule.
+        self._curvature = np.zeros((f.COUNT, f.COUNT))
+
+    def study(self, choices: Choices) -> bytes:
+        """The change of weights, and the upper triangle of the curvature."""
+        slope, curvature = choices.derivatives(self.weights)
+        precision = self._curvature + curvature + PRIOR_PRECISION * np.eye(f.COUNT)
+        change, learned = np.zeros(f.COUNT), self._is_learned
+        change[learned] = np.linalg.solve(precision[np.ix_(learned, learned)], slope[learned])
+        change /= max(1.0, float(np.linalg.norm(change)) / LONGEST_CHANGE)
+        return np.concatenate([change, curvature[UPPER]]).astype("<f4").tobytes()
+
+    def apply(self, data: memoryview) -> None:
+        if data:
+            change, upper = np.split(np.frombuffer(data, "<f4"), [f.COUNT])
+            curvature = np.zeros_like(self._curvature)
+            curvature[UPPER] = curvature.T[UPPER] = upper
+            self.weights = self.weights + change
+            self._curvature = DECAY * self._curvature + curvature
