@@ -1,6 +1,6 @@
 """What the prompted learner gains on a chat server. Prints the table of docs/engines.md.
 
-    python benchmarks/prompted.py CORPORA openai:URL,model=NAME [--every 25]
+    python benchmarks/prompted.py CORPORA openai:URL,model=NAME [--sample 25] [--longest 100]
 
 Each domain's first 1,000 lines are taught in order. This learner's prompts depend on the post-edits
 alone, so a slow server need translate only a sample, and gives there what a whole run would.
@@ -8,10 +8,12 @@ alone, so a slow server need translate only a sample, and gives there what a who
 
 import argparse
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 import texts
 from figures import heading, machine, row
+from neural_runs import plain
 
 from onlinemt import Model, Profile, Suggestion, wrap_engine
 from onlinemt.corpora import Pair
@@ -20,12 +22,12 @@ from onlinemt.scoring.significance import p_value
 from onlinemt.scoring.totals import ScoreTotals
 
 
-def play(model: Model, pairs: list[Pair], every: int) -> list[tuple[str, str, Pair]]:
+def play(model: Model, pairs: list[Pair], sampled: set[int]) -> list[tuple[str, str, Pair]]:
     """The baseline's translation, the suggestion and the pair, for each segment of the sample."""
     profile, sample = Profile(model), []
-    for number, pair in enumerate(pairs, 1):
+    for number, pair in enumerate(pairs):
         suggestion = Suggestion(pair.source, "")
-        if number % every == 0:
+        if number in sampled:
             suggestion = profile.translate(pair.source)
             sample.append((model.translate(pair.source), suggestion.text, pair))
         profile.learn(suggestion, pair.target)
@@ -36,7 +38,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
     parser.add_argument("engine")
-    parser.add_argument("--every", type=int, default=25, help="translate one segment in so many")
+    parser.add_argument("--sample", type=int, default=texts.BLOCK, help="segments of each domain")
+    parser.add_argument("--longest", type=int, default=20_000, help="characters of their sources")
     asked = parser.parse_args()
     print(machine())
     with TemporaryDirectory() as folder:
@@ -44,8 +47,13 @@ def main() -> None:
     heading("Text", "Segments", "Static BLEU", "Prompted", "Gain", "p", "Left in English")
     for domain in texts.DOMAINS:
         pairs = texts.read(asked.corpora, f"domains-en-fr/{domain}")[: texts.BLOCK]
-        sample = play(model, pairs, asked.every)
-        scores = [score_segment(before, after, pair.target, "fr") for before, after, pair in sample]
+        eligible = [n for n, pair in enumerate(pairs) if len(pair.source) <= asked.longest]
+        sample = play(
+            model, pairs, set(Random(0).sample(eligible, min(asked.sample, len(eligible))))
+        )
+        scores = [
+            score_segment(*map(plain, (*shown, pair.target)), "fr") for *shown, pair in sample
+        ]
         totals, p = ScoreTotals.of(scores), p_value([each.difference for each in scores])
         bleus = totals.baseline.bleu, totals.adaptive.bleu
         copied = (sum(each[side] == each[2].source for each in sample) for side in (0, 1))

@@ -90,7 +90,10 @@ class Learner(Protocol):
         ...
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
-        """Work out what `entry` teaches. A seeded pair comes with no translation."""
+        """Work out what `entry` teaches, given this learner's translation of its source.
+
+        A seeded pair has none. The entry's own suggestion may be another model's.
+        """
         return Update()
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
