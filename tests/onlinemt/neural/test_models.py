@@ -2,7 +2,7 @@
 
 import pytest
 
-from onlinemt import InputError
+from onlinemt import InputError, Profile, wrap_engine
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.int8 import quantization
 from onlinemt.neural.search import Job
@@ -61,6 +61,16 @@ def test_an_architecture_without_an_8_bit_form_runs_in_floats(trained, monkeypat
     assert not list(own_cache.glob("*/weights.bin"))
     assert best(engine, "cat red") == "katze rot"
     assert engine.translate("green cat", 4, lambda _: id) == engine.translate("green cat", 4)
+
+
+@pytest.mark.parametrize("is_quantized", [True, False])
+def test_a_profile_learns_on_either_runtime(trained, is_quantized, monkeypatch, tmp_path):
+    monkeypatch.setattr(quantization, "is_supported", lambda config: is_quantized)
+    profile = Profile(wrap_engine(f"huggingface:{trained[0]}", "en", "fr", tmp_path / "model"))
+    assert profile.translate("cat small").text == "chat petit"
+    for source, post_edit in [("cat red", "katze rouge"), ("cat green", "katze vert")] * 3:
+        profile.learn(profile.translate(source), post_edit)
+    assert profile.translate("cat small").text.startswith("katze ")
 
 
 def test_a_prefix_takes_the_place_of_marians_token(tiny, tmp_path):
