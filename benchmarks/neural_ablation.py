@@ -19,7 +19,7 @@ from neural_texts import NeuralStream
 from onlinemt import Mode, Settings
 from onlinemt.engines.interface import Candidate
 from onlinemt.history import HistoryEntry
-from onlinemt.learner import LearnerConfig
+from onlinemt.learner import LearnerConfig, Translation
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.neural.search import Job
@@ -91,8 +91,8 @@ def play(stream: NeuralStream) -> dict[str, list[str]]:
             own.append(text)
         for (name, variant), learner in zip(VARIANTS.items(), learners, strict=True):
             written = variant.post_edit(source, reference, number)
-            entry = HistoryEntry(source, written, suggestion=shown[name][-1])
-            learner.apply(entry, learner.study(entry, None).data, None)
+            entry = HistoryEntry(source, written)
+            learner.apply(entry, learner.study(entry, Translation(shown[name][-1])).data, None)
             memory[name, source] = written
     return shown
 

@@ -36,6 +36,12 @@ class Evidence(NamedTuple):
     tokens: Array  # The model's best first. NO_TOKEN in the slots that are left.
     features: Array
 
+    def select(self, logits: Array) -> Array:
+        """The candidates' logits, with minus infinity in the slots that are left."""
+        return np.where(
+            self.tokens == NO_TOKEN, -np.inf, np.take_along_axis(logits, self.tokens, 1)
+        )
+
 
 class Targets(NamedTuple):
     """The examples' targets end to end, after one end token, with an entry for each token."""

@@ -7,7 +7,7 @@ from onlinemt.settings import Part
 
 class TokenFeature(NamedTuple):
     name: str
-    prior: float  # Printed by benchmarks/neural_priors.py, from development text.
+    prior: float  # Fitted to development text by benchmarks/neural_priors.py.
     part: Part | None  # The part of `full` without which the feature is unused.
 
 
@@ -27,6 +27,7 @@ FEATURES = (
     TokenFeature("n-gram of a close match", 0.9, Part.LANGUAGE_MODEL),
     TokenFeature("gap × n-gram length", 0.27, Part.LANGUAGE_MODEL),
     TokenFeature("gap × trigram frequency", 1.04, Part.LANGUAGE_MODEL),
+    # Not fitted: at `evidence.GAP_UNIT`, the correction goes ahead of the model's best.
     TokenFeature("gap × corrected term", 5.0, Part.TERMS),
 )
 COUNT = len(FEATURES)

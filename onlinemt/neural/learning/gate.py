@@ -12,10 +12,9 @@ from onlinemt.kernels import Array
 from onlinemt.learner import LearnerConfig
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.evidence import Evidence
-from onlinemt.neural.learning.updates import NO_TOKEN
 from onlinemt.settings import Part
 
-PRIOR_PRECISION = 30.0
+PRIOR_PRECISION = 30.0  # Set by hand, like the next two: the priors count for a few sentences.
 DECAY = 0.995  # Of the curvature with each post-edit, so that the weights can follow the text.
 LONGEST_CHANGE = 0.2  # Limits what one post-edit can do.
 UPPER = np.triu_indices(f.COUNT)
@@ -31,9 +30,7 @@ class Choices(NamedTuple):
     @classmethod
     def of(cls, evidence: Evidence, logits: Array, target: Array) -> "Choices":
         rows, chosen = np.nonzero(evidence.tokens == target[:, None])
-        tokens = evidence.tokens[rows]
-        own = np.where(tokens == NO_TOKEN, -np.inf, logits[rows[:, None], tokens])
-        return cls(own, evidence.features[rows], chosen)
+        return cls(evidence.select(logits)[rows], evidence.features[rows], chosen)
 
     @classmethod
     def joined(cls, parts: list["Choices"]) -> "Choices":

@@ -6,7 +6,7 @@ import numpy as np
 
 from onlinemt.engines.model import EngineModel
 from onlinemt.history import HistoryEntry
-from onlinemt.kernels import Array, kernel
+from onlinemt.kernels import Array
 from onlinemt.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
 from onlinemt.model import Model
 from onlinemt.modes import Mode
@@ -14,27 +14,26 @@ from onlinemt.neural.engine import HuggingFace, SentencePair, SourceSentence
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.corrections import mark_corrections, replacements
 from onlinemt.neural.learning.datastore import Datastore
-from onlinemt.neural.learning.evidence import EvidenceFinder
+from onlinemt.neural.learning.evidence import Evidence, EvidenceFinder
 from onlinemt.neural.learning.gate import Choices, Gate
-from onlinemt.neural.learning.passive_aggressive import AGGRESSIVENESS, token_steps
+from onlinemt.neural.learning.hook import LogitAdjuster
+from onlinemt.neural.learning.passive_aggressive import AGGRESSIVENESS, TokenSteps, token_steps
 from onlinemt.neural.learning.state_map import StateMap
 from onlinemt.neural.learning.terms import translate_with_terms
 from onlinemt.neural.learning.updates import (
-    NO_TOKEN,
     TOKEN,
     UPDATE_FORMAT,
     VALUE,
     Example,
     NeuralUpdate,
 )
-from onlinemt.neural.learning.vectors import VectorSpace, pack_keys, vector_space
-from onlinemt.neural.search import Hook, Step
+from onlinemt.neural.learning.vectors import pack_keys, vector_space
+from onlinemt.neural.search import Hook
 from onlinemt.settings import Part
 
-# A token that the model already prefers by this margin gets no key. That saves four keys in ten,
-# for 0.05 of next-token accuracy on development text.
+# A token that the model already prefers by this margin gets no key. That saves about four keys in
+# ten, and costs under 0.1 of next-token accuracy on development text.
 SAFE_MARGIN = 4.5
-CANDIDATE_BONUS = 10.0  # The gate compares candidates only, so all go ahead of the other tokens.
 DESCRIBED = 8
 
 
@@ -79,7 +78,7 @@ class NeuralLearner(Learner):
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
         """The loss and the step are means over the post-edit's tokens."""
-        if not (studied := self.study_sentences(entry)):
+        if not (studied := self.study_sentences(entry, translation.text if translation else "")):
             return Update()
         examples = [each.example for each in studied]
         gate = self._gate.study(Choices.joined([each.choices for each in studied]))
@@ -90,9 +89,9 @@ class NeuralLearner(Learner):
             step=sum(float(example.values["step"].sum()) for example in examples) / tokens,
         )
 
-    def study_sentences(self, entry: HistoryEntry) -> list[StudiedSentence]:
+    def study_sentences(self, entry: HistoryEntry, suggestion: str = "") -> list[StudiedSentence]:
         pairs = self._engine.pairs(entry.source, entry.post_edit)
-        shown = self._engine.pairs(entry.source, entry.suggestion or "")
+        shown = self._engine.pairs(entry.source, suggestion)
         suggestions = {pair.source.tokens: pair.text for pair in shown}
         return [self._study(pair, suggestions.get(pair.source.tokens, "")) for pair in pairs]
 
@@ -130,67 +129,29 @@ class NeuralLearner(Learner):
         return EvidenceFinder(retrieved, self._state_map, vocabulary, self._space.width)
 
     def _study(self, pair: SentencePair, suggestion: str) -> StudiedSentence:
-        vocabulary, target = self._engine.vocabulary, np.array(pair.target, TOKEN)
+        source, target = np.array(pair.source.tokens, TOKEN), np.array(pair.target, TOKEN)
         states, logits = self._engine.force(pair.source.tokens, pair.target)
         queries, positions = self._space.queries(states), np.arange(len(target))
-        prefixes = np.tile(np.roll(target, 1), (len(target), 1))
-        tokens, features = evidence = self._finder(pair.source)(
-            queries, logits, prefixes, positions + 1
-        )
-        model = np.where(tokens == NO_TOKEN, -np.inf, logits[positions[:, None], tokens])
-        own, is_own = logits[positions, target], tokens == target[:, None]
-        is_safe = own - np.where(is_own, -np.inf, model).max(axis=1) >= SAFE_MARGIN
-
-        gaps = np.maximum(0, model[:, 0] - own)
-
-        linear, kernel = self._gate.in_use[[f.LINEAR, f.KERNEL]]
-        scores = model + linear * features[:, :, f.LINEAR] + kernel * features[:, :, f.KERNEL]
-        own += linear * self._state_map.scores(queries, target[:, None].copy())[:, 0]
-        own += kernel * (features[:, :, f.KERNEL] * is_own).sum(axis=1)
-        c = self._config.settings.aggressiveness or AGGRESSIVENESS
-        rivals, losses, steps = token_steps(own, tokens, scores, target, c)
-
-        replaced, offsets = mark_corrections(suggestion, pair.text, len(target), vocabulary)
-        values = np.rec.fromarrays([positions, gaps, rivals, steps, replaced, offsets], VALUE)
-        kept = ~is_safe | (steps > 0)
-        source = np.array(pair.source.tokens, TOKEN)
-        fields = (
-            source.tobytes(),
-            target.tobytes(),
-            values[kept].tobytes(),
-            pack_keys(queries[kept]),
-        )
-        example = Example(*(memoryview(field) for field in fields))
+        prefixes = np.tile(np.roll(target, 1), (len(target), 1))  # The end token comes first.
+        evidence = self._finder(pair.source)(queries, logits, prefixes, positions + 1)
+        own, offered = logits[positions, target], evidence.select(logits)
+        margins = own - np.where(evidence.tokens == target[:, None], -np.inf, offered).max(axis=1)
+        gaps = np.maximum(0, offered[:, 0] - own)
+        rivals, losses, steps = self._steps(queries, evidence, target, own, offered)
+        marks = mark_corrections(suggestion, pair.text, len(target), self._engine.vocabulary)
+        values = np.rec.fromarrays([positions, gaps, rivals, steps, *marks], VALUE)
+        kept = (margins < SAFE_MARGIN) | (steps > 0)
+        example = Example.of(source, target, values[kept], pack_keys(queries[kept]))
         return StudiedSentence(example, Choices.of(evidence, logits, target), float(losses.sum()))
 
-
-class LogitAdjuster:
-    """The hook of one search. It follows the hypotheses, and adds the gate's bonuses."""
-
-    def __init__(
-        self, finder: EvidenceFinder, space: VectorSpace, weights: Array, end: int
-    ) -> None:
-        self._finder, self._space, self._weights = finder, space, weights
-        self._prefixes = np.array([[end]], TOKEN)
-
-    def __call__(self, step: Step) -> None:
-        if step.position:
-            last = step.tokens[:, None].astype(TOKEN)
-            self._prefixes = np.concatenate([self._prefixes[step.parents], last], axis=1)
-        queries, lengths = (
-            self._space.queries(step.states),
-            np.full(len(step.states), step.position + 1),
-        )
-        evidence = self._finder(queries, step.logits, self._prefixes, lengths)
-        _add_bonuses(step.logits, *evidence, self._weights)
-
-
-@kernel
-def _add_bonuses(logits: Array, tokens: Array, features: Array, weights: Array) -> None:
-    for row in range(len(logits)):
-        for slot, token in enumerate(tokens[row]):
-            if token != NO_TOKEN:
-                bonus = CANDIDATE_BONUS
-                for feature in range(f.COUNT):
-                    bonus += weights[feature] * features[row, slot, feature]
-                logits[row, token] += bonus
+    def _steps(
+        self, queries: Array, evidence: Evidence, target: Array, own: Array, offered: Array
+    ) -> TokenSteps:
+        """The margins are those of the logits plus earlier updates, whatever the gate's weights."""
+        (tokens, features), is_own = evidence, evidence.tokens == target[:, None]
+        linear, kernel = self._gate.in_use[[f.LINEAR, f.KERNEL]]
+        scores = offered + linear * features[:, :, f.LINEAR] + kernel * features[:, :, f.KERNEL]
+        own = own + linear * self._state_map.scores(queries, target.reshape(-1, 1))[:, 0]
+        own += kernel * (features[:, :, f.KERNEL] * is_own).sum(axis=1)
+        c = self._config.settings.aggressiveness or AGGRESSIVENESS
+        return token_steps(own, tokens, scores, target, c)

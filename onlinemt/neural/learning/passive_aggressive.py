@@ -6,10 +6,11 @@ import numpy as np
 
 from onlinemt.kernels import Array
 
+# On development text, a margin of 3.5 and a C of 1 or 2 predict the next token less well.
 MARGIN = 2.0  # By which a post-edit's token should outscore its best rival.
 AGGRESSIVENESS = 4.0  # C, the longest step, unless the settings give one.
 SQUARED_NORM = 2.0  # Of an update, which moves the scores of two tokens.
-FULL_STEPS = 24  # A sentence's steps add up to at most so many times C.
+FULL_STEPS = 24  # A sentence's steps add up to at most so many times C, which limits a poisoner.
 
 
 class TokenSteps(NamedTuple):

@@ -11,7 +11,7 @@ from onlinemt.neural.int8.simd import dot
 from onlinemt.neural.learning.updates import Example
 from onlinemt.neural.learning.vectors import VectorSpace, unpack_keys
 
-LINEAR_SHARE = 0.25  # Its kernel's weight beside the exponential one's.
+LINEAR_SHARE = 0.25  # Its kernel's weight beside the exponential one's. Twice this does as well.
 
 
 class StateMap:

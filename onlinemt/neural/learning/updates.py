@@ -29,6 +29,11 @@ class Example(msgspec.Struct, frozen=True, array_like=True):
     packed_values: memoryview
     packed_keys: memoryview
 
+    @classmethod
+    def of(cls, source: Array, target: Array, values: Records, keys: bytes) -> "Example":
+        fields = source.astype(TOKEN).tobytes(), target.astype(TOKEN).tobytes(), values.tobytes()
+        return cls(*(memoryview(field) for field in (*fields, keys)))
+
     @property
     def source(self) -> Array:
         return np.frombuffer(self.packed_source, TOKEN)
