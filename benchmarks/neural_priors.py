@@ -23,7 +23,7 @@ from onlinemt.neural.learning.gate import Choices
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.neural.learning.updates import NeuralUpdate
 
-SEGMENTS = 500
+SEGMENTS = 400
 NEWTON_STEPS = 12
 RIDGE = 30.0
 

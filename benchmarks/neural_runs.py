@@ -18,9 +18,8 @@ T = TypeVar("T")
 
 class Played(msgspec.Struct):
     suggestions: list[str] = []
+    seconds: list[float] = []  # Of CPU time, to translate and learn each segment.
     baselines: list[str] = []  # These and the rest are a profile's only.
-    translating: float = 0.0  # CPU seconds.
-    learning: float = 0.0
     profile_bytes: int = 0
     stored_bytes: int = 0
 
@@ -60,10 +59,8 @@ def play_profile(stream: NeuralStream) -> Played:
             model.translate(source)
         start = time.process_time()
         suggestion = profile.translate(source)
-        shown = time.process_time()
         profile.learn(suggestion, post_edit)
-        played.learning += time.process_time() - shown
-        played.translating += shown - start
+        played.seconds.append(time.process_time() - start)
         played.suggestions.append(suggestion.text)
         played.baselines.append(model.translate(source))
     played.profile_bytes, played.stored_bytes = profile.nbytes, len(profile.to_bytes())
@@ -78,9 +75,7 @@ def play_peer(stream: NeuralStream) -> Played:
     for source, post_edit, _ in stream.pairs:
         start = time.process_time()
         played.suggestions.append(memory.get(source) or peer.translate(source))
-        shown = time.process_time()
         peer.learn(source, post_edit)
-        played.learning += time.process_time() - shown
-        played.translating += shown - start
+        played.seconds.append(time.process_time() - start)
         memory[source] = post_edit
     return played

@@ -14,19 +14,19 @@ class TokenFeature(NamedTuple):
 # The gap is how far the model's logit for the candidate is below its best. A feature that is
 # multiplied by it overrules the model in proportion, as interpolating two distributions would.
 FEATURES = (
-    TokenFeature("gap", 0.83, None),
-    TokenFeature("linear score", 0.74, Part.LINEAR_UPDATES),
-    TokenFeature("kernel score", 1.35, Part.KERNEL_UPDATES),
-    TokenFeature("wide kernel score", -0.26, Part.KERNEL_UPDATES),
-    TokenFeature("nearest key", 1.37, Part.NEIGHBOURS),
-    TokenFeature("vote", 0.67, Part.NEIGHBOURS),
-    TokenFeature("recent key", 0.41, Part.NEIGHBOURS),
-    TokenFeature("key of a close match", 0.88, Part.NEIGHBOURS),
-    TokenFeature("gap × nearest key", -0.61, Part.NEIGHBOURS),
-    TokenFeature("gap that was closed before", 1.75, Part.NEIGHBOURS),
-    TokenFeature("n-gram of a close match", 0.9, Part.LANGUAGE_MODEL),
-    TokenFeature("gap × n-gram length", 0.27, Part.LANGUAGE_MODEL),
-    TokenFeature("gap × trigram frequency", 1.04, Part.LANGUAGE_MODEL),
+    TokenFeature("gap", 0.59, None),
+    TokenFeature("linear score", 0.47, Part.LINEAR_UPDATES),
+    TokenFeature("kernel score", 0.79, Part.KERNEL_UPDATES),
+    TokenFeature("wide kernel score", -0.13, Part.KERNEL_UPDATES),
+    TokenFeature("nearest key", 1.03, Part.NEIGHBOURS),
+    TokenFeature("vote", 0.71, Part.NEIGHBOURS),
+    TokenFeature("recent key", 0.33, Part.NEIGHBOURS),
+    TokenFeature("key of a close match", 1.12, Part.NEIGHBOURS),
+    TokenFeature("gap × nearest key", 0.13, Part.NEIGHBOURS),
+    TokenFeature("gap that was closed before", 2.87, Part.NEIGHBOURS),
+    TokenFeature("n-gram of a close match", 1.0, Part.LANGUAGE_MODEL),
+    TokenFeature("gap × n-gram length", -0.14, Part.LANGUAGE_MODEL),
+    TokenFeature("gap × trigram frequency", 0.89, Part.LANGUAGE_MODEL),
     # Not fitted: at `evidence.GAP_UNIT`, the correction goes ahead of the model's best.
     TokenFeature("gap × corrected term", 5.0, Part.TERMS),
 )
