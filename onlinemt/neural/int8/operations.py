@@ -10,6 +10,8 @@ from onlinemt.kernels import Array, allocating, kernel
 from onlinemt.neural.int8.simd import dot
 from onlinemt.neural.mathematics import exp, maximum
 
+KEY, VALUE = 0, 1
+
 
 class Visible(NamedTuple):
     """Row `r` attends to `slots[r, :counts[r]]` in a table of keys and values."""
@@ -40,39 +42,40 @@ def attend(queries: Array, table: Array, visible: Visible, distance_bias: Array)
 
     Its middle column is for a distance of 0, and its ends also serve for all greater distances.
     """
-    outputs = np.zeros_like(queries)
-    weights = np.empty((len(distance_bias), visible.slots.shape[1]), np.float32)
-    for row in range(len(queries)):
+    rows, heads = len(queries), len(distance_bias)
+    by_head = queries.reshape(rows, heads, -1)
+    entries = table.reshape(len(table), 2, heads, -1)
+    outputs = np.zeros_like(by_head)
+    weights = np.empty((heads, visible.slots.shape[1]), np.float32)
+    for row in range(rows):
         slots = visible.slots[row, : visible.counts[row]]
-        _weigh(queries[row], table, slots, visible.positions[row], distance_bias, weights)
-        _mix(table, slots, weights, outputs[row])
-    return outputs
+        _weigh(by_head[row], entries, slots, visible.positions[row], distance_bias, weights)
+        _mix(entries, slots, weights, outputs[row])
+    return outputs.reshape(queries.shape)
 
 
 @kernel
 def _weigh(
-    query: Array, table: Array, slots: Array, position: int, distance_bias: Array, weights: Array
+    query: Array, entries: Array, slots: Array, position: int, distance_bias: Array, weights: Array
 ) -> None:
     heads, distances = distance_bias.shape
-    size = len(query) // heads
     for k, slot in enumerate(slots):
+        keys = entries[slot, KEY]
         column = min(max(k - position + distances // 2, 0), distances - 1)
         for head in range(heads):
-            own = slice(head * size, (head + 1) * size)
-            weights[head, k] = dot(query[own], table[slot][own]) + distance_bias[head, column]
+            weights[head, k] = dot(query[head], keys[head]) + distance_bias[head, column]
     for head in range(heads):
         _softmax(weights[head, : len(slots)])
 
 
 @kernel
-def _mix(table: Array, slots: Array, weights: Array, output: Array) -> None:
-    size = len(output) // len(weights)
+def _mix(entries: Array, slots: Array, weights: Array, output: Array) -> None:
     for k, slot in enumerate(slots):
-        for head in range(len(weights)):
-            value, result = table[slot, len(output) + head * size :], output[head * size :]
+        values = entries[slot, VALUE]
+        for head in range(len(output)):
             weight = weights[head, k]
-            for i in range(size):
-                result[i] += weight * value[i]
+            for i in range(output.shape[1]):
+                output[head, i] += weight * values[head, i]
 
 
 @allocating

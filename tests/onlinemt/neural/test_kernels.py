@@ -23,7 +23,7 @@ print(xxhash.xxh3_64_hexdigest(x.tobytes()), log_sum_exp(x.ravel()))
 """
 
 
-@given(st.integers(1, 20), st.integers(1, 70), st.integers(1, 200), st.integers(1, 4))
+@given(st.integers(1, 30), st.integers(1, 70), st.integers(1, 200), st.integers(1, 4))
 def test_the_product_of_whole_numbers_is_exact_at_any_size(rows, inputs, outputs, threads):
     chance = np.random.default_rng(0)
     x, matrix = (chance.integers(-127, 128, (size, inputs)) for size in (rows, outputs))
