@@ -7,7 +7,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
 
-VERSION = 2  # Of a converted folder. It is part of the folder's name, so a new one converts anew.
+VERSION = 3  # Of a converted folder. It is part of the folder's name, so a new one converts anew.
 
 
 def converted(name: str, revision: str | None) -> Path:

@@ -15,15 +15,31 @@ from onlinemt.neural.int8.quantization import output_scale
 from onlinemt.neural.int8.transformer import SOURCES_CACHED
 from onlinemt.neural.network import Output, Tokens
 
+LARGEST_BIAS_JUMP = 10.0  # Between sound buckets of far distances, t5-small's is about 1.
+
 
 def load(folder: Path) -> Any:
     """Never a pickle, and never the model's own code."""
     try:
-        return transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
             folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
         )
     except SafetensorError as error:
         raise InputError(f"Cannot load the weights in {folder}: {error}") from None
+    _mend_farthest_bucket(model)
+    return model
+
+
+@torch.no_grad()
+def _mend_farthest_bucket(model: Any) -> None:
+    """t5-small's decoder has biases of up to 48 for distances from 113 on, and about -3 below.
+
+    It then ends every translation at its 113th token. The neighbouring bucket's biases cure that.
+    """
+    for name, biases in model.get_decoder().named_parameters():
+        is_table = "relative_attention_bias" in name
+        if is_table and (biases[-1] - biases[-2]).abs().max() > LARGEST_BIAS_JUMP:
+            biases[-1] = biases[-2]
 
 
 class TorchNetwork:

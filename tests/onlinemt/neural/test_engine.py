@@ -8,6 +8,7 @@ import pytest
 
 from onlinemt import InputError, Profile, wrap_engine
 from onlinemt.neural.engine import HuggingFace
+from onlinemt.neural.search import Job
 
 pytestmark = [
     pytest.mark.integration,
@@ -117,3 +118,19 @@ def test_a_converted_model_starts_without_pytorch(model):
 def test_a_bad_argument_is_refused_with_the_usage(settings):
     with pytest.raises(InputError, match="Write the engine as huggingface:MODEL"):
         HuggingFace(NAME + settings, "en", "fr")
+
+
+def test_a_translation_goes_on_past_its_113th_token(model):
+    source = (
+        "The authorities of each Member State shall send to the Commission, before the end of "
+        "every year, a report on the inspections which they have carried out in ports, airports "
+        "and warehouses, on the samples which their laboratories have examined, on the penalties "
+        "which their courts have imposed on importers and carriers, on the complaints which they "
+        "have received from consumers and their associations, and on the measures which they "
+        "intend to take in order to protect the health of animals and the quality of drinking "
+        "water in Portugal."
+    )
+    (sentence,) = model.engine.sentences(source)
+    ((best, *_),) = model.engine.search([Job(sentence.tokens)])
+    assert model.engine.vocabulary.decode(best.tokens).endswith("Portugal.")
+    assert len(best.tokens) > 120
