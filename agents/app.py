@@ -17,7 +17,7 @@ from faust import ChannelT, StreamT
 
 from agents.runtime.faust_internals import CallChannel
 from agents.runtime.pipeline import Pipeline
-from agents.state import handlers, mutations, queries, sequencer
+from agents.state import batching, handlers, mutations, queries, sequencer
 from agents.state.cache import MEMORY_MB
 from agents.state.changes import EventHandled
 from agents.state.input_record import InputRecord
@@ -53,13 +53,18 @@ def declare(
 
     @app.agent(events)
     async def route(stream: StreamT) -> None:
-        """Process one record at a time, which keeps each profile's order."""
-        async for record in pipeline.read(stream):
-            try:
-                await process(record)
-            except RefusedError as refusal:
-                output.replies.append(record.reject(refusal))
-            profiles.expire(record)
+        """Process one record at a time, in each profile's order."""
+        async for records in pipeline.read(stream, model.events_in_batch):
+            for of_different_profiles in batching.rounds(records):
+                if len(of_different_profiles) > 1:
+                    await off_loop(batching.prepare, profiles, of_different_profiles)
+                for record in of_different_profiles:
+                    try:
+                        await process(record)
+                    except RefusedError as refusal:
+                        output.replies.append(record.reject(refusal))
+            for record in records:
+                profiles.expire(record)
 
     async def process(record: InputRecord) -> None:
         event = record.decode(pipeline.partitions)

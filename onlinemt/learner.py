@@ -1,7 +1,7 @@
 """The part of a profile that depends on the model: what a learner is given, and what it must do."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import msgspec
 
@@ -88,6 +88,14 @@ class Learner(Protocol):
     def translate(self, source: str, context: Context) -> Translation:
         """With nothing learned, this is the baseline's translation."""
         ...
+
+    @staticmethod
+    def prepare(requests: Sequence[tuple[Any, str]]) -> None:
+        """Work ahead, in one batch, for several learners of this class and a source for each.
+
+        `translate` must give the same with or without it.
+        """
+        return
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
         """Work out what `entry` teaches, given this learner's translation of its source.

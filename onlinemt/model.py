@@ -46,6 +46,11 @@ class Model(ABC):
         """Whether translating runs compiled code of ours, which `warm_up` should load."""
         return True
 
+    @property
+    def events_in_batch(self) -> int:
+        """How many waiting events the agents should look through for requests to search at once."""
+        return 1
+
     def translate(self, source: str) -> str:
         """The baseline's translation."""
         return self._translate(source)

@@ -1,6 +1,7 @@
 """All that has been learned on top of a model."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from onlinemt import profile_format
@@ -82,8 +83,8 @@ class Profile:
         """Changes nothing in the profile."""
         sentence = self.model.tokenize(source)
         matches = self._memory.look_up(source, sentence)
-        if matches.exact is not None and self._config.uses(Part.MEMORY):
-            return Suggestion(source, matches.exact, matches.best)
+        if (remembered := self._remembered(source)) is not None:
+            return Suggestion(source, remembered, matches.best)
         context = Context(matches, self._glossary.look_up(sentence), self._history)
         text, details = self._learner.translate(source, context)
         return Suggestion(source, text, matches.best, details, self._learner.update_format)
@@ -169,6 +170,9 @@ class Profile:
             profile.apply(lesson)
         return profile
 
+    def _remembered(self, source: str) -> str | None:
+        return self._memory.exact(source) if self._config.uses(Part.MEMORY) else None
+
     def _readable(self, lesson: Lesson) -> Lesson:
         """`lesson`, or the same entry with an update that the learner reads.
 
@@ -192,3 +196,14 @@ class Profile:
 
     def _all_lessons(self) -> list[Lesson]:
         return list(map(self._lesson_at, range(len(self._updates))))
+
+
+def prepare_together(requests: Iterable[tuple[Profile, str]]) -> None:
+    """Let profiles of one model share the work for a source that each is about to translate."""
+    batches: defaultdict[type[Learner], list[tuple[Learner, str]]] = defaultdict(list)
+    for profile, source in requests:
+        check_length(source)
+        if profile._remembered(source) is None:
+            batches[type(profile._learner)].append((profile._learner, source))
+    for learner, batch in batches.items():
+        learner.prepare(batch)

@@ -67,16 +67,17 @@ class Pipeline:
         await self.app.start()
         self._tasks.append(self.spawn(self._watch_app()))
 
-    async def read(self, stream: StreamT) -> AsyncIterator[InputRecord]:
-        """The stream's records. Asking for the next one says that the last is fully processed."""
+    async def read(self, stream: StreamT, size: int) -> AsyncIterator[list[InputRecord]]:
+        """Up to `size` records at a time. Asking for more says that those are fully processed."""
         async for generation, waiting in arrivals(stream):
             while waiting and self._is_current(generation):
                 async with self._in_batch:
                     # Half of the records stay, so that there is work while the replies travel.
                     deadline, leave = monotonic() + BATCH_SECONDS, len(waiting) // 2
                     while len(waiting) > leave and monotonic() < deadline:
-                        yield (record := waiting.popleft())
-                        self.output.offsets[record.partition] = record.offset + 1
+                        records = [waiting.popleft() for _ in range(min(size, len(waiting)))]
+                        yield records
+                        self.output.offsets |= {r.partition: r.offset + 1 for r in records}
                     await self.off_loop(self.store.commit)
                     await self._unpublished.put(self.output.take())
 

@@ -33,6 +33,10 @@ class EngineModel(Model):
     def uses_kernels(self) -> bool:
         return getattr(self.engine, "uses_kernels", False)
 
+    @property
+    def events_in_batch(self) -> int:
+        return getattr(self.engine, "events_in_batch", 1)
+
     def translate_afresh(self, source: str) -> str:
         return self.candidates(source)[0].text if self.tokenize(source).words else ""
 

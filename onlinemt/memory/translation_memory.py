@@ -20,7 +20,6 @@ LETTERS = 0xD800  # Each word is compared as one of this many letters.
 class Matches(NamedTuple):
     similarity: Array  # Of each remembered source, from 0 to 1.
     best: int  # In percent. Only the very same text has 100.
-    exact: str | None  # The translation of that text.
 
     @property
     def close(self) -> int | None:
@@ -75,9 +74,14 @@ class TranslationMemory:
 
     def look_up(self, text: str, source: Sentence) -> Matches:
         similarity = self._similarity(_letters(source))
-        if versions := self._versions.get(text):
-            return Matches(similarity, 100, _majority(versions))
-        return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))), None)
+        if self._versions.get(text):
+            return Matches(similarity, 100)
+        return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))))
+
+    def exact(self, text: str) -> str | None:
+        """The translation of the very same source."""
+        versions = self._versions.get(text)
+        return _majority(versions) if versions else None
 
     def _similarity(self, letters: list[int]) -> Array:
         is_wanted, places = np.zeros(LETTERS, np.uint8), np.empty(len(self._spellings), np.int64)

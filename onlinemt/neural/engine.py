@@ -1,7 +1,7 @@
 """The engine `huggingface:MODEL`: an encoder-decoder model whose search a learner can steer."""
 
 from collections import OrderedDict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from importlib.util import find_spec
 from pathlib import Path
@@ -54,6 +54,7 @@ Hooks = Callable[[SourceSentence], Hook | None]
 
 class HuggingFace:
     uses_kernels = True
+    events_in_batch = 2 * SENTENCES_IN_BATCH  # Half of a translator's events are requests.
 
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         settings = EngineSettings.parse(argument)
@@ -78,16 +79,35 @@ class HuggingFace:
 
     def translate(self, source: str, size: int, hooks: Hooks | None = None) -> list[Candidate]:
         """Scored translations, best first. `hooks` gives the hook for each sentence's search."""
-        parts = self._parts(source)
-        read = [self._read(part) for part in parts]
-        jobs = [Job(s.tokens, hooks(s) if hooks else None) for s in read if s.masked.has_words]
+        return self.translate_together([(source, hooks)], size)[0]
+
+    def translate_together(
+        self, requests: Sequence[tuple[str, Hooks | None]], size: int
+    ) -> list[list[Candidate]]:
+        """`translate` for several sources, which then share each reading of the weights."""
+        segments = [[(part, self._read(part)) for part in self._parts(s)] for s, _ in requests]
+        jobs = [
+            Job(sentence.tokens, hooks(sentence) if hooks else None)
+            for segment, (_, hooks) in zip(segments, requests, strict=True)
+            for _, sentence in segment
+            if sentence.masked.has_words
+        ]
         found = (
             hypotheses
             for first in range(0, len(jobs), SENTENCES_IN_BATCH)
             for hypotheses in self._with_baselines(jobs[first : first + SENTENCES_IN_BATCH])
         )
+        return [self._joined(segment, found, size) for segment in segments]
+
+    def _joined(
+        self,
+        segment: list[tuple[str, SourceSentence]],
+        found: Iterator[list[Hypothesis]],
+        size: int,
+    ) -> list[Candidate]:
+        """A segment's best translations, from the next of `found` for each sentence with words."""
         whole, gap = [Candidate("", 0.0)], ""
-        for part, sentence in zip(parts, read, strict=True):
+        for part, sentence in segment:
             own = [Candidate(part.strip(), 0.0)]
             if sentence.masked.has_words:
                 own = sentence.masked.restore(self._candidates(next(found)))

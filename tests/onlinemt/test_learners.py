@@ -6,6 +6,7 @@ import pytest
 
 from onlinemt import Profile, Settings, wrap_engine
 from onlinemt.learners import LEARNERS
+from onlinemt.profile import prepare_together
 from tests import toy
 from tests.chat_servers import obedient, scripted_server
 
@@ -144,6 +145,18 @@ def test_a_profile_rebuilt_from_its_history_is_the_same(profile):
     for entry in profile.history:
         rebuilt.apply(rebuilt.restudy(entry))
     assert (rebuilt.to_bytes(), probe(rebuilt)) == (profile.to_bytes(), probe(profile))
+
+
+@every_learner
+def test_preparing_with_other_profiles_changes_no_suggestion(profile):
+    play(profile, TAUGHT[:3])
+    (source, post_edit), (other, _) = LATER[:2]
+    alone = Profile.from_bytes(profile.model, profile.to_bytes())
+    prepare_together([(emptied(profile), other), (profile, source), (emptied(profile), source)])
+    assert profile.translate(source) == alone.translate(source)
+    for each in profile, alone:
+        each.apply(each.study_pair(f"{source} Yes.", f"{post_edit} Sí."))
+    assert profile.translate(source) == alone.translate(source)
 
 
 @every_learner

@@ -1,9 +1,11 @@
 """The learner of mode `full` on a Hugging Face model, which adjusts each step of the search."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 import numpy as np
 
+from onlinemt.engines.interface import Candidate
 from onlinemt.engines.model import EngineModel
 from onlinemt.history import HistoryEntry
 from onlinemt.kernels import Array
@@ -53,6 +55,7 @@ class NeuralLearner(Learner):
         self._datastore, self._state_map = Datastore(), StateMap(self._space)
         self._gate = Gate(config)
         self._starts = [0]  # Where each entry's examples start in the datastore.
+        self._prepared: dict[str, list[Candidate]] = {}  # Valid until the next update.
 
     @staticmethod
     def suits(model: Model, mode: Mode) -> bool:
@@ -63,11 +66,20 @@ class NeuralLearner(Learner):
         return self._datastore.nbytes + self._state_map.nbytes
 
     def translate(self, source: str, context: Context) -> Translation:
-        engine, terms = self._engine, context.terms if self._config.uses(Part.TERMS) else []
-        text = translate_with_terms(
-            source, terms, lambda s: engine.translate(s, engine.beam, self.hook)
-        )
-        return Translation(text.strip())
+        terms = context.terms if self._config.uses(Part.TERMS) else []
+        return Translation(translate_with_terms(source, terms, self._search).strip())
+
+    @staticmethod
+    def prepare(requests: Sequence[tuple["NeuralLearner", str]]) -> None:
+        engine = requests[0][0]._engine
+        hooked = [(source, learner.hook) for learner, source in requests]
+        found = engine.translate_together(hooked, engine.beam)
+        for (learner, source), candidates in zip(requests, found, strict=True):
+            learner._prepared = {source: candidates}
+
+    def _search(self, source: str) -> list[Candidate]:
+        engine = self._engine
+        return self._prepared.get(source) or engine.translate(source, engine.beam, self.hook)
 
     def hook(self, sentence: SourceSentence) -> Hook | None:
         """What steers the search for one sentence."""
@@ -96,7 +108,7 @@ class NeuralLearner(Learner):
         return [self._study(pair, suggestions.get(pair.source.tokens, "")) for pair in pairs]
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
-        update = NeuralUpdate.from_bytes(data)
+        update, self._prepared = NeuralUpdate.from_bytes(data), {}
         if replaces is not None:
             for number in range(self._starts[replaces], self._starts[replaces + 1]):
                 self._datastore.retire(number)

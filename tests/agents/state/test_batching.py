@@ -1,0 +1,48 @@
+import asyncio
+
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from agents.runtime.embedded import embedded
+from agents.state.batching import rounds
+from agents.state.input_record import InputRecord
+from onlinemt.phrase_based.learning.learner import DecodingLearner
+from streams.events import Rejection
+from tests.agents.harness import gist, session
+
+
+@given(st.lists(st.sampled_from([b"a", b"b", b"c"])))
+def test_rounds_keep_each_profiles_order(keys):
+    records = [InputRecord(0, offset, 0, key, b"") for offset, key in enumerate(keys)]
+    found = rounds(records)
+    assert all(len({record.key for record in each}) == len(each) for each in found)
+    reordered = [record for each in found for record in each]
+    assert sorted(reordered, key=lambda r: r.key) == sorted(records, key=lambda r: r.key)
+
+
+def test_waiting_requests_are_prepared_together_and_get_the_same_replies(toy_model, monkeypatch):
+    sessions = [[replace(e, profile=f"p{n}") for e in session(4, document=n)] for n in range(4)]
+    events = [e for start in range(0, 8, 2) for each in sessions for e in each[start : start + 2]]
+    overlong = replace(events[0], profile="p0", translator="bo", source="x" * 20_001)
+
+    async def play():
+        async with embedded(toy_model, None) as agents:
+            for event in *events, overlong:
+                await agents.send(event)
+            incoming = agents.replies()
+            *replies, last = [await anext(incoming) for _ in range(len(events) + 1)]
+            assert isinstance(last, Rejection)
+            assert await agents.lag() == 0
+        return [gist([r for r in replies if r.profile == f"p{n}"]) for n in range(4)]
+
+    one_by_one, sizes = asyncio.run(play()), []
+
+    def prepare(requests):
+        sizes.append(len(requests))
+        raise RuntimeError("Preparing may fail, and that must cost nothing.")
+
+    monkeypatch.setattr(type(toy_model), "events_in_batch", 8)
+    monkeypatch.setattr(DecodingLearner, "prepare", staticmethod(prepare))
+    assert asyncio.run(play()) == one_by_one
+    assert max(sizes) == 4
