@@ -1,9 +1,9 @@
-"""The neural engine's speed, and its profiles' size.
+"""The neural engine's speed, against CTranslate2 and another checkout.
 
     pip install '.[neural,benchmarks]'
     python benchmarks/neural_speed.py ../shared/corpora OTHER_CHECKOUT
 
-Takes about seven minutes on two idle cores. Each time is compared with one from the same run.
+Takes about four minutes on two idle cores. Each time is compared with one from the same run.
 """
 
 import argparse
@@ -13,9 +13,7 @@ import subprocess
 import sys
 import tomllib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -29,38 +27,21 @@ from figures import heading, machine, row
 from onlinemt import Model, Profile, Suggestion, warm_up, wrap_engine
 from onlinemt.corpora import Pair
 from onlinemt.neural.engine import HuggingFace
-from onlinemt.neural.search import Job
 
 HERE = Path(__file__).parents[1]
 NAME = "google-t5/t5-small"
 ENGINE = f"huggingface:{NAME}"
-SMALL, LARGE = 1_000, 10_000  # Segments in the two profiles.
-TIMED = 50  # Segments.
+LEARNED, TIMED = 1_000, 50  # Segments.
 TRANSLATORS, SEGMENTS_EACH = 16, 6
 WARM_UP = Pair("The Commission shall adopt it.", "La Commission l'adopte.", "")
-BATCHES = (1, 4, 16)
 
 
-def learn(folder: Path, pairs: Sequence[Pair]) -> bytes:
+def taught(model: Model, pairs: Sequence[Pair]) -> Profile:
     """Searching would take most of the time, so each post-edit stands in for its suggestion."""
-    profile = Profile(Model.load(folder))
+    profile = Profile(model)
     for source, target, _ in pairs:
         profile.learn(Suggestion(source, target), target)
-    return profile.to_bytes()
-
-
-def profiles(folder: Path, pairs: Sequence[Pair], small: int) -> list[Profile]:
-    """Of the first pairs and of all, each with a model of its own so that they share no cache."""
-    halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        stored = list(pool.map(learn, [folder] * 2, halves))
-    model = Model.load(folder)
-    lessons = [lesson for data in stored for lesson in Profile.from_bytes(model, data).lessons]
-    found = [Profile(Model.load(folder)) for _ in range(2)]
-    for profile, own in zip(found, (lessons[:small], lessons), strict=True):
-        for lesson in own:
-            profile.apply(lesson)
-    return found
+    return profile
 
 
 def static_peer(engine: HuggingFace, scratch: Path) -> Callable[[str], object]:
@@ -84,54 +65,22 @@ def timed(work: Callable[[], object]) -> float:
     return 1000 * (perf_counter() - start)
 
 
-def play(profile: Profile, pair: Pair) -> tuple[float, float]:
-    """Milliseconds for the suggestion, and for it with the baseline and learning."""
-    start = perf_counter()
-    suggestion = profile.translate(pair.source)
-    suggested = perf_counter()
-    profile.model.translate(pair.source)
-    profile.learn(suggestion, pair.target)
-    return 1000 * (suggested - start), 1000 * (perf_counter() - start)
-
-
-def report_sizes(small: Profile, large: Profile) -> None:
-    heading("Segments in the profile", "Stored, MB", "In memory, MB")
-    for profile in small, large:
-        row(f"{profile.segments:,}", len(profile.to_bytes()) / 1e6, profile.nbytes / 1e6)
-
-
-def report_times(small: Profile, large: Profile, pairs: Sequence[Pair], scratch: Path) -> None:
+def report_times(profile: Profile, pairs: Sequence[Pair], scratch: Path) -> None:
     """All take turns on each segment, so that a change in the machine's speed affects each."""
-    engine, sizes = HuggingFace(NAME, "en", "fr"), [f"{p.segments:,}" for p in (small, large)]
-    peer = static_peer(engine, scratch)
+    engine = HuggingFace(NAME, "en", "fr")  # Not the profile's, so that they share no cache.
+    systems = {
+        "CTranslate2, static": static_peer(engine, scratch),
+        "This engine, static": partial(engine.translate, size=1),
+        f"A suggestion and its baseline, after {profile.segments:,} segments": profile.translate,
+    }
     times = [
-        (
-            timed(partial(peer, pair.source)),
-            timed(partial(engine.translate, pair.source, 1)),
-            *play(small, pair),
-            *play(large, pair),
-        )
+        [timed(partial(translate, pair.source)) for translate in systems.values()]
         for pair in [WARM_UP, *pairs]
     ]
-    means = map(mean, zip(*times[1:], strict=True))
-    theirs, static, small_suggestion, small_segment, large_suggestion, large_segment = means
-    heading(f"A translation at beam {engine.beam}", "ms", "Ratio to CTranslate2")
-    row("CTranslate2, static", theirs, 1.0)
-    row("This engine, static", static, static / theirs)
-    for size, own in zip(sizes, (small_suggestion, large_suggestion), strict=True):
-        row(f"A suggestion after {size} segments", own, own / theirs)
-    heading("A segment: suggestion, baseline and learning", "ms", "Ratio")
-    for size, own in zip(sizes, (small_segment, large_segment), strict=True):
-        row(f"After {size} segments", own, own / small_segment)
-
-
-def report_batches(pairs: Sequence[Pair]) -> None:
-    heading("Sentences in one static search", "ms per sentence")
-    for size in BATCHES:
-        engine = HuggingFace(NAME, "en", "fr")
-        jobs = [Job(each.tokens) for pair in pairs for each in engine.sentences(pair.source)]
-        batches = (jobs[first : first + size] for first in range(0, len(jobs), size))
-        row(size, sum(timed(partial(engine.search, batch)) for batch in batches) / len(jobs))
+    means = list(map(mean, zip(*times[1:], strict=True)))
+    heading(f"A translation at beam {engine.beam}", "ms", "Ratio")
+    for name, own in zip(systems, means, strict=True):
+        row(name, own, own / means[0])
 
 
 def throughput(checkout: Path, corpus: Path, segments: int) -> float:
@@ -170,26 +119,19 @@ def main() -> None:
     parser.add_argument("other", type=Path, help="the checkout to compare throughput with")
     parser.add_argument("--scale", type=float, default=1.0, help="of every count, for a trial")
     arguments = parser.parse_args()
-    counts = SMALL, LARGE, TIMED, SEGMENTS_EACH
-    small, large, timed_count, each = (max(1, round(arguments.scale * n)) for n in counts)
+    counts = LEARNED, TIMED, SEGMENTS_EACH
+    learned, timed_count, each = (max(1, round(arguments.scale * n)) for n in counts)
 
-    # Legal text has the longest segments, so it gives the largest profile.
-    legal, *others = (texts.read(arguments.corpora, f"domains-en-fr/{d}") for d in texts.DOMAINS)
-    first, later = legal[:small], texts.shuffled(legal[SMALL:])
+    legal = texts.read(arguments.corpora, "domains-en-fr/legal")
+    first, later = legal[:learned], texts.shuffled(legal[LEARNED:])
     seen = {pair.source for pair in first}
     unseen = list({p.source: p for p in later if p.source not in seen}.values())[:timed_count]
-    held_out = {pair.source for pair in unseen}
-    rest = [pair for part in (later, *others) for pair in part if pair.source not in held_out]
-    rest += texts.read(arguments.corpora, "europarl-en-fr/dev")
 
     print(machine())
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch, "model")
-        warm_up(wrap_engine(ENGINE, "en", "fr", folder))
-        both = profiles(folder, first + texts.shuffled(rest[: large - small]), small)
-        report_sizes(*both)
-        report_times(*both, unseen, Path(scratch))
-    report_batches(unseen[: 2 * max(BATCHES)])
+        model = wrap_engine(ENGINE, "en", "fr", Path(scratch, "model"))
+        warm_up(model)
+        report_times(taught(model, first), unseen, Path(scratch))
     report_throughput(arguments.other, arguments.corpora / "domains-en-fr" / "medical", each)
 
 
