@@ -13,8 +13,10 @@ from streaming_cluster import Measurement, bench, no_think_time
 from onlinemt.corpora import Pair
 
 HERE = Path(__file__).parents[1]
-ROUNDS = 6  # Even, so that each checkout goes first equally often.
-ROUND_SECONDS = 12
+# Many short rounds, since a shared machine changes its speed within a long one. Their number is
+# even, so that each checkout goes first equally often.
+ROUNDS = 24
+ROUND_SECONDS = 3
 WARM_UP_SECONDS = 8
 
 
