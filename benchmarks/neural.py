@@ -1,6 +1,6 @@
 """What the neural learner gains on the test streams, beside a gradient step for each post-edit.
 
-    python benchmarks/neural.py CORPORA RESULTS [--only gains|costs]
+    python benchmarks/neural.py CORPORA RESULTS [--only gains|costs] [--peer-segments N]
 
 Prints the tables of docs/neural.md. RESULTS keeps each run as it ends; empty it to start afresh.
 """
@@ -9,6 +9,7 @@ import argparse
 import time
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import neural_texts
@@ -23,7 +24,7 @@ from onlinemt.scoring.analysis import recalled_terms
 from onlinemt.scoring.significance import p_value
 
 SIZES = 1_000, 10_000  # Of the profiles whose times are compared.
-TIMED = 100  # Segments.
+TIMED = 60  # Segments.
 
 
 class Outcome(NamedTuple):
@@ -31,46 +32,48 @@ class Outcome(NamedTuple):
     full: Played
     peer: Played | None
 
-    def bleu(self, translations: list[str]) -> float:
-        return bleu(translations, self.references)
 
-    def p(self, others: list[str]) -> str:
-        """Of the profile's lead over `others`, in BLEUMIX a segment."""
-        rows = zip(self.full.suggestions, others, self.references, strict=True)
-        plains = (map(plain, row) for row in rows)
-        return f"{p_value([bleumix(a, c) - bleumix(b, c) for a, b, c in plains]):.2g}"
+def p_of_lead(ours: list[str], others: list[str], references: list[str]) -> str:
+    """By BLEUMIX a segment."""
+    rows = (map(plain, row) for row in zip(ours, others, references, strict=True))
+    return f"{p_value([bleumix(a, c) - bleumix(b, c) for a, b, c in rows]):.2g}"
 
 
-def play(stream: NeuralStream, results: Path) -> Outcome:
+def play(stream: NeuralStream, results: Path, peer_segments: int) -> Outcome:
     name, peer = f"{stream.name}.json", None
     full = kept(results / "full" / name, Played, partial(play_profile, stream))
     if stream.name in DOMAINS:
-        peer = kept(results / "peer" / name, Played, partial(play_peer, stream))
+        start = stream._replace(pairs=stream.pairs[:peer_segments])
+        peer = kept(results / f"peer-{peer_segments}" / name, Played, partial(play_peer, start))
     return Outcome([pair.target for pair in stream.pairs], full, peer)
 
 
 def show_gains(outcomes: dict[str, Outcome]) -> None:
     rows = []
-    for name, each in outcomes.items():
-        static, full = each.bleu(each.full.baselines), each.bleu(each.full.suggestions)
-        rows.append([name, static, full, full - static, each.p(each.full.baselines)])
-        peer = each.peer.suggestions if each.peer else None
-        rows[-1] += [each.bleu(peer) - static, each.p(peer)] if peer else ["", ""]
-    table(["Stream", "Static", "Full", "Gain", "p", "The peer's gain", "p of the lead"], rows)
+    for name, (references, full, _) in outcomes.items():
+        static, adapted = bleu(full.baselines, references), bleu(full.suggestions, references)
+        p = p_of_lead(full.suggestions, full.baselines, references)
+        sizes = full.profile_bytes / 1e6, full.stored_bytes / 1e6
+        rows.append([name, static, adapted, adapted - static, p, *sizes])
+    table(["Stream", "Static", "Full", "Gain", "p", "Profile, MB", "Stored, MB"], rows)
 
 
-def show_times(outcomes: dict[str, Outcome]) -> None:
-    rows = [
-        [
-            *(name, full.translating, full.learning, peer.translating, peer.learning),
-            (full.translating + full.learning) / (peer.translating + peer.learning),
-            *(full.profile_bytes / 1e6, full.stored_bytes / 1e6),
-        ]
-        for name, (_, full, peer) in outcomes.items()
-        if peer
-    ]
-    columns = ["CPU seconds", "Translating", "Learning", "The peer translating", "Learning"]
-    table([*columns, "Ratio", "Profile, MB", "Stored, MB"], rows)
+def show_peer(outcomes: dict[str, Outcome]) -> None:
+    """On the segments that the peer played."""
+    rows = []
+    for name, (references, full, peer) in outcomes.items():
+        if peer:
+            count = len(peer.suggestions)
+            systems = [
+                each[:count] for each in (full.baselines, full.suggestions, peer.suggestions)
+            ]
+            static, adapted, rival = (bleu(each, references[:count]) for each in systems)
+            p = p_of_lead(systems[1], systems[2], references[:count])
+            ours, theirs = (1000 * fmean(each.seconds[:count]) for each in (full, peer))
+            gains = adapted - static, rival - static
+            rows.append([name, count, *gains, p, round(ours), round(theirs), ours / theirs])
+    columns = ["Stream", "Segments", "Gain", "The peer's", "p of the lead"]
+    table([*columns, "CPU ms per segment", "The peer's", "Ratio"], rows)
 
 
 def show_term_recall(outcomes: dict[str, Outcome]) -> None:
@@ -79,11 +82,12 @@ def show_term_recall(outcomes: dict[str, Outcome]) -> None:
         counts = (recalled_terms(*sides, occurrence=each) for each in (1, 2))
         return " / ".join(f"{100 * recalled / total:.1f}" for recalled, total in counts)
 
-    rows = [
-        [name, *(recall(t, wanted) for t in (full.baselines, full.suggestions, peer.suggestions))]
-        for name, (wanted, full, peer) in outcomes.items()
-        if peer
-    ]
+    rows = []
+    for name, (references, full, peer) in outcomes.items():
+        if peer:
+            count = len(peer.suggestions)
+            systems = full.baselines, full.suggestions, peer.suggestions
+            rows.append([name, *(recall(each[:count], references[:count]) for each in systems)])
     table(["Term recall on first / second occurrence, %", "Static", "Full", "The peer"], rows)
 
 
@@ -97,7 +101,8 @@ def show_costs(corpora: Path) -> None:
             profiles.append(Profile.from_bytes(model, large.to_bytes()))
     seconds = [0.0] * len(profiles)
     for number, (source, post_edit, _) in enumerate(pool[-TIMED:]):
-        for k in (0, 1) if number % 2 else (1, 0):  # The first also searches for the baseline.
+        model.translate(source)  # Or the first profile would pay for the baseline's search.
+        for k in (0, 1) if number % 2 else (1, 0):
             start = time.process_time()
             profiles[k].study(profiles[k].translate(source), post_edit)
             seconds[k] += time.process_time() - start
@@ -113,12 +118,13 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("--only", choices=["gains", "costs"])
+    parser.add_argument("--peer-segments", type=int, default=texts.BLOCK)
     asked = parser.parse_args()
     print(machine())
     if asked.only != "costs":
         streams = neural_texts.test(asked.corpora)
-        outcomes = {name: play(stream, asked.results) for name, stream in streams.items()}
-        for show in show_gains, show_times, show_term_recall:
+        outcomes = {n: play(s, asked.results, asked.peer_segments) for n, s in streams.items()}
+        for show in show_gains, show_peer, show_term_recall:
             show(outcomes)
     if asked.only != "gains":
         show_costs(asked.corpora)
