@@ -101,8 +101,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
     parser.add_argument("results", type=Path)
-    parser.add_argument("streams", nargs="*", default=["legal", "medical", "software"])
-    parser.add_argument("--segments", type=int, default=300)
+    parser.add_argument("streams", nargs="*", default=["software"])
+    parser.add_argument("--segments", type=int, default=250)
     asked = parser.parse_args()
     print(machine())
     streams, scores, planted = neural_texts.development(asked.corpora), [], []

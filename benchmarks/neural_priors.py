@@ -2,7 +2,8 @@
 
     python benchmarks/neural_priors.py CORPORA
 
-It needs no search: the features come from forced passes over the development streams.
+It needs no search: the features come from forced passes over the development streams. It also
+fits them without each part in turn, and prints how often the next token is then predicted.
 """
 
 import argparse
@@ -22,10 +23,20 @@ from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.gate import Choices
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.neural.learning.updates import NeuralUpdate
+from onlinemt.settings import Part
 
 SEGMENTS = 400
 NEWTON_STEPS = 12
+TOLERANCE = 0.01
 RIDGE = 30.0
+ABLATIONS = {
+    "Full": (),
+    "Without the linear updates": (Part.LINEAR_UPDATES,),
+    "Without the kernel updates": (Part.KERNEL_UPDATES,),
+    "Without either": (Part.LINEAR_UPDATES, Part.KERNEL_UPDATES),
+    "Without the neighbours": (Part.NEIGHBOURS,),
+    "Without the n-grams": (Part.LANGUAGE_MODEL,),
+}
 
 
 def collect(stream: NeuralStream) -> Choices:
@@ -39,13 +50,17 @@ def collect(stream: NeuralStream) -> Choices:
     return Choices.joined(choices)
 
 
-def fit(streams: list[Choices]) -> Array:
-    weights = np.array([feature.prior for feature in f.FEATURES])
+def fit(streams: list[Choices], without: tuple[Part, ...] = ()) -> Array:
+    """That a corrected term wins is a rule, so its weight is not fitted."""
+    used = np.array([each.part not in (*without, Part.TERMS) for each in f.FEATURES])
+    weights = np.array([each.prior for each in f.FEATURES]) * used
     for _ in range(NEWTON_STEPS):
         slope, curvature = map(sum, zip(*(s.derivatives(weights) for s in streams), strict=True))
-        change = np.linalg.solve(curvature + RIDGE * np.eye(f.COUNT), slope - RIDGE * weights)
-        change[f.GAP_CORRECTED] = 0
-        weights += change / max(1, np.linalg.norm(change))
+        precision = (curvature + RIDGE * np.eye(f.COUNT))[np.ix_(used, used)]
+        change = np.linalg.solve(precision, (slope - RIDGE * weights)[used])
+        weights[used] += change / max(1, np.linalg.norm(change))
+        if np.linalg.norm(change) < TOLERANCE:
+            break
     return weights
 
 
@@ -58,12 +73,14 @@ def main() -> None:
     parser.add_argument("corpora", type=Path)
     streams = neural_texts.development(parser.parse_args().corpora)
     found = {name: collect(stream) for name, stream in streams.items()}
-    weights = fit(list(found.values()))
-    table(["Feature", "Prior"], zip((each.name for each in f.FEATURES), weights, strict=True))
+    fitted = {name: fit(list(found.values()), parts) for name, parts in ABLATIONS.items()}
+    names = (each.name for each in f.FEATURES)
+    table(["Feature", "Prior"], list(zip(names, fitted["Full"], strict=True))[: f.GAP_CORRECTED])
     rows = [
-        [name, accuracy(own, 0 * weights), accuracy(own, weights)] for name, own in found.items()
+        [name, *(accuracy(choices, weights) for choices in found.values())]
+        for name, weights in ({"Static": np.zeros(f.COUNT)} | fitted).items()
     ]
-    table(["Accuracy among the candidates, %", "Static", "With the priors"], rows)
+    table(["Next-token accuracy, %", *found], rows)
 
 
 if __name__ == "__main__":

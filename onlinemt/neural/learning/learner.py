@@ -19,6 +19,7 @@ from onlinemt.neural.learning.datastore import Datastore
 from onlinemt.neural.learning.evidence import Evidence, EvidenceFinder
 from onlinemt.neural.learning.gate import Choices, Gate
 from onlinemt.neural.learning.hook import LogitAdjuster
+from onlinemt.neural.learning.loops import has_loop
 from onlinemt.neural.learning.passive_aggressive import AGGRESSIVENESS, TokenSteps, token_steps
 from onlinemt.neural.learning.state_map import StateMap
 from onlinemt.neural.learning.terms import translate_with_terms
@@ -78,8 +79,12 @@ class NeuralLearner(Learner):
             learner._prepared = {source: candidates}
 
     def _search(self, source: str) -> list[Candidate]:
+        """Bonuses can sustain a loop. The baseline's translations then take its place."""
         engine = self._engine
-        return self._prepared.get(source) or engine.translate(source, engine.beam, self.hook)
+        found = self._prepared.get(source) or engine.translate(source, engine.beam, self.hook)
+        if has_loop(found[0].text) and not has_loop(source):
+            return engine.translate(source, engine.beam)
+        return found
 
     def hook(self, sentence: SourceSentence) -> Hook | None:
         """What steers the search for one sentence."""

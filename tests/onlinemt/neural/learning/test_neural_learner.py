@@ -64,3 +64,15 @@ def test_it_learns_on_a_marian_model(tiny, tmp_path):
         profile.learn(profile.translate(source), post_edit)
     assert profile.translate("cat sees").text == "katze voit"
     assert profile.translate("house green").text == "maison vert"
+
+
+def test_a_loop_gives_way_to_the_baseline(t5):
+    profile, source = Profile(t5), "The house is very small."
+    (very,) = t5.engine.vocabulary.encode("très")
+
+    def stuck(step):
+        step.logits[:, very] += 100
+
+    profile._learner.hook = lambda sentence: stuck
+    assert "très très très très" in t5.engine.translate(source, 1, profile._learner.hook)[0].text
+    assert profile.translate(source).text == "La maison est très petite."
