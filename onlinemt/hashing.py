@@ -5,6 +5,7 @@ and lessons hold keys, so the hash functions are part of their formats.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -15,12 +16,13 @@ SEED = 0x2545F4914F6CDD1D  # The key of the empty sequence.
 NUMBERING = record(key=np.int64, number=np.int32)
 
 
+@lru_cache(2**15)  # A segment's words are hashed again at every stage, some 400 times in all.
 def word_key(word: str) -> int:
     return xxh3_64_intdigest(word.encode(errors="surrogatepass")) >> 1 | 1
 
 
 def word_keys(words: Iterable[str]) -> Array:
-    return np.array([word_key(word) for word in words], np.int64)
+    return np.fromiter(map(word_key, words), np.int64)
 
 
 @inlined

@@ -1,7 +1,8 @@
 """BLEU, BLEUMIX and edit distance of a translation against its reference, by sacrebleu."""
 
+from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from statistics import fmean
 
 import msgspec
@@ -36,11 +37,17 @@ def bleu_words(text: str, language: str = "") -> list[str]:
     return bleu_metric(language).tokenizer(text.lower().rstrip()).split()
 
 
+@lru_cache(4)  # A post-edit is scored twice, and a suggestion often equals its baseline.
+def _words_and_ngrams(text: str, language: str) -> tuple[list[str], Counter[tuple[str, ...]]]:
+    words = bleu_words(text, language)
+    return words, extract_all_word_ngrams(" ".join(words), 1, ORDER)[0]
+
+
 def score(translation: str, reference: str, language: str = "") -> Score:
     """BLEUMIX, BLEU's statistics and the edit distance in words, all without regard to case."""
-    words, wanted = bleu_words(translation, language), bleu_words(reference, language)
-    ngrams, _ = extract_all_word_ngrams(" ".join(words), 1, ORDER)
-    wanted_ngrams, _ = extract_all_word_ngrams(" ".join(wanted), 1, ORDER)
+    (words, ngrams), (wanted, wanted_ngrams) = (
+        _words_and_ngrams(text, language) for text in (translation, reference)
+    )
     matches = [0] * ORDER
     for ngram in ngrams.keys() & wanted_ngrams.keys():
         matches[len(ngram) - 1] += min(ngrams[ngram], wanted_ngrams[ngram])

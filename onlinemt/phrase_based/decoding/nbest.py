@@ -8,6 +8,8 @@ from typing import NamedTuple
 from onlinemt.kernels import Array
 from onlinemt.text.tokens import SLOTS, Sentence, joined
 
+SLOT_WORDS = frozenset(SLOTS)
+
 
 class Phrase(NamedTuple):
     """A phrase pair in use. Its slots are filled, and its other words are not cased yet."""
@@ -20,7 +22,7 @@ class Phrase(NamedTuple):
 
 def fill_slots(words: list[str], source: Sentence, start: int, end: int) -> Sentence:
     """A pair's sides hold the same slots in the same order."""
-    if not any(slot in words for slot in SLOTS):
+    if SLOT_WORDS.isdisjoint(words):
         return Sentence(words, words)
     fillings = (source.forms[i] for i in range(start, end) if source.words[i] in SLOTS)
     return Sentence(words, [next(fillings, word) if word in SLOTS else word for word in words])
