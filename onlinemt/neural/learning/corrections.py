@@ -14,6 +14,7 @@ from onlinemt.neural.vocabulary import Vocabulary
 
 # In a sentence that was rewritten, a changed word says little about the next sentence.
 MOST_EDITS = 1
+LEAST_WORDS_KEPT = 3
 MOST_TERM_WORDS = 3
 TERM_LETTERS = 4  # Shorter words are mostly grammar, as is a change after so many letters.
 
@@ -60,5 +61,8 @@ def _corrected_terms(suggestion: str, post_edit: str) -> Iterator[Replacement]:
             start, old, new = start + 1, old[1:], new[1:]  # An article that changed with its noun.
         stems = ["".join(filter(str.isalpha, "".join(side))).lower() for side in (old, new)]
         is_term = min(map(len, stems)) >= TERM_LETTERS > Prefix.similarity(*stems)
-        if is_term and max(len(old), len(new)) <= MOST_TERM_WORDS:
+        # Where the old words stay, the model wants them again after the new: a rule would loop.
+        is_replaced = stems[0] not in stems[1]
+        is_accepted = len(post_edit.split()) - len(new) >= LEAST_WORDS_KEPT
+        if is_term and is_replaced and is_accepted and max(len(old), len(new)) <= MOST_TERM_WORDS:
             yield Replacement(start, old, new)

@@ -227,7 +227,8 @@ def _add_correction(
     latest, wanted = 0, tokens[0]
     for k in range(np.count_nonzero(cosines >= CORRECTION_COSINE)):
         key = neighbours[k]
-        starts = key.offset == 0 and key.replaced == wanted
+        is_repeat = of.tokens[key.position] in prefix[-LONGEST_CONTEXT:]  # It would loop.
+        starts = key.offset == 0 and key.replaced == wanted and not is_repeat
         continues = 0 < key.offset <= _context_length(prefix, of.tokens, key.position)
         if starts or continues or of.tokens[key.position] == wanted:
             latest = max(latest, key.position)

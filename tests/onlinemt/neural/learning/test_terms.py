@@ -54,6 +54,8 @@ class Letters:
         ("Ouvrez vite les fichiers.", ""),  # Grammar.
         ("Lisez vite le document.", ""),  # More than one edit.
         ("Ouvrez vite.", ""),
+        ("Ouvrez vite le sous-fichier.", ""),  # The old word stays.
+        ("Ouvrez tout maintenant", ""),  # Too little is left of the suggestion.
     ],
 )
 def test_only_a_term_that_was_corrected_alone_is_marked(post_edit, marked):
