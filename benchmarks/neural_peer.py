@@ -28,8 +28,8 @@ from onlinemt.neural.int8.transformer import Int8Network
 from onlinemt.neural.linear import LARGEST, ZERO, Linear
 from onlinemt.neural.mathematics import largest_magnitude
 
-LEARNING_RATE = 2e-4  # The best of RATES.
-RATES = 1e-4, 2e-4, 4e-4
+LEARNING_RATE = 2e-4  # Between the two best of RATES.
+RATES = 1e-4, 3e-4, 1e-3
 SEGMENTS = 200  # Of each development stream, to compare the rates on.
 # Adam's defaults, but with no momentum, which would spread a post-edit's step over the next ten.
 BETA_2, EPSILON = 0.999, np.float32(1e-8)
