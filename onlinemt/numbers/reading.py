@@ -1,0 +1,164 @@
+"""Finds the numbers in a text, and what each may mean."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+import regex
+from babel.numbers import get_decimal_symbol
+
+from onlinemt.numbers.names import CURRENCIES, scale_names, unit_names
+from onlinemt.text.locales import locale_of
+
+# An amount, or the fields of something else: a time's hour and minute, or a date's, sorted.
+Value = Decimal | tuple[int, ...]
+
+SPACE = "[ \u00a0\u202f\u2009]"
+MINUS = "-−–"
+MOST_DIGITS = 25  # Decimal rounds beyond 28. A longer number is compared as text.
+TEXTS_CACHED = 16  # Translating, checking and learning one segment read the same few texts.
+HAS_DIGIT = regex.compile("[0-9]")
+FIELD = regex.compile("[0-9]+")
+AMOUNTS = {
+    mark: regex.compile(
+        rf"([1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|[0-9]*)(?:[{mark}]([0-9]+))?"
+    )
+    for mark, group in ((".", f"(?:[,'’]|{SPACE})"), (",", f"(?:[.'’]|{SPACE})"))
+}
+TIME = regex.compile(rf"([01]?[0-9]|2[0-4])(?:(?:[:.]|{SPACE}?h{SPACE}?)([0-5][0-9]))?")
+DATE = regex.compile(r"([0-9]{4}|[0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{1,2})")
+_SYMBOLS = "".join(symbol for symbol, _ in CURRENCIES.values())
+_NUMBER = rf"""
+    (?=[-−–+±~≈<>≤≥.0-9{_SYMBOLS}A-Z])
+    (?:(?<![^\s(\[{{=:;"“«'‘*_\ufffc])(?P<sign>[-−–+±~≈≤≥]|[<>]=?-?))?
+    (?P<currency>[{_SYMBOLS}]{SPACE}?|\b(?:{"|".join(CURRENCIES)}){SPACE}?)?
+    (?:(?<=[{_SYMBOLS}])(?P<sign>[-−]))?
+    (?(currency)|(?<![\p{{Cased}}0-9_]|[0-9][.,]))
+    (?P<digits>
+        [0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?![0-9]) | [0-9]{{1,2}}-[0-9]{{1,2}}-[0-9]{{4}}(?![0-9])
+      | [0-9]{{1,2}}{SPACE}?h{SPACE}?[0-5][0-9](?![0-9])
+      | (?:[1-9][0-9]{{0,2}}(?:(?:{SPACE}|['’])[0-9]{{3}}(?![0-9]))++ | [0-9]++
+          | (?<![^\s(\-−+])\.[0-9]++) (?:[.,:/][0-9]++)*+
+    )
+    (?:{SPACE}?(?P<period>(?i:[ap]\.{SPACE}?m\b\.?|[ap]m\b)))?
+    (?P<scale>{SPACE}?(?i:SCALES)(?![\p{{Cased}}0-9]))?
+    (?:(?P<gap>{SPACE}?|-)(?P<unit>UNITS)(?![\p{{Cased}}0-9²³'’]))?
+    (?![\p{{Cased}}_])
+"""
+
+
+class Number(NamedTuple):
+    """A number in a text. Its span runs from the sign to the scale, without a unit that follows."""
+
+    start: int
+    end: int
+    sign: str  # A minus, a plus, or a mark such as `<` or `±`.
+    currency: str  # What stands between the sign and the digits.
+    digits: str  # With their separators.
+    suffix: str  # What follows them: " billion" or " p.m.".
+    power: int  # Of ten, by which the suffix multiplies.
+    value: Value  # Without the sign, as the text's language reads it.
+    readings: frozenset[Value]  # All that it could mean, as where it was copied from a source.
+    unit: str  # As CLDR names it, or empty.
+    gap: str  # The space before a unit that follows...
+    unit_name: str  # ...and that unit as it is written.
+
+    @property
+    def is_negative(self) -> bool:
+        return self.sign != "" and self.sign[-1] in MINUS
+
+    @property
+    def unit_end(self) -> int:
+        return self.end + len(self.gap) + len(self.unit_name)
+
+    def has_size_of(self, translated: "Number") -> bool:
+        """Whether a translation's number has this one's value, apart from the sign."""
+        if isinstance(translated.value, tuple) and translated.value in self.readings:
+            return True
+        return self.value in translated.readings
+
+    def is_kept_by(self, translated: "Number") -> bool:
+        """Whether it also has the same sign, and no other unit."""
+        has_unit = self.unit == translated.unit or not (self.unit and translated.unit)
+        has_sign = self.is_negative == translated.is_negative
+        return has_unit and has_sign and self.has_size_of(translated)
+
+
+@lru_cache(TEXTS_CACHED)
+def read_numbers(text: str, language: str) -> tuple[Number, ...]:
+    """
+    >>> [(n.sign, n.value, n.unit) for n in read_numbers("-$1.5 billion at 7:15 p.m.", "en")]
+    [('-', Decimal('1.5E+9'), 'currency-USD'), ('', (19, 15), '')]
+    """
+    if not HAS_DIGIT.search(text):
+        return ()
+    return tuple(_number(found, language) for found in _pattern(language).finditer(text))
+
+
+def fields(digits: str) -> list[str]:
+    return FIELD.findall(digits)
+
+
+def amount(digits: str, decimal_mark: str) -> Decimal | None:
+    """Nothing, unless the digits are one number with this decimal mark."""
+    if len(digits) > MOST_DIGITS or not (found := AMOUNTS[decimal_mark].fullmatch(digits)):
+        return None
+    return Decimal(f"{''.join(fields(found[1])) or 0}.{found[2] or ''}")
+
+
+@cache
+def decimal_marks(language: str) -> str:
+    """The language's own, and then the other."""
+    return ",." if get_decimal_symbol(locale_of(language)) == "," else ".,"
+
+
+def any_of(names: Iterable[str]) -> str:
+    """A pattern for the longest of the names that fits, with any kind of space in it."""
+    longest_first = sorted(names, key=lambda name: (-len(name), name))
+    escaped = (SPACE.join(map(regex.escape, name.split())) for name in longest_first)
+    return "|".join(escaped) or "(?!)"
+
+
+@cache
+def _pattern(language: str) -> regex.Pattern[str]:
+    names = {"SCALES": any_of(scale_names(language)), "UNITS": any_of(unit_names(language))}
+    pattern = regex.sub("SCALES|UNITS", lambda found: names[found[0]], _NUMBER)
+    return regex.compile(pattern, regex.VERBOSE)
+
+
+def _number(found: regex.Match[str], language: str) -> Number:
+    part = found.groupdict("")
+    digits, scale, unit = part["digits"], " ".join(part["scale"].lower().split()), part["unit"]
+    power = scale_names(language).get(scale, 0)
+    end = max(found.end("digits"), found.end("period"), found.end("scale"))
+    readings = _readings(digits, power, part["period"][:1].lower(), language)
+    return Number(
+        start=found.start(),
+        end=end,
+        sign="".join(found.captures("sign")),
+        currency=part["currency"],
+        digits=digits,
+        suffix=found.string[found.end("digits") : end],
+        power=power,
+        value=readings[0],
+        readings=frozenset(readings),
+        unit=unit_names(language).get(" ".join((part["currency"] or unit).split()), ""),
+        gap=part["gap"],
+        unit_name=unit,
+    )
+
+
+def _readings(digits: str, power: int, period: str, language: str) -> list[Value]:
+    """The likeliest first."""
+    readings: list[Value] = []
+    if not power and (time := TIME.fullmatch(digits)):
+        hour, minute = int(time[1]), int(time[2] or 0)
+        if period and hour <= 12:
+            return [(hour % 12 + 12 * (period == "p"), minute)]
+        readings.append((hour, minute))
+    amounts = (amount(digits, mark) for mark in decimal_marks(language))
+    readings[:0] = [each.scaleb(power) for each in amounts if each is not None]
+    if DATE.fullmatch(digits):
+        readings.append(tuple(sorted(map(int, fields(digits)))))
+    return readings or [tuple(map(ord, digits))]

@@ -1,0 +1,1 @@
+"""The steps around every learner: `protect` a source, and `restore` its translation."""
