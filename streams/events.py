@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from onlinemt.checks.failure import CheckFailure
 from onlinemt.modes import Mode
 from onlinemt.scoring import Score
 from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
@@ -62,6 +63,7 @@ class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
     segment: int
     text: str
     match: int  # The best fuzzy match in the profile's memory, from 0 to 100.
+    warnings: tuple[CheckFailure, ...] = ()  # The checks that it fails.
 
 
 Suggestion = SuggestionReply  # Its public name, which `onlinemt.Suggestion` has too.

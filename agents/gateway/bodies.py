@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from onlinemt.checks.failure import CheckFailure
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
@@ -70,6 +71,7 @@ class SuggestionBody(Struct):
 
     suggestion: str
     match: Match
+    warnings: Annotated[list[CheckFailure], Meta(description="The checks that it fails.")] = []
 
 
 class OutcomeBody(Struct):

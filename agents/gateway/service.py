@@ -31,7 +31,7 @@ class Service:
         """Translate a segment."""
         request = events.Request(**address(segment), source=segment.source)
         reply = cast(events.SuggestionReply, await self._rpc.send(request))
-        return bodies.SuggestionBody(reply.text, reply.match)
+        return bodies.SuggestionBody(reply.text, reply.match, list(reply.warnings))
 
     async def post_edit(self, edit: bodies.PostEditBody) -> bodies.OutcomeBody:
         """Teach a post-edit. The answer comes once it is learned and stored."""

@@ -105,8 +105,19 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
 
     systems = [([*key, "baseline"], totals.scores.baseline) for key, totals in groups]
     systems += [([*key, "adaptive"], totals.scores.adaptive) for key, totals in groups]
-    bleu = ((key, system.bleu) for key, system in systems)
-    yield family(Gauge, "corpus_bleu", "Corpus BLEU, from 0 to 100.", [*GROUP, "system"], bleu)
+    lower_cased = ((key, system.bleu) for key, system in systems)
+    text = "Corpus BLEU, from 0 to 100."
+    yield family(Gauge, "corpus_bleu", text, [*GROUP, "system"], lower_cased)
+    cased = ((key, bleu) for key, system in systems if (bleu := system.cased_bleu) is not None)
+    text = "Corpus BLEU where case counts."
+    yield family(Gauge, "corpus_cased_bleu", text, [*GROUP, "system"], cased)
+    failures = (
+        ([*key, check], count)
+        for key, system in systems
+        for check, count in (system.check_failures or {}).items()
+    )
+    text = "Segments whose translation fails a check."
+    yield family(Counter, "check_failures", text, [*GROUP, "system", "check"], failures)
     rates = ((key, system.edit_rate) for key, system in systems)
     yield family(Gauge, "edit_ratio", "Edits per word of post-edit.", [*GROUP, "system"], rates)
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import chain
 from statistics import fmean
 
 import msgspec
 from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics.bleu import BLEU
-from sacrebleu.metrics.helpers import extract_all_word_ngrams
 
 from onlinemt.languages import bleu_tokenizer
 
@@ -21,10 +21,20 @@ class Score(msgspec.Struct, frozen=True):
     bleumix: float
     statistics: tuple[int, ...]  # Both lengths, then matches and totals by n-gram order.
     edits: int  # Words inserted, deleted or replaced.
+    # Release 0.1.0 measured neither of these, so its events and runs have None.
+    cased_matches: tuple[int, ...] | None = None  # By n-gram order, where case counts.
+    failed_checks: tuple[str, ...] | None = None  # Each `Check` that it fails, once.
 
     @property
     def reference_words(self) -> int:
         return self.statistics[1]
+
+    @property
+    def cased_statistics(self) -> tuple[int, ...] | None:
+        """`statistics`, where case counts."""
+        if self.cased_matches is None:
+            return None
+        return *self.statistics[:2], *self.cased_matches, *self.statistics[2 + ORDER :]
 
 
 @cache
@@ -33,24 +43,41 @@ def bleu_metric(language: str = "") -> BLEU:
 
 
 def bleu_words(text: str, language: str = "") -> list[str]:
-    """The words that BLEU sees in `text`."""
-    return bleu_metric(language).tokenizer(text.lower().rstrip()).split()
+    """The words that lower-cased BLEU sees in `text`."""
+    return _cased_words(text.lower(), language)
 
 
-@lru_cache(4)  # A post-edit is scored twice, and a suggestion often equals its baseline.
+def _cased_words(text: str, language: str) -> list[str]:
+    return bleu_metric(language).tokenizer(text.rstrip()).split()
+
+
+@lru_cache(8)  # A post-edit is scored twice, and a suggestion often equals its baseline.
 def _words_and_ngrams(text: str, language: str) -> tuple[list[str], Counter[tuple[str, ...]]]:
-    words = bleu_words(text, language)
-    return words, extract_all_word_ngrams(" ".join(words), 1, ORDER)[0]
+    words = _cased_words(text, language)
+    shifted = [words[start:] for start in range(ORDER)]
+    orders = (zip(*shifted[: n + 1], strict=False) for n in range(ORDER))
+    return words, Counter(chain.from_iterable(orders))
 
 
-def score(translation: str, reference: str, language: str = "") -> Score:
-    """BLEUMIX, BLEU's statistics and the edit distance in words, all without regard to case."""
-    (words, ngrams), (wanted, wanted_ngrams) = (
-        _words_and_ngrams(text, language) for text in (translation, reference)
-    )
+def _compare(
+    translation: str, reference: str, language: str
+) -> tuple[list[str], list[str], list[int]]:
+    """The words of both, and how many n-grams of each order match."""
+    words, ngrams = _words_and_ngrams(translation, language)
+    wanted, wanted_ngrams = _words_and_ngrams(reference, language)
     matches = [0] * ORDER
     for ngram in ngrams.keys() & wanted_ngrams.keys():
         matches[len(ngram) - 1] += min(ngrams[ngram], wanted_ngrams[ngram])
+    return words, wanted, matches
+
+
+def score(translation: str, reference: str, language: str = "") -> Score:
+    """BLEUMIX, BLEU's statistics and the edit distance in words, all without regard to case.
+
+    The matches are counted with regard to case too, for cased BLEU.
+    """
+    words, wanted, matches = _compare(translation.lower(), reference.lower(), language)
+    *_, cased_matches = _compare(translation, reference, language)
     totals = [max(0, len(words) - n) for n in range(ORDER)]
     mix = fmean(
         BLEU.compute_bleu(
@@ -59,7 +86,8 @@ def score(translation: str, reference: str, language: str = "") -> Score:
         for n in range(1, ORDER + 1)
     )
     statistics = (len(words), len(wanted), *matches, *totals)
-    return Score(min(mix, 100.0), statistics, Levenshtein.distance(words, wanted))
+    edits = Levenshtein.distance(words, wanted)
+    return Score(min(mix, 100.0), statistics, edits, tuple(cased_matches))
 
 
 def bleumix(translation: str, reference: str, language: str = "") -> float:
@@ -72,6 +100,6 @@ def bleumix(translation: str, reference: str, language: str = "") -> float:
 
 
 def corpus_bleu(statistics: Sequence[int]) -> float:
-    """BLEU from the sum of the segments' `Score.statistics`."""
+    """BLEU from the sum of the segments' `Score.statistics`, or of their `cased_statistics`."""
     length, reference_length, *counts = map(int, statistics)
     return BLEU.compute_bleu(counts[:ORDER], counts[ORDER:], length, reference_length, "exp").score

@@ -1,7 +1,11 @@
 """Scores one segment: its suggestion and the baseline's translation, against its post-edit."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from onlinemt.checks.failure import CheckFailure
 from onlinemt.scoring.bleu import Score, bleumix, score
 
 
@@ -19,16 +23,29 @@ class SegmentScores(NamedTuple):
 
 
 def score_segment(
-    baseline: str, suggestion: str, post_edit: str, language: str = "", clean: str | None = None
+    baseline: str,
+    suggestion: str,
+    post_edit: str,
+    language: str = "",
+    clean: str | None = None,
+    check: Callable[[str], Iterable[CheckFailure]] | None = None,
 ) -> SegmentScores:
     """`clean` is what a faithful translator would have written, if that is not `post_edit`.
+
+    `check` judges both translations of the source, as `Profile.checker` does.
 
     >>> scores = score_segment("Cerrar", "Guardar", "Guardar", clean="Cerrar")
     >>> scores.difference, scores.clean_difference
     (100.0, -100.0)
     """
     before, after = score(baseline, post_edit, language), score(suggestion, post_edit, language)
+    if check is not None:
+        before, after = _checked(before, check(baseline)), _checked(after, check(suggestion))
     if clean is None:
         return SegmentScores(before, after, after.bleumix - before.bleumix)
     clean_difference = bleumix(suggestion, clean, language) - bleumix(baseline, clean, language)
     return SegmentScores(before, after, clean_difference)
+
+
+def _checked(scored: Score, failures: Iterable[CheckFailure]) -> Score:
+    return replace(scored, failed_checks=tuple(sorted({each.check for each in failures})))

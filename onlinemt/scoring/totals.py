@@ -1,30 +1,43 @@
 """Adds up scored segments. Every total in a summary, a report or a metric comes from here."""
 
 from array import array
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from math import erfc, sqrt
 from operator import add
 from typing import Self
 
+from onlinemt.checks.failure import Check
 from onlinemt.scoring.bleu import ORDER, Score, corpus_bleu
 from onlinemt.scoring.segment import SegmentScores
 
 # A sum of floats depends on their order, and outcomes arrive in any order. So differences are
 # summed as integers, in units of 1 / SCALE. That holds every bit of any float above 2**-76.
 SCALE = 2**128
+NO_STATISTICS = (0,) * (2 + 2 * ORDER)
 
 
 @dataclass(slots=True)
 class SystemTotals:
-    """The summed `Score`s of one system: the baseline, or the one that learns."""
+    """The summed `Score`s of one system: the baseline, or the one that learns.
 
-    statistics: list[int] = field(default_factory=lambda: [0] * (2 + 2 * ORDER))
+    Cased BLEU and the failures cover the segments that have them, and are None if none has.
+    """
+
+    statistics: Sequence[int] = NO_STATISTICS
     edits: int = 0
+    cased_statistics: Sequence[int] | None = None
+    failed_checks: Counter[str] | None = None  # Segments, by `Check`.
 
     def add(self, score: "Score | SystemTotals") -> None:
-        self.statistics = list(map(add, self.statistics, score.statistics))
+        self.statistics = tuple(map(add, self.statistics, score.statistics))
         self.edits += score.edits
+        if cased := score.cased_statistics:
+            self.cased_statistics = tuple(map(add, self.cased_statistics or NO_STATISTICS, cased))
+        if score.failed_checks is not None:
+            self.failed_checks = self.failed_checks or Counter()
+            self.failed_checks.update(score.failed_checks)
 
     @property
     def reference_words(self) -> int:
@@ -33,6 +46,17 @@ class SystemTotals:
     @property
     def bleu(self) -> float:
         return corpus_bleu(self.statistics)
+
+    @property
+    def cased_bleu(self) -> float | None:
+        return corpus_bleu(self.cased_statistics) if self.cased_statistics else None
+
+    @property
+    def check_failures(self) -> dict[str, int] | None:
+        """How many segments fail each check."""
+        if self.failed_checks is None:
+            return None
+        return {check.value: self.failed_checks[check] for check in Check}
 
     @property
     def edit_rate(self) -> float:

@@ -71,6 +71,12 @@ class Measures:
     def bleu_memory(self) -> float:
         return self._over_memory.baseline.bleu
 
+    @property
+    def cased_bleus(self) -> list[float | None]:
+        """`bleu`, `bleu_baseline` and `bleu_memory`, where case counts."""
+        systems = self.totals.adaptive, self.totals.baseline, self._over_memory.baseline
+        return [system.cased_bleu for system in systems]
+
     def p_values(self, seed: int = 0) -> list[float]:
         """One for each block."""
         return [p_value(curve, seed) for curve in self._curves]

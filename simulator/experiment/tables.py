@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from onlinemt import Mode
 from onlinemt.scoring import analysis
+from onlinemt.scoring.totals import SystemTotals
 from simulator.experiment.measures import Measures, chrf, ter
 
 Cell = str | float | None
@@ -51,19 +52,19 @@ def quality(results: Results) -> ResultTable:
     first = next(iter(results.values()))
     references = [row.reference for row in first.rows]
 
-    def line(name: str, measures: Measures, bleu: float, system: str) -> list[Cell]:
+    def line(name: str, measures: Measures, totals: SystemTotals, system: str) -> list[Cell]:
         texts = [getattr(row, system) for row in measures.rows]
         scores = chrf(texts, references), ter(texts, references), measures.term_recall(system)
-        return [name, bleu, *scores]
+        return [name, totals.bleu, *scores, totals.cased_bleu]
 
     return ResultTable(
         title="Corpus scores",
         note="Term recall is the percentage of words of five letters or more that were suggested "
         "in the second segment whose post-edit has them. The post-edits' repetition rate is "
         f"{analysis.repetition_rate(references, first.language):.1f}%.",
-        columns=["Mode", "BLEU", "chrF", "TER", "Term recall"],
-        rows=[line("baseline", first, first.bleu_baseline, "baseline")]
-        + [line(mode, each, each.bleu, "suggestion") for mode, each in results.items()],
+        columns=["Mode", "BLEU", "chrF", "TER", "Term recall", "Cased BLEU"],
+        rows=[line("baseline", first, first.totals.baseline, "baseline")]
+        + [line(mode, each, each.totals.adaptive, "suggestion") for mode, each in results.items()],
     )
 
 
@@ -95,11 +96,13 @@ def bands(results: Results) -> ResultTable:
         columns=[
             *("Mode", "Match", "Segments", "Gain", "Gain over memory"),
             *("BLEU", "Baseline's", "With memory"),
+            *("Cased BLEU", "Baseline's, cased", "With memory, cased"),
         ],
         rows=[
             [
                 *(mode, band, len(part.rows), part.gain, part.gain_over_memory),
                 *(part.bleu, part.bleu_baseline, part.bleu_memory),
+                *part.cased_bleus,
             ]
             for mode, each in results.items()
             for band in analysis.BANDS

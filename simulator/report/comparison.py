@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from math import fsum
 from pathlib import Path
 
+from onlinemt.checks.failure import Check
 from onlinemt.scoring.significance import p_value
 from simulator.report.render import render
-from simulator.report.wording import fixed, percent, probability, signed
+from simulator.report.wording import change, fixed, percent, probability, signed
 from simulator.results.folder import read_rows, read_summary
 from simulator.results.records import Summary
 
@@ -70,6 +71,9 @@ def figures(run: ComparedRun) -> dict[str, str]:
         "p against its baseline": probability(summary.p_value),
         "BLEU, baseline": fixed(summary.bleu_baseline, 2),
         "BLEU, adaptive": fixed(summary.bleu_adaptive, 2),
+        "Cased BLEU, baseline": fixed(summary.cased_bleu_baseline, 2),
+        "Cased BLEU, adaptive": fixed(summary.cased_bleu_adaptive, 2),
+        **{f"Failures of {check}": change(summary.check_failures.get(check)) for check in Check},
         "Edit rate, baseline": percent(summary.edit_rate_baseline),
         "Edit rate, adaptive": percent(summary.edit_rate_adaptive),
         "Segments per second": fixed(summary.segments_per_second, 1),

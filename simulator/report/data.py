@@ -10,7 +10,7 @@ from onlinemt.scoring.analysis import band
 from onlinemt.scoring.totals import ScoreSeries, ScoreTotals
 from simulator.results.records import Row
 
-EXAMPLES = 4  # Of the best segments, and of the worst.
+EXAMPLES = 4  # Of the best segments, of the worst, and of those that fail a check.
 EXAMPLE_WORDS = range(4, 61)  # Shorter segments swing by 100 points and show little.
 
 
@@ -49,6 +49,7 @@ class ReportData:
         self.updates = self.phrases_added = 0
         self.best: list[Row] = []
         self.worst: list[Row] = []
+        self.harmed: list[Row] = []  # The first that fail a check which their baseline passes.
         for row in rows:
             self._add(row)
         self.totals = ScoreTotals.merged(self.bands.values())
@@ -66,6 +67,9 @@ class ReportData:
         self.kinds[row.translator] = row.kind
         self.updates += row.step > 0
         self.phrases_added += row.phrases_added
+        added = set(row.failed_checks_suggestion or ()).difference(row.failed_checks_baseline or ())
+        if added and len(self.harmed) < EXAMPLES:
+            self.harmed.append(row)
         # An exact match shows recall, which needs no example.
         if row.words in EXAMPLE_WORDS and scores.difference > 0 and row.match < 100:
             self.best = extremes(self.best, row)

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from onlinemt.errors import InputError
 from simulator.results.folder import REPORT, SEGMENTS, SUMMARY, read_rows, read_summary
+from simulator.results.records import Row
 
 COLUMNS = (
     *("mode", "translator", "profile", "kind", "document", "seq"),
     *("source", "baseline", "suggestion", "reference", "match"),
     *("bleumix_baseline", "bleumix_suggestion", "difference", "clean_difference"),
     *("edits_baseline", "edits_suggestion", "words", "time", "latency_ms"),
+    *("failed_checks_baseline", "failed_checks_suggestion"),
 )
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
@@ -32,12 +34,17 @@ def write_csv(folder: Path, out: Path) -> int:
             writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
             writer.writerow(COLUMNS)
             for row in read_rows(folder):
-                writer.writerow(escape_formula(getattr(row, column)) for column in COLUMNS)
+                writer.writerow(escape_formula(_cell(row, column)) for column in COLUMNS)
                 count += 1
         draft.replace(out)
     finally:
         draft.unlink(missing_ok=True)
     return count
+
+
+def _cell(row: Row, column: str) -> str | float:
+    value = getattr(row, column)
+    return " ".join(value or ()) if isinstance(value, tuple | None) else value
 
 
 def escape_formula(value: str | float) -> str | float:

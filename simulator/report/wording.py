@@ -1,6 +1,6 @@
 """Formats the numbers and the findings of a report. `FILTERS` gives them to the templates."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from onlinemt.scoring.totals import ScoreTotals
@@ -14,8 +14,15 @@ def signed(value: float, digits: int = 1) -> str:
     return f"{value:+,.{digits}f}".replace("-", "−")
 
 
-def fixed(value: float, digits: int = 0) -> str:
-    return f"{value:,.{digits}f}".replace("-", "−")
+def fixed(value: float | None, digits: int = 0) -> str:
+    return "–" if value is None else f"{value:,.{digits}f}".replace("-", "−")
+
+
+def change(pair: Sequence[float | None] | None, digits: int = 0) -> str:
+    """The baseline's figure and the adaptive one, if the run measured them."""
+    if not pair or None in pair:
+        return "–"
+    return " → ".join(fixed(value, digits) for value in pair)
 
 
 def percent(share: float | None) -> str:
@@ -98,7 +105,7 @@ def significance(difference: float, p: float) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
-        *(signed, fixed, percent, probability, counted, duration, cell, sign_class),
+        *(signed, fixed, change, percent, probability, counted, duration, cell, sign_class),
         *(verdict, saving, significance),
     )
 }

@@ -112,6 +112,7 @@ def signatures(language: str) -> dict[str, str]:
     shared = f"nrefs:1|case:lc|tok:{bleu_tokenizer(language)}|version:{version('sacrebleu')}"
     return {
         "bleu": f"eff:no|smooth:exp|{shared}",
+        "cased_bleu": f"eff:no|smooth:exp|{shared}".replace("case:lc", "case:mixed"),
         "bleumix": f"orders:1-4|eff:yes|smooth:none|{shared}",
     }
 

@@ -43,12 +43,29 @@ class Row(Struct, kw_only=True):
     learned: tuple[tuple[str, str], ...] = ()
     reweighted: tuple[tuple[str, str, float], ...] = ()
     profile_bytes: int = 0
+    # As in `Score`, these are None in a run of release 0.1.0.
+    cased_matches_baseline: tuple[int, ...] | None = None
+    cased_matches_suggestion: tuple[int, ...] | None = None
+    failed_checks_baseline: tuple[str, ...] | None = None
+    failed_checks_suggestion: tuple[str, ...] | None = None
 
     @property
     def scores(self) -> SegmentScores:
         return SegmentScores(
-            Score(self.bleumix_baseline, self.statistics_baseline, self.edits_baseline),
-            Score(self.bleumix_suggestion, self.statistics_suggestion, self.edits_suggestion),
+            Score(
+                self.bleumix_baseline,
+                self.statistics_baseline,
+                self.edits_baseline,
+                self.cased_matches_baseline,
+                self.failed_checks_baseline,
+            ),
+            Score(
+                self.bleumix_suggestion,
+                self.statistics_suggestion,
+                self.edits_suggestion,
+                self.cased_matches_suggestion,
+                self.failed_checks_suggestion,
+            ),
             self.clean_difference,
         )
 
@@ -69,6 +86,10 @@ class Row(Struct, kw_only=True):
             words=after.reference_words,
             statistics_baseline=before.statistics,
             statistics_suggestion=after.statistics,
+            cased_matches_baseline=before.cased_matches,
+            cased_matches_suggestion=after.cased_matches,
+            failed_checks_baseline=before.failed_checks,
+            failed_checks_suggestion=after.failed_checks,
             **fields,
         )
 
@@ -113,6 +134,23 @@ class SummaryTotals(Struct, kw_only=True):
     ties: int
     losses: int
     p_value: float
+    # None if no row has them, as in a run of release 0.1.0.
+    cased_bleu_baseline: float | None = None
+    cased_bleu_adaptive: float | None = None
+    check_failures_baseline: dict[str, int] | None = None  # Segments, by `Check`.
+    check_failures_adaptive: dict[str, int] | None = None
+
+    @property
+    def check_failures(self) -> dict[str, tuple[int, int]]:
+        """How many of the baseline's translations, and of the suggestions, fail each check."""
+        before, after = self.check_failures_baseline or {}, self.check_failures_adaptive or {}
+        return {check: (count, after.get(check, 0)) for check, count in before.items()}
+
+    @property
+    def added_check_failures(self) -> dict[str, int]:
+        """The checks that the suggestions fail more often than the baseline, and by how much."""
+        counts = self.check_failures.items()
+        return {check: after - before for check, (before, after) in counts if after > before}
 
     @property
     def gain(self) -> float:

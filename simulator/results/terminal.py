@@ -22,10 +22,14 @@ def show_summary(summary: Summary, folder: Path) -> None:
         f"suggestions took {latency.p50:,.0f} ms, p99 {latency.p99:,.0f} ms\n"
         f"Cumulative BLEUMIX difference: {summary.cumulative_bleumix_difference:+,.1f} "
         f"(p = {summary.p_value:.4f})\n"
-        f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive\n"
+        f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive"
+        f"{_cased(summary)}\n"
         f"Edits per 100 words: {100 * summary.edit_rate_baseline:.1f} baseline, "
         f"{100 * summary.edit_rate_adaptive:.1f} adaptive{_saving(summary)}"
     )
+    if summary.check_failures:
+        counts = (f"{check} {a:,} → {b:,}" for check, (a, b) in summary.check_failures.items())
+        results.print(f"Check failures, baseline → adaptive: {', '.join(counts)}")
     if summary.kinds.keys() - {"faithful"}:
         results.print(_by_kind(summary.kinds))
     for check in summary.thresholds:
@@ -34,6 +38,12 @@ def show_summary(summary: Summary, folder: Path) -> None:
     for warning in summary.warnings:
         messages.print(f"Warning: {warning}", style="yellow")
     results.print(f"Report: {folder / REPORT}")
+
+
+def _cased(totals: SummaryTotals) -> str:
+    if totals.cased_bleu_baseline is None:
+        return ""
+    return f" (cased: {totals.cased_bleu_baseline:.1f} and {totals.cased_bleu_adaptive:.1f})"
 
 
 def _saving(totals: SummaryTotals) -> str:

@@ -17,6 +17,8 @@ def check_thresholds(thresholds: Thresholds, summary: Summary) -> list[Threshold
         "max_p99_ms": summary.latency_ms.p99,
         "max_lag": max((lag for _, lag in summary.lag), default=0),
         "max_errors": summary.counts.get("errors", 0),
+        "max_check_failures": sum(after for _, after in summary.check_failures.values()),
+        "max_added_check_failures": sum(summary.added_check_failures.values()),
         "min_gain": summary.gain,
         "min_clean_gain": summary.clean_gain,
     }

@@ -29,6 +29,10 @@ def summary_totals(series: ScoreSeries, seed: int = 0) -> SummaryTotals:
         ties=series.ties,
         losses=series.losses,
         p_value=p_value(differences, seed, trials),
+        cased_bleu_baseline=series.baseline.cased_bleu,
+        cased_bleu_adaptive=series.adaptive.cased_bleu,
+        check_failures_baseline=series.baseline.check_failures,
+        check_failures_adaptive=series.adaptive.check_failures,
     )
 
 

@@ -86,6 +86,8 @@ class Thresholds(ScenarioTable, frozen=True, kw_only=True):
     max_p99_ms: Amount | None = None
     max_lag: Amount | None = None
     max_errors: Amount | None = None
+    max_check_failures: Amount | None = None  # Of the suggestions, summed over the checks.
+    max_added_check_failures: Amount | None = None  # Beyond the baseline's, check by check.
     min_gain: Points | None = None  # The BLEUMIX difference per segment.
     min_clean_gain: Points | None = None
 

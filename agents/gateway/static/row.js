@@ -9,6 +9,7 @@ export class Row {
     this.element = document.querySelector("#row").content.firstElementChild.cloneNode(true);
     this.box = this.part("textarea");
     this.box.ariaLabel = `Translation of segment ${index + 1}`;
+    this.box.setAttribute("aria-describedby", (this.part(".warnings").id = `warnings-${index}`));
     this.box.lang = languages.target.replace("_", "-");
     this.box.value = segment.text ?? "";
     this.part(".place").textContent = index + 1;
@@ -29,18 +30,24 @@ export class Row {
     return this.segment.confirmed !== undefined && this.segment.confirmed === this.segment.text;
   }
 
-  suggest({ suggestion, match }) {
+  suggest({ suggestion, match, warnings }) {
     this.segment.first ??= suggestion;
-    Object.assign(this.segment, { suggestion, match, text: suggestion });
+    Object.assign(this.segment, { suggestion, match, warnings, text: suggestion });
     if (this.box.value !== suggestion) this.box.value = suggestion;
     this.draw();
   }
 
   draw() {
-    const { first, suggestion, match, confirmed, pairs = [] } = this.segment;
+    const { first, suggestion, match, confirmed, warnings = [], pairs = [] } = this.segment;
     this.element.classList.toggle("learned", this.learned);
     this.part("button").textContent = this.busy ? "Learning…" : this.learned ? "✓ Learned" : "Confirm";
     this.part(".state span").textContent = match >= 50 ? `${match}% match` : "";
+
+    // They are about the suggestion, and stay in view while the translator mends it.
+    const shown = confirmed === undefined ? warnings : [];
+    this.element.classList.toggle("warned", shown.length > 0);
+    this.part(".warnings").hidden = !shown.length;
+    this.part(".warnings").replaceChildren(...shown.map(({ message }) => element("li", message)));
 
     const changed = confirmed === undefined && first !== suggestion;
     const runs = changed ? difference(first, suggestion, this.languages.target) : [];

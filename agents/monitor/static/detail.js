@@ -2,7 +2,7 @@
 
 import { Chart, SEGMENTS } from "./chart.js";
 import { byId, element, fill } from "./dom.js";
-import { counted, fixed, signed, signClass } from "./format.js";
+import { checkName, counted, fixed, signed, signClass } from "./format.js";
 import { significance } from "./overview.js";
 
 const PAIRS = 5;
@@ -35,10 +35,11 @@ function segment(each) {
     element("span", "muted", place.join(" · ")),
     element("span", "scores", element("span", "muted", scores), gain),
   );
+  const [before, after] = each.failed_checks.map(failures);
   const lines = [
     ["Source", [each.source]],
-    ["Baseline", wordDiff(each.baseline, "del")],
-    ["Suggestion", wordDiff(each.suggestion, "del")],
+    ["Baseline", [...wordDiff(each.baseline, "del"), ...before]],
+    ["Suggestion", [...wordDiff(each.suggestion, "del"), ...after]],
     ["Post-edit", wordDiff(each.post_edit, "ins")],
   ];
   if (each.learned.length) lines.push(["Learned", [pairs(each.learned, each.phrases_added)]]);
@@ -47,6 +48,7 @@ function segment(each) {
   return element("article", "segment", header, element("dl", "", ...terms));
 }
 
+const failures = (checks) => (checks ?? []).map((check) => element("span", "failure", `fails ${checkName(check)}`));
 const wordDiff = (pieces, tag) => pieces.map(([text, changed]) => (changed ? element(tag, "", text) : text));
 
 function pairs(list, total = 0) {

@@ -16,6 +16,7 @@ export const signed = (value, digits = 1) => fixed(value, digits, "exceptZero");
 export const rounded = (value) => fixed(value, Math.abs(value) < 10 && value % 1 ? 1 : 0);
 export const percent = (share) => `${fixed(100 * share)}%`;
 export const counted = (count, noun) => `${fixed(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const checkName = (check) => check.replace("-", " ");
 export const signClass = (value) => (value > 0 ? "gain" : value < 0 ? "loss" : "");
 export const probability = (p) => (p < 0.001 ? "p < 0.001" : `p = ${fixed(p, 3)}`);
 

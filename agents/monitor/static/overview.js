@@ -2,7 +2,7 @@
 
 import { Chart, TIME } from "./chart.js";
 import { byId, element, fill, swatch } from "./dom.js";
-import { duration, counted, fixed, percent, probability, rounded, signed, signClass } from "./format.js";
+import { checkName, duration, counted, fixed, percent, probability, rounded, signed, signClass } from "./format.js";
 
 const SIGNIFICANT = 0.05;
 const MIN_DECIDED = 20; // Wins and losses. With fewer, the p-value's normal limit is too rough.
@@ -90,12 +90,28 @@ function updateTiles({ phrases_added: pairs, updates }) {
   return updates ? [["Weight updates", fixed(updates), "post-edits that moved weights"]] : [];
 }
 
+const change = (pair, format) => pair.map((value) => format(value)).join(" → ");
+
+/** The total, and each check that some segment fails. The first release's outcomes have none. */
+function failureTiles([before, after]) {
+  if (!before) return [];
+  const total = (counts) => fixed(Object.values(counts).reduce((sum, count) => sum + count));
+  const lines = Object.keys(before)
+    .filter((check) => before[check] || after[check])
+    .map((check) => {
+      const line = `${checkName(check)} ${change([before[check], after[check]], fixed)}`;
+      return element("span", after[check] > before[check] ? "loss" : "", line);
+    });
+  return [["Check failures", change([before, after], total), ...(lines.length ? lines : ["baseline → adaptive"])]];
+}
+
 function showTiles({ totals, ...run }) {
   const [wins, ties, losses] = totals.results;
-  const change = (pair, format) => pair.map((value) => format(value)).join(" → ");
+  const bleus = (pair) => change(pair, (bleu) => fixed(bleu, 1));
   const tiles = [
-    ["Corpus BLEU", change(totals.bleu, (bleu) => fixed(bleu, 1)), "baseline → adaptive"],
+    ["Corpus BLEU", bleus(totals.bleu), "baseline → adaptive", `cased ${bleus(totals.cased_bleu)}`],
     ["Edit rate", change(totals.edit_rate, percent), "edits per word"],
+    ...failureTiles(totals.check_failures),
     ["Wins", fixed(wins), `${fixed(ties)} tied, ${fixed(losses)} lost`],
     ...updateTiles(totals),
     ["Translators", fixed(run.translators), `${fixed(run.active)} active`],

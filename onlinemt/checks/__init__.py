@@ -1,0 +1,1 @@
+"""Checks that a translation keeps its source's numbers, protected text, terms and negation."""

@@ -1,0 +1,105 @@
+"""Whether a translation loses its source's negation, or adds one.
+
+Each language has a file in `negation_words/` with three lists, in which `*` stands for any letters
+and `#` for a number:
+
+- `negations` must show in a translation, such as "not", "without" and "impossible". The first
+  is the plainest, which negates a verb.
+- `idioms` hold such a word and negate nothing, such as "not only".
+- `implicit` words may translate a negation but need not, such as "fail" and "unknown".
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from onlinemt.checks.failure import Check, CheckFailure
+from onlinemt.languages import WITHOUT_SPACES, primary
+
+FOLDER = files("onlinemt.checks") / "negation_words"
+LISTS = "negations", "idioms", "implicit"
+
+
+class NegationWords(NamedTuple):
+    """One language's lists, as patterns for lower-cased text."""
+
+    plainest: str
+    explicit: re.Pattern[str]  # It matches idioms too, but captures only negations.
+    possible: re.Pattern[str]  # It matches all three lists.
+
+
+@cache
+def negation_words(language: str) -> NegationWords | None:
+    """None for a language that has no file."""
+    path = FOLDER / f"{primary(language)}.toml"
+    if not path.is_file():
+        return None
+    lists = {
+        name: [entry.strip() for entry in text.lower().split(",") if entry.strip()]
+        for name, text in tomllib.loads(path.read_text("utf-8")).items()
+    }
+    negations, idioms, implicit = (_any_of(lists[name]) for name in LISTS)
+    edge = "" if primary(language) in WITHOUT_SPACES else r"\b"
+    return NegationWords(
+        lists["negations"][0],
+        re.compile(f"{edge}(?:{idioms}|({negations})){edge}"),
+        re.compile(f"{edge}(?:{idioms}|{negations}|{implicit}){edge}"),
+    )
+
+
+def is_negation(word: str, language: str) -> bool:
+    words = negation_words(language)
+    return bool(words and Negations(word, words).explicit)
+
+
+def _any_of(entries: list[str]) -> str:
+    pattern = "|".join(map(re.escape, sorted(entries, key=len, reverse=True)))
+    return pattern.replace(r"\*", r"\w*").replace(r"\#", r"\d+").replace(r"\ ", r"\s")
+
+
+class Negations:
+    """How one text negates."""
+
+    def __init__(self, text: str, words: NegationWords) -> None:
+        self._text, self._words = text.lower().replace("’", "'"), words
+        self.explicit = list(filter(None, words.explicit.findall(self._text)))
+
+    def outnumber(self, other: "Negations") -> bool:
+        """Whether there are surely more of them than the other text has words to translate.
+
+        Many languages take several words for one negation, as in "no dijo nada a nadie". So only
+        the plainest word counts more than once. Implicit words are taken to translate each other
+        first, and only those left over can translate a negation.
+        """
+        at_least = self.explicit.count(self._words.plainest) or int(bool(self.explicit))
+        unmatched = at_least - len(other.explicit)
+        return unmatched > 0 and unmatched > other._implicit() - self._implicit()
+
+    def _implicit(self) -> int:
+        return len(self._words.possible.findall(self._text)) - len(self.explicit)
+
+
+class NegationCheck:
+    """Finds nothing unless both languages have a file."""
+
+    def __init__(self, source: str, source_language: str, target_language: str) -> None:
+        words, self._target_words = map(negation_words, (source_language, target_language))
+        self._source = Negations(source, words) if words and self._target_words else None
+
+    def __call__(self, translation: str) -> Iterator[CheckFailure]:
+        if not (self._source and self._target_words):
+            return
+        source, target = self._source, Negations(translation, self._target_words)
+        if source.outnumber(target):
+            message = f"A negation of the source may be lost: {_listed(source)}."
+            yield CheckFailure(Check.NEGATION.value, message)
+        elif target.outnumber(source):
+            message = f"The source may have no such negation: {_listed(target)}."
+            yield CheckFailure(Check.NEGATION.value, message)
+
+
+def _listed(negations: Negations) -> str:
+    return ", ".join(dict.fromkeys(f"“{word}”" for word in negations.explicit))
