@@ -15,3 +15,7 @@ class InputError(CatstreamError, ValueError):
 
 class EngineError(CatstreamError):
     """An engine failed to answer, as after a timeout. The same call may succeed later."""
+
+
+class UnknownTermError(InputError):
+    """A term that was to be removed is not in the profile."""

@@ -1,19 +1,36 @@
-"""A profile's history: its post-edits and seeded pairs as text, in their order.
+"""A profile's history: its post-edits, seeded pairs and changes of terms as text, in their order.
 
 It depends on no model, and everything else in a profile can be rebuilt from it.
 """
 
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 
 import msgspec
 
 # What Python and the translation memory take for an entry and its update, besides their contents.
 # benchmarks/streaming.py checks the resulting size against what a profile really allocates.
 ENTRY_BYTES = 900
+UNNUMBERED = -1  # As an entry's segment: it is known by its source alone.
+
+
+class TermAction(StrEnum):
+    """What a user may do with a term."""
+
+    ADD = "add"
+    REMOVE = "remove"
+    FORBID = "forbid"
+
+
+class Correction(msgspec.Struct, frozen=True, array_like=True):
+    """A term that a post-edit put right."""
+
+    source: str
+    target: str
 
 
 class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
-    """One post-edit, or one pair from a memory or a glossary."""
+    """One post-edit, one pair from a memory or a glossary, or one action on a term."""
 
     source: str
     post_edit: str
@@ -21,6 +38,17 @@ class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
     segment: int | None = None  # A later entry with this translator, number and source replaces it.
     suggestion: str | None = None  # What was shown. A seeded pair has none.
     time: float | None = None  # Seconds since the epoch, if known.
+    # Finding these takes a model's alignment, so they are kept for any later model.
+    corrections: tuple[Correction, ...] = ()
+    action: TermAction | None = None  # On the term with this source, and `post_edit` for target.
+
+    @property
+    def is_seeded(self) -> bool:
+        return self.suggestion is None and self.action is None
+
+
+# Keeps the place of an entry in the memory or the learner, if that must not learn from it.
+BLANK = HistoryEntry("", "")
 
 
 class History:
@@ -29,7 +57,8 @@ class History:
     def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
         self.entries: list[HistoryEntry] = []  # The replaced ones too.
         self.nbytes = 0
-        self._positions: dict[tuple[str, int], int] = {}
+        self._positions: dict[tuple[str, int | str | None], int] = {}  # Of each segment's latest.
+        self._pairs: dict[tuple[str, str], int] = {}  # Of the latest with a source and post-edit.
         self._replaced: set[int] = set()
         for entry in entries:
             self.add(entry)
@@ -44,16 +73,39 @@ class History:
         """Where in `entries` those are that still count."""
         return (n for n in range(len(self.entries)) if n not in self._replaced)
 
+    def position_of(self, source: str, post_edit: str) -> int:
+        """When this translation was last given, or -1 if it never was."""
+        return self._pairs.get((source, post_edit), -1)
+
+    def revised_by(self, entry: HistoryEntry) -> int | None:
+        """The position of the same segment's latest post-edit, which `entry` would replace."""
+        earlier = None if entry.segment is None else self._positions.get(_segment_name(entry))
+        # A number may have been used again, for another segment.
+        return None if earlier is None or self.entries[earlier].source != entry.source else earlier
+
+    def is_repeat(self, entry: HistoryEntry) -> bool:
+        """Whether the segment has this very post-edit already."""
+        earlier = self.revised_by(entry)
+        return earlier is not None and self.entries[earlier].post_edit == entry.post_edit
+
+    def as_first_shown(self, entry: HistoryEntry) -> HistoryEntry:
+        """A segment's second post-edit is one more of the suggestion that its first had."""
+        earlier = self.revised_by(entry)
+        shown = None if earlier is None else self.entries[earlier].suggestion
+        return msgspec.structs.replace(entry, suggestion=shown) if shown else entry
+
     def add(self, entry: HistoryEntry) -> int | None:
         """Returns the position of the entry that this one replaces."""
-        earlier = None
-        if entry.segment is not None:
-            name = entry.translator, entry.segment
-            earlier, self._positions[name] = self._positions.get(name), len(self.entries)
-        if earlier is not None and self.entries[earlier].source != entry.source:
-            earlier = None  # The number has been used again, for another segment.
-        if earlier is not None:
+        if (earlier := self.revised_by(entry)) is not None:
             self._replaced.add(earlier)
+        if entry.segment is not None:
+            self._positions[_segment_name(entry)] = len(self.entries)
+        if entry.action is None:
+            self._pairs[entry.source, entry.post_edit] = len(self.entries)
         self.entries.append(entry)
         self.nbytes += ENTRY_BYTES + len(msgspec.msgpack.encode(entry))
         return earlier
+
+
+def _segment_name(entry: HistoryEntry) -> tuple[str, int | str | None]:
+    return entry.translator, entry.source if entry.segment == UNNUMBERED else entry.segment

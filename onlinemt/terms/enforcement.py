@@ -1,0 +1,110 @@
+"""Makes a translation keep to the terms of its source."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+
+from onlinemt.engines.masking import located
+from onlinemt.terms.capitals import capitalised, with_capitals_of
+from onlinemt.terms.morphology import folded, spellings
+from onlinemt.terms.term import TermMatch
+from onlinemt.text.casing import openings
+from onlinemt.text.tokens import tokenize
+
+Search = Callable[[str], Iterable[str]]  # The translations of a source, best first.
+
+
+def unmet(matches: Sequence[TermMatch], translation: str) -> list[TermMatch]:
+    """The matches that a better translation could meet. This asks more than `violated` does.
+
+    A term is wanted as often as the source has it, and in the plural where the source has that.
+    """
+    words = folded(tokenize(translation)) if matches else []
+    wanted = Counter(match.target for match in matches if not match.term.is_forbidden)
+
+    def is_met(match: TermMatch) -> bool:
+        own = match.words
+        found = [words[start : start + len(own)] for start in match.places(words)]
+        if match.term.is_forbidden:
+            return not found
+        singular = folded(tokenize(match.term.target))
+        return sum(each == own or each != singular for each in found) >= wanted[match.target]
+
+    return [match for match in matches if not is_met(match)]
+
+
+def missing(matches: Sequence[TermMatch], translation: str) -> list[TermMatch]:
+    """The `unmet` matches that ask for a wording."""
+    return [match for match in unmet(matches, translation) if not match.term.is_forbidden]
+
+
+def translate_with_terms(source: str, matches: Sequence[TermMatch], search: Search) -> str:
+    """The best translation that meets every term, by the gentlest means that gives one.
+
+    First comes the search as it is. Then the missing terms are written into the source, where an
+    engine tends to copy them and to make the words around agree. Last, placeholders hide them.
+    """
+    best = _best(search(source), matches)
+    if lacking := missing(matches, best):
+        mixed = _replaced(source, {match: match.target for match in lacking})
+        best = _best([best, *search(mixed)], matches)
+    unused = (name for number in count() if (name := f"{{term{number}}}") not in source)
+    hidden: dict[TermMatch, str] = {}
+    latest = best
+    while new := [match for match in missing(matches, latest) if match not in hidden]:
+        hidden.update(zip(new, unused, strict=False))
+        found = [_restored(text, hidden, source) for text in search(_replaced(source, hidden))]
+        latest = _best(found or [best], matches)
+        best = _best([best, latest], matches)
+    return with_term_capitals(best, matches)
+
+
+def with_term_capitals(translation: str, matches: Sequence[TermMatch]) -> str:
+    """Gives each term's target its capitals."""
+    cased = [m for m in matches if m.target != m.target.lower() and not m.term.is_forbidden]
+    if not cased:
+        return translation
+    text = unicodedata.normalize("NFC", translation)
+    words, tokens = folded(tokenize(text)), list(located(text))
+    for match in cased:
+        own = spellings(tokenize(match.target))
+        places = match.places(words)
+        right = [k for k in places if text.startswith(match.target, tokens[k].start)]
+        # The same word may also stand there for another reason, as "la" does beside "LA".
+        for first in () if len(right) >= cased.count(match) else places:
+            for model, (_, start, end) in zip(own, tokens[first:], strict=False):
+                written = with_capitals_of(model, text[start:end])
+                if len(written) == end - start and written[:1].lower() == model[:1].lower():
+                    text = text[:start] + written + text[end:]
+    return text
+
+
+def _best(texts: Iterable[str], matches: Sequence[TermMatch]) -> str:
+    """The first of those that leave fewest terms unmet."""
+    best, fewest = "", len(matches) + 1
+    for text in texts:
+        if (left := len(unmet(matches, text))) < fewest:
+            best, fewest = text, left
+        if not fewest:
+            break
+    return best
+
+
+def _replaced(source: str, replacements: dict[TermMatch, str]) -> str:
+    source = unicodedata.normalize("NFC", source)
+    tokens = list(located(source))
+    for match in sorted(replacements, key=lambda match: -match.start):
+        start, end = tokens[match.start].start, tokens[match.end - 1].end
+        source = source[:start] + replacements[match] + source[end:]
+    return source
+
+
+def _restored(text: str, placeholders: dict[TermMatch, str], source: str) -> str:
+    """A term that opens a sentence takes a capital, if the source starts with one."""
+    for match, placeholder in placeholders.items():
+        sentence = tokenize(text)
+        first = {spellings(sentence)[position] for position in openings(sentence.words)}
+        is_first = placeholder in first and not source.lstrip()[:1].islower()
+        text = text.replace(placeholder, capitalised(match.target) if is_first else match.target)
+    return text
