@@ -51,8 +51,7 @@ def collect(stream: NeuralStream) -> Choices:
 
 
 def fit(streams: list[Choices], without: tuple[Part, ...] = ()) -> Array:
-    """That a corrected term wins is a rule, so its weight is not fitted."""
-    used = np.array([each.part not in (*without, Part.TERMS) for each in f.FEATURES])
+    used = np.array([each.part not in without for each in f.FEATURES])
     weights = np.array([each.prior for each in f.FEATURES]) * used
     for _ in range(NEWTON_STEPS):
         slope, curvature = map(sum, zip(*(s.derivatives(weights) for s in streams), strict=True))
@@ -75,7 +74,7 @@ def main() -> None:
     found = {name: collect(stream) for name, stream in streams.items()}
     fitted = {name: fit(list(found.values()), parts) for name, parts in ABLATIONS.items()}
     names = (each.name for each in f.FEATURES)
-    table(["Feature", "Prior"], list(zip(names, fitted["Full"], strict=True))[: f.GAP_CORRECTED])
+    table(["Feature", "Prior"], list(zip(names, fitted["Full"], strict=True)))
     rows = [
         [name, *(accuracy(choices, weights) for choices in found.values())]
         for name, weights in ({"Static": np.zeros(f.COUNT)} | fitted).items()

@@ -9,6 +9,7 @@ from onlinemt.profile import Profile
 from onlinemt.records import Lesson, Suggestion
 from onlinemt.scoring import bleumix
 from onlinemt.settings import Settings
+from onlinemt.terms.term import Term
 from onlinemt.warming import warm_up
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Profile",
     "Settings",
     "Suggestion",
+    "Term",
     "bleumix",
     "train",
     "warm_up",

@@ -1,16 +1,18 @@
 """The part of a profile that depends on the model: what a learner is given, and what it must do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 import msgspec
 
 from onlinemt.history import History, HistoryEntry
-from onlinemt.memory.glossary import Term
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.model import Model
 from onlinemt.modes import Mode
 from onlinemt.settings import Part, Settings
+from onlinemt.terms.corrections import Link, link_alike
+from onlinemt.terms.term import TermMatch
+from onlinemt.text.tokens import Sentence
 
 if TYPE_CHECKING:
     from onlinemt.phrase_based.learning.oracle import Oracle
@@ -32,13 +34,15 @@ class Context(NamedTuple):
     """What the profile knows about a source, whatever its learner."""
 
     matches: Matches  # Its positions are those of `history.entries`.
-    terms: list[Term]  # The glossary's entries that occur in the source.
+    terms: list[TermMatch]  # Those in the source, and the wordings that are forbidden for it.
     history: History
 
 
 class Translation(NamedTuple):
     text: str
     details: bytes = b""  # What the learner needs back with the post-edit, such as its N-best list.
+    # The next best, in order. They are read only if this one fails a check, so use a generator.
+    alternatives: Iterable["Translation"] = ()
 
 
 class ListQualities(NamedTuple):
@@ -55,6 +59,8 @@ class Update(msgspec.Struct, frozen=True, array_like=True):
     loss: float = 0.0
     step: float = 0.0
     qualities: ListQualities | None = None  # If the suggestion came from an N-best list.
+    # The source and the post-edit that `data` refers to, if protecting them changed the entry's.
+    texts: tuple[str, str] | None = None
 
 
 class Effect(NamedTuple):
@@ -97,6 +103,10 @@ class Learner(Protocol):
         """
         return
 
+    def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
+        """The source's words for those at `wanted` in a translation. Terms are found by them."""
+        return link_alike(source, target, wanted)
+
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
         """Work out what `entry` teaches, given this learner's translation of its source.
 
@@ -105,7 +115,10 @@ class Learner(Protocol):
         return Update()
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
-        """Take in the history's next entry. `replaces` is the position of one that it revises."""
+        """Take in the history's next entry. `replaces` is the position of one that it revises.
+
+        An entry that only the terms learn from comes as `BLANK`, with no data.
+        """
         return  # With an empty body, type checkers would take the method for abstract.
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:

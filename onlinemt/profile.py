@@ -4,18 +4,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from onlinemt import profile_format
 from onlinemt.errors import InputError
-from onlinemt.history import History, HistoryEntry
+from onlinemt.history import BLANK, UNNUMBERED, History, HistoryEntry, TermAction
 from onlinemt.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
 from onlinemt.learners import LEARNERS
-from onlinemt.limits import MAX_PROFILE_SEGMENTS, check_length
-from onlinemt.memory.glossary import Glossary
+from onlinemt.limits import MAX_PROFILE_SEGMENTS, MAX_SEGMENT_CHARACTERS, check_length
 from onlinemt.memory.translation_memory import TranslationMemory
 from onlinemt.model import Model
 from onlinemt.modes import Mode
 from onlinemt.records import Lesson, Suggestion
 from onlinemt.settings import Part, Settings
+from onlinemt.terms.corrections import find_corrections
+from onlinemt.terms.term import Term, TermMatch
+from onlinemt.terms.termbase import Termbase
 
 if TYPE_CHECKING:
     from onlinemt.phrase_based.learning.oracle import Oracle
@@ -24,7 +28,7 @@ if TYPE_CHECKING:
 class Profile:
     """Translates, and learns from each post-edit.
 
-    It has three layers: the history, which is only text; the translation memory and the glossary,
+    It has three layers: the history, which is only text; the translation memory and the termbase,
     which serve every kind of model; and a learner, which the model and the mode choose.
 
     `learn` is `study`, which works out a `Lesson` and changes nothing, and then `apply`.
@@ -51,7 +55,9 @@ class Profile:
 
     def _clear(self) -> None:
         self._history = History()
-        self._memory, self._glossary = TranslationMemory(), Glossary()
+        self._memory = TranslationMemory()
+        languages = self.model.source_language, self.model.target_language
+        self._termbase = Termbase(*languages, self.model.tokenize)
         self._learner: Learner = self._suited[0](self._config)
         self._updates: list[Update] = []  # One for each entry of the history.
         self._update_bytes = 0
@@ -77,7 +83,17 @@ class Profile:
 
     @property
     def nbytes(self) -> int:
-        return self._history.nbytes + self._update_bytes + self._learner.nbytes
+        return self._update_bytes + sum(
+            part.nbytes for part in (self._history, self._termbase, self._learner)
+        )
+
+    def terms(self, search: str = "") -> list[Term]:
+        """Those in force that have `search` in their source or target, by source."""
+        return self._termbase.search(search)
+
+    def terms_in(self, source: str) -> list[TermMatch]:
+        """What the terms ask of a translation of `source`, whether or not the mode heeds them."""
+        return self._termbase.look_up(self.model.tokenize(source))
 
     def translate(self, source: str) -> Suggestion:
         """Changes nothing in the profile."""
@@ -85,8 +101,9 @@ class Profile:
         matches = self._memory.look_up(source, sentence)
         if (remembered := self._remembered(source)) is not None:
             return Suggestion(source, remembered, matches.best)
-        context = Context(matches, self._glossary.look_up(sentence), self._history)
-        text, details = self._learner.translate(source, context)
+        terms = self.terms_in(source) if self._config.uses(Part.TERMS) else []
+        context = Context(matches, terms, self._history)
+        text, details, _ = self._learner.translate(source, context)
         return Suggestion(source, text, matches.best, details, self._learner.update_format)
 
     def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
@@ -102,9 +119,21 @@ class Profile:
         segment: int | None = None,
         time: float | None = None,
     ) -> Lesson:
-        """A later lesson with the same `translator` and `segment` replaces this one's text."""
-        source, shown = suggestion.source, suggestion.text
-        entry = HistoryEntry(source, post_edit, translator, segment, shown, time)
+        """A later lesson with the same `translator` and `segment` replaces this one's text.
+
+        In a mode with a memory, a segment that has no number is known by its source.
+        """
+        if segment is None and self._config.uses(Part.MEMORY):
+            segment = UNNUMBERED
+        entry = HistoryEntry(
+            suggestion.source, post_edit, translator, segment, suggestion.text, time
+        )
+        entry = self._history.as_first_shown(entry)
+        if self._config.uses(Part.TERMS) and not self._history.is_repeat(entry):
+            texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], post_edit
+            source, shown, target = map(self.model.tokenize, texts)
+            found = find_corrections(source, shown, target, self._termbase, self._learner.align)
+            entry = replace(entry, corrections=found)
         return self._study(entry, self._translation(suggestion))
 
     def study_pair(
@@ -113,6 +142,22 @@ class Profile:
         """A lesson from a translation memory's or a glossary's pair."""
         return self._study(HistoryEntry(source, target, translator, time=time), None)
 
+    def study_term(
+        self,
+        action: TermAction | str,
+        source: str,
+        target: str = "",
+        translator: str = "",
+        time: float | None = None,
+    ) -> Lesson:
+        """A lesson that adds, removes or forbids a term."""
+        entry = HistoryEntry(source, target, translator, time=time)
+        return self._study(self._termbase.with_action(entry, action), None)
+
+    def is_repeat(self, lesson: Lesson) -> bool:
+        """Whether its segment has this very post-edit already, so that `apply` changes nothing."""
+        return self._history.is_repeat(lesson.entry)
+
     def restudy(self, entry: HistoryEntry) -> Lesson:
         """A lesson from another profile's history, as if the entry had been taught to this one."""
         if entry.suggestion is None or not self._learner.update_format:
@@ -120,22 +165,26 @@ class Profile:
         return self._study(entry, self._translation(self.translate(entry.source)))
 
     def _study(self, entry: HistoryEntry, translation: Translation | None) -> Lesson:
+        if self._history.is_repeat(entry):
+            return Lesson(entry, Update(), self._learner.update_format)
         if len(self._updates) >= MAX_PROFILE_SEGMENTS:
             raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
         check_length(entry.source)
         check_length(entry.post_edit)
-        update = self._learner.study(entry, translation)
+        update = self._learner.study(entry, translation) if self._teaches(entry) else Update()
         return Lesson(entry, update, self._learner.update_format)
 
     def apply(self, lesson: Lesson) -> None:
+        if self.is_repeat(lesson):
+            return
         entry, update = lesson.entry, self._readable(lesson).update
-        source = self.model.tokenize(entry.source)
-        replaced = self._history.add(entry)
-        self._memory.add(entry, source)
+        replaced, pair = self._history.add(entry), BLANK if entry.action else entry
+        self._memory.add(pair, self.model.tokenize(pair.source))
         if replaced is not None:
             self._memory.retire(replaced, self._history.entries[replaced])
-        self._glossary.add(entry, source)
-        self._learner.apply(entry, update.data, replaced)
+        self._termbase.add(entry, replaced)
+        taught = (entry, update.data) if self._teaches(entry) else (BLANK, b"")
+        self._learner.apply(*taught, replaced)
         self._updates.append(update)
         self._update_bytes += len(update.data)
 
@@ -172,6 +221,11 @@ class Profile:
 
     def _remembered(self, source: str) -> str | None:
         return self._memory.exact(source) if self._config.uses(Part.MEMORY) else None
+
+    def _teaches(self, entry: HistoryEntry) -> bool:
+        """Whether the learner learns from it, and not only the termbase."""
+        is_term = self._config.uses(Part.TERMS) and self._termbase.is_only_a_term(entry)
+        return entry.action is None and not is_term
 
     def _readable(self, lesson: Lesson) -> Lesson:
         """`lesson`, or the same entry with an update that the learner reads.

@@ -16,11 +16,11 @@ class Part(StrEnum):
     LANGUAGE_MODEL = "language-model"
     MEMORY = "memory"
     DENSE_UPDATES = "dense-updates"
+    TERMS = "terms"
     # The neural learner's own.
     LINEAR_UPDATES = "linear-updates"
     KERNEL_UPDATES = "kernel-updates"
     NEIGHBOURS = "neighbours"
-    TERMS = "terms"
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):

@@ -3,9 +3,11 @@
 Users have stored these, so the layouts and the constants here never change.
 """
 
+from itertools import groupby
+
 import msgspec
 
-from onlinemt.history import HistoryEntry
+from onlinemt.history import Correction, HistoryEntry
 from onlinemt.learner import ListQualities, Update
 from onlinemt.modes import Mode
 from onlinemt.phrase_based.learning.candidates import Candidates
@@ -14,7 +16,7 @@ from onlinemt.phrase_based.learning.learner import PairUpdate
 from onlinemt.phrase_based.learning.weights import WeightChanges
 from onlinemt.records import Lesson, Suggestion
 from onlinemt.settings import Settings
-from onlinemt.text.tokens import tokenize
+from onlinemt.text.tokens import detokenize, tokenize
 
 UPDATE_FORMAT = "phrase-pairs/1"
 # Version 1 knew the dense features by their positions, which were these.
@@ -29,6 +31,7 @@ FEATURE_KEYS = feature_keys(
 )
 # Every word of a seeded pair had one mark: the first if its source was as short as this.
 GLOSSARY_MARK, PLAIN_MARK, GLOSSARY_WORDS = 3, 0, 4
+TERM_MARK = 2  # Of a post-edit's word that corrected a term.
 
 
 class UpdateV1(msgspec.Struct, frozen=True, array_like=True):
@@ -54,15 +57,34 @@ class LessonV1(msgspec.Struct, frozen=True, array_like=True):
         """Version 1 kept neither the suggestion nor the time, which a caller may know."""
         old, shown = self.update, None if self._is_seeded() else suggestion
         entry = HistoryEntry(
-            self.source, self.post_edit, self.translator, self.segment, shown, time
+            self.source,
+            self.post_edit,
+            self.translator,
+            self.segment,
+            shown,
+            time,
+            self._corrections(),
         )
         keys = FEATURE_KEYS if old.dense_changes else b""
         changes = WeightChanges(old.pair_keys, old.pair_changes, keys, old.dense_changes)
-        data = msgspec.msgpack.encode(PairUpdate(changes, self.links, self.marks))
+        data = msgspec.msgpack.encode(PairUpdate(changes, self.links))
         qualities = (
             ListQualities(old.shown_quality, old.best_quality) if old != UpdateV1() else None
         )
         return Lesson(entry, Update(data, old.loss, old.step, qualities), UPDATE_FORMAT)
+
+    def _corrections(self) -> tuple[Correction, ...]:
+        """Each run of words that were marked as a term, with the words that they are linked to."""
+        if TERM_MARK not in self.marks:
+            return ()
+        source, target, found = tokenize(self.source).forms, tokenize(self.post_edit).forms, []
+        links = list(zip(self.links[::2], self.links[1::2], strict=True))
+        for mark, run in groupby(range(len(self.marks)), self.marks.__getitem__):
+            words = list(run)
+            if mark == TERM_MARK and (partners := [i for i, j in links if j in words]):
+                sides = source[min(partners) : max(partners) + 1], target[words[0] : words[-1] + 1]
+                found.append(Correction(*(detokenize(side).lower() for side in sides)))
+        return tuple(found)
 
     def _is_seeded(self) -> bool:
         """An unchanged exact match of a long segment looks the same, and teaches the same."""

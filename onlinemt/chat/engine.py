@@ -15,7 +15,7 @@ from onlinemt.engines.masking import Masked, has_words
 from onlinemt.errors import InputError
 from onlinemt.history import HistoryEntry
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
-from onlinemt.memory.glossary import Term
+from onlinemt.terms.term import TermMatch
 from onlinemt.text.tokens import CODE, GLUE, TAG, tokenize
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class ChatEngine:
         return [Candidate(self.ask(source) or source, 0.0)]
 
     def ask(
-        self, source: str, examples: Sequence[HistoryEntry] = (), terms: Sequence[Term] = ()
+        self, source: str, examples: Sequence[HistoryEntry] = (), terms: Sequence[TermMatch] = ()
     ) -> str | None:
         """The model's translation, unless its answer is empty or cut off twice."""
         if not has_words(source):

@@ -12,6 +12,7 @@ from onlinemt.history import HistoryEntry
 from onlinemt.learner import Context, Learner, LearnerConfig, Translation
 from onlinemt.model import Model
 from onlinemt.modes import Mode
+from onlinemt.terms.enforcement import translate_with_terms
 
 if TYPE_CHECKING:  # Importing it brings in an HTTP library, which would slow every start-up.
     from onlinemt.chat.engine import ChatEngine
@@ -37,15 +38,26 @@ class PromptedLearner(Learner):
         return self._index.nbytes
 
     def translate(self, source: str, context: Context) -> Translation:
-        engine, text = cast("ChatEngine", self._model.engine), None
-        examples = self._examples(source, context, engine.options.examples)
+        examples = self._examples(source, context, self._engine.options.examples)
+
+        def search(text: str) -> list[str]:
+            return [self._ask(text, examples, context)]
+
+        return Translation(translate_with_terms(source, context.terms, search))
+
+    @property
+    def _engine(self) -> "ChatEngine":
+        return cast("ChatEngine", self._model.engine)
+
+    def _ask(self, source: str, examples: list[HistoryEntry], context: Context) -> str:
+        text = None
         if examples or context.terms:
             with suppress(InputError):  # The server may refuse a long prompt and take a short one.
-                text = engine.ask(source, examples, context.terms)
+                text = self._engine.ask(source, examples, context.terms)
         # A weak model may repeat an example, which reads well and says something else.
         if any(text == each.post_edit and source != each.source for each in examples):
             text = None
-        return Translation(text or self._model.translate(source))
+        return text or self._model.translate(source)
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
         self._index.add(self._model.tokenize(entry.source), bool(entry.post_edit.strip()))
@@ -68,6 +80,6 @@ class PromptedLearner(Learner):
         close = [] if context.matches.close is None else [context.matches.close]
         positions = chain(close, self._index.closest(self._model.tokenize(source)))
         entries = map(context.history.entries.__getitem__, positions)
-        # The glossary has the last word on a term, and gives it apart.
+        # The termbase has the last word on a term, and gives it apart.
         terms = {term.source.lower() for term in context.terms}
         return (e for e in entries if e.post_edit.strip() and e.source.lower() not in terms)

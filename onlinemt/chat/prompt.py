@@ -13,7 +13,7 @@ from babel import Locale, UnknownLocaleError
 
 from onlinemt.chat.client import Message
 from onlinemt.history import HistoryEntry
-from onlinemt.memory.glossary import Term
+from onlinemt.terms.term import TermMatch
 
 FIELD = "translation"
 INSTRUCTION = (
@@ -48,7 +48,7 @@ class Prompt:
         )
 
     def messages(
-        self, source: str, examples: Sequence[HistoryEntry], terms: Sequence[Term]
+        self, source: str, examples: Sequence[HistoryEntry], terms: Sequence[TermMatch]
     ) -> list[Message]:
         """Each example is an earlier turn of the conversation."""
         turns = [("system", self._instruction)]
@@ -59,9 +59,12 @@ class Prompt:
         return [{"role": role, "content": content} for role, content in turns]
 
 
-def _request(source: str, terms: Sequence[Term] = ()) -> str:
-    glossary = {"terms": dict(terms)} if terms else {}
-    return _as_data(glossary | {"text": source})
+def _request(source: str, terms: Sequence[TermMatch] = ()) -> str:
+    lists = {
+        "terms": {each.source: each.target for each in terms if not each.term.is_forbidden},
+        "forbidden words": [each.target for each in terms if each.term.is_forbidden],
+    }
+    return _as_data({name: each for name, each in lists.items() if each} | {"text": source})
 
 
 def language_name(code: str) -> str:

@@ -28,7 +28,6 @@ TUNED = {
     "similar": (-0.01, 0.0),
     "context": (0.09, -0.01),
     "passed_over": (-0.16, 0.21),
-    "corrected": (-0.05, -0.02),
     "agreement": (0.54, 0.2),
     "rare_agreement": (0.41, 0.17),
     "topic": (0.03, -0.31),

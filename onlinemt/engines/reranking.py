@@ -1,6 +1,7 @@
 """The learner for any engine that gives scored translations. It reranks and amends them."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import cast
 
 import numpy as np
@@ -9,7 +10,8 @@ from onlinemt.engines.features import BASELINE_WEIGHTS, PAIR_FEATURES, RERANKING
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.model import EngineModel
 from onlinemt.engines.segmentation import SegmentedCandidate, cut, slots_of
-from onlinemt.hashing import word_keys
+from onlinemt.errors import InputError
+from onlinemt.hashing import pair_key, word_keys
 from onlinemt.kernels import Array
 from onlinemt.learner import Context, LearnerConfig, Translation
 from onlinemt.model import Model
@@ -21,6 +23,9 @@ from onlinemt.phrase_based.lm.adaptive import sentence_gain
 from onlinemt.phrase_based.lm.ngrams import word_log_ps
 from onlinemt.phrase_based.training.pipeline import untrained_parts
 from onlinemt.settings import Part
+from onlinemt.terms.capitals import capitalised
+from onlinemt.terms.enforcement import missing, translate_with_terms, with_term_capitals
+from onlinemt.terms.term import TermMatch
 from onlinemt.text.casing import Truecaser
 from onlinemt.text.tokens import Sentence, detokenize
 
@@ -42,19 +47,33 @@ class RerankingLearner(PairLearner):
     def translate(self, source: str, context: Context) -> Translation:
         sentence = self.model.tokenize(source)
         if not fits_one_search(sentence):
-            return Translation(self.model.translate(source))
+            if not context.terms:
+                return Translation(self.model.translate(source))
+            return Translation(translate_with_terms(source, context.terms, self._ask_engine))
         candidates = self.model.candidates(source)[: self.config.settings.nbest]
         close = context.matches.close if self.config.uses(Part.MEMORY) else None
         similar = None if close is None else context.history.entries[close].post_edit
-        nbest, text = Reranker(self, sentence, context).rank(candidates, similar)
-        return Translation(text, self.packed(nbest, BASELINE_WEIGHTS))
+        reranker = Reranker(self, sentence, context)
+        ranked = reranker.rank(candidates, similar)
+        listed = self.packed(reranker.listed(ranked), BASELINE_WEIGHTS)
+
+        def search(text: str) -> Iterator[str]:
+            return map(reranker.text_of, ranked) if text == source else self._ask_engine(text)
+
+        best = listed.translation(lambda n: reranker.text_of(ranked[n]))
+        text = reranker.with_terms(translate_with_terms(source, context.terms, search))
+        return best._replace(text=text)
+
+    def _ask_engine(self, source: str) -> Iterator[str]:
+        with suppress(InputError):  # An engine of fixed lists has none for a changed source.
+            yield from (candidate.text for candidate in self.model.candidates(source))
 
 
 class Reranker:
     """Turns the candidates for one source into an N-best list, by what a learner knows now."""
 
     def __init__(self, learner: RerankingLearner, source: Sentence, context: Context) -> None:
-        self._learner, self._source = learner, source
+        self._learner, self._source, self._terms = learner, source, context.terms
         self._weights = BASELINE_WEIGHTS + learner.weights.dense(learner.lm.novelty)
         self._adaptation = learner.adaptation(context.matches.similarity)
         self._offered, values = learner.parts.decoder().profile_options(
@@ -65,8 +84,10 @@ class Reranker:
         self._spans = {phrase[:2] for phrase in self._offered}
         self._known: dict[tuple[int, ...], tuple[float, Array]] = {}
 
-    def rank(self, candidates: Sequence[Candidate], similar: str | None) -> tuple[NBest, str]:
-        """The list, and the text of its best entry. `similar` is a close match's post-edit."""
+    def rank(
+        self, candidates: Sequence[Candidate], similar: str | None
+    ) -> list[SegmentedCandidate]:
+        """The list, best first. `similar` is a close match's post-edit."""
         best, tokenize = candidates[0].score, self._learner.model.tokenize
         entries = [self._segmented(text, score - best) for text, score in candidates]
         if similar is not None and slots_of(tokenize(similar)) == slots_of(self._source):
@@ -75,8 +96,27 @@ class Reranker:
         distinct: dict[tuple[str, ...], SegmentedCandidate] = {}
         for entry in sorted(entries, key=self._score, reverse=True):
             distinct.setdefault(tuple(entry.sentence.words), entry)
-        ranked = list(distinct.values())
-        return self._listed(ranked), ranked[0].text or self._detokenized(ranked[0])
+        return list(distinct.values())
+
+    def text_of(self, entry: SegmentedCandidate) -> str:
+        return entry.text or self._detokenized(entry)
+
+    def with_terms(self, text: str) -> str:
+        """Puts each term that the engine would not use in place of what is aligned with it."""
+        if not (lacking := missing(self._terms, text)):
+            return text
+        entry = self._segmented(text, 0.0)
+        for match in lacking:
+            entry = entry.with_term(self._phrase_of(match))
+        written = detokenize(entry.sentence.forms)
+        return with_term_capitals(
+            capitalised(written) if text[:1].isupper() else written, self._terms
+        )
+
+    def _phrase_of(self, match: TermMatch) -> Phrase:
+        target = self._learner.model.tokenize(match.target)
+        key = pair_key(self._source.words[match.start : match.end], target.words)
+        return Phrase(match.start, match.end, key, target)
 
     def _segmented(self, text: str, score: float) -> SegmentedCandidate:
         target, links = self._learner.model.tokenize(text), np.zeros((0, 2), int)
@@ -129,7 +169,7 @@ class Reranker:
         }
         return np.array([named[name] for name in RERANKING_FEATURES.names], np.float32)
 
-    def _listed(self, entries: list[SegmentedCandidate]) -> NBest:
+    def listed(self, entries: list[SegmentedCandidate]) -> NBest:
         places: dict[tuple[int, str], tuple[int, Phrase]] = {}
         paths = [
             places.setdefault((phrase.key, " ".join(phrase.target.forms)), (len(places), phrase))[0]

@@ -1,1 +1,1 @@
-"""What a profile keeps for every kind of model: a translation memory and a glossary."""
+"""What a profile keeps for every kind of model: a translation memory."""

@@ -38,12 +38,10 @@ RECENT = 27  # Its source words, decaying with the segments since.
 SIMILAR = 28  # Its source words, scaled by how closely that segment matches this one.
 CONTEXT = 29  # How many of its two neighbours it had there too.
 PASSED_OVER = 30  # The source occurs in them, but never with this target.
-CORRECTED = 31  # It is the latest translation, and once took the place of a suggested one.
-TERM = 32  # Its words, if that was the only change, or if it comes from a glossary.
-AGREEMENT = 33  # For each source word, how often of late it was translated by one of these words.
-RARE_AGREEMENT = 34  # The same, counting less the more often training met the word.
-TOPIC = 35  # How much more frequent the target words have been of late than in training.
-COUNT = 36
+AGREEMENT = 31  # For each source word, how often of late it was translated by one of these words.
+RARE_AGREEMENT = 32  # The same, counting less the more often training met the word.
+TOPIC = 33  # How much more frequent the target words have been of late than in training.
+COUNT = 34
 
 NAMES = (
     *("inverse_phrase", "inverse_lexical", "direct_phrase", "direct_lexical"),
@@ -52,7 +50,7 @@ NAMES = (
     *("phrases", "words", "copied", "distortion", "language_model"),
     *("adaptive_language_model", "adaptive_phrase", "pooled"),
     *("seen", "seen_words", "new", "new_words"),
-    *("repeated", "latest", "recent", "similar", "context", "passed_over", "corrected", "term"),
+    *("repeated", "latest", "recent", "similar", "context", "passed_over"),
     *("agreement", "rare_agreement", "topic"),
 )
 

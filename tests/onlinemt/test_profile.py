@@ -90,7 +90,7 @@ def test_the_history_is_readable_when_the_updates_are_not(toy_model):
         Profile.from_bytes(toy_model, data)
     (entry,) = profile_format.read_history(data).entries
     expected = "The law is new.", "La norma es nueva.", "ana", 7, suggestion.text, 5.0
-    assert msgspec.structs.astuple(entry) == expected
+    assert msgspec.structs.astuple(entry)[: len(expected)] == expected
 
 
 def test_updates_in_a_format_that_is_gone_are_made_again(toy_model):

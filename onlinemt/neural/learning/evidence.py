@@ -26,7 +26,6 @@ VOTE_CONTEXT, VOTE_BONUS, VOTE_DECAY = 4, 2.0, 0.25
 RECENCY = 8  # The age, in examples, at which a key counts half as recent.
 LONGEST_CONTEXT = 12
 GAP_UNIT = 5.0  # Brings the gap to the scale of the other features.
-CORRECTION_COSINE = 0.5  # From which a state is taken to be about the same term.
 BLOCK = 128  # Values that are passed over together when none of them is large enough.
 
 
@@ -104,13 +103,11 @@ def _evidence(
         _add_neighbours(tokens, features, neighbours, closeness, votes, targets, logits[row])
         _add_ngrams(tokens, features, prefix, targets)
         _add_kernel_scores(tokens, features, neighbours, closeness, targets)
-        _add_correction(tokens, features, neighbours, closeness, prefix, targets)
         for slot in range(np.count_nonzero(tokens != NO_TOKEN)):
             own, gap = features[slot], (logits[row, best[0]] - logits[row, tokens[slot]]) / GAP_UNIT
             own[f.GAP] = gap
             for feature in f.GAP_NEAREST, f.GAP_LENGTH, f.GAP_FREQUENCY:
                 own[feature] *= gap
-            own[f.GAP_CORRECTED] *= gap + 1
     return all_tokens, all_features
 
 
@@ -217,20 +214,3 @@ def _add_kernel_scores(
             if slot >= 0:
                 features[slot, f.KERNEL] += step * np.exp((cosine - 1) / KERNEL_WIDTH)
                 features[slot, f.WIDE_KERNEL] += step * np.exp((cosine - 1) / WIDE_KERNEL_WIDTH)
-
-
-@allocating
-def _add_correction(
-    tokens: Array, features: Array, neighbours: Records, cosines: Array, prefix: Array, of: Targets
-) -> None:
-    """Marks a corrected term's token, unless a later post-edit had what the model wants."""
-    latest, wanted = 0, tokens[0]
-    for k in range(np.count_nonzero(cosines >= CORRECTION_COSINE)):
-        key = neighbours[k]
-        is_repeat = of.tokens[key.position] in prefix[-LONGEST_CONTEXT:]  # It would loop.
-        starts = key.offset == 0 and key.replaced == wanted and not is_repeat
-        continues = 0 < key.offset <= _context_length(prefix, of.tokens, key.position)
-        if starts or continues or of.tokens[key.position] == wanted:
-            latest = max(latest, key.position)
-    if latest and of.tokens[latest] != wanted:
-        features[_slot(tokens, of.tokens[latest], False), f.GAP_CORRECTED] = 1

@@ -27,8 +27,6 @@ FEATURES = (
     TokenFeature("n-gram of a close match", 1.0, Part.LANGUAGE_MODEL),
     TokenFeature("gap × n-gram length", -0.14, Part.LANGUAGE_MODEL),
     TokenFeature("gap × trigram frequency", 0.89, Part.LANGUAGE_MODEL),
-    # Not fitted: at `evidence.GAP_UNIT`, the correction goes ahead of the model's best.
-    TokenFeature("gap × corrected term", 5.0, Part.TERMS),
 )
 COUNT = len(FEATURES)
 (
@@ -45,5 +43,4 @@ COUNT = len(FEATURES)
     CLOSE_NGRAM,
     GAP_LENGTH,
     GAP_FREQUENCY,
-    GAP_CORRECTED,
 ) = range(COUNT)

@@ -56,7 +56,6 @@ class Gate:
         self.in_use = np.array([not each.part or config.uses(each.part) for each in f.FEATURES])
         self.weights = np.array([each.prior for each in f.FEATURES]) * self.in_use
         self._is_learned = self.in_use & config.uses(Part.DENSE_UPDATES)
-        self._is_learned[f.GAP_CORRECTED] = False  # That a correction wins is a rule.
         self._curvature = np.zeros((f.COUNT, f.COUNT))
 
     def study(self, choices: Choices) -> bytes:

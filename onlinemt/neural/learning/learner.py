@@ -1,6 +1,7 @@
 """The learner of mode `full` on a Hugging Face model, which adjusts each step of the search."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -14,15 +15,15 @@ from onlinemt.model import Model
 from onlinemt.modes import Mode
 from onlinemt.neural.engine import HuggingFace, SentencePair, SourceSentence
 from onlinemt.neural.learning import features as f
-from onlinemt.neural.learning.corrections import mark_corrections, replacements
+from onlinemt.neural.learning.alignment import word_aligner
 from onlinemt.neural.learning.datastore import Datastore
 from onlinemt.neural.learning.evidence import Evidence, EvidenceFinder
 from onlinemt.neural.learning.gate import Choices, Gate
 from onlinemt.neural.learning.hook import LogitAdjuster
 from onlinemt.neural.learning.loops import has_loop
 from onlinemt.neural.learning.passive_aggressive import AGGRESSIVENESS, TokenSteps, token_steps
+from onlinemt.neural.learning.replacements import replacements
 from onlinemt.neural.learning.state_map import StateMap
-from onlinemt.neural.learning.terms import translate_with_terms
 from onlinemt.neural.learning.updates import (
     TOKEN,
     UPDATE_FORMAT,
@@ -32,7 +33,9 @@ from onlinemt.neural.learning.updates import (
 )
 from onlinemt.neural.learning.vectors import pack_keys, vector_space
 from onlinemt.neural.search import Hook
-from onlinemt.settings import Part
+from onlinemt.terms.corrections import Link
+from onlinemt.terms.enforcement import translate_with_terms
+from onlinemt.text.tokens import Sentence
 
 # A token that the model already prefers by this margin gets no key. That saves about four keys in
 # ten, and costs under 0.1 of next-token accuracy on development text.
@@ -67,8 +70,12 @@ class NeuralLearner(Learner):
         return self._datastore.nbytes + self._state_map.nbytes
 
     def translate(self, source: str, context: Context) -> Translation:
-        terms = context.terms if self._config.uses(Part.TERMS) else []
-        return Translation(translate_with_terms(source, terms, self._search).strip())
+        @cache
+        def search(text: str) -> list[str]:
+            return [candidate.text.strip() for candidate in self._search(text)]
+
+        beam = (Translation(other) for other in search(source) if not has_loop(other))
+        return Translation(translate_with_terms(source, context.terms, search), alternatives=beam)
 
     @staticmethod
     def prepare(requests: Sequence[tuple["NeuralLearner", str]]) -> None:
@@ -93,9 +100,14 @@ class NeuralLearner(Learner):
         finder, end = self._finder(sentence), self._engine.vocabulary.end
         return LogitAdjuster(finder, self._space, self._gate.weights, end)
 
+    def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
+        model = self._config.model
+        aligner = word_aligner(self._engine, model.source_language, model.target_language)
+        return aligner(source, target, wanted)
+
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
         """The loss and the step are means over the post-edit's tokens."""
-        if not (studied := self.study_sentences(entry, translation.text if translation else "")):
+        if not (studied := self.study_sentences(entry)):
             return Update()
         examples = [each.example for each in studied]
         gate = self._gate.study(Choices.joined([each.choices for each in studied]))
@@ -106,11 +118,8 @@ class NeuralLearner(Learner):
             step=sum(float(example.values["step"].sum()) for example in examples) / tokens,
         )
 
-    def study_sentences(self, entry: HistoryEntry, suggestion: str = "") -> list[StudiedSentence]:
-        pairs = self._engine.pairs(entry.source, entry.post_edit)
-        shown = self._engine.pairs(entry.source, suggestion)
-        suggestions = {pair.source.tokens: pair.text for pair in shown}
-        return [self._study(pair, suggestions.get(pair.source.tokens, "")) for pair in pairs]
+    def study_sentences(self, entry: HistoryEntry) -> list[StudiedSentence]:
+        return list(map(self._study, self._engine.pairs(entry.source, entry.post_edit)))
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
         update, self._prepared = NeuralUpdate.from_bytes(data), {}
@@ -145,7 +154,7 @@ class NeuralLearner(Learner):
         retrieved, vocabulary = self._datastore.retrieve(sentence.tokens), self._engine.vocabulary
         return EvidenceFinder(retrieved, self._state_map, vocabulary, self._space.width)
 
-    def _study(self, pair: SentencePair, suggestion: str) -> StudiedSentence:
+    def _study(self, pair: SentencePair) -> StudiedSentence:
         source, target = np.array(pair.source.tokens, TOKEN), np.array(pair.target, TOKEN)
         states, logits = self._engine.force(pair.source.tokens, pair.target)
         queries, positions = self._space.queries(states), np.arange(len(target))
@@ -155,8 +164,7 @@ class NeuralLearner(Learner):
         margins = own - np.where(evidence.tokens == target[:, None], -np.inf, offered).max(axis=1)
         gaps = np.maximum(0, offered[:, 0] - own)
         rivals, losses, steps = self._steps(queries, evidence, target, own, offered)
-        marks = mark_corrections(suggestion, pair.text, len(target), self._engine.vocabulary)
-        values = np.rec.fromarrays([positions, gaps, rivals, steps, *marks], VALUE)
+        values = np.rec.fromarrays([positions, gaps, rivals, steps], VALUE)
         kept = (margins < SAFE_MARGIN) | (steps > 0)
         example = Example.of(source, target, values[kept], pack_keys(queries[kept]))
         return StudiedSentence(example, Choices.of(evidence, logits, target), float(losses.sum()))

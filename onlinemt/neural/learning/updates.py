@@ -15,8 +15,6 @@ VALUE = np.dtype(
         ("gap", "<f4"),  # How far that token's logit was below the model's best.
         ("rival", TOKEN),  # The best of the other tokens.
         ("step", "<f4"),  # Of the passive-aggressive update.
-        ("replaced", TOKEN),  # In a corrected term, the suggestion's first token that differs...
-        ("offset", "<i4"),  # ...and how far into the correction this position is.
     ]
 )
 

@@ -63,6 +63,12 @@ class OnlineAligner:
         is_rare = find(self._aligner.lexicon, totals)["value"] < RARE
         return _pair_leftovers(links, is_rare, source, target)
 
+    def probabilities(self, source: Sentence, target: Sentence) -> Array:
+        """For each source word and each target word, the likelier of one given the other."""
+        lexicon = Lexicon(self._aligner.lexicon, self.counts.slots)
+        of_target, of_source = emissions_of(lexicon, _stems(source), _stems(target))
+        return np.maximum(of_source.linked, of_target.linked.T)
+
     def add(self, source: Sentence, target: Sentence, links: Array) -> Aligned:
         """Count a pair's links, and return its words as tokens."""
         pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))

@@ -8,7 +8,6 @@ from onlinemt.hashing import mix, probe
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features as f
-from onlinemt.phrase_based.alignment.links import UNALIGNED
 from onlinemt.phrase_based.decoding.adaptive_targets import PREFIX, PREFIXES
 from onlinemt.phrase_based.decoding.adaptive_words import PARTNER, PARTNERS, recency_of
 from onlinemt.phrase_based.decoding.inputs import Adaptation, System
@@ -21,13 +20,7 @@ from onlinemt.phrase_based.decoding.options import (
     is_half_full,
 )
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
-from onlinemt.phrase_based.phrases.bitext_index import (
-    ENTRY,
-    KEPT,
-    LONG_SPAN_FACTOR,
-    TERM,
-    segment_of,
-)
+from onlinemt.phrase_based.phrases.bitext_index import LONG_SPAN_FACTOR, segment_of
 from onlinemt.phrase_based.phrases.extraction import (
     OCCURRENCE,
     Aligned,
@@ -160,21 +153,7 @@ def _read_place(
         values[f.CONTEXT] = max(values[f.CONTEXT], _same_neighbours(words, span, pair, start))
         if k == 0:
             values[f.LATEST] = length
-        if values[f.LATEST]:
-            _read_marks(adaptation.bitext.marks[starts.target :], pair, found, values)
     return recency
-
-
-@inlined
-def _read_marks(marks: Array, pair: Aligned, found: Record, values: Array) -> None:
-    terms = 0
-    for position in range(found.target_start, found.target_start + found.target_length):
-        if marks[position] == ENTRY:
-            terms += found.source_length == len(pair.source)
-        elif marks[position] != KEPT and pair.target[position].low != UNALIGNED:
-            values[f.CORRECTED] = 1
-            terms += marks[position] == TERM
-    values[f.TERM] = max(values[f.TERM], terms)
 
 
 @inlined

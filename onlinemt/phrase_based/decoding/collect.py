@@ -69,7 +69,7 @@ def collect(
                     add_agreement(scratch.partners, options, number)
                 _score(system, adaptation, weights, key, options, number, scratch.prefixes)
             _rank(options, options.spans[start, end], first, limit)
-    _join_spans(options.spans, len(words))
+    join_spans(options.spans, len(words))
 
 
 @inlined
@@ -167,7 +167,7 @@ def _rank(options: Options, span: Record, first: int, limit: int) -> None:
 
 
 @kernel
-def _join_spans(spans: Records, size: int) -> None:
+def join_spans(spans: Records, size: int) -> None:
     """The future cost table of Koehn (2004)."""
     for end in range(size + 1):
         spans[end, end].best = 0

@@ -9,11 +9,12 @@ from onlinemt.hashing import word_keys
 from onlinemt.kernels import Array
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.phrase_based.decoding.adaptive_options import make_scratch
+from onlinemt.phrase_based.decoding.adaptive_terms import Constraint, constrain
 from onlinemt.phrase_based.decoding.collect import collect
 from onlinemt.phrase_based.decoding.inputs import Adaptation, Search, System
 from onlinemt.phrase_based.decoding.lattice import Lattice, make_lattice
 from onlinemt.phrase_based.decoding.nbest import NBest, Phrase, fill_slots
-from onlinemt.phrase_based.decoding.options import OPTIONS, PROFILE, TABLE, make_options
+from onlinemt.phrase_based.decoding.options import GIVEN, OPTIONS, PROFILE, TABLE, make_options
 from onlinemt.phrase_based.decoding.paths import best_paths
 from onlinemt.phrase_based.decoding.search import Task, search
 from onlinemt.phrase_based.features import UNTUNED
@@ -59,6 +60,7 @@ class Decoder:
         size: int = 1,
         adaptation: Adaptation = NO_ADAPTATION,
         profile_words: Sequence[str] = (),
+        constraints: Sequence[Constraint] = (),
     ) -> NBest:
         """The `size` best translations. `profile_words` spell the bitext's target side."""
         assert 0 < len(source.words) <= MAX_PIECE_WORDS  # The kernels check no bounds.
@@ -71,10 +73,12 @@ class Decoder:
         task = Task(
             words, _walls(source), options, weights, self.system.lm, adaptation.mixture, settings
         )
+        if constraints:
+            constrain(task, constraints, _workspace.scratch.prefixes)
         best = search(task, lattice)
         paths = best_paths(lattice.hypotheses, options, best, len(words), size)
         used, numbers = np.unique(paths.options, return_inverse=True)
-        phrases = self._phrases(options.all.take(used), source, profile_words)
+        phrases = self._phrases(options.all.take(used), source, profile_words, constraints)
         return NBest(source, phrases, numbers, paths.starts, paths.features, paths.scores)
 
     def pair_keys(self, source: Sentence, adaptation: Adaptation) -> Array:
@@ -96,13 +100,20 @@ class Decoder:
         return options.all[1 : options.used[OPTIONS]], options.values[1 : options.used[OPTIONS]]
 
     def _phrases(
-        self, options: Array, source: Sentence, profile_words: Sequence[str]
+        self,
+        options: Array,
+        source: Sentence,
+        profile_words: Sequence[str],
+        constraints: Sequence[Constraint] = (),
     ) -> list[Phrase]:
         phrases, text = [], self.system.table.target_text
         fields = (
             options[name].tolist() for name in ("start", "end", "key", "origin", "at", "length")
         )
         for start, end, key, origin, at, length in zip(*fields, strict=True):
+            if origin == GIVEN:
+                phrases.append(Phrase(start, end, key, constraints[at].target))
+                continue
             if origin == TABLE:
                 words = [self.vocabulary[word] for word in text[at : at + length].tolist()]
             else:

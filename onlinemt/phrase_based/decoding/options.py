@@ -9,7 +9,8 @@ from onlinemt.kernels import Array, Records, inlined, record
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features
 
-TABLE, PROFILE, COPY = range(3)  # Where an option's words are: `at` is their position there.
+# Where an option's words are: `at` is their position there. A term's are given with the source.
+TABLE, PROFILE, COPY, GIVEN = range(4)
 NOTHING = 0  # The option before the first.
 OPTIONS, WORDS = range(2)
 # The model's options always fit in the half of the room that a profile's may not take.

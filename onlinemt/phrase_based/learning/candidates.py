@@ -1,9 +1,12 @@
 """The N-best list that a suggestion came from, as it is kept until the post-edit arrives."""
 
+from collections.abc import Callable, Sequence
+
 import msgspec
 import numpy as np
 
 from onlinemt.kernels import Array
+from onlinemt.learner import Translation
 from onlinemt.phrase_based.decoding.nbest import NBest
 from onlinemt.text.tokens import plain
 
@@ -54,6 +57,14 @@ class Candidates(msgspec.Struct, frozen=True, array_like=True):
     @property
     def features(self) -> Array:
         return np.frombuffer(self.packed_features, "<f2").reshape(len(self.scores), -1)
+
+    def translation(self, text_of: Callable[[int], str], order: Sequence[int] = ()) -> Translation:
+        """The first entry, or the first of `order`, with the others as its alternatives."""
+        translations = (
+            Translation(text_of(n), msgspec.msgpack.encode(msgspec.structs.replace(self, shown=n)))
+            for n in order or range(len(self.scores))
+        )
+        return next(translations)._replace(alternatives=translations)
 
     def largest_changes(
         self, keys: Array, changes: Array, most: int

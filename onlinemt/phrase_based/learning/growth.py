@@ -1,18 +1,20 @@
 """What a profile adds to the phrase table."""
 
+from collections.abc import Sequence
 from sys import intern
 
 import numpy as np
 
 from onlinemt.hashing import mixed, word_keys
+from onlinemt.history import Correction
 from onlinemt.kernels import Array
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.phrase_based.alignment.aligner import Aligner
 from onlinemt.phrase_based.alignment.links import TOKEN, mark_partners
 from onlinemt.phrase_based.alignment.online import OnlineAligner
-from onlinemt.phrase_based.learning.corrections import link_terms, mark_corrections
+from onlinemt.phrase_based.learning.links import Languages, link_corrections, link_negations
 from onlinemt.phrase_based.learning.oracle import Oracle
-from onlinemt.phrase_based.phrases.bitext_index import TERM, BitextIndex
+from onlinemt.phrase_based.phrases.bitext_index import BitextIndex
 from onlinemt.phrase_based.phrases.extraction import Aligned, extract
 from onlinemt.text.tokens import Sentence, detokenize
 
@@ -37,7 +39,8 @@ def _unpacked(links: bytes) -> Array:
 class Growth:
     """Aligns each post-edit and indexes it, so that the decoder can extract its pairs."""
 
-    def __init__(self, aligner: Aligner, oracle: Oracle | None) -> None:
+    def __init__(self, aligner: Aligner, oracle: Oracle | None, languages: Languages) -> None:
+        self._languages = languages
         self.bitext = BitextIndex()
         self.aligner, self._oracle = OnlineAligner(aligner), oracle
 
@@ -45,31 +48,20 @@ class Growth:
     def nbytes(self) -> int:
         return self.bitext.nbytes + self.aligner.counts.slots.nbytes
 
-    def align(self, source: Sentence, target: Sentence) -> bytes:
+    def align(self, source: Sentence, target: Sentence, corrections: Sequence[Correction]) -> bytes:
         """The links between the words of a pair; none if it is empty or too long."""
         if not all(0 < len(side.words) <= MAX_PIECE_WORDS for side in (source, target)):
             return b""
         if self._oracle:
             return _packed(self._oracle.links(source, target))
-        return _packed(self.aligner.align(source, target)) or FIRST_WORDS_LINKED
+        links = link_corrections(source, target, self.aligner.align(source, target), corrections)
+        return _packed(link_negations(source, target, links, self._languages)) or FIRST_WORDS_LINKED
 
-    def align_correction(
-        self, source: Sentence, suggestion: Sentence, post_edit: Sentence
-    ) -> tuple[bytes, bytes]:
-        """A post-edit's links, and for each of its words a mark of how it was corrected."""
-        links, marks = self.align(source, post_edit), mark_corrections(suggestion, post_edit)
-        if TERM in marks and links and not self._oracle:
-            shown = _unpacked(self.align(source, suggestion))
-            links = _packed(link_terms(suggestion, shown, post_edit, _unpacked(links), marks))
-        return links, marks
-
-    def add(self, source: Sentence, target: Sentence, packed_links: bytes, marks: bytes) -> None:
+    def add(self, source: Sentence, target: Sentence, packed_links: bytes) -> None:
         """An unaligned pair takes an empty place, so that positions stay those of the history."""
         links = _unpacked(packed_links)
         pair = self.aligner.add(source, target, links) if len(links) else NO_PAIR
-        size = len(pair.target)
-        words = list(map(intern, target.words[:size]))
-        self.bitext.add(pair, words, np.frombuffer(marks, np.int8)[:size])
+        self.bitext.add(pair, list(map(intern, target.words[: len(pair.target)])))
 
 
 def new_pairs(

@@ -1,5 +1,6 @@
 """Learning with phrase pairs: PA updates, table growth and an adaptive language model."""
 
+from collections.abc import Sequence
 from typing import ClassVar, cast
 
 import msgspec
@@ -18,13 +19,14 @@ from onlinemt.learner import (
     Translation,
     Update,
 )
-from onlinemt.limits import MAX_PIECE_WORDS, MAX_SEGMENT_CHARACTERS
+from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.model import Model
 from onlinemt.modes import Mode
+from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.decoding.nbest import NBest
 from onlinemt.phrase_based.learning.candidates import Candidates
-from onlinemt.phrase_based.learning.corrections import mark_given
+from onlinemt.phrase_based.learning.constraints import decode_with_terms
 from onlinemt.phrase_based.learning.dense import DenseFeatures
 from onlinemt.phrase_based.learning.growth import Growth, new_pairs
 from onlinemt.phrase_based.learning.priors import DECODER_FEATURES
@@ -33,10 +35,13 @@ from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import PhraseModel
 from onlinemt.phrase_based.parts import Parts
 from onlinemt.scoring.quality import qualities
+from onlinemt.terms.corrections import Link
+from onlinemt.terms.morphology import morphology_of
 from onlinemt.text.casing import LayeredForms, corrections
 from onlinemt.text.tokens import Sentence, plain
 
 PAIRS_DESCRIBED = 8
+KNOWN_PAIR = 0.01  # From this probability on, the lexicon has seen two words translate each other.
 FORM_BYTES = 150  # Roughly what Python takes for one entry of the truecaser's dictionary.
 
 
@@ -45,7 +50,10 @@ class PairUpdate(msgspec.Struct, frozen=True, array_like=True):
 
     weights: WeightChanges = WeightChanges()
     links: bytes = b""  # Pairs of a source and a target position.
-    marks: bytes = b""  # How each target word was corrected.
+
+
+def _update_in(data: bytes) -> PairUpdate:
+    return decode(data, type=PairUpdate) if data else PairUpdate()
 
 
 def fits_one_search(source: Sentence) -> bool:
@@ -61,7 +69,9 @@ class PairLearner(Learner):
     def __init__(self, config: LearnerConfig, parts: Parts, features: DenseFeatures) -> None:
         self.config, self.parts, self.features = config, parts, features
         self.weights = OnlineWeights(config, features)
-        self.growth = Growth(parts.aligner, config.oracle)
+        languages = config.model.source_language, config.model.target_language
+        source, target = map(morphology_of, languages)
+        self.growth = Growth(parts.aligner, config.oracle, (source, target))
         self.lm = AdaptiveLanguageModel()
         self._learned_forms: dict[str, str] = {}
         self.forms = LayeredForms(self._learned_forms, parts.words.forms)
@@ -73,25 +83,30 @@ class PairLearner(Learner):
         parts = self.weights.pairs.slots, self.growth, self.lm
         return sum(part.nbytes for part in parts) + FORM_BYTES * len(self._learned_forms)
 
+    def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
+        is_known = self.growth.aligner.probabilities(source, target) >= KNOWN_PAIR
+        links = self.growth.aligner.align(source, target).tolist()
+        return [Link(i, j, bool(is_known[i, j])) for i, j in links]
+
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
         source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
-        links, marks = self._align(source, target, translation) if self._grows else (b"", b"")
+        links = self.growth.align(source, target, entry.corrections) if self._grows else b""
         if not (translation and translation.details and target.words):
-            return Update(encode(PairUpdate(links=links, marks=marks)))
+            return Update(encode(PairUpdate(links=links)))
         nbest = decode(translation.details, type=Candidates)
         measure = self.config.settings.quality
         quality = qualities(measure, nbest.targets, nbest.paths, nbest.starts, plain(target.forms))
         step, changes = self.weights.study(nbest, quality, self.lm.novelty)
         reached = ListQualities(float(quality[nbest.shown]), float(quality.max()))
-        return Update(encode(PairUpdate(changes, links, marks)), step.loss, step.size, reached)
+        return Update(encode(PairUpdate(changes, links)), step.loss, step.size, reached)
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
-        update = decode(data, type=PairUpdate)
+        update = _update_in(data)
         self.weights.apply(update.weights)
         if not self._grows:
             return
         source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
-        self.growth.add(source, target, update.links, update.marks)
+        self.growth.add(source, target, update.links)
         self._learned_forms |= corrections(target, self.forms)
         if replaces is not None:
             self.growth.bitext.retire(replaces)
@@ -99,7 +114,7 @@ class PairLearner(Learner):
             self.lm.add(word_keys(target.words), self.parts.lm)
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
-        update = decode(data, type=PairUpdate)
+        update = _update_in(data)
         added, learned, reweighted = Effect()
         if update.links:
             source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
@@ -119,18 +134,10 @@ class PairLearner(Learner):
         oracle = self.config.oracle
         return learned._replace(oracle=oracle.scores) if oracle else learned
 
-    def packed(self, nbest: NBest, baseline_weights: Array) -> bytes:
+    def packed(self, nbest: NBest, baseline_weights: Array) -> Candidates:
         """A translation's details. Only `full` learns dense weights, and needs their features."""
         keys = self.features.keys if self.config.mode is Mode.FULL else b""
-        return encode(Candidates.of(nbest, baseline_weights, keys))
-
-    def _align(
-        self, source: Sentence, target: Sentence, translation: Translation | None
-    ) -> tuple[bytes, bytes]:
-        if translation is None:
-            return self.growth.align(source, target), mark_given(source, target)
-        shown = self._tokenize(translation.text[:MAX_SEGMENT_CHARACTERS])
-        return self.growth.align_correction(source, shown, target)
+        return Candidates.of(nbest, baseline_weights, keys)
 
 
 class DecodingLearner(PairLearner):
@@ -149,10 +156,16 @@ class DecodingLearner(PairLearner):
         weights = model.weights + self.weights.dense(self.lm.novelty)
         learned = self.adaptation(context.matches.similarity), self.growth.bitext.words
         detokenize = model.detokenizer(sentence, self.forms)
-        if not fits_one_search(sentence):
-            return Translation(detokenize(model.decode_pieces(sentence, weights, *learned)))
-        nbest = model.decoder.decode(sentence, weights, self.config.settings.nbest, *learned)
-        return Translation(detokenize(nbest[0]), self.packed(nbest, model.weights))
+        if fits_one_search(sentence):
+            nbest = model.decoder.decode(sentence, weights, self.config.settings.nbest, *learned)
+            free = self.packed(nbest, model.weights).translation(lambda n: detokenize(nbest[n]))
+        else:
+            free = Translation(detokenize(model.decode_pieces(sentence, weights, *learned)))
+
+        def search(piece: Sentence, constraints: Sequence[Constraint], size: int) -> NBest:
+            return model.decoder.decode(piece, weights, size, *learned, constraints)
+
+        return decode_with_terms(sentence, context.terms, free, search, detokenize)
 
 
 class RescoringLearner(DecodingLearner):
@@ -168,6 +181,5 @@ class RescoringLearner(DecodingLearner):
             return Translation(model.translate(source))
         nbest = model.nbest(source, self.config.settings.nbest)
         candidates = Candidates.of(nbest, model.weights)
-        shown = self.weights.best(candidates)
-        details = encode(msgspec.structs.replace(candidates, shown=shown))
-        return Translation(model.detokenizer(sentence)(nbest[shown]), details)
+        detokenize, order = model.detokenizer(sentence), self.weights.ranked(candidates)
+        return candidates.translation(lambda n: detokenize(nbest[n]), order)

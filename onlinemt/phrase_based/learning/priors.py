@@ -38,15 +38,12 @@ TUNED = {
     "similar": (0.12, 0.11),
     "context": (0.17, 0.08),
     "passed_over": (0.09, -0.02),
-    "corrected": (-0.06, -0.03),
     "agreement": (0.16, 0.08),
     "rare_agreement": (0.11, 0.04),
     "topic": (0.37, -0.01),
 }
 UNTUNED = {
     "copied": Feature(rate=0),  # Copying must stay the last resort.
-    # A corrected term must win at once, and then lose quickly if the translator drops it.
-    "term": Feature(constant=20.0, rate=6, part=Part.PHRASE_FEATURES),
 }
 
 

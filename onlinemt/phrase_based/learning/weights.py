@@ -52,13 +52,14 @@ class OnlineWeights:
         """What to add to the model's weights."""
         return (self._features.priors(novelty) + self._dense) * self._in_use
 
-    def best(self, candidates: Candidates) -> int:
-        """The entry that the pairs' weights prefer; of equals, the first."""
+    def ranked(self, candidates: Candidates) -> list[int]:
+        """The entries as the pairs' weights prefer them. Equals keep their order."""
         added = np.add.reduceat(
             self.pairs[candidates.keys][candidates.paths], candidates.starts[:-1]
         )
         # The running minimum undoes rounding, which could lift an entry above the one before it.
-        return int(np.argmax(np.minimum.accumulate(candidates.scores) + added))
+        scores = np.minimum.accumulate(candidates.scores) + added
+        return np.argsort(-scores, kind="stable").tolist()
 
     def study(
         self, candidates: Candidates, qualities: Array, novelty: float

@@ -18,9 +18,6 @@ INDEXED = 3  # The longest n-grams in the index.
 # of those places are listed.
 LONG_SPAN_FACTOR = 4
 NONE = -1
-# A target word's mark: it needed no change, it was one change among many, it was among the only
-# changes, or it is part of a glossary's entry.
-KEPT, CORRECTED, TERM, ENTRY = range(4)
 SEGMENT = record(source=np.int32, target=np.int32, retired=np.bool_)  # Where its sides start.
 # Of each source word: the position before at which each of the n-grams that start here occurs.
 PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
@@ -29,7 +26,6 @@ PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
 class IndexedBitext(NamedTuple):
     source: Records  # `TOKEN`s, end to end.
     target: Records
-    marks: Array  # Of each target word.
     segments: Records  # One more than there are, to mark the last one's end.
     places: Records
     latest: Records  # A table from an n-gram to its latest position.
@@ -92,7 +88,7 @@ class BitextIndex:
         self._latest = Table(NUMBERING)
         tokens, segments = np.zeros(0, TOKEN), np.zeros(1, SEGMENT)
         self.arrays = IndexedBitext(
-            tokens, tokens, np.zeros(0, np.int8), segments, np.zeros(0, PLACE), self._latest.slots
+            tokens, tokens, segments, np.zeros(0, PLACE), self._latest.slots
         )
         self.size = 0
 
@@ -100,7 +96,7 @@ class BitextIndex:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self.arrays) + 8 * len(self.words)
 
-    def add(self, pair: Aligned, target_words: list[str], marks: Array) -> None:
+    def add(self, pair: Aligned, target_words: list[str]) -> None:
         old, segment = self.arrays, self.size
         s, t, _ = old.segments[segment].item()
         s_end, t_end = s + len(pair.source), t + len(pair.target)
@@ -108,12 +104,11 @@ class BitextIndex:
         self.arrays = new = IndexedBitext(
             grown(old.source, s_end),
             grown(old.target, t_end),
-            grown(old.marks, t_end),
             grown(old.segments, segment + 2),
             grown(old.places, s_end),
             self._latest.slots,
         )
-        new.source[s:s_end], new.target[t:t_end], new.marks[t:t_end] = *pair, marks
+        new.source[s:s_end], new.target[t:t_end] = pair
         new.segments[segment + 1] = s_end, t_end, False
         self._latest.size += _index(new, segment)
         self.words += target_words

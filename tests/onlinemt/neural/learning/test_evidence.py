@@ -23,7 +23,7 @@ class Taught:
         self.datastore, self.state_map = Datastore(), StateMap(space)
         for target in map(np.array, targets):
             values = np.zeros(len(target), VALUE)
-            values["position"], values["replaced"] = range(len(target)), NO_TOKEN
+            values["position"] = range(len(target))
             values["rival"], values["step"] = target + 1, random.random(len(target))
             keys = pack_keys(random.normal(size=(len(target), WIDTH)) / WIDTH**0.5)
             self.datastore.add(Example.of(np.array([5]), target, values, keys))

@@ -16,7 +16,6 @@ def choices_by(weights, seed):
     """Those of a translator who follows a log-linear model with these weights."""
     random = np.random.default_rng(seed)
     logits, features = random.normal(size=(40, 6)), random.normal(size=(40, 6, f.COUNT))
-    features[:, :, f.GAP_CORRECTED] = 0
     noisy = logits + features @ weights + random.gumbel(size=logits.shape)
     return Choices(logits, features.astype(np.float32), noisy.argmax(axis=1))
 

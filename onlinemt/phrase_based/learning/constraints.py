@@ -1,0 +1,71 @@
+"""Searches again, under constraints, for a translation that does not keep to its terms."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from onlinemt.learner import Translation
+from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
+from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.terms.enforcement import unmet, with_term_capitals
+from onlinemt.terms.morphology import folded
+from onlinemt.terms.term import TermMatch
+from onlinemt.text.pieces import pieces
+from onlinemt.text.tokens import Sentence, joined, tokenize
+
+MOST_SEARCHES = 4  # One search may lose a term that the last had, or inflect a forbidden word.
+ALTERNATIVES = 20  # For the checks to choose from.
+
+
+def decode_with_terms(
+    source: Sentence,
+    matches: Sequence[TermMatch],
+    free: Translation,
+    search: Callable[[Sentence, Sequence[Constraint], int], NBest],
+    detokenize: Callable[[Sentence], str],
+) -> Translation:
+    """A term that the `free` search has found stays free, to be inflected there.
+
+    The details stay those of that search, so that the weights learn what it got wrong.
+    """
+    constraints: list[Constraint] = []
+    best = free
+    for _ in range(MOST_SEARCHES):
+        needed = [
+            c for match in unmet(matches, best.text) for c in _needed(match, source, best.text)
+        ]
+        if not (new := [each for each in needed if each not in constraints]):
+            break
+        constraints += new
+        lists = [search(*each, ALTERNATIVES) for each in _by_piece(source, constraints)]
+        texts = map(detokenize, map(joined, zip(*lists, strict=False)))
+        found = (Translation(text, free.details) for text in texts)
+        best = next(found)._replace(alternatives=found)
+
+    def cased(translation: Translation) -> Translation:
+        return translation._replace(text=with_term_capitals(translation.text, matches))
+
+    return cased(best)._replace(alternatives=map(cased, best.alternatives))
+
+
+def _needed(match: TermMatch, source: Sentence, text: str) -> Iterator[Constraint]:
+    """A forbidden wording is broken up by a ban on its longest word, as `text` inflects that."""
+    if not match.term.is_forbidden:
+        yield Constraint(match.start, match.end, tokenize(match.target))
+        return
+    sentence, own = tokenize(text), match.words
+    for start in match.places(folded(sentence)):
+        word = [max(sentence.words[start : start + len(own)], key=len)]
+        end = match.end or len(source.words)
+        yield Constraint(match.start, end, Sentence(word, word), is_ban=True)
+
+
+def _by_piece(
+    source: Sentence, constraints: list[Constraint]
+) -> Iterator[tuple[Sentence, list[Constraint]]]:
+    """A term that two pieces share is given in the first."""
+    offset = 0
+    for piece in pieces(source):
+        size = len(piece.words)
+        moved = (c._replace(start=c.start - offset, end=c.end - offset) for c in constraints)
+        inside = (each for each in moved if each.is_ban or 0 <= each.start < size)
+        yield piece, [each._replace(end=min(each.end, size)) for each in inside]
+        offset += size
