@@ -1,13 +1,17 @@
 """A model: the read-only baseline that all profiles share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from onlinemt import storage
+from onlinemt.checks.checker import Checker
+from onlinemt.checks.choice import choose
 from onlinemt.errors import InputError
 from onlinemt.limits import check_length
 from onlinemt.text import tokens
@@ -26,7 +30,7 @@ class Model(ABC):
         self.source_language = manifest.source_language
         self.target_language = manifest.target_language
         self.fingerprint = xxh3_64_hexdigest(msgspec.json.encode(manifest, order="sorted"))
-        self._translate = lru_cache(TRANSLATIONS_CACHED)(self.translate_afresh)
+        self._translate = lru_cache(TRANSLATIONS_CACHED)(self._checked)
         self.tokenize = lru_cache(SENTENCES_CACHED)(self._tokenize)
 
     @staticmethod
@@ -52,12 +56,20 @@ class Model(ABC):
         return 1
 
     def translate(self, source: str) -> str:
-        """The baseline's translation."""
+        """The baseline's translation: its best that passes the checks, if any does."""
         return self._translate(source)
 
     @abstractmethod
     def translate_afresh(self, source: str) -> str:
-        """`translate`, without its cache."""
+        """The best translation by its score alone, without the cache and the checks."""
+
+    @abstractmethod
+    def alternatives(self, source: str) -> Iterator[str]:
+        """The next best, in order. Nothing is done until the first is asked for."""
+
+    def _checked(self, source: str) -> str:
+        candidates = chain([self.translate_afresh(source)], self.alternatives(source))
+        return choose(candidates, Checker(source, self.source_language, self.target_language))[0]
 
     def _tokenize(self, text: str) -> Sentence:
         check_length(text)

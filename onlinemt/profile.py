@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from onlinemt import profile_format
+from onlinemt.checks.checker import Checker
+from onlinemt.checks.choice import choose
 from onlinemt.errors import InputError
 from onlinemt.history import BLANK, UNNUMBERED, History, HistoryEntry, TermAction
 from onlinemt.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
@@ -99,12 +101,18 @@ class Profile:
         """Changes nothing in the profile."""
         sentence = self.model.tokenize(source)
         matches = self._memory.look_up(source, sentence)
+        check = self.checker(source)
         if (remembered := self._remembered(source)) is not None:
-            return Suggestion(source, remembered, matches.best)
+            return Suggestion(source, remembered, matches.best, warnings=tuple(check(remembered)))
         terms = self.terms_in(source) if self._config.uses(Part.TERMS) else []
         context = Context(matches, terms, self._history)
-        text, details, _ = self._learner.translate(source, context)
-        return Suggestion(source, text, matches.best, details, self._learner.update_format)
+        best, warnings = choose(self._candidates(source, context), lambda each: check(each.text))
+        update_format = self._learner.update_format
+        return Suggestion(source, best.text, matches.best, best.details, update_format, warnings)
+
+    def checker(self, source: str) -> Checker:
+        """What finds the errors in any translation of `source`, as for a suggestion's warnings."""
+        return Checker(source, self.model.source_language, self.model.target_language)
 
     def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
         lesson = self.study(suggestion, post_edit)
@@ -218,6 +226,12 @@ class Profile:
         for lesson in lessons:
             profile.apply(lesson)
         return profile
+
+    def _candidates(self, source: str, context: Context) -> Iterator[Translation]:
+        """The baseline comes last. It has no details, since it is in no list of the learner's."""
+        yield (first := self._learner.translate(source, context))
+        yield from first.alternatives
+        yield Translation(self.model.translate(source))
 
     def _remembered(self, source: str) -> str | None:
         return self._memory.exact(source) if self._config.uses(Part.MEMORY) else None

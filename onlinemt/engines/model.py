@@ -1,6 +1,6 @@
 """A baseline whose translations come from another engine."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -39,6 +39,10 @@ class EngineModel(Model):
 
     def translate_afresh(self, source: str) -> str:
         return self.candidates(source)[0].text if self.tokenize(source).words else ""
+
+    def alternatives(self, source: str) -> Iterator[str]:
+        if self.tokenize(source).words:
+            yield from (candidate.text for candidate in self.candidates(source)[1:])
 
     def _candidates(self, source: str) -> list[Candidate]:
         return interface.ranked(self.engine, source, MOST_CANDIDATES)

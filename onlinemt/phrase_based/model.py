@@ -1,16 +1,19 @@
 """The built-in phrase-based baseline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 
 from onlinemt import storage
 from onlinemt.kernels import Array
+from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.model import LISTS_CACHED, Model
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.decoding.decoder import NO_ADAPTATION
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.decoding.nbest import NBest
 from onlinemt.phrase_based.parts import Parts
+from onlinemt.settings import Settings
 from onlinemt.text import tokens
 from onlinemt.text.casing import Forms, Truecaser
 from onlinemt.text.pieces import pieces
@@ -30,6 +33,12 @@ class PhraseModel(Model):
     def translate_afresh(self, source: str) -> str:
         sentence = self.tokenize(source)
         return self.detokenizer(sentence)(self.decode_pieces(sentence, self.weights))
+
+    def alternatives(self, source: str) -> Iterator[str]:
+        sentence = self.tokenize(source)
+        if 0 < len(sentence.words) <= MAX_PIECE_WORDS:
+            others = islice(self.nbest(source, Settings().nbest), 1, None)
+            yield from map(self.detokenizer(sentence), others)
 
     def detokenizer(
         self, source: Sentence, forms: Forms | None = None
