@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from onlinemt.checks.failure import CheckFailure
@@ -10,7 +11,7 @@ T = TypeVar("T")
 
 
 def choose(
-    candidates: Iterable[T], check: Callable[[T], Sequence[CheckFailure]]
+    candidates: Iterable[T], check: Callable[[T], Iterable[CheckFailure]]
 ) -> tuple[T, tuple[CheckFailure, ...]]:
     """The best of the candidates, which come in order of preference, and what it fails.
 
@@ -20,14 +21,14 @@ def choose(
     """
     remaining = iter(candidates)
     best = next(remaining)
-    if failures := check(best):
+    if failures := tuple(check(best)):
         for candidate in remaining:
-            found = check(candidate)
+            found = tuple(islice(check(candidate), len(failures)))  # No better, if it has so many.
             if len(found) < len(failures) and _by_check(found) < _by_check(failures):
                 best, failures = candidate, found
             if not failures:
                 break
-    return best, tuple(failures)
+    return best, failures
 
 
 def _by_check(failures: Sequence[CheckFailure]) -> Counter[str]:

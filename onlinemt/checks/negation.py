@@ -1,4 +1,4 @@
-"""Whether a translation loses its source's negation, or adds one.
+"""Finds a text's negations, so that a translation's can be compared with its source's.
 
 Each language has a file in `negation_words/` with three lists, in which `*` stands for any letters
 and `#` for a number:
@@ -11,12 +11,10 @@ and `#` for a number:
 
 import re
 import tomllib
-from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from onlinemt.checks.failure import Check, CheckFailure
 from onlinemt.languages import WITHOUT_SPACES, primary
 
 FOLDER = files("onlinemt.checks") / "negation_words"
@@ -80,26 +78,3 @@ class Negations:
 
     def _implicit(self) -> int:
         return len(self._words.possible.findall(self._text)) - len(self.explicit)
-
-
-class NegationCheck:
-    """Finds nothing unless both languages have a file."""
-
-    def __init__(self, source: str, source_language: str, target_language: str) -> None:
-        words, self._target_words = map(negation_words, (source_language, target_language))
-        self._source = Negations(source, words) if words and self._target_words else None
-
-    def __call__(self, translation: str) -> Iterator[CheckFailure]:
-        if not (self._source and self._target_words):
-            return
-        source, target = self._source, Negations(translation, self._target_words)
-        if source.outnumber(target):
-            message = f"A negation of the source may be lost: {_listed(source)}."
-            yield CheckFailure(Check.NEGATION.value, message)
-        elif target.outnumber(source):
-            message = f"The source may have no such negation: {_listed(target)}."
-            yield CheckFailure(Check.NEGATION.value, message)
-
-
-def _listed(negations: Negations) -> str:
-    return ", ".join(dict.fromkeys(f"“{word}”" for word in negations.explicit))
