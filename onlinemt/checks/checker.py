@@ -1,13 +1,15 @@
 """Runs every check on the translations of one source."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from onlinemt.checks.failure import Check, CheckFailure
 from onlinemt.checks.negation import Negations, negation_words
 from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.contents import numbers_in, protected_text
+from onlinemt.terms.term import TermMatch, violated
 
 # A program fills these in or parses them, so one too many is as bad as one too few.
 PLACEHOLDER_STARTS = tuple("%{$<")
@@ -30,17 +32,26 @@ class Checker:
     numbers: The number “20 mg” is missing or changed.
     """
 
-    def __init__(self, source: str, source_language: str, target_language: str) -> None:
+    def __init__(
+        self,
+        source: str,
+        source_language: str,
+        target_language: str,
+        terms: Sequence[TermMatch] = (),
+    ) -> None:
         self._source, self._languages = plain_forms(source), (source_language, target_language)
         self._protected = Counter(protected_text(source))
+        self._terms = list(terms)
 
     def __call__(self, translation: str) -> Iterator[CheckFailure]:
         """The quickest checks come first, for a caller who stops at a failure."""
-        source, translation = self._source, plain_forms(translation)
+        translation = plain_forms(translation)
+        rest = self._without_terms(translation)
         messages = {
-            Check.NEGATION: self._negation(source, translation),
-            Check.PROTECTED_TEXT: self._protected_text(translation),
-            Check.NUMBERS: self._numbers(source, translation),
+            Check.NEGATION: self._negation(*rest),
+            Check.TERMS: self._violated_terms(translation),
+            Check.PROTECTED_TEXT: self._protected_text(*rest),
+            Check.NUMBERS: self._numbers(*rest),
         }
         for check, found in messages.items():
             for message in dict.fromkeys(islice(found, MOST_MESSAGES)):
@@ -58,11 +69,18 @@ class Checker:
         elif after.outnumber(before):
             yield f"The source may lack this negation: {_quoted(*after.explicit)}."
 
-    def _protected_text(self, translation: str) -> Iterator[str]:
+    def _violated_terms(self, translation: str) -> Iterator[str]:
+        for match in violated(self._terms, translation):
+            source, target = _quoted(match.source), _quoted(match.target)
+            if not match.term.is_forbidden:
+                yield f"The term {source} should be {target}."
+            else:
+                yield f"{target} is forbidden{f' for {source}' if match.source else ''}."
+
+    def _protected_text(self, source: str, translation: str) -> Iterator[str]:
         """Spans are looked for as plain text, since a new neighbour can hide one."""
-        source = self._source
         for piece, count in self._protected.items():
-            if translation.count(piece) < count:
+            if translation.count(piece) < min(count, source.count(piece)):
                 yield f"{_quoted(piece)} is missing or changed."
         rest, source_rest = self._unprotected(translation), self._unprotected(source)
         if any(rest.count(mark) > source_rest.count(mark) for mark in PLACEHOLDER_STARTS):
@@ -79,11 +97,25 @@ class Checker:
                 written = source[number.start : number.unit_end]
                 yield f"The number {_quoted(written)} is missing or changed."
 
+    def _without_terms(self, translation: str) -> tuple[str, str]:
+        """Both texts, less the terms that are met: "Form 27" may well become "modelo 303"."""
+        source = self._source
+        for match in self._terms:
+            if not match.term.is_forbidden:
+                rest, is_met = _word_pattern(match.target).subn(" ", translation, 1)
+                if is_met:
+                    source, translation = _word_pattern(match.source).sub(" ", source, 1), rest
+        return source, translation
+
     def _unprotected(self, text: str) -> str:
         """Without the source's protected text, which is much quicker than finding its own."""
         for piece in sorted(self._protected, key=len, reverse=True):
             text = text.replace(piece, " ", self._protected[piece])
         return text
+
+
+def _word_pattern(text: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!\w){re.escape(plain_forms(text))}(?!\w)", re.IGNORECASE)
 
 
 def _quoted(*texts: str) -> str:
