@@ -6,7 +6,9 @@ from uuid import uuid4
 
 from msgspec import Struct, field
 
+from onlinemt.history import TermAction
 from onlinemt.modes import Mode
+from onlinemt.terms.term import Term
 from streams.events import Message, Name, Number
 
 
@@ -27,6 +29,15 @@ class Seed(Question, frozen=True, kw_only=True, tag="seed"):
     pairs: tuple[tuple[str, str], ...]
     translator: Name = ""
     mode: Mode = Mode.FULL  # Of the profile, if it is new.
+
+
+class EditTerm(Question, frozen=True, kw_only=True, tag="edit-term"):
+    """Add a term, forbid a wording, or remove either. A new profile gets mode `full`."""
+
+    action: TermAction
+    source: str = ""  # A wording may be forbidden for any source.
+    target: str = ""  # A removal without one takes all of the source's wordings.
+    translator: Name = ""
 
 
 class Forget(Question, frozen=True, kw_only=True, tag="forget"):
@@ -52,6 +63,13 @@ class Inspect(Question, frozen=True, kw_only=True, tag="inspect"):
 class Export(Question, frozen=True, kw_only=True, tag="export"):
     """Ask for a page of the profile's pairs, oldest first."""
 
+    start: Number = 0
+
+
+class ListTerms(Question, frozen=True, kw_only=True, tag="list-terms"):
+    """Ask for a page of the terms in force that have `search` in their source or target."""
+
+    search: str = ""
     start: Number = 0
 
 
@@ -88,8 +106,9 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     warning: str = ""  # Why the profile cannot translate or learn, if it cannot.
     times: tuple[float | None, ...] = ()  # When each of `pairs` was taught, where that is known.
     entries: int = 0  # How many the history has, of which `next` are rebuilt; `Migrate` only.
+    terms: tuple[Term, ...] = ()
 
 
-Mutation = Seed | Forget | Delete | Migrate
-Query = Inspect | Export | ListProfiles
+Mutation = Seed | EditTerm | Forget | Delete | Migrate
+Query = Inspect | Export | ListTerms | ListProfiles
 Command = Mutation | Query

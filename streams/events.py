@@ -92,6 +92,7 @@ class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
     reweighted: tuple[tuple[str, str, float], ...]  # The largest changes of weight.
     profile_bytes: int
     latency_ms: dict[str, float]  # By stage: request (`waited_ms`), queue, translate, learn.
+    terms: tuple[tuple[str, str], ...] = ()  # Those that the post-edit put right.
 
 
 class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):

@@ -21,9 +21,11 @@ class Route(NamedTuple):
     action: Callable[..., Awaitable[Any]]  # Takes the body, if any, and then the path's names.
     takes: type | None = None
     gives: type | str | None = None  # A type for JSON, or the media type of a stream of text.
+    query: type | None = None  # Takes the place of a body.
 
 
 PROFILE = "/v1/profiles/{profile}"
+TERMS = PROFILE + "/terms"
 ROUTES = [
     Route("POST", "/v1/translate", Service.translate, bodies.SegmentBody, bodies.SuggestionBody),
     Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEditBody, bodies.OutcomeBody),
@@ -33,6 +35,9 @@ ROUTES = [
     Route("DELETE", PROFILE, Service.delete),
     Route("POST", PROFILE + "/pairs", Service.seed, takes=bodies.SeedBody),
     Route("POST", PROFILE + "/migrate", Service.migrate, bodies.MigrationBody, bodies.ProgressBody),
+    Route("GET", TERMS, Service.list_terms, gives=bodies.TermsBody, query=bodies.TermSearch),
+    Route("POST", TERMS, Service.add_term, takes=bodies.NewTermBody),
+    Route("DELETE", TERMS, Service.remove_term, query=bodies.TermRemoval),
     Route("GET", PROFILE + "/tmx", Service.export, gives=TMX),
     Route("DELETE", PROFILE + "/translators/{translator}", Service.forget),
 ]
@@ -52,6 +57,8 @@ def handler(service: Service, route: Route) -> Handler:
         body: list[Any] = []
         if route.takes:
             body.append(msgspec.json.decode(await request.read(), type=route.takes))
+        elif route.query:
+            body.append(msgspec.convert(dict(request.query), route.query, strict=False))
         result = await route.action(service, *body, **names(request))
         if isinstance(route.gives, str):
             return await stream(request, result, route.gives)

@@ -7,6 +7,8 @@ from msgspec import Meta, Struct
 from onlinemt.checks.failure import CheckFailure
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.terms.term import TermOrigin
+from streams.events import Number
 from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
 
 DEFAULT_TRANSLATOR = "default"
@@ -15,6 +17,7 @@ MAX_SEED_PAIRS = 200  # A worker serves nobody else while it learns them.
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_CHARACTERS)]
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_SEGMENT_CHARACTERS)]
+OptionalText = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 Match = Annotated[int, Meta(ge=0, le=100, description="The best fuzzy match in the memory.")]
 SegmentId = Annotated[
     str, Meta(max_length=MAX_NAME_CHARACTERS, description="Tells apart equal sources.")
@@ -66,6 +69,59 @@ class SeedBody(Struct, forbid_unknown_fields=True):
         check_name(self.translator)
 
 
+class NewTermBody(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The wording that a source must get or, if `forbidden`, must not."""
+
+    source: Annotated[OptionalText, Meta(description="A ban without one is for any source.")] = ""
+    target: Text
+    forbidden: bool = False
+    translator: Name = DEFAULT_TRANSLATOR
+
+    def __post_init__(self) -> None:
+        check_name(self.translator)
+        check_text(self.target, "target")
+        if not (self.source.strip() or self.forbidden):
+            raise InputError("A term needs a `source`")
+
+
+class TermRemoval(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The query that names a term to remove."""
+
+    source: OptionalText = ""
+    target: Annotated[OptionalText, Meta(description="Only this wording, if it is given.")] = ""
+    translator: Name = DEFAULT_TRANSLATOR
+
+    def __post_init__(self) -> None:
+        check_name(self.translator)
+        if not (self.source.strip() or self.target.strip()):
+            raise InputError("Name the term by its `source`, its `target` or both")
+
+
+class TermSearch(Struct, forbid_unknown_fields=True):
+    """The query that asks for a page of terms."""
+
+    search: Annotated[OptionalText, Meta(description="In the source or target, in any case.")] = ""
+    start: Annotated[Number, Meta(description="The `next` of the page before.")] = 0
+
+
+class TermBody(Struct):
+    """A term that is in force, and who taught it."""
+
+    source: str
+    target: str
+    forbidden: bool
+    origin: TermOrigin
+    translator: str
+    time: Annotated[float | None, Meta(description="In seconds since the epoch, if known.")]
+
+
+class TermsBody(Struct):
+    """A page of terms, sorted by source."""
+
+    terms: list[TermBody]
+    next: Annotated[int | None, Meta(description="The next page's `start`, if there is one.")]
+
+
 class SuggestionBody(Struct):
     """A translation that reflects every post-edit answered before it was asked for."""
 
@@ -82,6 +138,7 @@ class OutcomeBody(Struct):
     bleumix_suggestion: float
     bleumix_baseline: float
     learned: Annotated[list[tuple[str, str]], Meta(description="The first few new phrase pairs.")]
+    terms: Annotated[list[tuple[str, str]], Meta(description="The terms that it put right.")]
 
 
 class ProfileBody(Struct, omit_defaults=True):

@@ -40,6 +40,22 @@ class GatewayClient:
     async def seed(self, profile: str, seed: bodies.SeedBody) -> None:
         await self._call("POST", "profiles", profile, "pairs", body=msgspec.json.encode(seed))
 
+    async def terms(self, profile: str, search: str = "") -> list[bodies.TermBody]:
+        """Those of all pages."""
+        page, found = bodies.TermsBody([], next=0), []
+        while page.next is not None:
+            query = bodies.TermSearch(search, page.next)
+            text = await self._call("GET", "profiles", profile, "terms", query=query)
+            page = self._decode(text, bodies.TermsBody)
+            found += page.terms
+        return found
+
+    async def add_term(self, profile: str, term: bodies.NewTermBody) -> None:
+        await self._call("POST", "profiles", profile, "terms", body=msgspec.json.encode(term))
+
+    async def remove_term(self, profile: str, term: bodies.TermRemoval) -> None:
+        await self._call("DELETE", "profiles", profile, "terms", query=term)
+
     async def export(self, profile: str) -> bytes:
         return await self._call("GET", "profiles", profile, "tmx")
 
@@ -57,12 +73,19 @@ class GatewayClient:
     async def _fetch(self, kind: type[T], *path: str) -> T:
         return self._decode(await self._call("GET", *path), kind)
 
-    async def _call(self, method: str, *path: str, body: bytes | None = None) -> bytes:
+    async def _call(
+        self,
+        method: str,
+        *path: str,
+        body: bytes | None = None,
+        query: msgspec.Struct | None = None,
+    ) -> bytes:
         for name in path:
             bodies.check_name(name)
         url = self._url.joinpath("v1", *(quote(name, safe="") for name in path), encoded=True)
+        params = msgspec.to_builtins(query)
         try:
-            async with self._session.request(method, url, data=body) as response:
+            async with self._session.request(method, url, params=params, data=body) as response:
                 text = await response.read()
         except (ClientError, TimeoutError) as error:
             raise CatstreamError(f"Cannot reach {self._url}: {error}.") from None

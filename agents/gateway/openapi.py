@@ -16,7 +16,7 @@ FORMS = "application/x-www-form-urlencoded", "multipart/form-data"
 REFUSALS = {
     "400": "The call is malformed or past a limit.",
     "401": "The token is missing or wrong.",
-    "404": "There is no such profile or translator.",
+    "404": "There is no such profile, translator or term.",
     "409": "The profile was learned on another model.",
     "412": "The server does not run the model that the call names.",
     "413": "The body is too large.",
@@ -64,18 +64,13 @@ def operation(route: api.Route) -> Json:
     described = {
         "operationId": route.action.__name__,
         "summary": getdoc(route.action),
-        "parameters": path_parameters(route.path),
+        "parameters": path_parameters(route.path) + query_parameters(route.query),
         "responses": success | refusals(reference(bodies.ErrorBody)),
     }
     return described | (body([JSON], reference(route.takes)) if route.takes else {})
 
 
 def mymemory_operations(path: str, fields: type) -> Json:
-    schema = msgspec.json.schema(fields)["$defs"][fields.__name__]
-    query = [
-        {"name": name, "in": "query", "required": name in schema["required"], "schema": field}
-        for name, field in schema["properties"].items()
-    ]
     envelope = {"type": "object", "required": list(mymemory.answer(None))}
     shared = {
         "tags": ["MyMemory"],
@@ -84,8 +79,8 @@ def mymemory_operations(path: str, fields: type) -> Json:
     }
     return {
         "parameters": path_parameters(path),
-        "get": shared | {"parameters": query},
-        "post": shared | body(list(FORMS), schema),
+        "get": shared | {"parameters": query_parameters(fields)},
+        "post": shared | body(list(FORMS), inline_schema(fields)),
     }
 
 
@@ -94,6 +89,18 @@ def path_parameters(path: str) -> list[Json]:
         {"name": name, "in": "path", "required": True, "schema": msgspec.json.schema(bodies.Name)}
         for name in re.findall(r"{(\w+)}", path)
     ]
+
+
+def query_parameters(fields: type | None) -> list[Json]:
+    schema = inline_schema(fields) if fields else {}
+    return [
+        {"name": name, "in": "query", "required": name in schema["required"], "schema": field}
+        for name, field in schema.get("properties", {}).items()
+    ]
+
+
+def inline_schema(fields: type) -> Json:
+    return msgspec.json.schema(fields)["$defs"][fields.__name__]
 
 
 def refusals(schema: Json) -> Json:

@@ -11,7 +11,14 @@ from agents.gateway.service import NotFoundError
 from onlinemt.errors import CatstreamError, InputError
 from streams.codec import RETRYABLE, RefusedError
 
-STATUS_OF_CAUSE = {"model": 409, "wrong-model": 412, "too-large": 413, "error": 500, RETRYABLE: 503}
+STATUS_OF_CAUSE = {
+    "unknown-term": 404,
+    "model": 409,
+    "wrong-model": 412,
+    "too-large": 413,
+    "error": 500,
+    RETRYABLE: 503,
+}
 
 
 @web.middleware

@@ -7,6 +7,7 @@ from time import time
 from typing import Any, cast
 from uuid import uuid4
 
+from msgspec.structs import asdict
 from xxhash import xxh3_64_intdigest
 
 from agents.gateway import bodies
@@ -14,6 +15,7 @@ from agents.gateway.rpc import RUN, RpcClient
 from onlinemt.corpora.corpus import tidy
 from onlinemt.corpora.tmx import TranslationUnit, write_tmx
 from onlinemt.errors import InputError
+from onlinemt.history import TermAction
 from streams import commands, events
 from streams.codec import RefusedError
 
@@ -43,6 +45,7 @@ class Service:
             bleumix_suggestion=outcome.suggestion_score.bleumix,
             bleumix_baseline=outcome.baseline_score.bleumix,
             learned=list(outcome.learned),
+            terms=list(outcome.terms),
         )
 
     async def languages(self) -> bodies.LanguagesBody:
@@ -67,6 +70,28 @@ class Service:
         pairs = tuple((pair.source, pair.target) for pair in seed.pairs)
         await self._rpc.ask(
             commands.Seed(run=RUN, profile=profile, pairs=pairs, translator=seed.translator)
+        )
+
+    async def list_terms(self, query: bodies.TermSearch, profile: str) -> bodies.TermsBody:
+        """List or search a profile's terms, from glossaries, corrections and users alike."""
+        command = commands.ListTerms(run=RUN, profile=profile, **asdict(query))
+        page = await self._ask_existing(command)
+        terms = [
+            bodies.TermBody(t.source, t.target, t.is_forbidden, t.origin, t.translator, t.time)
+            for t in page.terms
+        ]
+        return bodies.TermsBody(terms, page.next)
+
+    async def add_term(self, term: bodies.NewTermBody, profile: str) -> None:
+        """Add a term to a profile, or forbid a wording. A new name creates the profile."""
+        fields = asdict(term)
+        action = TermAction.FORBID if fields.pop("forbidden") else TermAction.ADD
+        await self._rpc.ask(commands.EditTerm(run=RUN, profile=profile, action=action, **fields))
+
+    async def remove_term(self, term: bodies.TermRemoval, profile: str) -> None:
+        """Take a term or a ban out of a profile, whoever taught it."""
+        await self._rpc.ask(
+            commands.EditTerm(run=RUN, profile=profile, action=TermAction.REMOVE, **asdict(term))
         )
 
     async def export(self, profile: str) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from onlinemt import Lesson
-from streams.commands import Answer, Delete, Forget, Seed
+from streams.commands import Answer, Delete, EditTerm, Forget, Seed
 from streams.events import Event, Outcome, Rejection, Reply, SuggestionReply
 
 
@@ -26,9 +26,9 @@ class EventHandled(Struct, tag="handled"):
 
 
 class CommandApplied(Struct, tag="obeyed"):
-    """A command that was executed. A seed's pairs follow as changes of their own."""
+    """A command that was executed. The lessons of a seed or a term follow as `PairSeeded`."""
 
-    command: Seed | Forget | Delete
+    command: Seed | EditTerm | Forget | Delete
 
 
 class PairSeeded(Struct, tag="seeded"):

@@ -2,7 +2,7 @@
 
 import logging
 
-from onlinemt.errors import EngineError, InputError
+from onlinemt.errors import EngineError, InputError, UnknownTermError
 from streams.codec import RETRYABLE, RefusedError
 
 log = logging.getLogger(__name__)
@@ -16,6 +16,8 @@ def as_refusal(error: Exception) -> RefusedError:
         raise error
     if isinstance(error, RefusedError):
         return error
+    if isinstance(error, UnknownTermError):
+        return RefusedError("unknown-term", str(error))
     if isinstance(error, InputError):
         return RefusedError("limit", str(error))
     # Updates are deterministic: stopping here would stop every worker that took over.

@@ -11,6 +11,7 @@ from agents.state.changes import EventHandled
 from agents.state.errors import as_refusal
 from agents.state.profile_state import ProfileState, ShownSegment
 from onlinemt import Suggestion
+from onlinemt.learner import Effect
 from onlinemt.modes import Mode
 from onlinemt.scoring.segment import score_segment
 from streams.codec import RefusedError
@@ -51,7 +52,11 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
     suggestion = state.profile.translate(request.source)
     state.keep_open(request, suggestion)
     reply = SuggestionReply(
-        **address(request), segment=request.segment, text=suggestion.text, match=suggestion.match
+        **address(request),
+        segment=request.segment,
+        text=suggestion.text,
+        match=suggestion.match,
+        warnings=suggestion.warnings,
     )
     return EventHandled(request, reply, None, milliseconds_since(started), bool(suggestion.details))
 
@@ -63,13 +68,15 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     check_session(state, edit)
     profile, language = state.profile, state.model.target_language
     segment, suggestion = find_suggestion(state, edit)
+    suggestion = replace(suggestion, text=segment.shown)  # One that was made again may differ.
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
-    effect = profile.describe(suggestion, lesson)
-    # A suggestion that had to be made again may differ, and the history has the one shown.
-    lesson = replace(lesson, entry=replace(lesson.entry, suggestion=segment.shown))
+    is_repeat = profile.is_repeat(lesson)
+    effect = Effect() if is_repeat else profile.describe(suggestion, lesson)
+    # For a segment's second post-edit, this is what its first was made from.
+    shown = lesson.entry.suggestion or segment.shown
 
-    baseline = state.model.translate(segment.source)
-    scores = score_segment(baseline, segment.shown, edit.text, language, edit.clean)
+    baseline, check = state.model.translate(segment.source), profile.checker(segment.source)
+    scores = score_segment(baseline, shown, edit.text, language, edit.clean, check)
 
     latency = {} if edit.waited_ms is None else {"request": edit.waited_ms}
     latency |= {"queue": queued * 1000, "translate": segment.translate_ms}
@@ -79,10 +86,10 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         mode=profile.mode,
         kind=segment.kind,
         document=segment.document,
-        revision=segment.post_edits,
+        revision=max(segment.post_edits, int(is_repeat)),
         source=segment.source,
         baseline=baseline,
-        suggestion=segment.shown,
+        suggestion=shown,
         reference=edit.text,
         baseline_score=scores.baseline,
         suggestion_score=scores.suggestion,
@@ -95,8 +102,11 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         reweighted=tuple(effect.reweighted),
         profile_bytes=profile.nbytes,
         latency_ms=latency | {"learn": milliseconds_since(started)},
+        terms=tuple((term.source, term.target) for term in lesson.entry.corrections),
     )
-    return EventHandled(edit, outcome, lesson, has_details=segment.has_details)
+    return EventHandled(
+        edit, outcome, None if is_repeat else lesson, has_details=segment.has_details
+    )
 
 
 @handler

@@ -13,7 +13,7 @@ from onlinemt import Profile
 from onlinemt.errors import EngineError
 from onlinemt.languages import primary
 from streams.codec import RefusedError
-from streams.commands import Answer, Migrate, Mutation, Seed
+from streams.commands import Answer, EditTerm, Migrate, Mutation, Seed
 
 # How long one `Migrate` keeps the worker from its other profiles: a quarter of the second that a
 # translator should wait at most.
@@ -26,6 +26,8 @@ def execute(state: ProfileState, command: Mutation) -> Answer:
         answer = report(state, command)
     elif isinstance(command, Seed):
         answer = seed(state, command)
+    elif isinstance(command, EditTerm):
+        answer = edit_term(state, command)
     elif isinstance(command, Migrate):
         answer = migrate(state, command)
     else:
@@ -48,6 +50,17 @@ def seed(state: ProfileState, command: Seed) -> Answer:
         except Exception as error:
             return refuse(command, error, f"Pair {number} and those after it were refused. ")
         state.apply(PairSeeded(lesson))
+    return report(state, command)
+
+
+def edit_term(state: ProfileState, command: EditTerm) -> Answer:
+    term = command.action, command.source, command.target, command.translator
+    try:
+        lesson = state.profile.study_term(*term, state.record.time)
+    except Exception as error:
+        return refuse(command, error)
+    state.apply(CommandApplied(command))
+    state.apply(PairSeeded(lesson))
     return report(state, command)
 
 

@@ -20,7 +20,7 @@ from onlinemt import Model, Profile, Suggestion
 from onlinemt.history import HistoryEntry
 from onlinemt.modes import Mode
 from streams.codec import RETRYABLE, RefusedError
-from streams.commands import Delete, Forget, Seed
+from streams.commands import Delete, EditTerm, Forget, Seed
 from streams.events import (
     NEXT,
     Event,
@@ -216,10 +216,10 @@ class ProfileState:
         translator.segment = min(max(translator.segment, number + 1), NEXT - 1)
         keep_newest(translator.recent, MAX_RECENT_SEGMENTS)
 
-    def _apply_command(self, command: Seed | Forget | Delete) -> None:
+    def _apply_command(self, command: Seed | EditTerm | Forget | Delete) -> None:
         self.ids.append(command.id)
-        if isinstance(command, Seed):
-            self._create(command.mode)
+        if isinstance(command, Seed | EditTerm):
+            self._create(command.mode if isinstance(command, Seed) else Mode.FULL)
             return
         self.rebuilt, self.needs_snapshot = None, True
         if isinstance(command, Forget):

@@ -1,28 +1,45 @@
 """Answers the commands that change nothing. They need only a profile's history."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from agents.state.changelog import read_key
 from agents.state.input_record import InputRecord
 from agents.state.profile_state import ProfileState
 from agents.state.recovery import UNREADABLE
 from agents.state.table import ProfileTable
+from onlinemt import Profile
 from onlinemt.history import History
+from onlinemt.terms.termbase import Termbase
 from streams import codec
-from streams.commands import Answer, Export, Inspect, ListProfiles, Position, Query, Question
+from streams.commands import (
+    Answer,
+    Export,
+    Inspect,
+    ListProfiles,
+    ListTerms,
+    Position,
+    Query,
+    Question,
+)
 
 # A page fits in one record even if JSON takes six bytes for each character.
 PAGE_CHARACTERS = 100_000
 PAGE_NAMES = 500
 PAIR_CHARACTERS = 6  # Six times this holds a pair's time and JSON's punctuation.
+TERM_CHARACTERS = 25  # The same for a term's other fields, and the names of all.
+
+T = TypeVar("T")
 
 
 def answer(profiles: ProfileTable, record: InputRecord, query: Query) -> Answer:
     if isinstance(query, ListProfiles):
         return list_profiles(profiles, record, query)
     state = profiles[record.key]
+    if isinstance(query, ListTerms):
+        return list_terms(state, query)
     return inspect(state, query) if isinstance(query, Inspect) else export(state, query)
 
 
@@ -46,18 +63,39 @@ def inspect(state: ProfileState, query: Inspect) -> Answer:
 
 
 def export(state: ProfileState, query: Export) -> Answer:
-    pairs: list[tuple[str, str, str]] = []
-    times: list[float | None] = []
-    characters, following = 0, None
-    for entry in islice(History(state.history), query.start, None):
-        pair = entry.source, entry.post_edit, entry.translator
-        characters += sum(map(len, pair)) + PAIR_CHARACTERS
-        if pairs and characters > PAGE_CHARACTERS:
-            following = query.start + len(pairs)
-            break
-        pairs.append(pair)
-        times.append(entry.time)
-    return describe(state, query, pairs=tuple(pairs), times=tuple(times), next=following)
+    entries, following = page(
+        (entry for entry in History(state.history) if entry.action is None),
+        query.start,
+        lambda each: len(each.source + each.post_edit + each.translator) + PAIR_CHARACTERS,
+    )
+    pairs = tuple((entry.source, entry.post_edit, entry.translator) for entry in entries)
+    times = tuple(entry.time for entry in entries)
+    return describe(state, query, pairs=pairs, times=times, next=following)
+
+
+def list_terms(state: ProfileState, query: ListTerms) -> Answer:
+    if isinstance(state.stored, Profile):
+        found = state.stored.terms(query.search)
+    else:
+        found = Termbase.of(state.history, *state.languages or ()).search(query.search)
+    terms, following = page(
+        found,
+        query.start,
+        lambda each: len(each.source + each.target + each.translator) + TERM_CHARACTERS,
+    )
+    return describe(state, query, terms=tuple(terms), next=following)
+
+
+def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list[T], int | None]:
+    """The items from `start` that fit in one answer, and where the next page starts, if any."""
+    taken: list[T] = []
+    characters = 0
+    for item in islice(items, start, None):
+        characters += size(item)
+        if taken and characters > PAGE_CHARACTERS:
+            return taken, start + len(taken)
+        taken.append(item)
+    return taken, None
 
 
 def report(state: ProfileState, command: Question, **fields: Any) -> Answer:

@@ -9,7 +9,7 @@ from onlinemt.checks.failure import Check, CheckFailure
 from onlinemt.checks.negation import Negations, negation_words
 from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.contents import numbers_in, protected_text
-from onlinemt.terms.term import TermMatch, violated
+from onlinemt.terms.term import TermMatch, TermOrigin, violated
 
 # A program fills these in or parses them, so one too many is as bad as one too few.
 PLACEHOLDER_STARTS = tuple("%{$<")
@@ -98,10 +98,13 @@ class Checker:
                 yield f"The number {_quoted(written)} is missing or changed."
 
     def _without_terms(self, translation: str) -> tuple[str, str]:
-        """Both texts, less the terms that are met: "Form 27" may well become "modelo 303"."""
+        """Both texts, less the terms that are met: "Form 27" may well become "modelo 303".
+
+        A term that was only inferred from a post-edit excuses nothing.
+        """
         source = self._source
         for match in self._terms:
-            if not match.term.is_forbidden:
+            if not match.term.is_forbidden and match.term.origin is not TermOrigin.CORRECTION:
                 rest, is_met = _word_pattern(match.target).subn(" ", translation, 1)
                 if is_met:
                     source, translation = _word_pattern(match.source).sub(" ", source, 1), rest

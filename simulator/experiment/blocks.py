@@ -35,11 +35,12 @@ class Block:
             start = time.perf_counter()
             suggestion = profile.translate(source)
             latency = time.perf_counter() - start
-            lesson = profile.study(suggestion, reference)
+            lesson = profile.study(suggestion, reference, segment=seq)
             effect = profile.describe(suggestion, lesson)
+            baseline, check = self.model.translate(source), profile.checker(source)
+            scores = score_segment(baseline, suggestion.text, reference, language, check=check)
             profile.apply(lesson)
-            baseline = self.model.translate(source)
-            scores = over_memory = score_segment(baseline, suggestion.text, reference, language)
+            over_memory = scores
             if (recalled := self._close_matches[seq]) is not None:
                 over_memory = score_segment(recalled, suggestion.text, reference, language)
             row = Row.scored(

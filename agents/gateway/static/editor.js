@@ -51,7 +51,7 @@ async function confirmRow(row) {
     row.draw();
     try {
       const outcome = await call("post-edit", { ...identify(row), post_edit: text });
-      Object.assign(row.segment, { confirmed: text, pairs: outcome.learned });
+      Object.assign(row.segment, { confirmed: text, terms: outcome.terms, pairs: outcome.learned });
       postEdits++;
       $("#problem").hidden = true;
     } finally {

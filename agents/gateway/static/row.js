@@ -38,7 +38,7 @@ export class Row {
   }
 
   draw() {
-    const { first, suggestion, match, confirmed, warnings = [], pairs = [] } = this.segment;
+    const { first, suggestion, match, confirmed, warnings = [], terms = [], pairs = [] } = this.segment;
     this.element.classList.toggle("learned", this.learned);
     this.part("button").textContent = this.busy ? "Learning…" : this.learned ? "✓ Learned" : "Confirm";
     this.part(".state span").textContent = match >= 50 ? `${match}% match` : "";
@@ -54,8 +54,11 @@ export class Row {
     this.part(".change").hidden = !changed;
     this.part(".change bdi").replaceChildren(...runs.map(([tag, text]) => element(tag, text)));
 
-    this.part(".pairs").hidden = !pairs.length;
-    this.part(".pairs").replaceChildren(...pairs.map((pair) => element("li", pair.join(" → "))));
+    const [newTerms, phrases] = [terms, pairs].map((list) => list.map((pair) => pair.join(" → ")));
+    const items = [...new Set([...newTerms, ...phrases])].map((text) => element("li", text));
+    for (const item of items.slice(0, newTerms.length)) Object.assign(item, { className: "term", title: "A term" });
+    this.part(".pairs").hidden = !items.length;
+    this.part(".pairs").replaceChildren(...items);
     this.fit();
   }
 

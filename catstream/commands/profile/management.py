@@ -1,11 +1,9 @@
-"""`catstream profile`"""
+"""The commands of `catstream profile` that concern a whole profile."""
 
-import asyncio
 import sys
-from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from rich.console import Console
 from typer import Argument, Option, Typer, confirm
@@ -15,37 +13,15 @@ from agents.gateway import migration, seeding
 from agents.gateway.client import GatewayClient, WrongModelError
 from agents.gateway.connection import Connection
 from catstream import options
+from catstream.commands.profile.shared import DATA, Data, Model, Name, Server, printable, run
 from catstream.console import stopwatch
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 
-profile = Typer(
-    help="Seed, list, inspect, export, migrate and delete the profiles that `serve` uses.",
-    no_args_is_help=True,
-)
-
-Name = Annotated[str, Argument(help="The profile's name.")]
-Server = Annotated[
-    str | None, Option(envvar="CATSTREAM_SERVER", help="The address of a running `serve`.")
-]
-Model = Annotated[Path | None, Option(help="As for `serve`, if none is running.")]
-Data = Annotated[Path, Option(help="Where embedded and local keep profiles.")]
-DATA = Path("profiles")
-
-T = TypeVar("T")
+commands = Typer()
 
 
-def run(
-    connection: Connection, action: Callable[[GatewayClient], Awaitable[T]], creating: bool = False
-) -> T:
-    async def act() -> T:
-        async with connection.open(creating) as client:
-            return await action(client)
-
-    return asyncio.run(act())
-
-
-@profile.command()
+@commands.command()
 def seed(
     name: Name,
     corpus: options.Corpus,
@@ -78,7 +54,7 @@ def seed(
         print(f"Skipped for a side over {MAX_SEGMENT_CHARACTERS:,} characters: {counts.long:,}")
 
 
-@profile.command("list")
+@commands.command("list")
 def list_profiles(
     server: Server = None,
     model: Model = None,
@@ -86,12 +62,12 @@ def list_profiles(
     data: Data = DATA,
     token: options.Token = None,
 ) -> None:
-    """Print the profiles' names, one a rpc."""
+    """Print the profiles' names, one a line."""
     for name in run(Connection(server, kafka, model, data, token), GatewayClient.profiles):
         print(printable(name))
 
 
-@profile.command()
+@commands.command()
 def inspect(
     name: Name,
     server: Server = None,
@@ -109,7 +85,7 @@ def inspect(
         print(f"Warning: {found.warning}", file=sys.stderr)
 
 
-@profile.command()
+@commands.command()
 def export(
     name: Name,
     out: Annotated[Path | None, Option(help="The file; standard output by default.")] = None,
@@ -127,7 +103,7 @@ def export(
         sys.stdout.buffer.write(tmx)
 
 
-@profile.command()
+@commands.command()
 def forget(
     name: Name,
     translator: Annotated[str, Argument(help="A name that `inspect` shows.")],
@@ -145,7 +121,7 @@ def forget(
     print(f"{name} forgot {translator}.")
 
 
-@profile.command()
+@commands.command()
 def delete(
     name: Name,
     yes: Annotated[bool, Option("--yes", help="Do not ask, even at a terminal.")] = False,
@@ -162,7 +138,7 @@ def delete(
     print(f"Deleted {name}.")
 
 
-@profile.command()
+@commands.command()
 def migrate(
     model: Annotated[Path, Option(help="The new model. A server or workers must run it already.")],
     names: Annotated[list[str] | None, Argument(help="The profiles; all by default.")] = None,
@@ -199,8 +175,3 @@ def migrate(
 
     if failures := run(Connection(server, kafka, None if server else model, data, token), rebuild):
         raise InputError(f"Profiles that were not migrated: {failures:,}")
-
-
-def printable(name: str) -> str:
-    """Names come from the server's users, and must not steer the terminal."""
-    return name if name.isprintable() else repr(name)
