@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from onlinemt.checks.checker import Checker
 from onlinemt.checks.choice import choose
 from onlinemt.errors import InputError
 from onlinemt.limits import check_length
+from onlinemt.protection.characters import plain_forms
+from onlinemt.protection.source import ModelTraits, ProtectedSource
 from onlinemt.text import tokens
 from onlinemt.text.tokens import Sentence
 
@@ -30,7 +32,9 @@ class Model(ABC):
         self.source_language = manifest.source_language
         self.target_language = manifest.target_language
         self.fingerprint = xxh3_64_hexdigest(msgspec.json.encode(manifest, order="sorted"))
-        self._translate = lru_cache(TRANSLATIONS_CACHED)(self._checked)
+        self._translate = lru_cache(TRANSLATIONS_CACHED)(self.translate_afresh)
+        self.best = lru_cache(LISTS_CACHED)(self._best)
+        self.protect = lru_cache(SENTENCES_CACHED)(self._protect)
         self.tokenize = lru_cache(SENTENCES_CACHED)(self._tokenize)
 
     @staticmethod
@@ -59,17 +63,37 @@ class Model(ABC):
         """The baseline's translation: its best that passes the checks, if any does."""
         return self._translate(source)
 
-    @abstractmethod
     def translate_afresh(self, source: str) -> str:
-        """The best translation by its score alone, without the cache and the checks."""
+        """`translate`, without its cache."""
+        protected = self.protect(source)
+        candidates = chain([self.best(protected.text)], self.alternatives(protected.text))
+        check = Checker(source, self.source_language, self.target_language)
+        return choose(map(protected.restore, candidates), check)[0]
 
     @abstractmethod
-    def alternatives(self, source: str) -> Iterator[str]:
+    def _best(self, text: str) -> str:
+        """The best translation of a protected source by its score alone, not yet restored."""
+
+    @abstractmethod
+    def alternatives(self, text: str) -> Iterator[str]:
         """The next best, in order. Nothing is done until the first is asked for."""
 
-    def _checked(self, source: str) -> str:
-        candidates = chain([self.translate_afresh(source)], self.alternatives(source))
-        return choose(candidates, Checker(source, self.source_language, self.target_language))[0]
+    @cached_property
+    def traits(self) -> ModelTraits:
+        languages, is_tokenized = (
+            (self.source_language, self.target_language),
+            self.manifest.tokenized,
+        )
+        return ModelTraits(*languages, takes_masks=not is_tokenized, is_tokenized=is_tokenized)
+
+    def _protect(self, source: str, terms: tuple[tuple[str, str], ...] = ()) -> ProtectedSource:
+        check_length(source)
+        return ProtectedSource(source, self.traits, terms)
+
+    def plain_tokens(self, text: str) -> Sentence:
+        """The tokens by which the memory and the terms know a text, whatever its apostrophes."""
+        check_length(text)
+        return self.tokenize(text if self.manifest.tokenized else plain_forms(text))
 
     def _tokenize(self, text: str) -> Sentence:
         check_length(text)

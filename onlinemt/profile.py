@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
+import regex
 from msgspec.structs import replace
 
 from onlinemt import profile_format
@@ -14,9 +16,14 @@ from onlinemt.history import BLANK, UNNUMBERED, History, HistoryEntry, TermActio
 from onlinemt.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
 from onlinemt.learners import LEARNERS
 from onlinemt.limits import MAX_PROFILE_SEGMENTS, MAX_SEGMENT_CHARACTERS, check_length
-from onlinemt.memory.translation_memory import TranslationMemory
+from onlinemt.memory.translation_memory import Matches, TranslationMemory
 from onlinemt.model import Model
 from onlinemt.modes import Mode
+from onlinemt.numbers.formats import NumberFormats
+from onlinemt.numbers.reading import HAS_DIGIT
+from onlinemt.protection.contents import prose
+from onlinemt.protection.lessons import as_studied, describe_protected, study_protected
+from onlinemt.protection.source import ProtectedSource
 from onlinemt.records import Lesson, Suggestion
 from onlinemt.settings import Part, Settings
 from onlinemt.terms.corrections import find_corrections
@@ -25,6 +32,8 @@ from onlinemt.terms.termbase import Termbase
 
 if TYPE_CHECKING:
     from onlinemt.phrase_based.learning.oracle import Oracle
+
+COMMON_WORDS = regex.compile(r"[\p{Ll}\p{Lo}\s'’\-]*")
 
 
 class Profile:
@@ -59,7 +68,8 @@ class Profile:
         self._history = History()
         self._memory = TranslationMemory()
         languages = self.model.source_language, self.model.target_language
-        self._termbase = Termbase(*languages, self.model.tokenize)
+        self._termbase = Termbase(*languages, self.model.plain_tokens)
+        self._formats = NumberFormats(*languages)
         self._learner: Learner = self._suited[0](self._config)
         self._updates: list[Update] = []  # One for each entry of the history.
         self._update_bytes = 0
@@ -95,18 +105,18 @@ class Profile:
 
     def terms_in(self, source: str) -> list[TermMatch]:
         """What the terms ask of a translation of `source`, whether or not the mode heeds them."""
-        return self._termbase.look_up(self.model.tokenize(source))
+        found = self._termbase.look_up(self.model.plain_tokens(source))
+        protected = self._protect(source, found)
+        outside = {match.term for match in self._terms_of(protected)} if found else set()
+        return [match for match in found if match.term in outside]
 
     def translate(self, source: str) -> Suggestion:
         """Changes nothing in the profile."""
-        sentence = self.model.tokenize(source)
-        matches = self._memory.look_up(source, sentence)
+        matches = self._memory.look_up(source, self.model.plain_tokens(source))
         check = self.checker(source)
         if (remembered := self._remembered(source)) is not None:
             return Suggestion(source, remembered, matches.best, warnings=tuple(check(remembered)))
-        terms = self.terms_in(source) if self._config.uses(Part.TERMS) else []
-        context = Context(matches, terms, self._history)
-        best, warnings = choose(self._candidates(source, context), lambda each: check(each.text))
+        best, warnings = choose(self._candidates(source, matches), lambda each: check(each.text))
         update_format = self._learner.update_format
         return Suggestion(source, best.text, matches.best, best.details, update_format, warnings)
 
@@ -139,7 +149,7 @@ class Profile:
         entry = self._history.as_first_shown(entry)
         if self._config.uses(Part.TERMS) and not self._history.is_repeat(entry):
             texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], post_edit
-            source, shown, target = map(self.model.tokenize, texts)
+            source, shown, target = map(self.model.plain_tokens, texts)
             found = find_corrections(source, shown, target, self._termbase, self._learner.align)
             entry = replace(entry, corrections=found)
         return self._study(entry, self._translation(suggestion))
@@ -179,7 +189,10 @@ class Profile:
             raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
         check_length(entry.source)
         check_length(entry.post_edit)
-        update = self._learner.study(entry, translation) if self._teaches(entry) else Update()
+        update = Update()
+        if self._teaches(entry) and self._learner.update_format:
+            protected = self._protected(entry.source)
+            update = study_protected(self._learner, protected, entry, translation)
         return Lesson(entry, update, self._learner.update_format)
 
     def apply(self, lesson: Lesson) -> None:
@@ -187,19 +200,21 @@ class Profile:
             return
         entry, update = lesson.entry, self._readable(lesson).update
         replaced, pair = self._history.add(entry), BLANK if entry.action else entry
-        self._memory.add(pair, self.model.tokenize(pair.source))
+        self._memory.add(pair, self.model.plain_tokens(pair.source))
         if replaced is not None:
             self._memory.retire(replaced, self._history.entries[replaced])
         self._termbase.add(entry, replaced)
-        taught = (entry, update.data) if self._teaches(entry) else (BLANK, b"")
+        if self.mode is Mode.FULL and HAS_DIGIT.search(pair.source):
+            self._formats.learn(prose(pair.source), prose(pair.post_edit))
+        taught = (as_studied(entry, update), update.data) if self._teaches(entry) else (BLANK, b"")
         self._learner.apply(*taught, replaced)
         self._updates.append(update)
-        self._update_bytes += len(update.data)
+        self._update_bytes += len(update.data) + sum(map(len, update.texts or ()))
 
     def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
         """What `lesson` will do once it is applied."""
-        translation = self._translation(suggestion)
-        return self._learner.describe(lesson.entry, translation, lesson.update.data)
+        protected, shown = self._protected(lesson.source), self._translation(suggestion)
+        return describe_protected(self._learner, protected, lesson.entry, shown, lesson.update)
 
     def forget(self, translator: str) -> int:
         """Take out one translator's lessons, and return how many there were."""
@@ -227,11 +242,33 @@ class Profile:
             profile.apply(lesson)
         return profile
 
-    def _candidates(self, source: str, context: Context) -> Iterator[Translation]:
+    def _candidates(self, source: str, matches: Matches) -> Iterator[Translation]:
         """The baseline comes last. It has no details, since it is in no list of the learner's."""
-        yield (first := self._learner.translate(source, context))
-        yield from first.alternatives
+        protected = self._protected(source)
+        terms = self._terms_of(protected) if self._config.uses(Part.TERMS) else []
+        first = self._learner.translate(protected.text, Context(matches, terms, self._history))
+        for each in chain([first], first.alternatives):
+            yield Translation(protected.restore(each.text, self._formats), each.details)
         yield Translation(self.model.translate(source))
+
+    def _protected(self, source: str) -> ProtectedSource:
+        """The source as the learner is shown it."""
+        is_heeded = self._config.uses(Part.TERMS)
+        terms = self._termbase.look_up(self.model.plain_tokens(source)) if is_heeded else []
+        return self._protect(source, terms)
+
+    def _protect(self, source: str, matches: list[TermMatch]) -> ProtectedSource:
+        """A term may translate a name, a path or a number, unless it is only common words."""
+        terms = tuple(
+            (match.source, match.target)
+            for match in matches
+            if not (match.term.is_forbidden or COMMON_WORDS.fullmatch(match.term.source))
+            or HAS_DIGIT.search(match.target)
+        )
+        return self.model.protect(source, terms) if terms else self.model.protect(source)
+
+    def _terms_of(self, protected: ProtectedSource) -> list[TermMatch]:
+        return self._termbase.look_up(self.model.tokenize(protected.text))
 
     def _remembered(self, source: str) -> str | None:
         return self._memory.exact(source) if self._config.uses(Part.MEMORY) else None
@@ -272,6 +309,8 @@ def prepare_together(requests: Iterable[tuple[Profile, str]]) -> None:
     for profile, source in requests:
         check_length(source)
         if profile._remembered(source) is None:
-            batches[type(profile._learner)].append((profile._learner, source))
+            batches[type(profile._learner)].append(
+                (profile._learner, profile._protected(source).text)
+            )
     for learner, batch in batches.items():
         learner.prepare(batch)

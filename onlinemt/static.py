@@ -14,4 +14,4 @@ class StaticLearner(Learner):
         return mode is Mode.STATIC
 
     def translate(self, source: str, context: Context) -> Translation:
-        return Translation(self._model.translate(source))
+        return Translation(self._model.best(source))

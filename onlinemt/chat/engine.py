@@ -34,6 +34,8 @@ class ChatOptions(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class ChatEngine:
+    takes_masks = True
+
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         url, *settings = argument.split(",")
         try:

@@ -13,6 +13,7 @@ from onlinemt.model import LISTS_CACHED, Model
 from onlinemt.phrase_based.parts import Parts
 from onlinemt.phrase_based.training.bitext import Progress, read_pairs
 from onlinemt.phrase_based.training.pipeline import estimate
+from onlinemt.protection.source import ModelTraits
 
 MOST_CANDIDATES = 100  # Asked of an engine.
 
@@ -37,12 +38,16 @@ class EngineModel(Model):
     def events_in_batch(self) -> int:
         return getattr(self.engine, "events_in_batch", 1)
 
-    def translate_afresh(self, source: str) -> str:
-        return self.candidates(source)[0].text if self.tokenize(source).words else ""
+    @cached_property
+    def traits(self) -> ModelTraits:
+        return super().traits._replace(takes_masks=getattr(self.engine, "takes_masks", False))
 
-    def alternatives(self, source: str) -> Iterator[str]:
-        if self.tokenize(source).words:
-            yield from (candidate.text for candidate in self.candidates(source)[1:])
+    def _best(self, text: str) -> str:
+        return self.candidates(text)[0].text if self.tokenize(text).words else ""
+
+    def alternatives(self, text: str) -> Iterator[str]:
+        if self.tokenize(text).words:
+            yield from (candidate.text for candidate in self.candidates(text)[1:])
 
     def _candidates(self, source: str) -> list[Candidate]:
         return interface.ranked(self.engine, source, MOST_CANDIDATES)

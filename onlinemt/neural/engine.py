@@ -53,7 +53,7 @@ Hooks = Callable[[SourceSentence], Hook | None]
 
 
 class HuggingFace:
-    uses_kernels = True
+    uses_kernels = takes_masks = True
     events_in_batch = 2 * SENTENCES_IN_BATCH  # Half of a translator's events are requests.
 
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 from babel.numbers import get_decimal_symbol
 
-from onlinemt.numbers.names import CURRENCIES, scale_names, unit_names
+from onlinemt.numbers.names import CURRENCIES, dimension, scale_names, unit_names
 from onlinemt.text.locales import locale_of
 
 # An amount, or the fields of something else: a time's hour and minute, or a date's, sorted.
@@ -18,6 +18,7 @@ SPACE = "[ \u00a0\u202f\u2009]"
 MINUS = "-−–"
 MOST_DIGITS = 25  # Decimal rounds beyond 28. A longer number is compared as text.
 TEXTS_CACHED = 16  # Translating, checking and learning one segment read the same few texts.
+SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a currency's amount, as in $5m.
 HAS_DIGIT = regex.compile("[0-9]")
 FIELD = regex.compile("[0-9]+")
 AMOUNTS = {
@@ -41,10 +42,11 @@ _NUMBER = rf"""
       | (?:[1-9][0-9]{{0,2}}(?:(?:{SPACE}|['’])[0-9]{{3}}(?![0-9]))++ | [0-9]++
           | (?<![^\s(\-−+])\.[0-9]++) (?:[.,:/][0-9]++)*+
     )
-    (?:{SPACE}?(?P<period>(?i:[ap]\.{SPACE}?m\b\.?|[ap]m\b)))?
-    (?P<scale>{SPACE}?(?i:SCALES)(?![\p{{Cased}}0-9]))?
+    (?:{SPACE}?(?P<period>(?i:[ap]\.{SPACE}?m\b\.?|[ap]m\b))
+        (?<=(?<![0-9.,:/])(?:0?[0-9]|1[0-2])(?:[:.][0-5][0-9])?{SPACE}?[^0-9]{{2,5}})
+      | (?P<scale>(?i:{SPACE}?(?:SCALES)|(?(currency)[kmb]|(?!)))(?![\p{{Cased}}0-9])))?
     (?:(?P<gap>{SPACE}?|-)(?P<unit>UNITS)(?![\p{{Cased}}0-9²³'’]))?
-    (?![\p{{Cased}}_])
+    (?![\p{{Cased}}0-9_]|(?<=[0-9])[.,][0-9])
 """
 
 
@@ -69,6 +71,29 @@ class Number(NamedTuple):
         return self.sign != "" and self.sign[-1] in MINUS
 
     @property
+    def has_period(self) -> bool:
+        """Whether it is a time with a.m. or p.m."""
+        return self.suffix != "" and not self.power
+
+    @property
+    def is_time(self) -> bool:
+        return self.has_period or (":" in self.digits and bool(TIME.fullmatch(self.digits)))
+
+    @property
+    def is_date(self) -> bool:
+        """Whether it is a day, a month and a year in some order, and no version such as 1.2.10."""
+        if not DATE.fullmatch(self.digits):
+            return False
+        lengths = list(map(len, fields(self.digits)))
+        least, middle, _ = sorted(map(int, fields(self.digits)))
+        has_year = lengths.count(4) == 1 or ("/" in self.digits and lengths[2] == 2)
+        return has_year and 0 < least <= 12 and middle <= 31
+
+    @property
+    def digits_start(self) -> int:
+        return self.start + len(self.sign) + len(self.currency)
+
+    @property
     def unit_end(self) -> int:
         return self.end + len(self.gap) + len(self.unit_name)
 
@@ -78,11 +103,16 @@ class Number(NamedTuple):
             return True
         return self.value in translated.readings
 
+    def has_other_unit(self, translated: "Number") -> bool:
+        """Whether a translation's number measures the same thing in another unit."""
+        is_copied = self.unit_name != "" and self.unit_name == translated.unit_name
+        is_alike = dimension(self.unit) == dimension(translated.unit)
+        return self.unit != translated.unit and is_alike and not is_copied
+
     def is_kept_by(self, translated: "Number") -> bool:
         """Whether it also has the same sign, and no other unit."""
-        has_unit = self.unit == translated.unit or not (self.unit and translated.unit)
         has_sign = self.is_negative == translated.is_negative
-        return has_unit and has_sign and self.has_size_of(translated)
+        return has_sign and self.has_size_of(translated) and not self.has_other_unit(translated)
 
 
 @lru_cache(TEXTS_CACHED)
@@ -130,7 +160,7 @@ def _pattern(language: str) -> regex.Pattern[str]:
 def _number(found: regex.Match[str], language: str) -> Number:
     part = found.groupdict("")
     digits, scale, unit = part["digits"], " ".join(part["scale"].lower().split()), part["unit"]
-    power = scale_names(language).get(scale, 0)
+    power = scale_names(language).get(scale) or SHORT_SCALES.get(scale, 0)
     end = max(found.end("digits"), found.end("period"), found.end("scale"))
     readings = _readings(digits, power, part["period"][:1].lower(), language)
     return Number(
@@ -154,7 +184,7 @@ def _readings(digits: str, power: int, period: str, language: str) -> list[Value
     readings: list[Value] = []
     if not power and (time := TIME.fullmatch(digits)):
         hour, minute = int(time[1]), int(time[2] or 0)
-        if period and hour <= 12:
+        if period:
             return [(hour % 12 + 12 * (period == "p"), minute)]
         readings.append((hour, minute))
     amounts = (amount(digits, mark) for mark in decimal_marks(language))

@@ -1,7 +1,9 @@
 """What a text holds that its translation must hold too."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_date_in_words, pair_numbers
 from onlinemt.numbers.reading import Number, read_numbers
 from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.spans import blanked, protected_spans
@@ -20,5 +22,42 @@ def protected_text(text: str) -> list[str]:
 
 def numbers_in(text: str, language: str) -> Sequence[Number]:
     """Those outside protected text. Their positions are those of `plain_forms(text)`."""
+    return read_numbers(prose(text), language)
+
+
+def lost_numbers(
+    source: str, translation: str, source_language: str, target_language: str
+) -> list[Number]:
+    """Those of the source whose value, sign or unit the translation lacks, in figures or words.
+
+    >>> [n.digits for n in lost_numbers("2 of 30 miles", "dos de 30 km", "en", "es")]
+    ['30']
+    """
+    if not (numbers := numbers_in(source, source_language)):
+        return []
+    text = prose(translation)
+    pairs = pair_numbers(numbers, text, target_language)
+    signs = Counter(target.readings for _, target in pairs.same if target.is_negative)
+    signs.subtract(target.readings for number, target in pairs.same if number.is_negative)
+    changed = [
+        number
+        for number, target in pairs.same
+        if number.has_other_unit(target)
+        or (number.is_negative != target.is_negative and signs[target.readings])
+    ]
+    lost = [
+        number
+        for count, number in enumerate(pairs.lost)
+        if count >= MOST_SEARCHES
+        or not (
+            in_words(number, text, target_language)
+            or is_date_in_words(number, text, target_language)
+        )
+    ]
+    return sorted([*changed, *(number for number, _ in pairs.changed), *lost])
+
+
+def prose(text: str) -> str:
+    """In plain forms, and with its protected spans blanked."""
     text = plain_forms(text)
-    return read_numbers(blanked(text, protected_spans(text)), language)
+    return blanked(text, protected_spans(text))

@@ -33,7 +33,7 @@ EMPTY_ELEMENTS = {"br", "hr", "img", "input", "wbr"}
 # Most sentences have none of this, and need no further look.
 SUSPECT = regex.compile(
     r"""[^\p{L}\p{M}0-9 ,.;:!?'’‘"“”«»¿¡()\-–—]|[ (][ :.\-][\w\-]|\w[.:]\w|\p{Ll}\p{Lu}"""
-    r"|\(\)|\(\(|\)\)\)|^[^\p{L}]|^\w[.)] | $|   "
+    r"|\d['\"]|\(\)|\(\(|\)\)\)|^[^\p{L}]|^\w[.)] | $|   "
 )
 TAG = regex.compile(
     r"""<(?P<closes>/)?(?P<name>[A-Za-z][\w:.\-]{0,60}+|\d{1,3}+(?=/?>))
@@ -44,7 +44,7 @@ NOT_TRANSLATED = regex.compile(r"""\stranslate\s*=\s*["']?no\b|\bnotranslate\b""
 # These may hold anything, so they are found first.
 LITERAL = regex.compile(
     r"""```.{1,5000}?``` | ``[^`]{1,500}`` | (?::[\w:]{1,30}:)?`[^`\s][^`]{0,500}+`_{0,2}
-      | <!--.{0,2000}?--> | <[%?].{1,500}?[%?]> | \{%.{1,500}?%\}""",
+      | \ufffc | <!--.{0,2000}?--> | <[%?].{1,500}?[%?]> | \{%.{1,500}?%\}""",
     regex.VERBOSE | regex.DOTALL,
 )
 LINK = regex.compile(
@@ -81,6 +81,8 @@ INLINE = regex.compile(
       | \b(?:__[a-z]\w*__|_*+[^\W_]++(?:_++[^\W_]++)++|_[a-z]\w*+(?<!_)
           | (?:[a-z]{{2,}}+|[A-Z][a-z]{{3,}}+)(?:[A-Z][a-z]++)++\d*+)\b(?:{_ARGUMENTS})?
       | \b\p{{Lu}}\w{{1,10}}+(?:\+\w{{1,10}}+)++                   # Keys, as in Ctrl+S.
+      | (?<![\w.,])\d++(?:\.\d++)?(?:[′″]|['"](?<!(?:^|\W)['"‘“]\w.{{0,300}}.))  # Feet and inches.
+        (?:\d++["″])?(?!\w)
       | \(&\w\) | \({{3,}}+ | \){{3,}}+ | \[\] | \|{{2,}}+
       | (?=\p{{Emoji_Presentation}})\X
     )
@@ -108,7 +110,7 @@ def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
     spans: list[ProtectedSpan] = []
     for find in _literals, _elements, _messages, _links, _inline, _emphasis, _breaks:
         if found := list(find(text)):
-            spans = _outermost(spans + found)
+            spans = outermost(spans + found)
             text = blanked(text, spans)
     return tuple(_joined(spans, text))
 
@@ -122,7 +124,7 @@ def blanked(text: str, spans: Iterable[ProtectedSpan]) -> str:
     return "".join(parts) + text[done:]
 
 
-def _outermost(spans: list[ProtectedSpan]) -> list[ProtectedSpan]:
+def outermost(spans: list[ProtectedSpan]) -> list[ProtectedSpan]:
     kept: list[ProtectedSpan] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end)):
         if not kept or kept[-1].end <= span.start:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from onlinemt.text.tokens import CODE, GLUE, SLOTS, TAG, Sentence
@@ -95,6 +96,19 @@ def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
         elif expected != form:
             added |= dict.fromkeys(_contexts(sentence.words, i), form)
     return added
+
+
+def with_emphasis(
+    forms: list[str], words: list[str], emphasised: set[int], links: Sequence[Sequence[int]]
+) -> list[str]:
+    """Capitals for the words that are linked to emphasised source words, and for those between."""
+    stressed = {j for i, j in links if i in emphasised}
+    plain = {j for _, j in links} - stressed
+    for first, second in pairwise(sorted(stressed)):
+        if plain.isdisjoint(between := range(first + 1, second)):
+            stressed.update(between)
+    stressed -= {j for j, word in enumerate(words) if word in SLOTS}
+    return [form.upper() if j in stressed else form for j, form in enumerate(forms)]
 
 
 class Truecaser(dict[tuple[str, str, str], str]):

@@ -14,10 +14,12 @@ class WordLists(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The contents of `word_lists/LANGUAGE.toml`. All words are in lower case."""
 
     titles: frozenset[str] = frozenset()  # What follows one of these is a person's name.
+    offices: frozenset[str] = frozenset()  # These follow a title too, and are no names.
     abbreviations: frozenset[str] = frozenset()  # Their full stop ends no sentence.
     labels: frozenset[str] = frozenset()  # A number after one of these is no decimal fraction.
     stressed: frozenset[str] = frozenset()  # Short words whose capitals are emphasis.
     capital_words: frozenset[str] = frozenset()  # Words that are always written in capitals.
+    capital_nouns: bool = False  # Whether every noun has a capital.
     scales: dict[str, int] = {}  # Powers of ten, by names that CLDR does not give.
     units: dict[str, str] = {}  # CLDR's units, by such names.
     opening_marks: dict[str, str] = {}  # By the mark that ends the sentence.

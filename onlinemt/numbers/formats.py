@@ -1,0 +1,208 @@
+"""How a profile's post-edits write numbers, dates and times. The latest way wins."""
+
+from decimal import Decimal
+from itertools import permutations
+from typing import NamedTuple
+
+import regex
+from babel.numbers import get_group_symbol
+
+from onlinemt.numbers.matching import pair_numbers
+from onlinemt.numbers.names import scale_name
+from onlinemt.numbers.reading import DATE, TIME, Number, decimal_marks, fields, read_numbers
+from onlinemt.text.locales import locale_of, word_lists
+
+SEPARATOR = regex.compile("[^0-9]+")
+WORD_BEFORE = regex.compile(r"(?r)(\p{L}++)\.?\s?")  # Matches backwards.
+
+
+class Amount(NamedTuple):
+    """The parts of a number such as 1,200.50."""
+
+    whole: str
+    group_mark: str
+    decimal_mark: str
+    fraction: str
+
+    @classmethod
+    def of(cls, number: Number, value: Decimal) -> "Amount":
+        """`value` tells whether the last separator is a decimal mark."""
+        groups, marks = fields(f"0{number.digits}"), SEPARATOR.findall(number.digits)
+        groups[0] = groups[0][1:]
+        if Decimal("".join(groups)).scaleb(number.power) == value and (value or not marks):
+            return cls("".join(groups), "".join(marks[:1]), "", "")
+        return cls("".join(groups[:-1]), "".join(marks[:-1][:1]), marks[-1], groups[-1])
+
+    def __str__(self) -> str:
+        groups = regex.findall(r"(?r)[0-9]{1,3}", self.whole)[::-1]
+        return self.group_mark.join(groups) + self.decimal_mark + self.fraction
+
+
+class DateFormat(NamedTuple):
+    order: tuple[int, ...]  # Of the source's fields.
+    separator: str
+    width: int  # Of the day and the month. With 0 they stay as the source has them.
+
+
+class TimeFormat(NamedTuple):
+    separator: str
+    period: str = ""  # Such as " p. m.", if the clock has 12 hours.
+
+
+class NumberFormats:
+    """With nothing learned, digits stay as they are, and CLDR names a scale and sets the clock."""
+
+    def __init__(self, source_language: str, target_language: str) -> None:
+        self._source_language, self._language = source_language, target_language
+        self._labels = word_lists(source_language).labels
+        self._decimal_mark = ""
+        self._group_marks: dict[bool, str] = {}  # By whether there are just four digits.
+        self._converts_bare = True  # Whether "3.5" without a unit is taken for a fraction.
+        self._powers: dict[int, int] = {}  # As 9 to 6, where 3 billion is "3 000 millones".
+        self._dates: dict[tuple[str, bool], DateFormat] = {}
+        self._times: dict[bool, TimeFormat] = {}  # By whether the source has a.m. or p.m.
+        self._gaps: dict[str, str] = {}  # Before each unit's symbol.
+
+    def learn(self, text: str, post_edit: str) -> None:
+        """Only a number that has kept its value teaches anything."""
+        numbers = read_numbers(text, self._source_language)
+        for source, target in pair_numbers(numbers, post_edit, self._language).same:
+            if target.unit_name and target.unit == source.unit and target.gap != "-":
+                self._gaps[target.unit_name] = target.gap
+            if source.is_date:
+                self._learn_date(source, target)
+            elif source.is_time:
+                self._learn_time(source, target)
+            elif isinstance(source.value, Decimal) and source.value in target.readings:
+                self._learn_amount(text, source, target, source.value)
+
+    def gap(self, unit_name: str) -> str | None:
+        return self._gaps.get(unit_name)
+
+    def learned(self, text: str, number: Number) -> str | None:
+        """The digits and suffix of a number of the source `text`, if a post-edit has shown how."""
+        if number.is_date:
+            return self._date(number)
+        if number.is_time:
+            style = self._times.get(number.has_period)
+            return _time(number, style) if style else None
+        if not isinstance(number.value, Decimal) or self._is_label(text, number):
+            return None
+        if not (self._decimal_mark or number.power in self._powers):
+            return None
+        if number.power:
+            return self._scaled(number, number.value)
+        amount = Amount.of(number, number.value)
+        is_kept = number.digits.isdigit() or (_is_bare(number, amount) and not self._converts_bare)
+        return None if is_kept else str(self._marked(amount))
+
+    def usual(self, number: Number) -> str:
+        """The digits and suffix of a source's number, as the target language needs them."""
+        if number.has_period:
+            pattern = locale_of(self._language).time_formats["short"].pattern
+            if "H" in pattern:
+                return _time(number, TimeFormat("." if "H.m" in pattern else ":"))
+        elif number.power and isinstance(number.value, Decimal):
+            count = number.value.scaleb(-number.power)
+            name = scale_name(count, number.power, self._language)
+            return number.digits + name if name else f"{number.value:f}"
+        return number.digits + number.suffix
+
+    def _is_label(self, text: str, number: Number) -> bool:
+        """Whether it numbers a section or a version, as in "Python 3.5"."""
+        if number.unit or number.power or number.sign or len(fields(number.digits)) != 2:
+            return False
+        if len(fields(number.digits)[1]) == 3:
+            return False
+        if not (before := WORD_BEFORE.match(text, endpos=number.start)):
+            return not text[: number.start].strip()
+        return before[1].lower() in self._labels or (before.start() > 0 and before[1][0].isupper())
+
+    def _learn_amount(self, text: str, source: Number, target: Number, value: Decimal) -> None:
+        if self._is_label(text, source):
+            return
+        given, written = Amount.of(source, value), Amount.of(target, value)
+        if source.power:
+            self._powers[source.power] = target.power
+        if given.fraction and _is_bare(source, given):
+            self._converts_bare = written.decimal_mark != given.decimal_mark
+            if not self._converts_bare:
+                return
+        if len(written.whole) > 3 and (given.group_mark or source.power):
+            self._group_marks[len(written.whole) == 4] = mark = written.group_mark
+            by_group = {".": ",", ",": "."}.get(mark) or self._decimal_mark
+            self._decimal_mark = by_group or decimal_marks(self._language)[0]
+        self._decimal_mark = written.decimal_mark or self._decimal_mark
+
+    def _marked(self, amount: Amount) -> Amount:
+        decimal = self._decimal_mark or amount.decimal_mark
+        usual = get_group_symbol(locale_of(self._language))
+        learned = self._group_marks.get(len(amount.whole) == 4, self._group_marks.get(False))
+        group = (self._group_marks.get(True) or usual) if learned is None else learned
+        if group == decimal:
+            group = "." if decimal == "," else ","
+        return amount._replace(
+            group_mark=amount.group_mark and group, decimal_mark=amount.decimal_mark and decimal
+        )
+
+    def _scaled(self, number: Number, value: Decimal) -> str | None:
+        power = self._powers.get(number.power, number.power)
+        count = value.scaleb(-power)
+        if not (name := scale_name(count, power, self._language)) and power:
+            return None
+        whole, mark, fraction = f"{count:f}".partition(".")
+        mark = mark and decimal_marks(self._language)[0]
+        return str(self._marked(Amount(whole, ",", mark, fraction))) + name
+
+    def _learn_date(self, source: Number, target: Number) -> None:
+        if not (found := DATE.fullmatch(target.digits)):
+            return
+        given, written = fields(source.digits), fields(target.digits)
+        orders = [
+            order
+            for order in permutations(range(3))
+            if all(int(given[k]) == int(field) for k, field in zip(order, written, strict=True))
+        ]
+        if not orders:
+            return
+        known = self._dates.get(_date_shape(source))
+        order = known.order if known and known.order in orders else orders[0]
+        widths = {len(field) for field in written if int(field) < 10}
+        width = max(widths) if widths else known.width if known else 0
+        self._dates[_date_shape(source)] = DateFormat(order, found[2], width)
+
+    def _date(self, number: Number) -> str | None:
+        if not (style := self._dates.get(_date_shape(number))):
+            return None
+        given = fields(number.digits)
+        written = [given[k] for k in style.order]
+        if int(written[1]) > 12 >= int(given[1]):  # This source has the day first already.
+            written[:2] = written[1::-1]
+        if style.width:
+            year = max(reversed(given), key=len)
+            written = [f if f is year else f.lstrip("0").zfill(style.width) for f in written]
+        return style.separator.join(written)
+
+    def _learn_time(self, source: Number, target: Number) -> None:
+        if TIME.fullmatch(target.digits) and (marks := SEPARATOR.findall(target.digits)):
+            period = target.suffix if target.has_period and source.has_period else ""
+            self._times[source.has_period] = TimeFormat(marks[0], period)
+
+
+def _is_bare(number: Number, amount: Amount) -> bool:
+    return not (number.unit or number.power or number.sign or amount.group_mark)
+
+
+def _date_shape(number: Number) -> tuple[str, bool]:
+    """Its separator, and whether the year comes first."""
+    return SEPARATOR.findall(number.digits)[0], len(fields(number.digits)[0]) == 4
+
+
+def _time(number: Number, style: TimeFormat) -> str:
+    hour, minute = next(each for each in number.readings if isinstance(each, tuple))
+    if not style.period:
+        written = hour if number.has_period else fields(number.digits)[0]
+        return f"{written}{style.separator}{minute:02}"
+    letter = "p" if hour >= 12 else "a"
+    period = regex.sub("[AP]", letter.upper(), regex.sub("[ap]", letter, style.period))
+    return f"{hour % 12 or 12}{style.separator}{minute:02}{period}"

@@ -1,0 +1,248 @@
+"""Gives a translation its source's numbers, each with its value, sign and unit."""
+
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import cache, cached_property
+
+import regex
+
+from onlinemt.numbers.formats import NumberFormats
+from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_date_in_words, pair_numbers
+from onlinemt.numbers.names import dimension, scale_names, unit_name, unit_names
+from onlinemt.numbers.reading import SPACE, Number, any_of, fields, read_numbers
+from onlinemt.text.edits import Edit, Insertions, edited, share_before
+
+STEM = 4  # A word that starts with so many letters of a unit's name is taken to name it.
+LONGEST_SYMBOL = 3
+SENTENCE_END = regex.compile(r"""\s*+(?:\Z|\n)|["”»)]|\s++\p{Lu}\p{Ll}""")
+
+
+class SourceNumbers:
+    """The numbers of one source.
+
+    A learner is shown bare digits, without the sign, and with a time on the target's clock.
+
+    >>> numbers = SourceNumbers("It lost -$40 billion by 7:15 p.m.", "en", "es")
+    >>> edited(numbers.text, numbers.simplifications())
+    'It lost $40 billion by 19:15.'
+    >>> numbers.restore("Perdió 40 millones de dólares a las 19:15.")
+    'Perdió -40 mil millones de dólares a las 19:15.'
+    """
+
+    def __init__(
+        self, text: str, source_language: str, target_language: str, exempt: Sequence[range] = ()
+    ) -> None:
+        self.text, self.language = text, target_language
+        self._source_language = source_language
+        numbers = read_numbers(text, source_language)
+        self.numbers = [n for n in numbers if not any(n.digits_start in each for each in exempt)]
+
+    @cached_property
+    def _unlearned(self) -> NumberFormats:
+        return NumberFormats(self._source_language, self.language)
+
+    def simplifications(self) -> Iterator[Edit]:
+        """The edits that make the source what a learner is shown."""
+        for number in self.numbers:
+            digits = self._unlearned.usual(number) if number.has_period else None
+            yield from _simplified(self.text, number, number, digits)
+
+    def teaching(self, post_edit: str) -> tuple[list[Edit], list[Edit]]:
+        """The edits after which the source and a post-edit hold a pattern that is safe to learn.
+
+        Where a value or a unit differs, a placeholder takes its place on both sides.
+        """
+        pairs = pair_numbers(self.numbers, post_edit, self.language)
+        differing = [*pairs.changed, *zip(pairs.lost, pairs.added, strict=False)]
+        differing += [pair for pair in pairs.same if Number.has_other_unit(*pair)]
+        hidden = {source.start for source, _ in differing}
+        in_source = [Edit(n.start, n.unit_end, f"{{{n.start}}}") for n, _ in differing]
+        in_target = [Edit(t.start, t.unit_end, f"{{{n.start}}}") for n, t in differing]
+        for source, target in pairs.same:
+            if source.start not in hidden:
+                is_converted = source.has_period or source.power != target.power
+                digits = self._unlearned.usual(source) if is_converted else None
+                in_target += _simplified(post_edit, target, source, digits)
+        covered = {place for edit in in_source for place in range(edit.start, edit.end)}
+        return in_source + [e for e in self.simplifications() if e.start not in covered], in_target
+
+    def restore(
+        self, text: str, formats: NumberFormats | None = None, exempt: Sequence[str] = ()
+    ) -> str:
+        """`exempt` are texts, such as terms, whose numbers have nothing to do with the source's."""
+        if not self.numbers:
+            return text
+        text = self._rejoined(text)
+        pairs = pair_numbers(self.numbers, text, self.language)
+        given = {field for each in exempt for field in fields(each)}
+        spare = [number for number in pairs.added if not given.issuperset(fields(number.digits))]
+        lost = [n for n in pairs.lost if not is_date_in_words(n, text, self.language)]
+        repair = Repair(self, text, formats or self._unlearned)
+        edits = [edit for pair in pairs.same for edit in repair.of_pair(*pair, is_same=True)]
+        for pair in [*pairs.changed, *zip(lost, spare, strict=False)]:
+            edits += repair.of_pair(*pair, is_same=False)
+        edits += repair.of_lost(lost[len(spare) :])
+        return edited(text, edits)
+
+    def _rejoined(self, text: str) -> str:
+        """Engines that read subwords may write 2016/679 with spaces."""
+        for digits in {number.digits for number in self.numbers[:MOST_SEARCHES]}:
+            if digits not in text:
+                parts = map(regex.escape, regex.findall(r"[0-9]+|\S", digits))
+                text = regex.sub(rf"(?<![0-9]){' ?'.join(parts)}(?![0-9])", digits, text, count=1)
+        return text
+
+
+class Repair:
+    """Works out the edits to one translation."""
+
+    def __init__(self, source: SourceNumbers, text: str, formats: NumberFormats) -> None:
+        self._source, self._text, self._formats = source, text, formats
+        self._language = source.language
+
+    def of_pair(self, source: Number, target: Number, is_same: bool) -> Iterator[Edit]:
+        written = self._formats.learned(self._source.text, source)
+        if written is None:
+            written = target.digits + target.suffix if is_same else self._formats.usual(source)
+        currency = target.currency
+        if currency and source.has_other_unit(target):
+            currency = source.currency or unit_name(source.unit, Decimal(1), self._language, True)
+        written = _with_stop(self._text, target, written)
+        yield Edit(target.start, target.end, source.sign + currency + written)
+        if source.power and not target.power and not is_same:
+            yield from self._stray_scale[:1]
+        if source.unit and not currency:
+            yield from self._of_unit(source, target)
+
+    def of_lost(self, lost: Sequence[Number]) -> Iterator[Edit]:
+        """Digits take the place of a number in words, or else go where the source has them."""
+        text, taken = self._source.text, set[tuple[int, int]]()
+        for count, number in enumerate(lost):
+            share = share_before(number.start, number.end, text)
+            written = self._formats.learned(text, number) or self._formats.usual(number)
+            written = number.sign + number.currency + written
+            if number.unit_name and not self._is_named(number):
+                written += self._gap(number, self._name(number)) + self._name(number)
+            spelled = in_words(number, self._text, self._language) if count < MOST_SEARCHES else []
+            if spans := set(spelled) - taken:
+                span = min(spans, key=lambda span: abs(span[0] - share * len(self._text)))
+                taken.add(span)
+                yield Edit(*span, written)
+            else:
+                yield self._insertions.at(share, written)
+
+    def _of_unit(self, source: Number, target: Number) -> Iterator[Edit]:
+        name, rest = (
+            target.unit_name,
+            self._text[target.end : target.end + len(source.unit_name) + 2],
+        )
+        if target.unit == source.unit:
+            gap = self._formats.gap(name)
+            if gap is None:
+                gap = source.gap if source.gap not in " -" else target.gap
+            yield Edit(target.end, target.unit_end, gap + name)
+            return
+        name = self._name(source)
+        if source.has_other_unit(target):
+            yield Edit(target.end, target.unit_end, self._gap(source, name) + name)
+        elif _hides_unit(source) and source.unit_name not in rest:
+            yield Edit(target.end, target.end, self._gap(source, name) + name)
+        elif self._is_named(source) or dimension(source.unit) == "duration":
+            return  # A duration is often said in other words: "24-hour" may be "daily".
+        elif wrong := self._wrong_names.get(dimension(source.unit)):
+            yield Edit(*wrong.pop(0), name)
+        elif source.unit_name and regex.match(rf"\W?{regex.escape(source.unit_name)}\b", rest):
+            copied = target.end + rest.index(source.unit_name) + len(source.unit_name)
+            yield Edit(target.end, copied, f" {name}")
+        else:
+            yield Edit(target.end, target.end, self._gap(source, name) + name)
+
+    def _name(self, source: Number) -> str:
+        """A symbol serves every language."""
+        if _is_symbol(name := source.unit_name or source.currency.strip()):
+            return name
+        count = source.value if isinstance(source.value, Decimal) else Decimal(2)
+        return unit_name(source.unit, count, self._language) or name
+
+    def _gap(self, source: Number, name: str) -> str:
+        if (learned := self._formats.gap(name)) is not None:
+            return learned
+        return source.gap if name == source.unit_name and source.gap != "-" else " "
+
+    def _is_named(self, source: Number) -> bool:
+        """Whether the translation has the source's unit anywhere."""
+        names = [*_names_by_unit(self._language).get(source.unit, ()), self._name(source)]
+        return any(name[:STEM].lower() in self._stems for name in names if name.isalpha()) or any(
+            name in self._text for name in names if not name.isalpha()
+        )
+
+    @cached_property
+    def _insertions(self) -> Insertions:
+        return Insertions(self._text)
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return {word[:STEM] for word in regex.findall(r"\p{L}+", self._text.lower())}
+
+    @cached_property
+    def _wrong_names(self) -> dict[str, list[tuple[int, int]]]:
+        """By dimension, where the translation names a unit that no number of the source has."""
+        given = {number.unit for number in self._source.numbers}
+        wrong: dict[str, list[tuple[int, int]]] = {}
+        for found in _long_names(self._language).finditer(self._text):
+            if (unit := unit_names(self._language)[" ".join(found[0].split())]) not in given:
+                wrong.setdefault(dimension(unit), []).append(found.span())
+        return wrong
+
+    @cached_property
+    def _stray_scale(self) -> list[Edit]:
+        """Removes a word such as "million" that has come away from its number."""
+        pattern = rf"(?i)(?<![0-9]{SPACE}?|\w)(?:{any_of(scale_names(self._language))})\b ?"
+        ends = {number.end for number in read_numbers(self._text, self._language)}
+        strays = regex.finditer(pattern, self._text)
+        return [
+            Edit(stray.start(), stray.end(), "")
+            for stray in strays
+            if stray.start() + len(stray[0].rstrip()) not in ends
+        ]
+
+
+def _simplified(text: str, number: Number, source: Number, digits: str | None) -> Iterator[Edit]:
+    """`number` is `source` itself, or what a post-edit has for it."""
+    if number.sign and source.sign:
+        yield Edit(number.start, number.digits_start, number.currency)
+    if digits is not None:
+        yield Edit(number.digits_start, number.end, _with_stop(text, number, digits))
+    if _hides_unit(source) and number.unit_name:
+        yield Edit(number.end, number.unit_end, "")
+
+
+def _with_stop(text: str, number: Number, written: str) -> str:
+    """The last full stop of "p.m." may also end the sentence."""
+    if written.endswith("."):
+        return written[:-1] if text.startswith(".", number.end) else written
+    is_end = number.has_period and number.suffix[-1] == "." and SENTENCE_END.match(text, number.end)
+    return f"{written}." if is_end else written
+
+
+def _is_symbol(name: str) -> bool:
+    return len(name) <= LONGEST_SYMBOL or not name.replace(" ", "").replace("-", "").isalpha()
+
+
+def _hides_unit(number: Number) -> bool:
+    """Whether its unit is a symbol of several tokens, which a learner might take apart: °C."""
+    return len(number.unit_name) > 1 and not regex.fullmatch(r"[\p{L}\s\-.]+", number.unit_name)
+
+
+@cache
+def _names_by_unit(language: str) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, unit in unit_names(language).items():
+        names.setdefault(unit, []).extend({name, name.split()[0]} if len(name) > 12 else {name})
+    return names
+
+
+@cache
+def _long_names(language: str) -> regex.Pattern[str]:
+    names = (name for name in unit_names(language) if len(name) > 1)
+    return regex.compile(rf"(?<!\w)(?:{any_of(names)})(?!\w)")

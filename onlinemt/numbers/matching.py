@@ -1,0 +1,127 @@
+"""Pairs the numbers of a source with those of its translation."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import regex
+
+from onlinemt.languages import primary
+from onlinemt.numbers.reading import SPACE, Number, any_of, fields, read_numbers
+from onlinemt.text.edits import Edit, edited
+from onlinemt.text.locales import locale_of
+
+if TYPE_CHECKING:
+    from unicode_rbnf import RbnfEngine
+
+MOST_IN_WORDS = 1_000  # A larger number is hardly ever spelled out.
+MOST_SEARCHES = 20  # A translation that has lost more numbers is not searched for each in words.
+
+
+class NumberPairs(NamedTuple):
+    same: list[tuple[Number, Number]]  # In value, apart from the sign and the unit.
+    changed: list[tuple[Number, Number]]  # The same digits, with another scale or time of day.
+    lost: list[Number]
+    added: list[Number]
+
+
+def pair_numbers(sources: Sequence[Number], translation: str, language: str) -> NumberPairs:
+    """Equal numbers are paired in their order."""
+    if not sources:
+        return NumberPairs([], [], [], [])
+    left, free = list(sources), list(_numbers_apart(sources, translation, language))
+    same = _pair(left, free, lambda n: [(each, n.unit) for each in _sizes(n)], _size_and_unit)
+    same += _pair(left, free, _sizes, lambda n: n.readings)
+    changed = _pair(left, free, _digits, _digits, lambda *_: True)
+    return NumberPairs(same, changed, left, free)
+
+
+def _sizes(source: Number) -> list[Hashable]:
+    return [source.value, *(each for each in source.readings if isinstance(each, tuple))]
+
+
+def _size_and_unit(translated: Number) -> list[Hashable]:
+    return [(reading, translated.unit) for reading in translated.readings]
+
+
+def _digits(number: Number) -> list[Hashable]:
+    return ["".join(fields(number.digits))]
+
+
+def _pair(
+    sources: list[Number],
+    targets: list[Number],
+    source_keys: Callable[[Number], Iterable[Hashable]],
+    target_keys: Callable[[Number], Iterable[Hashable]],
+    fits: Callable[[Number, Number], bool] = Number.has_size_of,
+) -> list[tuple[Number, Number]]:
+    """The pairs that share a key and fit. They leave both lists."""
+    if not (sources and targets):
+        return []
+    waiting: defaultdict[Hashable, deque[Number]] = defaultdict(deque)
+    for target in targets:
+        for key in target_keys(target):
+            waiting[key].append(target)
+    taken: dict[int, tuple[Number, Number]] = {}
+    for source in sources:
+        for queue in map(waiting.__getitem__, source_keys(source)):
+            while queue and queue[0].start in taken:
+                queue.popleft()
+            if queue and fits(source, queue[0]):
+                taken[queue[0].start] = source, queue[0]
+                break
+    paired = {source.start for source, _ in taken.values()}
+    sources[:] = [source for source in sources if source.start not in paired]
+    targets[:] = [target for target in targets if target.start not in taken]
+    return list(taken.values())
+
+
+def _numbers_apart(sources: Sequence[Number], text: str, language: str) -> Sequence[Number]:
+    """A translation may put 5 before 100, or 3 after 2 and a comma, and not mean one number."""
+    numbers = read_numbers(text, language)
+    written, values = {n.digits for n in sources}, {n.value for n in sources}
+    gaps = [
+        Edit(place, place + 1, ";")
+        for number in numbers
+        if number.digits not in written and values.isdisjoint(number.readings)
+        for gap in regex.finditer(rf"{SPACE}|[,:/]", number.digits)
+        if number.digits[: gap.start()] in written or number.digits[gap.end() :] in written
+        for place in [number.digits_start + gap.start()]
+    ]
+    return read_numbers(edited(text, gaps), language) if gaps else numbers
+
+
+def in_words(number: Number, text: str, language: str) -> list[tuple[int, int]]:
+    """Where `text` spells a whole number out, as "quince" does 15."""
+    value, speller = number.value, _speller(language)
+    if not (speller and isinstance(value, Decimal) and number.digits.isdigit()):
+        return []
+    if number.power or value > MOST_IN_WORDS:
+        return []
+    spellings = speller.format_number(int(value)).text_by_ruleset.values()
+    words = any_of({each.replace("\u00ad", "") for each in spellings})
+    pattern = regex.compile(rf"(?<![\w\-])(?:{words})(?![\w\-])", regex.IGNORECASE)
+    return [found.span() for found in pattern.finditer(text)]
+
+
+def is_date_in_words(number: Number, text: str, language: str) -> bool:
+    """Whether `text` has a date in figures with its month's name, and its other two fields."""
+    if not number.is_date:
+        return False
+    parts, written = list(map(int, fields(number.digits))), {f[-4:] for f in fields(text)}
+    months, figures = locale_of(language).months["format"]["wide"], set(map(int, written))
+    return any(
+        month in months and months[month].lower() in text.lower()
+        for k, month in enumerate(parts)
+        if figures.issuperset(parts[:k] + parts[k + 1 :])
+    )
+
+
+@cache
+def _speller(language: str) -> "RbnfEngine | None":
+    from unicode_rbnf import RbnfEngine  # Only a number that seems lost needs it.
+
+    is_known = primary(language) in RbnfEngine.get_supported_languages()
+    return RbnfEngine.for_language(primary(language)) if is_known else None

@@ -1,0 +1,47 @@
+"""Gives a learner each entry of the history in the protected form in which it sees sources."""
+
+from msgspec.structs import replace
+
+from onlinemt.history import HistoryEntry
+from onlinemt.learner import Effect, Learner, Translation, Update
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.protection.source import ProtectedSource
+
+
+def study_protected(
+    learner: Learner, source: ProtectedSource, entry: HistoryEntry, shown: Translation | None
+) -> Update:
+    """The update keeps the texts that it was made on.
+
+    It may hold positions in them, so it must not depend on how a later release protects a source.
+    """
+    texts = source.teaching(entry.post_edit)
+    if texts == (entry.source, entry.post_edit) or max(map(len, texts)) > MAX_SEGMENT_CHARACTERS:
+        return learner.study(entry, shown and _as_written(source, shown))
+    update = learner.study(_with_texts(entry, texts), shown and _as_written(source, shown))
+    return replace(update, texts=texts)
+
+
+def describe_protected(
+    learner: Learner,
+    source: ProtectedSource,
+    entry: HistoryEntry,
+    shown: Translation,
+    update: Update,
+) -> Effect:
+    return learner.describe(as_studied(entry, update), _as_written(source, shown), update.data)
+
+
+def as_studied(entry: HistoryEntry, update: Update) -> HistoryEntry:
+    """The entry that a learner was given when it made `update`."""
+    return _with_texts(entry, update.texts) if update.texts else entry
+
+
+def _with_texts(entry: HistoryEntry, texts: tuple[str, str]) -> HistoryEntry:
+    return replace(entry, source=texts[0], post_edit=texts[1])
+
+
+def _as_written(source: ProtectedSource, shown: Translation) -> Translation:
+    """A suggestion as its learner wrote it, before it was restored."""
+    text = source.teaching(shown.text[:MAX_SEGMENT_CHARACTERS])[1]
+    return shown._replace(text=text[:MAX_SEGMENT_CHARACTERS])

@@ -1,0 +1,95 @@
+"""Mends a translation's quotation marks, opening marks and no-break spaces."""
+
+from collections.abc import Iterator
+
+import regex
+
+from onlinemt.protection.spans import BLANK
+from onlinemt.text.edits import Edit, edited, share_before
+from onlinemt.text.locales import word_lists
+
+QUOTE = regex.compile('["“”„«»]')
+QUOTE_PAIRS = {'""', "“”", "””", "„“", "„”", "«»", "»«"}
+SPECIAL_SPACE = regex.compile(r"[^\S \n]")
+NEIGHBOUR = rf"[\w{BLANK}]{{1,40}}|\S"
+BEFORE, AFTER = regex.compile(f"(?r){NEIGHBOUR}"), regex.compile(NEIGHBOUR)
+MOST_SEARCHES = 50  # Further no-break spaces are put back by their positions alone.
+# A sentence, or what a colon or a quotation mark starts, with the marks that end it.
+SENTENCE = regex.compile(
+    r"""(?:[^.?!:\n"“«]|[.:](?=\S)(?!["”»])|(?<=\b\p{Lu}\p{L}{0,3})\.|(?<=\S)"(?!\w)
+        |["“«](?=[^"”»?!\n]{0,200}+["”»]))++[.?!]*+""",
+    regex.VERBOSE,
+)
+
+
+def with_paired_quotes(text: str, source: str) -> str:
+    """Where a pair's two marks are of different styles, it takes the source's."""
+    given, written = QUOTE.findall(source), list(QUOTE.finditer(text))
+    if len(given) != len(written) or len(given) % 2:
+        return text
+    edits = [
+        Edit(written[k].start(), written[k].end(), given[k])
+        for first in range(0, len(given), 2)
+        if written[first][0] + written[first + 1][0] not in QUOTE_PAIRS
+        for k in (first, first + 1)
+    ]
+    return edited(text, edits)
+
+
+def with_opening_marks(text: str, language: str) -> str:
+    """
+    >>> with_opening_marks("Bien. Está listo? El que ¿quiere, vota.", "es")
+    'Bien. ¿Está listo? El que quiere, vota.'
+    """
+    for closing, opening in word_lists(language).opening_marks.items():
+        if closing not in text:
+            text = text.replace(opening, "") if text.endswith(".") else text
+        elif text.count(opening) < text.count(closing):
+            text = edited(text, _openings(text, opening, closing))
+    return text
+
+
+def _openings(text: str, opening: str, closing: str) -> Iterator[Edit]:
+    done = 0
+    for sentence in SENTENCE.finditer(text):
+        if closing in sentence[0]:
+            first = regex.search(rf"[\w{BLANK}\"“«¿¡]", sentence[0])
+            if first and opening not in text[done : sentence.end()]:
+                yield Edit(
+                    sentence.start() + first.start(), sentence.start() + first.start(), opening
+                )
+            done = sentence.end()
+
+
+def with_special_spaces(text: str, source: str) -> str:
+    """Each no-break or thin space of the source takes the place of a space of the translation.
+
+    That is one beside the same word, or else the nearest. One beside a punctuation mark belongs to
+    the source language's typography, and is kept only if the translation has a space there too.
+    """
+    specials = list(SPECIAL_SPACE.finditer(source))
+    if not specials:
+        return text
+    characters = list(text)
+    for count, special in enumerate(specials):
+        if text.count(special[0]) > source.count(special[0], 0, special.start()):
+            continue
+        before, after = BEFORE.match(source, 0, special.start()), AFTER.match(source, special.end())
+        left, right = (side[0] if side else "" for side in (before, after))
+        if left[-1:].isdigit() and right[:1].isdigit():
+            continue  # It groups a number's digits, which the number's format decides.
+        wanted = round(share_before(special.start(), special.end(), source) * len(text))
+        places = _spaces_beside(text, left, right) if count < MOST_SEARCHES else []
+        if not places and not regex.match(r"\p{P}", right) and left not in "«“":
+            places = [text.rfind(" ", 0, wanted), text.find(" ", wanted)]
+        if free := [place for place in places if place >= 0 and characters[place] == " "]:
+            characters[min(free, key=lambda place: abs(place - wanted))] = special[0]
+    return "".join(characters)
+
+
+def _spaces_beside(text: str, left: str, right: str) -> list[int]:
+    left, right = regex.escape(left or "\0"), regex.escape(right or "\0")
+    for pattern in rf"(?<={left}) (?={right})", rf" (?={right}(?!\w))", rf"(?<=(?<!\w){left}) ":
+        if places := [found.start() for found in regex.finditer(pattern, text)]:
+            return places
+    return []

@@ -1,0 +1,138 @@
+"""A source as a learner should see it, and the way back from that learner's translation."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import regex
+
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.numbers.dates import day_first
+from onlinemt.numbers.formats import NumberFormats
+from onlinemt.numbers.keeping import SourceNumbers
+from onlinemt.protection import names, punctuation
+from onlinemt.protection.accelerators import without_accelerator
+from onlinemt.protection.characters import plain_forms
+from onlinemt.protection.skeleton import Skeleton
+from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, outermost, protected_spans
+from onlinemt.text.edits import Edit, edited
+
+OWN_WORD = "_"  # After an acronym, it makes a word that the model does not know: IT is not "it".
+# A heading in capitals, as against an acronym.
+HEADING = regex.compile(r"\p{Lu}{2} \p{Lu}{2}|\p{Lu}{6}")
+
+
+class ModelTraits(NamedTuple):
+    """What protecting a source needs to know of the model."""
+
+    source_language: str
+    target_language: str
+    takes_masks: bool = True  # Else it is given the source itself, and its answer is only mended.
+    is_tokenized: bool = False  # Its texts are tokens between spaces, and are left as they are.
+    apostrophe: str = "'"  # The one that it knows best.
+    lower_cased: names.Translate | None = None  # How it translates, if it reads no case.
+
+
+class ProtectedSource:
+    """`text` is for the learner. Whatever that writes, `restore` loses nothing of the source's.
+
+    `terms` are pairs of texts that the translation will hold. Nothing in them is protected.
+
+    >>> source = ProtectedSource("  Save **report.txt** at -5 °C\\n", ModelTraits("en", "es"))
+    >>> source.text
+    'Save <em>{report.txt}</em> at 5'
+    >>> source.restore("Guarde <em> {report.txt} </em> a 6")
+    '  Guarde **report.txt** a -5 °C\\n'
+    """
+
+    def __init__(
+        self, source: str, traits: ModelTraits, terms: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        self._traits, self._terms, self._source = traits, terms, source
+        text, self._accelerator = without_accelerator(plain_forms(source, traits.apostrophe))
+        self._skeleton = Skeleton.of(text, self._spans(text))
+        words, languages = self._skeleton.text, traits[:2]
+        exempt = _places(words, (source for source, _ in terms))
+        self._numbers = SourceNumbers(words, *languages, exempt)
+        self._is_heading = (
+            words.isupper() and not traits.lower_cased and bool(HEADING.search(words))
+        )
+        self._acronyms: list[tuple[int, int]] = []
+        if traits.lower_cased and not words.isupper():
+            found = names.acronyms(words, traits.source_language, traits.lower_cased)
+            self._acronyms = [(a, b) for a, b in found if not _is_in(a, b, exempt)]
+        self.text = self._shown(self._numbers.simplifications()) if traits.takes_masks else source
+        if len(self.text) > MAX_SEGMENT_CHARACTERS:  # Its masks are longer than what they hide.
+            self.text, self._traits = source, traits._replace(takes_masks=False)
+
+    def restore(self, translation: str, formats: NumberFormats | None = None) -> str:
+        if self._traits.is_tokenized:
+            return translation
+        if not self._traits.takes_masks:
+            translation = self._masked(*self._read(translation))
+        skeleton, source = self._skeleton.unmasked(translation), self._skeleton.text
+        text = (
+            skeleton.text.upper()
+            if self._is_heading and self._traits.takes_masks
+            else skeleton.text
+        )
+        for acronym in self._acronym_words():
+            text = regex.sub(rf"(?i)\b{acronym}{OWN_WORD}", acronym, text)
+        text = self._numbers.restore(text, formats, [target for _, target in self._terms])
+        text = punctuation.with_special_spaces(text, source)
+        text = punctuation.with_paired_quotes(text, source)
+        if self._traits.takes_masks:
+            text = punctuation.with_opening_marks(text, self._traits.target_language)
+        return skeleton.filled(self._accelerator.put_back(text) if self._accelerator else text)
+
+    def teaching(self, translation: str) -> tuple[str, str]:
+        """The source and a translation of it, as a learner should learn from them."""
+        if not self._traits.takes_masks:
+            return self._source, translation
+        skeleton, words = self._read(translation)
+        in_source, in_target = self._numbers.teaching(words)
+        words = edited(words, in_target)
+        for acronym in self._acronym_words():
+            words = regex.sub(rf"\b{acronym}\b", acronym + OWN_WORD, words)
+        if self._is_heading and words.isupper():
+            words = words.capitalize()
+        return self._shown(in_source), self._masked(skeleton, words)
+
+    def _spans(self, text: str) -> list[ProtectedSpan]:
+        spans, language = list(protected_spans(text)), self._traits.source_language
+        translate = self._traits.lower_cased
+        if translate and not text.isupper():
+            found = names.names_and_letters(blanked(text, spans), language, translate)
+            spans = outermost(spans + [ProtectedSpan(a, b, SpanKind.WORD) for a, b in found])
+        if not self._terms:
+            return spans
+        exempt = _places(text, (source for source, _ in self._terms))
+        return [s for s in spans if s.kind is not SpanKind.WORD or not _is_in(*s[:2], exempt)]
+
+    def _shown(self, edits: Iterable[Edit]) -> str:
+        words = edited(
+            self._skeleton.text, [*edits, *(Edit(b, b, OWN_WORD) for _, b in self._acronyms)]
+        )
+        if self._traits.lower_cased:
+            words = day_first(words, *self._traits[:2])
+        return self._skeleton.masked(words.capitalize() if self._is_heading else words)
+
+    def _read(self, translation: str) -> tuple[Skeleton, str]:
+        if self._accelerator:
+            translation = without_accelerator(translation)[0]
+        skeleton = Skeleton.of(translation, protected_spans(translation))
+        return skeleton, skeleton.text
+
+    def _masked(self, skeleton: Skeleton, words: str) -> str:
+        return self._skeleton.masked_like(skeleton, words)
+
+    def _acronym_words(self) -> set[str]:
+        return {self._skeleton.text[start:end] for start, end in self._acronyms}
+
+
+def _places(text: str, wanted: Iterable[str]) -> list[range]:
+    patterns = (rf"(?i)(?<!\w){regex.escape(each)}(?!\w)" for each in wanted)
+    return [range(*found.span()) for each in patterns for found in regex.finditer(each, text)]
+
+
+def _is_in(start: int, end: int, places: Iterable[range]) -> bool:
+    return any(start in place and end - 1 in place for place in places)

@@ -1,0 +1,50 @@
+"""Changes to a text that are worked out on it first, and then made together."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import regex
+
+# Before a word, or before the marks that end the text. A group of digits is no word.
+WORD_BOUNDARY = regex.compile(r"\A|(?<=\s)(?=\S)(?!(?<=\d\s)\d)|(?<![.?!:])(?=[.?!:]*+\Z)")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+
+
+def edited(text: str, edits: Iterable[Edit]) -> str:
+    """Of two edits that overlap, the one that starts first is made."""
+    parts, done = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        if start >= done:
+            parts += [text[done:start], new]
+            done = end
+    return "".join(parts) + text[done:]
+
+
+class Insertions:
+    """Puts back between a translation's words what it has lost."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._boundaries = [found.start() for found in WORD_BOUNDARY.finditer(text)]
+
+    def place(self, share: float) -> int:
+        """The boundary that is nearest to this share of the way through the text."""
+        wanted = share * len(self._text)
+        after = bisect_left(self._boundaries, wanted)
+        return min(self._boundaries[max(0, after - 1) : after + 1], key=lambda b: abs(b - wanted))
+
+    def at(self, share: float, new: str) -> Edit:
+        place = self.place(share)
+        is_last = place == self._boundaries[-1] and not self._text[:place].endswith(" ")
+        return Edit(place, place, f" {new}" if is_last else f"{new} ")
+
+
+def share_before(start: int, end: int, text: str) -> float:
+    """Where a span lies: from 0 at the text's start to 1 at its end."""
+    return start / max(1, len(text) - (end - start))
