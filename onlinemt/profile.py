@@ -121,8 +121,15 @@ class Profile:
         return Suggestion(source, best.text, matches.best, best.details, update_format, warnings)
 
     def checker(self, source: str) -> Checker:
-        """What finds the errors in any translation of `source`, as for a suggestion's warnings."""
-        return Checker(source, self.model.source_language, self.model.target_language)
+        """What finds the errors in any translation of `source`, as for a suggestion's warnings.
+
+        A remembered translation overrules the terms that are older than it.
+        """
+        terms = self.terms_in(source)
+        if terms and (remembered := self._remembered(source)) is not None:
+            taught = self._history.position_of(source, remembered)
+            terms = [match for match in terms if match.term.position >= taught]
+        return Checker(source, self.model.source_language, self.model.target_language, terms)
 
     def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
         lesson = self.study(suggestion, post_edit)

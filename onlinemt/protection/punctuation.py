@@ -42,9 +42,10 @@ def with_opening_marks(text: str, language: str) -> str:
     'Bien. ¿Está listo? El que quiere, vota.'
     """
     for closing, opening in word_lists(language).opening_marks.items():
-        if closing not in text:
-            text = text.replace(opening, "") if text.endswith(".") else text
-        elif text.count(opening) < text.count(closing):
+        if text.endswith("."):  # An opening mark after the last closing one is a stray.
+            last = text.rfind(closing) + 1
+            text = text[:last] + text[last:].replace(opening, "")
+        if text.count(opening) < text.count(closing):
             text = edited(text, _openings(text, opening, closing))
     return text
 
