@@ -122,7 +122,7 @@ class TermsBody(Struct):
     next: Annotated[int | None, Meta(description="The next page's `start`, if there is one.")]
 
 
-class SuggestionBody(Struct):
+class SuggestionBody(Struct, omit_defaults=True):
     """A translation that reflects every post-edit answered before it was asked for."""
 
     suggestion: str

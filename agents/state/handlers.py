@@ -68,7 +68,8 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     check_session(state, edit)
     profile, language = state.profile, state.model.target_language
     segment, suggestion = find_suggestion(state, edit)
-    suggestion = replace(suggestion, text=segment.shown)  # One that was made again may differ.
+    if not segment.post_edits:
+        suggestion = replace(suggestion, text=segment.shown)  # One made again may differ from it.
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
     is_repeat = profile.is_repeat(lesson)
     effect = Effect() if is_repeat else profile.describe(suggestion, lesson)

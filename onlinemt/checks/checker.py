@@ -8,7 +8,7 @@ from itertools import islice
 from onlinemt.checks.failure import Check, CheckFailure
 from onlinemt.checks.negation import Negations, negation_words
 from onlinemt.protection.characters import plain_forms
-from onlinemt.protection.contents import numbers_in, protected_text
+from onlinemt.protection.contents import lost_numbers, protected_text
 from onlinemt.terms.term import TermMatch, TermOrigin, violated
 
 # A program fills these in or parses them, so one too many is as bad as one too few.
@@ -89,13 +89,9 @@ class Checker:
                     yield f"There is one {_quoted(piece)} too many."
 
     def _numbers(self, source: str, translation: str) -> Iterator[str]:
-        if not (wanted := numbers_in(source, self._languages[0])):
-            return
-        found = numbers_in(translation, self._languages[1])
-        for number in wanted:
-            if not any(map(number.is_kept_by, found)):
-                written = source[number.start : number.unit_end]
-                yield f"The number {_quoted(written)} is missing or changed."
+        for number in lost_numbers(source, translation, *self._languages):
+            written = source[number.start : number.unit_end]
+            yield f"The number {_quoted(written)} is missing or changed."
 
     def _without_terms(self, translation: str) -> tuple[str, str]:
         """Both texts, less the terms that are met: "Form 27" may well become "modelo 303".

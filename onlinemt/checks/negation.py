@@ -22,9 +22,9 @@ LISTS = "negations", "idioms", "implicit"
 
 
 class NegationWords(NamedTuple):
-    """One language's lists, as patterns for lower-cased text."""
+    """One language's negations, and its lists as patterns for lower-cased text."""
 
-    plainest: str
+    negations: list[str]
     explicit: re.Pattern[str]  # It matches idioms too, but captures only negations.
     possible: re.Pattern[str]  # It matches all three lists.
 
@@ -42,7 +42,7 @@ def negation_words(language: str) -> NegationWords | None:
     negations, idioms, implicit = (_any_of(lists[name]) for name in LISTS)
     edge = "" if primary(language) in WITHOUT_SPACES else r"\b"
     return NegationWords(
-        lists["negations"][0],
+        lists["negations"],
         re.compile(f"{edge}(?:{idioms}|({negations})){edge}"),
         re.compile(f"{edge}(?:{idioms}|{negations}|{implicit}){edge}"),
     )
@@ -72,7 +72,7 @@ class Negations:
         the plainest word counts more than once. Implicit words are taken to translate each other
         first, and only those left over can translate a negation.
         """
-        at_least = self.explicit.count(self._words.plainest) or int(bool(self.explicit))
+        at_least = self.explicit.count(self._words.negations[0]) or int(bool(self.explicit))
         unmatched = at_least - len(other.explicit)
         return unmatched > 0 and unmatched > other._implicit() - self._implicit()
 
