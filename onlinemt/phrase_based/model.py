@@ -1,7 +1,7 @@
 """The built-in phrase-based baseline."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 
 from onlinemt import storage
@@ -13,8 +13,9 @@ from onlinemt.phrase_based.alignment.online import OnlineAligner
 from onlinemt.phrase_based.decoding.decoder import NO_ADAPTATION
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.phrase_based.decoding.structure import no_structure, structure_of, word_kinds
 from onlinemt.phrase_based.parts import Parts
-from onlinemt.protection.names import emphasised
+from onlinemt.protection.names import emphasised, is_misread_acronym
 from onlinemt.protection.source import ModelTraits
 from onlinemt.settings import Settings
 from onlinemt.text import tokens
@@ -30,7 +31,11 @@ class PhraseModel(Model):
         super().__init__(manifest)
         self.parts = Parts.of(arrays)
         self.weights = features.vector(manifest.weights)
-        self.decoder = self.parts.decoder(is_imported=manifest.tokenized)
+        kinds = cache(partial(word_kinds, self.parts.words.forms))
+        structured = partial(structure_of, kinds, self._acronyms)
+        self.decoder = self.parts.decoder(
+            manifest.tokenized, no_structure if manifest.tokenized else structured
+        )
         self.nbest = lru_cache(LISTS_CACHED)(self._nbest)
         self._of_words = lru_cache(TRANSLATIONS_CACHED)(self._translate_words)
 
@@ -75,6 +80,17 @@ class PhraseModel(Model):
             return tokens.detokenize(cased, tidy=True)
 
         return detokenize
+
+    def _acronyms(self, source: Sentence) -> list[int]:
+        """The positions of those that the table would take for common words."""
+        misread = [
+            i
+            for i, form in enumerate(source.forms)
+            if form.isupper() and is_misread_acronym(form, self.source_language, self._of_words)
+        ]
+        if not misread or in_capitals(source):
+            return []
+        return sorted(set(misread) - self._emphasised(source))
 
     def _emphasised(self, source: Sentence) -> set[int]:
         """The positions of the common words that are written in capitals."""

@@ -11,6 +11,7 @@ from onlinemt.phrase_based.alignment.aligner import Aligner
 from onlinemt.phrase_based.decoding.adaptive_options import USUAL_ORIENTATIONS
 from onlinemt.phrase_based.decoding.decoder import Decoder
 from onlinemt.phrase_based.decoding.inputs import Search, System
+from onlinemt.phrase_based.decoding.structure import StructureOf, no_structure
 from onlinemt.phrase_based.lm.ngrams import LanguageModel
 from onlinemt.phrase_based.phrases.table import PhraseTable
 
@@ -44,9 +45,13 @@ class Parts(NamedTuple):
             msgspec.json.decode(arrays["words"].data, type=Words),
         )
 
-    def decoder(self, is_imported: bool = False) -> Decoder:
+    def decoder(
+        self, is_imported: bool = False, structure_of: StructureOf = no_structure
+    ) -> Decoder:
         """An imported model gives a copied word no reordering scores, as Moses does."""
         copy_scores = np.zeros(features.STORED, np.float32)
         if not is_imported:
             copy_scores[features.BEFORE :] = np.log(USUAL_ORIENTATIONS * 2)
-        return Decoder(System(self.table, self.lm, copy_scores), self.words.target, Search())
+        return Decoder(
+            System(self.table, self.lm, copy_scores), self.words.target, Search(), structure_of
+        )

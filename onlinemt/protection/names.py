@@ -25,7 +25,6 @@ CAPITALISED = regex.compile(
 LETTER = regex.compile(r"(?<=[\w,]\ \(?)\p{Lu}(?=[,;:?!)]|\.?$|\.\s|\ (?!\p{Lu}\p{Ll}))")
 CAPITALS = regex.compile(r"(?<![\w.\-])\p{Lu}{2,}+(?:\ (?:\p{Lu}\ )?\p{Lu}{2,}+)*+(?![\w\-])")
 WORD_BEFORE = regex.compile(r"(?r)\p{L}++ ")  # Matches backwards.
-HAS_CAPITAL = regex.compile(r"\p{Lu}")
 
 
 class PersonalNames(NamedTuple):
@@ -76,31 +75,37 @@ def _is_full_name(first: str, last: str, is_inside: bool, language: str) -> bool
     return first in personal_names(language).given and (is_inside or _is_family(last, language))
 
 
-def acronyms(text: str, language: str, translate: Translate) -> Iterator[tuple[int, int]]:
-    """The spans of those that `translate` reads as a common word, as it may read IT."""
+def is_misread_acronym(word: str, language: str, translate: Translate) -> bool:
+    """Whether `translate` takes these capitals for a common word, as it may take WHO or IT."""
+    lower = word.lower()
+    if not (1 < len(word) <= LONGEST_ACRONYM and word.isalpha()):
+        return False
+    return lower not in word_lists(language).stressed and _is_common(lower, translate)
+
+
+def unknown_acronyms(text: str, language: str, translate: Translate) -> Iterator[tuple[int, int]]:
+    """The spans of the misread acronyms that the word before does not help with, as "the" may."""
     for found in CAPITALS.finditer(text):
-        word = found[0].lower()
-        if len(word) <= LONGEST_ACRONYM and word not in word_lists(language).stressed:
+        if is_misread_acronym(found[0], language, translate):
             before = WORD_BEFORE.match(text, 0, found.start())
-            phrases = word, (before[0].lower() if before else "") + word
-            if all(word not in (t := translate(p)).split() and t.islower() for p in phrases):
+            if not before or translate((before[0] + found[0]).lower()).islower():
                 yield found.span()
 
 
 def emphasised(text: str, language: str, translate: Translate) -> set[str]:
     """The common words that are written in capitals, in lower case."""
-    words = set[str]()
+    words, stressed = set[str](), word_lists(language).stressed
     for found in CAPITALS.finditer(text):
-        run = found[0].lower().split()
-        common = {word for word in run if not HAS_CAPITAL.search(translate(word))}
-        common = {
-            word
-            for word in common
-            if translate(word) != word or word in word_lists(language).stressed
-        }
-        if any(len(w) > LONGEST_ACRONYM or w in word_lists(language).stressed for w in common):
+        common = {w for w in found[0].lower().split() if w in stressed or _is_common(w, translate)}
+        if any(len(word) > LONGEST_ACRONYM or word in stressed for word in common):
             words |= common
     return words
+
+
+def _is_common(word: str, translate: Translate) -> bool:
+    """Whether the model knows it as something else than a name."""
+    translation = translate(word)
+    return translation.islower() and word not in translation.split()
 
 
 @cache

@@ -58,7 +58,7 @@ class ProtectedSource:
         )
         self._acronyms: list[tuple[int, int]] = []
         if traits.lower_cased and not words.isupper():
-            found = names.acronyms(words, traits.source_language, traits.lower_cased)
+            found = names.unknown_acronyms(words, traits.source_language, traits.lower_cased)
             self._acronyms = [(a, b) for a, b in found if not _is_in(a, b, exempt)]
         self.text = self._shown(self._numbers.simplifications()) if traits.takes_masks else source
         if len(self.text) > MAX_SEGMENT_CHARACTERS:  # Its masks are longer than what they hide.

@@ -15,7 +15,6 @@ class WordLists(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     titles: frozenset[str] = frozenset()  # What follows one of these is a person's name.
     offices: frozenset[str] = frozenset()  # These follow a title too, and are no names.
-    abbreviations: frozenset[str] = frozenset()  # Their full stop ends no sentence.
     labels: frozenset[str] = frozenset()  # A number after one of these is no decimal fraction.
     stressed: frozenset[str] = frozenset()  # Short words whose capitals are emphasis.
     capital_words: frozenset[str] = frozenset()  # Words that are always written in capitals.

@@ -22,6 +22,7 @@ from onlinemt.phrase_based.decoding.options import (
     add_option,
     add_word,
 )
+from onlinemt.phrase_based.decoding.structure import Structure, keeps_marks
 from onlinemt.phrase_based.lm.adaptive import is_empty
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
 from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext, narrow
@@ -38,6 +39,7 @@ def collect(
     adaptation: Adaptation,
     weights: Array,
     words: Array,
+    structure: Structure,
     limit: int,
     options: Options,
     scratch: Scratch,
@@ -62,13 +64,15 @@ def collect(
             if places:
                 span = SourceSpan(start, end, key, first, count)
                 add_adaptive_options(system, adaptation, words, options, span, scratch, places)
-            if end - start == 1 and options.used[OPTIONS] == first:
-                _add_copy(system, words, start, options)
+            last = _list_allowed(structure, options, first)
+            if end - start == 1 and last == first:
+                options.ranked[last] = _add_copy(system, words, start, options)
+                last += 1
             for number in range(first, options.used[OPTIONS]):
                 if has_learned:
                     add_agreement(scratch.partners, options, number)
                 _score(system, adaptation, weights, key, options, number, scratch.prefixes)
-            _rank(options, options.spans[start, end], first, limit)
+            _rank(options, options.spans[start, end], first, last, limit)
     join_spans(options.spans, len(words))
 
 
@@ -86,14 +90,29 @@ def _add_table_options(table: PhraseTable, key: int, start: int, end: int, optio
     return source.count
 
 
+@inlined
+def _list_allowed(structure: Structure, options: Options, first: int) -> int:
+    """List the options from `first` on that keep their marks. Returns where the list ends."""
+    last = first
+    for number in range(first, options.used[OPTIONS]):
+        option = options.all[number]
+        if structure.is_plain or keeps_marks(
+            structure, option, options.words[option.first : option.first + option.length]
+        ):
+            options.ranked[last] = number
+            last += 1
+    return last
+
+
 @kernel
-def _add_copy(system: System, words: Array, start: int, options: Options) -> None:
+def _add_copy(system: System, words: Array, start: int, options: Options) -> int:
     number = add_option(options, start, start + 1, COPY, start)
     add_word(options, words[start])
     options.all[number].log_p = phrase_log_p(system.lm, words, start, start + 1)
     for feature in range(f.STORED):
         options.values[number, feature] = system.copy_scores[feature]
     options.values[number, f.COPIED] = not is_slot(words[start])
+    return number
 
 
 @kernel
@@ -154,10 +173,11 @@ def _best_case(option: Record) -> float:
 
 
 @inlined
-def _rank(options: Options, span: Record, first: int, limit: int) -> None:
-    ranked, last = options.ranked, options.used[OPTIONS]
-    for number in range(first, last):
-        place, estimate = number, _best_case(options.all[number])
+def _rank(options: Options, span: Record, first: int, last: int, limit: int) -> None:
+    ranked = options.ranked
+    for unsorted in range(first, last):
+        place, number = unsorted, ranked[unsorted]
+        estimate = _best_case(options.all[number])
         while place > first and _best_case(options.all[ranked[place - 1]]) < estimate:
             ranked[place] = ranked[place - 1]
             place -= 1

@@ -17,8 +17,9 @@ from onlinemt.phrase_based.decoding.nbest import NBest, Phrase, fill_slots
 from onlinemt.phrase_based.decoding.options import GIVEN, OPTIONS, PROFILE, TABLE, make_options
 from onlinemt.phrase_based.decoding.paths import best_paths
 from onlinemt.phrase_based.decoding.search import Task, search
+from onlinemt.phrase_based.decoding.structure import PLAIN, StructureOf
 from onlinemt.phrase_based.features import UNTUNED
-from onlinemt.text.tokens import TAG, Sentence, is_markup
+from onlinemt.text.tokens import Sentence
 
 NO_ADAPTATION = Adaptation()
 SHORT = 12  # A source with fewer words gets a wider beam, or its list would have few entries.
@@ -40,18 +41,16 @@ class Workspace(threading.local):
 _workspace = Workspace()
 
 
-def _walls(source: Sentence) -> Array:
-    walls = np.full(len(source.words), len(source.words))
-    if TAG in source.words:
-        for position in reversed(range(len(walls))):
-            if source.words[position] == TAG and is_markup(source.forms[position]):
-                walls[: position + 1] = position
-    return walls
-
-
 class Decoder:
-    def __init__(self, system: System, vocabulary: list[str], settings: Search) -> None:
+    def __init__(
+        self,
+        system: System,
+        vocabulary: list[str],
+        settings: Search,
+        structure_of: StructureOf,
+    ) -> None:
         self.system, self.vocabulary, self.settings = system, vocabulary, settings
+        self._structure_of = structure_of
 
     def decode(
         self,
@@ -65,13 +64,27 @@ class Decoder:
         """The `size` best translations. `profile_words` spell the bitext's target side."""
         assert 0 < len(source.words) <= MAX_PIECE_WORDS  # The kernels check no bounds.
         words, settings = word_keys(source.words), self.settings
+        structure = self._structure_of(source, [range(c.start, c.end) for c in constraints])
         options, lattice = _workspace.options, _workspace.lattice(settings)
         collect(
-            self.system, adaptation, weights, words, settings.options, options, _workspace.scratch
+            self.system,
+            adaptation,
+            weights,
+            words,
+            structure,
+            settings.options,
+            options,
+            _workspace.scratch,
         )
         settings = settings._replace(beam=settings.beam * max(1, SHORT / len(words)))
         task = Task(
-            words, _walls(source), options, weights, self.system.lm, adaptation.mixture, settings
+            words,
+            structure.positions,
+            options,
+            weights,
+            self.system.lm,
+            adaptation.mixture,
+            settings,
         )
         if constraints:
             constrain(task, constraints, _workspace.scratch.prefixes)
@@ -96,7 +109,7 @@ class Decoder:
     def _collect(self, source: Sentence, adaptation: Adaptation) -> tuple[Array, Array]:
         assert len(source.words) <= MAX_PIECE_WORDS
         options, words = _workspace.options, word_keys(source.words)
-        collect(self.system, adaptation, UNTUNED, words, 1, options, _workspace.scratch)
+        collect(self.system, adaptation, UNTUNED, words, PLAIN, 1, options, _workspace.scratch)
         return options.all[1 : options.used[OPTIONS]], options.values[1 : options.used[OPTIONS]]
 
     def _phrases(

@@ -13,6 +13,7 @@ from onlinemt.phrase_based.decoding.heap import best_score, pop, push
 from onlinemt.phrase_based.decoding.inputs import Search
 from onlinemt.phrase_based.decoding.lattice import EMPTY, NONE, Lattice, orientation
 from onlinemt.phrase_based.decoding.options import NOTHING, Options
+from onlinemt.phrase_based.decoding.structure import closes_early, last_to_cover
 from onlinemt.phrase_based.lm.adaptive import Mixture, advance_mixture, is_empty, mixture_start
 from onlinemt.phrase_based.lm.ngrams import END_KEY, LanguageModel, advance, start_state
 from onlinemt.text.tokens import TAG
@@ -23,7 +24,7 @@ FINISHED = 1  # The state that all whole translations share.
 
 class Task(NamedTuple):
     words: Array
-    walls: Array  # For each position, the next one that holds markup, which no word may cross.
+    positions: Records  # Their walls and zones.
     options: Options
     weights: Array
     lm: LanguageModel
@@ -49,22 +50,27 @@ def search(task: Task, lattice: Lattice) -> int:
 @kernel
 def _seed(task: Task, lattice: Lattice, covered: int) -> int:
     """Queue the best cell of each grid that leads to this stack. Returns how many."""
-    spans, limit = task.options.spans, task.search.distortion_limit
+    spans, positions, limit = task.options.spans, task.positions, task.search.distortion_limit
     lattice.heap[0] = cells = 0
     for stack in range(covered):
         length = covered - stack
         for back in lattice.groups[lattice.stacks[stack] : lattice.stacks[stack + 1]]:
             hypothesis = lattice.hypotheses[back]
             gap, window = hypothesis.gap, hypothesis.window
+            position = task.options.all[hypothesis.option].end
             # A jump may go no further than would leave the gap within reach.
-            reach = max(gap + length, min(gap + limit, task.walls[gap]))
-            for start in range(gap, min(reach, len(task.words)) - length + 1):
+            reach = min(gap + limit, positions[gap].wall)
+            for start in range(gap, min(max(gap + length, reach), len(task.words)) - length + 1):
                 span = spans[start, start + length]
                 taken = ((1 << min(length, 31)) - 1) << (start - gap)
                 if span.first == span.last or taken & window:
                     continue
-                jump = abs(start - task.options.all[hypothesis.option].end)
-                if jump > limit or _passes_tag(task.words, hypothesis, start, start + length):
+                if (
+                    abs(start - position) > limit
+                    or positions[start].zone != positions[position].zone
+                ):
+                    continue
+                if start > gap and not _may_skip(task, hypothesis, start, start + length, reach):
                     continue
                 cell = lattice.cells[cells]
                 cell.back, cell.rank, cell.first_rank = back, span.first, span.first
@@ -74,6 +80,15 @@ def _seed(task: Task, lattice: Lattice, covered: int) -> int:
                 _queue(task, lattice, cells)
                 cells += 1
     return cells
+
+
+@inlined
+def _may_skip(task: Task, hypothesis: Record, start: int, end: int, reach: int) -> bool:
+    """A zone is entered ahead of the gap only if it can be finished there, so no path is stuck."""
+    last = last_to_cover(task.positions, start, end)
+    if last > reach or _passes_tag(task.words, hypothesis, start, last):
+        return False
+    return not closes_early(task.positions, hypothesis, start, end)
 
 
 @inlined

@@ -1,0 +1,142 @@
+"""Keeps a translation to its source's structure, with walls and zones as Moses has them.
+
+No word crosses a wall. A zone is a pair of marks with the words inside: it may move, but only as a
+whole. An option may neither drop nor add a mark, or there would be nothing left to keep in place.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.hashing import Sums, sum_of, word_keys
+from onlinemt.kernels import Array, Record, Records, inlined, record
+from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.text import marks
+from onlinemt.text.tokens import GLUE, Sentence
+
+NO_ZONE = -1
+# The kinds of word that an option must keep. A sum of them has four bits for each kind's count.
+OPENING, CLOSING, QUOTE, STOP, CAPITAL = (16**k for k in range(5))
+PAIRED = STOP - 1  # The bits of the kinds that an option may not add either.
+KINDS = {
+    **dict.fromkeys(marks.BRACKETS, OPENING),
+    **dict.fromkeys(marks.BRACKETS.values(), CLOSING),
+    **dict.fromkeys([*marks.QUOTES, *"".join(marks.QUOTES.values())], QUOTE),
+    **dict.fromkeys(".?!:。？！：", STOP),
+}
+# One for each word, and one for the end.
+POSITION = record(
+    wall=np.int32,  # The next position that no word may cross.
+    zone=np.int32,  # Where the innermost zone opens that this one is in or closes.
+    zone_end=np.int32,  # Where the zone closes that this one opens.
+    kind=np.int32,
+    is_free=np.bool_,  # An apostrophe that may or may not be a quotation mark.
+)
+
+
+class Structure(NamedTuple):
+    positions: Records
+    kinds: Array  # Of the target language's words, by their keys.
+    is_plain: bool  # Then no option needs a look.
+
+
+def _unstructured() -> Records:
+    positions = np.zeros(MAX_PIECE_WORDS + 1, POSITION)
+    positions["wall"], positions["zone"] = MAX_PIECE_WORDS, NO_ZONE
+    return positions
+
+
+PLAIN = Structure(_unstructured(), Sums().slots, True)
+StructureOf = Callable[[Sentence, list[range]], Structure]
+
+
+def no_structure(source: Sentence, fixed: list[range]) -> Structure:
+    """For a model from Moses, whose tokens do not show which marks open and which close."""
+    return PLAIN
+
+
+def word_kinds(forms: Mapping[str, str]) -> Array:
+    """The marks, however they are spaced, and the words whose usual form has a capital."""
+    kinds = {word: CAPITAL for word, form in forms.items() if form != word and " " not in word}
+    kinds |= {a + m + b: kind for m, kind in KINDS.items() for a in ("", GLUE) for b in ("", GLUE)}
+    table = Sums()
+    table.add(word_keys(list(kinds)), np.array(list(kinds.values()), np.float32))
+    return table.slots
+
+
+def structure_of(
+    kinds: Callable[[], Array],
+    find_acronyms: Callable[[Sentence], list[int]],
+    source: Sentence,
+    fixed: list[range],
+) -> Structure:
+    """`fixed` are the spans whose translation is given. A zone's mark in one of them makes none."""
+    acronyms = find_acronyms(source)
+    if not (acronyms or marks.has_structure(source)):
+        return PLAIN
+    positions, pairs = _unstructured(), marks.paired_marks(source)
+    positions["kind"][acronyms] = CAPITAL
+    for wall in reversed(list(marks.walls(source, pairs))):
+        positions["wall"][: wall + 1] = wall
+        positions["kind"][wall] = KINDS.get(source.words[wall].strip(GLUE), 0)
+    _add_marks(positions, source.words, {position for pair in pairs for position in pair})
+    taken = {position for span in fixed for position in span}
+    for opening, closing in sorted(pair for pair in pairs if taken.isdisjoint(pair)):
+        positions["zone"][opening + 1 : closing + 1] = opening
+        positions["zone_end"][opening] = closing
+    return Structure(positions, kinds(), False)
+
+
+def _add_marks(positions: Records, words: Sequence[str], paired: set[int]) -> None:
+    """An apostrophe that ends a word, as in "countries'", is no quotation mark."""
+    for i, word in enumerate(words):
+        if not 0 < (kind := KINDS.get(mark := word.strip(GLUE), 0)) <= PAIRED:
+            continue
+        if i in paired or mark not in marks.SINGLE_QUOTES:
+            positions["kind"][i] = kind
+        else:
+            positions["is_free"][i] = not (i and word[0] == GLUE and words[i - 1].endswith("s"))
+
+
+@inlined
+def keeps_marks(structure: Structure, option: Record, words: Array) -> bool:
+    """`words` are the option's. What a post-edit had may do without a capital or a whole pair."""
+    needed = offered = 0
+    for position in structure.positions[option.start : option.end]:
+        if position.is_free:
+            return True
+        needed += position.kind
+    for word in words:
+        offered += int(sum_of(structure.kinds, word))
+    if needed // STOP % 16 and not offered // STOP % 16:
+        return False
+    if option.count:
+        return _imbalance(needed) == _imbalance(offered)
+    return (needed < CAPITAL or offered >= CAPITAL) and needed & PAIRED == offered & PAIRED
+
+
+@inlined
+def _imbalance(kinds: int) -> int:
+    return 2 * (kinds // OPENING % 16 - kinds // CLOSING % 16) + kinds // QUOTE % 2
+
+
+@inlined
+def last_to_cover(positions: Records, start: int, end: int) -> int:
+    """The end of a span, or that of the outermost zone that it opens and does not close."""
+    zone = positions[end].zone
+    while zone >= start:
+        end, zone = positions[zone].zone_end + 1, positions[zone].zone
+    return end
+
+
+@inlined
+def closes_early(positions: Records, hypothesis: Record, start: int, end: int) -> bool:
+    """Whether a span closes a zone in which a word has been skipped."""
+    first, zone = start, positions[start].zone
+    while zone != NO_ZONE and positions[zone].zone_end < end:
+        first, zone = zone, positions[zone].zone
+    for position in range(max(first, hypothesis.gap), start):
+        if not hypothesis.window >> (position - hypothesis.gap) & 1:
+            return True
+    return False

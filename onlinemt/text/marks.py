@@ -1,0 +1,61 @@
+"""The marks that give a sentence its structure: pairs that enclose words, and walls."""
+
+from collections.abc import Iterator
+
+from onlinemt.text.casing import STOPS
+from onlinemt.text.tokens import GLUE, TAG, Sentence, is_markup
+
+BRACKETS = {"(": ")", "[": "]", "（": "）"}
+# Each opening quotation mark, with those that may close it.
+QUOTES = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "»": "«", "'": "'’", "‘": "’'", "「": "」"}
+SINGLE_QUOTES = "'‘’"
+COLONS = {":", f"{GLUE}:"}
+_PAIRED = {*BRACKETS, *BRACKETS.values(), *QUOTES, *"".join(QUOTES.values())}
+_STRUCTURAL = {TAG, *STOPS, *COLONS}
+_STRUCTURAL |= {
+    left + mark + right for mark in _PAIRED for left in ("", GLUE) for right in ("", GLUE)
+}
+
+
+def has_structure(sentence: Sentence) -> bool:
+    """A quick test. Without it, a sentence has no pairs and no walls."""
+    words = sentence.words
+    return not _STRUCTURAL.isdisjoint(words[:-1] if words[-1] in STOPS else words)
+
+
+def paired_marks(sentence: Sentence) -> list[tuple[int, int]]:
+    """The positions of each pair of brackets, quotation marks or tags. No two pairs cross."""
+    pairs: list[tuple[int, int]] = []
+    opened: list[tuple[int, str]] = []  # Each with what closes it.
+    for position, (word, form) in enumerate(zip(*sentence, strict=True)):
+        if word not in _STRUCTURAL:
+            continue
+        mark = form.strip(GLUE)
+        depth = next((k for k in reversed(range(len(opened))) if _closes(form, opened[k][1])), None)
+        if depth is not None:
+            pairs.append((opened[depth][0], position))
+            del opened[depth:]
+        elif word == TAG and mark[0] == "<" and "/" not in mark[1] + mark[-2]:
+            opened.append((position, f"</{mark[1:-1].split()[0]}>"))
+        elif mark in BRACKETS or (mark in QUOTES and (form[-1] == GLUE or mark in "«“")):
+            opened.append((position, BRACKETS.get(mark) or QUOTES[mark]))
+    return pairs
+
+
+def _closes(form: str, closing: str) -> bool:
+    mark = form.strip(GLUE)
+    if closing.startswith("</"):
+        return mark == closing
+    return len(mark) == 1 and mark in closing and (form[0] == GLUE or mark not in "\"'")
+
+
+def walls(sentence: Sentence, pairs: list[tuple[int, int]]) -> Iterator[int]:
+    """The positions that no word may cross: a sentence's end, a colon, or markup without a pair."""
+    paired = {position for pair in pairs for position in pair}
+    for position, (word, form) in enumerate(zip(*sentence, strict=True)):
+        following = sentence.forms[position + 1 : position + 2]
+        if word == TAG:
+            if is_markup(form) and position not in paired:
+                yield position
+        elif word in COLONS or (word in STOPS and following and not following[0][0].islower()):
+            yield position
