@@ -3,13 +3,18 @@
 from functools import cache
 from random import Random
 
-from onlinemt import scoring
+from msgspec.structs import replace
+
+from onlinemt.checks.checker import Checker
 from onlinemt.modes import Mode
+from onlinemt.scoring import Score
+from onlinemt.scoring.segment import score_segment
 from streams.events import Notice, Outcome
 
 START = 1_700_000_000.0
 SOURCE = "The sitting is closed."
 RIGHT, NEAR, WRONG = "Se levanta la sesión.", "Se cierra la sesión.", "El sentado es cerrado."
+NEGATED = "No se levanta la sesión."
 MARKUP = '<script>alert(1)</script><img src=x onerror="alert(2)">'
 
 # What an outcome of each learner reports, and the tiles that the live page and a report then have.
@@ -19,12 +24,15 @@ LEARNER_TILES = [
     ({"phrases_added": 0, "step": 0.0}, []),
 ]
 
-score = cache(scoring.score)
+
+@cache
+def scores(baseline, suggestion, reference):
+    return score_segment(baseline, suggestion, reference, check=Checker(SOURCE, "en", "es"))
 
 
 def outcome(translator="ana", seq=0, *, baseline=NEAR, suggestion=RIGHT, reference=RIGHT, **fields):
     """A win, unless told otherwise."""
-    before, after = score(baseline, reference), score(suggestion, reference)
+    before, after, _ = scores(baseline, suggestion, reference)
     usual = {
         "run": "monday",
         "time": START + seq,
@@ -55,6 +63,13 @@ def outcome(translator="ana", seq=0, *, baseline=NEAR, suggestion=RIGHT, referen
         suggestion_score=after,
         **usual | fields,
     )
+
+
+def released(outcome):
+    """As release 0.1.0 sent it, without cased matches or checks."""
+    scored = outcome.baseline_score, outcome.suggestion_score
+    before, after = (Score(each.bleumix, each.statistics, each.edits) for each in scored)
+    return replace(outcome, baseline_score=before, suggestion_score=after)
 
 
 def difference(outcome):

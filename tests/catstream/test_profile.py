@@ -60,3 +60,32 @@ def test_without_a_server(catstream, toy_model_folder, tmp_path):
     (tmp_path / "terms.tsv").write_text("zorblat\tquimera\n")
     assert catstream("profile", "seed", "legal", tmp_path / "terms.tsv", *flags).returncode == 0
     assert "<seg>quimera</seg>" in catstream("profile", "export", "legal", *flags).stdout
+
+
+@pytest.mark.parametrize("where", ["server", "data", "kafka"])
+def test_terms_are_added_forbidden_listed_and_removed(catstream, request, name, tmp_path, where):
+    flags = {
+        "server": lambda: ("--server", request.getfixturevalue("server").url),
+        "data": lambda: (
+            "--model",
+            request.getfixturevalue("toy_model_folder"),
+            "--data",
+            tmp_path,
+        ),
+        "kafka": lambda: ("--kafka", request.getfixturevalue("kafka")),
+    }[where]()
+
+    def run(command, *arguments, status=0):
+        done = catstream("profile", command, name, *arguments, *flags)
+        assert done.returncode == status, done.stderr
+        return [line.split("\t")[:4] for line in done.stdout.splitlines()]
+
+    run("add-term", "a&b ñ", "c=d", "--translator", "ana\x1b")
+    run("forbid-term", "", "vale")
+    assert run("terms") == [
+        ["", "vale", "forbidden", "default"],
+        ["a&b ñ", "c=d", "user", "'ana\\x1b'"],
+    ]
+    run("remove-term", "a&b ñ")
+    assert run("terms", "Ñ") == []
+    run("remove-term", "a&b ñ", status=2)

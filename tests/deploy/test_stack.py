@@ -131,6 +131,7 @@ def totals(metrics, run):
         "losses": total("comparisons_total", result="loss"),
         "rejected": total("rejected_events_total"),
         "bleu": total("corpus_bleu", system="adaptive", kind="typos"),
+        "term failures": total("check_failures_total", system="baseline", check="terms"),
         "finished": total("run_finished"),
     }
 
@@ -166,6 +167,7 @@ def test_the_stack_runs_and_prometheus_and_a_restarted_monitor_agree_with_the_su
     summary = json.loads(path.read_text())
     run, gain = summary["run"], summary["cumulative_bleumix_difference"]
     known = summary | {"bleu": summary["kinds"]["typos"]["bleu_adaptive"], "finished": 1}
+    known["term failures"] = summary["check_failures_baseline"]["terms"]
     expected = {name: (known | summary["counts"])[name] for name in totals("", run)}
     assert gain > 0
     stack.until(lambda: stack.query(f'catstream_run_finished{{run="{run}"}} == 1'))

@@ -35,8 +35,12 @@ def numbers(text):
     return sorted(set(re.findall(r"\d+(?:\.\d+)?", text)))
 
 
-def repeatable_summary(whole):
+def repeatable_summary(whole, earlier=None):
+    """Without the columns that were added to the tables of an `earlier` one, at their ends."""
     clocks = "seconds", "segments_per_second", "latency_ms", "lag", "notices", "thresholds"
     found = without(whole, *clocks, "run", "version", "versions", "signatures", "warnings")
-    rows = (row for table in whole["details"].get("tables", ()) for row in table["rows"])
+    tables = zip(
+        *(each["details"].get("tables", ()) for each in (whole, earlier or whole)), strict=True
+    )
+    rows = (row[: len(old["columns"])] for table, old in tables for row in table["rows"])
     return found | {"details": [cell for row in rows for cell in row if isinstance(cell, float)]}

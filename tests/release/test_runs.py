@@ -36,7 +36,7 @@ def test_the_same_command_gives_the_same_run(catstream, name):
     assert_kept(run_use.repeatable_rows(f"runs/{name}"), run_use.repeatable_rows("again"))
     then, now = run_use.summary(f"runs/{name}"), run_use.summary("again")
     assert then.keys() <= now.keys()
-    assert_kept(run_use.repeatable_summary(then), run_use.repeatable_summary(now))
+    assert_kept(run_use.repeatable_summary(then), run_use.repeatable_summary(now, then))
     assert Path("again/report.html").is_file()
 
 

@@ -85,3 +85,16 @@ def test_the_live_page_is_beside_it(page, server, name):
     server.post_edit("zorblat", "quimera", translator=name)
     page.goto(f"{server.url}/live")
     expect(page.locator("main")).to_be_visible()
+
+
+def test_a_warning_shows_as_text_until_the_segment_is_confirmed(page, start, server, name):
+    server.post_edit("zorblat", "quimera", translator=name)
+    server.expect("POST", f"/v1/profiles/{name}/terms", {"source": "zorblat", "target": "<i>ave"})
+    boxes = start("zorblat\nThe law is new.")
+    warning = "The term “zorblat” should be “<i>ave”."
+    expect(page.locator(".warnings li")).to_have_text([warning])
+    expect(boxes.first).to_have_accessible_description(warning)
+    page.reload()
+    expect(page.locator(".warnings li")).to_have_text([warning])
+    correct(boxes.first, "<i>ave")
+    expect(page.locator(".warnings li")).to_have_count(0)

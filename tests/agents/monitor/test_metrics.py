@@ -9,7 +9,19 @@ from agents.monitor.aggregator import KEEP_FINISHED_SECONDS
 from agents.monitor.run_stats import WINDOW
 from streams.events import Rejection
 from tests.programs import output_of
-from tests.replies import MARKUP, NEAR, START, WRONG, difference, mixed_outcomes, notice, outcome
+from tests.replies import (
+    MARKUP,
+    NEAR,
+    NEGATED,
+    RIGHT,
+    START,
+    WRONG,
+    difference,
+    mixed_outcomes,
+    notice,
+    outcome,
+    released,
+)
 
 MANUAL = Path(__file__).parents[3] / "docs" / "metrics.md"
 REJECTION = Rejection(run="monday", time=START, cause="malformed", reason="Not JSON.", id="0:5")
@@ -101,3 +113,20 @@ def test_a_finished_runs_series_expire(busy):
 def test_the_manual_lists_every_metric(busy):
     served = set(re.findall(r"^# TYPE catstream_(\w+)", scrape(busy), re.MULTILINE))
     assert set(re.findall(r"^\| `(\w+)` \|", MANUAL.read_text("utf-8"), re.MULTILINE)) == served
+
+
+def test_check_failures_and_cased_bleu_are_by_system(site):
+    site.start()
+    site.feed([outcome(suggestion=RIGHT.upper()), outcome(seq=1, suggestion=NEGATED)])
+    assert value(site, "check_failures_total", system="adaptive", check="negation") == 1
+    assert value(site, "check_failures_total", system="baseline", check="negation") == 0
+    cased, lower = (value(site, n, system="adaptive") for n in ("corpus_cased_bleu", "corpus_bleu"))
+    assert 0 < cased < lower
+
+
+def test_outcomes_of_the_first_release_give_no_made_up_zeros(site):
+    site.start()
+    site.feed([released(outcome())])
+    names = {sample.name.removeprefix("catstream_") for sample in samples(site)}
+    assert "corpus_bleu" in names
+    assert not names & {"corpus_cased_bleu", "check_failures_total"}

@@ -8,11 +8,13 @@ from tests.replies import (
     LEARNER_TILES,
     MARKUP,
     NEAR,
+    NEGATED,
     WRONG,
     difference,
     mixed_outcomes,
     notice,
     outcome,
+    released,
 )
 
 WINS = [outcome("ana", seq) for seq in range(30)]
@@ -89,7 +91,8 @@ def test_it_shows_only_the_updates_that_the_learner_has(site, page, fields, tile
     site.start()
     site.feed([outcome(**fields)])
     page.goto(site.url)
-    titles = ["Corpus BLEU", "Edit rate", "Wins", *tiles, "Translators", "Events rejected"]
+    titles = ["Corpus BLEU", "Edit rate", "Check failures", "Wins", *tiles]
+    titles += ["Translators", "Events rejected"]
     expect(page.locator("#tiles dt")).to_have_text(titles)
 
 
@@ -197,3 +200,14 @@ def test_a_token_is_asked_for_once_and_leaves_the_address(site, page):
     page.keyboard.press("Enter")
     expect(page.locator("#difference")).to_have_text(headline(WINS))
     assert "sesame" not in page.url
+
+
+def test_it_shows_which_checks_learning_fails(site, page):
+    site.start()
+    site.feed([released(outcome())])
+    page.goto(site.url)
+    expect(page.locator("#tiles")).to_contain_text("Corpus BLEU")
+    expect(page.locator("#tiles")).not_to_contain_text("Check failures")
+    site.feed([outcome(seq=1, suggestion=NEGATED)])
+    expect(page.locator("#tiles .loss")).to_have_text("negation 0 → 1")
+    expect(page.locator("#segments .failure")).to_have_text(["fails negation"])

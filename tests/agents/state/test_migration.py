@@ -14,6 +14,12 @@ from tests import toy
 from tests.agents.harness import ABOUT, KEY, PROFILE, Harness, gist, session
 
 
+@pytest.fixture(autouse=True)
+def no_corrections(monkeypatch):
+    """Which terms a post-edit corrects depends on what was shown, and a migration keeps them."""
+    monkeypatch.setattr("onlinemt.profile.find_corrections", lambda *_: ())
+
+
 def teach(app, mode=Mode.FULL):
     """A glossary, two translators, a second post-edit and an open request."""
     app.play([Seed(**PROFILE, pairs=(("zorblat", "quimera"),), translator="terms", mode=mode)])

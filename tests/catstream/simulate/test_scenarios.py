@@ -1,5 +1,7 @@
 import pytest
 
+from tests import toy
+
 
 @pytest.fixture
 def habits(tmp_path):
@@ -135,3 +137,20 @@ def test_thresholds_that_fail_exit_3_and_leave_the_folder(simulate, scenario, ha
     assert "over the limit" in run.errors
     assert run.summary["segments"] == 300
     assert "max_errors" in run.report
+
+
+def test_learning_that_fails_more_checks_than_the_baseline_fails_a_threshold(
+    simulate, scenario, habits, tmp_path
+):
+    corpus = toy.write(tmp_path / "repeats", 2 * [("The law is new.", "La ley está nueva.")])
+    habits("def denier(segment):\n    return segment.reference.replace('está', 'no está')")
+    limits = "[thresholds]\nmax_check_failures = 1\nmax_added_check_failures = 0"
+    assert simulate(scenario(limits), "--translators", 1, corpus=corpus).status == 0
+
+    flag = scenario(f'kinds = [{{kind = "habits.py:denier"}}]\n{limits}')
+    run = simulate(flag, "--translators", 1, corpus=corpus, status=3)
+    assert run.summary["cumulative_bleumix_difference"] > 0
+    assert [(t["value"], t["passed"]) for t in run.summary["thresholds"]] == [(1, True), (1, False)]
+    assert [row["failed_checks_suggestion"] for row in run.rows] == [[], ["negation"]]
+    assert "negation 0 → 1" in run.output
+    assert "failed the check of negation in 1 segment more" in run.report

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
 from onlinemt import bleumix
+from onlinemt.checks.checker import Checker
 from onlinemt.scoring.segment import score_segment
 from onlinemt.scoring.totals import ScoreSeries, ScoreTotals
 
@@ -58,3 +59,23 @@ def test_editing_saved_is_a_share_of_the_baselines_edits(baseline, suggestion, s
 def test_no_segments_are_no_evidence():
     totals = ScoreTotals()
     assert (totals.mean_difference, totals.adaptive.bleu, totals.approximate_p_value) == (0, 0, 1)
+
+
+cased = st.lists(st.sampled_from(["a", "A", "b", "B,", "Σ.b"]), max_size=9).map(" ".join)
+
+
+@given(st.lists(st.tuples(cased, cased), min_size=1, max_size=10))
+def test_cased_bleu_and_lower_cased_bleu_are_sacrebleus(pairs):
+    totals = ScoreTotals.of(score_segment(text, text, post_edit) for text, post_edit in pairs)
+    texts, post_edits = zip(*pairs, strict=True)
+    for ours, lowercase in (totals.adaptive.cased_bleu, False), (totals.adaptive.bleu, True):
+        assert ours == pytest.approx(BLEU(lowercase).corpus_score(texts, [post_edits]).score)
+
+
+def test_a_segment_counts_once_for_each_check_that_it_fails():
+    check = Checker("Not 1 or 2.", "en", "es")
+    scores = score_segment("3 o 4.", "Ni 1 ni 3.", "Ni 1 ni 2.", check=check)
+    totals = ScoreTotals.merged([ScoreTotals.of([scores]), ScoreTotals(), ScoreTotals.of([scores])])
+    passed = {"protected-text": 0, "terms": 0}
+    assert totals.baseline.check_failures == passed | {"numbers": 2, "negation": 2}
+    assert totals.adaptive.check_failures == passed | {"numbers": 2, "negation": 0}

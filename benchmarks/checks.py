@@ -1,0 +1,124 @@
+"""How often translations fail the checks. Prints the tables of docs/checks.md.
+
+    python benchmarks/checks.py CORPORA --es MODEL --released CHECKOUT [--development]
+
+CHECKOUT holds the code of release 0.1.0, and MODEL must be one that it can load. Its suggestions
+are judged by the same checks as today's, with the terms that today's profile has at each segment.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import texts
+from figures import machine, table
+from texts import BLOCK, DOMAINS
+
+from onlinemt import Model, Profile
+from onlinemt.checks.checker import Checker
+from onlinemt.checks.failure import Check
+from onlinemt.checks.negation import Negations, negation_words
+from onlinemt.corpora import Pair
+
+PLAY = """
+import json, sys
+from onlinemt import Model, Profile
+
+profile = Profile(Model.load(sys.argv[1]))
+for source, post_edit, _ in json.load(sys.stdin):
+    suggestion = profile.translate(source)
+    profile.learn(suggestion, post_edit)
+    print(json.dumps([profile.model.translate(source), suggestion.text]))
+"""
+SYSTEMS = "Post-edits", "0.1.0, static", "0.1.0, full", "static", "full"
+REFERENCES = [
+    *("europarl-en-es/test", *(f"domains-en-es/{name}" for name in DOMAINS)),
+    *("europarl-en-fr/test", *(f"domains-en-fr/{name}" for name in DOMAINS)),
+    "domains-en-de/legal",
+]
+
+
+def block(corpora: Path, name: str, is_development: bool) -> list[Pair]:
+    if not is_development:
+        return texts.read(corpora, name)[:BLOCK]
+    pairs = texts.read(corpora, name.replace("/test", "/dev"))
+    return (texts.later(pairs) if name.startswith("domains") else pairs)[:BLOCK]
+
+
+def failed(check: Checker, translation: str) -> set[str]:
+    return {failure.check for failure in check(translation)}
+
+
+def alarms(pairs: list[Pair], language: str) -> list[float]:
+    """The percentages of references that fail each check, and of planted errors that are found."""
+    english, words = negation_words("en"), negation_words(language)
+    counts, lost, added = Counter(), [], []
+    for source, reference, _ in pairs:
+        check = Checker(source, "en", language)
+        counts.update(failed(check, reference))
+        if not Negations(reference, words).explicit:
+            added.append(Check.NEGATION in failed(check, f"{words.negations[0]}, {reference}"))
+        elif Negations(source, english).explicit:
+            plain = words.explicit.sub(
+                lambda found: "" if found[1] else found[0], reference.lower()
+            )
+            lost.append(Check.NEGATION in failed(check, plain))
+    rates = [100 * counts[check] / len(pairs) for check in Check if check is not Check.TERMS]
+    return [*rates, *(100 * sum(found) / len(found) for found in (lost, added))]
+
+
+def released(checkout: Path, model: Path, pairs: list[Pair]) -> list[list[str]]:
+    """The baseline's translation and the suggestion for each pair."""
+    command = [sys.executable, "-c", PLAY, model.resolve()]
+    where = {"cwd": checkout, "env": os.environ | {"PYTHONPATH": str(checkout.resolve())}}
+    printed = subprocess.check_output(command, input=json.dumps(pairs), text=True, **where)
+    return list(map(json.loads, printed.splitlines()))
+
+
+def failures(model: Model, pairs: list[Pair], earlier: list[list[str]]) -> dict[str, Counter]:
+    """For each of `SYSTEMS`, how many segments fail each check."""
+    profile, counts = Profile(model), {system: Counter() for system in SYSTEMS}
+    for number, ((source, post_edit, _), then) in enumerate(zip(pairs, earlier, strict=True)):
+        suggestion, check = profile.translate(source), profile.checker(source)
+        translations = post_edit, *then, model.translate(source), suggestion.text
+        for system, translation in zip(SYSTEMS, translations, strict=True):
+            counts[system].update(failed(check, translation))
+        profile.apply(profile.study(suggestion, post_edit, segment=number))
+    return counts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("--es", type=Path, required=True)
+    parser.add_argument("--released", type=Path, required=True)
+    parser.add_argument("--development", action="store_true", help="for choosing settings")
+    asked = parser.parse_args()
+    print(machine())
+    blocks = {name: block(asked.corpora, name, asked.development) for name in REFERENCES}
+    table(
+        ["References", "Numbers, %", "Protected text", "Negation", "Found if lost", "If added"],
+        ([name, *alarms(pairs, name.partition("/")[0][-2:])] for name, pairs in blocks.items()),
+    )
+
+    model, streams = Model.load(asked.es), {}
+    for name in DOMAINS:
+        pairs = blocks[f"domains-en-es/{name}"]
+        streams[name] = failures(model, pairs, released(asked.released, asked.es, pairs))
+    streams["all"] = {
+        system: sum((each[system] for each in streams.values()), Counter()) for system in SYSTEMS
+    }
+    rows = (
+        [name, system, *(counts[check] for check in Check), counts.total()]
+        for name, systems in streams.items()
+        for system, counts in systems.items()
+    )
+    table(["Stream", "System", *Check, "Total"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""How a suggestion is chosen among a learner's candidates, and when it carries a warning."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.msgpack import decode
+
+from onlinemt import Profile, Settings, train, wrap_engine
+from onlinemt.checks.choice import choose
+from onlinemt.checks.failure import CheckFailure
+from onlinemt.phrase_based.learning.candidates import Candidates
+from tests import toy
+
+MODES = ["static", "rerank", "weights", "grow", "full"]
+LISTS = {
+    "The law is not new.": ["La ley está nueva.", "La ley es nueva.", "La ley no está nueva."],
+    "The file is not open.": ["El archivo está abierto.", "El archivo es abierto."],
+}
+
+
+def failures_of(letters):
+    """A candidate is a letter for each failure, which names its check."""
+    return [CheckFailure(letter, "") for letter in letters]
+
+
+@pytest.mark.parametrize(
+    ("candidates", "best"),
+    [
+        (["n", "t", "", "n"], ""),
+        (["n", "t"], "n"),
+        (["tt", "n", "t"], "t"),
+        (["nt", "n", "t"], "n"),
+    ],
+)
+def test_a_later_candidate_must_be_better_on_one_check_and_worse_on_none(candidates, best):
+    assert choose(candidates, failures_of) == (best, tuple(failures_of(best)))
+
+
+@given(st.lists(st.text("nt", max_size=3), min_size=1))
+def test_no_candidate_is_made_after_one_that_passes(candidates):
+    remaining = iter(candidates)
+    best, failures = choose(remaining, failures_of)
+    assert (not failures) == (best == "") == ("" in candidates)
+    assert list(remaining) == (candidates[candidates.index("") + 1 :] if best == "" else [])
+
+
+@pytest.fixture(scope="module")
+def listed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lists")
+    lines = [
+        f"{number} ||| {text} ||| F0= 1 ||| {-rank}\n"
+        for number, texts in enumerate(LISTS.values())
+        for rank, text in enumerate(texts)
+    ]
+    (folder / "lists").write_text("".join(lines), "utf-8")
+    (folder / "sources").write_text("\n".join(LISTS), "utf-8")
+    engine = f"nbest:{folder / 'lists'},{folder / 'sources'}"
+    return wrap_engine(engine, "en", "es", folder / "model")
+
+
+@pytest.fixture(scope="module")
+def misled(tmp_path_factory):
+    """A phrase-based model whose corpus mostly translates "either" by "ni"."""
+    rest = toy.pairs(150)
+    either = [
+        (f"Either {source.lower()}", f"{'Ni' if number % 5 else 'O'} {target.lower()}")
+        for number, (source, target) in enumerate(rest[:50])
+    ]
+    return train(rest + either, "en", "es", tmp_path_factory.mktemp("misled") / "model")
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("size", [1, 100])
+@pytest.mark.parametrize(
+    ("model", "source", "wanted"),
+    [
+        ("listed", "The law is not new.", "La ley no está nueva."),
+        ("misled", "Either the law is new.", "O la ley está nueva."),
+    ],
+)
+def test_the_first_that_passes_is_shown(request, model, source, wanted, mode, size):
+    model = request.getfixturevalue(model)
+    suggestion = Profile(model, mode, Settings(nbest=size)).translate(source)
+    assert (suggestion.text, suggestion.warnings) == (wanted, ())
+    assert model.translate(source) == wanted != model.best(source)
+
+
+@pytest.mark.parametrize("mode", MODES[1:])
+def test_the_learner_studies_the_entry_that_was_shown(listed, misled, mode):
+    for model, source in (listed, "The law is not new."), (misled, "Either the law is new."):
+        profile = Profile(model, mode)
+        suggestion = profile.translate(source)
+        assert decode(suggestion.details, type=Candidates).shown > 0
+        assert profile.learn(suggestion, suggestion.text).update.qualities.shown == pytest.approx(
+            100
+        )
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_where_none_passes_the_best_is_shown_with_a_warning(listed, mode):
+    suggestion = Profile(listed, mode).translate("The file is not open.")
+    assert suggestion.text == "El archivo está abierto."
+    assert suggestion.warnings == (
+        CheckFailure("negation", "The source's negation may be lost: “not”."),
+    )
+
+
+@pytest.mark.parametrize("mode", ["grow", "full"])
+def test_a_learned_negation_does_not_spread(toy_model, mode):
+    profile = Profile(toy_model, mode)
+    for noun, translated in list(toy.NOUNS.items())[:6]:
+        suggestion = profile.translate(f"The {noun} is missing.")
+        profile.learn(suggestion, f"{translated.capitalize()} no está presente.")
+    suggestion = profile.translate("The house is new.")
+    assert (suggestion.text, suggestion.warnings) == ("La casa está nueva.", ())
+
+
+def test_a_remembered_translation_is_warned_of_a_newer_term_only(toy_model):
+    profile, source = Profile(toy_model), "The council needs the file."
+    profile.learn(profile.translate(source), "El consejo necesita el archivo.")
+    profile.apply(profile.study_term("add", "file", "fichero"))
+    remembered = profile.translate(source)
+    assert remembered.text == "El consejo necesita el archivo."
+    assert remembered.warnings == (CheckFailure("terms", "The term “file” should be “fichero”."),)
+
+    profile.learn(remembered, "El consejo precisa el archivo.")
+    assert profile.translate(source).warnings == ()
+
+
+def test_a_remembered_translation_with_a_wrong_number_is_warned_of(toy_model):
+    profile = Profile(toy_model)
+    profile.apply(profile.study_pair("The council needs 12 files today.", "Necesita 21 archivos."))
+    (warning,) = profile.translate("The council needs 12 files today.").warnings
+    assert warning.check == "numbers"
