@@ -13,7 +13,7 @@ pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("own_cache")]
 @pytest.fixture(scope="module", params=["marian", "m2m100", "nllb"])
 def trained(request, tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
-    return folder, tiny.build(getattr(tiny, request.param), folder, tiny.STEPS)
+    return folder, tiny.build(getattr(tiny, request.param), folder, is_trained=True)
 
 
 def best(engine, source):

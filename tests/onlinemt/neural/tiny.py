@@ -2,7 +2,7 @@
 
 import io
 import json
-import random
+from itertools import product
 
 import sentencepiece
 import torch
@@ -14,7 +14,8 @@ WORDS = {
     "de": ["rot", "grün", "haus", "katze", "sieht", "klein"],
 }
 LONG_CODES = {"en": "eng", "fr": "fra", "de": "deu"}
-WIDTH, STEPS = 48, 250
+WIDTH = 48
+MOST_STEPS, LEAST_PROBABILITY = 2000, 0.95
 BART_SIZES = {
     "d_model": WIDTH,
     "max_position_embeddings": 64,
@@ -102,22 +103,39 @@ def framed(tokenizer, source, target, language):
     return tokenizer(source, text_target=target)
 
 
-def build(kind, folder, steps=0, **options):
-    """Save a model in `folder`, after training it from English to both French and German."""
+def train(model, tokenizer):
+    """From English to French and German, until every token of every two-word pair is likely.
+
+    After a fixed number of steps, what a model knows would depend on the processor's rounding.
+    """
+    pairs = [
+        framed(tokenizer, *(f"{WORDS[code][a]} {WORDS[code][b]}" for code in ("en", to)), to)
+        for a, b in product(range(len(WORDS["en"])), repeat=2)
+        for to in ("fr", "de")
+    ]
+    inputs, labels = (
+        torch.tensor([pair[key] for pair in pairs]) for key in ("input_ids", "labels")
+    )
+    optimizer = torch.optim.Adam(model.parameters(), 3e-3)
+    for _ in range(MOST_STEPS):
+        output = model(input_ids=inputs, labels=labels)
+        probabilities = output.logits.softmax(-1).gather(-1, labels[..., None])
+        if probabilities[:, -3:].min() > LEAST_PROBABILITY:  # A language token is given, not known.
+            return
+        optimizer.zero_grad()
+        output.loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        optimizer.step()
+    raise AssertionError("The tiny model did not learn its language.")
+
+
+def build(kind, folder, is_trained=False, **options):
+    """Save a model in `folder`, and return its tokenizer."""
     torch.manual_seed(0)
     tokenizer, config = kind(folder, **options)
     model = transformers.AutoModelForSeq2SeqLM.from_config(config)
-    optimizer, chance = torch.optim.Adam(model.parameters(), 3e-3), random.Random(0)
-    for _ in range(steps):
-        pairs = []
-        for language in ["fr", "de"] * 8:
-            numbers = chance.choices(range(len(WORDS["en"])), k=2)
-            texts = (" ".join(WORDS[code][k] for k in numbers) for code in ("en", language))
-            pairs.append(framed(tokenizer, *texts, language))
-        inputs, labels = (torch.tensor([p[key] for p in pairs]) for key in ("input_ids", "labels"))
-        optimizer.zero_grad()
-        model(input_ids=inputs, labels=labels).loss.backward()
-        optimizer.step()
+    if is_trained:
+        train(model, tokenizer)
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return tokenizer

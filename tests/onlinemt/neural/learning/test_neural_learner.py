@@ -57,7 +57,7 @@ def test_it_describes_what_was_replaced_and_steps_no_further_than_c(t5):
 @pytest.mark.usefixtures("own_cache")
 def test_it_learns_on_a_marian_model(tiny, tmp_path):
     (folder := tmp_path / "marian").mkdir()
-    tiny.build(tiny.marian, folder, tiny.STEPS)
+    tiny.build(tiny.marian, folder, is_trained=True)
     profile = Profile(wrap_engine(f"huggingface:{folder}", "en", "fr", tmp_path / "model"))
     assert profile.translate("cat sees").text == "chat voit"
     for source, post_edit in ("cat red", "katze rouge"), ("cat small", "katze petit"):
