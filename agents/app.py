@@ -11,21 +11,18 @@ The pipeline sends what gathers in `output`: changelog records, then replies, an
 offsets, which is why Faust acknowledges nothing.
 """
 
-from collections.abc import AsyncIterator
-
 from faust import ChannelT, StreamT
 
 from agents.runtime.faust_internals import CallChannel
 from agents.runtime.pipeline import Pipeline
 from agents.state import batching, handlers, mutations, queries, sequencer
 from agents.state.cache import MEMORY_MB
-from agents.state.changes import EventHandled
 from agents.state.input_record import InputRecord
 from agents.state.table import ProfileTable
 from onlinemt import Model
 from streams import topics
 from streams.codec import RefusedError, key_of
-from streams.commands import Answer, Query
+from streams.commands import Query
 from streams.events import PostEdit, Request, SessionEnd, SessionStart
 
 EVICT_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
@@ -83,24 +80,28 @@ def declare(
         profiles[record.key] = state  # Logs the step to the changelog.
         output.replies += state.step.all_replies()
 
-    @app.agent(requests, sink=[requests.reply])
-    async def translate(stream: StreamT) -> AsyncIterator[EventHandled]:
+    @app.agent(requests)
+    async def translate(stream: StreamT) -> None:
         async for request in stream:
-            yield await off_loop(handlers.translate, profiles[key_of(request)], request)
+            await off_loop(handlers.translate, profiles[key_of(request)], request)
+            requests.done()
 
-    @app.agent(post_edits, sink=[post_edits.reply])
-    async def learn(stream: StreamT) -> AsyncIterator[EventHandled]:
+    @app.agent(post_edits)
+    async def learn(stream: StreamT) -> None:
         async for post_edit in stream:
-            yield await off_loop(handlers.learn, profiles[key_of(post_edit)], post_edit)
+            await off_loop(handlers.learn, profiles[key_of(post_edit)], post_edit)
+            post_edits.done()
 
-    @app.agent(sessions, sink=[sessions.reply])
-    async def track(stream: StreamT) -> AsyncIterator[EventHandled]:
+    @app.agent(sessions)
+    async def track(stream: StreamT) -> None:
         async for session in stream:
-            yield await off_loop(handlers.track_session, profiles[key_of(session)], session)
+            await off_loop(handlers.track_session, profiles[key_of(session)], session)
+            sessions.done()
 
-    @app.agent(commands, sink=[commands.reply])
-    async def manage(stream: StreamT) -> AsyncIterator[Answer]:
+    @app.agent(commands)
+    async def manage(stream: StreamT) -> None:
         async for command in stream:
-            yield await off_loop(mutations.execute, profiles[key_of(command)], command)
+            await off_loop(mutations.execute, profiles[key_of(command)], command)
+            commands.done()
 
     return events, profiles

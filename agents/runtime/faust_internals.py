@@ -26,23 +26,24 @@ Records = dict[TopicPartition, list[ConsumerRecord]]
 
 
 class CallChannel(Channel):
-    """A channel to one agent in this process, whose sink must be `reply`.
+    """A channel to one agent in this process, which must call `done` after each value.
 
-    Faust empties its own channels at a rebalance, even in the middle of a step.
+    Faust empties its own channels at a rebalance, even in the middle of a step. The agent has no
+    sink, because Faust spends 2% of a worker's time on a log line for each value that is yielded.
     """
 
     def __init__(self, app: App) -> None:
         always_open = FlowControlEvent(initially_suspended=False)
         super().__init__(app, is_iterator=True, queue=ThrowableQueue(flow_control=always_open))
-        self._replies: asyncio.Queue[object] = asyncio.Queue()
+        self._handled = asyncio.Semaphore(0)
 
     async def call(self, value: object) -> None:
         """Pass `value` to the agent, and wait until it has handled it."""
         self.queue.put_nowait(value)
-        await self._replies.get()
+        await self._handled.acquire()
 
-    def reply(self, result: object) -> None:
-        self._replies.put_nowait(result)
+    def done(self) -> None:
+        self._handled.release()
 
     def clone(self, **_: Any) -> "CallChannel":
         return self  # A clone would get a queue of Faust's own.

@@ -48,7 +48,10 @@ def bleu_words(text: str, language: str = "") -> list[str]:
 
 
 def _cased_words(text: str, language: str) -> list[str]:
-    return bleu_metric(language).tokenizer(text.rstrip()).split()
+    tokenize, text = bleu_metric(language).tokenizer, text.rstrip()
+    # The tokeniser caches its results, so it is several times faster on one word at a time.
+    parts = text.split(" ") if tokenize.signature() == "13a" else [text]
+    return " ".join(map(tokenize, parts)).split()
 
 
 @lru_cache(8)  # A post-edit is scored twice, and a suggestion often equals its baseline.
