@@ -16,12 +16,13 @@ from faust import ChannelT, StreamT
 from agents.runtime.faust_internals import CallChannel
 from agents.runtime.pipeline import Pipeline
 from agents.state import batching, handlers, mutations, queries, sequencer
+from agents.state.batching import OpenStep
 from agents.state.cache import MEMORY_MB
 from agents.state.input_record import InputRecord
 from agents.state.table import ProfileTable
 from onlinemt import Model
 from streams import topics
-from streams.codec import RefusedError, key_of
+from streams.codec import RefusedError
 from streams.commands import Query
 from streams.events import PostEdit, Request, SessionEnd, SessionStart
 
@@ -37,7 +38,7 @@ def declare(
     topic = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
     events = topic if on_kafka else app.channel()
     requests, post_edits, sessions, commands = (CallChannel(app) for _ in range(4))
-    channels = {
+    channels: dict[type, CallChannel] = {
         Request: requests,
         PostEdit: post_edits,
         SessionStart: sessions,
@@ -50,58 +51,60 @@ def declare(
 
     @app.agent(events)
     async def route(stream: StreamT) -> None:
-        """Process one record at a time, in each profile's order."""
+        """Pass each event to its agent, in its profile's order, with those of other profiles."""
         async for records in pipeline.read(stream, model.events_in_batch):
             for of_different_profiles in batching.rounds(records):
-                if len(of_different_profiles) > 1:
-                    await off_loop(batching.prepare, profiles, of_different_profiles)
+                steps: list[OpenStep] = []
                 for record in of_different_profiles:
                     try:
-                        await process(record)
+                        steps += await begin_step(record)
                     except RefusedError as refusal:
                         output.replies.append(record.reject(refusal))
+                for kind, batch in batching.due_events(steps):
+                    await channels.get(kind, commands).call(batch)
+                for state, _ in steps:
+                    profiles[state.record.key] = state  # Logs the step to the changelog.
+                    output.replies += state.step.all_replies()
             for record in records:
                 profiles.expire(record)
 
-    async def process(record: InputRecord) -> None:
+    async def begin_step(record: InputRecord) -> list[OpenStep]:
+        """The record's step. A record that changes nothing has none, and is answered at once."""
         event = record.decode(pipeline.partitions)
         if isinstance(event, Query):
             output.replies.append(await off_loop(queries.answer, profiles, record, event))
-            return
+            return []
         if record.key not in profiles.data:
             await off_loop(profiles.get, record.key)  # Recovering a profile can take seconds.
         state = profiles[record.key]
         if record.offset <= state.offset:  # Read again after a crash, perhaps still unanswered.
             output.replies += profiles.stored_replies(record)
-            return
+            return []
         state.begin_step(record)
-        for due in sequencer.in_order(state, event):
-            await channels.get(type(due), commands).call(due)
-        profiles[record.key] = state  # Logs the step to the changelog.
-        output.replies += state.step.all_replies()
+        return [OpenStep(state, sequencer.in_order(state, event))]
 
     @app.agent(requests)
     async def translate(stream: StreamT) -> None:
-        async for request in stream:
-            await off_loop(handlers.translate, profiles[key_of(request)], request)
+        async for batch in stream:
+            await off_loop(batching.handle, handlers.translate, batch)
             requests.done()
 
     @app.agent(post_edits)
     async def learn(stream: StreamT) -> None:
-        async for post_edit in stream:
-            await off_loop(handlers.learn, profiles[key_of(post_edit)], post_edit)
+        async for batch in stream:
+            await off_loop(batching.handle, handlers.learn, batch)
             post_edits.done()
 
     @app.agent(sessions)
     async def track(stream: StreamT) -> None:
-        async for session in stream:
-            await off_loop(handlers.track_session, profiles[key_of(session)], session)
+        async for batch in stream:
+            await off_loop(batching.handle, handlers.track_session, batch)
             sessions.done()
 
     @app.agent(commands)
     async def manage(stream: StreamT) -> None:
-        async for command in stream:
-            await off_loop(mutations.execute, profiles[key_of(command)], command)
+        async for batch in stream:
+            await off_loop(batching.handle, mutations.execute, batch)
             commands.done()
 
     return events, profiles

@@ -1,5 +1,6 @@
-"""This checkout's throughput against another's, in alternating rounds of one run."""
+"""This checkout's throughput against another's, in one run: by turns, and side by side."""
 
+import asyncio
 import os
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
@@ -17,6 +18,9 @@ HERE = Path(__file__).parents[1]
 # even, so that each checkout goes first equally often.
 ROUNDS = 24
 ROUND_SECONDS = 3
+# In these, both run at once and share the cores, so that a change of speed affects them alike.
+SHARED_ROUNDS = 6
+SHARED_SECONDS = 8
 WARM_UP_SECONDS = 8
 
 
@@ -30,23 +34,30 @@ async def compare(
             with patch.dict(os.environ, PYTHONPATH=str(checkout.resolve())):  # Workers inherit it.
                 opening = bench(model, 2, warm_up, WARM_UP_SECONDS * scale)
                 clusters.append(await stack.enter_async_context(opening))
-        measured: tuple[list[Measurement], list[Measurement]] = [], []
-        size = len(pairs) // ROUNDS
-        for number in range(ROUNDS):
-            text = pairs[number * size : (number + 1) * size]  # New, so that nothing is cached.
-            for side in number % 2, 1 - number % 2:
-                measured[side].append(
-                    await clusters[side].play(no_think_time(ROUND_SECONDS * scale), text)
-                )
+        size = len(pairs) // (ROUNDS + SHARED_ROUNDS)  # Each round's text is new, and not cached.
+        texts = (pairs[start : start + size] for start in range(0, len(pairs), size))
+        by_turns, side_by_side = [], []
+        for number, text in zip(range(ROUNDS), texts, strict=False):
+            order = number % 2, 1 - number % 2
+            scenario = no_think_time(ROUND_SECONDS * scale)
+            played = {side: await clusters[side].play(scenario, text) for side in order}
+            by_turns.append((played[0], played[1]))
+        for _, text in zip(range(SHARED_ROUNDS), texts, strict=False):
+            scenario = no_think_time(SHARED_SECONDS * scale)
+            side_by_side.append(await asyncio.gather(*(c.play(scenario, text) for c in clusters)))
+    show("by turns", by_turns)
+    show("side by side", side_by_side)
 
+
+def show(method: str, rounds: Sequence[Sequence[Measurement]]) -> None:
     for name, target, rate in (
         ("Throughput", "0.95 or more", lambda each: each.summary.segments_per_second),
         ("Throughput per core that the workers use", "", lambda each: each.rate_per_core),
     ):
-        ours, theirs = ([rate(each) for each in side] for side in measured)
+        ours, theirs = (list(map(rate, side)) for side in zip(*rounds, strict=True))
         ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
         row(
-            f"{name}, as a ratio to the other checkout's",
+            f"{name}, {method}, as a ratio to the other checkout's",
             target,
             f"{mean(ours) / mean(theirs):.2f} of {mean(theirs):.1f} segments per second "
             f"(rounds: {min(ratios):.2f} to {max(ratios):.2f})",

@@ -56,7 +56,7 @@ class Model(ABC):
 
     @property
     def events_in_batch(self) -> int:
-        """How many waiting events the agents should look through for requests to search at once."""
+        """How many waiting events the agents should take at once."""
         return 1
 
     def translate(self, source: str) -> str:

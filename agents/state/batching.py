@@ -1,14 +1,27 @@
-"""Lets the waiting requests of several profiles share one search, where that is quicker."""
+"""Lets the waiting events of several profiles go to an agent together.
 
-from collections import Counter
-from collections.abc import Sequence
+They then share one hand-over to the profiles' thread and, where that is quicker, one search.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 from agents.state.input_record import InputRecord
-from agents.state.table import ProfileTable
+from agents.state.profile_state import ProfileState
 from onlinemt.profile import prepare_together
-from streams.codec import RefusedError, decode_event
-from streams.events import Request
+from streams.commands import Mutation
+from streams.events import Event, Request
+
+Batch = list[tuple[ProfileState, Event | Mutation]]  # Events of one kind, for different profiles.
+
+
+class OpenStep(NamedTuple):
+    """A state that has begun a step, and the events that are due in it."""
+
+    state: ProfileState
+    due: Iterator[Event | Mutation]
 
 
 def rounds(records: Sequence[InputRecord]) -> list[list[InputRecord]]:
@@ -23,14 +36,24 @@ def rounds(records: Sequence[InputRecord]) -> list[list[InputRecord]]:
     return found
 
 
-def prepare(profiles: ProfileTable, records: Sequence[InputRecord]) -> None:
-    """Search ahead for the requests among one round's records. No profile changes."""
-    requests = []
-    for record in records:
-        with suppress(RefusedError):
-            event = decode_event(record.payload)
-            if isinstance(event, Request) and record.key in profiles.data:
-                requests.append((profiles[record.key].profile, event.source))
-    # A request that fails here fails again in its handler, which rejects that one alone.
-    with suppress(Exception):
-        prepare_together(requests)
+def due_events(steps: Sequence[OpenStep]) -> Iterator[tuple[type, Batch]]:
+    """The steps' events by kind. Each batch must be handled before the next is taken."""
+    while True:
+        batches = defaultdict[type, Batch](list)
+        for state, due in steps:
+            if (event := next(due, None)) is not None:
+                batches[type(event)].append((state, event))
+        if not batches:
+            return
+        yield from batches.items()
+
+
+def handle(handler: Callable[[ProfileState, Any], object], batch: Batch) -> None:
+    """Search ahead for the batch's requests, if it has several, and handle each event."""
+    requests = [(state, event) for state, event in batch if isinstance(event, Request)]
+    if len(requests) > 1:
+        # A request that fails here fails again in its handler, which rejects that one alone.
+        with suppress(Exception):
+            prepare_together((state.profile, request.source) for state, request in requests)
+    for state, event in batch:
+        handler(state, event)

@@ -16,19 +16,24 @@ def in_order(state: ProfileState, event: Event | Mutation) -> Iterator[Event | M
     """What is due now that `event` has come. Each must be handled before the next is taken."""
     check_usable(state, event)
     if not isinstance(event, Event):
-        yield event  # A command has no `seq`.
-        return
+        return iter([event])  # A command has no `seq`.
     translator = state.translator(event.translator)
     if is_duplicate(state, translator, event):
         answer_duplicate(state, translator, event)
     elif event.seq != NEXT and event.seq > translator.seq:
         hold(state, translator, event)
     else:
-        due: Event | None = event
-        while due is not None:
-            yield numbered(due, translator)
-            translator = state.translator(event.translator)
-            due = translator.early.get(translator.seq)
+        return with_those_held(state, event)
+    return iter([])
+
+
+def with_those_held(state: ProfileState, event: Event) -> Iterator[Event]:
+    """`event`, and then the early events that were waiting for it."""
+    due: Event | None = event
+    while due is not None:
+        yield numbered(due, state.translator(event.translator))
+        translator = state.translator(event.translator)
+        due = translator.early.get(translator.seq)
 
 
 def check_usable(state: ProfileState, event: Event | Mutation) -> None:

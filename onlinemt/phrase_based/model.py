@@ -27,6 +27,10 @@ from onlinemt.text.tokens import Sentence
 class PhraseModel(Model):
     """A phrase table, a language model and their weights, memory-mapped."""
 
+    @property
+    def events_in_batch(self) -> int:
+        return 8  # Under a tenth of a second's work. One at a time costs a worker 5% more.
+
     def __init__(self, manifest: storage.Manifest, arrays: dict[str, Array]) -> None:
         super().__init__(manifest)
         self.parts = Parts.of(arrays)

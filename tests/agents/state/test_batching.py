@@ -36,6 +36,7 @@ def test_waiting_requests_are_prepared_together_and_get_the_same_replies(toy_mod
             assert await agents.lag() == 0
         return [gist([r for r in replies if r.profile == f"p{n}"]) for n in range(4)]
 
+    monkeypatch.setattr(type(toy_model), "events_in_batch", 1)
     one_by_one, sizes = asyncio.run(play()), []
 
     def prepare(requests):
