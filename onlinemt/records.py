@@ -15,7 +15,7 @@ class Suggestion(msgspec.Struct, frozen=True):
     match: int = 0  # How closely an earlier source matches, in percent; 0 if none reaches 50.
     details: bytes = b""  # What the learner needs in order to learn from the post-edit...
     update_format: str = ""  # ...and which learners can read that.
-    warnings: tuple[CheckFailure, ...] = ()  # The checks that it fails, as every candidate did.
+    warnings: tuple[CheckFailure, ...] = ()  # What it gets wrong, by the checks.
 
     def __str__(self) -> str:
         return self.text

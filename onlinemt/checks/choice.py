@@ -1,35 +1,43 @@
 """Prefers a candidate that passes the checks."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 from typing import TypeVar
 
-from onlinemt.checks.failure import CheckFailure
+from onlinemt.checks.failure import Check, CheckFailure
 
 T = TypeVar("T")
+Failures = tuple[CheckFailure, ...]
 
 
 def choose(
     candidates: Iterable[T], check: Callable[[T], Iterable[CheckFailure]]
-) -> tuple[T, tuple[CheckFailure, ...]]:
-    """The best of the candidates, which come in order of preference, and what it fails.
+) -> tuple[T, Failures]:
+    """The first of the candidates that fail least, and its failures.
 
-    A later one is better only if it fails some check less often, and none more often. So a
-    missing term is never mended at the price of a lost negation. No candidate is taken from
-    `candidates` after one has passed, which lets a generator put off the work of making them.
+    No candidate is taken after one has passed, so a generator can put off the work of making them.
     """
     remaining = iter(candidates)
     best = next(remaining)
-    if failures := tuple(check(best)):
-        for candidate in remaining:
-            found = tuple(islice(check(candidate), len(failures)))  # No better, if it has so many.
-            if len(found) < len(failures) and _by_check(found) < _by_check(failures):
-                best, failures = candidate, found
-            if not failures:
-                break
+    failures = tuple(check(best))
+    for candidate in remaining if failures else ():
+        if (fewer := _if_fewer(check(candidate), failures)) is not None:
+            best, failures = candidate, fewer
+        if not failures:
+            break
     return best, failures
 
 
-def _by_check(failures: Sequence[CheckFailure]) -> Counter[str]:
-    return Counter(failure.check for failure in failures)
+def _if_fewer(found: Iterable[CheckFailure], known: Failures) -> Failures | None:
+    """Stops checking as soon as the candidate can be no better."""
+    failures: Failures = ()
+    for failure in found:
+        failures += (failure,)
+        if _gravity(failures) >= _gravity(known):
+            return None
+    return failures
+
+
+def _gravity(failures: Sequence[CheckFailure]) -> tuple[int, int]:
+    """Another wording of a term says the same thing, so it counts only after all else."""
+    terms = sum(failure.check == Check.TERMS for failure in failures)
+    return len(failures) - terms, terms

@@ -20,19 +20,19 @@ LISTS = {
 
 def failures_of(letters):
     """A candidate is a letter for each failure, which names its check."""
-    return [CheckFailure(letter, "") for letter in letters]
+    return [CheckFailure({"n": "negation", "t": "terms"}[letter], "") for letter in letters]
 
 
 @pytest.mark.parametrize(
     ("candidates", "best"),
     [
         (["n", "t", "", "n"], ""),
-        (["n", "t"], "n"),
+        (["n", "tt"], "tt"),
         (["tt", "n", "t"], "t"),
-        (["nt", "n", "t"], "n"),
+        (["nn", "nt", "tn"], "nt"),
     ],
 )
-def test_a_later_candidate_must_be_better_on_one_check_and_worse_on_none(candidates, best):
+def test_the_first_that_fails_least_is_chosen_and_terms_count_last(candidates, best):
     assert choose(candidates, failures_of) == (best, tuple(failures_of(best)))
 
 

@@ -99,7 +99,7 @@ def test_trouble_comes_first_and_translators_worst_first(write_run):
 @pytest.mark.parametrize(("fields", "tiles"), LEARNER_TILES)
 def test_it_shows_only_the_updates_that_the_learner_has(write_run, fields, tiles):
     (shown,) = report(write_run([outcome(**fields)])).find_class("tiles")
-    assert [words(title) for title in shown.iterfind(".//dt")][4:] == ["Wins", *tiles]
+    assert [words(title) for title in shown.iterfind(".//dt")][3:] == ["Wins", *tiles]
 
 
 def test_its_size_does_not_grow_with_the_translators(write_run):
@@ -146,6 +146,7 @@ def test_in_a_browser_it_needs_nothing_else_and_markup_stays_text(write_run, pag
 
 def test_it_counts_check_failures_and_shows_where_learning_added_one(write_run):
     page = report(write_run([outcome(), outcome(seq=1, suggestion=NEGATED)]))
+    assert "cased" in words(page.find_class("tiles")[0])
     checks = page.get_element_by_id("checks")
     assert cells(checks) == [["faithful", "0 → 0", "0 → 0", "0 → 0", "0 → 1"]]
     assert f"{NEGATED}fails negation" in words(checks)
@@ -154,4 +155,4 @@ def test_it_counts_check_failures_and_shows_where_learning_added_one(write_run):
 def test_a_run_of_the_first_release_has_no_checks_and_no_cased_bleu(write_run):
     page = report(write_run([released(outcome())]))
     assert page.get_element_by_id("checks", None) is None
-    assert "Cased BLEU" not in words(page.find_class("tiles")[0])
+    assert "cased" not in words(page.find_class("tiles")[0])
