@@ -14,6 +14,7 @@ from onlinemt.text.tokens import TAG, is_markup
 # The library never cuts inside these, but a model drops sentences there as it does elsewhere.
 BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
 CLOSERS = regex.compile(r"""(?:\s?»|["'”“’)\]]|</[^<>]*>)*""")
+LINE_BREAK = regex.compile(r"\n\s*+")
 FRENCH_TITLE = regex.compile(r"(?r)\bMM?\.")  # The library takes it for an end. Matches backwards.
 # Where a sentence that is too long is cut: at a clause, at a word, or anywhere.
 BREAKS = [regex.compile(pattern, regex.DOTALL) for pattern in (r"[,;:]\s+|[，；、]", r"\s+", ".")]
@@ -28,7 +29,8 @@ def split(text: str, language: str) -> list[str]:
     text = unicodedata.normalize("NFC", text).strip()
     words = [token.start for token in located(text) if is_word(token.kind)]
     sentences, start = [], 0
-    for cut in _boundaries(text, language):
+    lines = (found.end() for found in LINE_BREAK.finditer(text))
+    for cut in sorted({*_boundaries(text, language), *lines}):
         if bisect_left(words, start) < bisect_left(words, cut) < len(words):  # Words on both sides.
             sentences.append(text[start:cut])
             start = cut

@@ -7,14 +7,14 @@ from functools import cache, cached_property
 import regex
 
 from onlinemt.numbers.formats import NumberFormats
-from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_date_in_words, pair_numbers
-from onlinemt.numbers.names import dimension, scale_names, unit_name, unit_names
+from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
+from onlinemt.numbers.names import dimension, scale_name, scale_names, unit_name, unit_names
 from onlinemt.numbers.reading import SPACE, Number, any_of, fields, read_numbers
 from onlinemt.text.edits import Edit, Insertions, edited, share_before
 
 STEM = 4  # A word that starts with so many letters of a unit's name is taken to name it.
 LONGEST_SYMBOL = 3
-SENTENCE_END = regex.compile(r"""\s*+(?:\Z|\n)|["”»)]|\s++\p{Lu}\p{Ll}""")
+SENTENCE_END = regex.compile(r"""\s*+(?:\Z|\n)|["”»]|\s++\p{Lu}\p{Ll}""")
 
 
 class SourceNumbers:
@@ -45,6 +45,9 @@ class SourceNumbers:
         """The edits that make the source what a learner is shown."""
         for number in self.numbers:
             digits = self._unlearned.usual(number) if number.has_period else None
+            if number.power and not number.suffix[0].isspace():  # As in $3bn.
+                name = scale_name(Decimal(2), number.power, self._source_language)
+                digits = number.digits + name if name else None
             yield from _simplified(self.text, number, number, digits)
 
     def teaching(self, post_edit: str) -> tuple[list[Edit], list[Edit]]:
@@ -72,11 +75,11 @@ class SourceNumbers:
         """`exempt` are texts, such as terms, whose numbers have nothing to do with the source's."""
         if not self.numbers:
             return text
-        text = self._rejoined(text)
+        text = self._legible(text)
         pairs = pair_numbers(self.numbers, text, self.language)
         given = {field for each in exempt for field in fields(each)}
         spare = [number for number in pairs.added if not given.issuperset(fields(number.digits))]
-        lost = [n for n in pairs.lost if not is_date_in_words(n, text, self.language)]
+        lost = [n for n in pairs.lost if not is_restated(n, text, self.language)]
         repair = Repair(self, text, formats or self._unlearned)
         edits = [edit for pair in pairs.same for edit in repair.of_pair(*pair, is_same=True)]
         for pair in [*pairs.changed, *zip(lost, spare, strict=False)]:
@@ -84,8 +87,12 @@ class SourceNumbers:
         edits += repair.of_lost(lost[len(spare) :])
         return edited(text, edits)
 
-    def _rejoined(self, text: str) -> str:
-        """Engines that read subwords may write 2016/679 with spaces."""
+    def _legible(self, text: str) -> str:
+        """Mends what would hide a number: spaces in 2016/679, or a scale that was only copied."""
+        for number in self.numbers[:MOST_SEARCHES]:
+            if number.power and number.suffix.strip().lower() not in scale_names(self.language):
+                copy = rf"(?<![0-9.,]){regex.escape(number.digits + number.suffix)}\b"
+                text = regex.sub(copy, self._unlearned.usual(number), text)
         for digits in {number.digits for number in self.numbers[:MOST_SEARCHES]}:
             if digits not in text:
                 parts = map(regex.escape, regex.findall(r"[0-9]+|\S", digits))
@@ -110,7 +117,8 @@ class Repair:
         written = _with_stop(self._text, target, written)
         yield Edit(target.start, target.end, source.sign + currency + written)
         if source.power and not target.power and not is_same:
-            yield from self._stray_scale[:1]
+            yield from self._stray_scales[:1]
+            del self._stray_scales[:1]
         if source.unit and not currency:
             yield from self._of_unit(source, target)
 
@@ -159,10 +167,10 @@ class Repair:
 
     def _name(self, source: Number) -> str:
         """A symbol serves every language."""
-        if _is_symbol(name := source.unit_name or source.currency.strip()):
+        if (name := source.unit_name) and _is_symbol(name):
             return name
         count = source.value if isinstance(source.value, Decimal) else Decimal(2)
-        return unit_name(source.unit, count, self._language) or name
+        return unit_name(source.unit, count, self._language) or name or source.currency.strip()
 
     def _gap(self, source: Number, name: str) -> str:
         if (learned := self._formats.gap(name)) is not None:
@@ -178,7 +186,8 @@ class Repair:
 
     @cached_property
     def _insertions(self) -> Insertions:
-        return Insertions(self._text)
+        numbers = read_numbers(self._text, self._language)
+        return Insertions(self._text, [(number.start, number.unit_end) for number in numbers])
 
     @cached_property
     def _stems(self) -> set[str]:
@@ -195,8 +204,8 @@ class Repair:
         return wrong
 
     @cached_property
-    def _stray_scale(self) -> list[Edit]:
-        """Removes a word such as "million" that has come away from its number."""
+    def _stray_scales(self) -> list[Edit]:
+        """Each removes a word such as "million" that has come away from its number."""
         pattern = rf"(?i)(?<![0-9]{SPACE}?|\w)(?:{any_of(scale_names(self._language))})\b ?"
         ends = {number.end for number in read_numbers(self._text, self._language)}
         strays = regex.finditer(pattern, self._text)

@@ -16,6 +16,7 @@ from onlinemt.text.locales import locale_of
 if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine
 
+ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 MOST_IN_WORDS = 1_000  # A larger number is hardly ever spelled out.
 MOST_SEARCHES = 20  # A translation that has lost more numbers is not searched for each in words.
 
@@ -39,7 +40,7 @@ def pair_numbers(sources: Sequence[Number], translation: str, language: str) -> 
 
 
 def _sizes(source: Number) -> list[Hashable]:
-    return [source.value, *(each for each in source.readings if isinstance(each, tuple))]
+    return [source.value, *source.readings - {source.value}]
 
 
 def _size_and_unit(translated: Number) -> list[Hashable]:
@@ -94,7 +95,7 @@ def _numbers_apart(sources: Sequence[Number], text: str, language: str) -> Seque
 
 
 def in_words(number: Number, text: str, language: str) -> list[tuple[int, int]]:
-    """Where `text` spells a whole number out, as "quince" does 15."""
+    """Where `text` spells a whole number out, as "quince" and "XV" do 15."""
     value, speller = number.value, _speller(language)
     if not (speller and isinstance(value, Decimal) and number.digits.isdigit()):
         return []
@@ -102,14 +103,16 @@ def in_words(number: Number, text: str, language: str) -> list[tuple[int, int]]:
         return []
     spellings = speller.format_number(int(value)).text_by_ruleset.values()
     words = any_of({each.replace("\u00ad", "") for each in spellings})
-    pattern = regex.compile(rf"(?<![\w\-])(?:{words})(?![\w\-])", regex.IGNORECASE)
+    pattern = regex.compile(rf"(?<![\w\-])(?:(?i:{words})|{_roman(int(value))})(?![\w\-'’])")
     return [found.span() for found in pattern.finditer(text)]
 
 
-def is_date_in_words(number: Number, text: str, language: str) -> bool:
-    """Whether `text` has a date in figures with its month's name, and its other two fields."""
+def is_restated(number: Number, text: str, language: str) -> bool:
+    """Whether `text` has it as an ordinal, such as "1er", or as a date with its month's name."""
     if not number.is_date:
-        return False
+        is_small = number.digits.isdigit() and len(number.digits) < 4 and not number.unit
+        ordinal = rf"(?<![\w.,]){regex.escape(number.digits)}\p{{L}}{{1,4}}\b"
+        return is_small and not (number.sign or number.suffix) and bool(regex.search(ordinal, text))
     parts, written = list(map(int, fields(number.digits))), {f[-4:] for f in fields(text)}
     months, figures = locale_of(language).months["format"]["wide"], set(map(int, written))
     return any(
@@ -117,6 +120,11 @@ def is_date_in_words(number: Number, text: str, language: str) -> bool:
         for k, month in enumerate(parts)
         if figures.issuperset(parts[:k] + parts[k + 1 :])
     )
+
+
+def _roman(value: int) -> str:
+    """A pattern, for the numbers of chapters and annexes."""
+    return "X" * (value // 10) + ROMAN_UNITS[value % 10] if 0 < value < 40 else "(?!)"
 
 
 @cache

@@ -19,6 +19,7 @@ MINUS = "-−–"
 MOST_DIGITS = 25  # Decimal rounds beyond 28. A longer number is compared as text.
 TEXTS_CACHED = 16  # Translating, checking and learning one segment read the same few texts.
 SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a currency's amount, as in $5m.
+YEAR_BEFORE = regex.compile(r"(?r)\b(19|20)[0-9]{2}[-–]")  # As in 2019-20. It matches backwards.
 HAS_DIGIT = regex.compile("[0-9]")
 FIELD = regex.compile("[0-9]+")
 AMOUNTS = {
@@ -99,9 +100,8 @@ class Number(NamedTuple):
 
     def has_size_of(self, translated: "Number") -> bool:
         """Whether a translation's number has this one's value, apart from the sign."""
-        if isinstance(translated.value, tuple) and translated.value in self.readings:
-            return True
-        return self.value in translated.readings
+        is_field = isinstance(translated.value, tuple) or self.digits.isdigit()
+        return self.value in translated.readings or (is_field and translated.value in self.readings)
 
     def has_other_unit(self, translated: "Number") -> bool:
         """Whether a translation's number measures the same thing in another unit."""
@@ -163,6 +163,8 @@ def _number(found: regex.Match[str], language: str) -> Number:
     power = scale_names(language).get(scale) or SHORT_SCALES.get(scale, 0)
     end = max(found.end("digits"), found.end("period"), found.end("scale"))
     readings = _readings(digits, power, part["period"][:1].lower(), language)
+    if century := YEAR_BEFORE.match(found.string, 0, found.start()) if len(digits) == 2 else None:
+        readings.append(Decimal(century[1] + digits))
     return Number(
         start=found.start(),
         end=end,

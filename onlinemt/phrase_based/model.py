@@ -7,19 +7,21 @@ from itertools import islice
 from onlinemt import storage
 from onlinemt.kernels import Array
 from onlinemt.limits import MAX_PIECE_WORDS
-from onlinemt.model import LISTS_CACHED, TRANSLATIONS_CACHED, Model
+from onlinemt.model import LISTS_CACHED, Model
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.online import OnlineAligner
+from onlinemt.phrase_based.capitals import CapitalsReader
 from onlinemt.phrase_based.decoding.decoder import NO_ADAPTATION
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.phrase_based.decoding.negation import negation_bans
 from onlinemt.phrase_based.decoding.structure import no_structure, structure_of, word_kinds
 from onlinemt.phrase_based.parts import Parts
-from onlinemt.protection.names import emphasised, is_misread_acronym
 from onlinemt.protection.source import ModelTraits
 from onlinemt.settings import Settings
 from onlinemt.text import tokens
-from onlinemt.text.casing import Forms, Truecaser, in_capitals, with_emphasis
+from onlinemt.text.casing import Forms, Truecaser, with_emphasis
+from onlinemt.text.locales import word_lists
 from onlinemt.text.pieces import pieces
 from onlinemt.text.tokens import Sentence
 
@@ -35,13 +37,17 @@ class PhraseModel(Model):
         super().__init__(manifest)
         self.parts = Parts.of(arrays)
         self.weights = features.vector(manifest.weights)
+        decode = partial(self.decode_pieces, weights=self.weights)
+        self._capitals = CapitalsReader(self.parts, decode, self.source_language)
         kinds = cache(partial(word_kinds, self.parts.words.forms))
-        structured = partial(structure_of, kinds, self._acronyms)
+        structured = partial(structure_of, kinds, self._capitals.acronyms)
         self.decoder = self.parts.decoder(
             manifest.tokenized, no_structure if manifest.tokenized else structured
         )
+        self._capital_nouns = [
+            word_lists(each).capital_nouns for each in (self.source_language, self.target_language)
+        ]
         self.nbest = lru_cache(LISTS_CACHED)(self._nbest)
-        self._of_words = lru_cache(TRANSLATIONS_CACHED)(self._translate_words)
 
     @cached_property
     def traits(self) -> ModelTraits:
@@ -49,13 +55,7 @@ class PhraseModel(Model):
             return super().traits
         # The vocabulary is in the corpus's order, so its first apostrophe is most likely its usual.
         used = (mark for word in self.parts.words.source for mark in "'’" if mark in word)
-        return super().traits._replace(apostrophe=next(used, "'"), lower_cased=self._of_words)
-
-    def _translate_words(self, words: str) -> str:
-        """As `_best`, but with the capitals that the model knows, and none from the source."""
-        sentence = tokens.tokenize(words.lower())
-        translation = self.decode_pieces(sentence, self.weights)
-        return tokens.detokenize(Truecaser(sentence, self.parts.words.forms)(translation))
+        return super().traits._replace(apostrophe=next(used, "'"), caseless=self._capitals)
 
     def _best(self, text: str) -> str:
         sentence = self.tokenize(text)
@@ -65,7 +65,9 @@ class PhraseModel(Model):
         sentence = self.tokenize(text)
         if 0 < len(sentence.words) <= MAX_PIECE_WORDS:
             others = islice(self.nbest(text, Settings().nbest), 1, None)
-            yield from map(self.detokenizer(sentence), others)
+            yield from map(detokenize := self.detokenizer(sentence), others)
+            if bans := negation_bans(sentence, self.source_language, self.target_language):
+                yield detokenize(self.decoder.decode(sentence, self.weights, constraints=bans)[0])
 
     def detokenizer(
         self, source: Sentence, forms: Forms | None = None
@@ -73,8 +75,8 @@ class PhraseModel(Model):
         """A function that truecases and detokenises translations of `source`."""
         if self.manifest.tokenized:
             return lambda translation: " ".join(translation.forms)
-        truecase = Truecaser(source, forms or self.parts.words.forms)
-        stressed = self._emphasised(source)
+        truecase = Truecaser(source, forms or self.parts.words.forms, *self._capital_nouns)
+        stressed = self._capitals.emphasised(source)
 
         def detokenize(translation: Sentence) -> str:
             cased = truecase(translation)
@@ -84,25 +86,6 @@ class PhraseModel(Model):
             return tokens.detokenize(cased, tidy=True)
 
         return detokenize
-
-    def _acronyms(self, source: Sentence) -> list[int]:
-        """The positions of those that the table would take for common words."""
-        misread = [
-            i
-            for i, form in enumerate(source.forms)
-            if form.isupper() and is_misread_acronym(form, self.source_language, self._of_words)
-        ]
-        if not misread or in_capitals(source):
-            return []
-        return sorted(set(misread) - self._emphasised(source))
-
-    def _emphasised(self, source: Sentence) -> set[int]:
-        """The positions of the common words that are written in capitals."""
-        capitals = [i for i, form in enumerate(source.forms) if form.isupper()]
-        if not capitals or in_capitals(source) or len(source.words) > MAX_PIECE_WORDS:
-            return set()
-        words = emphasised(" ".join(source.forms), self.source_language, self._of_words)
-        return {i for i in capitals if source.words[i] in words}
 
     def decode_pieces(
         self,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_date_in_words, pair_numbers
+from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
 from onlinemt.numbers.reading import Number, read_numbers
 from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.spans import blanked, protected_spans
@@ -35,7 +35,13 @@ def lost_numbers(
     """
     if not (numbers := numbers_in(source, source_language)):
         return []
-    text = prose(translation)
+    lost = _lost(numbers, prose(translation), target_language)
+    # Its new neighbours may make a number look like part of a name, as in "2020.como".
+    anywhere = set(_lost(numbers, plain_forms(translation), target_language)) if lost else set()
+    return [number for number in lost if number in anywhere]
+
+
+def _lost(numbers: Sequence[Number], text: str, target_language: str) -> list[Number]:
     pairs = pair_numbers(numbers, text, target_language)
     signs = Counter(target.readings for _, target in pairs.same if target.is_negative)
     signs.subtract(target.readings for number, target in pairs.same if number.is_negative)
@@ -50,11 +56,10 @@ def lost_numbers(
         for count, number in enumerate(pairs.lost)
         if count >= MOST_SEARCHES
         or not (
-            in_words(number, text, target_language)
-            or is_date_in_words(number, text, target_language)
+            in_words(number, text, target_language) or is_restated(number, text, target_language)
         )
     ]
-    return sorted([*changed, *(number for number, _ in pairs.changed), *lost])
+    return [*changed, *(number for number, _ in pairs.changed), *lost]
 
 
 def prose(text: str) -> str:

@@ -1,30 +1,42 @@
 """Names, letters and acronyms that a model of lower-cased words would take for common words."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import regex
 from babel.core import get_global
 
 from onlinemt.languages import primary
+from onlinemt.terms.morphology import morphology_of
 from onlinemt.text.locales import word_lists
 
-Translate = Callable[[str], str]  # The model's own translation of a few words.
-
+# These are set by hand.
 LONGEST_ACRONYM = 3  # A longer common word in capitals is taken for emphasis.
+TRUSTED_COUNT = 20  # A content word that the corpus has this often is left to the model, as MEP is.
+
 _NAME = r"(?:\p{Lu}['’])?\p{Lu}\p{Ll}\p{L}*+(?:-\p{Lu}\p{Ll}\p{L}*+)?(?!\w)"
-_INITIALS = r"(?:\p{Lu}\.\ ?){1,3}+"
+_INITIALS = r"(?:\p{Lu}\. ?){1,3}+"
 # Two or more capitalised words, or initials and a word.
 CAPITALISED = regex.compile(
-    rf"(?<![\w.\-])(?=\p{{Lu}})"
-    rf"(?:(?P<word>{_NAME})\.?\ |(?P<word>{_INITIALS})){{1,6}}(?P<word>{_NAME})"
+    rf"(?=\p{{Lu}})(?<![\w.\-])(?:(?P<word>{_NAME})\.? |(?P<word>{_INITIALS})){{1,6}}"
+    rf"(?P<word>{_NAME})"
 )
-LETTER = regex.compile(r"(?<=[\w,]\ \(?)\p{Lu}(?=[,;:?!)]|\.?$|\.\s|\ (?!\p{Lu}\p{Ll}))")
-CAPITALS = regex.compile(r"(?<![\w.\-])\p{Lu}{2,}+(?:\ (?:\p{Lu}\ )?\p{Lu}{2,}+)*+(?![\w\-])")
+LETTER = regex.compile(r"\p{Lu}(?<=[\w,] \(?.)(?=[,;:?!)]|\.?$|\.\s| (?!\p{Lu}\p{Ll}))")
+CAPITALS = regex.compile(r"\p{Lu}(?<![\w.\-].)\p{Lu}++(?: (?:\p{Lu} )?\p{Lu}{2,}+)*+(?![\w\-])")
 WORD_BEFORE = regex.compile(r"(?r)\p{L}++ ")  # Matches backwards.
+LOWER_CASE_WORD = regex.compile(r" \p{Ll}")
+
+
+class CaselessModel(Protocol):
+    language: str  # The source's.
+
+    def translate(self, words: str) -> str: ...
+
+    def frequency(self, word: str) -> int:
+        """In its training corpus."""
 
 
 class PersonalNames(NamedTuple):
@@ -32,80 +44,84 @@ class PersonalNames(NamedTuple):
     family: frozenset[str] = frozenset()
 
 
-def names_and_letters(text: str, language: str, translate: Translate) -> Iterator[tuple[int, int]]:
-    """The spans of people's names and of single capital letters that `translate` would change."""
+def names_and_letters(text: str, model: CaselessModel) -> Iterator[tuple[int, int]]:
+    """The spans of people's names that the model would change, and of single capital letters."""
     for found in CAPITALISED.finditer(text):
-        for start, end in _people(found, language):
-            if translate(text[start:end]).lower() != text[start:end].lower():
+        for start, end in _people(found, model):
+            if not _is_copied(text[start:end], model):
                 yield start, end
     for found in LETTER.finditer(text):
-        if found[0].lower() not in word_lists(language).capital_words:
+        if found[0].lower() not in word_lists(model.language).capital_words:
             yield found.span()
 
 
-def _people(found: regex.Match[str], language: str) -> Iterator[tuple[int, int]]:
-    """A name follows a title, or starts with initials or a given name."""
-    lists, text = word_lists(language), found.string
+def _people(found: regex.Match[str], model: CaselessModel) -> Iterator[tuple[int, int]]:
+    """A name follows a title, or is initials or a given name with a family name."""
+    lists, text = word_lists(model.language), found.string
     words, spans = found.captures("word"), found.spans("word")
     for k, word in enumerate(words[:-1]):
-        is_title = word.lower() in lists.titles
-        if text[spans[k][1]] == "." and not is_title:
+        is_title, following = word.lower() in lists.titles, words[k + 1].lower().partition("-")[0]
+        if following in lists.offices or following in lists.titles:
             continue
-        last = k + 1
+        if not is_title and (text[spans[k][1]] == "." or not _starts_name(word, k, model)):
+            continue
+        first = last = k + is_title
         while last + 1 < len(words) and text[spans[last][1]] != ".":
+            if not ("." in words[last] or _is_family_name(words[last + 1], text, model)):
+                break
             last += 1
-        if words[k + 1].lower().partition("-")[0] in lists.offices | lists.titles:
-            continue
-        if is_title:
-            yield spans[k + 1][0], spans[last][1]
-            return
-        if ("." in word and k == 0 and _is_family(words[last], language)) or _is_full_name(
-            word, words[last], found.start() > 0 or k > 0, language
-        ):
-            yield spans[k][0], spans[last][1]
+        if is_title or (last > first and _is_family_name(words[last], text, model)):
+            yield spans[first][0], spans[last][1]
             return
 
 
-def _is_family(word: str, language: str) -> bool:
-    return word in personal_names(language).family
+def _starts_name(word: str, position: int, model: CaselessModel) -> bool:
+    return position == 0 if "." in word else word in personal_names(model.language).given
 
 
-def _is_full_name(first: str, last: str, is_inside: bool, language: str) -> bool:
-    """Where a sentence starts, "Mark All" is as likely as a name."""
-    return first in personal_names(language).given and (is_inside or _is_family(last, language))
+def _is_family_name(word: str, text: str, model: CaselessModel) -> bool:
+    """A word that the model does not translate may be one, but not in a title: "Mark Unread"."""
+    if word in personal_names(model.language).family:
+        return True
+    return LOWER_CASE_WORD.search(text) is not None and _is_copied(word, model)
 
 
-def is_misread_acronym(word: str, language: str, translate: Translate) -> bool:
-    """Whether `translate` takes these capitals for a common word, as it may take WHO or IT."""
+def _is_copied(words: str, model: CaselessModel) -> bool:
+    return f" {words.lower()} " in f" {model.translate(words).lower()} "
+
+
+def is_misread_acronym(word: str, model: CaselessModel) -> bool:
+    """Whether the model takes these capitals for a common word, as it may take WHO, IT or CAT."""
     lower = word.lower()
     if not (1 < len(word) <= LONGEST_ACRONYM and word.isalpha()):
         return False
-    return lower not in word_lists(language).stressed and _is_common(lower, translate)
+    if lower in word_lists(model.language).stressed or not _is_common(lower, model):
+        return False
+    is_content = morphology_of(model.language).is_content(lower)
+    return not is_content or model.frequency(lower) < TRUSTED_COUNT
 
 
-def unknown_acronyms(text: str, language: str, translate: Translate) -> Iterator[tuple[int, int]]:
+def unknown_acronyms(text: str, model: CaselessModel) -> Iterator[tuple[int, int]]:
     """The spans of the misread acronyms that the word before does not help with, as "the" may."""
     for found in CAPITALS.finditer(text):
-        if is_misread_acronym(found[0], language, translate):
+        if is_misread_acronym(found[0], model):
             before = WORD_BEFORE.match(text, 0, found.start())
-            if not before or translate((before[0] + found[0]).lower()).islower():
+            if not before or model.translate(before[0] + found[0]).islower():
                 yield found.span()
 
 
-def emphasised(text: str, language: str, translate: Translate) -> set[str]:
+def emphasised(text: str, model: CaselessModel) -> set[str]:
     """The common words that are written in capitals, in lower case."""
-    words, stressed = set[str](), word_lists(language).stressed
+    words, stressed = set[str](), word_lists(model.language).stressed
     for found in CAPITALS.finditer(text):
-        common = {w for w in found[0].lower().split() if w in stressed or _is_common(w, translate)}
+        common = {w for w in found[0].lower().split() if w in stressed or _is_common(w, model)}
         if any(len(word) > LONGEST_ACRONYM or word in stressed for word in common):
             words |= common
     return words
 
 
-def _is_common(word: str, translate: Translate) -> bool:
-    """Whether the model knows it as something else than a name."""
-    translation = translate(word)
-    return translation.islower() and word not in translation.split()
+def _is_common(word: str, model: CaselessModel) -> bool:
+    return model.translate(word).islower() and not _is_copied(word, model)
 
 
 @cache

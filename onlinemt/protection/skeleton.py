@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import regex
@@ -13,10 +14,14 @@ from onlinemt.text.tokens import CODE, TAG, tokenize
 # In a skeleton a line feed holds the place of a break, and `BLANK` that of any other span.
 HOLE = regex.compile(f"[{BLANK}\n]")
 T = TypeVar("T")
+SPACES = regex.compile("  +")  # Those of the source are among its pieces.
 MARKS = (SpanKind.OPENING, SpanKind.CLOSING)
 LONGEST_MASK = 60  # The tokeniser takes a placeholder of up to 80 characters.
 # What a learner may have made of a mask, or copied from another segment.
 FOREIGN = r"</?[A-Za-z\d][^<>\n]{0,500}>|\{[^{}\s]{0,80}\}|(?<!\d)%(?:\(\w+\))?[sd]\b|\n"
+# A break that only wraps a sentence has a mask at which no engine starts another.
+WITHIN_SENTENCE, WRAP = regex.compile(r"(?<=[\p{L},]) *+(?:\r?\n)? *+\p{Ll}"), "<br/>"
+BLOCK = regex.compile(r"(?i)<br\b|(?<=[>.?!:] ?)<")  # A tag after which a sentence may start.
 FIRST_LETTER = regex.compile(rf"[^\w{BLANK}\n]*+(\w)?")
 
 
@@ -29,7 +34,7 @@ class Piece(NamedTuple):
     share: float = 0.0  # Where it lies in its text, from 0 to 1.
     before: str = ""  # The characters next to it.
     after: str = ""
-    opens_capital: bool = False  # Whether the text after a break starts with a capital.
+    opens_capital: bool = False  # Whether it starts a line or a sentence that has a capital.
 
     @property
     def hole(self) -> str:
@@ -65,11 +70,8 @@ class Skeleton(NamedTuple):
         keys = ((piece, waiting[piece.text.strip()]) for piece in other.pieces)
         masked = _filled(text, (own.popleft().mask if own else piece.text for piece, own in keys))
         # Whether a span is found may depend on what a translation puts next to it.
-        left = {
-            key: queue for key, queue in waiting.items() if queue and queue[0].kind is SpanKind.WORD
-        }
-        if left := {key: queue for key, queue in left.items() if queue[0].mask != key}:
-            pattern = rf"(?<![\w{{])(?:{_any_of(left)})(?![\w}}])"
+        if left := {k: own for k, own in waiting.items() if own and own[0].mask != k and k[1:]}:
+            pattern = rf"(?<!\{{|\w(?=\w))(?:{_any_of(left)})(?!\}}|(?<=\w)\w)"
             masked = regex.sub(
                 pattern, lambda f: left[f[0]].popleft().mask if left[f[0]] else f[0], masked
             )
@@ -96,7 +98,7 @@ class Skeleton(NamedTuple):
             edit = Edit(max(0, start), found.end(), " " if found[0] == "\n" else "")
             placed.append((edit, lost.popleft() if is_garbled else None))
         if lost:
-            insertions = Insertions(edited(text, _covered(edit for edit, _ in placed)))
+            insertions = Insertions(text, [edit[:2] for edit, _ in placed])
             placed += [(insertions.at(self.pieces[k].share, BLANK), k) for k in lost]
         placed.sort(key=lambda each: each[0][:2])
         pieces = self._in_order([k for _, k in placed if k is not None])
@@ -105,11 +107,11 @@ class Skeleton(NamedTuple):
             edit if k is None else edit._replace(text=_hole_in(edit.text, next(holes)))
             for edit, k in placed
         )
-        return self._replace(text=edited(text, edits).strip(" "), pieces=pieces)
+        return self._replace(text=_without_empty_pairs(edited(text, edits), pieces), pieces=pieces)
 
     def filled(self, text: str) -> str:
         """`text` has this skeleton's holes, which get their pieces, spaced as in the source."""
-        parts = HOLE.split(text)
+        parts = HOLE.split(SPACES.sub(" ", text).strip(" "))
         for k, piece in enumerate(self.pieces):
             parts[k], parts[k + 1] = _spaced(parts[k], piece, parts[k + 1])
         wants_capital = False
@@ -153,14 +155,19 @@ def _edges(text: str, spans: Sequence[ProtectedSpan]) -> tuple[int, int, list[Pr
 def _piece(text: str, span: ProtectedSpan) -> Piece:
     start, end, kind = span
     written, first = text[start:end], FIRST_LETTER.match(text, end)
+    starts_block = (
+        kind in (SpanKind.OPENING, SpanKind.ARGUMENT) and BLOCK.match(text, start) is not None
+    )
+    is_wrap = kind is SpanKind.BREAK and WITHIN_SENTENCE.match(text, start) is not None
     return Piece(
         written,
         kind,
-        _mask(written, kind),
+        WRAP if is_wrap else _mask(written, kind),
         share_before(start, end, text),
         before=text[max(0, start - 1) : start],
         after=text[end : end + 1],
-        opens_capital=kind is SpanKind.BREAK and bool(first and first[1] and first[1].isupper()),
+        opens_capital=(kind is SpanKind.BREAK or starts_block)
+        and bool(first and first[1] and first[1].isupper()),
     )
 
 
@@ -170,7 +177,7 @@ def _mask(text: str, kind: SpanKind) -> str:
         return "\n"
     words, forms = tokenize(text)
     is_slot = words == [TAG] or (words == [CODE] and kind is SpanKind.WORD)
-    if is_slot and forms == [text] and "\n" not in text:
+    if is_slot and forms == [text] and "\n" not in text and (" " not in text or words == [TAG]):
         return text
     if kind is SpanKind.WORD:
         return "{" + (regex.sub(r"[^\w.$/\-]+", "_", text)[:LONGEST_MASK].strip("_") or "_") + "}"
@@ -188,6 +195,24 @@ def _pairs(order: Iterable[int], kinds: Sequence[SpanKind]) -> set[tuple[int, in
         elif kinds[k] is SpanKind.CLOSING:
             pairs.add((opened.pop() if len(opened) > 1 else -1, k))
     return pairs
+
+
+def _without_empty_pairs(text: str, pieces: list[Piece]) -> str:
+    """A pair of marks that has lost its words takes the nearest one."""
+    parts = HOLE.split(text.strip(" "))
+    for k, (first, second) in enumerate(pairwise(pieces), 1):
+        if (first.kind, second.kind) == MARKS and first.after.isalpha() and not parts[k].strip():
+            parts[k - 1 : k + 2] = _with_a_word(parts[k - 1], parts[k + 1])
+    return parts[0] + "".join(p.hole + part for p, part in zip(pieces, parts[1:], strict=True))
+
+
+def _with_a_word(before: str, after: str) -> list[str]:
+    """The texts before, inside and after an empty pair of marks."""
+    if found := regex.match(r" ?(\p{L}+)", after):
+        return [before, found[1], after[found.end() :]]
+    if found := regex.match(r"(?r)(\p{L}+) ?", before):
+        return [before[: found.start()], found[1], after]
+    return [before, "", after]
 
 
 def _spaced(left: str, piece: Piece, right: str) -> tuple[str, str]:
@@ -214,11 +239,6 @@ def _filled(text: str, fillings: Iterator[str]) -> str:
 
 def _hole_in(inserted: str, hole: str) -> str:
     return inserted.replace(BLANK, hole) if BLANK in inserted else hole
-
-
-def _covered(edits: Iterable[Edit]) -> Iterator[Edit]:
-    """Makes each edit's span one word, so that nothing is inserted into it."""
-    return (Edit(start, end, "x" * (end - start)) for start, end, _ in edits)
 
 
 def _queues(items: Iterable[tuple[str, T]]) -> defaultdict[str, deque[T]]:

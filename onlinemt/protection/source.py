@@ -29,7 +29,7 @@ class ModelTraits(NamedTuple):
     takes_masks: bool = True  # Else it is given the source itself, and its answer is only mended.
     is_tokenized: bool = False  # Its texts are tokens between spaces, and are left as they are.
     apostrophe: str = "'"  # The one that it knows best.
-    lower_cased: names.Translate | None = None  # How it translates, if it reads no case.
+    caseless: names.CaselessModel | None = None  # The model, if it reads no case.
 
 
 class ProtectedSource:
@@ -53,12 +53,10 @@ class ProtectedSource:
         words, languages = self._skeleton.text, traits[:2]
         exempt = _places(words, (source for source, _ in terms))
         self._numbers = SourceNumbers(words, *languages, exempt)
-        self._is_heading = (
-            words.isupper() and not traits.lower_cased and bool(HEADING.search(words))
-        )
+        self._is_heading = words.isupper() and not traits.caseless and bool(HEADING.search(words))
         self._acronyms: list[tuple[int, int]] = []
-        if traits.lower_cased and not words.isupper():
-            found = names.unknown_acronyms(words, traits.source_language, traits.lower_cased)
+        if traits.caseless and not words.isupper():
+            found = names.unknown_acronyms(words, traits.caseless)
             self._acronyms = [(a, b) for a, b in found if not _is_in(a, b, exempt)]
         self.text = self._shown(self._numbers.simplifications()) if traits.takes_masks else source
         if len(self.text) > MAX_SEGMENT_CHARACTERS:  # Its masks are longer than what they hide.
@@ -98,10 +96,9 @@ class ProtectedSource:
         return self._shown(in_source), self._masked(skeleton, words)
 
     def _spans(self, text: str) -> list[ProtectedSpan]:
-        spans, language = list(protected_spans(text)), self._traits.source_language
-        translate = self._traits.lower_cased
-        if translate and not text.isupper():
-            found = names.names_and_letters(blanked(text, spans), language, translate)
+        spans, model = list(protected_spans(text)), self._traits.caseless
+        if model and not text.isupper():
+            found = names.names_and_letters(blanked(text, spans), model)
             spans = outermost(spans + [ProtectedSpan(a, b, SpanKind.WORD) for a, b in found])
         if not self._terms:
             return spans
@@ -112,7 +109,7 @@ class ProtectedSource:
         words = edited(
             self._skeleton.text, [*edits, *(Edit(b, b, OWN_WORD) for _, b in self._acronyms)]
         )
-        if self._traits.lower_cased:
+        if self._traits.caseless:
             words = day_first(words, *self._traits[:2])
         return self._skeleton.masked(words.capitalize() if self._is_heading else words)
 

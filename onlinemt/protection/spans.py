@@ -47,6 +47,10 @@ LITERAL = regex.compile(
       | \ufffc | <!--.{0,2000}?--> | <[%?].{1,500}?[%?]> | \{%.{1,500}?%\}""",
     regex.VERBOSE | regex.DOTALL,
 )
+# In reStructuredText a reference's title is translated, and its target is not.
+REFERENCE = regex.compile(
+    r"(?<![\w:`])(:(?:ref|term|doc):`|`)\w[^`<]{0,200}?( <[^`<>]{1,500}>`_{0,2})"
+)
 LINK = regex.compile(
     r"(!?\[)[^\[\]]{0,500}+(\](?:\((?:[^()\n]|\([^()\n]{0,200}+\)){1,2000}+\)|\[[\w \-]{1,60}\]))"
 )
@@ -56,6 +60,14 @@ _NAME = r"[\w\-]{1,100}+"
 _REST = r"""[^\s<>"`\ufffc]*[^\s<>"`\ufffc.,;:!?)\]'»”*]"""
 _STEP = r"[\w.\-~$%@+*{}]"  # A character of a path's step.
 _ARGUMENTS = r"\([^()\n]{0,100}+\)"
+_ALONE = r"""(?<![^\s(\["'“«=\ufffc])"""  # Nothing of another word comes before.
+# These are found before the breaks, since `\new` holds no line break.
+WINDOWS_PATH = regex.compile(
+    rf"""(?:\b[A-Za-z]:|{_ALONE}(?:\\(?=\\\w)|%\w{{1,60}}%(?!\\n)|\.{{1,2}}(?!\\n)
+            | \w{{1,100}}+(?=\\[^nrt\W])))
+        (?:\\(?:[\w ()]{{1,40}}(?=\\\w)|{_STEP}*))+(?<!\.)""",
+    regex.VERBOSE,
+)
 INLINE = regex.compile(
     rf"""
     (?P<word>
@@ -63,17 +75,15 @@ INLINE = regex.compile(
       | %(?:\(\w+\)|\d+\$){_CONVERSION} | (?<!\d)%L?\d{{1,2}}(?![.\d]*[a-z])
       | \{{\{{\{{?[^{{}}]{{1,200}}\}}\}}\}}? | [$%\#]?\{{[^{{}}\n]{{1,200}}\}}
       | (?<![\p{{L}}\d])\$(?:\([\w.]{{1,60}}\)|[A-Za-z_]\w*+(?:\.[a-z_]\w*+)*+\$?)
-      | (?<![^\s(\["'“«])(?::[a-z_]\w++:?|[@\#][A-Za-z_]\w++)
+      | {_ALONE}(?::[a-z_]\w++:?|[@\#][A-Za-z_]\w++)
       | &\#?\w{{1,30}}; | <[^<>\s]{{1,500}}>
       | \b(?:[a-z][a-z+]{{1,15}}://|www\.|mailto:){_REST}         # Addresses and paths.
       | (?<![\w.+\-])[\w.+\-]{{1,64}}+@{_NAME}(?:\.{_NAME})++
-      | (?:\b[A-Za-z]:|(?<!\S)\\|(?<=%)(?=\\\w\w)|(?<![\w\\])\.{{1,2}})
-        (?:\\(?:[\w ()]{{1,40}}(?=\\\w)|{_STEP}*))+(?<!\.)
-      | (?<![^\s(\["'“«=])(?:~|\.{{1,2}})?(?:/{_STEP}+)++/?(?<=[A-Za-z].{{0,200}})
-      | (?<![^\s(\["'“«])(?:--[A-Za-z][\w\-]*+(?:={_REST})?        # Options.
+      | {_ALONE}(?:~|\.{{1,2}})?(?:/{_STEP}+)++/?(?<=[A-Za-z].{{0,200}})
+      | {_ALONE}(?:--[A-Za-z][\w\-]*+(?:={_REST})?        # Options.
           | -(?:[A-Za-z]|[b-df-hj-np-tv-z]{{2,4}})(?![\w\-'’])
           | \*?\.[a-z]\w++(?:\.\w++)*+)
-      | (?<![\w\-])(?:{_NAME}[/\\]){{0,20}}+                       # Domains, files, dotted names.
+      | (?<![\w\-])(?:{_NAME}/){{0,20}}+                       # Domains, files, dotted names.
         (?=\w\w|\w\.\w\w){_NAME}(?:\.{_NAME}){{1,20}}+
         (?<=\.[a-z_][\w\-]*|[A-Z]{{3}}\.[A-Z]{{3}}|[a-z_]{{2}}\.\p{{Lu}}\w*[a-z][A-Z_]\w*)
         (?<!\d\.(?:er?|os?|as?))(?:(?::\d+)?/{_REST}|{_ARGUMENTS})?
@@ -83,6 +93,8 @@ INLINE = regex.compile(
       | \b\p{{Lu}}\w{{1,10}}+(?:\+\w{{1,10}}+)++                   # Keys, as in Ctrl+S.
       | (?<![\w.,])\d++(?:\.\d++)?(?:[′″]|['"](?<!(?:^|\W)['"‘“]\w.{{0,300}}.))  # Feet and inches.
         (?:\d++["″])?(?!\w)
+      | {_ALONE}\+\d{{1,3}}(?:[ \-]\(?\d{{1,4}}+\)?){{3,6}}+(?![\w,.]\d)  # Telephone numbers.
+      | {_ALONE}[a-z](?=\ ?[<=>≤≥]\ ?-?\.?\d)                      # Variables, as in p < 0.05.
       | \(&\w\) | \({{3,}}+ | \){{3,}}+ | \[\] | \|{{2,}}+
       | (?=\p{{Emoji_Presentation}})\X
     )
@@ -91,7 +103,8 @@ INLINE = regex.compile(
     regex.VERBOSE,
 )
 EMPHASIS = regex.compile(
-    r"(?<![\w*~\\])(\*{1,3}+|_{1,3}+|~~)(?=\S)[^\n]{1,500}?(?<=[^\s*_\\])(\1)(?![\p{L}\d])"
+    r"(?=[*_~])(?<![\w*~\\/=.]|[$%]\{)(?!__[a-z]\w*__|\*\.\w)(\*{1,3}+|_{1,3}+|~~)(?=\S)"
+    r".{1,500}?(?<=[^\s*_\\/])(\1)(?![\p{L}\d])"
 )
 _LINE_END = r"[\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]|\\[nrt]"
 _LINE_MARKS = r"(?:(?:\#{1,6}|>+|[-*+•‣◦–—]|\d{1,3}[.)]|\[[ xX]\]) ++)"
@@ -108,7 +121,7 @@ def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
     if not SUSPECT.search(text):
         return ()
     spans: list[ProtectedSpan] = []
-    for find in _literals, _elements, _messages, _links, _inline, _emphasis, _breaks:
+    for find in FINDERS:
         if found := list(find(text)):
             spans = outermost(spans + found)
             text = blanked(text, spans)
@@ -153,8 +166,17 @@ def _span(found: regex.Match[str], kind: SpanKind, group: int = 0) -> ProtectedS
     return ProtectedSpan(found.start(group), found.end(group), kind)
 
 
+def _references(text: str) -> Iterator[ProtectedSpan]:
+    return _pairs(REFERENCE, text)
+
+
 def _literals(text: str) -> Iterator[ProtectedSpan]:
     return (_span(found, SpanKind.WORD) for found in LITERAL.finditer(text))
+
+
+def _windows_paths(text: str) -> Iterator[ProtectedSpan]:
+    paths = WINDOWS_PATH.finditer(text) if "\\" in text else ()
+    return (_span(found, SpanKind.WORD) for found in paths)
 
 
 def _elements(text: str) -> Iterator[ProtectedSpan]:
@@ -210,3 +232,17 @@ def _pairs(pattern: regex.Pattern[str], text: str) -> Iterator[ProtectedSpan]:
 
 def _breaks(text: str) -> Iterator[ProtectedSpan]:
     return (_span(found, SpanKind.BREAK) for found in BREAK.finditer(text))
+
+
+# Each sees the text with what the earlier ones have found blanked.
+FINDERS = (
+    _references,
+    _literals,
+    _elements,
+    _messages,
+    _links,
+    _windows_paths,
+    _breaks,
+    _emphasis,
+    _inline,
+)

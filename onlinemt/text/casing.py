@@ -114,7 +114,11 @@ def with_emphasis(
 class Truecaser(dict[tuple[str, str, str], str]):
     """Cases translations of one source. It keeps each word's form by its two neighbours."""
 
-    def __init__(self, source: Sentence, forms: Forms) -> None:
+    def __init__(
+        self, source: Sentence, forms: Forms, source_nouns: bool = False, target_nouns: bool = False
+    ) -> None:
+        """The last two say whether a language gives every noun a capital, as German does."""
+        self._target_nouns = target_nouns
         self._forms, self._in_capitals = forms, in_capitals(source)
         self._copied = dict(zip(*source, strict=True))
         self._names = {
@@ -122,6 +126,11 @@ class Truecaser(dict[tuple[str, str, str], str]):
             for i in _informative(source)
             if (word := source.words[i]) != source.forms[i] and word not in LETTER_WORDS
         }
+        if source_nouns:  # There a capital is no sign of a name.
+            nouns = [
+                word for word, form in self._names.items() if form.istitle() and forms.get(word)
+            ]
+            self._names = {word: form for word, form in self._names.items() if word not in nouns}
         self._capitalised = [not source.forms[i][0].islower() for i in openings(source.words)]
 
     def __call__(self, translation: Sentence) -> list[str]:
@@ -146,6 +155,11 @@ class Truecaser(dict[tuple[str, str, str], str]):
         elif self._in_capitals:
             form = word.upper()
         else:
-            form = self._names.get(word) or _form(self._forms, context, 1) or ""
-            form = form or self._copied.get(word, word)
+            form = self._names.get(word) or _form(self._forms, context, 1) or self._unknown(word)
         return self.setdefault(context, form)
+
+    def _unknown(self, word: str) -> str:
+        """Most of the words that no text has shown inside a sentence are nouns."""
+        form = self._copied.get(word, word)
+        is_noun = self._target_nouns and form.islower() and form.isalpha() and len(form) > 3
+        return form.capitalize() if is_noun else form

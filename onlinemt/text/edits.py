@@ -29,18 +29,19 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 class Insertions:
     """Puts back between a translation's words what it has lost."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, whole: Iterable[tuple[int, int]] = ()) -> None:
+        """Nothing is inserted into the spans that are `whole`."""
+        self._text = text = edited(text, (Edit(a, b, "x" * (b - a)) for a, b in whole))
         self._boundaries = [found.start() for found in WORD_BOUNDARY.finditer(text)]
 
-    def place(self, share: float) -> int:
+    def _place(self, share: float) -> int:
         """The boundary that is nearest to this share of the way through the text."""
         wanted = share * len(self._text)
         after = bisect_left(self._boundaries, wanted)
         return min(self._boundaries[max(0, after - 1) : after + 1], key=lambda b: abs(b - wanted))
 
     def at(self, share: float, new: str) -> Edit:
-        place = self.place(share)
+        place = self._place(share)
         is_last = place == self._boundaries[-1] and not self._text[:place].endswith(" ")
         return Edit(place, place, f" {new}" if is_last else f"{new} ")
 

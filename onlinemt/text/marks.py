@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import regex
+
 from onlinemt.text.casing import STOPS
 from onlinemt.text.tokens import GLUE, TAG, Sentence, is_markup
 
@@ -10,6 +12,7 @@ BRACKETS = {"(": ")", "[": "]", "（": "）"}
 QUOTES = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "»": "«", "'": "'’", "‘": "’'", "「": "」"}
 SINGLE_QUOTES = "'‘’"
 COLONS = {":", f"{GLUE}:"}
+ABBREVIATION = regex.compile(r"[A-Z][b-df-hj-np-tv-z]{0,3}")  # As in "J.", "St." and "Mrs."
 _PAIRED = {*BRACKETS, *BRACKETS.values(), *QUOTES, *"".join(QUOTES.values())}
 _STRUCTURAL = {TAG, *STOPS, *COLONS}
 _STRUCTURAL |= {
@@ -52,10 +55,18 @@ def _closes(form: str, closing: str) -> bool:
 def walls(sentence: Sentence, pairs: list[tuple[int, int]]) -> Iterator[int]:
     """The positions that no word may cross: a sentence's end, a colon, or markup without a pair."""
     paired = {position for pair in pairs for position in pair}
+    closings = {closing for _, closing in pairs if sentence.words[closing] == TAG}
     for position, (word, form) in enumerate(zip(*sentence, strict=True)):
-        following = sentence.forms[position + 1 : position + 2]
         if word == TAG:
-            if is_markup(form) and position not in paired:
+            follows_pair = position - 1 in closings and position not in closings  # As in </li><li>.
+            if is_markup(form) and (follows_pair or position not in paired):
                 yield position
-        elif word in COLONS or (word in STOPS and following and not following[0][0].islower()):
+        elif word in COLONS or (word in STOPS and _ends_sentence(sentence.forms, position)):
             yield position
+
+
+def _ends_sentence(forms: list[str], position: int) -> bool:
+    """Whether another sentence follows this stop."""
+    if position + 1 == len(forms) or forms[position + 1][0].islower():
+        return False
+    return forms[position][-1] != "." or not ABBREVIATION.fullmatch(forms[position - 1])

@@ -39,7 +39,7 @@ _TOKEN = regex.compile(
 )
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _IS_UNSPACED = regex.compile(_UNSPACED)
-_STRAY_COMMA = re.compile(f"{GLUE}, (?={GLUE}[,;:.)])")
+_STRAY_COMMA = re.compile(f"{GLUE}, (?={GLUE}[,;:.)])|(?<={GLUE}[.?!] ){GLUE}, (?=[A-ZÀ-Þ])")
 
 
 class Sentence(NamedTuple):
@@ -114,7 +114,7 @@ def plain(forms: list[str]) -> str:
 
 
 def detokenize(forms: list[str], tidy: bool = False) -> str:
-    """`tidy` drops a comma that reordering has left before another mark."""
+    """`tidy` drops a comma that reordering has left before another mark, or between sentences."""
     text = " ".join(forms)
     if tidy:
         text = _STRAY_COMMA.sub("", text)

@@ -6,7 +6,7 @@ extensions that reach the top are scored in context.
 
 from typing import NamedTuple
 
-from onlinemt.hashing import mix, probe, word_key
+from onlinemt.hashing import mix, probe
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.heap import best_score, pop, push
@@ -15,10 +15,8 @@ from onlinemt.phrase_based.decoding.lattice import EMPTY, NONE, Lattice, orienta
 from onlinemt.phrase_based.decoding.options import NOTHING, Options
 from onlinemt.phrase_based.decoding.structure import closes_early, last_to_cover
 from onlinemt.phrase_based.lm.adaptive import Mixture, advance_mixture, is_empty, mixture_start
-from onlinemt.phrase_based.lm.ngrams import END_KEY, LanguageModel, advance, start_state
-from onlinemt.text.tokens import TAG
+from onlinemt.phrase_based.lm.ngrams import END_KEY, TAG_KEY, LanguageModel, advance, start_state
 
-TAG_KEY = word_key(TAG)
 FINISHED = 1  # The state that all whole translations share.
 
 

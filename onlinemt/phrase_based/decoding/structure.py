@@ -31,7 +31,6 @@ POSITION = record(
     zone=np.int32,  # Where the innermost zone opens that this one is in or closes.
     zone_end=np.int32,  # Where the zone closes that this one opens.
     kind=np.int32,
-    is_free=np.bool_,  # An apostrophe that may or may not be a quotation mark.
 )
 
 
@@ -93,10 +92,8 @@ def _add_marks(positions: Records, words: Sequence[str], paired: set[int]) -> No
     for i, word in enumerate(words):
         if not 0 < (kind := KINDS.get(mark := word.strip(GLUE), 0)) <= PAIRED:
             continue
-        if i in paired or mark not in marks.SINGLE_QUOTES:
+        if i in paired or mark not in marks.SINGLE_QUOTES or word[0] != GLUE:
             positions["kind"][i] = kind
-        else:
-            positions["is_free"][i] = not (i and word[0] == GLUE and words[i - 1].endswith("s"))
 
 
 @inlined
@@ -104,8 +101,6 @@ def keeps_marks(structure: Structure, option: Record, words: Array) -> bool:
     """`words` are the option's. What a post-edit had may do without a capital or a whole pair."""
     needed = offered = 0
     for position in structure.positions[option.start : option.end]:
-        if position.is_free:
-            return True
         needed += position.kind
     for word in words:
         offered += int(sum_of(structure.kinds, word))

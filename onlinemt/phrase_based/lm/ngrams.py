@@ -6,9 +6,11 @@ import numpy as np
 
 from onlinemt.hashing import mix, mixed, probe, table_of, word_key
 from onlinemt.kernels import Array, Records, inlined, kernel, record
+from onlinemt.text.tokens import TAG
 
 START, END, UNKNOWN = MARKERS = ("<s>", "</s>", "<unk>")
 START_KEY, END_KEY, UNKNOWN_KEY = map(word_key, MARKERS)
+TAG_KEY = word_key(TAG)
 ROOT = 0  # The empty context.
 
 # A model as a list, by rising order, after a first row that stands for `ROOT`. `context` and
@@ -46,14 +48,18 @@ def compile_ngrams(ngrams: Array, keys: Array) -> LanguageModel:
 
 @inlined
 def advance(lm: LanguageModel, state: int, word: int) -> tuple[float, int]:
-    """The log probability of `word` in `state`, and the state after it."""
-    log_p = 0.0
+    """The log probability of `word` in `state`, and the state after it.
+
+    A model that was trained without tags reads through them, so the words around one still agree.
+    """
+    log_p, context = 0.0, state
     while True:
         arc = lm.arcs[probe(lm.arcs, mix(state, word))]
         if arc.key != 0:
             return log_p + arc.log_p, np.int64(arc.state)  # type: ignore[return-value]
         if state == ROOT:
-            return log_p + lm.arcs[probe(lm.arcs, mix(ROOT, UNKNOWN_KEY))].log_p, ROOT
+            unknown = lm.arcs[probe(lm.arcs, mix(ROOT, UNKNOWN_KEY))].log_p
+            return (unknown, context) if word == TAG_KEY else (log_p + unknown, ROOT)
         log_p += lm.states[state].back_off
         state = lm.states[state].suffix
 
