@@ -5,42 +5,34 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
-import regex
-from msgspec.structs import replace
-
 from onlinemt import profile_format
 from onlinemt.checks.checker import Checker
 from onlinemt.checks.choice import choose
 from onlinemt.errors import InputError
-from onlinemt.history import BLANK, UNNUMBERED, History, HistoryEntry, TermAction
-from onlinemt.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
+from onlinemt.history import BLANK, UNNUMBERED, HistoryEntry, TermAction
+from onlinemt.learner import Effect, Learner, LearnerConfig, Translation, Update
 from onlinemt.learners import LEARNERS
-from onlinemt.limits import MAX_PROFILE_SEGMENTS, MAX_SEGMENT_CHARACTERS, check_length
-from onlinemt.memory.translation_memory import Matches, TranslationMemory
+from onlinemt.limits import MAX_PROFILE_SEGMENTS, check_length
+from onlinemt.memory.translation_memory import Matches
 from onlinemt.model import Model
 from onlinemt.modes import Mode
-from onlinemt.numbers.formats import NumberFormats
-from onlinemt.numbers.reading import HAS_DIGIT
-from onlinemt.protection.contents import prose
 from onlinemt.protection.lessons import as_studied, describe_protected, study_protected
-from onlinemt.protection.source import ProtectedSource
 from onlinemt.records import Lesson, Suggestion
 from onlinemt.settings import Part, Settings
-from onlinemt.terms.corrections import find_corrections
+from onlinemt.shared_layer import SharedLayer
 from onlinemt.terms.term import Term, TermMatch
-from onlinemt.terms.termbase import Termbase
 
 if TYPE_CHECKING:
     from onlinemt.phrase_based.learning.oracle import Oracle
-
-COMMON_WORDS = regex.compile(r"[\p{Ll}\p{Lo}\s'’\-]*")
 
 
 class Profile:
     """Translates, and learns from each post-edit.
 
-    It has three layers: the history, which is only text; the translation memory and the termbase,
+    It has three layers: the history, which is only text; the memory, terms and number formats,
     which serve every kind of model; and a learner, which the model and the mode choose.
+
+        source -> protect -> memory, terms -> learner -> restore -> check -> suggestion
 
     `learn` is `study`, which works out a `Lesson` and changes nothing, and then `apply`.
     A caller that must lose nothing stores the lesson in between.
@@ -65,28 +57,24 @@ class Profile:
         self._clear()
 
     def _clear(self) -> None:
-        self._history = History()
-        self._memory = TranslationMemory()
-        languages = self.model.source_language, self.model.target_language
-        self._termbase = Termbase(*languages, self.model.plain_tokens)
-        self._formats = NumberFormats(*languages)
+        self._shared = SharedLayer(self._config)
         self._learner: Learner = self._suited[0](self._config)
         self._updates: list[Update] = []  # One for each entry of the history.
         self._update_bytes = 0
 
     @property
     def segments(self) -> int:
-        return len(self._history)
+        return len(self._shared.history)
 
     @property
     def lessons(self) -> Iterator[Lesson]:
         """Oldest first, without those that a second post-edit replaced."""
-        return map(self._lesson_at, self._history.positions())
+        return map(self._lesson_at, self._shared.history.positions())
 
     @property
     def history(self) -> list[HistoryEntry]:
         """Oldest first, the replaced entries too."""
-        return list(self._history.entries)
+        return list(self._shared.history.entries)
 
     @property
     def is_outdated(self) -> bool:
@@ -95,41 +83,29 @@ class Profile:
 
     @property
     def nbytes(self) -> int:
-        return self._update_bytes + sum(
-            part.nbytes for part in (self._history, self._termbase, self._learner)
-        )
+        return self._shared.nbytes + self._update_bytes + self._learner.nbytes
 
     def terms(self, search: str = "") -> list[Term]:
         """Those in force that have `search` in their source or target, by source."""
-        return self._termbase.search(search)
+        return self._shared.termbase.search(search)
 
     def terms_in(self, source: str) -> list[TermMatch]:
         """What the terms ask of a translation of `source`, whether or not the mode heeds them."""
-        found = self._termbase.look_up(self.model.plain_tokens(source))
-        protected = self._protect(source, found)
-        outside = {match.term for match in self._terms_of(protected)} if found else set()
-        return [match for match in found if match.term in outside]
+        return list(self._shared.terms_in(source))
 
     def translate(self, source: str) -> Suggestion:
         """Changes nothing in the profile."""
-        matches = self._memory.look_up(source, self.model.plain_tokens(source))
+        matches = self._shared.matches(source)
         check = self.checker(source)
-        if (remembered := self._remembered(source)) is not None:
+        if (remembered := self._shared.remembered(source)) is not None:
             return Suggestion(source, remembered, matches.best, warnings=tuple(check(remembered)))
         best, warnings = choose(self._candidates(source, matches), lambda each: check(each.text))
         update_format = self._learner.update_format
         return Suggestion(source, best.text, matches.best, best.details, update_format, warnings)
 
     def checker(self, source: str) -> Checker:
-        """What finds the errors in any translation of `source`, as for a suggestion's warnings.
-
-        A remembered translation overrules the terms that are older than it.
-        """
-        terms = self.terms_in(source)
-        if terms and (remembered := self._remembered(source)) is not None:
-            taught = self._history.position_of(source, remembered)
-            terms = [match for match in terms if match.term.position >= taught]
-        return Checker(source, self.model.source_language, self.model.target_language, terms)
+        """What finds the errors in any translation of `source`, as for a suggestion's warnings."""
+        return self._shared.checker(source)
 
     def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
         lesson = self.study(suggestion, post_edit)
@@ -153,12 +129,8 @@ class Profile:
         entry = HistoryEntry(
             suggestion.source, post_edit, translator, segment, suggestion.text, time
         )
-        entry = self._history.as_first_shown(entry)
-        if self._config.uses(Part.TERMS) and not self._history.is_repeat(entry):
-            texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], post_edit
-            source, shown, target = map(self.model.plain_tokens, texts)
-            found = find_corrections(source, shown, target, self._termbase, self._learner.align)
-            entry = replace(entry, corrections=found)
+        entry = self._shared.history.as_first_shown(entry)
+        entry = self._shared.with_corrections(entry, self._learner.align)
         return self._study(entry, self._translation(suggestion))
 
     def study_pair(
@@ -177,11 +149,11 @@ class Profile:
     ) -> Lesson:
         """A lesson that adds, removes or forbids a term."""
         entry = HistoryEntry(source, target, translator, time=time)
-        return self._study(self._termbase.with_action(entry, action), None)
+        return self._study(self._shared.termbase.with_action(entry, action), None)
 
     def is_repeat(self, lesson: Lesson) -> bool:
         """Whether its segment has this very post-edit already, so that `apply` changes nothing."""
-        return self._history.is_repeat(lesson.entry)
+        return self._shared.history.is_repeat(lesson.entry)
 
     def restudy(self, entry: HistoryEntry) -> Lesson:
         """A lesson from another profile's history, as if the entry had been taught to this one."""
@@ -190,15 +162,15 @@ class Profile:
         return self._study(entry, self._translation(self.translate(entry.source)))
 
     def _study(self, entry: HistoryEntry, translation: Translation | None) -> Lesson:
-        if self._history.is_repeat(entry):
+        if self._shared.history.is_repeat(entry):
             return Lesson(entry, Update(), self._learner.update_format)
         if len(self._updates) >= MAX_PROFILE_SEGMENTS:
             raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
         check_length(entry.source)
         check_length(entry.post_edit)
         update = Update()
-        if self._teaches(entry) and self._learner.update_format:
-            protected = self._protected(entry.source)
+        if self._shared.is_for_learner(entry) and self._learner.update_format:
+            protected = self._shared.protect(entry.source)
             update = study_protected(self._learner, protected, entry, translation)
         return Lesson(entry, update, self._learner.update_format)
 
@@ -206,21 +178,15 @@ class Profile:
         if self.is_repeat(lesson):
             return
         entry, update = lesson.entry, self._readable(lesson).update
-        replaced, pair = self._history.add(entry), BLANK if entry.action else entry
-        self._memory.add(pair, self.model.plain_tokens(pair.source))
-        if replaced is not None:
-            self._memory.retire(replaced, self._history.entries[replaced])
-        self._termbase.add(entry, replaced)
-        if self.mode is Mode.FULL and HAS_DIGIT.search(pair.source):
-            self._formats.learn(prose(pair.source), prose(pair.post_edit))
-        taught = (as_studied(entry, update), update.data) if self._teaches(entry) else (BLANK, b"")
+        replaced, is_taught = self._shared.add(entry), self._shared.is_for_learner(entry)
+        taught = (as_studied(entry, update), update.data) if is_taught else (BLANK, b"")
         self._learner.apply(*taught, replaced)
         self._updates.append(update)
         self._update_bytes += len(update.data) + sum(map(len, update.texts or ()))
 
     def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
         """What `lesson` will do once it is applied."""
-        protected, shown = self._protected(lesson.source), self._translation(suggestion)
+        protected, shown = self._shared.protect(lesson.source), self._translation(suggestion)
         return describe_protected(self._learner, protected, lesson.entry, shown, lesson.update)
 
     def forget(self, translator: str) -> int:
@@ -233,7 +199,7 @@ class Profile:
         return before - self.segments
 
     def to_bytes(self) -> bytes:
-        entries, update_format = self._history.entries, self._learner.update_format
+        entries, update_format = self._shared.history.entries, self._learner.update_format
         stored = profile_format.StoredHistory(
             self.model.fingerprint, self.mode, self.settings, entries
         )
@@ -251,39 +217,11 @@ class Profile:
 
     def _candidates(self, source: str, matches: Matches) -> Iterator[Translation]:
         """The baseline comes last. It has no details, since it is in no list of the learner's."""
-        protected = self._protected(source)
-        terms = self._terms_of(protected) if self._config.uses(Part.TERMS) else []
-        first = self._learner.translate(protected.text, Context(matches, terms, self._history))
+        protected = self._shared.protect(source)
+        first = self._learner.translate(protected.text, self._shared.context(source, matches))
         for each in chain([first], first.alternatives):
-            yield Translation(protected.restore(each.text, self._formats), each.details)
+            yield Translation(protected.restore(each.text, self._shared.formats), each.details)
         yield Translation(self.model.translate(source))
-
-    def _protected(self, source: str) -> ProtectedSource:
-        """The source as the learner is shown it."""
-        is_heeded = self._config.uses(Part.TERMS)
-        terms = self._termbase.look_up(self.model.plain_tokens(source)) if is_heeded else []
-        return self._protect(source, terms)
-
-    def _protect(self, source: str, matches: list[TermMatch]) -> ProtectedSource:
-        """A term may translate a name, a path or a number, unless it is only common words."""
-        terms = tuple(
-            (match.source, match.target)
-            for match in matches
-            if not (match.term.is_forbidden or COMMON_WORDS.fullmatch(match.term.source))
-            or HAS_DIGIT.search(match.target)
-        )
-        return self.model.protect(source, terms) if terms else self.model.protect(source)
-
-    def _terms_of(self, protected: ProtectedSource) -> list[TermMatch]:
-        return self._termbase.look_up(self.model.tokenize(protected.text))
-
-    def _remembered(self, source: str) -> str | None:
-        return self._memory.exact(source) if self._config.uses(Part.MEMORY) else None
-
-    def _teaches(self, entry: HistoryEntry) -> bool:
-        """Whether the learner learns from it, and not only the termbase."""
-        is_term = self._config.uses(Part.TERMS) and self._termbase.is_only_a_term(entry)
-        return entry.action is None and not is_term
 
     def _readable(self, lesson: Lesson) -> Lesson:
         """`lesson`, or the same entry with an update that the learner reads.
@@ -303,7 +241,7 @@ class Profile:
         return Translation(suggestion.text, suggestion.details if is_readable else b"")
 
     def _lesson_at(self, position: int) -> Lesson:
-        entry, update = self._history.entries[position], self._updates[position]
+        entry, update = self._shared.history.entries[position], self._updates[position]
         return Lesson(entry, update, self._learner.update_format)
 
     def _all_lessons(self) -> list[Lesson]:
@@ -315,9 +253,8 @@ def prepare_together(requests: Iterable[tuple[Profile, str]]) -> None:
     batches: defaultdict[type[Learner], list[tuple[Learner, str]]] = defaultdict(list)
     for profile, source in requests:
         check_length(source)
-        if profile._remembered(source) is None:
-            batches[type(profile._learner)].append(
-                (profile._learner, profile._protected(source).text)
-            )
+        if profile._shared.remembered(source) is None:
+            text = profile._shared.protect(source).text
+            batches[type(profile._learner)].append((profile._learner, text))
     for learner, batch in batches.items():
         learner.prepare(batch)

@@ -63,6 +63,11 @@ class NumberFormats:
         self._times: dict[bool, TimeFormat] = {}  # By whether the source has a.m. or p.m.
         self._gaps: dict[str, str] = {}  # Before each unit's symbol.
 
+    def may_learn_from(self, text: str) -> bool:
+        """A quick test. Most numbers are plain digits without a unit, and show no format."""
+        numbers = read_numbers(text, self._source_language)
+        return any(n.unit_name or n.suffix or not n.digits.isdigit() for n in numbers)
+
     def learn(self, text: str, post_edit: str) -> None:
         """Only a number that has kept its value teaches anything."""
         numbers = read_numbers(text, self._source_language)

@@ -41,6 +41,15 @@ def lost_numbers(
     return [number for number in lost if number in anywhere]
 
 
+def measure_words(
+    source: str, post_edit: str, source_language: str, target_language: str
+) -> set[str]:
+    """The source's words for scales, and for the units of numbers that the post-edit converted."""
+    converted = lost_numbers(source, post_edit, source_language, target_language)
+    names = [number.suffix for number in numbers_in(source, source_language)]
+    return {word for name in names + [n.unit_name for n in converted] for word in name.split()}
+
+
 def _lost(numbers: Sequence[Number], text: str, target_language: str) -> list[Number]:
     pairs = pair_numbers(numbers, text, target_language)
     signs = Counter(target.readings for _, target in pairs.same if target.is_negative)

@@ -1,11 +1,14 @@
 """Gives a learner each entry of the history in the protected form in which it sees sources."""
 
+import regex
 from msgspec.structs import replace
 
 from onlinemt.history import HistoryEntry
 from onlinemt.learner import Effect, Learner, Translation, Update
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
-from onlinemt.protection.source import ProtectedSource
+from onlinemt.protection.source import OWN_WORD, ProtectedSource
+
+MASK = regex.compile(rf"\{{\S*\}}|</?em>|<br/>|%[sd]|\w{OWN_WORD}\b")
 
 
 def study_protected(
@@ -29,7 +32,17 @@ def describe_protected(
     shown: Translation,
     update: Update,
 ) -> Effect:
-    return learner.describe(as_studied(entry, update), _as_written(source, shown), update.data)
+    """A pair that holds a mask would mean nothing to a reader, and is left out."""
+    effect = learner.describe(as_studied(entry, update), _as_written(source, shown), update.data)
+    real = f"{entry.source} {entry.post_edit}".lower()
+
+    def is_real(first: str, second: str) -> bool:
+        return all(mask in real for mask in MASK.findall(f"{first} {second}".lower()))
+
+    return effect._replace(
+        learned=[pair for pair in effect.learned if is_real(*pair)],
+        reweighted=[change for change in effect.reweighted if is_real(*change[:2])],
+    )
 
 
 def as_studied(entry: HistoryEntry, update: Update) -> HistoryEntry:
