@@ -24,9 +24,17 @@ def shuffled(pairs: list[Pair]) -> list[Pair]:
     return Random(0).sample(pairs, len(pairs))
 
 
+def later(pairs: list[Pair]) -> list[Pair]:
+    """The part of a domain set that shares no document and no source with its test lines."""
+    tested = pairs[:BLOCK]
+    sources, document = {pair.source for pair in tested}, tested[-1].document
+    rest = pairs[BLOCK:]
+    return [pair for pair in rest if pair.document != document and pair.source not in sources]
+
+
 def development(corpora: Path, es: Path, fr: Path) -> list[Stream]:
     pool = read(corpora, "europarl-en-fr/pool")
-    domains = {name: read(corpora, f"domains-en-es/{name}")[BLOCK:] for name in DOMAINS}
+    domains = {name: later(read(corpora, f"domains-en-es/{name}")) for name in DOMAINS}
     return [
         Stream("Europarl es", es, read(corpora, "europarl-en-es/dev")),
         *(Stream(f"Europarl fr {n}", fr, pool[n * BLOCK :][:BLOCK]) for n in (0, 10)),

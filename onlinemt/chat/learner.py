@@ -57,7 +57,7 @@ class PromptedLearner(Learner):
         # A weak model may repeat an example, which reads well and says something else.
         if any(text == each.post_edit and source != each.source for each in examples):
             text = None
-        return text or self._model.translate(source)
+        return text or self._model.best(source)
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
         self._index.add(self._model.tokenize(entry.source), bool(entry.post_edit.strip()))

@@ -48,7 +48,7 @@ class RerankingLearner(PairLearner):
         sentence = self.model.tokenize(source)
         if not fits_one_search(sentence):
             if not context.terms:
-                return Translation(self.model.translate(source))
+                return Translation(self.model.best(source))
             return Translation(translate_with_terms(source, context.terms, self._ask_engine))
         candidates = self.model.candidates(source)[: self.config.settings.nbest]
         close = context.matches.close if self.config.uses(Part.MEMORY) else None

@@ -1,12 +1,15 @@
 """Finds the terms that a post-edit put right, from how it differs from the suggestion."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
+from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
-from onlinemt.history import Correction
+from onlinemt.history import Correction, CorrectionKind
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.terms.capitals import uncapitalised
 from onlinemt.terms.edits import Edit, EditedText, Side
@@ -15,7 +18,14 @@ from onlinemt.terms.termbase import Termbase
 from onlinemt.text.casing import in_capitals, openings
 from onlinemt.text.tokens import Sentence, detokenize
 
-MOST_TERM_WORDS = 6  # Content words on either side. More make a clause that was rewritten.
+# Content words on either side of a post-edit's only edit, and of one of several. More make a clause
+# that was rewritten.
+MOST_TERM_WORDS, MOST_WORDS_AMONG_OTHERS = 6, 4
+MOST_WORDS_SPLIT = 12  # Of both sides of an edit that is searched for two corrections.
+# How many other tokens may change beside a correction of the kind `ALONE`, such as articles that
+# agree with it, and beside one of the kind `NEW`.
+AGREEING_CHANGES, FEW_CHANGES = 2, 3
+MOST_WORDS_ADDED = 2  # To words that stay, as in "assistant" for "virtual voice assistant".
 COGNATE_RATIO = 70  # Percent of their letters that two words share, as "report" and "rapport" do.
 
 
@@ -42,18 +52,27 @@ def link_alike(source: Sentence, target: Sentence, wanted: Sequence[int]) -> lis
 
 
 def find_corrections(
-    source: Sentence, shown: Sentence, post_edit: Sentence, termbase: Termbase, align: Align
+    source: Sentence,
+    shown: Sentence,
+    post_edit: Sentence,
+    termbase: Termbase,
+    align: Align,
+    translator: str = "",
 ) -> tuple[Correction, ...]:
-    """Only a post-edit that keeps most of the suggestion has any.
-
-    In a sentence that was rewritten, a changed word says little about the next sentence.
-    """
-    if not all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit)):
+    """Those among other changes are left out for a translator who does not keep to such."""
+    is_trusted = termbase.trusts(translator, CorrectionKind.AMONG_OTHERS)
+    distance = Levenshtein.distance(shown.words, post_edit.words)
+    fits = all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit))
+    if not fits or (distance > FEW_CHANGES + MOST_TERM_WORDS and not is_trusted):
         return ()
     edited = EditedText(shown, post_edit, termbase.target_morphology)
-    if not edited.edits or not edited.is_light:
+    if not edited.edits:
         return ()
-    return tuple(dict.fromkeys(CorrectionFinder(source, edited, termbase, align)))
+    found: dict[str, Correction] = {}  # A whole edit comes before its parts, and outranks them.
+    for each in CorrectionFinder(source, edited, termbase, align).find(distance):
+        if is_trusted or each.kind is not CorrectionKind.AMONG_OTHERS:
+            found.setdefault(each.source, each)
+    return tuple(found.values())
 
 
 class CorrectionFinder:
@@ -68,11 +87,32 @@ class CorrectionFinder:
         self._edits = [edited.anchored(edit) for edit in edited.edits]
         self._partners = self._shown_partners()
 
-    def __iter__(self) -> Iterator[Correction]:
-        for edit in self._edits:
-            for part in self._parts(self._whole(edit)):
-                if correction := self._correction(part):
-                    yield correction
+    def find(self, distance: int) -> Iterator[Correction]:
+        """`distance` is the edit distance in tokens between the suggestion and the post-edit."""
+        for part in (part for edit in self._edits for part in self._parts(self._whole(edit))):
+            if not (spans := self._spans(part)):
+                continue
+            source, target = spans
+            kind = self._kind(source, target, distance - max(len(part.old), len(target)))
+            yield Correction(self._written_source(source), _written(self._edited.new, target), kind)
+
+    def _kind(self, source: range, target: range, other_changes: int) -> CorrectionKind:
+        is_known = any(link.source in source and link.target in target for link in self._known)
+        if not is_known and other_changes <= FEW_CHANGES:
+            return CorrectionKind.NEW
+        is_alone = len(self._edits) == 1 and other_changes <= AGREEING_CHANGES
+        return CorrectionKind.ALONE if is_alone else CorrectionKind.AMONG_OTHERS
+
+    @cached_property
+    def _known(self) -> list[Link]:
+        """The links between content words of the post-edit that the model knows as pairs."""
+        new = self._edited.new
+        changed = [new.positions[k] for edit in self._edits for k in edit.new]
+        links = self._align(self._source.sentence, new.sentence, changed)
+        is_content = self._source.is_content
+        return [
+            k for k in links if k.is_known and is_content(k.source) and new.is_content(k.target)
+        ]
 
     def _shown_partners(self) -> dict[int, set[int]]:
         """For each content word of the suggestion, the source's. A term's words go together."""
@@ -82,11 +122,25 @@ class CorrectionFinder:
         for link in self._align(self._source.sentence, old.sentence, changed):
             if link.target in partners and self._source.is_content(link.source):
                 partners[link.target].add(link.source)
+        self._link_leftovers(partners, changed)
         for match in self._terms:
             for start in match.places(old.words):
                 for position in range(start, start + len(match.words)):
                     partners[position] = set(range(match.start, match.end))
         return {k: partners[position] for k, position in enumerate(old.positions)}
+
+    def _link_leftovers(self, partners: dict[int, set[int]], changed: list[int]) -> None:
+        """A changed word that has no partner gets the free source word beside its neighbours'."""
+        source, order = self._source, list(partners)
+        free = set(filter(source.is_content, source.positions)).difference(*partners.values())
+        for position in (each for each in changed if not partners[each]):
+            k = order.index(position)
+            near = set().union(*(partners[each] for each in order[max(0, k - 1) : k + 2]))
+            pairs = (pair for pair in pairwise(source.positions) if near.intersection(pair))
+            if len(found := free & set().union(*pairs)) == 1 and self._edited.old.is_content(
+                position
+            ):
+                partners[position] = found
 
     def _sources(self, old: range) -> set[int]:
         return set().union(*(self._partners[k] for k in old))
@@ -104,7 +158,8 @@ class CorrectionFinder:
     def _parts(self, edit: Edit) -> Iterator[Edit]:
         """The edit, and its halves if it is two corrections side by side."""
         yield edit
-        if min(len(edit.old), len(edit.new)) < 2 or len(edit.old) > 2 * MOST_TERM_WORDS:
+        most = MOST_WORDS_SPLIT // 2 if self._edited.is_rewritten else MOST_WORDS_SPLIT
+        if not 2 < len(edit.old) + len(edit.new) <= most:
             return
         for left, right in self._edited.halves(edit):
             if self._are_apart(left, right):
@@ -115,53 +170,74 @@ class CorrectionFinder:
     def _are_apart(self, left: Edit, right: Edit) -> bool:
         """Whether all three texts have the halves in one order, and something divides them."""
         before, after = self._sources(left.old), self._sources(right.old)
+        if not (all(left) and all(right)):
+            return self._is_stray(left, after) or self._is_stray(right, before)
         if not before or not after or max(before) >= min(after):
             return False
-        if self._edited.is_punctuated(left, right):
-            return True
-        gap = self._source.words[max(before) + 1 : min(after)]
-        if gap and self._edited.has_same_gap(left, right):
-            return True
-        return self._is_known(left, before) or self._is_known(right, after)
+        has_gap = min(after) - max(before) > 1 and self._edited.has_same_gap(left, right)
+        is_known = self._translates(left, before) or self._translates(right, after)
+        return has_gap or is_known or self._edited.is_punctuated(left, right)
 
-    def _is_known(self, edit: Edit, sources: set[int]) -> bool:
-        """Whether the edit is to one word that the model knows as a translation of `sources`."""
-        if len(edit.new) > 1 or len(sources) > 1:
+    def _translates(self, edit: Edit, sources: set[int]) -> bool:
+        """Whether the model knows its new words as a translation of just these source words."""
+        partners = [self._known_sources(k) for k in edit.new]
+        return all(partners) and set().union(*partners) == sources
+
+    def _is_stray(self, half: Edit, others: set[int]) -> bool:
+        """Whether it only puts in, or only takes out, what translates other source words."""
+        if all(half):
             return False
-        new, (source,) = self._edited.new, sources
-        position = new.positions[edit.new.start]
-        return Link(source, position) in self._align(
-            self._source.sentence, new.sentence, [position]
-        )
+        if half.new:
+            taken = set().union(*self._partners.values())
+            return all(own and own.isdisjoint(taken) for own in map(self._known_sources, half.new))
+        sources, translated = self._sources(half.old), {link.source for link in self._known}
+        return bool(sources) and sources.isdisjoint(others) and sources <= translated
 
-    def _correction(self, edit: Edit) -> Correction | None:
-        sources, new = self._sources(edit.old), self._edited.new
-        if not sources or not edit.new:
+    def _known_sources(self, k: int) -> set[int]:
+        position = self._edited.new.positions[k]
+        return {link.source for link in self._known if link.target == position}
+
+    def _spans(self, edit: Edit) -> tuple[range, range] | None:
+        """The tokens of the source and of the post-edit, if they make a term."""
+        sources, edited, new = self._sources(edit.old), self._edited, self._edited.new
+        if not sources or not edit.new or edited.is_moved(edit):
             return None
         source = self._source.whole_words(min(sources), max(sources) + 1)
         target = new.whole_words(new.positions[edit.new[0]], new.positions[edit.new[-1]] + 1)
         elsewhere = set().union(*self._partners.values()) - sources
-        is_alone = elsewhere.isdisjoint(source)
-        if not (is_alone and _is_term(self._source, source) and _is_term(new, target)):
-            return None
-        if self._is_half_a_negation(source, target):
-            return None
+        is_alone = len(self._edits) == 1
+        most = MOST_TERM_WORDS if is_alone else MOST_WORDS_AMONG_OTHERS
+        # Among several edits, words may have come from elsewhere in the source, or gone elsewhere.
+        crossing = (k for k in self._known if (k.source in source) != (k.target in target))
+        is_pair = (
+            _is_term(self._source, source, most)
+            and _is_term(new, target, most)
+            and self._source.numbers(source) == new.numbers(target)
+            and edited.growth(edit) <= MOST_WORDS_ADDED
+            and elsewhere.isdisjoint(source)
+            and (is_alone or not any(edited.is_new(link.target) for link in crossing))
+            and not self._is_half_a_negation(source, target)
+        )
+        return (source, target) if is_pair else None
+
+    def _written_source(self, span: range) -> str:
+        """A term that the profile has keeps its capitals at the start of a sentence too."""
         for match in self._terms:
-            if range(match.start, match.end) == source and match.source == match.term.source:
-                return Correction(match.source, _written(new, target))
-        return Correction(_written(self._source, source), _written(new, target))
+            if range(match.start, match.end) == span and match.source == match.term.source:
+                return match.source
+        return _written(self._source, span)
 
     def _is_half_a_negation(self, source: range, target: range) -> bool:
         """Where "missing" became "not installed", it must not be learned as "installed"."""
-        sides = self._source, self._edited.new
-        here, there = (side.morphology.negations(side.words) for side in sides)
+        here, there = self._source.negations, self._edited.new.negations
         span = source if here else target
         is_negated = any(each.start < span.start < each.stop for each in here or there)
-        return bool(here) != bool(there) and is_negated
+        was_shown = bool(there) and len(there) == len(self._edited.old.negations)
+        return bool(here) != bool(there) and is_negated and not was_shown
 
 
-def _is_term(side: Side, span: range) -> bool:
-    return side.is_phrase(span) and sum(map(side.is_content, span)) <= MOST_TERM_WORDS
+def _is_term(side: Side, span: range, most: int) -> bool:
+    return side.is_phrase(span) and sum(map(side.is_content, span)) <= most
 
 
 def _written(side: Side, span: range) -> str:

@@ -1,18 +1,20 @@
 """How a post-edit differs from its suggestion, leaving aside function words and inflections."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
 from onlinemt.terms.morphology import Morphology, folded
+from onlinemt.text.casing import in_capitals
 from onlinemt.text.tokens import GLUE, Sentence
 
 HYPHEN = f"{GLUE}-{GLUE}"
-# A light post-edit has at most so many edits, or else keeps such a share of the content words.
-FEW_EDITS, LIGHT_SHARE = 1, 0.6
-FEW_WORDS = 4  # Content words. A source this short is about little else than what was changed.
+# A post-edit is a rewriting if it keeps less than this share of the content words, and more than so
+# few are gone. Which new words take the place of which old ones is then mere chance.
+LEAST_KEPT, FEW_WORDS = 0.5, 3
 MOST_WORDS_MOVED = 2  # Words that an insertion and a deletion may have between them, as one edit.
 
 
@@ -21,12 +23,20 @@ class Side:
 
     def __init__(self, sentence: Sentence, morphology: Morphology) -> None:
         self.sentence, self.morphology, self.words = sentence, morphology, folded(sentence)
+        self._is_heading = in_capitals(sentence)
         self.positions = [k for k in range(len(self.words)) if not self._is_passed_over(k)]
         self.compared = [self.words[position] for position in self.positions]
 
+    @cached_property
+    def negations(self) -> list[range]:
+        return self.morphology.negations(self.words)
+
+    def numbers(self, span: range) -> list[str]:
+        return [word for word in self.words[span.start : span.stop] if word.isdigit()]
+
     def is_content(self, position: int) -> bool:
         word, form = self.words[position], self.sentence.forms[position]
-        is_acronym = len(word) > 1 and word.isalpha() and form.isupper()
+        is_acronym = len(word) > 1 and word.isalpha() and form.isupper() and not self._is_heading
         return self.morphology.is_content(word) or is_acronym
 
     def is_phrase(self, span: range) -> bool:
@@ -66,17 +76,37 @@ class EditedText:
         self._morphology = morphology
         runs = LCSseq.editops(self.old.compared, self._as_shown()).as_matching_blocks()
         self._kept = {(run.a + k, run.b + k) for run in runs for k in range(run.size)}
+        self._kept_old, self._kept_new = ({pair[k] for pair in self._kept} for k in (0, 1))
         ends = [(0, 0), *((run.a + run.size, run.b + run.size) for run in runs)]
         between = zip(ends, runs, strict=False)
         edits = [self._trimmed(range(a, run.a), range(b, run.b)) for (a, b), run in between]
         self.edits = _joined([edit for edit in edits if edit.old or edit.new])
 
     @property
-    def is_light(self) -> bool:
-        old, new = (sum(map(side.is_content, side.positions)) for side in (self.old, self.new))
-        kept = sum(self.old.is_content(self.old.positions[i]) for i, _ in self._kept)
-        is_short = min(old, new) <= FEW_WORDS
-        return len(self.edits) <= FEW_EDITS + is_short or kept >= LIGHT_SHARE * max(old, new)
+    def is_rewritten(self) -> bool:
+        old = self.old
+        words = [k for k, position in enumerate(old.positions) if old.is_content(position)]
+        gone = len(set(words) - self._kept_old)
+        return gone > max(FEW_WORDS, (1 - LEAST_KEPT) * len(words))
+
+    def is_new(self, position: int) -> bool:
+        """Whether the post-edit's token there is not one that it kept."""
+        return self.new.positions.index(position) not in self._kept_new
+
+    def is_moved(self, edit: Edit) -> bool:
+        """Whether a word that it takes out or puts in only goes to or comes from another place."""
+        old, new = (set(side.compared[run.start : run.stop]) for side, run in self._runs(edit))
+        arrived = {w for k, w in enumerate(self.new.compared) if k not in self._kept_new}
+        left = {w for k, w in enumerate(self.old.compared) if k not in self._kept_old}
+        return bool((old - new) & arrived or (new - old) & left)
+
+    def growth(self, edit: Edit) -> int:
+        """How many words it adds to words that it keeps."""
+        old, new = (set(side.compared[run.start : run.stop]) for side, run in self._runs(edit))
+        return len(new) - len(old) if old & new else 0
+
+    def _runs(self, edit: Edit) -> Iterator[tuple[Side, range]]:
+        return zip((self.old, self.new), edit, strict=True)
 
     def widened(self, edit: Edit, step: int) -> Edit | None:
         """With the word before it or after it, for a `step` of -1 or 1, if that word was kept."""
@@ -95,10 +125,12 @@ class EditedText:
         return self.widened(edit, -1 if self._morphology.data.head_first else 1) or edit
 
     def halves(self, edit: Edit) -> Iterator[tuple[Edit, Edit]]:
-        """Each way to cut it in two that leaves words on both sides of both."""
+        """Each way to cut it in two."""
         old, new = edit
-        for i, j in product(range(1, len(old)), range(1, len(new))):
-            yield self._trimmed(old[:i], new[:j]), self._trimmed(old[i:], new[j:])
+        for i, j in product(range(len(old) + 1), range(len(new) + 1)):
+            left, right = self._trimmed(old[:i], new[:j]), self._trimmed(old[i:], new[j:])
+            if any(left) and any(right):
+                yield left, right
 
     def is_punctuated(self, left: Edit, right: Edit) -> bool:
         """Whether the post-edit has a mark or a number between two halves of an edit."""

@@ -36,7 +36,7 @@ class TermMatch(NamedTuple):
     source: str  # As it stands there.
     target: str  # In the number and the case that it needs there.
     morphology: Morphology  # The target language's.
-    earlier: tuple[str, ...] = ()  # The wordings that the term had before.
+    earlier: str = ""  # The wording that the term had before.
 
     @property
     def words(self) -> list[str]:
@@ -45,11 +45,12 @@ class TermMatch(NamedTuple):
     def places(self, words: list[str]) -> list[int]:
         """Where a translation's `folded` words have the target, in any inflection.
 
-        It does not count as part of an earlier wording, as "phone" is of "smart phone".
+        It does not count as part of the earlier wording, as "phone" is of "smart phone".
         """
         own, find = self.words, self.morphology.find
-        longer = [each for each in map(folded, map(tokenize, self.earlier)) if len(each) > len(own)]
-        taken = {at + k for each in longer for at in find(each, words) for k in find(own, each)}
+        earlier = folded(tokenize(self.earlier)) if len(self.earlier) > len(self.target) else []
+        inside = list(find(own, earlier)) if len(earlier) > len(own) else []
+        taken = {start + k for k in inside for start in find(earlier, words)}
         return [start for start in find(own, words) if start not in taken]
 
 

@@ -7,14 +7,13 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from onlinemt.errors import InputError, UnknownTermError
-from onlinemt.history import History, HistoryEntry, TermAction
+from onlinemt.history import CorrectionKind, History, HistoryEntry, TermAction
 from onlinemt.terms import capitals
+from onlinemt.terms.consistency import Consistency, Words
 from onlinemt.terms.morphology import folded, morphology_of, spellings
 from onlinemt.terms.term import Term, TermMatch, TermOrigin, violated
 from onlinemt.text.casing import in_capitals
 from onlinemt.text.tokens import GLUE, Sentence, detokenize, tokenize
-
-Words = tuple[str, ...]
 
 SENTENCE_ENDS = tuple(".?!:;…。？！")
 SHORT_PAIR = 4  # Tokens. A seeded pair this short is a term even if it ends as a sentence does.
@@ -54,6 +53,8 @@ class Termbase:
         self._withdrawn: dict[Term, int] = {}  # With the position of the post-edit that did so.
         self._replaced: set[int] = set()  # The positions of post-edits that were made again.
         self._lower_case_glossaries: set[str] = set()  # Translators with an entry in lower case.
+        self._consistency: dict[str, Consistency] = {}  # By translator.
+        self._kinds: dict[Term, CorrectionKind] = {}
         self._size = self.nbytes = 0
 
     @classmethod
@@ -81,9 +82,7 @@ class Termbase:
             if source[0].islower():
                 self._lower_case_glossaries.add(entry.translator)
         elif not entry.is_seeded and target.strip():
-            self._withdraw_contradicted(entry)
-            for correction in entry.corrections:
-                self._add(entry, correction.source, correction.target, TermOrigin.CORRECTION)
+            self._add_post_edit(entry, is_revision=replaces is not None)
         self._size += 1
 
     def with_action(self, entry: HistoryEntry, action: TermAction | str) -> HistoryEntry:
@@ -108,6 +107,10 @@ class Termbase:
         source = self._tokenize(entry.source)
         is_long = len(source.words) > MOST_HIDDEN_WORDS and not entry.source[0].islower()
         return is_glossary_entry(entry, source) and not is_long
+
+    def trusts(self, translator: str, kind: CorrectionKind) -> bool:
+        """Whether their corrections of this kind are terms."""
+        return translator not in self._consistency or self._consistency[translator].trusts(kind)
 
     def search(self, text: str = "") -> list[Term]:
         """The terms in force that have `text` in their source or target, by source."""
@@ -145,36 +148,56 @@ class Termbase:
         ]
         return sorted(required, key=lambda match: match.start) + forbidden
 
-    def _add(self, entry: HistoryEntry, source: str, target: str, origin: TermOrigin) -> None:
+    def _add(self, entry: HistoryEntry, source: str, target: str, origin: TermOrigin) -> Term:
         is_forbidden, words = entry.action is TermAction.FORBID, _words(source)
         taught = origin, entry.translator, entry.time, self._size, is_forbidden
-        self._terms.setdefault(words, []).append(Term(source.strip(), target.strip(), *taught))
+        term = Term(source.strip(), target.strip(), *taught)
+        self._terms.setdefault(words, []).append(term)
         if words:
             plural = tuple(self.source_morphology.plural(words))
             self._singulars[plural] = words
             for first in words[0], plural[0]:
                 self._lengths[first].add(len(words))
         self.nbytes += TERM_BYTES
+        return term
 
     def _remove(self, source: str, target: str) -> None:
         for term in self._named(source, target):
             self._terms[_words(source)].remove(term)
 
-    def _withdraw_contradicted(self, entry: HistoryEntry) -> None:
-        matches = self.look_up(self._tokenize(entry.source))
-        corrections = [match for match in matches if match.term.origin is TermOrigin.CORRECTION]
-        for match in violated(corrections, entry.post_edit):
-            for term in self._in_force(_words(match.term.source)):
-                if term.origin is TermOrigin.CORRECTION and term.source == match.term.source:
+    def _add_post_edit(self, entry: HistoryEntry, is_revision: bool) -> None:
+        if not self._terms and not entry.corrections:
+            return
+        source, record = self._tokenize(entry.source), Consistency(self.target_morphology)
+        record = self._consistency.setdefault(entry.translator, record)
+        matches = [m for m in self.look_up(source) if m.term.origin is TermOrigin.CORRECTION]
+        for match in violated(matches, entry.post_edit):
+            for term in self._terms[_words(match.term.source)]:
+                is_same = (term.origin, term.source) == (match.term.origin, match.term.source)
+                if is_same and self._stands(term):
                     self._withdrawn[term] = self._size
+        if not is_revision:
+            spans = (words for _, words in self._spans(folded(source)))
+            record.test(spans, folded(self._tokenize(entry.post_edit)))
+        for each in entry.corrections:
+            term = self._add(entry, each.source, each.target, TermOrigin.CORRECTION)
+            record.expect(_words(each.source), _words(each.target), each.kind)
+            self._kinds[term] = each.kind
+            if not record.trusts(each.kind):
+                self._withdrawn[term] = self._size
+
+    def _stands(self, term: Term) -> bool:
+        """Whether no post-edit that still counts has replaced it or gone against it."""
+        is_withdrawn = term in self._withdrawn and self._withdrawn[term] not in self._replaced
+        return term.position not in self._replaced and not is_withdrawn
 
     def _in_force(self, words: Words) -> list[Term]:
         """Oldest first. A ban holds against every wording that is not added by name after it."""
         terms = [
             term
             for term in self._terms.get(words, ())
-            if term.position not in self._replaced
-            and (term not in self._withdrawn or self._withdrawn[term] in self._replaced)
+            if self._stands(term)
+            and (term not in self._kinds or self.trusts(term.translator, self._kinds[term]))
         ]
         bans = [term for term in (*terms, *self._terms.get((), ())) if term.is_forbidden]
         banned = {_words(ban.target) for ban in bans}
@@ -194,13 +217,18 @@ class Termbase:
         return [*latest.values(), *(term for term in terms if term.is_forbidden)]
 
     def _matches(self, source: Sentence) -> Iterator[TermMatch]:
-        words = folded(source)
         for term in self._in_force(()):
             yield TermMatch(term, 0, 0, "", term.target, self.target_morphology)
+        for start, words in self._spans(folded(source)):
+            if words in self._terms or words in self._singulars:
+                yield from self._matches_at(source, start, words)
+
+    def _spans(self, words: list[str]) -> Iterator[tuple[int, Words]]:
+        """The runs of words that start as a term does and are as long, with their places."""
         for start, word in enumerate(words):
             for length in self._lengths.get(word, ()):
                 if start + length <= len(words):
-                    yield from self._matches_at(source, start, tuple(words[start : start + length]))
+                    yield start, tuple(words[start : start + length])
 
     def _matches_at(self, source: Sentence, start: int, words: Words) -> Iterator[TermMatch]:
         """The bans on these words, and the one term that fits them best."""
@@ -222,9 +250,9 @@ class Termbase:
             earlier = self._earlier(term)
             yield TermMatch(term, start, end, written, target, self.target_morphology, earlier)
 
-    def _earlier(self, term: Term) -> tuple[str, ...]:
-        terms = () if term.is_forbidden else self._terms[_words(term.source)]
-        return tuple({each.target: None for each in terms if each.position < term.position})
+    def _earlier(self, term: Term) -> str:
+        terms = () if term.is_forbidden else reversed(self._terms[_words(term.source)])
+        return next((each.target for each in terms if each.position < term.position), "")
 
     def _fits(self, term: Term, occurrence: Sentence, is_ambiguous: bool) -> bool:
         if not self._is_cased(term):

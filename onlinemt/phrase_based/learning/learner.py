@@ -178,7 +178,7 @@ class RescoringLearner(DecodingLearner):
     def translate(self, source: str, context: Context) -> Translation:
         model, sentence = self.model, self._tokenize(source)
         if not fits_one_search(sentence):
-            return Translation(model.translate(source))
+            return Translation(model.best(source))
         nbest = model.nbest(source, self.config.settings.nbest)
         candidates = Candidates.of(nbest, model.weights)
         detokenize, order = model.detokenizer(sentence), self.weights.ranked(candidates)
