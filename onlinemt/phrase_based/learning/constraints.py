@@ -21,29 +21,41 @@ def decode_with_terms(
     free: Translation,
     search: Callable[[Sentence, Sequence[Constraint], int], NBest],
     detokenize: Callable[[Sentence], str],
+    last_resort: Callable[[], list[Constraint]],
 ) -> Translation:
     """A term that the `free` search has found stays free, to be inflected there.
 
-    The details stay those of that search, so that the weights learn what it got wrong.
+    The details stay those of that search, so that the weights learn what it got wrong. The last
+    alternative is from one more search, under the constraints of `last_resort` too.
     """
     constraints: list[Constraint] = []
-    best = free
-    for _ in range(MOST_SEARCHES):
-        needed = [
-            c for match in unmet(matches, best.text) for c in _needed(match, source, best.text)
-        ]
-        if not (new := [each for each in needed if each not in constraints]):
-            break
-        constraints += new
+
+    def searched(more: list[Constraint]) -> Translation:
+        constraints.extend(more)
         lists = [search(*each, ALTERNATIVES) for each in _by_piece(source, constraints)]
         texts = map(detokenize, map(joined, zip(*lists, strict=False)))
         found = (Translation(text, free.details) for text in texts)
-        best = next(found)._replace(alternatives=found)
+        return next(found)._replace(alternatives=found)
+
+    def with_terms(best: Translation) -> Translation:
+        for _ in range(MOST_SEARCHES):
+            lacking = unmet(matches, best.text)
+            needed = (each for match in lacking for each in _needed(match, source, best.text))
+            if not (new := [each for each in needed if each not in constraints]):
+                break
+            best = searched(new)
+        return best
+
+    def alternatives(best: Translation) -> Iterator[Translation]:
+        yield from best.alternatives
+        if more := last_resort():
+            yield with_terms(searched(more))
 
     def cased(translation: Translation) -> Translation:
         return translation._replace(text=with_term_capitals(translation.text, matches))
 
-    return cased(best)._replace(alternatives=map(cased, best.alternatives))
+    best = with_terms(free)
+    return cased(best)._replace(alternatives=map(cased, alternatives(best)))
 
 
 def _needed(match: TermMatch, source: Sentence, text: str) -> Iterator[Constraint]:

@@ -1,6 +1,7 @@
 """Learning with phrase pairs: PA updates, table growth and an adaptive language model."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar, cast
 
 import msgspec
@@ -25,6 +26,7 @@ from onlinemt.modes import Mode
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.phrase_based.decoding.negation import negation_bans
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.constraints import decode_with_terms
 from onlinemt.phrase_based.learning.dense import DenseFeatures
@@ -165,7 +167,8 @@ class DecodingLearner(PairLearner):
         def search(piece: Sentence, constraints: Sequence[Constraint], size: int) -> NBest:
             return model.decoder.decode(piece, weights, size, *learned, constraints)
 
-        return decode_with_terms(sentence, context.terms, free, search, detokenize)
+        bans = partial(negation_bans, sentence, model.source_language, model.target_language)
+        return decode_with_terms(sentence, context.terms, free, search, detokenize, bans)
 
 
 class RescoringLearner(DecodingLearner):
