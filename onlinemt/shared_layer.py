@@ -92,7 +92,7 @@ class SharedLayer:
             return entry
         texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], entry.post_edit
         source, shown, target = map(self._model.plain_tokens, texts)
-        if found := find_corrections(source, shown, target, self.termbase, align):
+        if found := find_corrections(source, shown, target, self.termbase, align, entry.translator):
             measures = measure_words(entry.source, entry.post_edit, *self._languages)
             found = tuple(each for each in found if measures.isdisjoint(each.source.split()))
         return replace(entry, corrections=found)

@@ -57,7 +57,7 @@ def find_corrections(
     post_edit: Sentence,
     termbase: Termbase,
     align: Align,
-    translator: str = "",
+    translator: str,
 ) -> tuple[Correction, ...]:
     """Those among other changes are left out for a translator who does not keep to such."""
     is_trusted = termbase.trusts(translator, CorrectionKind.AMONG_OTHERS)

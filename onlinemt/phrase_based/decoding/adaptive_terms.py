@@ -59,8 +59,9 @@ def _ban(options: Options, start: int, end: int, words: Array) -> None:
     listed["score"][banned] -= BAN_COST
     listed["estimate"][banned] -= BAN_COST
     for first, last in set(listed[["start", "end"]][banned].tolist()):
-        own = np.flatnonzero((listed["start"] == first) & (listed["end"] == last))
-        options.ranked[own] = own[np.argsort(-listed["estimate"][own], kind="stable")]
+        span = options.spans[first, last]
+        own = options.ranked[span["first"] : span["last"]]
+        own[:] = own[np.argsort(-listed["estimate"][own], kind="stable")]
 
 
 @kernel
