@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 
 from onlinemt.checks.failure import Check, CheckFailure
-from onlinemt.checks.negation import Negations, negation_words
+from onlinemt.checks.negation import TEXTS_CACHED, negations_in
 from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.contents import lost_numbers, protected_text
 from onlinemt.terms.term import TermMatch, TermOrigin, violated
@@ -16,6 +17,8 @@ PLACEHOLDER_STARTS = tuple("%{$<")
 # Limits of our choice, which keep a reply readable and small.
 MOST_MESSAGES = 20  # Of one check.
 MOST_QUOTED = 60  # Characters of a text in a message.
+
+_lost_numbers = lru_cache(TEXTS_CACHED)(lost_numbers)
 
 
 class Checker:
@@ -59,11 +62,10 @@ class Checker:
 
     def _negation(self, source: str, translation: str) -> Iterator[str]:
         """Nothing is found unless both languages have their words listed."""
-        source_words, target_words = map(negation_words, self._languages)
-        if not (source_words and target_words):
+        texts = map(self._unprotected, (source, translation))
+        before, after = map(negations_in, texts, self._languages)
+        if not (before and after):
             return
-        before = Negations(self._unprotected(source), source_words)
-        after = Negations(self._unprotected(translation), target_words)
         if before.outnumber(after):
             yield f"The source's negation may be lost: {_quoted(*before.explicit)}."
         elif after.outnumber(before):
@@ -89,7 +91,7 @@ class Checker:
                     yield f"There is one {_quoted(piece)} too many."
 
     def _numbers(self, source: str, translation: str) -> Iterator[str]:
-        for number in lost_numbers(source, translation, *self._languages):
+        for number in _lost_numbers(source, translation, *self._languages):
             written = source[number.start : number.unit_end]
             yield f"The number {_quoted(written)} is missing or changed."
 

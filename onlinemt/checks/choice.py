@@ -8,6 +8,16 @@ from onlinemt.checks.failure import Check, CheckFailure
 T = TypeVar("T")
 Failures = tuple[CheckFailure, ...]
 
+# An N-best entry takes about as long to write out and check as a twentieth of a search. A long
+# sentence's entries differ in few places, so on development text the later ones seldom help.
+CHARACTERS_CHECKED = 1_500
+FEWEST_CHECKED = 10
+
+
+def entries_to_check(best: str) -> int:
+    """How many entries of an N-best list are worth offering, given the text of its first."""
+    return max(FEWEST_CHECKED, CHARACTERS_CHECKED // max(1, len(best)))
+
 
 def choose(
     candidates: Iterable[T], check: Callable[[T], Iterable[CheckFailure]]

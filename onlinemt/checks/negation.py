@@ -11,7 +11,7 @@ and `#` for a number:
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from onlinemt.languages import WITHOUT_SPACES, primary
 
 FOLDER = files("onlinemt.checks") / "negation_words"
 LISTS = "negations", "idioms", "implicit"
+TEXTS_CACHED = 256  # A segment's few texts are checked again when its post-edit comes.
 
 
 class NegationWords(NamedTuple):
@@ -49,8 +50,14 @@ def negation_words(language: str) -> NegationWords | None:
 
 
 def is_negation(word: str, language: str) -> bool:
+    return bool((found := negations_in(word, language)) and found.explicit)
+
+
+@lru_cache(TEXTS_CACHED)
+def negations_in(text: str, language: str) -> "Negations | None":
+    """None for a language that has no file."""
     words = negation_words(language)
-    return bool(words and Negations(word, words).explicit)
+    return words and Negations(text, words)
 
 
 def _any_of(entries: list[str]) -> str:
@@ -74,7 +81,8 @@ class Negations:
         """
         at_least = self.explicit.count(self._words.negations[0]) or int(bool(self.explicit))
         unmatched = at_least - len(other.explicit)
-        return unmatched > 0 and unmatched > other._implicit() - self._implicit()
+        return unmatched > 0 and unmatched > other._implicit - self._implicit
 
+    @cached_property
     def _implicit(self) -> int:
         return len(self._words.possible.findall(self._text)) - len(self.explicit)
