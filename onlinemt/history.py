@@ -22,20 +22,12 @@ class TermAction(StrEnum):
     FORBID = "forbid"
 
 
-class CorrectionKind(StrEnum):
-    """What shows that words were changed on purpose, from the strongest sign to the weakest."""
-
-    NEW = "new"  # The model did not know them as a translation, and little else changed.
-    ALONE = "alone"  # Nothing else changed.
-    AMONG_OTHERS = "among-others"
-
-
 class Correction(msgspec.Struct, frozen=True, array_like=True):
     """A term that a post-edit put right."""
 
     source: str
     target: str
-    kind: CorrectionKind = CorrectionKind.ALONE
+    is_certain: bool = True  # If not, it is in force only while its translator is trusted.
 
 
 class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):

@@ -9,11 +9,12 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
-from onlinemt.history import Correction, CorrectionKind
+from onlinemt.history import Correction
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.terms.capitals import uncapitalised
 from onlinemt.terms.edits import Edit, EditedText, Side
 from onlinemt.terms.morphology import folded
+from onlinemt.terms.term import TermMatch
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.casing import in_capitals, openings
 from onlinemt.text.tokens import Sentence, detokenize
@@ -22,9 +23,7 @@ from onlinemt.text.tokens import Sentence, detokenize
 # that was rewritten.
 MOST_TERM_WORDS, MOST_WORDS_AMONG_OTHERS = 6, 4
 MOST_WORDS_SPLIT = 12  # Of both sides of an edit that is searched for two corrections.
-# How many other tokens may change beside a correction of the kind `ALONE`, such as articles that
-# agree with it, and beside one of the kind `NEW`.
-AGREEING_CHANGES, FEW_CHANGES = 2, 3
+AGREEING_CHANGES = 2  # Other tokens that may change with a certain correction, such as articles.
 MOST_WORDS_ADDED = 2  # To words that stay, as in "assistant" for "virtual voice assistant".
 COGNATE_RATIO = 70  # Percent of their letters that two words share, as "report" and "rapport" do.
 
@@ -59,18 +58,18 @@ def find_corrections(
     align: Align,
     translator: str,
 ) -> tuple[Correction, ...]:
-    """Those among other changes are left out for a translator who does not keep to such."""
-    is_trusted = termbase.trusts(translator, CorrectionKind.AMONG_OTHERS)
+    """Those of a translator who is not trusted are only the certain ones."""
+    is_trusted = termbase.trusts(translator)
     distance = Levenshtein.distance(shown.words, post_edit.words)
     fits = all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit))
-    if not fits or (distance > FEW_CHANGES + MOST_TERM_WORDS and not is_trusted):
+    if not fits or (distance > AGREEING_CHANGES + MOST_TERM_WORDS and not is_trusted):
         return ()
     edited = EditedText(shown, post_edit, termbase.target_morphology)
-    if not edited.edits:
+    if not edited.edits or not (is_trusted or edited.is_one_replacement):
         return ()
     found: dict[str, Correction] = {}  # A whole edit comes before its parts, and outranks them.
     for each in CorrectionFinder(source, edited, termbase, align).find(distance):
-        if is_trusted or each.kind is not CorrectionKind.AMONG_OTHERS:
+        if is_trusted or each.is_certain:
             found.setdefault(each.source, each)
     return tuple(found.values())
 
@@ -93,15 +92,19 @@ class CorrectionFinder:
             if not (spans := self._spans(part)):
                 continue
             source, target = spans
-            kind = self._kind(source, target, distance - max(len(part.old), len(target)))
-            yield Correction(self._written_source(source), _written(self._edited.new, target), kind)
+            is_alone = distance <= max(len(part.old), len(target)) + AGREEING_CHANGES
+            # Kept words join an edit by their links, which are less sure than the edit itself.
+            is_alone &= part in self._edits or self._known_term(source) is not None
+            written = self._written_source(source), _written(self._edited.new, target)
+            yield Correction(*written, is_alone and self._is_deliberate(source, target))
 
-    def _kind(self, source: range, target: range, other_changes: int) -> CorrectionKind:
+    def _is_deliberate(self, source: range, target: range) -> bool:
+        """Whether the only edit is to a noun, or to words that the model had not thought of.
+
+        Verbs and adjectives among the model's own choices vary from sentence to sentence.
+        """
         is_known = any(link.source in source and link.target in target for link in self._known)
-        if not is_known and other_changes <= FEW_CHANGES:
-            return CorrectionKind.NEW
-        is_alone = len(self._edits) == 1 and other_changes <= AGREEING_CHANGES
-        return CorrectionKind.ALONE if is_alone else CorrectionKind.AMONG_OTHERS
+        return self._edited.is_one_replacement and (self._source.is_noun(source) or not is_known)
 
     @cached_property
     def _known(self) -> list[Link]:
@@ -222,10 +225,12 @@ class CorrectionFinder:
 
     def _written_source(self, span: range) -> str:
         """A term that the profile has keeps its capitals at the start of a sentence too."""
-        for match in self._terms:
-            if range(match.start, match.end) == span and match.source == match.term.source:
-                return match.source
-        return _written(self._source, span)
+        match = self._known_term(span)
+        is_as_taught = match and match.source == match.term.source
+        return match.source if match and is_as_taught else _written(self._source, span)
+
+    def _known_term(self, span: range) -> TermMatch | None:
+        return next((each for each in self._terms if range(each.start, each.end) == span), None)
 
     def _is_half_a_negation(self, source: range, target: range) -> bool:
         """Where "missing" became "not installed", it must not be learned as "installed"."""

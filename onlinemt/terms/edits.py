@@ -31,6 +31,11 @@ class Side:
     def negations(self) -> list[range]:
         return self.morphology.negations(self.words)
 
+    def is_noun(self, span: range) -> bool:
+        """Whether it stands as a noun phrase does: after a determiner, and before no other noun."""
+        before, after = self.words[: span.start][-1:], self.words[span.stop :][:1]
+        return self.morphology.frames_noun("".join(before), "".join(after))
+
     def numbers(self, span: range) -> list[str]:
         return [word for word in self.words[span.start : span.stop] if word.isdigit()]
 
@@ -88,6 +93,11 @@ class EditedText:
         words = [k for k, position in enumerate(old.positions) if old.is_content(position)]
         gone = len(set(words) - self._kept_old)
         return gone > max(FEW_WORDS, (1 - LEAST_KEPT) * len(words))
+
+    @property
+    def is_one_replacement(self) -> bool:
+        """Whether its only edit puts words in the place of others."""
+        return len(self.edits) == 1 and all(self.edits[0])
 
     def is_new(self, position: int) -> bool:
         """Whether the post-edit's token there is not one that it kept."""

@@ -26,6 +26,8 @@ class LanguageData(msgspec.Struct, forbid_unknown_fields=True):
     """One table of languages.toml, which explains the fields."""
 
     function_words: str = ""
+    determiners: str = ""
+    verb_endings: str = ""
     plurals: list[tuple[str, str]] = []
     no_plural: str = ""
     head_first: bool = False
@@ -66,6 +68,13 @@ class Morphology:
         if self._function_words:
             return word not in self._function_words
         return len(word) > SHORT_WORD or not word.islower()  # Scripts without case are denser.
+
+    def frames_noun(self, before: str, after: str) -> bool:
+        """Whether what stands between two words is a whole noun phrase."""
+        if not self.data.determiners:
+            return True
+        is_verb = after.endswith(tuple(self.data.verb_endings.split()))
+        return before in self.data.determiners.split() and (is_verb or not self.is_content(after))
 
     def negations(self, words: Sequence[str]) -> list[range]:
         """Each negation, with the words after it up to the first content word."""

@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from onlinemt.errors import InputError, UnknownTermError
-from onlinemt.history import CorrectionKind, History, HistoryEntry, TermAction
+from onlinemt.history import History, HistoryEntry, TermAction
 from onlinemt.terms import capitals
 from onlinemt.terms.consistency import Consistency, Words
 from onlinemt.terms.morphology import folded, morphology_of, spellings
@@ -54,7 +54,7 @@ class Termbase:
         self._replaced: set[int] = set()  # The positions of post-edits that were made again.
         self._lower_case_glossaries: set[str] = set()  # Translators with an entry in lower case.
         self._consistency: dict[str, Consistency] = {}  # By translator.
-        self._kinds: dict[Term, CorrectionKind] = {}
+        self._uncertain: set[Term] = set()
         self._size = self.nbytes = 0
 
     @classmethod
@@ -108,9 +108,9 @@ class Termbase:
         is_long = len(source.words) > MOST_HIDDEN_WORDS and not entry.source[0].islower()
         return is_glossary_entry(entry, source) and not is_long
 
-    def trusts(self, translator: str, kind: CorrectionKind) -> bool:
-        """Whether their corrections of this kind are terms."""
-        return translator not in self._consistency or self._consistency[translator].trusts(kind)
+    def trusts(self, translator: str) -> bool:
+        """Whether even their uncertain corrections are terms."""
+        return translator not in self._consistency or self._consistency[translator].is_trusted
 
     def search(self, text: str = "") -> list[Term]:
         """The terms in force that have `text` in their source or target, by source."""
@@ -166,25 +166,24 @@ class Termbase:
             self._terms[_words(source)].remove(term)
 
     def _add_post_edit(self, entry: HistoryEntry, is_revision: bool) -> None:
-        if not self._terms and not entry.corrections:
-            return
-        source, record = self._tokenize(entry.source), Consistency(self.target_morphology)
-        record = self._consistency.setdefault(entry.translator, record)
+        if entry.translator not in self._consistency:
+            self._consistency[entry.translator] = Consistency(self.target_morphology)
+        record, source = self._consistency[entry.translator], self._tokenize(entry.source)
         matches = [m for m in self.look_up(source) if m.term.origin is TermOrigin.CORRECTION]
         for match in violated(matches, entry.post_edit):
             for term in self._terms[_words(match.term.source)]:
                 is_same = (term.origin, term.source) == (match.term.origin, match.term.source)
                 if is_same and self._stands(term):
                     self._withdrawn[term] = self._size
-        if not is_revision:
-            spans = (words for _, words in self._spans(folded(source)))
-            record.test(spans, folded(self._tokenize(entry.post_edit)))
-        for each in entry.corrections:
-            term = self._add(entry, each.source, each.target, TermOrigin.CORRECTION)
-            record.expect(_words(each.source), _words(each.target), each.kind)
-            self._kinds[term] = each.kind
-            if not record.trusts(each.kind):
-                self._withdrawn[term] = self._size
+        if not is_revision and entry.suggestion:
+            record.compare(entry.suggestion, entry.post_edit)
+            if spans := [words for _, words in self._spans(folded(source))]:
+                record.test(spans, folded(self._tokenize(entry.post_edit)))
+        for correction in entry.corrections:
+            term = self._add(entry, correction.source, correction.target, TermOrigin.CORRECTION)
+            record.expect(_words(term.source), _words(term.target))
+            if not correction.is_certain:
+                self._uncertain.add(term)
 
     def _stands(self, term: Term) -> bool:
         """Whether no post-edit that still counts has replaced it or gone against it."""
@@ -196,8 +195,7 @@ class Termbase:
         terms = [
             term
             for term in self._terms.get(words, ())
-            if self._stands(term)
-            and (term not in self._kinds or self.trusts(term.translator, self._kinds[term]))
+            if self._stands(term) and (term not in self._uncertain or self.trusts(term.translator))
         ]
         bans = [term for term in (*terms, *self._terms.get((), ())) if term.is_forbidden]
         banned = {_words(ban.target) for ban in bans}

@@ -15,8 +15,9 @@ from onlinemt.text.tokens import Sentence
 # These are set by hand, from reading the links of development text.
 TOKENS_KEPT = 200  # The likeliest first tokens of a word's translation.
 UNLIKELY = -14.0  # The log probability that any other token is taken to have.
-KNOWN = -6.0  # From this log probability on, a word is one of the model's translations.
+KNOWN = -8.0  # From this log probability on, a word is one of the model's translations.
 DISTANCE_COST = 4.0  # For a link from one end of a sentence to the other end of its translation.
+NEAREST = 5  # Source words that are tried for each wanted word. Each new one takes a decoder step.
 WORDS_CACHED = 5_000
 
 
@@ -34,6 +35,7 @@ class WordAligner:
             [k for k, word in enumerate(words) if language.is_content(word.lower())]
             for words, language in zip(sides, self._languages, strict=True)
         )
+        rows = _nearest(rows, [j * len(sides[0]) / len(sides[1]) for j in wanted])
         if not rows or not columns:
             return link_alike(source, target, wanted)
         log_ps = self._log_ps([sides[0][i] for i in rows], [sides[1][j] for j in columns])
@@ -65,9 +67,14 @@ class WordAligner:
         if not (sentences := engine.sentences(word)):
             return {}
         logits = engine.force(sentences[0].tokens, [engine.vocabulary.end]).logits[0]
-        log_ps = logits - np.logaddexp.reduce(logits)
-        best = np.argsort(-log_ps, kind="stable")[:TOKENS_KEPT]
-        return dict(zip(best.tolist(), log_ps[best].tolist(), strict=True))
+        best = np.argpartition(-logits, min(TOKENS_KEPT, len(logits) - 1))[:TOKENS_KEPT]
+        log_ps = logits[best] - np.logaddexp.reduce(logits[best])
+        return dict(zip(best.tolist(), log_ps.tolist(), strict=True))
+
+
+def _nearest(positions: list[int], places: list[float]) -> list[int]:
+    ranked = (sorted(positions, key=lambda k: abs(k - place)) for place in places)
+    return sorted({position for each in ranked for position in each[:NEAREST]})
 
 
 def _best_pairs(scores: Array, log_ps: Array) -> list[tuple[int, int]]:

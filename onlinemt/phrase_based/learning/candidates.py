@@ -1,10 +1,12 @@
 """The N-best list that a suggestion came from, as it is kept until the post-edit arrives."""
 
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import msgspec
 import numpy as np
 
+from onlinemt.checks.choice import entries_to_check
 from onlinemt.kernels import Array
 from onlinemt.learner import Translation
 from onlinemt.phrase_based.decoding.nbest import NBest
@@ -59,12 +61,13 @@ class Candidates(msgspec.Struct, frozen=True, array_like=True):
         return np.frombuffer(self.packed_features, "<f2").reshape(len(self.scores), -1)
 
     def translation(self, text_of: Callable[[int], str], order: Sequence[int] = ()) -> Translation:
-        """The first entry, or the first of `order`, with the others as its alternatives."""
+        """The first entry, or the first of `order`, with the next ones as its alternatives."""
         translations = (
             Translation(text_of(n), msgspec.msgpack.encode(msgspec.structs.replace(self, shown=n)))
             for n in order or range(len(self.scores))
         )
-        return next(translations)._replace(alternatives=translations)
+        first = next(translations)
+        return first._replace(alternatives=islice(translations, entries_to_check(first.text) - 1))
 
     def largest_changes(
         self, keys: Array, changes: Array, most: int
