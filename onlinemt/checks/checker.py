@@ -14,6 +14,7 @@ from onlinemt.terms.term import TermMatch, TermOrigin, violated
 
 # A program fills these in or parses them, so one too many is as bad as one too few.
 PLACEHOLDER_STARTS = tuple("%{$<")
+DIGITS = re.compile(r"\d+")
 # Limits of our choice, which keep a reply readable and small.
 MOST_MESSAGES = 20  # Of one check.
 MOST_QUOTED = 60  # Characters of a text in a message.
@@ -94,6 +95,9 @@ class Checker:
         for number in _lost_numbers(source, translation, *self._languages):
             written = source[number.start : number.unit_end]
             yield f"The number {_quoted(written)} is missing or changed."
+        if len(DIGITS.findall(translation)) > len(DIGITS.findall(source)):
+            for number in _lost_numbers(translation, source, *reversed(self._languages)):
+                yield f"The source lacks the number {_quoted(number.digits)}."
 
     def _without_terms(self, translation: str) -> tuple[str, str]:
         """Both texts, less the terms that are met: "Form 27" may well become "modelo 303".

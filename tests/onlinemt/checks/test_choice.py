@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from msgspec.msgpack import decode
 
 from onlinemt import Profile, Settings, train, wrap_engine
-from onlinemt.checks.choice import choose
+from onlinemt.checks.choice import FEWEST_CHECKED, choose
 from onlinemt.checks.failure import CheckFailure
+from onlinemt.learner import Translation
 from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.static import StaticLearner
 from tests import toy
 
 MODES = ["static", "rerank", "weights", "grow", "full"]
@@ -103,6 +105,29 @@ def test_where_none_passes_the_best_is_shown_with_a_warning(listed, mode):
     assert suggestion.warnings == (
         CheckFailure("negation", "The source's negation may be lost: “not”."),
     )
+
+
+class Denier(StaticLearner):
+    @staticmethod
+    def suits(model, mode):
+        return True
+
+    def translate(self, source, context):
+        return Translation("La ley no está nueva.", b"details")
+
+
+def test_the_baseline_is_the_last_candidate(toy_model, monkeypatch):
+    monkeypatch.setattr("onlinemt.profile.LEARNERS", [Denier])
+    suggestion = Profile(toy_model).translate("The law is new.")
+    assert (suggestion.text, suggestion.details) == ("La ley está nueva.", b"")
+
+
+def test_a_phrase_based_model_searches_again_where_its_whole_list_adds_a_negation(misled):
+    source = "Either " + " ".join(source.lower() for source, _ in toy.pairs(8, seed=5))
+    listed = [sentence.words[0] for sentence in misled.nbest(source, FEWEST_CHECKED)]
+    assert set(listed) == {"ni"}
+    assert Profile(misled).translate(source).text == misled.translate(source)
+    assert misled.translate(source).startswith("O ")
 
 
 @pytest.mark.parametrize("mode", ["grow", "full"])
