@@ -1,6 +1,6 @@
 """What the neural learner gains on the test streams, beside a gradient step for each post-edit.
 
-    python benchmarks/neural.py CORPORA RESULTS [--only gains|costs] [--peer-segments N]
+    python benchmarks/neural.py CORPORA RESULTS [STREAM ...] [--only gains|costs]
 
 Prints the tables of docs/neural.md. RESULTS keeps each run as it ends; empty it to start afresh.
 """
@@ -10,13 +10,12 @@ import time
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple
 
 import neural_texts
 import texts
 from figures import machine, table
-from neural_runs import Played, bleu, kept, load_model, plain, play_peer, play_profile
-from neural_texts import DOMAINS, NeuralStream
+from neural_runs import Run, bleu, kept, load_model, plain, play
+from neural_texts import DOMAINS
 
 from onlinemt import Profile
 from onlinemt.scoring import bleumix
@@ -27,10 +26,7 @@ SIZES = 1_000, 10_000  # Of the profiles whose times are compared.
 TIMED = 60  # Segments.
 
 
-class Outcome(NamedTuple):
-    references: list[str]
-    full: Played
-    peer: Played | None
+Runs = dict[str, tuple[Run, list[str]]]  # By stream, with its references.
 
 
 def p_of_lead(ours: list[str], others: list[str], references: list[str]) -> str:
@@ -39,55 +35,43 @@ def p_of_lead(ours: list[str], others: list[str], references: list[str]) -> str:
     return f"{p_value([bleumix(a, c) - bleumix(b, c) for a, b, c in rows]):.2g}"
 
 
-def play(stream: NeuralStream, results: Path, peer_segments: int) -> Outcome:
-    name, peer = f"{stream.name}.json", None
-    full = kept(results / "full" / name, Played, partial(play_profile, stream))
-    if stream.name in DOMAINS:
-        start = stream._replace(pairs=stream.pairs[:peer_segments])
-        peer = kept(results / f"peer-{peer_segments}" / name, Played, partial(play_peer, start))
-    return Outcome([pair.target for pair in stream.pairs], full, peer)
-
-
-def show_gains(outcomes: dict[str, Outcome]) -> None:
+def show_gains(runs: Runs) -> None:
     rows = []
-    for name, (references, full, _) in outcomes.items():
-        static, adapted = bleu(full.baselines, references), bleu(full.suggestions, references)
-        p = p_of_lead(full.suggestions, full.baselines, references)
-        sizes = full.profile_bytes / 1e6, full.stored_bytes / 1e6
-        rows.append([name, static, adapted, adapted - static, p, *sizes])
-    table(["Stream", "Static", "Full", "Gain", "p", "Profile, MB", "Stored, MB"], rows)
+    for name, (run, references) in runs.items():
+        systems = run.baselines, run.full.suggestions
+        static, adapted = (bleu(each, references) for each in systems)
+        cased = " / ".join(f"{bleu(each, references, is_cased=True):.2f}" for each in systems)
+        p = p_of_lead(run.full.suggestions, run.baselines, references)
+        sizes = run.profile_bytes / 1e6, run.stored_bytes / 1e6
+        rows.append([name, static, adapted, adapted - static, p, cased, *sizes])
+    table(["Stream", "Static", "Full", "Gain", "p", "Cased", "Profile, MB", "Stored, MB"], rows)
 
 
-def show_peer(outcomes: dict[str, Outcome]) -> None:
-    """On the segments that the peer played."""
+def show_peer(runs: Runs) -> None:
     rows = []
-    for name, (references, full, peer) in outcomes.items():
-        if peer:
-            count = len(peer.suggestions)
-            systems = [
-                each[:count] for each in (full.baselines, full.suggestions, peer.suggestions)
-            ]
-            static, adapted, rival = (bleu(each, references[:count]) for each in systems)
-            p = p_of_lead(systems[1], systems[2], references[:count])
-            ours, theirs = (1000 * fmean(each.seconds[:count]) for each in (full, peer))
+    for name, (run, references) in runs.items():
+        if run.peer:
+            systems = run.baselines, run.full.suggestions, run.peer.suggestions
+            static, adapted, rival = (bleu(each, references) for each in systems)
+            p = p_of_lead(run.full.suggestions, run.peer.suggestions, references)
+            ours, theirs = (1000 * fmean(each.seconds) for each in (run.full, run.peer))
             gains = adapted - static, rival - static
-            rows.append([name, count, *gains, p, round(ours), round(theirs), ours / theirs])
-    columns = ["Stream", "Segments", "Gain", "The peer's", "p of the lead"]
+            rows.append([name, *gains, p, round(ours), round(theirs), ours / theirs])
+    columns = ["Stream", "Gain", "The peer's", "p of the lead"]
     table([*columns, "CPU ms per segment", "The peer's", "Ratio"], rows)
 
 
-def show_term_recall(outcomes: dict[str, Outcome]) -> None:
+def show_term_recall(runs: Runs) -> None:
     def recall(translations: list[str], references: list[str]) -> str:
         sides = list(map(plain, translations)), list(map(plain, references))
         counts = (recalled_terms(*sides, occurrence=each) for each in (1, 2))
         return " / ".join(f"{100 * recalled / total:.1f}" for recalled, total in counts)
 
     rows = []
-    for name, (references, full, peer) in outcomes.items():
-        if peer:
-            count = len(peer.suggestions)
-            systems = full.baselines, full.suggestions, peer.suggestions
-            rows.append([name, *(recall(each[:count], references[:count]) for each in systems)])
+    for name, (run, references) in runs.items():
+        if run.peer:
+            systems = run.baselines, run.full.suggestions, run.peer.suggestions
+            rows.append([name, *(recall(each, references) for each in systems)])
     table(["Term recall on first / second occurrence, %", "Static", "Full", "The peer"], rows)
 
 
@@ -117,15 +101,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
     parser.add_argument("results", type=Path)
+    parser.add_argument("streams", nargs="*", help="All, if none is named.")
     parser.add_argument("--only", choices=["gains", "costs"])
-    parser.add_argument("--peer-segments", type=int, default=texts.BLOCK)
     asked = parser.parse_args()
     print(machine())
     if asked.only != "costs":
-        streams = neural_texts.test(asked.corpora)
-        outcomes = {n: play(s, asked.results, asked.peer_segments) for n, s in streams.items()}
+        streams, runs = neural_texts.test(asked.corpora), Runs()
+        for name in asked.streams or streams:
+            playing = partial(play, streams[name], has_peer=name in DOMAINS)
+            references = [pair.target for pair in streams[name].pairs]
+            runs[name] = kept(asked.results / f"{name}.json", Run, playing), references
         for show in show_gains, show_peer, show_term_recall:
-            show(outcomes)
+            show(runs)
     if asked.only != "gains":
         show_costs(asked.corpora)
 

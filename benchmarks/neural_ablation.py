@@ -3,6 +3,7 @@
     python benchmarks/neural_ablation.py CORPORA RESULTS [--segments N] [STREAM ...]
 
 All the variants search in one batch, where they share the decoder's work for as long as they agree.
+They are learners without a profile, so they have no terms and no checks.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from neural_texts import NeuralStream
 from onlinemt import Mode, Settings
 from onlinemt.engines.interface import Candidate
 from onlinemt.history import HistoryEntry
-from onlinemt.learner import LearnerConfig, Translation
+from onlinemt.learner import LearnerConfig
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.neural.search import Job
@@ -48,7 +49,6 @@ VARIANTS = {
     "Without either": Variant(UPDATES),
     "Without the neighbours": Variant((Part.NEIGHBOURS,)),
     "Without the n-grams": Variant((Part.LANGUAGE_MODEL,)),
-    "Without corrected terms": Variant((Part.TERMS,)),
     "Without the gate's updates": Variant((Part.DENSE_UPDATES,)),
     "With a poisoner among ten": Variant(poisoned_every=10),
     "With a poisoner among four": Variant(poisoned_every=4),
@@ -82,17 +82,19 @@ def play(stream: NeuralStream) -> dict[str, list[str]]:
     shown: dict[str, list[str]] = {name: [] for name in ("Static", "The memory alone", *VARIANTS)}
     memory: dict[tuple[str, str], str] = {}
     for number, (source, reference, _) in enumerate(stream.pairs, 1):
+        protected = model.protect(source)
         if ("Full", source) in memory:
             texts = [memory[name, source] for name in ("Static", "Full", *VARIANTS)]
         else:
-            static, *adapted = translate_together(model.engine, learners, source)
+            found = translate_together(model.engine, learners, protected.text)
+            static, *adapted = map(protected.restore, found)
             texts, memory["Static", source] = [static, static, *adapted], static
         for own, text in zip(shown.values(), texts, strict=True):
             own.append(text)
         for (name, variant), learner in zip(VARIANTS.items(), learners, strict=True):
             written = variant.post_edit(source, reference, number)
-            entry = HistoryEntry(source, written)
-            learner.apply(entry, learner.study(entry, Translation(shown[name][-1])).data, None)
+            entry = HistoryEntry(*protected.teaching(written))
+            learner.apply(entry, learner.study(entry, None).data, None)
             memory[name, source] = written
     return shown
 

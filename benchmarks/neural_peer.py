@@ -3,22 +3,27 @@ post-edit (Peris and Casacuberta 2019). As a script, it compares learning rates.
 
     python benchmarks/neural_peer.py CORPORA
 
-It searches with catstream's own engine, so sentence splitting, masking, the beam and the 8-bit
-runtime are the same as the learner's. Gradients are computed in bfloat16, and one pass over the
-float32 weights both updates them and rounds them for the next search.
+It is a profile's learner, on catstream's own engine, so the memory, protected text, checks, the
+beam and the 8-bit runtime are the same as ours. Gradients are computed in bfloat16, and one pass
+over the float32 weights both updates them and rounds them for the next search.
 """
 
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import neural_texts
 import numpy as np
 import torch
 from figures import heading, row
+from neural_runs import load_model
 
+from onlinemt import Mode, Model, Profile, Settings
+from onlinemt.history import HistoryEntry
 from onlinemt.kernels import Array, allocating
+from onlinemt.learner import Context, Learner, LearnerConfig, Translation
 from onlinemt.neural import hub, torch_network
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.int8.layers import Stack
@@ -27,8 +32,9 @@ from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS
 from onlinemt.neural.int8.transformer import Int8Network
 from onlinemt.neural.linear import LARGEST, ZERO, Linear
 from onlinemt.neural.mathematics import largest_magnitude
+from onlinemt.settings import Part
 
-LEARNING_RATE = 2e-4  # Between the two best of RATES.
+LEARNING_RATE = 3e-4  # The best of RATES, on both development streams.
 RATES = 1e-4, 3e-4, 1e-3
 SEGMENTS = 200  # Of each development stream, to compare the rates on.
 # Adam's defaults, but with no momentum, which would spread a post-edit's step over the next ten.
@@ -36,13 +42,15 @@ BETA_2, EPSILON = 0.999, np.float32(1e-8)
 IGNORED = -100  # transformers' label for a token that adds no loss.
 
 
-class GradientPeer:
-    """For T5."""
+class GradientPeer(Learner):
+    """For T5. Unlike a real learner, it does its work in `apply`, and cannot be stored."""
 
-    def __init__(self, language: str, rate: float = LEARNING_RATE) -> None:
+    update_format = "gradient-peer"
+
+    def __init__(self, config: LearnerConfig, rate: float = LEARNING_RATE) -> None:
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)
-        self._engine = HuggingFace(neural_texts.MODEL, "en", language)
+        self._engine = HuggingFace(neural_texts.MODEL, "en", config.model.target_language)
         self._model = model = torch_network.load(hub.fetch(neural_texts.MODEL, None))
         self._rate, self._steps = rate, 0
         self._weights = quantized(model)
@@ -51,11 +59,18 @@ class GradientPeer:
         model.bfloat16()
         self.tokens = self.predicted = 0  # Of the post-edits, before they were learned.
 
-    def translate(self, source: str) -> str:
-        return self._engine.with_network(Int8Network(self._weights)).translate(source, 1)[0].text
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        return True
 
-    def learn(self, source: str, post_edit: str) -> None:
-        pairs, vocabulary = self._engine.pairs(source, post_edit), self._engine.vocabulary
+    def translate(self, source: str, context: Context) -> Translation:
+        engine = self._engine.with_network(Int8Network(self._weights))
+        best, *others = (candidate.text for candidate in engine.translate(source, engine.beam))
+        return Translation(best, alternatives=map(Translation, others))
+
+    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+        pairs = self._engine.pairs(entry.source, entry.post_edit)
+        vocabulary = self._engine.vocabulary
         if not pairs:
             return
         sources = _padded([pair.source.tokens for pair in pairs], 0)
@@ -104,6 +119,12 @@ class GradientPeer:
         attention = trained.block[0].layer[0].SelfAttention
         bias = attention.compute_bias(1, 2 * reach + 1, past_seen_tokens=reach)[0, :, 0]
         return stack._replace(distance_bias=bias.detach().float().contiguous().numpy())
+
+
+def peer_profile(model: Model) -> Profile:
+    """It has no terms, which are no part of the published method."""
+    with patch("onlinemt.profile.LEARNERS", [GradientPeer]):
+        return Profile(model, settings=Settings(without=frozenset({Part.TERMS})))
 
 
 def _matrices(stack: Stack, trained: Any) -> Iterator[tuple[Linear, int, Any]]:
@@ -155,10 +176,11 @@ def main() -> None:
     streams = neural_texts.development(parser.parse_args().corpora)
     heading("Stream", "Learning rate", "Next-token accuracy, %")
     for name in "medical", "legal":
+        model = load_model(streams[name].language)
         for rate in RATES:
-            peer = GradientPeer(streams[name].language, rate)
+            peer = GradientPeer(LearnerConfig(model, Mode.FULL, Settings()), rate)
             for source, post_edit, _ in streams[name].pairs[:SEGMENTS]:
-                peer.learn(source, post_edit)
+                peer.apply(HistoryEntry(source, post_edit), b"", None)
             row(name, f"{rate:g}", 100 * peer.predicted / peer.tokens)
 
 

@@ -1,4 +1,4 @@
-"""Plays a stream through one system, and keeps the result so that a long benchmark can resume."""
+"""Plays a stream through the learner and its peer, and keeps the result for a later run."""
 
 import tempfile
 import time
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from neural_texts import DOMAINS, MODEL, NeuralStream
+from neural_texts import MODEL, NeuralStream
 
 from onlinemt import Model, Profile, warm_up, wrap_engine
 from onlinemt.scoring import corpus_bleu, score
@@ -19,8 +19,13 @@ T = TypeVar("T")
 class Played(msgspec.Struct):
     suggestions: list[str] = []
     seconds: list[float] = []  # Of CPU time, to translate and learn each segment.
-    baselines: list[str] = []  # These and the rest are a profile's only.
-    profile_bytes: int = 0
+
+
+class Run(msgspec.Struct):
+    full: Played
+    peer: Played | None
+    baselines: list[str] = []
+    profile_bytes: int = 0  # Of `full`.
     stored_bytes: int = 0
 
 
@@ -29,9 +34,9 @@ def plain(text: str) -> str:
     return text.translate(PLAIN)
 
 
-def bleu(translations: list[str], references: list[str]) -> float:
-    pairs = zip(map(plain, translations), map(plain, references), strict=True)
-    statistics = (score(*pair).statistics for pair in pairs)
+def bleu(translations: list[str], references: list[str], is_cased: bool = False) -> float:
+    scores = map(score, map(plain, translations), map(plain, references))
+    statistics = (each.cased_statistics if is_cased else each.statistics for each in scores)
     return corpus_bleu(list(map(sum, zip(*statistics, strict=True))))
 
 
@@ -50,32 +55,25 @@ def kept(path: Path, kind: type[T], play: Callable[[], T]) -> T:
     return msgspec.json.decode(path.read_bytes(), type=kind)
 
 
-def play_profile(stream: NeuralStream) -> Played:
-    """Where the peer runs too, the baseline goes first so that its search is not timed."""
-    model, played = load_model(stream.language), Played()
-    profile = Profile(model)
-    for source, post_edit, _ in stream.pairs:
-        if stream.name in DOMAINS:
-            model.translate(source)
-        start = time.process_time()
-        suggestion = profile.translate(source)
-        profile.learn(suggestion, post_edit)
-        played.seconds.append(time.process_time() - start)
-        played.suggestions.append(suggestion.text)
-        played.baselines.append(model.translate(source))
-    played.profile_bytes, played.stored_bytes = profile.nbytes, len(profile.to_bytes())
-    return played
+def play(stream: NeuralStream, has_peer: bool) -> Run:
+    """The profiles take turns at each segment, so that the machine's speed is the same for both.
 
+    The baseline goes first, so that its search is not timed.
+    """
+    model = load_model(stream.language)
+    run = Run(full=Played(), peer=Played() if has_peer else None)
+    players = [(full := Profile(model), run.full)]
+    if run.peer:
+        from neural_peer import peer_profile  # Imports PyTorch, which the other runs do without.
 
-def play_peer(stream: NeuralStream) -> Played:
-    """It has a translation memory too: a source that has come before gets its last post-edit."""
-    from neural_peer import GradientPeer  # Imports PyTorch, which the other runs do without.
-
-    peer, played, memory = GradientPeer(stream.language), Played(), dict[str, str]()
-    for source, post_edit, _ in stream.pairs:
-        start = time.process_time()
-        played.suggestions.append(memory.get(source) or peer.translate(source))
-        peer.learn(source, post_edit)
-        played.seconds.append(time.process_time() - start)
-        memory[source] = post_edit
-    return played
+        players.append((peer_profile(model), run.peer))
+    for number, (source, post_edit, _) in enumerate(stream.pairs):
+        run.baselines.append(model.translate(source))
+        for profile, played in players[:: 1 if number % 2 else -1]:
+            start = time.process_time()
+            suggestion = profile.translate(source)
+            profile.learn(suggestion, post_edit)
+            played.seconds.append(time.process_time() - start)
+            played.suggestions.append(suggestion.text)
+    run.profile_bytes, run.stored_bytes = full.nbytes, len(full.to_bytes())
+    return run

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from texts import BLOCK, read, shuffled
+from texts import BLOCK, later, read, shuffled
 
 from onlinemt.corpora import Pair
 
@@ -23,7 +23,7 @@ class NeuralStream(NamedTuple):
 
 
 def development(corpora: Path) -> dict[str, NeuralStream]:
-    texts = {name: _later_documents(read(corpora, path)) for name, path in DOMAINS.items()}
+    texts = {name: later(read(corpora, path)) for name, path in DOMAINS.items()}
     return _streams(texts | {"europarl": read(corpora, "europarl-en-fr/pool")})
 
 
@@ -38,9 +38,3 @@ def _streams(texts: dict[str, list[Pair]]) -> dict[str, NeuralStream]:
         name: NeuralStream(name, "de" if name.endswith("-de") else "fr", pairs[:BLOCK])
         for name, pairs in texts.items()
     }
-
-
-def _later_documents(pairs: list[Pair]) -> list[Pair]:
-    """What shares neither a document nor a source with the test stream."""
-    document, sources = pairs[BLOCK - 1].document, {pair.source for pair in pairs[:BLOCK]}
-    return [p for p in pairs[BLOCK:] if p.document != document and p.source not in sources]
