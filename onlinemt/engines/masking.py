@@ -12,6 +12,7 @@ from typing import NamedTuple
 import regex
 
 from onlinemt.engines.interface import Candidate
+from onlinemt.text.edits import Edit, edited
 from onlinemt.text.tokens import CODE, ESCAPED_GLUE, GLUE, SLOTS, TAG, tokenize
 
 HIDDEN = (TAG, CODE)
@@ -21,6 +22,8 @@ LOSS = 10.0  # What a candidate's score loses for each mask that it drops or rep
 WITHIN_NUMBER = regex.compile(r"\s*|[.,:/\-]")
 DIGITS = regex.compile(r"([0-9]+)")
 SPACED_LETTER = regex.compile(r"[\p{Cased}\d]")
+EMPHASIS = regex.compile(r"<em>(\w[^<>\n]{0,200}+)</em>")
+ASTERISKS = regex.compile(r"\*([^*\n]{1,300}+)\*")
 OPENING_TAG = regex.compile(r".*<[^/<>][^<>]*>|.*\n", regex.DOTALL)
 CLOSING_TAG = regex.compile(r"</|\n")
 
@@ -73,6 +76,8 @@ class Masked:
 
     def __init__(self, source: str, lacks: Callable[[str], bool] = lambda _: False) -> None:
         source = unicodedata.normalize("NFC", source).strip()
+        self._emphasised = [] if "*" in source else EMPHASIS.findall(source)
+        source = self._with_asterisks(source)
         masks = (mask for mask in map(str, count(FIRST_MASK)) if mask not in source)
         tokens = _classified(source, lacks)
         runs = dict(zip(masks, _runs(source, tokens), strict=False))
@@ -86,7 +91,7 @@ class Masked:
 
         Tags and code that differ from the source's take the masks that are left, or are dropped.
         """
-        text = unicodedata.normalize("NFC", translation).strip()
+        text = self._with_asterisks(unicodedata.normalize("NFC", translation).strip())
         free = {token.start: token for token in _classified(text, self._lacking.__contains__)}
         matches = {each.text: _claim(each.text, text, free) for each in self._hidden.values()}
         masks, left = dict[Span, str](), dict(self._hidden)
@@ -101,9 +106,23 @@ class Masked:
 
     def restore(self, candidates: list[Candidate]) -> list[Candidate]:
         """Each with everything back exactly once, and best first."""
-        if not self._hidden:
-            return candidates
-        return sorted(map(self._restore, candidates), key=lambda candidate: -candidate.score)
+        if self._emphasised:
+            candidates = list(map(self._with_tags, candidates))
+        if self._hidden:
+            candidates = list(map(self._restore, candidates))
+        return sorted(candidates, key=lambda candidate: -candidate.score)
+
+    def _with_asterisks(self, text: str) -> str:
+        """Models have met emphasis in this form, and know when to leave its word untranslated."""
+        return EMPHASIS.sub(r"*\1*", text) if self._emphasised else text
+
+    def _with_tags(self, candidate: Candidate) -> Candidate:
+        """Of too many pairs of asterisks, those around the source's own words are taken."""
+        wanted, pairs = self._emphasised, list(ASTERISKS.finditer(candidate.text))
+        taken = sorted(pairs, key=lambda pair: pair[1].strip() not in wanted)[: len(wanted)]
+        edits = [Edit(pair.start(), pair.end(), f"<em>{pair[1].strip()}</em>") for pair in taken]
+        text, lost = edited(candidate.text, edits), len(wanted) - len(taken)
+        return Candidate(text.replace("*", "") if lost else text, candidate.score - LOSS * lost)
 
     def _restore(self, candidate: Candidate) -> Candidate:
         seen: Counter[str] = Counter()

@@ -14,6 +14,10 @@ from onlinemt.text.edits import Edit, Insertions, edited, share_before
 
 STEM = 4  # A word that starts with so many letters of a unit's name is taken to name it.
 LONGEST_SYMBOL = 3
+# A word for a lost number counts only this near to its place: "une" is mostly an article.
+NEAR_CHARACTERS, NEAR_SHARE = 12, 0.1
+LAST_MARKS = regex.compile(r"\p{P}*+")
+ABBREVIATION = regex.compile(r"(?r)\s\p{Ll}\.\Z")  # As "p.", which ends no sentence.
 SENTENCE_END = regex.compile(r"""\s*+(?:\Z|\n)|["”»]|\s++\p{Lu}\p{Ll}""")
 
 
@@ -132,12 +136,20 @@ class Repair:
             if number.unit_name and not self._is_named(number):
                 written += self._gap(number, self._name(number)) + self._name(number)
             spelled = in_words(number, self._text, self._language) if count < MOST_SEARCHES else []
-            if spans := set(spelled) - taken:
-                span = min(spans, key=lambda span: abs(span[0] - share * len(self._text)))
-                taken.add(span)
+            place, reach = share * len(self._text), NEAR_CHARACTERS + NEAR_SHARE * len(self._text)
+            if spans := {span for span in spelled if abs(span[0] - place) < reach} - taken:
+                taken.add(span := min(spans, key=lambda span: abs(span[0] - place)))
                 yield Edit(*span, written)
+            elif (end := LAST_MARKS.fullmatch(text, number.unit_end)) and self._is_cut_off(end[0]):
+                yield Edit(len(self._text), len(self._text), f" {written}{end[0]}")
             else:
                 yield self._insertions.at(share, written)
+
+    def _is_cut_off(self, marks: str) -> bool:
+        """Whether the translation stops short of the marks that end the source."""
+        return marks[:1] not in self._text[-len(marks) - 1 :] or bool(
+            ABBREVIATION.search(self._text)
+        )
 
     def _of_unit(self, source: Number, target: Number) -> Iterator[Edit]:
         name, rest = (

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine
 
 ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
+ORDINAL = regex.compile(r"(?<![\w.,])([0-9]++)\p{L}{1,4}\b")
+SEPARATOR = regex.compile(rf"{SPACE}|[,:/]")
 MOST_IN_WORDS = 1_000  # A larger number is hardly ever spelled out.
 MOST_SEARCHES = 20  # A translation that has lost more numbers is not searched for each in words.
 
@@ -32,11 +35,18 @@ def pair_numbers(sources: Sequence[Number], translation: str, language: str) -> 
     """Equal numbers are paired in their order."""
     if not sources:
         return NumberPairs([], [], [], [])
+    written = read_numbers(translation, language)
+    if list(map(_spelling, sources)) == list(map(_spelling, written)):  # As it mostly is.
+        return NumberPairs(list(zip(sources, written, strict=True)), [], [], [])
     left, free = list(sources), list(_numbers_apart(sources, translation, language))
     same = _pair(left, free, lambda n: [(each, n.unit) for each in _sizes(n)], _size_and_unit)
     same += _pair(left, free, _sizes, lambda n: n.readings)
     changed = _pair(left, free, _digits, _digits, lambda *_: True)
     return NumberPairs(same, changed, left, free)
+
+
+def _spelling(number: Number) -> Hashable:
+    return number.digits, number.power, number.unit, number.has_period and number.value
 
 
 def _sizes(source: Number) -> list[Hashable]:
@@ -87,7 +97,7 @@ def _numbers_apart(sources: Sequence[Number], text: str, language: str) -> Seque
         Edit(place, place + 1, ";")
         for number in numbers
         if number.digits not in written and values.isdisjoint(number.readings)
-        for gap in regex.finditer(rf"{SPACE}|[,:/]", number.digits)
+        for gap in SEPARATOR.finditer(number.digits)
         if number.digits[: gap.start()] in written or number.digits[gap.end() :] in written
         for place in [number.digits_start + gap.start()]
     ]
@@ -96,23 +106,35 @@ def _numbers_apart(sources: Sequence[Number], text: str, language: str) -> Seque
 
 def in_words(number: Number, text: str, language: str) -> list[tuple[int, int]]:
     """Where `text` spells a whole number out, as "quince" and "XV" do 15."""
-    value, speller = number.value, _speller(language)
-    if not (speller and isinstance(value, Decimal) and number.digits.isdigit()):
+    value = number.value
+    if not (isinstance(value, Decimal) and number.digits.isdigit()) or number.power:
         return []
-    if number.power or value > MOST_IN_WORDS:
-        return []
-    spellings = speller.format_number(int(value)).text_by_ruleset.values()
+    found = _spelled(int(value), language).finditer(text) if value <= MOST_IN_WORDS else ()
+    return [each.span() for each in found]
+
+
+@cache
+def _spelled(value: int, language: str, is_ordinal: bool = False) -> regex.Pattern[str]:
+    from unicode_rbnf import FormatPurpose
+
+    spellings: Iterable[str] = ()
+    if speller := _speller(language):
+        purpose = FormatPurpose.ORDINAL if is_ordinal else FormatPurpose.CARDINAL
+        with suppress(ValueError):  # CLDR has no ordinals for the language.
+            spellings = speller.format_number(value, purpose).text_by_ruleset.values()
     words = any_of({each.replace("\u00ad", "") for each in spellings})
-    pattern = regex.compile(rf"(?<![\w\-])(?:(?i:{words})|{_roman(int(value))})(?![\w\-'’])")
-    return [found.span() for found in pattern.finditer(text)]
+    roman = "(?!)" if is_ordinal else _roman(value)
+    return regex.compile(rf"(?<![\w\-])(?:(?i:{words})|{roman})(?![\w\-'’])")
 
 
 def is_restated(number: Number, text: str, language: str) -> bool:
-    """Whether `text` has it as an ordinal, such as "1er", or as a date with its month's name."""
+    """Whether `text` has it as an ordinal, such as "1er" or "premier", or as a date in words."""
     if not number.is_date:
-        is_small = number.digits.isdigit() and len(number.digits) < 4 and not number.unit
-        ordinal = rf"(?<![\w.,]){regex.escape(number.digits)}\p{{L}}{{1,4}}\b"
-        return is_small and not (number.sign or number.suffix) and bool(regex.search(ordinal, text))
+        is_plain = number.digits.isdigit() and not (number.sign or number.suffix or number.unit)
+        if not (is_plain and len(number.digits) < 4):
+            return False
+        spelled = _spelled(int(number.digits), language, is_ordinal=True)
+        return number.digits in ORDINAL.findall(text) or spelled.search(text) is not None
     parts, written = list(map(int, fields(number.digits))), {f[-4:] for f in fields(text)}
     months, figures = locale_of(language).months["format"]["wide"], set(map(int, written))
     return any(

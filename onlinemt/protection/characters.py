@@ -2,10 +2,11 @@
 
 import html
 import unicodedata
+from functools import lru_cache
 
 import regex
 
-from onlinemt.protection.spans import SpanKind, protected_spans
+from onlinemt.protection.spans import TEXTS_CACHED, SpanKind, protected_spans
 
 _APOSTROPHE = r"(?:[’ʼ‘´′＇]|&(?:apos|rsquo|\#0*39|\#8217|\#[xX](?:0*27|2019));)"
 VARIANT = regex.compile(
@@ -15,9 +16,10 @@ VARIANT = regex.compile(
       | &\#?\w{{2,8}};""",
     regex.VERBOSE,
 )
-SUSPECT = regex.compile("['’ʼ‘´′＇`&\u00ad\u200b\u2060\ufeff]")
+SUSPECT = regex.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff]|`[st]\b")
 
 
+@lru_cache(TEXTS_CACHED)
 def plain_forms(text: str, apostrophe: str = "'") -> str:
     """Protected text stays as it is.
 
@@ -25,7 +27,7 @@ def plain_forms(text: str, apostrophe: str = "'") -> str:
     "It's a café, isn't it? See `it’s` &amp; more."
     """
     text = unicodedata.normalize("NFC", text)
-    if not SUSPECT.search(text):
+    if not (SUSPECT.search(text) or (apostrophe != "'" and "'" in text)):
         return text
     kept = {
         place

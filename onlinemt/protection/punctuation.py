@@ -16,7 +16,7 @@ BEFORE, AFTER = regex.compile(f"(?r){NEIGHBOUR}"), regex.compile(NEIGHBOUR)
 MOST_SEARCHES = 50  # Further no-break spaces are put back by their positions alone.
 # A sentence, or what a colon or a quotation mark starts, with the marks that end it.
 SENTENCE = regex.compile(
-    r"""(?:[^.?!:\n"“«]|[.:](?=\S)(?!["”»])|(?<=\b\p{Lu}\p{L}{0,3})\.|(?<=\S)"(?!\w)
+    r"""(?:[^.?!:\n"“«]|[.:](?=\S)(?!["”»])|(?<=\b\p{Lu}{1,2}(?:[dlrs]{1,2}a?)?)\.|(?<=\S)"(?!\w)
         |["“«](?=[^"”»?!\n]{0,200}+["”»]))++[.?!]*+""",
     regex.VERBOSE,
 )

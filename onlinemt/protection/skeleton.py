@@ -18,10 +18,15 @@ SPACES = regex.compile("  +")  # Those of the source are among its pieces.
 MARKS = (SpanKind.OPENING, SpanKind.CLOSING)
 LONGEST_MASK = 60  # The tokeniser takes a placeholder of up to 80 characters.
 # What a learner may have made of a mask, or copied from another segment.
-FOREIGN = r"</?[A-Za-z\d][^<>\n]{0,500}>|\{[^{}\s]{0,80}\}|(?<!\d)%(?:\(\w+\))?[sd]\b|\n"
+FOREIGN = regex.compile(
+    r"</?[A-Za-z\d][^<>\n]{0,500}>|\{[^{}\s]{0,80}\}|%(?<!\d%)(?:\(\w+\))?[sd]\b|\n"
+)
 # A break that only wraps a sentence has a mask at which no engine starts another.
 WITHIN_SENTENCE, WRAP = regex.compile(r"(?<=[\p{L},]) *+(?:\r?\n)? *+\p{Ll}"), "<br/>"
 BLOCK = regex.compile(r"(?i)<br\b|(?<=[>.?!:] ?)<")  # A tag after which a sentence may start.
+ALONE = regex.compile(
+    r"(?!(?<=\w)\w|(?<=\{)|\})"
+)  # At the edge of a text that is no part of a word.
 FIRST_LETTER = regex.compile(rf"[^\w{BLANK}\n]*+(\w)?")
 
 
@@ -70,33 +75,22 @@ class Skeleton(NamedTuple):
         keys = ((piece, waiting[piece.text.strip()]) for piece in other.pieces)
         masked = _filled(text, (own.popleft().mask if own else piece.text for piece, own in keys))
         # Whether a span is found may depend on what a translation puts next to it.
-        if left := {k: own for k, own in waiting.items() if own and own[0].mask != k and k[1:]}:
-            pattern = rf"(?<!\{{|\w(?=\w))(?:{_any_of(left)})(?!\}}|(?<=\w)\w)"
-            masked = regex.sub(
-                pattern, lambda f: left[f[0]].popleft().mask if left[f[0]] else f[0], masked
-            )
-        return masked
+        left = [key for key, own in waiting.items() if own and own[0].mask != key and len(key) > 1]
+        edits = [
+            Edit(start, end, waiting[masked[start:end]].popleft().mask)
+            for start, end in occurrences(left, masked)
+            if waiting[masked[start:end]]
+            and ALONE.match(masked, start)
+            and ALONE.match(masked, end)
+        ]
+        return edited(masked, edits)
 
     def unmasked(self, translation: str) -> "Skeleton":
         """A learner's translation with a hole for each piece exactly once, whatever it wrote."""
         text = translation.replace(BLANK, "").strip()
-        waiting = _queues((piece.mask, k) for k, piece in enumerate(self.pieces))
-        pattern = regex.compile(f"{_any_of(waiting)}|{FOREIGN}")
-        placed: list[tuple[Edit, int | None]] = []
-        foreign = []
-        for found in pattern.finditer(text):
-            if queue := waiting.get(found[0]):
-                placed.append((Edit(found.start(), found.end(), ""), queue.popleft()))
-            elif found[0] not in self.text or found[0] == "\n":
-                foreign.append(found)
-        lost = deque(sorted(k for queue in waiting.values() for k in queue))
-        for found in foreign:
-            is_garbled = (
-                lost and found[0] not in waiting and self.pieces[lost[0]].mask[0] == found[0][0]
-            )
-            start = found.start() - (not is_garbled and text[: found.start()].endswith(" "))
-            edit = Edit(max(0, start), found.end(), " " if found[0] == "\n" else "")
-            placed.append((edit, lost.popleft() if is_garbled else None))
+        if not self.pieces and not FOREIGN.search(text):
+            return self._replace(text=text)
+        placed, lost = self._placed(text)
         if lost:
             insertions = Insertions(text, [edit[:2] for edit, _ in placed])
             placed += [(insertions.at(self.pieces[k].share, BLANK), k) for k in lost]
@@ -122,6 +116,33 @@ class Skeleton(NamedTuple):
                 wants_capital = False
         inner = (piece.text + part for piece, part in zip(self.pieces, parts[1:], strict=True))
         return self.prefix + parts[0] + "".join(inner) + self.suffix
+
+    def _placed(self, text: str) -> tuple[list[tuple[Edit, int | None]], deque[int]]:
+        """The masks in `text`, each with its piece or with none, and the pieces that have no mask.
+
+        A foreign mask stands for a lost piece if it starts as that one's does.
+        """
+        waiting = _queues((piece.mask, k) for k, piece in enumerate(self.pieces))
+        spans = [*occurrences(waiting, text), *(found.span() for found in FOREIGN.finditer(text))]
+        placed: list[tuple[Edit, int | None]] = []
+        foreign, done = [], 0
+        for start, end in sorted(spans, key=lambda span: (span[0], -span[1])):
+            if start < done:
+                continue
+            mask, done = text[start:end], end
+            if queue := waiting.get(mask):
+                placed.append((Edit(start, end, ""), queue.popleft()))
+            elif mask not in self.text or mask == "\n":
+                foreign.append(Edit(start, end, " " * (mask == "\n")))
+        lost = deque(sorted(k for queue in waiting.values() for k in queue))
+        for edit in foreign:
+            is_new = text[edit.start : edit.end] not in waiting
+            if lost and is_new and self.pieces[lost[0]].mask[0] == text[edit.start]:
+                placed.append((edit, lost.popleft()))
+            else:
+                has_space = text[edit.start - 1 : edit.start] == " "
+                placed.append((edit._replace(start=edit.start - has_space), None))
+        return placed, lost
 
     def _in_order(self, order: list[int]) -> list[Piece]:
         """Words may move, and so may whole pairs of marks. Else the source's order is imposed."""
@@ -248,5 +269,9 @@ def _queues(items: Iterable[tuple[str, T]]) -> defaultdict[str, deque[T]]:
     return queues
 
 
-def _any_of(texts: Iterable[str]) -> str:
-    return "|".join(map(regex.escape, sorted(texts, key=len, reverse=True))) or "(?!)"
+def occurrences(wanted: Iterable[str], text: str) -> Iterator[tuple[int, int]]:
+    """Much quicker than compiling a pattern for each source."""
+    for each in wanted:
+        end = 0
+        while (start := text.find(each, end)) >= 0:
+            yield start, (end := start + len(each))

@@ -12,7 +12,7 @@ from onlinemt.numbers.keeping import SourceNumbers
 from onlinemt.protection import names, punctuation
 from onlinemt.protection.accelerators import without_accelerator
 from onlinemt.protection.characters import plain_forms
-from onlinemt.protection.skeleton import Skeleton
+from onlinemt.protection.skeleton import ALONE, Skeleton, occurrences
 from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, outermost, protected_spans
 from onlinemt.text.edits import Edit, edited
 
@@ -86,6 +86,8 @@ class ProtectedSource:
         """The source and a translation of it, as a learner should learn from them."""
         if not self._traits.takes_masks:
             return self._source, translation
+        if self.text == self._source and not (self._numbers.numbers or self._skeleton.pieces):
+            return self._source, translation
         skeleton, words = self._read(translation)
         in_source, in_target = self._numbers.teaching(words)
         words = edited(words, in_target)
@@ -127,8 +129,8 @@ class ProtectedSource:
 
 
 def _places(text: str, wanted: Iterable[str]) -> list[range]:
-    patterns = (rf"(?i)(?<!\w){regex.escape(each)}(?!\w)" for each in wanted)
-    return [range(*found.span()) for each in patterns for found in regex.finditer(each, text)]
+    spans = occurrences(set(wanted), text)
+    return [range(a, b) for a, b in spans if ALONE.match(text, a) and ALONE.match(text, b)]
 
 
 def _is_in(start: int, end: int, places: Iterable[range]) -> bool:

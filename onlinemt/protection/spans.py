@@ -70,7 +70,8 @@ WINDOWS_PATH = regex.compile(
 )
 INLINE = regex.compile(
     rf"""
-    (?P<word>
+    (?=[^\p{{L}}\s\ufffc] | (?<!\p{{L}})\p{{L}}\p{{Ll}}*+(?:[^\s,]|\ [<=>≤≥]))  # Skips plain words.
+    (?:(?P<word>
         %[A-Z][A-Z0-9_]{{1,60}}% | %%                            # Placeholders.
       | %(?:\(\w+\)|\d+\$){_CONVERSION} | (?<!\d)%L?\d{{1,2}}(?![.\d]*[a-z])
       | \{{\{{\{{?[^{{}}]{{1,200}}\}}\}}\}}? | [$%\#]?\{{[^{{}}\n]{{1,200}}\}}
@@ -98,7 +99,7 @@ INLINE = regex.compile(
       | \(&\w\) | \({{3,}}+ | \){{3,}}+ | \[\] | \|{{2,}}+
       | (?=\p{{Emoji_Presentation}})\X
     )
-    | (?P<argument>(?<!\d)%{_CONVERSION} | \{{\}})
+    | (?P<argument>(?<!\d)%{_CONVERSION} | \{{\}}))
     """,
     regex.VERBOSE,
 )
@@ -109,8 +110,9 @@ EMPHASIS = regex.compile(
 _LINE_END = r"[\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]|\\[nrt]"
 _LINE_MARKS = r"(?:(?:\#{1,6}|>+|[-*+•‣◦–—]|\d{1,3}[.)]|\[[ xX]\]) ++)"
 BREAK = regex.compile(
-    rf"\A(?:\s*+{_LINE_MARKS}++|\s++)|(?<! ) *+(?:(?:{_LINE_END})\s*+)++{_LINE_MARKS}*+"
-    r"|(?<!\s)\s++\Z|  ++"
+    rf"(?=\A|[^\w ]|  | [^\w]| \Z)(?:\A(?:\s*+{_LINE_MARKS}++|\s++)"
+    rf"|(?<! ) *+(?:(?:{_LINE_END})\s*+)++{_LINE_MARKS}*+"
+    r"|(?<!\s)\s++\Z|  ++)"
 )
 BETWEEN_PARTS = regex.compile(r"[-/:.,_\\]?")  # As in `%Y-%m-%d`, which moves as a whole.
 
@@ -167,7 +169,7 @@ def _span(found: regex.Match[str], kind: SpanKind, group: int = 0) -> ProtectedS
 
 
 def _references(text: str) -> Iterator[ProtectedSpan]:
-    return _pairs(REFERENCE, text)
+    return _pairs(REFERENCE, text if " <" in text else "")
 
 
 def _literals(text: str) -> Iterator[ProtectedSpan]:

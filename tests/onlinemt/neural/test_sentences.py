@@ -21,7 +21,7 @@ texts = st.lists(st.sampled_from(PARTS + [f" {each} " for each in PROTECTED])).m
         ("en", ['Click "Save?" to go on.']),
         ("en", ["<p>It is lost.</p>", "<p>Try again.</p>"]),
         ("en", ["It failed.\n\n", "%s is gone. 12."]),
-        ("en", ["A line that is\nwrapped."]),
+        ("en", ["A line that is<br/>wrapped.\n", "another line"]),
         ("fr", ["M. Dupont est là ! ", "« Êtes-vous sûr ? » ", "Oui."]),
         ("de_DE", ["Am 3. Mai kam z. B. Dr. Weber. ", "Er blieb."]),
         ("zh", ["你好。", "再见！"]),
