@@ -5,6 +5,7 @@ from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 
 from onlinemt import storage
+from onlinemt.checks.choice import entries_to_check
 from onlinemt.kernels import Array
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.model import LISTS_CACHED, Model
@@ -64,7 +65,8 @@ class PhraseModel(Model):
     def alternatives(self, text: str) -> Iterator[str]:
         sentence = self.tokenize(text)
         if 0 < len(sentence.words) <= MAX_PIECE_WORDS:
-            others = islice(self.nbest(text, Settings().nbest), 1, None)
+            size = min(Settings().nbest, entries_to_check(self.best(text)))
+            others = islice(self.decoder.decode(sentence, self.weights, size), 1, None)
             yield from map(detokenize := self.detokenizer(sentence), others)
             if bans := negation_bans(sentence, self.source_language, self.target_language):
                 yield detokenize(self.decoder.decode(sentence, self.weights, constraints=bans)[0])
