@@ -83,7 +83,7 @@ class LessonV1(msgspec.Struct, frozen=True, array_like=True):
             words = list(run)
             if mark == TERM_MARK and (partners := [i for i, j in links if j in words]):
                 sides = source[min(partners) : max(partners) + 1], target[words[0] : words[-1] + 1]
-                found.append(Correction(*(detokenize(side).lower() for side in sides)))
+                found.append(Correction(detokenize(sides[0]).lower(), detokenize(sides[1]).lower()))
         return tuple(found)
 
     def _is_seeded(self) -> bool:

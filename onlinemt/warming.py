@@ -8,6 +8,10 @@ from onlinemt.records import Suggestion
 
 def warm_up(model: Model) -> None:
     """Compile, or load from Numba's cache, every kernel that translating and learning use."""
+    # This reads the languages' units, names and numbers in words, which takes half a second.
+    model.protect("Mark Brown has 5 km and 2.").restore("")
+    if caseless := model.traits.caseless:
+        caseless.frequency("one")
     profile = Profile(model)
     for number in range(DECAY_EVERY):
         text = f"One, two, {number}."

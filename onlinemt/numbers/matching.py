@@ -116,13 +116,14 @@ def in_words(number: Number, text: str, language: str) -> list[tuple[int, int]]:
 @cache
 def _spelled(value: int, language: str, is_ordinal: bool = False) -> regex.Pattern[str]:
     from unicode_rbnf import FormatPurpose
+    from unicode_rbnf.engine import NoRuleForNumberError
 
     spellings: Iterable[str] = ()
     if speller := _speller(language):
         purpose = FormatPurpose.ORDINAL if is_ordinal else FormatPurpose.CARDINAL
-        with suppress(ValueError):  # CLDR has no ordinals for the language.
+        with suppress(ValueError, NoRuleForNumberError):  # Some languages lack ordinals.
             spellings = speller.format_number(value, purpose).text_by_ruleset.values()
-    words = any_of({each.replace("\u00ad", "") for each in spellings})
+    words = any_of(set(spellings))
     roman = "(?!)" if is_ordinal else _roman(value)
     return regex.compile(rf"(?<![\w\-])(?:(?i:{words})|{roman})(?![\w\-'’])")
 

@@ -54,9 +54,12 @@ class PhraseModel(Model):
     def traits(self) -> ModelTraits:
         if self.manifest.tokenized:
             return super().traits
-        # The vocabulary is in the corpus's order, so its first apostrophe is most likely its usual.
-        used = (mark for word in self.parts.words.source for mark in "'’" if mark in word)
-        return super().traits._replace(apostrophe=next(used, "'"), caseless=self._capitals)
+        apostrophe = max("'’", key=self._uses_in_words)
+        return super().traits._replace(apostrophe=apostrophe, caseless=self._capitals)
+
+    def _uses_in_words(self, mark: str) -> int:
+        words = (word for word in self.parts.words.source if mark in word)
+        return sum(self._capitals.frequency(word) for word in words if word.islower())
 
     def _best(self, text: str) -> str:
         sentence = self.tokenize(text)
