@@ -31,7 +31,7 @@ def chat(app, monkeypatch):
             return True
 
         def translate(self, source, context):
-            return Translation(f"respuesta {next(self.calls)}", self.details)
+            return Translation(f"respuesta{'s' * next(self.calls)} {source}", self.details)
 
         def study(self, entry, translation):
             self.studied.append(translation.text)
@@ -58,7 +58,7 @@ def test_what_is_learned_is_the_text_shown_and_no_engine_is_asked(
 
 def test_a_post_edit_without_a_request_is_translated_once(app, chat):
     outcome = app.send(PostEdit(**ABOUT, seq=0, segment=0, source="law", text="ley"))
-    assert [outcome.suggestion] == chat.studied == ["respuesta 0"]
+    assert [outcome.suggestion] == chat.studied == ["respuesta law"]
 
 
 @pytest.mark.parametrize("is_away", [False, True])
