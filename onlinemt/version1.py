@@ -74,16 +74,18 @@ class LessonV1(msgspec.Struct, frozen=True, array_like=True):
         return Lesson(entry, Update(data, old.loss, old.step, qualities), UPDATE_FORMAT)
 
     def _corrections(self) -> tuple[Correction, ...]:
-        """Each run of words that were marked as a term, with the words that they are linked to."""
+        """Each run of words that were marked as a term, with the run that it is linked to."""
         if TERM_MARK not in self.marks:
             return ()
         source, target, found = tokenize(self.source).forms, tokenize(self.post_edit).forms, []
         links = list(zip(self.links[::2], self.links[1::2], strict=True))
         for mark, run in groupby(range(len(self.marks)), self.marks.__getitem__):
             words = list(run)
-            if mark == TERM_MARK and (partners := [i for i, j in links if j in words]):
+            partners = {i for i, j in links if j in words} if mark == TERM_MARK else set()
+            if partners and len(partners) == max(partners) - min(partners) + 1:
                 sides = source[min(partners) : max(partners) + 1], target[words[0] : words[-1] + 1]
-                found.append(Correction(detokenize(sides[0]).lower(), detokenize(sides[1]).lower()))
+                term, wording = (detokenize(side).lower() for side in sides)
+                found.append(Correction(term, wording))
         return tuple(found)
 
     def _is_seeded(self) -> bool:

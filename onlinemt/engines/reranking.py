@@ -10,8 +10,9 @@ from onlinemt.engines.features import BASELINE_WEIGHTS, PAIR_FEATURES, RERANKING
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.model import EngineModel
 from onlinemt.engines.segmentation import SegmentedCandidate, cut, slots_of
+from onlinemt.engines.substitution import with_term
 from onlinemt.errors import InputError
-from onlinemt.hashing import pair_key, word_keys
+from onlinemt.hashing import word_keys
 from onlinemt.kernels import Array
 from onlinemt.learner import Context, LearnerConfig, Translation
 from onlinemt.model import Model
@@ -23,11 +24,9 @@ from onlinemt.phrase_based.lm.adaptive import sentence_gain
 from onlinemt.phrase_based.lm.ngrams import word_log_ps
 from onlinemt.phrase_based.training.pipeline import untrained_parts
 from onlinemt.settings import Part
-from onlinemt.terms.capitals import capitalised
-from onlinemt.terms.enforcement import missing, translate_with_terms, with_term_capitals
-from onlinemt.terms.term import TermMatch
+from onlinemt.terms.enforcement import missing, translate_with_terms
 from onlinemt.text.casing import Truecaser
-from onlinemt.text.tokens import Sentence, detokenize
+from onlinemt.text.tokens import Sentence, detokenize, tokenize
 
 CHANGE_COST = 2.0  # What the engine is taken to think of a pair that it did not choose.
 MOST_CHANGES = 20  # Candidates made by putting a profile's pair into the best one.
@@ -102,21 +101,11 @@ class Reranker:
         return entry.text or self._detokenized(entry)
 
     def with_terms(self, text: str) -> str:
-        """Puts each term that the engine would not use in place of what is aligned with it."""
-        if not (lacking := missing(self._terms, text)):
-            return text
-        entry = self._segmented(text, 0.0)
-        for match in lacking:
-            entry = entry.with_term(self._phrase_of(match))
-        written = detokenize(entry.sentence.forms)
-        return with_term_capitals(
-            capitalised(written) if text[:1].isupper() else written, self._terms
-        )
-
-    def _phrase_of(self, match: TermMatch) -> Phrase:
-        target = self._learner.model.tokenize(match.target)
-        key = pair_key(self._source.words[match.start : match.end], target.words)
-        return Phrase(match.start, match.end, key, target)
+        """With the terms that the engine would not use."""
+        for match in self._terms:
+            if match in missing(self._terms, text) and fits_one_search(tokenize(text)):
+                text = with_term(self._source, text, match, self._learner.growth.aligner)
+        return text
 
     def _segmented(self, text: str, score: float) -> SegmentedCandidate:
         target, links = self._learner.model.tokenize(text), np.zeros((0, 2), int)

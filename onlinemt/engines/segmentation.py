@@ -35,19 +35,6 @@ class SegmentedCandidate(NamedTuple):
         phrases = [*self.phrases[:first], new, *self.phrases[last:]]
         return SegmentedCandidate(phrases, self.score, replaced=self.replaced + 1)
 
-    def with_term(self, term: Phrase) -> "SegmentedCandidate":
-        """With `term` in place of the phrases that translate only its source, or else near them."""
-        own = [
-            k
-            for k, old in enumerate(self.phrases)
-            if term.start <= old.start < old.end <= term.end and not slots_of(old.target)
-        ]
-        earlier = [k + 1 for k, old in enumerate(self.phrases) if 0 < old.end <= term.start]
-        place = own[0] if own else max(earlier, default=0)
-        others = [old for k, old in enumerate(self.phrases) if k not in own]
-        whole = SegmentedCandidate([*others[:place], term, *others[place:]], self.score)
-        return self.with_phrase(term) or whole
-
 
 def _overlap(one: Phrase, other: Phrase) -> bool:
     return max(one.start, other.start) < min(one.end, other.end)

@@ -13,7 +13,9 @@ from onlinemt.terms.morphology import morphology_of, spellings
 from onlinemt.text.tokens import Sentence
 
 # These are set by hand, from reading the links of development text.
-TOKENS_KEPT = 200  # The likeliest first tokens of a word's translation.
+LEAST_LETTERS = 3  # A shorter token is the beginning of too many words.
+MOST_STEPS = 3  # Of the decoder, to get past an article such as "l'".
+TOKENS_KEPT = 50  # The likeliest first tokens of a word's translation.
 UNLIKELY = -14.0  # The log probability that any other token is taken to have.
 KNOWN = -8.0  # From this log probability on, a word is one of the model's translations.
 DISTANCE_COST = 4.0  # For a link from one end of a sentence to the other end of its translation.
@@ -22,12 +24,13 @@ WORDS_CACHED = 5_000
 
 
 class WordAligner:
-    """A word's first token tells it from the others of a sentence, and takes one decoder step."""
+    """A word's first token tells it from the others of a sentence, and takes one step or a few."""
 
     def __init__(self, engine: HuggingFace, source_language: str, target_language: str) -> None:
         self._engine = engine
         self._languages = morphology_of(source_language), morphology_of(target_language)
-        self._first_tokens = lru_cache(WORDS_CACHED)(self._translate)
+        self._beginnings = lru_cache(WORDS_CACHED)(self._translate)
+        self._spelling = lru_cache(None)(self._spell)
 
     def __call__(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
         sides = spellings(source), spellings(target)
@@ -35,9 +38,18 @@ class WordAligner:
             [k for k, word in enumerate(words) if language.is_content(word.lower())]
             for words, language in zip(sides, self._languages, strict=True)
         )
-        rows = _nearest(rows, [j * len(sides[0]) / len(sides[1]) for j in wanted])
         if not rows or not columns:
             return link_alike(source, target, wanted)
+        near = _nearest(rows, [j * len(sides[0]) / len(sides[1]) for j in wanted])
+        links = self._links(source, target, near, columns) if near else []
+        is_enough = any(link.target in wanted for link in links)
+        return links if is_enough or not wanted else self._links(source, target, rows, columns)
+
+    def _links(
+        self, source: Sentence, target: Sentence, rows: list[int], columns: list[int]
+    ) -> list[Link]:
+        """`rows` and `columns` are the positions of the words to link in each."""
+        sides = spellings(source), spellings(target)
         log_ps = self._log_ps([sides[0][i] for i in rows], [sides[1][j] for j in columns])
         for i, j, _ in link_alike(source, target, columns):
             if i in rows:
@@ -50,26 +62,35 @@ class WordAligner:
         ]
 
     def _log_ps(self, sources: list[str], targets: list[str]) -> Array:
-        encode = self._engine.vocabulary.encode
-        starts = [
-            [token for form in (word.lower(), word.capitalize()) for token in encode(form)[:1]]
+        beginnings = [
+            [word.lower()[:end] for end in range(min(len(word), LEAST_LETTERS), len(word) + 1)]
             for word in targets
         ]
         return np.array(
             [
-                [max((found.get(t, UNLIKELY) for t in own), default=UNLIKELY) for own in starts]
-                for found in map(self._first_tokens, sources)
+                [max(found.get(each, UNLIKELY) for each in own) for own in beginnings]
+                for found in map(self._beginnings, sources)
             ]
         )
 
-    def _translate(self, word: str) -> dict[int, float]:
-        engine = self._engine
-        if not (sentences := engine.sentences(word)):
-            return {}
-        logits = engine.force(sentences[0].tokens, [engine.vocabulary.end]).logits[0]
-        best = np.argpartition(-logits, min(TOKENS_KEPT, len(logits) - 1))[:TOKENS_KEPT]
-        log_ps = logits[best] - np.logaddexp.reduce(logits[best])
-        return dict(zip(best.tolist(), log_ps.tolist(), strict=True))
+    def _translate(self, word: str) -> dict[str, float]:
+        """How the word's translations may begin, after any article, with log probabilities."""
+        engine, found, prefix = self._engine, dict[str, float](), list[int]()
+        for sentence in engine.sentences(word)[:1] * MOST_STEPS:
+            logits = engine.force(sentence.tokens, [*prefix, engine.vocabulary.end]).logits[-1]
+            best = np.argpartition(-logits, min(TOKENS_KEPT, len(logits) - 1))[:TOKENS_KEPT]
+            log_ps = logits[best] - np.logaddexp.reduce(logits[best])
+            for token, log_p in zip(best.tolist(), log_ps.tolist(), strict=True):
+                text = self._spelling(token)
+                found[text] = max(found.get(text, UNLIKELY), log_p)
+            prefix.append(int(logits.argmax()))
+            text = self._spelling(prefix[-1])
+            if len(text) >= LEAST_LETTERS and self._languages[1].is_content(text):
+                break
+        return found
+
+    def _spell(self, token: int) -> str:
+        return self._engine.vocabulary.decode([token]).strip().lower()
 
 
 def _nearest(positions: list[int], places: list[float]) -> list[int]:
@@ -78,14 +99,17 @@ def _nearest(positions: list[int], places: list[float]) -> list[int]:
 
 
 def _best_pairs(scores: Array, log_ps: Array) -> list[tuple[int, int]]:
-    """Competitive linking (Melamed, 2000). A word that is left over may then share a partner."""
+    """Competitive linking (Melamed, 2000). A leftover word may share its neighbour's partner."""
     order = np.argsort(-scores, axis=None, kind="stable")
-    ranked = [divmod(int(place), scores.shape[1]) for place in order]
+    places = (divmod(int(place), scores.shape[1]) for place in order)
+    ranked = [place for place in places if log_ps[place] > UNLIKELY]
     pairs: list[tuple[int, int]] = []
     rows, columns = set[int](), set[int]()
     for may_share in False, True:
         for i, j in ranked:
-            if log_ps[i, j] > UNLIKELY and (i in rows) + (j in columns) == may_share:
+            taken = (i in rows) + (j in columns)
+            beside = {(i - 1, j), (i + 1, j), (i, j - 1), (i, j + 1)}.intersection(pairs)
+            if taken == 0 or (may_share and taken == 1 and beside):
                 pairs.append((i, j))
                 rows.add(i)
                 columns.add(j)
