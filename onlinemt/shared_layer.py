@@ -55,6 +55,8 @@ class SharedLayer:
         self._memory.add(pair, self._model.plain_tokens(pair.source))
         if replaced is not None:
             self._memory.retire(replaced, self.history.entries[replaced])
+        for position in self.termbase.removed_by(entry):
+            self._memory.retire(position, self.history.entries[position])
         self.termbase.add(entry, replaced)
         if self._config.mode is Mode.FULL and self.formats.may_learn_from(pair.source):
             self.formats.learn(prose(pair.source), prose(pair.post_edit))

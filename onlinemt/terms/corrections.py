@@ -88,8 +88,9 @@ class CorrectionFinder:
 
     def find(self, distance: int) -> Iterator[Correction]:
         """`distance` is the edit distance in tokens between the suggestion and the post-edit."""
-        for part in (part for edit in self._edits for part in self._parts(self._whole(edit))):
-            if not (spans := self._spans(part)):
+        wholes = map(self._whole, self._edits)
+        for whole, part in ((whole, part) for whole in wholes for part in self._parts(whole)):
+            if not (spans := self._spans(part, is_whole=part == whole)):
                 continue
             source, target = spans
             is_alone = distance <= max(len(part.old), len(target)) + AGREEING_CHANGES
@@ -200,7 +201,7 @@ class CorrectionFinder:
         position = self._edited.new.positions[k]
         return {link.source for link in self._known if link.target == position}
 
-    def _spans(self, edit: Edit) -> tuple[range, range] | None:
+    def _spans(self, edit: Edit, is_whole: bool) -> tuple[range, range] | None:
         """The tokens of the source and of the post-edit, if they make a term."""
         sources, edited, new = self._sources(edit.old), self._edited, self._edited.new
         if not sources or not edit.new or edited.is_moved(edit):
@@ -208,7 +209,7 @@ class CorrectionFinder:
         source = self._source.whole_words(min(sources), max(sources) + 1)
         target = new.whole_words(new.positions[edit.new[0]], new.positions[edit.new[-1]] + 1)
         elsewhere = set().union(*self._partners.values()) - sources
-        is_alone = len(self._edits) == 1
+        is_alone = is_whole and len(self._edits) == 1
         most = MOST_TERM_WORDS if is_alone else MOST_WORDS_AMONG_OTHERS
         # Among several edits, words may have come from elsewhere in the source, or gone elsewhere.
         crossing = (k for k in self._known if (k.source in source) != (k.target in target))
@@ -218,7 +219,9 @@ class CorrectionFinder:
             and self._source.numbers(source) == new.numbers(target)
             and edited.growth(edit) <= MOST_WORDS_ADDED
             and elsewhere.isdisjoint(source)
-            and (is_alone or not any(edited.is_new(link.target) for link in crossing))
+            and (
+                is_alone or not any(k.target in target or edited.is_new(k.target) for k in crossing)
+            )
             and not self._is_half_a_negation(source, target)
         )
         return (source, target) if is_pair else None

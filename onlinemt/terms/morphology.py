@@ -2,13 +2,13 @@
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from importlib.resources import files
 
 import msgspec
 from rapidfuzz.distance import Prefix
-from Stemmer import Stemmer, algorithms
+from Stemmer import Stemmer
 
 from onlinemt.checks.negation import is_negation
 from onlinemt.languages import primary
@@ -57,8 +57,7 @@ class Morphology:
         self._function_words = frozenset(data.function_words.split())
         self._no_plural = frozenset(data.no_plural.split())
         self._plurals = [(re.compile(ending), plural) for ending, plural in data.plurals]
-        stem = Stemmer(language, 0).stemWord if language in algorithms(True) else str
-        self._stem = lru_cache(WORDS_CACHED)(stem)
+        self._stem = lru_cache(WORDS_CACHED)(_stemmer(language))
         self._is_negation = lru_cache(WORDS_CACHED)(partial(is_negation, language=language))
 
     def is_content(self, word: str) -> bool:
@@ -119,6 +118,13 @@ class Morphology:
                 if ending.search(word):
                     return ending.sub(plural, word, count=1)
         return word
+
+
+def _stemmer(language: str) -> Callable[[str], str]:
+    try:
+        return Stemmer(language, 0).stemWord
+    except KeyError:  # Snowball has none for it.
+        return str
 
 
 @cache

@@ -99,6 +99,11 @@ class Termbase:
             raise UnknownTermError(f"The profile has no term {name!r}.")
         return replace(entry, source=source, post_edit=target, action=action)
 
+    def removed_by(self, entry: HistoryEntry) -> list[int]:
+        """The positions of the glossary entries that an action on a term will take out."""
+        terms = self._named(entry.source, entry.post_edit) if entry.action else []
+        return [term.position for term in terms if term.origin is TermOrigin.GLOSSARY]
+
     def is_only_a_term(self, entry: HistoryEntry) -> bool:
         """Whether a learner must not learn from it, for it would use its words apart, in any case.
 
@@ -123,8 +128,9 @@ class Termbase:
         words, wording = _words(source), _words(target)
         terms = self._terms.get(words, [])
         terms = [term for term in terms if not wording or _words(term.target) == wording]
-        if any(term.source == source for term in self._terms.get(words, [])):
-            return [term for term in terms if term.source == source or not self._is_cased(term)]
+        if exact := [term for term in self._terms.get(words, []) if term.source == source]:
+            is_cased = self._is_cased(exact[-1])
+            return [t for t in terms if t in exact or not (is_cased or self._is_cased(t))]
         return terms
 
     def look_up(self, source: Sentence) -> list[TermMatch]:

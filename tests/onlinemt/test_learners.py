@@ -214,3 +214,63 @@ def test_a_second_post_edit_replaces_the_first(case, profile):
         profile.apply(profile.study(suggestion, suggestion.text.replace(case.file, word), "ana", 0))
     assert "expediente" in profile.translate(suggestion.source).text
     assert "legajo" not in profile.translate("The law needs the file today.").text
+
+
+@every_learner_of_terms
+def test_a_term_comes_whole_with_its_capitals_and_its_plural(profile):
+    profile.apply(profile.study_term("add", "hoverboard", "Patin Volant"))
+    assert "Patin Volant" in profile.translate("The council needs the hoverboard.").text
+    assert "Volants" in profile.translate("The council needs the hoverboards.").text
+    assert "volant" not in profile.translate("The council needs the law.").text.lower()
+
+
+@every_learner_of_terms
+def test_an_entry_in_capitals_leaves_the_common_word_alone(profile, model):
+    profile.apply(profile.study_pair("LAW", "LEX"))
+    assert profile.translate("The law is new.").text == model.translate("The law is new.")
+    assert "LEX" in profile.translate("The LAW is new.").text
+
+
+@every_learner_of_terms
+def test_a_removed_term_leaves_no_trace_in_suggestions(profile, model):
+    profile.apply(profile.study_pair("law", "estatuto", "terms.csv"))
+    profile.apply(profile.study_term("remove", "law", translator="ana"))
+    assert profile.terms() == []
+    assert profile.translate("The law is new.").text == model.translate("The law is new.")
+    assert profile.translate("law").text == model.translate("law")
+    profile.forget("ana")
+    assert [(term.target, term.translator) for term in profile.terms("LA")] == [
+        ("estatuto", "terms.csv")
+    ]
+
+
+@every_learner_of_terms
+def test_a_forbidden_wording_is_avoided_or_warned_of(case, profile):
+    profile.apply(profile.study_term("forbid", "file", case.file))
+    suggestion = profile.translate("The council changes the file.")
+    assert (case.file in suggestion.text) == bool(suggestion.warnings)
+
+
+@every_learner_of_terms
+@pytest.mark.parametrize("segment", [None, 0])
+def test_an_identical_post_edit_changes_nothing(case, profile, segment):
+    source = "The council changes the file."
+    post_edit = profile.translate(source).text.replace(case.file, "legajo")
+    stored = []
+    for _ in range(2):
+        lesson = profile.study(profile.translate(source), post_edit, "ana", segment)
+        for _ in range(2):
+            profile.apply(lesson)
+            stored.append(profile.to_bytes())
+    assert len(set(stored)) == 1
+
+
+@every_learner_of_terms
+def test_a_second_post_edit_is_judged_against_what_was_first_shown(case, profile):
+    source = "The council changes the file."
+    first = profile.translate(source).text
+    post_edit = first.replace(case.file, "legajo")
+    for text in post_edit, post_edit.replace(".", "!"):
+        profile.learn(profile.translate(source), text)
+    assert [lesson.entry.suggestion for lesson in profile.lessons] == [first]
+    assert "legajo" in profile.translate("The law needs the file today.").text
