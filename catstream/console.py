@@ -11,7 +11,7 @@ def input_lines() -> Iterator[tuple[int, str]]:
     """Numbered from 0. Only a line feed ends a line."""
     for number, line in enumerate(sys.stdin.buffer):
         try:
-            yield number, line.decode("utf-8-sig").strip()
+            yield number, line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
         except UnicodeDecodeError:
             raise InputError(f"Line {number + 1} is not UTF-8 text.") from None
 
