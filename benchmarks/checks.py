@@ -1,6 +1,6 @@
 """How often translations fail the checks. Prints the tables of docs/checks.md.
 
-    python benchmarks/checks.py CORPORA --es MODEL --released CHECKOUT [--development]
+    python benchmarks/checks.py CORPORA --es MODEL --released CHECKOUT [--development] [--only PART]
 
 CHECKOUT holds the code of release 0.1.0, and MODEL must be one that it can load. Its suggestions
 are judged by the same checks as today's, with the terms that today's profile has at each segment.
@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 import texts
-from figures import machine, table
+from figures import heading, row
 from texts import BLOCK, DOMAINS
 
 from onlinemt import Model, Profile
@@ -91,33 +91,34 @@ def failures(model: Model, pairs: list[Pair], earlier: list[list[str]]) -> dict[
     return counts
 
 
+def show_alarms(asked: argparse.Namespace) -> None:
+    heading("References", "Numbers, %", "Protected text", "Negation", "Found if lost", "If added")
+    for name in REFERENCES:
+        pairs = block(asked.corpora, name, asked.development)
+        row(name, *alarms(pairs, name.partition("/")[0][-2:]))
+
+
+def show_failures(asked: argparse.Namespace, domain: str) -> None:
+    pairs = block(asked.corpora, f"domains-en-es/{domain}", asked.development)
+    earlier = released(asked.released, asked.es, pairs)
+    heading(domain, *Check, "Total")
+    for system, counts in failures(Model.load(asked.es), pairs, earlier).items():
+        row(system, *(counts[check] for check in Check), counts.total())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--es", type=Path, required=True)
     parser.add_argument("--released", type=Path, required=True)
     parser.add_argument("--development", action="store_true", help="for choosing settings")
+    parser.add_argument("--only", choices=["references", *DOMAINS])
     asked = parser.parse_args()
-    print(machine())
-    blocks = {name: block(asked.corpora, name, asked.development) for name in REFERENCES}
-    table(
-        ["References", "Numbers, %", "Protected text", "Negation", "Found if lost", "If added"],
-        ([name, *alarms(pairs, name.partition("/")[0][-2:])] for name, pairs in blocks.items()),
-    )
-
-    model, streams = Model.load(asked.es), {}
-    for name in DOMAINS:
-        pairs = blocks[f"domains-en-es/{name}"]
-        streams[name] = failures(model, pairs, released(asked.released, asked.es, pairs))
-    streams["all"] = {
-        system: sum((each[system] for each in streams.values()), Counter()) for system in SYSTEMS
-    }
-    rows = (
-        [name, system, *(counts[check] for check in Check), counts.total()]
-        for name, systems in streams.items()
-        for system, counts in systems.items()
-    )
-    table(["Stream", "System", *Check, "Total"], rows)
+    if asked.only in (None, "references"):
+        show_alarms(asked)
+    for domain in DOMAINS:
+        if asked.only in (None, domain):
+            show_failures(asked, domain)
 
 
 if __name__ == "__main__":
