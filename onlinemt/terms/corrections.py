@@ -12,7 +12,7 @@ from rapidfuzz.process import extractOne
 from onlinemt.history import Correction
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.terms.capitals import uncapitalised
-from onlinemt.terms.edits import Edit, EditedText, Side
+from onlinemt.terms.edits import EditedText, Side, WordEdit
 from onlinemt.terms.morphology import folded
 from onlinemt.terms.term import TermMatch
 from onlinemt.terms.termbase import Termbase
@@ -88,16 +88,19 @@ class CorrectionFinder:
 
     def find(self, distance: int) -> Iterator[Correction]:
         """`distance` is the edit distance in tokens between the suggestion and the post-edit."""
-        wholes = map(self._whole, self._edits)
-        for whole, part in ((whole, part) for whole in wholes for part in self._parts(whole)):
-            if not (spans := self._spans(part, is_whole=part == whole)):
-                continue
-            source, target = spans
-            is_alone = distance <= max(len(part.old), len(target)) + AGREEING_CHANGES
-            # Kept words join an edit by their links, which are less sure than the edit itself.
-            is_alone &= part in self._edits or self._known_term(source) is not None
-            written = self._written_source(source), _written(self._edited.new, target)
-            yield Correction(*written, is_alone and self._is_deliberate(source, target))
+        for whole in map(self._whole, self._edits):
+            for part in self._parts(whole):
+                if spans := self._spans(part, is_whole=part == whole):
+                    yield self._correction(part, *spans, distance)
+
+    def _correction(
+        self, edit: WordEdit, source: range, target: range, distance: int
+    ) -> Correction:
+        is_alone = distance <= max(len(edit.old), len(target)) + AGREEING_CHANGES
+        # Kept words join an edit by their links, which are less sure than the edit itself.
+        is_alone &= edit in self._edits or self._known_term(source) is not None
+        written = self._written_source(source), _written(self._edited.new, target)
+        return Correction(*written, is_alone and self._is_deliberate(source, target))
 
     def _is_deliberate(self, source: range, target: range) -> bool:
         """Whether the only edit is to a noun, or to words that the model had not thought of.
@@ -149,7 +152,7 @@ class CorrectionFinder:
     def _sources(self, old: range) -> set[int]:
         return set().union(*(self._partners[k] for k in old))
 
-    def _whole(self, edit: Edit) -> Edit:
+    def _whole(self, edit: WordEdit) -> WordEdit:
         """With the kept words next to it that translate the same source words."""
         for step in -1, 1:
             while (wider := self._edited.widened(edit, step)) is not None:
@@ -159,7 +162,7 @@ class CorrectionFinder:
                 edit = wider
         return edit
 
-    def _parts(self, edit: Edit) -> Iterator[Edit]:
+    def _parts(self, edit: WordEdit) -> Iterator[WordEdit]:
         """The edit, and its halves if it is two corrections side by side."""
         yield edit
         most = MOST_WORDS_SPLIT // 2 if self._edited.is_rewritten else MOST_WORDS_SPLIT
@@ -171,7 +174,7 @@ class CorrectionFinder:
                 yield from self._parts(right)
                 return
 
-    def _are_apart(self, left: Edit, right: Edit) -> bool:
+    def _are_apart(self, left: WordEdit, right: WordEdit) -> bool:
         """Whether all three texts have the halves in one order, and something divides them."""
         before, after = self._sources(left.old), self._sources(right.old)
         if not (all(left) and all(right)):
@@ -182,12 +185,12 @@ class CorrectionFinder:
         is_known = self._translates(left, before) or self._translates(right, after)
         return has_gap or is_known or self._edited.is_punctuated(left, right)
 
-    def _translates(self, edit: Edit, sources: set[int]) -> bool:
+    def _translates(self, edit: WordEdit, sources: set[int]) -> bool:
         """Whether the model knows its new words as a translation of just these source words."""
         partners = [self._known_sources(k) for k in edit.new]
         return all(partners) and set().union(*partners) == sources
 
-    def _is_stray(self, half: Edit, others: set[int]) -> bool:
+    def _is_stray(self, half: WordEdit, others: set[int]) -> bool:
         """Whether it only puts in, or only takes out, what translates other source words."""
         if all(half):
             return False
@@ -201,7 +204,7 @@ class CorrectionFinder:
         position = self._edited.new.positions[k]
         return {link.source for link in self._known if link.target == position}
 
-    def _spans(self, edit: Edit, is_whole: bool) -> tuple[range, range] | None:
+    def _spans(self, edit: WordEdit, is_whole: bool) -> tuple[range, range] | None:
         """The tokens of the source and of the post-edit, if they make a term."""
         sources, edited, new = self._sources(edit.old), self._edited, self._edited.new
         if not sources or not edit.new or edited.is_moved(edit):

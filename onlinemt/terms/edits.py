@@ -68,7 +68,7 @@ class Side:
         return (is_word and not self.is_content(position)) or self._is_hyphen(position)
 
 
-class Edit(NamedTuple):
+class WordEdit(NamedTuple):
     """Runs of the compared tokens of a suggestion and its post-edit. One may be empty."""
 
     old: range
@@ -96,45 +96,50 @@ class EditedText:
 
     @property
     def is_one_replacement(self) -> bool:
-        """Whether its only edit puts words in the place of others."""
-        return len(self.edits) == 1 and all(self.edits[0])
+        """Whether its only edit puts words in the place of others.
+
+        The first word of a longer text does not count, for it is mostly a command's verb.
+        """
+        if len(self.edits) != 1 or not all(self.edits[0]):
+            return False
+        return self.old.positions[self.edits[0].old.start] > 0 or len(self._kept) <= 1
 
     def is_new(self, position: int) -> bool:
         """Whether the post-edit's token there is not one that it kept."""
         return self.new.positions.index(position) not in self._kept_new
 
-    def is_moved(self, edit: Edit) -> bool:
+    def is_moved(self, edit: WordEdit) -> bool:
         """Whether a word that it takes out or puts in only goes to or comes from another place."""
         old, new = (set(side.compared[run.start : run.stop]) for side, run in self._runs(edit))
         arrived = {w for k, w in enumerate(self.new.compared) if k not in self._kept_new}
         left = {w for k, w in enumerate(self.old.compared) if k not in self._kept_old}
         return bool((old - new) & arrived or (new - old) & left)
 
-    def growth(self, edit: Edit) -> int:
+    def growth(self, edit: WordEdit) -> int:
         """How many words it adds to words that it keeps."""
         old, new = (set(side.compared[run.start : run.stop]) for side, run in self._runs(edit))
         return len(new) - len(old) if old & new else 0
 
-    def _runs(self, edit: Edit) -> Iterator[tuple[Side, range]]:
+    def _runs(self, edit: WordEdit) -> Iterator[tuple[Side, range]]:
         return zip((self.old, self.new), edit, strict=True)
 
-    def widened(self, edit: Edit, step: int) -> Edit | None:
+    def widened(self, edit: WordEdit, step: int) -> WordEdit | None:
         """With the word before it or after it, for a `step` of -1 or 1, if that word was kept."""
         old, new = edit
         i, j = (old.start - 1, new.start - 1) if step < 0 else (old.stop, new.stop)
         if (i, j) not in self._kept or not self.old.is_content(self.old.positions[i]):
             return None
         if step < 0:
-            return Edit(range(i, old.stop), range(j, new.stop))
-        return Edit(range(old.start, i + 1), range(new.start, j + 1))
+            return WordEdit(range(i, old.stop), range(j, new.stop))
+        return WordEdit(range(old.start, i + 1), range(new.start, j + 1))
 
-    def anchored(self, edit: Edit) -> Edit:
+    def anchored(self, edit: WordEdit) -> WordEdit:
         """Words that were only inserted belong to the noun next to them."""
         if edit.old:
             return edit
         return self.widened(edit, -1 if self._morphology.data.head_first else 1) or edit
 
-    def halves(self, edit: Edit) -> Iterator[tuple[Edit, Edit]]:
+    def halves(self, edit: WordEdit) -> Iterator[tuple[WordEdit, WordEdit]]:
         """Each way to cut it in two."""
         old, new = edit
         for i, j in product(range(len(old) + 1), range(len(new) + 1)):
@@ -142,11 +147,11 @@ class EditedText:
             if any(left) and any(right):
                 yield left, right
 
-    def is_punctuated(self, left: Edit, right: Edit) -> bool:
+    def is_punctuated(self, left: WordEdit, right: WordEdit) -> bool:
         """Whether the post-edit has a mark or a number between two halves of an edit."""
         return left.new.stop < right.new.start
 
-    def has_same_gap(self, left: Edit, right: Edit) -> bool:
+    def has_same_gap(self, left: WordEdit, right: WordEdit) -> bool:
         """Whether both texts have the same function words between two halves of an edit."""
         gap = self.old.gap_before(right.old.start)
         return bool(gap) and gap == self.new.gap_before(right.new.start)
@@ -160,9 +165,9 @@ class EditedText:
             for word in self.new.compared
         ]
 
-    def _trimmed(self, old: range, new: range) -> Edit:
+    def _trimmed(self, old: range, new: range) -> WordEdit:
         """Without the punctuation and the numbers at its edges."""
-        return Edit(_trimmed(old, self.old), _trimmed(new, self.new))
+        return WordEdit(_trimmed(old, self.old), _trimmed(new, self.new))
 
 
 def _trimmed(run: range, side: Side) -> range:
@@ -170,7 +175,7 @@ def _trimmed(run: range, side: Side) -> range:
     return range(words[0], words[-1] + 1) if words else run[:0]
 
 
-def _joined(edits: list[Edit]) -> list[Edit]:
+def _joined(edits: list[WordEdit]) -> list[WordEdit]:
     """An insertion close to a deletion is one edit that moved the words between them."""
     joined = edits[:1]
     for edit in edits[1:]:
@@ -179,7 +184,7 @@ def _joined(edits: list[Edit]) -> list[Edit]:
         is_move = grew * grows < 0 and not all((*last, *edit))
         if is_move and edit.old.start - last.old.stop <= MOST_WORDS_MOVED:
             spans = zip(last, edit, strict=True)
-            joined[-1] = Edit(*(range(first.start, second.stop) for first, second in spans))
+            joined[-1] = WordEdit(*(range(first.start, second.stop) for first, second in spans))
         else:
             joined.append(edit)
     return joined

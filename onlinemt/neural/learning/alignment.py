@@ -19,7 +19,9 @@ TOKENS_KEPT = 50  # The likeliest first tokens of a word's translation.
 UNLIKELY = -14.0  # The log probability that any other token is taken to have.
 KNOWN = -8.0  # From this log probability on, a word is one of the model's translations.
 DISTANCE_COST = 4.0  # For a link from one end of a sentence to the other end of its translation.
-NEAREST = 5  # Source words that are tried for each wanted word. Each new one takes a decoder step.
+# How many source words are tried for each wanted word, at first and if none of those fits. Each new
+# one takes a decoder step.
+NEAREST = 4, 8
 WORDS_CACHED = 5_000
 
 
@@ -40,10 +42,12 @@ class WordAligner:
         )
         if not rows or not columns:
             return link_alike(source, target, wanted)
-        near = _nearest(rows, [j * len(sides[0]) / len(sides[1]) for j in wanted])
-        links = self._links(source, target, near, columns) if near else []
-        is_enough = any(link.target in wanted for link in links)
-        return links if is_enough or not wanted else self._links(source, target, rows, columns)
+        places, links = [j * len(sides[0]) / len(sides[1]) for j in wanted], list[Link]()
+        for most in NEAREST if wanted else ():
+            links = self._links(source, target, _nearest(rows, places, most), columns)
+            if any(link.target in wanted for link in links):
+                break
+        return links
 
     def _links(
         self, source: Sentence, target: Sentence, rows: list[int], columns: list[int]
@@ -93,9 +97,9 @@ class WordAligner:
         return self._engine.vocabulary.decode([token]).strip().lower()
 
 
-def _nearest(positions: list[int], places: list[float]) -> list[int]:
+def _nearest(positions: list[int], places: list[float], most: int) -> list[int]:
     ranked = (sorted(positions, key=lambda k: abs(k - place)) for place in places)
-    return sorted({position for each in ranked for position in each[:NEAREST]})
+    return sorted({position for each in ranked for position in each[:most]})
 
 
 def _best_pairs(scores: Array, log_ps: Array) -> list[tuple[int, int]]:

@@ -43,7 +43,9 @@ def decode_with_terms(
             needed = (each for match in lacking for each in _needed(match, source, best.text))
             if not (new := [each for each in needed if each not in constraints]):
                 break
-            best = searched(new)
+            found = searched(new)
+            bans = [match for match in lacking if match.term.is_forbidden]
+            best = _as_complete(best, found, bans) if bans else found
         return best
 
     def alternatives(best: Translation) -> Iterator[Translation]:
@@ -56,6 +58,20 @@ def decode_with_terms(
 
     best = with_terms(free)
     return cased(best)._replace(alternatives=map(cased, alternatives(best)))
+
+
+def _as_complete(old: Translation, new: Translation, bans: list[TermMatch]) -> Translation:
+    """The best that has other words for the forbidden ones. Leaving them out is no translation."""
+    is_content = bans[0].morphology.is_content
+
+    def size(words: list[str]) -> int:
+        return sum(map(is_content, words))
+
+    least = size(folded(tokenize(old.text))) - sum(max(0, size(ban.words) - 1) for ban in bans)
+    found = (
+        each for each in (new, *new.alternatives) if size(folded(tokenize(each.text))) >= least
+    )
+    return next(found, old)._replace(alternatives=found)
 
 
 def _needed(match: TermMatch, source: Sentence, text: str) -> Iterator[Constraint]:

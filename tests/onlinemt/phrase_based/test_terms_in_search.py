@@ -26,10 +26,11 @@ def test_any_run_of_words_can_be_a_term_in_a_source_of_any_length(
 @pytest.mark.parametrize("source", ["needs", ""])
 def test_a_forbidden_word_gives_way_to_another_translation(toy_model, source):
     profile, sentence = Profile(toy_model), "The council needs the law."
-    (verb,) = {"necesita", "requiere"}.intersection(toy_model.translate(sentence).split())
-    profile.apply(profile.study_term("forbid", source, verb))
-    (other,) = {"necesita", "requiere"} - {verb}
-    assert profile.translate(sentence).text == f"El consejo {other} la ley."
+    profile.apply(profile.study_term("forbid", source, "necesita"))
+    assert "necesita" in profile.translate(sentence).text  # It has no other yet.
+    for noun, target in ("file", "El archivo requiere"), ("law", "La ley necesita"):
+        profile.apply(profile.study_pair(f"The {noun} needs the report.", f"{target} el informe."))
+    assert profile.translate(sentence).text == "El consejo requiere la ley."
 
 
 def test_a_negation_that_the_source_lacks_is_linked_to_all_that_it_negates():
