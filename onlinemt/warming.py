@@ -13,11 +13,12 @@ def warm_up(model: Model) -> None:
     if caseless := model.traits.caseless:
         caseless.frequency("one")
     profile = Profile(model)
+    profile.apply(profile.study_term("add", "two", "three"))
     for number in range(DECAY_EVERY):
         text = f"One, two, {number}."
         # Someone else's engine starts here, but is asked nothing: it may charge for each call, or
         # have lists for certain sources only.
         suggestion = profile.translate(text) if model.uses_kernels else Suggestion(text, text)
-        lesson = profile.study(suggestion, text)
+        lesson = profile.study(suggestion, suggestion.text.replace("One", "Four"))
         profile.describe(suggestion, lesson)
         profile.apply(lesson)

@@ -149,7 +149,9 @@ class NumberFormats:
         if group == decimal:
             group = "." if decimal == "," else ","
         return amount._replace(
-            group_mark=amount.group_mark and group, decimal_mark=amount.decimal_mark and decimal
+            whole=amount.whole or "0",
+            group_mark=amount.group_mark and group,
+            decimal_mark=amount.decimal_mark and decimal,
         )
 
     def _scaled(self, number: Number, value: Decimal) -> str | None:

@@ -9,13 +9,14 @@ import regex
 from onlinemt.numbers.formats import NumberFormats
 from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
 from onlinemt.numbers.names import dimension, scale_name, scale_names, unit_name, unit_names
-from onlinemt.numbers.reading import SPACE, Number, any_of, fields, read_numbers
+from onlinemt.numbers.reading import BEFORE_SIGN, SPACE, Number, any_of, fields, read_numbers
 from onlinemt.text.edits import Edit, Insertions, edited, share_before
 
 STEM = 4  # A word that starts with so many letters of a unit's name is taken to name it.
 LONGEST_SYMBOL = 3
 # A word for a lost number counts only this near to its place: "une" is mostly an article.
 NEAR_CHARACTERS, NEAR_SHARE = 12, 0.1
+SIGN_PLACE = regex.compile(BEFORE_SIGN)
 LAST_MARKS = regex.compile(r"\p{P}*+")
 ABBREVIATION = regex.compile(r"(?r)\s\p{Ll}\.\Z")  # As "p.", which ends no sentence.
 SENTENCE_END = regex.compile(r"""\s*+(?:\Z|\n)|["”»]|\s++\p{Lu}\p{Ll}""")
@@ -83,7 +84,8 @@ class SourceNumbers:
         pairs = pair_numbers(self.numbers, text, self.language)
         given = {field for each in exempt for field in fields(each)}
         spare = [number for number in pairs.added if not given.issuperset(fields(number.digits))]
-        lost = [n for n in pairs.lost if not is_restated(n, text, self.language)]
+        lost = [n for n in pairs.lost[:MOST_SEARCHES] if not is_restated(n, text, self.language)]
+        lost += pairs.lost[MOST_SEARCHES:]
         repair = Repair(self, text, formats or self._unlearned)
         edits = [edit for pair in pairs.same for edit in repair.of_pair(*pair, is_same=True)]
         for pair in [*pairs.changed, *zip(lost, spare, strict=False)]:
@@ -119,7 +121,8 @@ class Repair:
         if currency and source.has_other_unit(target):
             currency = source.currency or unit_name(source.unit, Decimal(1), self._language, True)
         written = _with_stop(self._text, target, written)
-        yield Edit(target.start, target.end, source.sign + currency + written)
+        space = " " * bool(source.sign and not SIGN_PLACE.match(self._text, target.start))
+        yield Edit(target.start, target.end, space + source.sign + currency + written)
         if source.power and not target.power and not is_same:
             yield from self._stray_scales[:1]
             del self._stray_scales[:1]

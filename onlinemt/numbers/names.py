@@ -61,7 +61,8 @@ def scale_name(count: Decimal, power: int, language: str) -> str:
 def _scale_name(count: int, power: int, locale: Locale) -> str:
     written = format_compact_decimal(count * 10**power, format_type="long", locale=locale)
     name = written.removeprefix(str(count))
-    return name if name != written and not any(map(str.isdigit, name)) and len(name) > 1 else ""
+    is_letter = len(name) == 1 and name.isascii()  # CLDR's root has K and M for want of words.
+    return "" if name == written or is_letter or any(map(str.isdigit, name)) else name
 
 
 @cache

@@ -30,10 +30,11 @@ AMOUNTS = {
 }
 TIME = regex.compile(rf"([01]?[0-9]|2[0-4])(?:(?:[:.]|{SPACE}?h{SPACE}?)([0-5][0-9]))?")
 DATE = regex.compile(r"([0-9]{4}|[0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{1,2})")
+BEFORE_SIGN = r"""(?<![^\s(\[{=:;"“«'‘*\ufffc])"""  # After anything else a minus is a hyphen.
 _SYMBOLS = "".join(symbol for symbol, _ in CURRENCIES.values())
 _NUMBER = rf"""
     (?=[-−–+±~≈<>≤≥.0-9{_SYMBOLS}A-Z])
-    (?:(?<![^\s(\[{{=:;"“«'‘*_\ufffc])(?P<sign>[-−–+±~≈≤≥]|[<>]=?-?))?
+    (?:{BEFORE_SIGN}(?P<sign>[-−–+±~≈≤≥]|[<>]=?-?))?
     (?P<currency>[{_SYMBOLS}]{SPACE}?|\b(?:{"|".join(CURRENCIES)}){SPACE}?)?
     (?:(?<=[{_SYMBOLS}])(?P<sign>[-−]))?
     (?(currency)|(?<![\p{{Cased}}0-9_]|[0-9][.,]))

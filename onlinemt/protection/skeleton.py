@@ -165,12 +165,10 @@ def _edges(text: str, spans: Sequence[ProtectedSpan]) -> tuple[int, int, list[Pr
     if is_wrapped and (0, len(inner) - 1) in _pairs(range(len(inner)), [s.kind for s in inner]):
         start, end = inner.pop(0).end, inner.pop().start
     words = text[start:end]
-    if words != words.strip() and not any(span.kind is SpanKind.BREAK for span in inner):
-        start, end = (
-            end - len(words.lstrip()),
-            max(end - len(words.lstrip()), start + len(words.rstrip())),
-        )
-    return start, end, inner
+    first, last = end - len(words.lstrip()), start + len(words.rstrip())
+    if inner:
+        return min(first, inner[0].start), max(last, inner[-1].end), inner
+    return first, max(first, last), inner
 
 
 def _piece(text: str, span: ProtectedSpan) -> Piece:

@@ -94,7 +94,7 @@ INLINE = regex.compile(
       | \b\p{{Lu}}\w{{1,10}}+(?:\+\w{{1,10}}+)++                   # Keys, as in Ctrl+S.
       | (?<![\w.,])\d++(?:\.\d++)?(?:[′″]|['"](?<!(?:^|\W)['"‘“]\w.{{0,300}}.))  # Feet and inches.
         (?:\d++["″])?(?!\w)
-      | {_ALONE}\+\d{{1,3}}(?:[ \-]\(?\d{{1,4}}+\)?){{3,6}}+(?![\w,.]\d)  # Telephone numbers.
+      | {_ALONE}\+\d{{1,3}}(?:[ \-](?:\(\d++\)|\d{{1,4}}+)){{3,6}}+(?!\w)  # Telephones.
       | {_ALONE}[a-z](?=\ ?[<=>≤≥]\ ?-?\.?\d)                      # Variables, as in p < 0.05.
       | \(&\w\) | \({{3,}}+ | \){{3,}}+ | \[\] | \|{{2,}}+
       | (?=\p{{Emoji_Presentation}})\X
@@ -111,7 +111,7 @@ _LINE_END = r"[\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]|\\[nrt]"
 _LINE_MARKS = r"(?:(?:\#{1,6}|>+|[-*+•‣◦–—]|\d{1,3}[.)]|\[[ xX]\]) ++)"
 BREAK = regex.compile(
     rf"(?=\A|[^\w ]|  | [^\w]| \Z)(?:\A(?:\s*+{_LINE_MARKS}++|\s++)"
-    rf"|(?<! ) *+(?:(?:{_LINE_END})\s*+)++{_LINE_MARKS}*+"
+    rf"|(?:(?<! ) ++)?(?:(?:{_LINE_END})\s*+)++{_LINE_MARKS}*+"
     r"|(?<!\s)\s++\Z|  ++)"
 )
 BETWEEN_PARTS = regex.compile(r"[-/:.,_\\]?")  # As in `%Y-%m-%d`, which moves as a whole.
@@ -123,10 +123,11 @@ def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
     if not SUSPECT.search(text):
         return ()
     spans: list[ProtectedSpan] = []
+    rest = text
     for find in FINDERS:
-        if found := list(find(text)):
+        if found := list(find(rest)):
             spans = outermost(spans + found)
-            text = blanked(text, spans)
+            rest = blanked(text, spans)
     return tuple(_joined(spans, text))
 
 

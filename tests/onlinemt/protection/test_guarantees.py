@@ -4,8 +4,14 @@ import random
 import re
 
 import pytest
+from hypothesis import given as given_any
+from hypothesis import settings
+from hypothesis import strategies as st
 
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.numbers.formats import NumberFormats
+from onlinemt.protection.accelerators import without_accelerator
+from onlinemt.protection.contents import protected_text
 from onlinemt.protection.source import ModelTraits, ProtectedSource
 from tests.onlinemt.protection.sources import assert_kept, source
 from tests.onlinemt.test_learners import (  # noqa: F401
@@ -114,3 +120,20 @@ def test_the_longest_segment_may_repeat_anything(toy_model, unit):
     protected = toy_model.protect(text)
     assert protected.restore(protected.text).split() == text.split()
     assert len(protected.restore("").split()) <= len(text)
+
+
+FRAGMENTS = [
+    *"aA1509 \n\t.,:-_*&%$#{}<>/\\()[]'\"`?!~\u00a0\ufffc",
+    *("<b>", "</b>", "%s", "{n, plural, one {", " p.m.", " billion", " km", "°C", "12/3/2020"),
+]
+texts = st.lists(st.sampled_from(FRAGMENTS), max_size=14).map("".join)
+
+
+@settings(max_examples=300)
+@given_any(texts, texts, st.sampled_from([MASKED, RAW]))
+def test_any_answer_to_any_source_gives_back_its_protected_text(text, answer, traits):
+    protected, formats = ProtectedSource(text, traits), NumberFormats("en", "es")
+    protected.teaching(answer)
+    formats.learn(text, answer)
+    restored = protected.restore(answer, formats)
+    assert all(piece in restored for piece in protected_text(without_accelerator(text)[0]))

@@ -1,0 +1,109 @@
+import pytest
+
+from onlinemt import Profile
+from onlinemt.numbers.formats import NumberFormats
+from onlinemt.numbers.keeping import SourceNumbers
+from onlinemt.protection.contents import lost_numbers
+
+KEPT = [
+    ("1,200.50 euros", "1.200,50 €", "es"),
+    ("3 billion", "3 000 millones", "es"),
+    ("$2.5bn", "2,5 milliards de dollars", "fr"),
+    ("4 trillion", "4 Billionen", "de"),
+    ("3 billion", "30億", "ja"),
+    ("7:15 p.m.", "19 h 15", "fr"),
+    ("11/30/2024", "30.11.2024", "de"),
+    ("11/30/2024", "30 de noviembre de 2024", "es"),
+    ("1 May, Article 1", "le 1er mai, article premier", "fr"),
+    ("in 2019-20", "en 2019-2020", "es"),
+    ("5 of 100", "5 100", "xx"),
+    ("60 mph", "60 mi/h", "es"),
+]
+
+
+@pytest.mark.parametrize(("source", "translation", "language"), KEPT)
+def test_a_number_that_has_its_value_is_left_alone(source, translation, language):
+    assert lost_numbers(source, translation, "en", language) == []
+    assert SourceNumbers(source, "en", language).restore(translation) == translation
+
+
+@pytest.mark.parametrize(
+    ("source", "wrong", "right", "language"),
+    [
+        ("It is -300.", "Es 300.", "Es -300.", "es"),
+        ("It is 300.", "Es -300.", "Es 300.", "es"),
+        ("Take 5 mg.", "Tome 715 mg.", "Tome 5 mg.", "es"),
+        ("$40 billion", "40 millones de dólares", "40 mil millones de dólares", "es"),
+        ("2 billion people", "2 Billionen Menschen", "2 Milliarden Menschen", "de"),
+        ("1 billion", "1 billion", "1 milliard", "fr"),
+        ("3 billion", "3 billion", "3000000000", "ja"),
+        ("30 miles", "30 kilómetros", "30 millas", "es"),
+        ("30 miles", "30 km", "30 Meilen", "de"),
+        ("70 °F", "70 °C", "70 °F", "fr"),
+        ("It is $5.", "Son 5 euros.", "Son 5 dólares.", "es"),
+        ("At 7:15 p.m.", "A las 7:15.", "A las 19:15.", "es"),
+        ("Law 2016/679", "Ley 2016 / 679", "Ley 2016/679", "es"),
+        ("See 2 laws.", "Vea leyes.", "Vea 2 leyes.", "es"),
+        ("See it (p. 29).", "Voir (p.", "Voir (p. 29).", "fr"),
+    ],
+)
+def test_one_that_has_not_is_mended(source, wrong, right, language):
+    assert lost_numbers(source, wrong, "en", language)
+    assert SourceNumbers(source, "en", language).restore(wrong) == right
+
+
+def test_figures_replace_a_number_in_words_but_no_article_far_from_it():
+    numbers = SourceNumbers("Wait 2 days for a list of all that is on page 1 today.", "en", "fr")
+    restored = numbers.restore(
+        "Attendez deux jours une liste de tout ce qui est à la page ce jour."
+    )
+    assert restored.startswith("Attendez 2 jours une liste") and " 1 " in restored
+
+
+@pytest.mark.parametrize(
+    ("taught", "source", "expected"),
+    [
+        ([], "1,200.50 at 11/30/2024", "1,200.50 at 11/30/2024"),
+        ([("1,200.50", "1.200,50")], "of 1,234,567.8 and 0.5", "of 1.234.567,8 and 0,5"),
+        ([("2.5%", "2,5 %")], "of 1,200 and 7%", "of 1.200 and 7 %"),
+        (
+            [("12,000", "12 000"), ("1,500", "1500")],
+            "2,500 or 25,000 in 2024",
+            "2500 or 25 000 in 2024",
+        ),
+        ([("2.5%", "2,5%")], "See section 3.5 of Python 3.9.", "See section 3.5 of Python 3.9."),
+        ([("2.5%", "2,5%"), ("new in 3.5", "en 3.5")], "in 3.6, at 1.5%", "in 3.6, at 1,5%"),
+        ([("2.5%", "2,5%"), ("3.5%", "3.5%")], "at 1.5%", "at 1.5%"),
+        ([("2.5%", "7,5 %")], "at 1.5%", "at 1.5%"),
+        ([("3 billion", "3 000 millones")], "1.5 billion", "1 500 millones"),
+        ([("11/30/2024", "30.11.2024")], "1/2/2025 or 31/12/2025", "2.1.2025 or 31.12.2025"),
+        ([("2024-03-15", "15/3/2024")], "2021-12-01", "1/12/2021"),
+        ([("11/30/2024", "2024-11-30"), ("1/1/2020", "2020-01-01")], "3/4/2025", "2025-03-04"),
+        ([("3:30 p.m.", "15 h 30")], "at 9:05 a.m. today", "at 9 h 05 today"),
+        ([("3:30 p.m.", "3:30 p. m.")], "at 9 a.m. today", "at 9:00 a. m. today"),
+    ],
+)
+def test_formats_follow_the_post_edits(taught, source, expected):
+    formats = NumberFormats("en", "es")
+    for pair in taught:
+        formats.learn(*pair)
+    assert SourceNumbers(source, "en", "es").restore(source, formats) == expected
+
+
+def test_a_profile_keeps_its_formats_and_forgets_them(toy_model):
+    profile, source = Profile(toy_model), "The law needs 2,400.75 today."
+    profile.apply(profile.study_pair("The budget is 1,200.50 now.", "Es 1.200,50 ahora.", "ana"))
+    assert "2.400,75" in Profile.from_bytes(toy_model, profile.to_bytes()).translate(source).text
+    profile.forget("ana")
+    assert "2,400.75" in profile.translate(source).text
+
+
+@pytest.mark.parametrize("mode", ["grow", "full"])
+def test_a_pair_whose_sides_differ_in_value_teaches_no_pattern(toy_model, mode):
+    profile = Profile(toy_model, mode)
+    for noun, miles, km in ("law", 30, 48), ("file", 5, 8):
+        suggestion = profile.translate(f"The {noun} needs {miles} miles.")
+        profile.learn(suggestion, suggestion.text.replace(f"{miles} millas", f"{km} km"))
+    assert "km" not in profile.translate("The law needs miles.").text
+    assert "12 millas" in profile.translate("The law needs 12 miles.").text
+    assert profile.terms() == []
