@@ -16,6 +16,7 @@ class Part(StrEnum):
     LANGUAGE_MODEL = "language-model"
     MEMORY = "memory"
     DENSE_UPDATES = "dense-updates"
+    STATIC_PRIORS = "static-priors"
     TERMS = "terms"
     # The neural learner's own.
     LINEAR_UPDATES = "linear-updates"

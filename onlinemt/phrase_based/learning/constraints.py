@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from onlinemt.learner import Translation
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
 from onlinemt.phrase_based.decoding.nbest import NBest
-from onlinemt.terms.enforcement import unmet, with_term_capitals
+from onlinemt.terms.enforcement import missing, unmet, with_term_capitals
 from onlinemt.terms.morphology import folded
 from onlinemt.terms.term import TermMatch
 from onlinemt.text.pieces import pieces
@@ -39,7 +39,7 @@ def decode_with_terms(
 
     def with_terms(best: Translation) -> Translation:
         for _ in range(MOST_SEARCHES):
-            lacking = unmet(matches, best.text)
+            lacking = missing(matches, best.text) or unmet(matches, best.text)  # Bans come last.
             needed = (each for match in lacking for each in _needed(match, source, best.text))
             if not (new := [each for each in needed if each not in constraints]):
                 break

@@ -46,11 +46,13 @@ class OnlineWeights:
             FULL_CONSTRAINTS if is_full else PLAIN_CONSTRAINTS
         )
         self._in_use = features.in_use(settings.without) & is_full
+        is_static = features.in_use(frozenset(Part))  # The baseline's own belong to no part.
+        self._has_prior = ~is_static | config.uses(Part.STATIC_PRIORS)
         self._rates = features.rates * self._in_use * config.uses(Part.DENSE_UPDATES)
 
     def dense(self, novelty: float) -> Array:
         """What to add to the model's weights."""
-        return (self._features.priors(novelty) + self._dense) * self._in_use
+        return (self._features.priors(novelty) * self._has_prior + self._dense) * self._in_use
 
     def ranked(self, candidates: Candidates) -> list[int]:
         """The entries as the pairs' weights prefer them. Equals keep their order."""
