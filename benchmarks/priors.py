@@ -48,7 +48,7 @@ def features_of(model: Model) -> DenseFeatures:
 
 
 def tunable(features: DenseFeatures) -> np.ndarray:
-    """The baseline's own features take no `familiar` prior, and a term must win in any case."""
+    """The baseline's own features take no `familiar` prior."""
     is_tuned = np.array([name not in UNTUNED for name in features.names])
     return np.stack([is_tuned & ~features.in_use(frozenset(Part)), is_tuned])
 
@@ -57,15 +57,17 @@ def play(stream: Stream, weights: np.ndarray) -> tuple[list[Entries], float, flo
     profile, found = Profile(Model.load(stream.model), settings=NO_STEPS), []
     features = features_of(profile.model)
     features.familiar, features.foreign = weights
-    for source, post_edit, _ in stream.pairs:
+    for segment, (source, post_edit, _) in enumerate(stream.pairs):
         suggestion, novelty = profile.translate(source), profile._learner.lm.novelty
+        lesson = profile.study(suggestion, post_edit, segment=segment)
+        _, protected = lesson.update.texts or (source, post_edit)  # As the list has it.
         if suggestion.details:
             each = decode(suggestion.details, type=Candidates)
             seen = (
                 each.targets,
                 each.paths,
                 each.starts,
-                plain(profile.model.tokenize(post_edit).forms),
+                plain(profile.model.tokenize(protected).forms),
             )
             values = np.kron([trust(novelty), novelty], each.features).astype(np.float32)
             found.append(
@@ -76,7 +78,7 @@ def play(stream: Stream, weights: np.ndarray) -> tuple[list[Entries], float, flo
                     seen,
                 )
             )
-        profile.learn(suggestion, post_edit)
+        profile.apply(lesson)
     statistics = [bleu_statistics(*seen) for *_, seen in found]
     total = np.sum([rows[0] for rows in statistics], axis=0)
     bleu = corpus_bleu(total)
