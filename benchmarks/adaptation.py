@@ -13,6 +13,7 @@ import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import texts
@@ -28,7 +29,11 @@ from simulator.experiment.run import Plan
 from simulator.report import plot_blocks
 
 MODES = [mode for mode in Mode if mode is not Mode.STATIC]
-PARTS = Part.PHRASE_FEATURES, Part.LANGUAGE_MODEL, Part.MEMORY, Part.DENSE_UPDATES
+PARTS = (
+    *(Part.PHRASE_FEATURES, Part.LANGUAGE_MODEL, Part.MEMORY, Part.DENSE_UPDATES),
+    *(Part.STATIC_PRIORS, Part.TERMS),
+)
+ALL_PARTS = "nothing"  # The ablation's row for `full`.
 TURN = 100  # Segments.
 Results = dict[str, dict[str, Measures]]  # By stream, and then by mode or by the part left out.
 
@@ -40,13 +45,15 @@ def play(corpora: Path, stream: Stream) -> dict[str, Measures]:
         training = texts.read(corpora, f"europarl-en-{model.target_language}/train")
         oracle = Oracle(training, stream.pairs)
         profiles = {mode: partial(Profile, model, mode, oracle=oracle) for mode in MODES}
-        for part in PARTS:
-            profiles[part] = partial(Profile, model, settings=Settings(without=frozenset([part])))
     blocks = Plan().cut(stream.pairs, model)
-    return {
-        name: Measures([each for block in blocks for each in block.play(profile())])
-        for name, profile in profiles.items()
-    }
+    played = {name: [list(b.play(profile())) for b in blocks] for name, profile in profiles.items()}
+    found = {name: Measures(list(chain(*each))) for name, each in played.items()}
+    if len(found) > 1:  # The parts are left out on the first block only.
+        found[ALL_PARTS] = Measures(played[Mode.FULL][0])
+        for part in PARTS:
+            profile = Profile(model, settings=Settings(without=frozenset([part])))
+            found[part] = Measures(list(blocks[0].play(profile)))
+    return found
 
 
 def peer_bleu(command: str | None, stream: Stream) -> float | str:
@@ -82,7 +89,7 @@ def show_ablation(results: Results) -> None:
     ablated = {name: found for name, found in results.items() if len(found) > 1}
     rows = [
         [part, *(f"{each[part].gain:.2f} / {each[part].bleu:.2f}" for each in ablated.values())]
-        for part in (Mode.FULL, *PARTS)
+        for part in (ALL_PARTS, *PARTS)
     ]
     table(["Gain / BLEU, without", *ablated], rows)
 
@@ -110,8 +117,11 @@ def show_overview(results: Results, streams: list[Stream], peer: str | None) -> 
         full = results[stream.name][Mode.FULL]
         rate = analysis.repetition_rate(pair.target for pair in stream.pairs)
         rival = peer_bleu(peer, stream) if stream.name in DOMAINS else ""
-        rows.append([stream.name, rate, full.bleu_baseline, full.bleu_memory, full.bleu, rival])
-    table(["Stream", "Repetition rate, %", "Static", "With a memory", "Full", "Peer"], rows)
+        bleus = full.bleu_baseline, full.bleu_memory, full.bleu
+        cased, cased_baseline, _ = full.cased_bleus
+        rows.append([stream.name, rate, *bleus, rival, cased_baseline, cased])
+    systems = "Static", "With a memory", "Full", "Peer", "Static, cased", "Full, cased"
+    table(["Stream", "Repetition rate, %", *systems], rows)
 
 
 def show_costs(corpora: Path, folder: Path) -> None:

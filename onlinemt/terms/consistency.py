@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from onlinemt.terms.morphology import Morphology
+from onlinemt.terms.morphology import Morphology, Words
 
 # On development text, references keep to 15 to 50% of their corrections.
 LEAST_KEPT = 0.75
@@ -19,8 +19,6 @@ FIRST_TESTS, MOST_TESTS = 9, 50
 # failed test. References then lose their trust before many of their words have been forced.
 REWRITTEN_WORDS, REWRITING_WEIGHT = 8, 0.5
 MOST_UNTESTED = 200  # The latest corrections that wait for their source to come again.
-
-Words = tuple[str, ...]
 
 
 class Consistency:

@@ -12,7 +12,9 @@ from Stemmer import Stemmer
 
 from onlinemt.checks.negation import is_negation
 from onlinemt.languages import primary
-from onlinemt.text.tokens import GLUE, Sentence
+from onlinemt.text.tokens import GLUE, Sentence, tokenize
+
+Words = tuple[str, ...]
 
 # These are set by hand.
 SHORT_WORD = 3  # Letters. In a language with no list of function words, these stand in for it.
@@ -43,6 +45,16 @@ def spellings(sentence: Sentence) -> list[str]:
 def folded(sentence: Sentence) -> list[str]:
     """Its `spellings` in lower case, by which terms are compared."""
     return [form.strip(GLUE).replace("’", "'").lower() for form in sentence.forms]
+
+
+@lru_cache(WORDS_CACHED)
+def spelling_of(term: str) -> Words:
+    return tuple(spellings(tokenize(term)))
+
+
+def words_of(term: str) -> Words:
+    """A term's `folded` words."""
+    return tuple(word.lower() for word in spelling_of(term))
 
 
 class Morphology:
