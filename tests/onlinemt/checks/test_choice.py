@@ -140,6 +140,23 @@ def test_a_learned_negation_does_not_spread(toy_model, mode):
     assert (suggestion.text, suggestion.warnings) == ("La casa está nueva.", ())
 
 
+@pytest.mark.integration
+def test_a_neural_learners_beam_keeps_a_learned_negation_from_spreading(tmp_path):
+    pytest.importorskip("transformers", reason="the extra `neural` is absent")
+    profile = Profile(wrap_engine("huggingface:google-t5/t5-small", "en", "fr", tmp_path / "model"))
+    for noun, french in (
+        ("printer", "L'imprimante"),
+        ("camera", "La caméra"),
+        ("lamp", "La lampe"),
+        ("card", "La carte"),
+    ):
+        profile.learn(
+            profile.translate(f"The {noun} is missing."), f"{french} n'est pas installée."
+        )
+    suggestion = profile.translate("The printer is new.")
+    assert (suggestion.text.split()[:2], suggestion.warnings) == (["L'imprimante", "est"], ())
+
+
 def test_a_remembered_translation_is_warned_of_a_newer_term_only(toy_model):
     profile, source = Profile(toy_model), "The council needs the file."
     profile.learn(profile.translate(source), "El consejo necesita el archivo.")
