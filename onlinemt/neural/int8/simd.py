@@ -90,6 +90,11 @@ def _tile_loop(
     with cgutils.for_range(builder, groups) as loop:
         own = builder.gep(tile, [builder.mul(loop.index, INT64(VECTORS))])
         weights = {v: builder.load(builder.gep(own, [INT64(v)]), align=1) for v in vectors}
+        if len(vectors) < VECTORS:
+            # A pass skips through its tile, which hides from the CPU what will be read next.
+            # Together, the passes therefore ask for the following tile, from start to end.
+            ahead = builder.add(builder.mul(groups, INT64(VECTORS + vectors[0])), loop.index)
+            _prefetch(builder, builder.gep(tile, [ahead]))
         for r in rows:
             place = builder.gep(inputs, [builder.add(builder.mul(groups, INT64(r)), loop.index)])
             group = builder.insert_element(SUMS(None), builder.load(place, align=1), INT32(0))
@@ -99,6 +104,14 @@ def _tile_loop(
                 builder.store(total, sums[r, v])
     for (r, v), total in sums.items():
         builder.store(builder.load(total), builder.gep(result, [INT64(r * VECTORS + v)]), align=1)
+
+
+def _prefetch(builder: Any, pointer: Any) -> None:
+    """Only a hint, so it may point past an array's end."""
+    kind = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
+    instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for_reading, into_second_cache, of_data = INT32(0), INT32(2), INT32(1)
+    builder.call(instruction, [pointer, for_reading, into_second_cache, of_data])
 
 
 def _add_products_vnni(builder: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
