@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from onlinemt.terms import capitals
 from onlinemt.terms.morphology import Morphology, Words, folded, spelling_of, spellings
-from onlinemt.terms.term import Term, TermMatch
+from onlinemt.terms.term import Term, TermMatch, TermOrigin
 from onlinemt.terms.wordings import ANY_SOURCE, Wordings
 from onlinemt.text.casing import in_capitals
 from onlinemt.text.tokens import GLUE, Sentence, detokenize, tokenize
@@ -49,9 +49,13 @@ class TermMatcher:
         """The bans on these words, and the one term that fits them best."""
         wordings, singular = self._wordings, self._singulars.get(words, words)
         in_plural = wordings.in_force(singular) if singular != words else []
+        end = start + len(words)
+        if in_plural and self._source.starts_noun_phrase(folded(source)[end:]):
+            # This is a verb, as in "detects the fault", and only a user can ask for its plural.
+            in_plural = [term for term in in_plural if term.origin is not TermOrigin.CORRECTION]
         if not (terms := wordings.in_force(words) + in_plural):
             return
-        end, is_heading = start + len(words), in_capitals(source)
+        is_heading = in_capitals(source)
         occurrence = Sentence(source.words[start:end], source.forms[start:end])
         # In a heading "ON" is any "on", unless it stands alone.
         is_ambiguous = is_heading and len(words) == 1 < len(source.words)

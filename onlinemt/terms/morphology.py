@@ -87,6 +87,9 @@ class Morphology:
         is_verb = after.endswith(tuple(self.data.verb_endings.split()))
         return before in self.data.determiners.split() and (is_verb or not self.is_content(after))
 
+    def starts_noun_phrase(self, words: Sequence[str]) -> bool:
+        return bool(words) and words[0] in self.data.determiners.split()
+
     def negations(self, words: Sequence[str]) -> list[range]:
         """Each negation, with the words after it up to the first content word."""
         found = []

@@ -83,6 +83,12 @@ def test_a_term_in_the_plural(language, entry, source, target):
     assert asked(termbase(entry, language=language), f"two {source}") == [target]
 
 
+def test_a_correction_is_not_put_into_the_plural_for_a_verb():
+    terms = termbase(post_edit("A check.", "Un cotejo.", ("check", "cotejo")))
+    assert asked(terms, "Two checks remain.") == ["cotejos"]
+    assert asked(terms, "It checks the list.") == []
+
+
 @pytest.mark.parametrize(
     ("language", "target", "translation", "is_kept"),
     [
