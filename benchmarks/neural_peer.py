@@ -4,8 +4,8 @@ post-edit (Peris and Casacuberta 2019). As a script, it compares learning rates.
     python benchmarks/neural_peer.py CORPORA
 
 It is a profile's learner, on catstream's own engine, so the memory, protected text, checks, the
-beam and the 8-bit runtime are the same as ours. Gradients are computed in bfloat16, and one pass
-over the float32 weights both updates them and rounds them for the next search.
+beam and the 8-bit runtime are the same as ours. Gradients are computed in bfloat16 where the
+processor has it, and the weights are rounded again for the next search.
 """
 
 import argparse
@@ -39,6 +39,7 @@ RATES = 1e-4, 3e-4, 1e-3
 SEGMENTS = 200  # Of each development stream, to compare the rates on.
 # Adam's defaults, but with no momentum, which would spread a post-edit's step over the next ten.
 BETA_2, EPSILON = 0.999, np.float32(1e-8)
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()  # Without it, float32 is many times faster.
 IGNORED = -100  # transformers' label for a token that adds no loss.
 
 
@@ -54,9 +55,8 @@ class GradientPeer(Learner):
         self._model = model = torch_network.load(hub.fetch(neural_texts.MODEL, None))
         self._rate, self._steps = rate, 0
         self._weights = quantized(model)
-        self._exact = {p: p.detach().numpy().copy() for p in model.parameters()}
+        self._exact = {p: p.detach().numpy() for p in model.parameters()}
         self._squares = {p: np.zeros_like(exact) for p, exact in self._exact.items()}
-        model.bfloat16()
         self.tokens = self.predicted = 0  # Of the post-edits, before they were learned.
 
     @staticmethod
@@ -77,13 +77,14 @@ class GradientPeer(Learner):
         targets = _padded([pair.target for pair in pairs], IGNORED)
         inputs = self._model.prepare_decoder_input_ids_from_labels(targets).numpy()
         targets[targets >= vocabulary.size] = IGNORED  # It must not learn to write <unk>.
-        output = self._model(
-            input_ids=sources,
-            attention_mask=sources != 0,
-            decoder_input_ids=torch.from_numpy(vocabulary.as_inputs(inputs)),
-            labels=targets,
-            use_cache=False,
-        )
+        with torch.autocast("cpu", enabled=HAS_BFLOAT16):
+            output = self._model(
+                input_ids=sources,
+                attention_mask=sources != 0,
+                decoder_input_ids=torch.from_numpy(vocabulary.as_inputs(inputs)),
+                labels=targets,
+                use_cache=False,
+            )
         output.loss.backward()
         self.tokens += int((targets != IGNORED).sum())
         self.predicted += int((output.logits.argmax(-1) == targets).sum())
@@ -93,8 +94,8 @@ class GradientPeer(Learner):
         self._steps += 1
         rate = np.float32(self._rate * (1 - BETA_2**self._steps) ** 0.5)
         for parameter, exact in self._exact.items():
-            halves = (p.detach().view(torch.uint16).numpy() for p in (parameter, parameter.grad))
-            _adam(*(each.ravel() for each in (exact, self._squares[parameter], *halves)), rate)
+            arrays = exact, self._squares[parameter], parameter.grad.numpy()
+            _adam(*(each.ravel() for each in arrays), rate)
         self._model.zero_grad()
         encoder, decoder, head = self._weights
         _round_into(
@@ -145,13 +146,11 @@ def _padded(rows: list[Any], padding: int) -> torch.Tensor:
 
 
 @allocating
-def _adam(exact: Array, squares: Array, rounded: Array, gradients: Array, rate: float) -> None:
-    """`rounded` and `gradients` are bfloat16, which is the upper half of a float32."""
+def _adam(exact: Array, squares: Array, gradients: Array, rate: float) -> None:
     for i in range(len(exact)):
-        gradient = np.uint32(np.uint32(gradients[i]) << 16).view(np.float32)
+        gradient = gradients[i]
         squares[i] += np.float32(1 - BETA_2) * (gradient * gradient - squares[i])
         exact[i] -= rate * gradient / (np.sqrt(squares[i]) + EPSILON)
-        rounded[i] = (np.float32(exact[i]).view(np.uint32) + 0x8000) >> 16
 
 
 @allocating
