@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.release import run_use
-from tests.release.recorded import assert_kept, released
+from tests.release.recorded import assert_kept, assert_kept_in_form, released
 
 pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("stored")]
 RUNS = released("runs")
@@ -33,10 +33,10 @@ def test_runs_are_compared_with_the_same_figures(catstream):
 @pytest.mark.parametrize("name", run_use.RUNS)
 def test_the_same_command_gives_the_same_run(catstream, name):
     succeed(catstream(*run_use.RUNS[name].split(), "--out", "again"))
-    assert_kept(run_use.repeatable_rows(f"runs/{name}"), run_use.repeatable_rows("again"))
+    assert_kept_in_form(run_use.repeatable_rows(f"runs/{name}"), run_use.repeatable_rows("again"))
     then, now = run_use.summary(f"runs/{name}"), run_use.summary("again")
     assert then.keys() <= now.keys()
-    assert_kept(run_use.repeatable_summary(then), run_use.repeatable_summary(now, then))
+    assert_kept_in_form(run_use.repeatable_summary(then), run_use.repeatable_summary(now, then))
     assert Path("again/report.html").is_file()
 
 

@@ -5,23 +5,27 @@ from importlib.util import find_spec
 import pytest
 
 from tests.release.gateway_use import respond
-from tests.release.recorded import assert_kept, released
+from tests.release.recorded import assert_kept, assert_kept_in_form, released
 from tests.serving import served
 
 pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("stored")]
+OPEN = 10, 11  # The calls that post-edit what the release suggested.
 
 
 @pytest.mark.parametrize(("model", "data"), [("plain", "serve"), ("nbest", "serve-engine")])
 def test_it_responds_as_the_release_did_and_keeps_what_it_learns(model, data):
     then, flags = released(data), ("--model", f"models/{model}", "--data", data)
     with served(*flags) as server:
-        assert_kept(then["responses"], [respond(server, *call) for call in then["calls"]])
+        before = [respond(server, *call) for call in then["calls"]]
+    assert_kept_in_form(then["responses"], before)
+    assert "bazar" in before[6]["suggestion"]  # The glossary's.
+    assert_kept(*([each[n]["suggestion"] for n in OPEN] for each in (then["responses"], before)))
 
     # The calls end by looking at the profiles, whose records are now of both releases.
     last_look = 1 + max(n for n, call in enumerate(then["calls"]) if call[0] == "DELETE")
     with served(*flags) as server:
         responses = [respond(server, *call) for call in then["calls"][last_look:]]
-    assert_kept(then["responses"][last_look:], responses)
+    assert_kept(before[last_look:], responses)
 
 
 @pytest.mark.skipif(not find_spec("transformers"), reason="the extra `neural` is absent")

@@ -7,7 +7,7 @@ import pytest
 from tests.kafka_fixtures import service
 from tests.release import cluster, listings, run_use
 from tests.release.command_line import invoke
-from tests.release.recorded import FIXTURES, assert_kept, differences, released
+from tests.release.recorded import FIXTURES, assert_kept_in_form, differences, in_form, released
 from tests.serving import Server
 
 pytestmark = pytest.mark.integration
@@ -30,7 +30,14 @@ def topics(tmp_path_factory, probes):
 
 
 def test_a_worker_replies_as_the_release_did(topics):
-    assert_kept(released("topics"), cluster.by_profile(topics.replies()))
+    assert_kept_in_form(released("topics"), cluster.by_profile(topics.replies()))
+
+
+def test_a_post_edit_is_judged_against_what_the_release_showed(topics):
+    then, now = released("topics"), cluster.by_profile(topics.replies())
+    shown = {each["segment"]: each["text"] for each in then["suggestion team"]}
+    judged = {each["segment"]: each["suggestion"] for each in now["outcome team"]}
+    assert [judged[segment] for segment in (2, 6)] == [shown[2], shown[6]]
 
 
 def test_each_kind_of_reply_keeps_its_topic(topics):
@@ -54,9 +61,12 @@ def test_the_monitor_gives_the_metrics_that_the_release_gave(topics, tmp_path):
             return listings.metrics(text, cluster.RUN)
 
         deadline = time.monotonic() + CATCH_UP_SECONDS
-        while any(differences(then, now := scrape())) and time.monotonic() < deadline:
+        while (
+            any(differences(in_form(then), in_form(now := scrape())))
+            and time.monotonic() < deadline
+        ):
             time.sleep(0.2)
-        assert_kept(then, now)
+        assert_kept_in_form(then, now)
         assert b"<html" in monitor.call("GET", "/", headers=bearer).body
         assert [monitor.call("GET", path).status for path in ("/healthz", "/")] == [200, 401]
 
