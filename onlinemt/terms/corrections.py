@@ -175,13 +175,16 @@ class CorrectionFinder:
                 return
 
     def _are_apart(self, left: WordEdit, right: WordEdit) -> bool:
-        """Whether all three texts have the halves in one order, and something divides them."""
+        """Whether the halves translate separate source words, and something divides them."""
         before, after = self._sources(left.old), self._sources(right.old)
         if not (all(left) and all(right)):
             return self._is_stray(left, after) or self._is_stray(right, before)
-        if not before or not after or max(before) >= min(after):
+        if not before or not after:
             return False
-        has_gap = min(after) - max(before) > 1 and self._edited.has_same_gap(left, right)
+        distance = max(min(after) - max(before), min(before) - max(after))
+        if distance <= 0:
+            return False
+        has_gap = distance > 1 and self._edited.has_same_gap(left, right)
         is_known = self._translates(left, before) or self._translates(right, after)
         return has_gap or is_known or self._edited.is_punctuated(left, right)
 
