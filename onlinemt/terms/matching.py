@@ -34,10 +34,9 @@ class TermMatcher:
                     yield start, tuple(words[start : start + length])
 
     def look_up(self, source: Sentence) -> list[TermMatch]:
+        found = [match for span in self.spans(source) for match in self._matches_at(source, *span)]
         everywhere = self._wordings.in_force(ANY_SOURCE)
-        found = [TermMatch(term, 0, 0, "", term.target, self._target) for term in everywhere]
-        for start, words in self.spans(source):
-            found += self._matches_at(source, start, words)
+        found += (TermMatch(term, 0, 0, "", term.target, self._target) for term in everywhere)
         required = _longest([match for match in found if not match.term.is_forbidden])
         if not (bans := [match for match in found if match.term.is_forbidden]):
             return required

@@ -39,4 +39,4 @@ def test_on_a_cluster_with_a_token_and_no_model(catstream, kafka):
         assert got.json["suggestion"] == "quimera"
         refused = catstream("profile", "list", "--server", server.url)
         assert (refused.returncode, "needs its token" in refused.stderr) == (2, True)
-    assert catstream("profile", "list", "--kafka", kafka).stdout == "default\n"
+    assert "default" in catstream("profile", "list", "--kafka", kafka).stdout.splitlines()

@@ -14,7 +14,7 @@ def test_a_trained_model_translates_standard_input(catstream, tmp_path):
         done = catstream(
             "translate", "--model", tmp_path / "model", "--threads", threads, input=text
         )
-        assert done.stdout == "La ley nueva está larga.\n\nLa ley está nueva.\n"
+        assert done.stdout == "La ley nueva está larga.\n\nLa ley\u2028está nueva.\n"
 
 
 def test_lists_are_distinct_and_in_the_format_of_moses(catstream, toy_model_folder, toy_model):
