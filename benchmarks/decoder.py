@@ -29,8 +29,8 @@ from onlinemt.moses.vocabulary import escaped
 from onlinemt.phrase_based.decoding.inputs import Search
 from onlinemt.scoring import bleu_metric, bleu_words
 
-SEARCHES = [Search(pops, beam) for pops, beam in ((10, 2.0), (20, 3.0), (50, 3.0), (100, 4.0))]
-SEARCHES += [Search(), Search(1000, 5.0)]
+SEARCHES = [Search(pops, beam) for pops, beam in ((10, 2.0), (20, 3.0), (50, 3.0))]
+SEARCHES += [Search(), Search(400, 4.0), Search(1000, 5.0)]
 NEAR = 0.2  # BLEU below the peer's best.
 ROUNDS = 3  # A short measurement takes the best of so many.
 

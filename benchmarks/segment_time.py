@@ -2,8 +2,8 @@
 
     python benchmarks/segment_time.py CORPORA MODEL CHECKOUT
 
-MODEL is for English to Spanish, and both checkouts must be able to load it. They take turns, so
-that a change in the machine's speed affects both.
+Both checkouts must be able to load MODEL. They take turns, so that a change in the machine's speed
+affects both.
 """
 
 import argparse
@@ -17,10 +17,11 @@ import texts
 from figures import heading, machine, row
 from texts import BLOCK, DOMAINS
 
+from onlinemt import Model
 from onlinemt.corpora import Pair
 
 HERE = Path(__file__).parents[1]
-STREAMS = "europarl-en-es/test", *(f"domains-en-es/{name}" for name in DOMAINS)
+STREAMS = "europarl-en-{}/test", *(f"domains-en-{{}}/{name}" for name in DOMAINS)
 TURN = 50  # Segments.
 # For each line of pairs, it prints the seconds that one profile takes to translate and learn them.
 PLAY = """
@@ -60,7 +61,8 @@ def main() -> None:
     asked = parser.parse_args()
     print(machine())
     heading("Stream", "The other checkout, ms", "This one", "Ratio")
-    for name in STREAMS:
+    language = Model.load(asked.model).target_language
+    for name in (each.format(language) for each in STREAMS):
         pairs = texts.read(asked.corpora, name)[:BLOCK]
         with player(asked.checkout, asked.model) as other, player(HERE, asked.model) as own:
             turns = [

@@ -108,7 +108,7 @@ class Learner(Protocol):
         return link_alike(source, target, wanted)
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
-        """Work out what `entry` teaches, given this learner's translation of its source.
+        """Work out what `entry` teaches, given the suggestion and this learner's details of it.
 
         A seeded pair has none. The entry's own suggestion may be another model's.
         """

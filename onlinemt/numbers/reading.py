@@ -18,6 +18,7 @@ SPACE = "[ \u00a0\u202f\u2009]"
 MINUS = "-−–"
 MOST_DIGITS = 25  # Decimal rounds beyond 28. A longer number is compared as text.
 TEXTS_CACHED = 16  # Translating, checking and learning one segment read the same few texts.
+NUMBERS_CACHED = 4_096
 SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a currency's amount, as in $5m.
 YEAR_BEFORE = regex.compile(r"(?r)\b(19|20)[0-9]{2}[-–]")  # As in 2019-20. It matches backwards.
 HAS_DIGIT = regex.compile("[0-9]")
@@ -165,7 +166,7 @@ def _number(found: regex.Match[str], language: str) -> Number:
     end = max(found.end("digits"), found.end("period"), found.end("scale"))
     readings = _readings(digits, power, part["period"][:1].lower(), language)
     if century := YEAR_BEFORE.match(found.string, 0, found.start()) if len(digits) == 2 else None:
-        readings.append(Decimal(century[1] + digits))
+        readings += (Decimal(century[1] + digits),)
     return Number(
         start=found.start(),
         end=end,
@@ -182,16 +183,17 @@ def _number(found: regex.Match[str], language: str) -> Number:
     )
 
 
-def _readings(digits: str, power: int, period: str, language: str) -> list[Value]:
+@lru_cache(NUMBERS_CACHED)
+def _readings(digits: str, power: int, period: str, language: str) -> tuple[Value, ...]:
     """The likeliest first."""
     readings: list[Value] = []
     if not power and (time := TIME.fullmatch(digits)):
         hour, minute = int(time[1]), int(time[2] or 0)
         if period:
-            return [(hour % 12 + 12 * (period == "p"), minute)]
+            return ((hour % 12 + 12 * (period == "p"), minute),)
         readings.append((hour, minute))
     amounts = (amount(digits, mark) for mark in decimal_marks(language))
     readings[:0] = [each.scaleb(power) for each in amounts if each is not None]
     if DATE.fullmatch(digits):
         readings.append(tuple(sorted(map(int, fields(digits)))))
-    return readings or [tuple(map(ord, digits))]
+    return tuple(readings) or (tuple(map(ord, digits)),)

@@ -7,6 +7,7 @@ import regex
 from onlinemt.protection.spans import protected_spans
 
 MOST_LABEL_WORDS = 12
+MARK = regex.compile("[&_~]")
 # "R&D" and "AT&T" have none, and neither have `&amp;`, `_emphasis_` and `snake_case`.
 MARKED_WORD = regex.compile(
     r"""(?<![\w&~/])(?:
@@ -36,7 +37,7 @@ def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
     >>> without_accelerator("Pri&nt R&D")
     ('Print R&D', Accelerator(mark='&', letter='n'))
     """
-    if not regex.search("[&_~]", text) or len(text.split()) > MOST_LABEL_WORDS:
+    if not MARK.search(text) or len(text.split()) > MOST_LABEL_WORDS:
         return text, None
     for found in MARKED_WORD.finditer(text[:1_000]):
         place = found.start("mark")

@@ -20,9 +20,8 @@ def study_protected(
     """
     texts = source.teaching(entry.post_edit)
     if texts == (entry.source, entry.post_edit) or max(map(len, texts)) > MAX_SEGMENT_CHARACTERS:
-        return learner.study(entry, shown and _as_written(source, shown))
-    update = learner.study(_with_texts(entry, texts), shown and _as_written(source, shown))
-    return replace(update, texts=texts)
+        return learner.study(entry, shown)
+    return replace(learner.study(_with_texts(entry, texts), shown), texts=texts)
 
 
 def describe_protected(

@@ -10,7 +10,7 @@ from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 
 from onlinemt.hashing import SEED, empty_table, mix, probe, word_keys
-from onlinemt.kernels import Array, Records, kernel, record
+from onlinemt.kernels import Array, Records, allocating, kernel, record
 from onlinemt.scoring import ORDER
 
 LENGTH, REFERENCE_LENGTH, MATCHES, TOTALS, STATISTICS = 0, 1, 2, 2 + ORDER, 2 + 2 * ORDER
@@ -87,15 +87,22 @@ def bleu_statistics(phrases: list[str], paths: Array, starts: Array, reference: 
     return rows
 
 
+@allocating
 def _bleus(rows: Array, smoothing: float) -> Array:
     """A column for each highest order. As in sacrebleu, an entry skips orders too long for it."""
-    added = smoothing * (np.arange(ORDER) > 0)
-    matches, totals = rows[:, MATCHES:TOTALS] + added, rows[:, TOTALS:] + added
-    precisions = np.where(totals > 0, matches / totals.clip(1), 1.0)
-    means = precisions.cumprod(axis=1) ** (1 / (totals > 0).cumsum(axis=1).clip(1))
-    length = rows[:, [LENGTH]]
-    brevity = np.exp(np.minimum(0, 1 - rows[:, [REFERENCE_LENGTH]] / length.clip(1)))
-    return 100 * means * brevity * (length > 0)
+    bleus = np.zeros((len(rows), ORDER))
+    for k in range(len(rows)):
+        row = rows[k]
+        brevity = np.exp(min(0.0, 1 - row[REFERENCE_LENGTH] / max(1.0, row[LENGTH])))
+        product, orders = 1.0, 0
+        for n in range(ORDER if row[LENGTH] > 0 else 0):
+            added = smoothing if n else 0.0
+            matches, total = row[MATCHES + n] + added, row[TOTALS + n] + added
+            if total > 0:
+                product *= matches / total
+                orders += 1
+            bleus[k, n] = 100 * product ** (1 / orders) * brevity
+    return bleus
 
 
 def qualities(
@@ -103,9 +110,9 @@ def qualities(
 ) -> Array:
     if measure in (Quality.BLEUMIX, Quality.BLEU):
         rows = bleu_statistics(phrases, paths, starts, reference)
-        return (
-            _bleus(rows, 0).mean(axis=1) if measure == Quality.BLEUMIX else _bleus(rows, 1)[:, -1]
-        )
+        if measure == Quality.BLEUMIX:
+            return _bleus(rows, 0.0).sum(axis=1) / ORDER
+        return _bleus(rows, 1.0)[:, -1]
     entries = [" ".join(phrases[k] for k in path) for path in np.split(paths, starts[1:-1])]
     metric = CHRF() if measure == Quality.CHRF else TER()
     scores = np.array([metric.sentence_score(entry, [reference]).score for entry in entries])

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from importlib.resources import files
+from itertools import compress
 
 import msgspec
 from rapidfuzz.distance import Prefix
@@ -44,7 +45,12 @@ def spellings(sentence: Sentence) -> list[str]:
 
 def folded(sentence: Sentence) -> list[str]:
     """Its `spellings` in lower case, by which terms are compared."""
-    return [form.strip(GLUE).replace("’", "'").lower() for form in sentence.forms]
+    return list(map(_folded, sentence.forms))
+
+
+@lru_cache(WORDS_CACHED)
+def _folded(form: str) -> str:
+    return form.strip(GLUE).replace("’", "'").lower()
 
 
 @lru_cache(WORDS_CACHED)
@@ -93,7 +99,7 @@ class Morphology:
     def negations(self, words: Sequence[str]) -> list[range]:
         """Each negation, with the words after it up to the first content word."""
         found = []
-        for start in (k for k, word in enumerate(words) if self._is_negation(word)):
+        for start in compress(range(len(words)), map(self._is_negation, words)):
             scope = range(start, min(len(words), start + LONGEST_NEGATION))
             last = next((k for k in scope[1:] if self.is_content(words[k])), scope[-1])
             found.append(range(start, last + 1))

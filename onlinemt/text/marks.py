@@ -61,12 +61,17 @@ def walls(sentence: Sentence, pairs: list[tuple[int, int]]) -> Iterator[int]:
             follows_pair = position - 1 in closings and position not in closings  # As in </li><li>.
             if is_markup(form) and (follows_pair or position not in paired):
                 yield position
-        elif word in COLONS or (word in STOPS and _ends_sentence(sentence.forms, position)):
+        elif word in COLONS or _ends_sentence(sentence, position):
             yield position
 
 
-def _ends_sentence(forms: list[str], position: int) -> bool:
-    """Whether another sentence follows this stop."""
-    if position + 1 == len(forms) or forms[position + 1][0].islower():
+def _ends_sentence(sentence: Sentence, position: int) -> bool:
+    """Whether there is a stop, and another sentence, a tag or a line break follows it."""
+    words, forms = sentence
+    if words[position].removesuffix(GLUE) not in STOPS or position + 1 == len(words):
+        return False
+    if words[position + 1] == TAG:
+        return True
+    if words[position] not in STOPS or forms[position + 1][0].islower():
         return False
     return forms[position][-1] != "." or not ABBREVIATION.fullmatch(forms[position - 1])

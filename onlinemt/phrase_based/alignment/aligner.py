@@ -106,16 +106,27 @@ def _count_batch(
     return counts, links
 
 
+@kernel
+def _room(source_starts: Array, target_starts: Array) -> tuple[int, int]:
+    """The most counts that a batch can give, and how many words it has."""
+    counts = words = 0
+    for pair in range(len(source_starts) - 1):
+        source_words = source_starts[pair + 1] - source_starts[pair]
+        target_words = target_starts[pair + 1] - target_starts[pair]
+        counts += most_counts(source_words, target_words)
+        words += source_words + target_words
+    return counts, words
+
+
 def count_batch(
     aligner: Aligner, profile: Array, source: Stems, target: Stems, use_hmm: bool
 ) -> BatchCounts:
-    source_lengths, target_lengths = np.diff(source.starts), np.diff(target.starts)
-    room = most_counts(source_lengths, target_lengths)
+    room, words = _room(source.starts, target.starts)
     found = BatchCounts(
         np.empty(room, np.int64),
         np.empty(room, np.float32),
         np.zeros(aligner.jumps.shape),
-        np.empty((source_lengths.sum() + target_lengths.sum(), 2), np.int64),
+        np.empty((words, 2), np.int64),
     )
     lexicon = Lexicon(aligner.lexicon, profile)
     counts, links = _count_batch(lexicon, aligner.jumps, source, target, use_hmm, found)

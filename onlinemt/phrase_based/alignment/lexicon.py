@@ -122,6 +122,7 @@ def list_counts(
     return _note(keys, counts, size, ANY, ANY, links)
 
 
-def most_counts(source_words: Array | int, target_words: Array | int) -> int:
-    """The room that `list_counts` needs for pairs of these lengths."""
-    return int(np.sum((source_words + 2) * (target_words + 2)))
+@inlined
+def most_counts(source_words: int, target_words: int) -> int:
+    """The room that `list_counts` needs for a pair of these lengths."""
+    return (source_words + 2) * (target_words + 2)

@@ -32,7 +32,9 @@ class Adaptation(NamedTuple):
 
 
 class Search(NamedTuple):
-    pops: int = 400  # The most hypotheses tried for each number of words covered.
+    # The most hypotheses tried for each number of words covered. On development text `full` scores
+    # no higher with 400, and takes up to half as long again.
+    pops: int = 100
     beam: float = 4.0  # None is tried that promises this much less than the best so far.
     distortion_limit: int = 6
     options: int = 20  # The most translations tried for one span.

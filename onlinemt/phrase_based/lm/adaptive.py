@@ -162,9 +162,9 @@ class AdaptiveLanguageModel:
         self._recent = Sums()
         self._credit = FIRST_CREDIT.copy()
         self._sentences = 0
+        self.mixture = self._mixed()
 
-    @property
-    def mixture(self) -> Mixture:
+    def _mixed(self) -> Mixture:
         shares = self._credit + FIRST_CREDIT / 10
         return Mixture(self._children.slots, self._nodes, self._recent.slots, shares / shares.sum())
 
@@ -198,3 +198,4 @@ class AdaptiveLanguageModel:
         decay = RECENT_DECAY[: len(self._latest)]
         self._recent = Sums()
         self._recent.add(self._latest, decay / decay.sum())
+        self.mixture = self._mixed()

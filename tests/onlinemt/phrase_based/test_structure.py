@@ -53,6 +53,7 @@ def test_a_pair_of_tags_moves_with_its_word(toy_model):
         ("Note: it is new. Is it? Yes.", [":", ".", "?"]),
         ("Mr. J. Li of the U.S. government met at 7:15.", []),
         ("<li>One</li><li>two<br>three</li>", ["<li>", "<br>"]),
+        ("It is new.\nIt is long.<br>See a.out", [".", "\n", ".", "<br>"]),
     ],
 )
 def test_where_the_walls_are(text, marks):
