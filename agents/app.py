@@ -77,7 +77,7 @@ def declare(
         if record.key not in profiles.data:
             await off_loop(profiles.get, record.key)  # Recovering a profile can take seconds.
         state = profiles[record.key]
-        if record.offset <= state.offset:  # Read again after a crash, perhaps still unanswered.
+        if state.offset_of(record) <= state.offset:  # Read again after a crash.
             output.replies += profiles.stored_replies(record)
             return []
         state.begin_step(record)

@@ -29,7 +29,7 @@ class FaultInjector:
         """It wakes after the group has given its profiles away, and writes on."""
         await self.settle()
         os.kill(victim := await self._victim(), signal.SIGSTOP)
-        while await self.transport.workers() >= self._wanted():
+        while (await self.transport.workers() or 0) >= self._wanted():
             await asyncio.sleep(0.25)
         await asyncio.sleep(self.random.uniform(0, 3))
         os.kill(victim, signal.SIGCONT)

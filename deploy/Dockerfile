@@ -3,7 +3,10 @@
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/catstream
 COPY . /source
-RUN /opt/catstream/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
+# `--build-arg EXTRAS=neural` adds Hugging Face models.
+ARG EXTRAS=""
+RUN /opt/catstream/bin/pip install --no-cache-dir --constraint /source/constraints.txt \
+    "/source${EXTRAS:+[$EXTRAS]}"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group catstream && install -d -o catstream -g catstream /cache /runs

@@ -1,4 +1,4 @@
-# Kafka, workers, the monitor, a simulator, Prometheus and Grafana on one machine.
+# Kafka, workers, the gateway, the monitor, a simulator, Prometheus and Grafana on one machine.
 # docs/deploy.md describes the variables.
 name: catstream
 
@@ -9,7 +9,10 @@ x-hardened: &hardened
 
 x-catstream: &catstream
   <<: *hardened
-  build: { context: .., dockerfile: deploy/Dockerfile }
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+    args: { EXTRAS: "${CATSTREAM_EXTRAS:-}" }
   read_only: true
   tmpfs: [/tmp]
   init: true
@@ -56,6 +59,20 @@ services:
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8001/readyz')"]
       interval: 5s
       start_period: 10m # The first start compiles the kernels.
+
+  serve:
+    <<: *catstream
+    command: serve --kafka kafka:9092 --host 0.0.0.0 --port 8080
+    environment:
+      CATSTREAM_TOKEN: ${CATSTREAM_TOKEN:?set it to a secret that opens the editor}
+    volumes: ["cache:/cache"]
+    ports: ["127.0.0.1:8080:8080"]
+    depends_on:
+      worker: { condition: service_healthy }
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8080/readyz')"]
+      interval: 10s
+      start_period: 1m
 
   monitor:
     <<: *catstream

@@ -155,6 +155,10 @@ class Profile:
         """Whether its segment has this very post-edit already, so that `apply` changes nothing."""
         return self._shared.history.is_repeat(lesson.entry)
 
+    def is_revision(self, lesson: Lesson) -> bool:
+        """Whether its segment has had a post-edit before, however long ago."""
+        return self._shared.history.revised_by(lesson.entry) is not None
+
     def restudy(self, entry: HistoryEntry) -> Lesson:
         """A lesson from another profile's history, as if the entry had been taught to this one."""
         if entry.suggestion is None or not self._learner.update_format:

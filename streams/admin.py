@@ -4,7 +4,7 @@ import logging
 from contextlib import suppress
 
 from kafka import KafkaAdminClient, TopicPartition
-from kafka.admin import OffsetSpec
+from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
 from kafka.errors import KafkaError, TopicAlreadyExistsError
 
 from onlinemt.errors import CatstreamError, InputError
@@ -12,6 +12,7 @@ from streams import topics
 from streams.access import PREFIX, Access, setting
 
 CONNECT_SECONDS = 8
+HOUR = 3_600_000  # In milliseconds.
 
 
 class Admin:
@@ -51,30 +52,56 @@ class Admin:
     def _create_topics(self) -> int:
         """Create those that are missing. Returns how many partitions the events have."""
         existing = set(self.client.list_topics())
-        self._create(topics.EVENTS, wanted_partitions(), topics.EVENTS_CONFIG, existing)
+        brokers = len(self.client.describe_cluster()["brokers"])
+        replicas = number("REPLICATION", min(topics.REPLICATION, brokers), most=brokers)
+        in_sync = number("MIN_INSYNC_REPLICAS", max(1, replicas - 1), most=replicas)
+        retention = {"retention.ms": str(number("RETENTION_HOURS", topics.RETENTION_HOURS) * HOUR)}
+
+        def create(name: str, partitions: int, config: dict[str, str]) -> None:
+            configs = config | {"min.insync.replicas": str(in_sync)}
+            topic = {
+                "num_partitions": partitions,
+                "replication_factor": replicas,
+                "configs": configs,
+            }
+            if name not in existing:
+                with suppress(TopicAlreadyExistsError):  # Another client was quicker.
+                    self.client.create_topics({name: topic})
+
+        wanted = number("PARTITIONS", topics.PARTITIONS)
+        if topics.CHANGELOG in existing:  # Each profile must stay on the partition that has it.
+            wanted = self._count(topics.CHANGELOG)
+            self._check_compaction()
+        create(topics.EVENTS, wanted, topics.EVENTS_CONFIG | retention)
         partitions = self._count(topics.EVENTS)
-        self._create(topics.CHANGELOG, partitions, topics.CHANGELOG_CONFIG, existing)
+        create(topics.CHANGELOG, partitions, topics.CHANGELOG_CONFIG)
         for name in topics.REPLIES.values():
-            self._create(name, 1, {}, existing)
+            create(name, 1, retention)
         self.client.wait_for_topics([topics.CHANGELOG, *topics.REPLIES.values()], 60_000)
         if self._count(topics.CHANGELOG) != partitions:
             raise CatstreamError(f"{topics.EVENTS} and {topics.CHANGELOG} differ in partitions.")
         return partitions
 
-    def _create(self, name: str, partitions: int, config: dict, existing: set[str]) -> None:
-        if name not in existing:
-            with suppress(TopicAlreadyExistsError):  # Another client was quicker.
-                self.client.create_topics({name: {"num_partitions": partitions, "configs": config}})
+    def _check_compaction(self) -> None:
+        """A client that may not read the topic's settings gets none, and goes on."""
+        resource = ConfigResource(ConfigResourceType.TOPIC, topics.CHANGELOG, ["cleanup.policy"])
+        described = self.client.describe_configs([resource], config_filter="all")
+        found = described.get("topic", {}).get(topics.CHANGELOG, {}).get("cleanup.policy")
+        if found and found["value"] != "compact":
+            raise CatstreamError(
+                f"{topics.CHANGELOG} has cleanup.policy={found['value']}, so Kafka would delete "
+                "idle profiles. Set it to compact."
+            )
 
     def _count(self, name: str) -> int:
         self.client.wait_for_topics([name], 60_000)
         return len(self.client.describe_topics([name])[0]["partitions"])
 
 
-def wanted_partitions() -> int:
-    wanted = setting("PARTITIONS") or str(topics.PARTITIONS)
-    if not wanted.isdecimal() or int(wanted) < 1:
-        raise InputError(f"{PREFIX}PARTITIONS must be a number from 1 up.")
+def number(name: str, default: int, most: int = 10**6) -> int:
+    wanted = setting(name) or str(default)
+    if not wanted.isdecimal() or not 1 <= int(wanted) <= most:
+        raise InputError(f"{PREFIX}{name} must be a number from 1 to {most:,}.")
     return int(wanted)
 
 

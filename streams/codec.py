@@ -13,7 +13,8 @@ from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
 INPUTS = msgspec.json.Decoder(Event | Command)
 OUTPUTS = msgspec.json.Decoder(Reply | Answer)
 UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
-RETRYABLE = "engine"  # The one cause of a rejection after which the same event may succeed.
+# The causes of a rejection after which the same event may succeed.
+ENGINE, DISK = "engine", "disk"
 
 
 class RefusedError(InputError):

@@ -107,10 +107,12 @@ class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
 class Notice(Message, frozen=True, kw_only=True, tag="notice"):
     """Something that happened around the translators, for the time axis and the metrics."""
 
-    kind: str  # run-start, run-end, stage, fault, duplicate or recovery.
+    kind: str  # run-start, run-end, stage, fault, duplicate, recovery or erasure.
     label: str = ""
     seconds: float = 0.0
     id: str = ""  # Of a duplicate, its partition and offset.
+    profile: str = ""  # Of an erasure: whose text readers should drop...
+    translator: str | None = None  # ...or only which translator's.
 
 
 Event = SessionStart | SessionEnd | Request | PostEdit

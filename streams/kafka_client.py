@@ -5,6 +5,8 @@ import logging
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
+from math import inf
+from time import monotonic
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError
@@ -20,6 +22,9 @@ log = logging.getLogger(__name__)
 
 MAX_BACKLOG = 10_000  # Replies read ahead of the reader.
 GAUGE_SECONDS = 2
+STALE_SECONDS = 10  # A broker that has not answered for so long counts as away.
+DELIVERY_SECONDS = 120  # Kafka's default. An event that is not delivered by then ends the client.
+FOR_EVER = 2**31 // 1000 - 1  # The longest that Kafka's settings allow.
 
 
 class KafkaClient(BaseClient):
@@ -30,16 +35,18 @@ class KafkaClient(BaseClient):
         self._closing = threading.Event()
         self._is_ahead = False  # Of whoever takes the replies.
         self._clients = ExitStack()
-        self._gauges: dict[str, int] = {}
+        self._gauges: dict[str, tuple[int, float]] = {}  # With when each was read.
         self._readings: dict[str, asyncio.Future[None]] = {}
 
-    def open(self, history: bool, timeout: float) -> None:
+    def open(self, history: bool, timeout: float, delivery: int) -> None:
         self.admin = Admin(self.access, timeout)
         self._clients.callback(self.admin.close)
         self.partitions = self.admin.partitions
         settings = self.access.client_settings() | {"metrics_enabled": False}
         try:
-            self.producer = KafkaProducer(**settings, linger_ms=2, batch_size=2**16)
+            self.producer = KafkaProducer(
+                **settings, linger_ms=2, batch_size=2**16, delivery_timeout_ms=1000 * delivery
+            )
             self._clients.callback(self.producer.close, timeout=5)
             for topic in topics.EVENTS, topics.REPLIES[Notice]:
                 self.producer.partitions_for(topic)  # Or else the first send would block.
@@ -64,10 +71,10 @@ class KafkaClient(BaseClient):
     async def announce(self, notice: Notice) -> None:
         self._produce(topics.REPLIES[Notice], notice.run.encode(), codec.encode(notice))
 
-    async def lag(self) -> int:
+    async def lag(self) -> int | None:
         return await self._gauge(self.admin.lag)
 
-    async def workers(self) -> int:
+    async def workers(self) -> int | None:
         return await self._gauge(self.admin.workers)
 
     def _produce(self, topic: str, key: bytes, value: bytes, partition: int | None = None) -> None:
@@ -95,18 +102,19 @@ class KafkaClient(BaseClient):
         self.dispatch(replies)
         self._is_ahead = self.backlog() > MAX_BACKLOG
 
-    async def _gauge(self, measure: Callable[[], int]) -> int:
-        """A fresh figure if the broker answers soon, or else the last."""
+    async def _gauge(self, measure: Callable[[], int]) -> int | None:
+        """A fresh figure if the broker answers soon, or else the last unless that is stale."""
 
         def update() -> None:
             with suppress(KafkaError):
-                self._gauges[name] = measure()
+                self._gauges[name] = measure(), monotonic()
 
         name = measure.__name__
         if name not in self._readings or self._readings[name].done():
             self._readings[name] = self._loop.run_in_executor(None, update)
         await asyncio.wait([self._readings[name]], timeout=GAUGE_SECONDS)
-        return self._gauges.get(name, 0)
+        value, read_at = self._gauges.get(name, (0, -inf))
+        return value if monotonic() - read_at < STALE_SECONDS else None
 
 
 def assign_replies(consumer: KafkaConsumer, history: bool) -> None:
@@ -131,11 +139,14 @@ def read(payload: bytes | None) -> Reply | Answer | None:
 
 @asynccontextmanager
 async def kafka_client(
-    access: Access, history: bool = False, timeout: float = CONNECT_SECONDS
+    access: Access,
+    history: bool = False,
+    timeout: float = CONNECT_SECONDS,
+    delivery: int = DELIVERY_SECONDS,
 ) -> AsyncIterator[KafkaClient]:
     client = KafkaClient(access)
     try:
-        await asyncio.to_thread(client.open, history, timeout)
+        await asyncio.to_thread(client.open, history, timeout, delivery)
         yield client
     finally:
         await asyncio.to_thread(client.close)

@@ -20,14 +20,16 @@ REPLIES: dict[type[Message], str] = {
 }
 
 PARTITIONS = 12  # Shared evenly by 1, 2, 3, 4, 6 or 12 workers.
+REPLICATION = 3  # Or as many as there are brokers. One may then fail while two take writes.
+RETENTION_HOURS = 168  # Kafka's default.
 
 # Profiles expire by the time of events, which must not depend on a client's clock.
 EVENTS_CONFIG = {"message.timestamp.type": "LogAppendTime"}
-# Only closed segments are compacted, so they are kept short. A tombstone need only outlast the
-# reading of its partition.
+# Only closed segments are compacted, so they are kept as short as Confluent Cloud allows. A
+# tombstone need only outlast the reading of its partition.
 CHANGELOG_CONFIG = {
     "cleanup.policy": "compact",
-    "segment.bytes": str(16 * 2**20),
+    "segment.bytes": str(50 * 2**20),
     "segment.ms": "600000",
     "min.cleanable.dirty.ratio": "0.3",
     "delete.retention.ms": "600000",

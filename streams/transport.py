@@ -49,8 +49,8 @@ class Transport(Protocol):
     async def profiles(self, run: str, other_model: bool = False) -> list[str]:
         """The names of a run's profiles, sorted: all, or those learned on another model."""
 
-    async def lag(self) -> int:
-        """How many events wait for an agent."""
+    async def lag(self) -> int | None:
+        """How many events wait for an agent. None while the broker does not answer."""
 
-    async def workers(self) -> int:
-        """How many workers are alive."""
+    async def workers(self) -> int | None:
+        """How many workers are alive. None while the broker does not answer."""

@@ -9,7 +9,7 @@ from agents.gateway.api import as_json
 from agents.gateway.rpc import RETRY_SECONDS, BusyProfileError
 from agents.gateway.service import NotFoundError
 from onlinemt.errors import CatstreamError, InputError
-from streams.codec import RETRYABLE, RefusedError
+from streams.codec import DISK, ENGINE, RefusedError
 
 STATUS_OF_CAUSE = {
     "unknown-term": 404,
@@ -17,7 +17,8 @@ STATUS_OF_CAUSE = {
     "wrong-model": 412,
     "too-large": 413,
     "error": 500,
-    RETRYABLE: 503,
+    ENGINE: 503,
+    DISK: 503,
 }
 
 

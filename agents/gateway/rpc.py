@@ -34,8 +34,10 @@ class BusyProfileError(UnavailableError):
 
 
 class RpcClient:
-    def __init__(self, transport: Transport, capacity: Capacity) -> None:
-        self._transport, self._capacity = transport, capacity
+    def __init__(
+        self, transport: Transport, capacity: Capacity, is_reachable: Callable[[], bool]
+    ) -> None:
+        self._transport, self._capacity, self._is_reachable = transport, capacity, is_reachable
         self._calls: set[asyncio.Task[Any]] = set()
         self._calls_of: Counter[str] = Counter()
         self._awaited: dict[str, asyncio.Future[SuggestionReply | Outcome | Rejection]] = {}
@@ -73,6 +75,8 @@ class RpcClient:
     async def _call(self, profile: str, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """A call still counts after its caller has left, since its event is still queued."""
         capacity = self._capacity
+        if not self._is_reachable():
+            raise UnavailableError("Kafka does not answer.")
         if self._calls_of[profile] >= capacity.calls_per_profile:
             raise BusyProfileError(f"{capacity.calls_per_profile} calls wait for this profile.")
         if len(self._calls) >= capacity.calls:

@@ -28,7 +28,10 @@ async def serving(
     capacity: Capacity | None = None,
 ) -> AsyncIterator[str]:
     """Yield the gateway's address. A failure of the transport ends the block with its error."""
-    rpc, aggregator = RpcClient(transport, capacity or Capacity()), Aggregator()
+    aggregator = Aggregator()
+    aggregator.workers = await transport.workers()
+    rpc = RpcClient(transport, capacity or Capacity(), lambda: aggregator.workers is not None)
+    app = application(Service(rpc), aggregator)
     try:
         async with asyncio.TaskGroup() as tasks:
             background = [
@@ -37,7 +40,7 @@ async def serving(
                     monitor.watch_cluster(aggregator, transport.lag, transport.workers)
                 ),
             ]
-            async with listening(application(Service(rpc), aggregator), host, port, token) as url:
+            async with listening(app, host, port, token, lambda: bool(aggregator.workers)) as url:
                 yield url
             for task in background:
                 task.cancel()

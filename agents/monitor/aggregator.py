@@ -30,10 +30,13 @@ class Aggregator:
         self.lag: int | None = None
         self.workers: int | None = None
         self._remembered: OrderedDict[int, None] = OrderedDict()
+        self._erased: dict[tuple[str, str, str | None], float] = {}  # When, by whose text it was.
         self._dropped: OrderedDict[str, float] = OrderedDict()  # With their last reply's time.
 
     def observe(self, reply: Reply) -> bool:
         """Count a reply. False means that it is a repeat, or of no concern to the monitor."""
+        if isinstance(reply, Notice) and reply.kind == "erasure":
+            self._erase(reply)
         if isinstance(reply, Notice) and reply.kind not in RUN_NOTICES:
             if fresh := reply.kind == "recovery" and self._is_new(reply):
                 self.recoveries.add(reply.seconds)
@@ -48,7 +51,7 @@ class Aggregator:
         if not fresh:
             run.repeats += 1
         elif isinstance(reply, Outcome):
-            run.add_outcome(reply)
+            run.add_outcome(reply, is_erased=self._is_erased(reply))
         elif isinstance(reply, Rejection):
             run.add_rejection(reply)
         elif isinstance(reply, Notice):
@@ -76,6 +79,21 @@ class Aggregator:
             keep = KEEP_FINISHED_SECONDS if run.finished else KEEP_SILENT_SECONDS
             if self.clock() - run.last_read_at > keep:
                 self._drop(run)
+
+    def _erase(self, notice: Notice) -> None:
+        """It is remembered, since a monitor that starts may read it before the older outcomes."""
+        whose = notice.run, notice.profile, notice.translator
+        self._erased[whose] = max(notice.time, self._erased.pop(whose, -inf))
+        if len(self._erased) > MAX_REMEMBERED:
+            del self._erased[next(iter(self._erased))]
+        run = self.runs.get(notice.run)
+        for translator in run.translators.values() if run else ():
+            if translator.profile == notice.profile:
+                translator.drop_outcomes(self._is_erased)
+
+    def _is_erased(self, outcome: Outcome) -> bool:
+        whose = ((outcome.run, outcome.profile, name) for name in (None, outcome.translator))
+        return any(outcome.time <= self._erased.get(each, -inf) for each in whose)
 
     def _run_of(self, reply: Reply) -> RunStats:
         if reply.run not in self.runs:

@@ -61,8 +61,8 @@ class RunStats:
             self.translators[key] = TranslatorStats(*key)
         return self.translators[key]
 
-    def add_outcome(self, outcome: Outcome) -> None:
-        self.translator(outcome).add(outcome)
+    def add_outcome(self, outcome: Outcome, is_erased: bool) -> None:
+        self.translator(outcome).add(outcome, is_erased)
         self.profile_bytes[outcome.profile] = outcome.profile_bytes
         if outcome.revision:
             self.revisions += 1

@@ -17,7 +17,7 @@ from agents.monitor.aggregator import Aggregator
 from agents.monitor.metrics import MetricsCollector
 from agents.runtime.web import listening
 
-Probe = Callable[[], Awaitable[int]]
+Probe = Callable[[], Awaitable[int | None]]
 
 STATIC = Path(__file__).with_name("static")
 PROBE_EVERY_SECONDS = 0.5  # As often as the live page polls.
@@ -50,7 +50,11 @@ async def serving(
     workers: Probe | None = None,
 ) -> AsyncIterator[str]:
     """Serve the live page and `/metrics`, and yield the page's address."""
-    async with listening(application(aggregator), host, port, token) as url:
+
+    def is_ready() -> bool:
+        return workers is None or aggregator.workers is not None
+
+    async with listening(application(aggregator), host, port, token, is_ready) as url:
         watcher = asyncio.create_task(watch_cluster(aggregator, lag, workers))
         try:
             yield url

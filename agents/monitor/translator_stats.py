@@ -2,6 +2,7 @@
 
 from array import array
 from collections import deque
+from collections.abc import Callable
 
 from msgspec import msgpack
 
@@ -34,12 +35,18 @@ class TranslatorStats:
         self._seen[block] = mask | 1 << bit
         return not mask >> bit & 1
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: Outcome, is_erased: bool) -> None:
+        """One whose text was erased still counts."""
         self.mode, self.kind = outcome.mode, outcome.kind
-        self._latest.appendleft(msgpack.encode(outcome))
+        if not is_erased:
+            self._latest.appendleft(msgpack.encode(outcome))
         if outcome.revision == 0:
             self.totals.add(outcome)
             self._extend_curve()
+
+    def drop_outcomes(self, is_erased: Callable[[Outcome], bool]) -> None:
+        kept = (msgpack.encode(outcome) for outcome in self.latest() if not is_erased(outcome))
+        self._latest = deque(kept, maxlen=LATEST)
 
     def latest(self) -> list[Outcome]:
         """Newest first."""

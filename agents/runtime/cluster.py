@@ -104,7 +104,7 @@ async def local(model: Path, workers: int, data: Path | None) -> AsyncIterator[K
 async def until_served(client: KafkaClient, workers: int) -> None:
     try:
         async with asyncio.timeout(JOIN_SECONDS):
-            while await client.workers() < workers:
+            while (await client.workers() or 0) < workers:
                 client.check()
                 await asyncio.sleep(0.25)
             await client.profiles("")  # Every partition answers this.

@@ -74,12 +74,18 @@ class Pipeline:
                 async with self._in_batch:
                     # Half of the records stay, so that there is work while the replies travel.
                     deadline, leave = monotonic() + BATCH_SECONDS, len(waiting) // 2
+                    batch: list[InputRecord] = []
                     while len(waiting) > leave and monotonic() < deadline:
                         records = [waiting.popleft() for _ in range(min(size, len(waiting)))]
                         yield records
+                        batch += records
                         self.output.offsets |= {r.partition: r.offset + 1 for r in records}
-                    await self.off_loop(self.store.commit)
+                    await self.off_loop(self.commit, batch)
                     await self._unpublished.put(self.output.take())
+
+    def commit(self, batch: list[InputRecord]) -> None:
+        """Called once a batch's records are processed, before their output is published."""
+        self.store.commit()
 
     async def drain(self) -> None:
         """Wait until all that was begun is published. Faust's flow must be suspended first."""

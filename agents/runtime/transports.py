@@ -7,7 +7,7 @@ from pathlib import Path
 import onlinemt
 from onlinemt.errors import InputError
 from streams.access import Access
-from streams.kafka_client import kafka_client
+from streams.kafka_client import DELIVERY_SECONDS, FOR_EVER, kafka_client
 from streams.transport import Transport
 
 __all__ = ["connect"]
@@ -20,15 +20,18 @@ async def connect(
     workers: int = 2,
     data: Path | None = None,
     history: bool = False,
+    outlasts_outages: bool = False,
 ) -> AsyncIterator[Transport]:
     """Open `embedded`, `local` or HOST:PORT, and stop all that it started on leaving.
 
     The first two need `model`, and keep their profiles in `data` if it is given. On HOST:PORT,
-    `history` starts the replies from the oldest that the cluster has.
+    `history` starts the replies from the oldest that the cluster has, and with `outlasts_outages`
+    events wait for a broker that is away for however long.
     """
     opening: AbstractAsyncContextManager[Transport]
     if kafka not in ("embedded", "local"):
-        opening = kafka_client(Access.from_environment(kafka), history)
+        delivery = FOR_EVER if outlasts_outages else DELIVERY_SECONDS
+        opening = kafka_client(Access.from_environment(kafka), history, delivery=delivery)
     elif model is None:
         raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
     elif kafka == "embedded":

@@ -2,7 +2,7 @@
 
 import hmac
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from hashlib import sha256
 from ipaddress import ip_address
@@ -14,7 +14,7 @@ from yarl import URL
 from onlinemt.errors import InputError
 
 TOKEN_VARIABLE = "CATSTREAM_TOKEN"
-HEALTH = "/healthz"
+HEALTH, READINESS = "/healthz", "/readyz"
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -31,13 +31,21 @@ SIGN_IN = """<!doctype html>
 
 @asynccontextmanager
 async def listening(
-    app: web.Application, host: str, port: int, token: str | None = None
+    app: web.Application,
+    host: str,
+    port: int,
+    token: str | None = None,
+    is_ready: Callable[[], bool] = lambda: True,
 ) -> AsyncIterator[str]:
     """Serve `app` behind the guard, and yield its address. Port 0 takes any free port."""
+
+    async def readiness(request: web.Request) -> web.Response:
+        return web.Response(text="ok") if is_ready() else web.Response(status=503, text="not ready")
+
     check_exposure(host, token)
     app.middlewares.insert(0, guard(token))
     app.on_response_prepare.append(add_headers)
-    app.router.add_get(HEALTH, health)
+    app.add_routes([web.get(HEALTH, health), web.get(READINESS, readiness)])
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)  # A query may hold the token.
     await runner.setup()
     try:
@@ -68,7 +76,7 @@ def is_loopback(host: str) -> bool:
 def guard(token: str | None) -> Middleware:
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if request.path == HEALTH:
+        if request.path in (HEALTH, READINESS):
             return await handler(request)
         if token and same(offered_token(request), token):
             if request.path == "/" and "token" in request.query:

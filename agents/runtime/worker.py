@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+import os
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NoReturn
 
 import faust
 from aiohttp import web
@@ -16,11 +17,14 @@ from agents.runtime.consumer import WorkerConsumer
 from agents.runtime.faust_internals import TablesWithoutRecovery, replace_parts
 from agents.runtime.pipeline import create_app
 from onlinemt import Model, warm_up
-from onlinemt.errors import InputError
+from onlinemt.errors import CatstreamError, InputError
 from streams.access import Access
 from streams.admin import Admin
 
+log = logging.getLogger(__name__)
+
 NEVER = 10**8
+QUIT_SECONDS = 3  # After a failure. The group would drop the worker soon after that anyway.
 LEAVE_SECONDS = 20  # Within the 30 s that Kubernetes gives a pod to stop.
 SETTINGS: dict[str, Any] = {
     "TableManager": TablesWithoutRecovery,
@@ -39,7 +43,7 @@ SETTINGS: dict[str, Any] = {
 
 async def run_worker(
     model: Model, access: Access, memory_mb: int, host: str, port: int | None
-) -> None:
+) -> NoReturn:
     # These log each retry as an error. What matters is raised.
     for name in "aiokafka", "faust", "mode", "agents.runtime.faust_internals", "agents.state.table":
         logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -56,10 +60,14 @@ async def run_worker(
         replace_parts(app)
         consumer = WorkerConsumer(app, model, admin.partitions, memory_mb)
         async with probes(consumer, host, port):
-            await serve(consumer)
+            status = await serve(consumer)
+    # Cancelling Faust's tasks and joining the threads, as a normal exit does, can take for ever.
+    logging.shutdown()
+    os._exit(status)
 
 
-async def serve(consumer: WorkerConsumer) -> None:
+async def serve(consumer: WorkerConsumer) -> int:
+    """Returns the process's exit status, once the worker has left its group."""
     stop = asyncio.Event()
     for number in signal.SIGINT, signal.SIGTERM:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -67,12 +75,16 @@ async def serve(consumer: WorkerConsumer) -> None:
     ends = [consumer.pipeline.failure, asyncio.ensure_future(stop.wait())]
     await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
     starting.cancel()
-    if consumer.pipeline.failure.done():
-        consumer.pipeline.failure.result()  # Nothing more is committed: the next owner repeats it.
+    if consumer.pipeline.failure.done():  # Nothing more is committed: the next owner repeats it.
+        error = consumer.pipeline.failure.exception()
+        log.error("Error: %s", error, exc_info=None if isinstance(error, CatstreamError) else error)
+        await asyncio.wait([asyncio.create_task(consumer.group.quit())], timeout=QUIT_SECONDS)
+        return 1
     with suppress(TimeoutError):
         async with asyncio.timeout(LEAVE_SECONDS):
             await consumer.leave()
             await consumer.group.quit()
+    return 0
 
 
 def credentials(access: Access) -> faust.SASLCredentials | faust.SSLCredentials | None:
@@ -91,7 +103,6 @@ async def probes(consumer: WorkerConsumer, host: str, port: int | None) -> Async
     """Serve /healthz and /readyz, which tell nothing about anyone's text."""
 
     async def alive(_: web.Request) -> web.Response:
-        await consumer.pipeline.off_loop(int)  # Hangs if the profiles' thread does.
         return web.Response(text="ok\n")
 
     async def ready(_: web.Request) -> web.Response:

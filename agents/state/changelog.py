@@ -26,7 +26,7 @@ class ChangelogKey(Struct, frozen=True, array_like=True, kw_only=True):
 
     version: int = VERSION
     profile: bytes  # The key of its events.
-    offset: int  # Of the last event that the record accounts for.
+    offset: int  # Of the last event that the record accounts for, plus `base_offset`.
     snapshot: bool  # Or else a step.
     model: str  # The fingerprint of the model that the profile was learned on.
     exists: bool
@@ -35,6 +35,8 @@ class ChangelogKey(Struct, frozen=True, array_like=True, kw_only=True):
     part: int = 0
     parts: int = 1
     languages: tuple[str, str] | None = None  # Of the profile's text. Version 1 did not store them.
+    time: float | None = None  # When the broker appended the latest event so far. Nor this.
+    base_offset: int = 0  # Above 0 once the events topic has been deleted and made again.
 
 
 class KeyVersion(Struct, array_like=True):

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from onlinemt import Lesson
+from onlinemt import Lesson, Suggestion
 from streams.commands import Answer, Delete, EditTerm, Forget, Seed
 from streams.events import Event, Outcome, Rejection, Reply, SuggestionReply
 
@@ -20,9 +20,10 @@ class EventHandled(Struct, tag="handled"):
     reply: SuggestionReply | Outcome | Rejection | None = None
     lesson: Lesson | None = None
     translate_ms: float = 0.0
-    # A suggestion's details, such as its N-best list, are many times the size of the rest of a
-    # step. They are left out, and made again in recovery if there were any.
+    # The decoder's N-best list is many times the size of the rest of a step, so recovery makes it
+    # again. An engine may be slow, costly or away, so its suggestion is kept whole.
     has_details: bool = True
+    suggestion: Suggestion | None = None
 
 
 class CommandApplied(Struct, tag="obeyed"):

@@ -3,7 +3,7 @@
 import logging
 
 from onlinemt.errors import EngineError, InputError, UnknownTermError
-from streams.codec import RETRYABLE, RefusedError
+from streams.codec import ENGINE, RefusedError
 
 log = logging.getLogger(__name__)
 
@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 def as_refusal(error: Exception) -> RefusedError:
     """Blame the event for `error`, unless another worker might do better."""
     if isinstance(error, EngineError):
-        return RefusedError(RETRYABLE, str(error))
+        return RefusedError(ENGINE, str(error))
     if isinstance(error, MemoryError | OSError):
         raise error
     if isinstance(error, RefusedError):

@@ -24,7 +24,6 @@ from streams.events import (
     SessionStart,
     SuggestionReply,
 )
-from streams.limits import MAX_RECENT_SEGMENTS
 
 E = TypeVar("E", bound=Event)
 Handler = Callable[[ProfileState, E], EventHandled]
@@ -58,7 +57,9 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
         match=suggestion.match,
         warnings=suggestion.warnings,
     )
-    return EventHandled(request, reply, None, milliseconds_since(started), bool(suggestion.details))
+    has_details = bool(suggestion.details)
+    kept = suggestion if has_details and state.model.manifest.engine else None
+    return EventHandled(request, reply, None, milliseconds_since(started), has_details, kept)
 
 
 @handler
@@ -87,7 +88,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         mode=profile.mode,
         kind=segment.kind,
         document=segment.document,
-        revision=max(segment.post_edits, int(is_repeat)),
+        revision=max(segment.post_edits, int(profile.is_revision(lesson))),
         source=segment.source,
         baseline=baseline,
         suggestion=shown,
@@ -144,8 +145,6 @@ def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, 
     late = state.profile.translate(edit.source)
     segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
     segment.has_details = bool(late.details)
-    if len(translator.recent) >= MAX_RECENT_SEGMENTS and edit.segment < translator.segment:
-        segment.post_edits = 1  # It may be an old one, which totals have already.
     return segment, late
 
 

@@ -1,6 +1,6 @@
 """Executes the commands that change a whole profile."""
 
-from time import monotonic
+from time import monotonic, time
 
 from msgspec.structs import replace
 
@@ -13,7 +13,8 @@ from onlinemt import Profile
 from onlinemt.errors import EngineError
 from onlinemt.languages import primary
 from streams.codec import RefusedError
-from streams.commands import Answer, EditTerm, Migrate, Mutation, Seed
+from streams.commands import Answer, Delete, EditTerm, Forget, Migrate, Mutation, Seed
+from streams.events import Notice
 
 # How long one `Migrate` keeps the worker from its other profiles: a quarter of the second that a
 # translator should wait at most.
@@ -31,8 +32,7 @@ def execute(state: ProfileState, command: Mutation) -> Answer:
     elif isinstance(command, Migrate):
         answer = migrate(state, command)
     else:
-        state.apply(CommandApplied(command))
-        answer = report(state, command)
+        answer = erase(state, command)
     state.step.replies.append(answer)
     return answer
 
@@ -50,6 +50,14 @@ def seed(state: ProfileState, command: Seed) -> Answer:
         except Exception as error:
             return refuse(command, error, f"Pair {number} and those after it were refused. ")
         state.apply(PairSeeded(lesson))
+    return report(state, command)
+
+
+def erase(state: ProfileState, command: Forget | Delete) -> Answer:
+    state.apply(CommandApplied(command))
+    notice = Notice(run=command.run, time=time(), kind="erasure", profile=command.profile)
+    translator = command.translator if isinstance(command, Forget) else None
+    state.step.replies.append(replace(notice, translator=translator))
     return report(state, command)
 
 

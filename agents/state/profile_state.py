@@ -1,11 +1,13 @@
 """A profile, and where each of its translators is. It changes by applying `Change`s."""
 
+import logging
 from collections import deque
 from itertools import islice
 
 import msgspec
 from msgspec import Struct
 
+from agents.state.changelog import ChangelogKey
 from agents.state.changes import (
     Change,
     CommandApplied,
@@ -19,7 +21,7 @@ from agents.state.input_record import InputRecord
 from onlinemt import Model, Profile, Suggestion
 from onlinemt.history import HistoryEntry
 from onlinemt.modes import Mode
-from streams.codec import RETRYABLE, RefusedError
+from streams.codec import ENGINE, RefusedError
 from streams.commands import Delete, EditTerm, Forget, Seed
 from streams.events import (
     NEXT,
@@ -32,6 +34,8 @@ from streams.events import (
     SuggestionReply,
 )
 from streams.limits import MAX_OPEN_SUGGESTIONS, MAX_RECENT_SEGMENTS
+
+log = logging.getLogger(__name__)
 
 REMEMBERED_IDS = 256  # As many as a gateway lets calls wait.
 STATE_BYTES = 20_000  # Roughly what a state takes besides its profile.
@@ -61,6 +65,11 @@ class TranslatorState(Struct):
     recent: dict[int, ShownSegment] = {}
     open: dict[int, Suggestion | None] = {}  # With their details, until their post-edits come.
 
+    def erase_text(self) -> None:
+        """Only the segments whose post-edits are still to come stay."""
+        self.recent = {n: segment for n, segment in self.recent.items() if n in self.open}
+        self.last_reply = self.last_reply if isinstance(self.last_reply, SuggestionReply) else None
+
 
 class Snapshot(Struct):
     profile: bytes | None  # A deleted one is tied to no model.
@@ -83,7 +92,9 @@ class ProfileState:
         self.exists = False  # Until it is first used, and after it is deleted.
         self.expires_after: float | None = None
         self.languages: tuple[str, str] | None = None  # Of its text, once they are known.
-        self.offset = -1  # Of the last step.
+        self.offset = -1  # Of the last step. It never goes back: see `offset_of`.
+        self.base_offset = 0
+        self.time: float | None = None  # Of the latest event, if known.
         self.step = StepRecord(self.offset)
         self.steps = 0  # Since the last snapshot.
         self.needs_snapshot = False  # The older records hold what must go.
@@ -125,11 +136,29 @@ class ProfileState:
     def translator(self, name: str) -> TranslatorState:
         return self.translators.get(name) or TranslatorState()
 
+    def offset_of(self, record: InputRecord) -> int:
+        """The record's offset, counted on past those of any earlier events topic.
+
+        An old offset with a new time shows that the topic was deleted and made again.
+        """
+        is_new = self.time is not None and record.time > self.time
+        offset = self.base_offset + record.offset
+        return max(offset, self.offset + 1) if is_new else offset
+
+    def read_key(self, key: ChangelogKey) -> None:
+        """Take what the key of a step or a snapshot says of the state after it."""
+        self.languages, self.time, self.base_offset = key.languages, key.time, key.base_offset
+
     def begin_step(self, record: InputRecord) -> None:
         self.record, self.step = record, StepRecord(self.offset)
 
     def end_step(self) -> None:
-        self.offset = self.record.offset
+        record = self.record
+        self.offset = self.offset_of(record)
+        if self.offset != self.base_offset + record.offset:
+            log.warning("The events topic starts afresh. Profile %r goes on from it.", record.key)
+            self.base_offset = self.offset - record.offset
+        self.time = max(record.time, self.time or record.time)
         self.steps += max(1, len(self.step.changes))
         # Migrating alone proves nothing about them, and so a wrong migration can be undone.
         if self.step.has_lessons():
@@ -183,7 +212,7 @@ class ProfileState:
         translator.seq = event.seq + 1
         translator.early.pop(event.seq, None)
         translator.last_reply = reply or translator.last_reply
-        if event.id and not (isinstance(reply, Rejection) and reply.cause == RETRYABLE):
+        if event.id and not (isinstance(reply, Rejection) and reply.cause == ENGINE):
             self.ids.append(event.id)
         match event, reply:
             case SessionStart(), Rejection(reason=reason):
@@ -224,6 +253,7 @@ class ProfileState:
         self.rebuilt, self.needs_snapshot = None, True
         if isinstance(command, Forget):
             self.stored.forget(command.translator)
+            self.translator(command.translator).erase_text()
             return
         self.stored, self.exists, self.languages = Profile(self.model), False, None
         # The counts go on, or readers would take new replies for repeats of old ones.

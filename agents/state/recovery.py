@@ -80,7 +80,8 @@ def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str) ->
             state.stored = Profile.from_bytes(state.model, snapshot.profile)
     state.translators, state.expires_after = snapshot.translators, snapshot.expires_after
     state.ids.extend(snapshot.ids)
-    state.offset, state.languages = key.offset, key.languages
+    state.offset = key.offset
+    state.read_key(key)
 
 
 def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], damage: str) -> None:
@@ -101,18 +102,20 @@ def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], da
                 case EventHandled(Request() as request, SuggestionReply() as reply):
                     is_open = last[reply.translator, reply.segment] is reply
                     # A closed one still counts for a while, which may push out an older one.
-                    made = reopen(state, request, reply, change.has_details) if is_open else None
+                    made = reopen(state, request, reply, change) if is_open else None
                     state.keep_open(request, made)
             state.apply(change)
-        state.languages = key.languages
+        state.read_key(key)
     state.steps, state.step = len(chain), StepRecord(state.offset)
 
 
 def reopen(
-    state: ProfileState, request: Request, reply: SuggestionReply, has_details: bool
+    state: ProfileState, request: Request, reply: SuggestionReply, change: EventHandled
 ) -> Suggestion:
-    """The suggestion that was shown, with its details if translating again gives the same text."""
-    if has_details and isinstance(state.stored, Profile):
+    """The suggestion that was shown. The decoder's gets its details from translating again."""
+    if change.suggestion:
+        return change.suggestion
+    if change.has_details and isinstance(state.stored, Profile) and not state.model.manifest.engine:
         with suppress(CatstreamError):
             if (again := state.stored.translate(request.source)).text == reply.text:
                 return again

@@ -30,7 +30,9 @@ class ChangelogStore:
             raise sqlite3.NotSupportedError(f"the file has version {version}, so upgrade catstream")
         self.db.execute(f"PRAGMA journal_mode = {'WAL' if file else 'OFF'}")
         self.db.execute(f"PRAGMA secure_delete = {'ON' if file else 'OFF'}")
+        self.db.execute(f"PRAGMA cache_spill = {'OFF' if file else 'ON'}")  # Only `commit` fails.
         self.db.executescript(SCHEMA)
+        self.is_durable = file is not None
 
     def write(self, records: Iterable[ChangelogRecord]) -> None:
         for partition, encoded, value in records:
@@ -43,6 +45,17 @@ class ChangelogStore:
 
     def commit(self) -> None:
         self.db.commit()
+
+    def rollback(self) -> None:
+        self.db.rollback()
+
+    def checkpoint(self) -> None:
+        """Empty the write-ahead log, which still holds what was deleted."""
+        self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def probe(self) -> None:
+        """Raise if the file cannot be written."""
+        self.db.execute(f"PRAGMA user_version = {VERSION}")
 
     def close(self) -> None:
         self.db.close()

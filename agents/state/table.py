@@ -75,6 +75,8 @@ class ProfileTable(faust.Table):
             exists=state.exists,
             expires=state.expires_after and state.record.time + state.expires_after,
             languages=state.languages,
+            time=state.time,
+            base_offset=state.base_offset,
         )
         self._log(step_key, msgspec.msgpack.encode(state.step))
         # Larger profiles wait longer, so that snapshots cost the same per event at any size.
@@ -90,7 +92,7 @@ class ProfileTable(faust.Table):
 
     def stored_replies(self, record: InputRecord) -> list[Reply | Answer]:
         """The replies of the step that `record` made, unless a snapshot has replaced it."""
-        return recovery.replies_at(self.store, record.key, record.offset)
+        return recovery.replies_at(self.store, record.key, self[record.key].offset_of(record))
 
     def expire(self, record: InputRecord) -> None:
         """Drop expired profiles. Time is the partition's own, so that a backlog expires nothing."""

@@ -31,7 +31,7 @@ def serve(
 
     async def run() -> None:
         async with (
-            connect(kafka, model, data=data) as transport,
+            connect(kafka, model, data=data, outlasts_outages=True) as transport,
             serving(transport, host, port, token) as url,
         ):
             store = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"

@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
 namespace: catstream
-resources: [worker.yaml, scaling.yaml, monitor.yaml]
+resources: [worker.yaml, scaling.yaml, serve.yaml, monitor.yaml]
 
 images:
   - name: catstream

@@ -37,7 +37,7 @@ spec:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
             failureThreshold: 60
-          readinessProbe:
+          readinessProbe: # Not /readyz: Prometheus must reach it while Kafka is away.
             httpGet: { path: /healthz, port: http }
             timeoutSeconds: 5
           livenessProbe:
@@ -50,9 +50,11 @@ spec:
           volumeMounts:
             - { name: cache, mountPath: /cache }
             - { name: tmp, mountPath: /tmp }
+            - { name: tls, mountPath: /tls, readOnly: true }
       volumes:
         - { name: cache, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
+        - { name: tls, secret: { secretName: catstream-tls, optional: true } }
 ---
 apiVersion: v1
 kind: Service

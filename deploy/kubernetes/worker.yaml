@@ -59,11 +59,13 @@ spec:
             - { name: data, mountPath: /data, readOnly: true }
             - { name: cache, mountPath: /cache }
             - { name: tmp, mountPath: /tmp }
+            - { name: tls, mountPath: /tls, readOnly: true }
       volumes:
         - name: data
           persistentVolumeClaim: { claimName: catstream-model, readOnly: true }
         - { name: cache, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
+        - { name: tls, secret: { secretName: catstream-tls, optional: true } }
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget

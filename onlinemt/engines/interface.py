@@ -5,7 +5,7 @@ from importlib.metadata import entry_points
 from math import isfinite
 from typing import NamedTuple, Protocol
 
-from onlinemt.errors import InputError
+from onlinemt.errors import EngineError, InputError
 
 GROUP = "catstream.engines"
 
@@ -25,9 +25,11 @@ class Engine(Protocol):
 
 def ranked(engine: Engine, source: str, size: int) -> list[Candidate]:
     """An engine's answer, best first, and checked: it is someone else's code."""
-    found = [
-        Candidate(text.strip(), float(score)) for text, score in engine.translate(source, size)
-    ]
+    try:
+        answer = list(engine.translate(source, size))
+    except OSError as error:  # Timeouts and lost connections are among these.
+        raise EngineError(f"The engine failed with {type(error).__name__}: {error}") from error
+    found = [Candidate(text.strip(), float(score)) for text, score in answer]
     usable = [candidate for candidate in found if isfinite(candidate.score)]
     if not usable:
         raise InputError(f"The engine gave no scored translation of {source[:60]!r}.")

@@ -143,8 +143,8 @@ class Simulator:
         """Sample the consumer lag, and end the run if the workers have stopped answering."""
         while True:
             await asyncio.sleep(min(LAG_SECONDS, 0.05 + self.clock.now()))  # Sooner at first.
-            lag = await self._transport.lag()
-            self.lag.append((round(self.clock.now(), 3), lag))
+            if (lag := await self._transport.lag()) is not None:
+                self.lag.append((round(self.clock.now(), 3), lag))
             self.silence = self._client.silence
             if self.silence > SILENCE_SECONDS:
                 raise CatstreamError(

@@ -94,8 +94,9 @@ class Harness:
         return replies
 
     def send(self, event, **options):
-        """Its one reply."""
-        (reply,) = self.play([event], **options)
+        """Its one reply, besides any notice of erasure."""
+        replies = self.play([event], **options)
+        (reply,) = (each for each in replies if getattr(each, "kind", "") != "erasure")
         return reply
 
     def play_through_crashes(self, events, random):

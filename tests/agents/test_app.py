@@ -6,12 +6,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agents.state import cache, changelog, table
+from agents.state import cache, changelog, profile_state, table
 from onlinemt import Profile
 from onlinemt.errors import CatstreamError
 from streams import codec
 from streams.commands import Seed
-from streams.events import PostEdit, Rejection, Request, SessionStart, SuggestionReply
+from streams.events import Notice, PostEdit, Rejection, Request, SessionStart, SuggestionReply
 from streams.limits import MAX_OPEN_SUGGESTIONS
 from tests import toy
 from tests.agents.harness import ABOUT, KEY, PROFILE, Harness, gist, session
@@ -78,6 +78,32 @@ def test_profiles_that_do_not_fit_in_memory_together_work_all_the_same(app, quie
         app.play([SessionStart(**ABOUT | {"profile": "bo"}, seq=seq)], key=b"run/bo")
         assert list(app.table.data) == [b"run/bo"]
     assert gist(replies) == quiet
+
+
+@pytest.mark.parametrize("snapshot_steps", [3, 200])
+def test_a_profile_goes_on_when_its_events_topic_is_made_again(
+    app, quiet, monkeypatch, caplog, snapshot_steps
+):
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", snapshot_steps)
+    events = list(session(15))
+    replies = app.play(events[:16], time=1)
+    for read in events[16:20], events[16:]:  # The second time, it reads some again after a crash.
+        app.restart()
+        app.offset = 0
+        replies += app.play(read, time=2)
+    assert gist(replies) == quiet
+    assert not any(isinstance(reply, Notice) for reply in replies)
+    assert [pair[:2] for pair in app.export().pairs] == toy.document(0, 15)
+    assert caplog.text.count("starts afresh") == 1
+
+
+def test_only_a_second_post_edit_is_a_revision_however_old_the_first(app, monkeypatch):
+    monkeypatch.setattr(profile_state, "MAX_RECENT_SEGMENTS", 2)
+    edits = (
+        PostEdit(**ABOUT, seq=seq, segment=segment, source=f"law {segment}", text=f"ley {seq}")
+        for seq, segment in enumerate([9, 8, 7, 6, 5, 9])
+    )
+    assert [outcome.revision for outcome in app.play(edits)] == [0, 0, 0, 0, 0, 1]
 
 
 def test_a_runs_profiles_expire(app):

@@ -18,7 +18,7 @@ def test_the_alerts_fire_when_they_should_and_only_then(deploy):
 def test_compose_publishes_on_loopback_only(compose):
     services = compose().items()
     published = {name: port["host_ip"] for name, each in services for port in each.get("ports", [])}
-    assert published == dict.fromkeys(["monitor", "prometheus", "grafana"], "127.0.0.1")
+    assert published == dict.fromkeys(["serve", "monitor", "prometheus", "grafana"], "127.0.0.1")
 
 
 @pytest.mark.parametrize("secret", ["CATSTREAM_TOKEN", "GRAFANA_PASSWORD"])
@@ -41,7 +41,7 @@ def test_the_image_gets_what_the_package_is_built_from_and_is_not_root(deploy):
     assert re.findall(r"^USER (.+)", (deploy / "Dockerfile").read_text(), re.M) == ["10001:10001"]
 
 
-@pytest.mark.parametrize("name", ["worker", "monitor"])
+@pytest.mark.parametrize("name", ["worker", "serve", "monitor"])
 def test_pods_have_probes_and_resources_and_are_not_root(manifests, name):
     pod = manifests["Deployment", name]["spec"]["template"]["spec"]
     (container,) = pod["containers"]
@@ -51,6 +51,9 @@ def test_pods_have_probes_and_resources_and_are_not_root(manifests, name):
         assert container[probe]["httpGet"]["port"] == port["name"]
     assert container["resources"].keys() == {"requests", "limits"}
     assert pod["securityContext"]["runAsNonRoot"]
+    volumes = {volume["name"]: volume for volume in pod["volumes"]}
+    mounted = {mount["mountPath"]: volumes[mount["name"]] for mount in container["volumeMounts"]}
+    assert mounted["/tls"]["secret"] == {"secretName": "catstream-tls", "optional": True}
 
 
 def test_workers_scale_on_their_own_lag_and_have_time_to_leave(manifests):

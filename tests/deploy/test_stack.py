@@ -36,7 +36,7 @@ class Stack:
     def __init__(self, folder, kafka):
         self.folder = folder
         self.processes = []
-        self.ports = {port: str(free_port()) for port in ("8000", "8001", "9090")}
+        self.ports = {port: str(free_port()) for port in ("8000", "8001", "8080", "9090")}
         self.names = self.ports | {
             "kafka:9092": kafka,
             "$(KAFKA)": kafka,
@@ -153,6 +153,10 @@ def test_the_stack_runs_and_prometheus_and_a_restarted_monitor_agree_with_the_su
     worker, monitor = (stack.start(services[name]["command"]) for name in ("worker", "monitor"))
     stack.until_healthy(services["worker"])
     stack.until_healthy(services["monitor"])
+    serve = stack.start(services["serve"]["command"])
+    stack.until_healthy(services["serve"])
+    assert json.loads(stack.get(8080, "/v1/languages")) == {"source": "en", "target": "es"}
+    assert stack.stop(serve) == 0
     with pytest.raises(HTTPError, match="401"):
         stack.get(8000, "/state", token="")
     stack.until(lambda: stack.query("catstream_workers > 0"))
@@ -184,4 +188,5 @@ def test_the_stack_runs_and_prometheus_and_a_restarted_monitor_agree_with_the_su
     assert stack.stop(monitor) == 0
     monitor = start_pod(stack, manifests, "monitor")
     stack.until(lambda: totals(stack.get(8000, "/metrics"), run) == pytest.approx(expected))
-    assert (stack.stop(worker), stack.stop(monitor)) == (0, 0)
+    serve = start_pod(stack, manifests, "serve")
+    assert list(map(stack.stop, (serve, worker, monitor))) == [0, 0, 0]

@@ -133,6 +133,8 @@ def by_profile(replies):
     """Replies have an order only within one topic and profile."""
     found, names = defaultdict(list), []
     for reply in (each for each in replies if each["run"] == RUN):
+        if reply.get("kind") == "erasure":  # A later kind of notice, which the release ignores.
+            continue
         if reply["type"] == "answer" and not reply["profile"]:
             names += reply["profiles"]
         else:

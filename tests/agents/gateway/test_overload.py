@@ -98,7 +98,7 @@ def test_a_call_that_the_engine_failed_is_told_to_try_again():
         async with gateway() as (agents, translate):
             call = asyncio.create_task(translate("a"))
             event = await agents.queue.get()
-            failure = {"cause": codec.RETRYABLE, "reason": "The engine timed out."}
+            failure = {"cause": codec.ENGINE, "reason": "The engine timed out."}
             agents.dispatch([Rejection(run=event.run, time=0, id=event.id, **failure)])
             assert await call == (503, True)
 

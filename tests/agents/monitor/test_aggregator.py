@@ -1,6 +1,7 @@
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from agents.monitor import Aggregator, views
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
@@ -9,6 +10,7 @@ from agents.monitor.totals import OutcomeTotals
 from onlinemt.scoring.significance import p_value
 from simulator.results.folder import RunWriter
 from simulator.results.records import Row
+from streams.events import Notice
 from tests.replies import NEAR, START, WRONG, difference, mixed_outcomes, notice, outcome
 
 
@@ -43,6 +45,18 @@ def test_any_order_and_any_repeats_give_the_summarys_totals(seed, tmp_path):
     assert totals.adaptive.edit_rate == summary.edit_rate_adaptive
     assert (totals.wins, totals.ties, totals.losses) == (summary.wins, summary.ties, summary.losses)
     assert aggregator.runs["monday"].repeats == 50
+
+
+@pytest.mark.parametrize("translator", ["ana", None])
+@pytest.mark.parametrize("is_read_first", [False, True])
+def test_erased_text_is_not_shown_and_still_counts(translator, is_read_first):
+    replies = [outcome(), outcome("bo"), outcome(seq=2)]
+    erasure = Notice(run="monday", time=START + 1, kind="erasure", profile="ana")
+    replies.insert(0 if is_read_first else 3, replace(erasure, translator=translator))
+    aggregator = aggregator_of(replies)
+    shown = aggregator.runs["monday"].translators.values()
+    assert [[each.seq for each in stats.latest()] for stats in shown] == [[2], [0]]
+    assert totals_of(aggregator).segments == 3
 
 
 def test_a_second_post_edit_is_shown_but_not_counted():

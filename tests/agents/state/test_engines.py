@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from agents.state import mutations, table
-from onlinemt import Profile, learners
+from onlinemt import Model, Profile, learners, wrap_engine
 from onlinemt.errors import EngineError
 from onlinemt.learner import Learner, Translation, Update
 from streams.commands import Seed
@@ -86,6 +86,33 @@ def test_an_engines_failure_rejects_one_event_that_can_be_sent_again(app, failin
     app.restart()
     assert isinstance(app.send(replace(edit, seq=1) if counted else edit), Outcome)
     assert app.export().pairs == (("law", "ley", "ana"),)
+
+
+@pytest.mark.parametrize("error", [TimeoutError, ConnectionResetError])
+def test_an_engine_that_is_away_fails_one_request_and_no_recovery(
+    app, tmp_path, monkeypatch, error
+):
+    class Engine:
+        calls, is_away = 0, False
+
+        def translate(self, source, size):
+            self.calls += 1
+            if self.is_away:
+                raise error
+            return [("la norma", -1.0), ("la ley", -2.0)]
+
+    engine = Engine()
+    monkeypatch.setattr("onlinemt.engines.interface.find", lambda *_: engine)
+    wrap_engine("mine:", "en", "es", tmp_path / "model")
+    app.restart(Model.load(tmp_path / "model"))
+    assert app.send(Request(**ABOUT, seq=0, segment=0, source="the law")).text == "la norma"
+    engine.is_away = True
+    assert app.send(Request(**ABOUT, seq=1, segment=1, source="the vote")).cause == "engine"
+    engine.calls = 0
+    app.restart(Model.load(tmp_path / "model"))
+    assert (app.table[KEY].translators["ana"].seq, engine.calls) == (2, 0)
+    engine.is_away = False
+    assert app.send(PostEdit(**ABOUT, seq=2, segment=0, text="la ley")).step > 0
 
 
 def test_a_failed_request_or_seed_does_not_stop_the_stream(app):
