@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from onlinemt import profile_format
 from onlinemt.checks.checker import Checker
 from onlinemt.checks.choice import choose
@@ -16,7 +18,7 @@ from onlinemt.limits import MAX_PROFILE_SEGMENTS, check_length
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.model import Model
 from onlinemt.modes import Mode
-from onlinemt.protection.lessons import as_studied, describe_protected, study_protected
+from onlinemt.protection.lessons import describe_protected, protected_texts, with_texts
 from onlinemt.records import Lesson, Suggestion
 from onlinemt.settings import Part, Settings
 from onlinemt.shared_layer import SharedLayer
@@ -174,8 +176,10 @@ class Profile:
         check_length(entry.post_edit)
         update = Update()
         if self._shared.is_for_learner(entry) and self._learner.update_format:
-            protected = self._shared.protect(entry.source)
-            update = study_protected(self._learner, protected, entry, translation)
+            texts = protected_texts(self._shared.protect(entry.source), entry)
+            update = replace(
+                self._learner.study(with_texts(entry, texts), translation), texts=texts
+            )
         return Lesson(entry, update, self._learner.update_format)
 
     def apply(self, lesson: Lesson) -> None:
@@ -183,7 +187,7 @@ class Profile:
             return
         entry, update = lesson.entry, self._readable(lesson).update
         replaced, is_taught = self._shared.add(entry), self._shared.is_for_learner(entry)
-        taught = (as_studied(entry, update), update.data) if is_taught else (BLANK, b"")
+        taught = (with_texts(entry, update.texts), update.data) if is_taught else (BLANK, b"")
         self._learner.apply(*taught, replaced)
         self._updates.append(update)
         self._update_bytes += len(update.data) + sum(map(len, update.texts or ()))

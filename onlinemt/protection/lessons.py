@@ -11,17 +11,15 @@ from onlinemt.protection.source import OWN_WORD, ProtectedSource
 MASK = regex.compile(rf"\{{\S*\}}|</?em>|<br/>|%[sd]|\w{OWN_WORD}\b")
 
 
-def study_protected(
-    learner: Learner, source: ProtectedSource, entry: HistoryEntry, shown: Translation | None
-) -> Update:
-    """The update keeps the texts that it was made on.
+def protected_texts(source: ProtectedSource, entry: HistoryEntry) -> tuple[str, str] | None:
+    """The source and the post-edit for a learner to study, unless they are the entry's own.
 
-    It may hold positions in them, so it must not depend on how a later release protects a source.
+    An update keeps them, for it may hold positions in them, and a later release may protect a
+    source in another way.
     """
     texts = source.teaching(entry.post_edit)
-    if texts == (entry.source, entry.post_edit) or max(map(len, texts)) > MAX_SEGMENT_CHARACTERS:
-        return learner.study(entry, shown)
-    return replace(learner.study(_with_texts(entry, texts), shown), texts=texts)
+    fits = max(map(len, texts)) <= MAX_SEGMENT_CHARACTERS
+    return texts if fits and texts != (entry.source, entry.post_edit) else None
 
 
 def describe_protected(
@@ -32,7 +30,9 @@ def describe_protected(
     update: Update,
 ) -> Effect:
     """A pair that holds a mask would mean nothing to a reader, and is left out."""
-    effect = learner.describe(as_studied(entry, update), _as_written(source, shown), update.data)
+    effect = learner.describe(
+        with_texts(entry, update.texts), _as_written(source, shown), update.data
+    )
     real = f"{entry.source} {entry.post_edit}".lower()
 
     def is_real(first: str, second: str) -> bool:
@@ -44,13 +44,8 @@ def describe_protected(
     )
 
 
-def as_studied(entry: HistoryEntry, update: Update) -> HistoryEntry:
-    """The entry that a learner was given when it made `update`."""
-    return _with_texts(entry, update.texts) if update.texts else entry
-
-
-def _with_texts(entry: HistoryEntry, texts: tuple[str, str]) -> HistoryEntry:
-    return replace(entry, source=texts[0], post_edit=texts[1])
+def with_texts(entry: HistoryEntry, texts: tuple[str, str] | None) -> HistoryEntry:
+    return replace(entry, source=texts[0], post_edit=texts[1]) if texts else entry
 
 
 def _as_written(source: ProtectedSource, shown: Translation) -> Translation:
