@@ -61,7 +61,8 @@ class KafkaClient(BaseClient):
 
     def close(self) -> None:
         self._closing.set()
-        self._clients.close()
+        with suppress(KafkaError):  # Events may still wait for a broker that is away.
+            self._clients.close()
 
     async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
         if partition is None:

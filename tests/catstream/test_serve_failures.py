@@ -4,8 +4,11 @@ import resource
 import time
 
 import pytest
+from kafka import KafkaProducer
 
+from streams import codec, topics
 from streams.child import free_port
+from streams.commands import Seed
 from tests.kafka_fixtures import service
 from tests.serving import Server, served
 
@@ -14,11 +17,29 @@ PATIENCE_SECONDS = 120
 EDIT = {"source": "The zorblat is new.", "post_edit": "La quimera está nueva."}
 
 
-def until_status(server, status):
+def until(holds):
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while server.call("GET", "/readyz").status != status:
+    while not holds():
         assert time.monotonic() < deadline
         time.sleep(0.2)
+
+
+def until_status(server, status):
+    until(lambda: server.call("GET", "/readyz").status == status)
+
+
+def until_no_count_of_workers(server):
+    until(lambda: b"\ncatstream_workers " not in server.call("GET", "/metrics").body)
+
+
+def seed_megabytes(address):
+    """More than SQLite keeps in memory."""
+    pairs = tuple((f"{n} " * 4_000, "x" * 9_000) for n in range(20))
+    producer = KafkaProducer(bootstrap_servers=address)
+    for _ in range(20):
+        seed = Seed(run="large", profile="ana", pairs=pairs, mode="static")
+        producer.send(topics.EVENTS, codec.encode(seed), codec.key_of(seed))
+    producer.close()
 
 
 def limit_files(process, size):
@@ -73,19 +94,17 @@ def test_servers_outlast_their_broker_and_a_failing_worker_exits(toy_model_folde
             server.post_edit("The law is new.", "La norma está nueva.")
             broker.stop()
             for each in server, monitor:
-                until_status(each, 503)
-            assert b"\ncatstream_workers " not in monitor.call("GET", "/metrics").body
+                until_no_count_of_workers(each)
+                assert each.call("GET", "/readyz").status == 503
             refusal = server.call("POST", "/v1/post-edit", EDIT)
             assert (refusal.status, refusal.json) == (503, {"error": "Kafka does not answer."})
 
             with service(*start, log=tmp_path / "again"):
                 for each in server, monitor:
                     until_status(each, 200)
+                until(lambda: server.call("GET", "/v1/profiles/default").status == 200)
                 assert server.translate("The law is new.") == "La norma está nueva."
 
                 limit_files(worker.process, 0)
-                pairs = [{"source": f"{n} " * 4_000, "target": "x" * 9_000} for n in range(20)]
-                seed = {"pairs": pairs}
-                while worker.process.poll() is None:  # SQLite keeps the first megabytes in memory.
-                    server.call("POST", "/v1/profiles/large/pairs", seed)
-                assert worker.process.returncode == 1
+                seed_megabytes(address)
+                assert worker.process.wait(PATIENCE_SECONDS) == 1
