@@ -144,6 +144,19 @@ class HuggingFace:
         states, logits = self._network.force(source, tuple(inputs.tolist()))
         return Output(states[len(start) - 1 :], self.vocabulary.complete(logits[len(start) - 1 :]))
 
+    def first_logits(self, sources: Sequence[Tokens], steps: int) -> list[Array]:
+        """For each source, a row of logits for each of the first steps of a greedy search."""
+        if len(sources) != 1 and not (sources and self._network.is_batch_invariant):
+            return [self.first_logits([source], steps)[0] for source in sources]
+        decoding, rows = self._network.start(sources), np.arange(len(sources))
+        for token in self._frame.before_target:
+            output = decoding.step(rows, np.full(len(sources), token))
+        logits = [self.vocabulary.complete(output.logits)]
+        while len(logits) < steps:
+            output = decoding.step(rows, self.vocabulary.as_inputs(logits[-1].argmax(axis=1)))
+            logits.append(self.vocabulary.complete(output.logits))
+        return list(np.stack(logits, axis=1))
+
     def search(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
         """Each job's hypotheses, best first."""
         start = self._frame.before_target

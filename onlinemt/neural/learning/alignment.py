@@ -19,8 +19,7 @@ TOKENS_KEPT = 50  # The likeliest first tokens of a word's translation.
 UNLIKELY = -14.0  # The log probability that any other token is taken to have.
 KNOWN = -8.0  # From this log probability on, a word is one of the model's translations.
 DISTANCE_COST = 4.0  # For a link from one end of a sentence to the other end of its translation.
-# How many source words are tried for each wanted word, at first and if none of those fits. Each new
-# one takes a decoder step.
+# How many source words are tried for each wanted word, at first and if none of those fits.
 NEAREST = 4, 8
 WORDS_CACHED = 5_000
 
@@ -31,7 +30,7 @@ class WordAligner:
     def __init__(self, engine: HuggingFace, source_language: str, target_language: str) -> None:
         self._engine = engine
         self._languages = morphology_of(source_language), morphology_of(target_language)
-        self._beginnings = lru_cache(WORDS_CACHED)(self._translate)
+        self._beginnings: dict[str, dict[str, float]] = {}  # By source word.
         self._spelling = lru_cache(None)(self._spell)
 
     def __call__(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
@@ -73,22 +72,35 @@ class WordAligner:
         return np.array(
             [
                 [max(found.get(each, UNLIKELY) for each in own) for own in beginnings]
-                for found in map(self._beginnings, sources)
+                for found in self._translate(sources)
             ]
         )
 
-    def _translate(self, word: str) -> dict[str, float]:
-        """How the word's translations may begin, after any article, with log probabilities."""
-        engine, found, prefix = self._engine, dict[str, float](), list[int]()
-        for sentence in engine.sentences(word)[:1] * MOST_STEPS:
-            logits = engine.force(sentence.tokens, [*prefix, engine.vocabulary.end]).logits[-1]
+    def _translate(self, words: list[str]) -> list[dict[str, float]]:
+        """How each word's translations may begin, after any article, with log probabilities."""
+        known = {word: self._beginnings.get(word) for word in words}
+        new = {
+            word: sentence.tokens
+            for word, found in known.items()
+            if found is None
+            for sentence in self._engine.sentences(word)[:1]
+        }
+        steps = self._engine.first_logits(list(new.values()), MOST_STEPS)
+        translated = dict(zip(new, map(self._beginnings_in, steps), strict=True))
+        if len(self._beginnings) > WORDS_CACHED:
+            self._beginnings = {}
+        self._beginnings |= translated
+        return [known[word] or translated.get(word, {}) for word in words]
+
+    def _beginnings_in(self, steps: Array) -> dict[str, float]:
+        found: dict[str, float] = {}
+        for logits in steps:
             best = np.argpartition(-logits, min(TOKENS_KEPT, len(logits) - 1))[:TOKENS_KEPT]
             log_ps = logits[best] - np.logaddexp.reduce(logits[best])
             for token, log_p in zip(best.tolist(), log_ps.tolist(), strict=True):
                 text = self._spelling(token)
                 found[text] = max(found.get(text, UNLIKELY), log_p)
-            prefix.append(int(logits.argmax()))
-            text = self._spelling(prefix[-1])
+            text = self._spelling(int(logits.argmax()))
             if len(text) >= LEAST_LETTERS and self._languages[1].is_content(text):
                 break
         return found
