@@ -1,5 +1,8 @@
+import pytest
+
 from tests.serving import served
 
+pytestmark = pytest.mark.integration
 TOKEN = "a-token-for-this-test"
 
 

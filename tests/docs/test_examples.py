@@ -18,6 +18,7 @@ import pytest
 
 from onlinemt.corpora import Corpus, write_tmx
 
+pytestmark = pytest.mark.integration
 ROOT = Path(__file__).parents[2]
 PORT = "8080"  # As the pages have it. The test takes a free one instead.
 BLOCK = re.compile(

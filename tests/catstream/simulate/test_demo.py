@@ -5,6 +5,7 @@ from sacrebleu.metrics import BLEU
 
 from simulator.run import demo_data
 
+pytestmark = pytest.mark.integration
 ORDERS = [
     BLEU(lowercase=True, smooth_method="none", effective_order=True, max_ngram_order=order)
     for order in (1, 2, 3, 4)

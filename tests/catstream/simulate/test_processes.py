@@ -6,6 +6,9 @@ import time
 from urllib.request import urlopen
 
 import psutil
+import pytest
+
+pytestmark = pytest.mark.integration
 
 
 def assert_whole_and_interrupted(run):
