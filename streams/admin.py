@@ -52,35 +52,31 @@ class Admin:
     def _create_topics(self) -> int:
         """Create those that are missing. Returns how many partitions the events have."""
         existing = set(self.client.list_topics())
-        brokers = len(self.client.describe_cluster()["brokers"])
-        replicas = number("REPLICATION", min(topics.REPLICATION, brokers), most=brokers)
-        in_sync = number("MIN_INSYNC_REPLICAS", max(1, replicas - 1), most=replicas)
         retention = {"retention.ms": str(number("RETENTION_HOURS", topics.RETENTION_HOURS) * HOUR)}
-
-        def create(name: str, partitions: int, config: dict[str, str]) -> None:
-            configs = config | {"min.insync.replicas": str(in_sync)}
-            topic = {
-                "num_partitions": partitions,
-                "replication_factor": replicas,
-                "configs": configs,
-            }
-            if name not in existing:
-                with suppress(TopicAlreadyExistsError):  # Another client was quicker.
-                    self.client.create_topics({name: topic})
-
         wanted = number("PARTITIONS", topics.PARTITIONS)
         if topics.CHANGELOG in existing:  # Each profile must stay on the partition that has it.
             wanted = self._count(topics.CHANGELOG)
             self._check_compaction()
-        create(topics.EVENTS, wanted, topics.EVENTS_CONFIG | retention)
+        self._create(topics.EVENTS, wanted, topics.EVENTS_CONFIG | retention, existing)
         partitions = self._count(topics.EVENTS)
-        create(topics.CHANGELOG, partitions, topics.CHANGELOG_CONFIG)
+        self._create(topics.CHANGELOG, partitions, topics.CHANGELOG_CONFIG, existing)
         for name in topics.REPLIES.values():
-            create(name, 1, retention)
+            self._create(name, 1, retention, existing)
         self.client.wait_for_topics([topics.CHANGELOG, *topics.REPLIES.values()], 60_000)
         if self._count(topics.CHANGELOG) != partitions:
             raise CatstreamError(f"{topics.EVENTS} and {topics.CHANGELOG} differ in partitions.")
         return partitions
+
+    def _create(self, name: str, partitions: int, config: dict, existing: set[str]) -> None:
+        if name in existing:
+            return
+        brokers = len(self.client.describe_cluster()["brokers"])
+        replicas = number("REPLICATION", min(topics.REPLICATION, brokers), most=brokers)
+        in_sync = number("MIN_INSYNC_REPLICAS", max(1, replicas - 1), most=replicas)
+        configs = config | {"min.insync.replicas": str(in_sync)}
+        topic = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
+        with suppress(TopicAlreadyExistsError):  # Another client was quicker.
+            self.client.create_topics({name: topic})
 
     def _check_compaction(self) -> None:
         """A client that may not read the topic's settings gets none, and goes on."""

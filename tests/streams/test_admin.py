@@ -17,9 +17,12 @@ def test_topics_get_their_settings_and_a_changelog_must_be_compacted(tmp_path, m
     with service("broker", "--port", 0, log=tmp_path / "log") as broker:
         access = Access(broker.wait_for(r"ready at (\S+)\n")[1])
         client = KafkaAdminClient(**access.client_settings())
-        with monkeypatch.context() as patch, pytest.raises(InputError, match="from 1 to 1"):
+        with monkeypatch.context() as patch:
             patch.setenv("CATSTREAM_KAFKA_REPLICATION", "3")
-            Admin(access)
+            Admin(access).close()  # The topics exist, so two brokers may be away.
+            patch.setattr(topics, "EVENTS", "a-topic-that-is-missing")
+            with pytest.raises(InputError, match="from 1 to 1"):
+                Admin(access)
 
         events = ConfigResource(ConfigResourceType.TOPIC, topics.EVENTS)
         found = client.describe_configs([events], config_filter="all")["topic"][topics.EVENTS]
