@@ -43,7 +43,7 @@ class FilePipeline(Pipeline):
         except sqlite3.OperationalError as error:
             self._refuse(batch, error)
         if any(isinstance(each, Notice) and each.kind == "erasure" for each in self.output.replies):
-            with suppress(sqlite3.OperationalError):  # On a full disk, it is left to `probe`.
+            with suppress(sqlite3.OperationalError):  # A full disk leaves it to a later one.
                 self.store.checkpoint()
 
     def probe(self) -> None:

@@ -49,7 +49,7 @@ class TermMatcher:
         wordings, singular = self._wordings, self._singulars.get(words, words)
         in_plural = wordings.in_force(singular) if singular != words else []
         end = start + len(words)
-        if in_plural and self._source.starts_noun_phrase(folded(source)[end:]):
+        if in_plural and any(map(self._source.is_determiner, folded(source)[end : end + 1])):
             # This is a verb, as in "detects the fault", and only a user can ask for its plural.
             in_plural = [term for term in in_plural if term.origin is not TermOrigin.CORRECTION]
         if not (terms := wordings.in_force(words) + in_plural):

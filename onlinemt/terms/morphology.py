@@ -40,7 +40,11 @@ class LanguageData(msgspec.Struct, forbid_unknown_fields=True):
 
 def spellings(sentence: Sentence) -> list[str]:
     """Its tokens as they are written, whatever they touch and whichever apostrophe they have."""
-    return [form.strip(GLUE).replace("’", "'") for form in sentence.forms]
+    return list(map(_spelling, sentence.forms))
+
+
+def _spelling(form: str) -> str:
+    return form.strip(GLUE).replace("’", "'")
 
 
 def folded(sentence: Sentence) -> list[str]:
@@ -50,7 +54,7 @@ def folded(sentence: Sentence) -> list[str]:
 
 @lru_cache(WORDS_CACHED)
 def _folded(form: str) -> str:
-    return form.strip(GLUE).replace("’", "'").lower()
+    return _spelling(form).lower()
 
 
 @lru_cache(WORDS_CACHED)
@@ -91,10 +95,10 @@ class Morphology:
         if not self.data.determiners:
             return True
         is_verb = after.endswith(tuple(self.data.verb_endings.split()))
-        return before in self.data.determiners.split() and (is_verb or not self.is_content(after))
+        return self.is_determiner(before) and (is_verb or not self.is_content(after))
 
-    def starts_noun_phrase(self, words: Sequence[str]) -> bool:
-        return bool(words) and words[0] in self.data.determiners.split()
+    def is_determiner(self, word: str) -> bool:
+        return word in self.data.determiners.split()
 
     def negations(self, words: Sequence[str]) -> list[range]:
         """Each negation, with the words after it up to the first content word."""

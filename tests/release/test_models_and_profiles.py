@@ -13,9 +13,8 @@ from tests.release.recorded import FIXED_MODES, assert_kept, released
 pytestmark = pytest.mark.usefixtures("stored")
 MODELS, PROFILES = released("models"), released("profiles")
 PROBES = "at first", "after learning", "after forgetting"
-KEPT_GAIN = (
-    0.75  # Suggestions change with the priors, and one word is 5% of so small a text's gain.
-)
+# Suggestions change with the priors, and one word is 5% of so small a text's gain.
+KEPT_GAIN = 0.75
 
 
 def remembered(answers, mode):
