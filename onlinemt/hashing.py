@@ -7,10 +7,12 @@ and lessons hold keys, so the hash functions are part of their formats.
 from collections.abc import Iterable
 from functools import lru_cache
 
+import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from onlinemt.kernels import Array, Records, inlined, kernel, record
+from onlinemt.storable import Storable, array_in
 
 SEED = 0x2545F4914F6CDD1D  # The key of the empty sequence.
 NUMBERING = record(key=np.int64, number=np.int32)
@@ -73,6 +75,22 @@ def _claim_all(table: Records, keys: Array, slots: Array) -> int:
 
 
 @kernel
+def _insert_all(table: Records, records: Records) -> None:
+    for i in range(len(records)):
+        table[probe(table, records[i].key)] = records[i]
+
+
+@kernel
+def _add_all(sums: Records, keys: Array, values: Array) -> int:
+    added = 0
+    for i in range(len(keys)):
+        slot = sums[probe(sums, keys[i])]
+        added += slot.key == 0
+        slot.key, slot.value = keys[i], slot.value + values[i]
+    return added
+
+
+@kernel
 def _number_all(table: Records, keys: Array, numbers: Array, firsts: Array) -> int:
     distinct = 0
     for i in range(len(keys)):
@@ -87,7 +105,8 @@ def _number_all(table: Records, keys: Array, numbers: Array, firsts: Array) -> i
 
 def _packed(keys: Array) -> Array:
     """Keys in the one layout that the kernels are compiled for."""
-    return np.require(keys, np.int64, ["C", "W"])
+    is_packed = keys.dtype == np.int64 and keys.flags.carray
+    return keys if is_packed else np.array(keys, np.int64, order="C")
 
 
 def mixed(keys: Array, following: Array) -> Array:
@@ -104,6 +123,11 @@ def pair_key(source: list[str], target: list[str]) -> int:
 def empty_table(size: int, dtype: np.dtype) -> Array:
     """A table with room for `size` keys."""
     return np.zeros(size + size // 2 + 2, dtype)
+
+
+def with_spare_room(size: int) -> int:
+    """The room for a loaded table, so that the next few post-edits do not make it grow."""
+    return size + size // 16
 
 
 def find(table: Records, keys: Array) -> Array:
@@ -135,15 +159,17 @@ class Table:
         self.size = 0
 
     def records(self) -> Array:
-        return self.slots[self.slots["key"] != 0]
+        return self.slots.take(np.flatnonzero(self.slots["key"]))
 
     def reserve(self, more: int) -> None:
         """Make room for `more` new keys. Slots may move."""
         needed = self.size + more
         if needed + needed // 2 + 2 > len(self.slots):
-            records = self.records()
-            self.slots, self.size = empty_table(needed + needed // 2, records.dtype), 0
-            self.slots[self.claim(records["key"])] = records
+            self._fill(self.records(), needed + needed // 2)
+
+    def _fill(self, records: Array, room: int) -> None:
+        self.slots, self.size = empty_table(room, records.dtype), len(records)
+        _insert_all(self.slots, records)
 
     def claim(self, keys: Array) -> Array:
         """The slots of `keys`, which are added where new."""
@@ -156,15 +182,23 @@ class Table:
 SUM = record(key=np.int64, value=np.float64)
 
 
-class Sums(Table):
+class Sums(Table, Storable):
     """A number for each key, zero until added to."""
 
     def __init__(self) -> None:
         super().__init__(SUM)
 
     def add(self, keys: Array, values: Array) -> None:
-        slots = self.claim(keys)
-        np.add.at(self.slots["value"], slots, values.astype(np.float64))
+        self.reserve(len(keys))
+        self.size += _add_all(self.slots, _packed(keys), values.astype(np.float64))
+
+    def state(self) -> object:
+        records = self.records()
+        return records.take(records["key"].argsort())
+
+    def restore(self, state: msgspec.Raw) -> None:
+        records = array_in(state, SUM)
+        self._fill(records, with_spare_room(len(records)))
 
     def __getitem__(self, keys: Array) -> Array:
         return find(self.slots, keys)["value"]

@@ -56,13 +56,13 @@ class History:
     """Iterating and counting leave out the entries that a second post-edit replaced."""
 
     def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
-        self.entries: list[HistoryEntry] = []  # The replaced ones too.
-        self.nbytes = 0
+        self.entries = list(entries)  # The replaced ones too.
+        self.nbytes = _size(self.entries)
         self._positions: dict[tuple[str, int | str | None], int] = {}  # Of each segment's latest.
         self._pairs: dict[tuple[str, str], int] = {}  # Of the latest with a source and post-edit.
         self._replaced: set[int] = set()
-        for entry in entries:
-            self.add(entry)
+        for position, entry in enumerate(self.entries):
+            self._index(position, entry)
 
     def __len__(self) -> int:
         return len(self.entries) - len(self._replaced)
@@ -97,15 +97,25 @@ class History:
 
     def add(self, entry: HistoryEntry) -> int | None:
         """Returns the position of the entry that this one replaces."""
-        if (earlier := self.revised_by(entry)) is not None:
-            self._replaced.add(earlier)
-        if entry.segment is not None:
-            self._positions[_segment_name(entry)] = len(self.entries)
-        if entry.action is None:
-            self._pairs[entry.source, entry.post_edit] = len(self.entries)
         self.entries.append(entry)
-        self.nbytes += ENTRY_BYTES + len(msgspec.msgpack.encode(entry))
+        self.nbytes += _size([entry])
+        return self._index(len(self.entries) - 1, entry)
+
+    def _index(self, position: int, entry: HistoryEntry) -> int | None:
+        if entry.action is None:
+            self._pairs[entry.source, entry.post_edit] = position
+        if entry.segment is None:
+            return None
+        name = _segment_name(entry)
+        earlier, self._positions[name] = self._positions.get(name), position
+        if earlier is None or self.entries[earlier].source != entry.source:
+            return None
+        self._replaced.add(earlier)
         return earlier
+
+
+def _size(entries: list[HistoryEntry]) -> int:
+    return ENTRY_BYTES * len(entries) + sum(map(len, map(msgspec.msgpack.encode, entries)))
 
 
 def _segment_name(entry: HistoryEntry) -> tuple[str, int | str | None]:

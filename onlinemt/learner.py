@@ -74,9 +74,9 @@ class Effect(NamedTuple):
 class Learner(Protocol):
     """Translates and learns on one kind of model. Only `apply` may change it.
 
-    A profile stores its learner's updates and replays them to load or to forget, so `apply` must
-    be quick, repeatable, and ask nothing of an engine. A class that names this one as its base
-    inherits the defaults, which suit a learner that needs no more than the history.
+    A profile keeps its learner's updates, and replays them to forget or when it has no `state` to
+    load, so `apply` must be quick, repeatable, and ask nothing of an engine. A class that names
+    this one as its base inherits the defaults, which suit a learner that needs only the history.
     """
 
     # Names the layout of `Update.data` and `Translation.details`, with its version. Updates that
@@ -120,6 +120,14 @@ class Learner(Protocol):
         An entry that only the terms learn from comes as `BLANK`, with no data.
         """
         return  # With an empty body, type checkers would take the method for abstract.
+
+    def state(self) -> object:
+        """All that `apply` has changed, for `encode_state`. With None, loading replays updates."""
+        return None
+
+    def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
+        """Become what these updates made of a learner whose `state` that was."""
+        return
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
         """What an update will do once it is applied."""

@@ -18,10 +18,12 @@ from onlinemt.limits import MAX_PROFILE_SEGMENTS, check_length
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.model import Model
 from onlinemt.modes import Mode
+from onlinemt.profile_format import StoredHistory, StoredUpdates
 from onlinemt.protection.lessons import describe_protected, protected_texts, with_texts
 from onlinemt.records import Lesson, Suggestion
 from onlinemt.settings import Part, Settings
 from onlinemt.shared_layer import SharedLayer
+from onlinemt.storable import encode_state, parts
 from onlinemt.terms.term import Term, TermMatch
 
 if TYPE_CHECKING:
@@ -63,6 +65,7 @@ class Profile:
         self._learner: Learner = self._suited[0](self._config)
         self._updates: list[Update] = []  # One for each entry of the history.
         self._update_bytes = 0
+        self.replayed = 0  # How many lessons it took to load it, for want of a stored state.
 
     @property
     def segments(self) -> int:
@@ -190,7 +193,7 @@ class Profile:
         taught = (with_texts(entry, update.texts), update.data) if is_taught else (BLANK, b"")
         self._learner.apply(*taught, replaced)
         self._updates.append(update)
-        self._update_bytes += len(update.data) + sum(map(len, update.texts or ()))
+        self._update_bytes += _size([update])
 
     def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
         """What `lesson` will do once it is applied."""
@@ -207,21 +210,40 @@ class Profile:
         return before - self.segments
 
     def to_bytes(self) -> bytes:
-        entries, update_format = self._shared.history.entries, self._learner.update_format
-        stored = profile_format.StoredHistory(
-            self.model.fingerprint, self.mode, self.settings, entries
+        entries, learner, state = self._shared.history.entries, self._learner, None
+        if entries and (of_learner := learner.state()) is not None:
+            state = memoryview(encode_state([self._shared.state(), of_learner]))
+        return profile_format.encode(
+            StoredHistory(self.model.fingerprint, self.mode, self.settings, entries),
+            StoredUpdates(learner.update_format, self._updates, state),
         )
-        return profile_format.encode(stored, self._updates, update_format)
 
     @classmethod
-    def from_bytes(cls, model: Model, data: bytes) -> "Profile":
-        stored, lessons = profile_format.read_lessons(data)
+    def from_bytes(cls, model: Model, data: bytes | memoryview) -> "Profile":
+        stored, learned = profile_format.read(data)
         if stored.model != model.fingerprint:
             raise InputError(f"The profile is for model {stored.model}, not {model.fingerprint}.")
         profile = cls(model, stored.mode, stored.settings)
-        for lesson in lessons:
-            profile.apply(lesson)
+        profile._load(stored.entries, learned)
         return profile
+
+    def _load(self, entries: list[HistoryEntry], learned: StoredUpdates) -> None:
+        reader = self._reader_of(learned.update_format)
+        if not (learned.state and reader):
+            for entry, update in zip(entries, learned.updates, strict=True):
+                self.apply(Lesson(entry, update, learned.update_format))
+            self.replayed = len(entries)
+            return
+        shared, of_learner = parts(learned.state)
+        self._shared.restore(shared, entries)
+        self._learner = reader(self._config)
+        self._learner.restore(of_learner, learned.updates)
+        self._updates, self._update_bytes = learned.updates, _size(learned.updates)
+
+    def _reader_of(self, update_format: str) -> type[Learner] | None:
+        """The learner for stored updates, unless this profile's own needs none of them."""
+        candidates = self._suited if self._suited[0].update_format else self._suited[:1]
+        return next((each for each in candidates if each.update_format == update_format), None)
 
     def _candidates(self, source: str, matches: Matches) -> Iterator[Translation]:
         """The baseline comes last. It has no details, since it is in no list of the learner's."""
@@ -238,9 +260,8 @@ class Profile:
         """
         if self._learner.update_format in ("", lesson.update_format):
             return lesson
-        readers = [each for each in self._suited if each.update_format == lesson.update_format]
-        if readers and not self._updates:
-            self._learner = readers[0](self._config)
+        if not self._updates and (reader := self._reader_of(lesson.update_format)):
+            self._learner = reader(self._config)
             return lesson
         return self.restudy(lesson.entry)
 
@@ -254,6 +275,10 @@ class Profile:
 
     def _all_lessons(self) -> list[Lesson]:
         return list(map(self._lesson_at, range(len(self._updates))))
+
+
+def _size(updates: Iterable[Update]) -> int:
+    return sum(len(each.data) + (len("".join(each.texts)) if each.texts else 0) for each in updates)
 
 
 def prepare_together(requests: Iterable[tuple[Profile, str]]) -> None:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import msgspec
 import regex
 from msgspec.structs import replace
 
@@ -16,6 +17,7 @@ from onlinemt.numbers.reading import HAS_DIGIT
 from onlinemt.protection.contents import measure_words, prose
 from onlinemt.protection.source import ProtectedSource
 from onlinemt.settings import Part
+from onlinemt.storable import parts
 from onlinemt.terms.corrections import Align, find_corrections
 from onlinemt.terms.term import TermMatch, TermOrigin
 from onlinemt.terms.termbase import Termbase
@@ -61,6 +63,16 @@ class SharedLayer:
         if self._config.mode is Mode.FULL and self.formats.may_learn_from(pair.source):
             self.formats.learn(prose(pair.source), prose(pair.post_edit))
         return replaced
+
+    def state(self) -> object:
+        return [self._memory.state(), self.termbase, self.formats]
+
+    def restore(self, state: msgspec.Raw, entries: list[HistoryEntry]) -> None:
+        memory, termbase, formats = parts(state)
+        self.history = History(entries)
+        self._memory.restore(memory, entries)
+        self.termbase.restore(termbase)
+        self.formats.restore(formats)
 
     def matches(self, source: str) -> Matches:
         return self._memory.look_up(source, self._model.plain_tokens(source))

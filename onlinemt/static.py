@@ -15,3 +15,6 @@ class StaticLearner(Learner):
 
     def translate(self, source: str, context: Context) -> Translation:
         return Translation(self._model.best(source))
+
+    def state(self) -> object:
+        return ()

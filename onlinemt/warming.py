@@ -22,3 +22,4 @@ def warm_up(model: Model) -> None:
         lesson = profile.study(suggestion, suggestion.text.replace("One", "Four"))
         profile.describe(suggestion, lesson)
         profile.apply(lesson)
+    Profile.from_bytes(model, profile.to_bytes())

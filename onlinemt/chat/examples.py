@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 from math import log
 
+from onlinemt.storable import Storable
 from onlinemt.text.tokens import GLUE, Sentence
 
 LATEST = 50  # Of an n-gram's occurrences, only so many are read, so an old profile is no slower.
@@ -14,12 +15,16 @@ DECAY = 0.5
 OCCURRENCE_BYTES, NGRAM_BYTES = 8, 200  # Roughly what Python takes for each.
 
 
-class ExampleIndex:
+class ExampleIndex(Storable):
     """An inverted index from the words and word pairs of sources to positions in the history."""
 
+    _occurrences: dict[str, list[int]]
+    _retired: set[int]
+    _size: int
+    _total: int
+
     def __init__(self) -> None:
-        self._occurrences: defaultdict[str, list[int]] = defaultdict(list)
-        self._retired: set[int] = set()
+        self._occurrences, self._retired = {}, set()
         self._size = self._total = 0
 
     @property
@@ -28,7 +33,7 @@ class ExampleIndex:
 
     def add(self, source: Sentence, is_usable: bool) -> None:
         for ngram in _ngrams(source) if is_usable else ():
-            self._occurrences[ngram].append(self._size)
+            self._occurrences.setdefault(ngram, []).append(self._size)
             self._total += 1
         self._size += 1
 

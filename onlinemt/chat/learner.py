@@ -1,15 +1,17 @@
 """The prompted learner: it shows a chat model the profile's closest post-edits and its terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, cast
+
+import msgspec
 
 from onlinemt.chat.examples import ExampleIndex
 from onlinemt.engines.model import EngineModel
 from onlinemt.errors import InputError
 from onlinemt.history import HistoryEntry
-from onlinemt.learner import Context, Learner, LearnerConfig, Translation
+from onlinemt.learner import Context, Learner, LearnerConfig, Translation, Update
 from onlinemt.model import Model
 from onlinemt.modes import Mode
 from onlinemt.terms.enforcement import translate_with_terms
@@ -63,6 +65,12 @@ class PromptedLearner(Learner):
         self._index.add(self._model.tokenize(entry.source), bool(entry.post_edit.strip()))
         if replaces is not None:
             self._index.retire(replaces)
+
+    def state(self) -> object:
+        return self._index
+
+    def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
+        self._index.restore(state)
 
     def _examples(self, source: str, context: Context, most: int) -> list[HistoryEntry]:
         """The closest comes last, next to the source, where a model heeds it most."""

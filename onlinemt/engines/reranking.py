@@ -76,7 +76,7 @@ class Reranker:
         self._weights = BASELINE_WEIGHTS + learner.weights.dense(learner.lm.novelty)
         self._adaptation = learner.adaptation(context.matches.similarity)
         self._offered, values = learner.parts.decoder().profile_options(
-            source, self._adaptation, learner.growth.bitext.words
+            source, self._adaptation, learner.growth.bitext.spellings
         )
         rows = zip(self._offered, values[:, PAIR_COLUMNS], strict=True)
         self._values = {phrase[:3]: row for phrase, row in rows}

@@ -1,15 +1,19 @@
 """A fuzzy translation memory. Sources are compared by edit distance over words."""
 
 from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
+import msgspec
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from onlinemt.history import HistoryEntry
 from onlinemt.kernels import Array, grown, kernel
+from onlinemt.storable import array_in, parts
 from onlinemt.text.tokens import Sentence, plain
 
 LEAST_SIMILARITY = 0.5
@@ -56,7 +60,8 @@ class TranslationMemory:
         self._spellings: list[str] = []
         self._letters = np.zeros(0, np.uint16)  # The same, end to end.
         self._starts = np.zeros(1, np.int64)
-        self._versions: dict[str, list[HistoryEntry]] = {}
+        self._versions: dict[str, tuple[HistoryEntry, ...]] = {}
+        self._retired: list[int] = []
 
     def add(self, entry: HistoryEntry, source: Sentence) -> None:
         letters, place = _letters(source), len(self._spellings)
@@ -64,13 +69,29 @@ class TranslationMemory:
         self._letters, self._starts = grown(self._letters, end), grown(self._starts, place + 2)
         self._letters[start:end], self._starts[place + 1] = letters, end
         self._spellings.append("".join(map(chr, letters)))
-        if entry.post_edit.strip():
-            self._versions.setdefault(entry.source, []).append(entry)
+        self._add_versions([entry])
 
     def retire(self, place: int, entry: HistoryEntry) -> None:
         self._spellings[place] = ""
+        self._retired.append(place)
         if entry.post_edit.strip():
-            self._versions[entry.source].remove(entry)
+            versions = self._versions[entry.source]
+            at = versions.index(entry)
+            self._versions[entry.source] = versions[:at] + versions[at + 1 :]
+
+    def state(self) -> object:
+        starts = self._starts[: len(self._spellings) + 1]
+        return [self._letters[: starts[-1]], starts, self._retired]
+
+    def restore(self, state: msgspec.Raw, entries: Sequence[HistoryEntry]) -> None:
+        """The state leaves out the entries, which are in the profile's history."""
+        letters, starts, retired = parts(state)
+        self._letters, self._starts = array_in(letters, np.uint16), array_in(starts, np.int64)
+        text = self._letters.astype("<u2").tobytes().decode("utf-16-le")
+        self._spellings = [text[start:end] for start, end in pairwise(self._starts.tolist())]
+        self._add_versions(entries)
+        for place in msgspec.msgpack.decode(retired):
+            self.retire(place, entries[place])
 
     def look_up(self, text: str, source: Sentence) -> Matches:
         similarity = self._similarity(_letters(source))
@@ -82,6 +103,12 @@ class TranslationMemory:
         """The translation of the very same source."""
         versions = self._versions.get(text)
         return _majority(versions) if versions else None
+
+    def _add_versions(self, entries: Sequence[HistoryEntry]) -> None:
+        versions = self._versions
+        for entry in entries:
+            if entry.action is None and entry.post_edit.strip():
+                versions[entry.source] = (*versions.get(entry.source, ()), entry)
 
     def _similarity(self, letters: list[int]) -> Array:
         is_wanted, places = np.zeros(LETTERS, np.uint8), np.empty(len(self._spellings), np.int64)
@@ -98,7 +125,7 @@ class TranslationMemory:
         return similarity
 
 
-def _majority(versions: list[HistoryEntry]) -> str:
+def _majority(versions: Sequence[HistoryEntry]) -> str:
     """What most translators last wrote, so that none overrules a team; of equals, the latest."""
     last_words: dict[str, str] = {}
     for entry in reversed(versions):

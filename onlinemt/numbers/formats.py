@@ -10,6 +10,7 @@ from babel.numbers import get_group_symbol
 from onlinemt.numbers.matching import pair_numbers
 from onlinemt.numbers.names import scale_name
 from onlinemt.numbers.reading import DATE, TIME, Number, decimal_marks, fields, read_numbers
+from onlinemt.storable import Storable
 from onlinemt.text.locales import locale_of, word_lists
 
 SEPARATOR = regex.compile("[^0-9]+")
@@ -49,19 +50,22 @@ class TimeFormat(NamedTuple):
     period: str = ""  # Such as " p. m.", if the clock has 12 hours.
 
 
-class NumberFormats:
+class NumberFormats(Storable):
     """With nothing learned, digits stay as they are, and CLDR names a scale and sets the clock."""
+
+    _decimal_mark: str
+    _group_marks: dict[bool, str]  # By whether there are just four digits.
+    _converts_bare: bool  # Whether "3.5" without a unit is taken for a fraction.
+    _powers: dict[int, int]  # As 9 to 6, where 3 billion is "3 000 millones".
+    _dates: dict[tuple[str, bool], DateFormat]
+    _times: dict[bool, TimeFormat]  # By whether the source has a.m. or p.m.
+    _gaps: dict[str, str]  # Before each unit's symbol.
 
     def __init__(self, source_language: str, target_language: str) -> None:
         self._source_language, self._language = source_language, target_language
         self._labels = word_lists(source_language).labels
-        self._decimal_mark = ""
-        self._group_marks: dict[bool, str] = {}  # By whether there are just four digits.
-        self._converts_bare = True  # Whether "3.5" without a unit is taken for a fraction.
-        self._powers: dict[int, int] = {}  # As 9 to 6, where 3 billion is "3 000 millones".
-        self._dates: dict[tuple[str, bool], DateFormat] = {}
-        self._times: dict[bool, TimeFormat] = {}  # By whether the source has a.m. or p.m.
-        self._gaps: dict[str, str] = {}  # Before each unit's symbol.
+        self._decimal_mark, self._converts_bare = "", True
+        self._group_marks, self._powers, self._dates, self._times, self._gaps = {}, {}, {}, {}, {}
 
     def may_learn_from(self, text: str) -> bool:
         """A quick test. Most numbers are plain digits without a unit, and show no format."""

@@ -1,6 +1,6 @@
 """The built-in phrase-based baseline."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 
@@ -97,7 +97,7 @@ class PhraseModel(Model):
         source: Sentence,
         weights: Array,
         adaptation: Adaptation = NO_ADAPTATION,
-        profile_words: Sequence[str] = (),
+        profile_words: Mapping[int, str] = {},
     ) -> Sentence:
         """The best translation of a source of any length."""
         return tokens.joined(

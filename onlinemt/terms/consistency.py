@@ -6,6 +6,7 @@ in many words, and the next reference seldom has the same ones.
 
 from collections.abc import Iterable, Sequence
 
+import msgspec
 from rapidfuzz.distance import Levenshtein
 
 from onlinemt.terms.morphology import Morphology, Words
@@ -21,13 +22,12 @@ REWRITTEN_WORDS, REWRITING_WEIGHT = 8, 0.5
 MOST_UNTESTED = 200  # The latest corrections that wait for their source to come again.
 
 
-class Consistency:
+class Consistency(msgspec.Struct, array_like=True):
     """One translator's record. A correction is tested once, at their next use of its source."""
 
-    def __init__(self, target_morphology: Morphology) -> None:
-        self._morphology = target_morphology
-        self._kept, self._tests = 1.0, float(FIRST_TESTS)
-        self._untested: dict[Words, Words] = {}  # Targets by their sources.
+    _kept: float = 1.0
+    _tests: float = float(FIRST_TESTS)
+    _untested: dict[Words, Words] = {}  # Targets by their sources.
 
     @property
     def is_trusted(self) -> bool:
@@ -38,10 +38,12 @@ class Consistency:
         if len(self._untested) > MOST_UNTESTED:
             del self._untested[next(iter(self._untested))]
 
-    def test(self, sources: Iterable[Words], post_edit: Sequence[str]) -> None:
-        """`sources` are runs of words in the post-edit's source."""
+    def test(
+        self, sources: Iterable[Words], post_edit: Sequence[str], language: Morphology
+    ) -> None:
+        """`sources` are runs of words in the post-edit's source. `language` is the target's."""
         for source in filter(self._untested.__contains__, sources):
-            found = self._morphology.find(self._untested.pop(source), post_edit)
+            found = language.find(self._untested.pop(source), post_edit)
             self._count(any(True for _ in found), 1.0)
 
     def compare(self, shown: str, post_edit: str) -> None:

@@ -1,8 +1,8 @@
 """Finds the terms in a source, and gives each target the number and the case that it needs."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
+from onlinemt.storable import Storable
 from onlinemt.terms import capitals
 from onlinemt.terms.morphology import Morphology, Words, folded, spelling_of, spellings
 from onlinemt.terms.term import Term, TermMatch, TermOrigin
@@ -11,11 +11,13 @@ from onlinemt.text.casing import in_capitals
 from onlinemt.text.tokens import GLUE, Sentence, detokenize, tokenize
 
 
-class TermMatcher:
+class TermMatcher(Storable):
+    _singulars: dict[Words, Words]  # By their plurals.
+    _lengths: dict[str, tuple[int, ...]]  # Of both, by the first word.
+
     def __init__(self, wordings: Wordings, source: Morphology, target: Morphology) -> None:
         self._wordings, self._source, self._target = wordings, source, target
-        self._singulars: dict[Words, Words] = {}  # By their plurals.
-        self._lengths: defaultdict[str, set[int]] = defaultdict(set)  # Of both, by the first word.
+        self._singulars, self._lengths = {}, {}
 
     def index(self, words: Words) -> None:
         """Look for these folded words, and for their plural."""
@@ -23,7 +25,7 @@ class TermMatcher:
             plural = tuple(self._source.plural(words))
             self._singulars[plural] = words
             for first in words[0], plural[0]:
-                self._lengths[first].add(len(words))
+                self._lengths[first] = tuple(sorted({*self._lengths.get(first, ()), len(words)}))
 
     def spans(self, source: Sentence) -> Iterator[tuple[int, Words]]:
         """The runs of words that start as a term does and are as long, with their places."""

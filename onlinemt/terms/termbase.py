@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from onlinemt.errors import InputError, UnknownTermError
 from onlinemt.history import History, HistoryEntry, TermAction
+from onlinemt.storable import Storable
 from onlinemt.terms.consistency import Consistency
 from onlinemt.terms.matching import TermMatcher
 from onlinemt.terms.morphology import folded, morphology_of, words_of
@@ -29,12 +30,18 @@ def is_glossary_entry(entry: HistoryEntry, source: Sentence) -> bool:
     return has_words and not is_sentence and bool(entry.post_edit.strip())
 
 
-class Termbase:
+class Termbase(Storable):
     """Of a term's wordings, the latest is in force.
 
     A correction is in force until a post-edit of a source with the term does without its wording.
     The wording before it then returns, if that came from a glossary or a user.
     """
+
+    _wordings: Wordings
+    _matcher: TermMatcher
+    _consistency: dict[str, Consistency]  # By translator.
+    _size: int
+    nbytes: int
 
     def __init__(
         self,
@@ -47,7 +54,7 @@ class Termbase:
         self._tokenize = tokenizer
         self._wordings = Wordings(self.trusts)
         self._matcher = TermMatcher(self._wordings, self.source_morphology, self.target_morphology)
-        self._consistency: dict[str, Consistency] = {}  # By translator.
+        self._consistency = {}
         self._size = self.nbytes = 0
 
     @classmethod
@@ -131,16 +138,15 @@ class Termbase:
         self.nbytes += TERM_BYTES
 
     def _add_post_edit(self, entry: HistoryEntry, is_revision: bool) -> None:
-        if entry.translator not in self._consistency:
-            self._consistency[entry.translator] = Consistency(self.target_morphology)
-        record, source = self._consistency[entry.translator], self._tokenize(entry.source)
+        record = self._consistency.setdefault(entry.translator, Consistency())
+        source = self._tokenize(entry.source)
         matches = [m for m in self.look_up(source) if m.term.origin is TermOrigin.CORRECTION]
         for match in violated(matches, entry.post_edit):
             self._wordings.withdraw(match.term, self._size)
         if not is_revision and entry.suggestion:
             record.compare(entry.suggestion, entry.post_edit)
             if spans := [words for _, words in self._matcher.spans(source)]:
-                record.test(spans, folded(self._tokenize(entry.post_edit)))
+                record.test(spans, folded(self._tokenize(entry.post_edit)), self.target_morphology)
         for each in entry.corrections:
             self._add(entry, each.source, each.target, TermOrigin.CORRECTION, each.is_certain)
             record.expect(words_of(each.source), words_of(each.target))

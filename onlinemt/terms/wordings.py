@@ -2,23 +2,32 @@
 
 from collections.abc import Callable, Iterator
 
+from onlinemt.storable import Storable
 from onlinemt.terms.capitals import has_headword_capitals
 from onlinemt.terms.morphology import Words, words_of
 from onlinemt.terms.term import Term, TermOrigin
 
 ANY_SOURCE: Words = ()
+TermName = tuple[int, str, str]  # What tells a term from all others of its profile.
 
 
-class Wordings:
+def _name(term: Term) -> TermName:
+    return term.position, term.source, term.target
+
+
+class Wordings(Storable):
     """Keeps terms by their sources' folded words, oldest first."""
+
+    _terms: dict[Words, list[Term]]
+    _uncertain: set[TermName]
+    _withdrawn: dict[TermName, int]  # With the position of the post-edit that did so.
+    _retired: set[int]  # The positions of post-edits that were made again.
+    _lower_case_glossaries: set[str]  # Translators with an entry in lower case.
 
     def __init__(self, trusts: Callable[[str], bool]) -> None:
         self._trusts = trusts  # Whether a translator's uncertain corrections count.
-        self._terms: dict[Words, list[Term]] = {}
-        self._uncertain: set[Term] = set()
-        self._withdrawn: dict[Term, int] = {}  # With the position of the post-edit that did so.
-        self._retired: set[int] = set()  # The positions of post-edits that were made again.
-        self._lower_case_glossaries: set[str] = set()  # Translators with an entry in lower case.
+        self._terms, self._withdrawn = {}, {}
+        self._uncertain, self._retired, self._lower_case_glossaries = set(), set(), set()
 
     def __iter__(self) -> Iterator[Term]:
         """The latest wording in force of each term, and the bans."""
@@ -30,7 +39,7 @@ class Wordings:
     def add(self, term: Term, is_certain: bool = True) -> None:
         self._terms.setdefault(words_of(term.source), []).append(term)
         if not is_certain:
-            self._uncertain.add(term)
+            self._uncertain.add(_name(term))
         if term.origin is TermOrigin.GLOSSARY and term.source[0].islower():
             self._lower_case_glossaries.add(term.translator)
 
@@ -43,7 +52,7 @@ class Wordings:
         for term in self._terms[words_of(correction.source)]:
             is_same = (term.origin, term.source) == (correction.origin, correction.source)
             if is_same and self._stands(term):
-                self._withdrawn[term] = position
+                self._withdrawn[_name(term)] = position
 
     def retire(self, position: int) -> None:
         """What the post-edit there taught and withdrew no longer counts."""
@@ -66,7 +75,8 @@ class Wordings:
         terms = [
             term
             for term in self._terms[words]
-            if self._stands(term) and (term not in self._uncertain or self._trusts(term.translator))
+            if self._stands(term)
+            and (self._trusts(term.translator) or _name(term) not in self._uncertain)
         ]
         bans = (term for term in (*terms, *self._terms.get(ANY_SOURCE, ())) if term.is_forbidden)
         if not (banned := {words_of(ban.target) for ban in bans}):
@@ -89,5 +99,6 @@ class Wordings:
 
     def _stands(self, term: Term) -> bool:
         """Whether no post-edit that still counts has replaced it or gone against it."""
-        is_withdrawn = term in self._withdrawn and self._withdrawn[term] not in self._retired
+        withdrawal = self._withdrawn.get(_name(term))
+        is_withdrawn = withdrawal is not None and withdrawal not in self._retired
         return term.position not in self._retired and not is_withdrawn

@@ -6,10 +6,12 @@ Consulting only a few keeps the cost flat as the profile grows (Dai et al. 2023)
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from onlinemt.kernels import Array, allocating, grown
 from onlinemt.neural.learning.updates import VALUE, Example
+from onlinemt.storable import Storable, array_in, parts
 
 MOST_KEYS = 4096  # About 150 sentences. Three times as many add 0.1 to next-token accuracy.
 RECENT = 8  # The latest examples are always consulted.
@@ -27,7 +29,9 @@ class Retrieved(NamedTuple):
     ages: Array  # In examples.
 
 
-class Datastore:
+class Datastore(Storable):
+    """Its state leaves out the examples, which are in the profile's updates."""
+
     def __init__(self) -> None:
         self.examples: list[Example] = []
         self._ngrams = np.zeros(0, np.int32)  # The hashes of each source's, end to end.
@@ -50,6 +54,14 @@ class Datastore:
 
     def retire(self, number: int) -> None:
         self._keys[number] = 0
+
+    def state(self) -> object:
+        count = len(self.examples)
+        return [self._ngrams[: self._starts[count]], self._starts[: count + 1], self._keys[:count]]
+
+    def restore(self, state: msgspec.Raw) -> None:
+        types = np.int32, np.int64, np.int64
+        self._ngrams, self._starts, self._keys = map(array_in, parts(state), types)
 
     def retrieve(self, source: Sequence[int]) -> Retrieved:
         count = len(self.examples)

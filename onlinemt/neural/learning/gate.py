@@ -13,6 +13,7 @@ from onlinemt.learner import LearnerConfig
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.evidence import Evidence
 from onlinemt.settings import Part
+from onlinemt.storable import Storable
 
 PRIOR_PRECISION = 30.0  # Set by hand, like the next two: the priors count for a few sentences.
 DECAY = 0.995  # Of the curvature with each post-edit, so that the weights can follow the text.
@@ -51,7 +52,10 @@ class Choices(NamedTuple):
         return slope, np.einsum("rcf,rcg->fg", weighted, centered).astype(float)
 
 
-class Gate:
+class Gate(Storable):
+    weights: Array
+    _curvature: Array
+
     def __init__(self, config: LearnerConfig) -> None:
         self.in_use = np.array([not each.part or config.uses(each.part) for each in f.FEATURES])
         self.weights = np.array([each.prior for each in f.FEATURES]) * self.in_use

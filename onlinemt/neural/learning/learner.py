@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple, cast
 
+import msgspec
 import numpy as np
 
 from onlinemt.engines.interface import Candidate
@@ -33,6 +34,7 @@ from onlinemt.neural.learning.updates import (
 )
 from onlinemt.neural.learning.vectors import pack_keys, vector_space
 from onlinemt.neural.search import Hook
+from onlinemt.storable import parts
 from onlinemt.terms.corrections import Link
 from onlinemt.terms.enforcement import translate_with_terms
 from onlinemt.text.tokens import Sentence
@@ -132,6 +134,17 @@ class NeuralLearner(Learner):
             self._state_map.add(example)
         self._gate.apply(update.gate)
         self._starts.append(len(self._datastore.examples))
+
+    def state(self) -> object:
+        return [self._datastore, self._state_map, self._gate]
+
+    def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
+        own = self._datastore, self._state_map, self._gate
+        for part, stored in zip(own, parts(state), strict=True):
+            part.restore(stored)
+        for update in updates:
+            self._datastore.examples += NeuralUpdate.from_bytes(update.data).examples
+            self._starts.append(len(self._datastore.examples))
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
         """The wordings that were replaced, and the tokens that gain most over a rival."""

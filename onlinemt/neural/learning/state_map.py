@@ -10,11 +10,14 @@ from onlinemt.kernels import Array, allocating
 from onlinemt.neural.int8.simd import dot
 from onlinemt.neural.learning.updates import Example
 from onlinemt.neural.learning.vectors import VectorSpace, unpack_keys
+from onlinemt.storable import Storable
 
 LINEAR_SHARE = 0.25  # Its kernel's weight beside the exponential one's. Twice this does as well.
 
 
-class StateMap:
+class StateMap(Storable):
+    _matrix: Array
+
     def __init__(self, space: VectorSpace) -> None:
         self._space = space
         self._matrix = np.zeros((space.width, space.width), np.float32)

@@ -8,6 +8,7 @@ from onlinemt.phrase_based.alignment.aligner import Aligner, Stems, count_batch,
 from onlinemt.phrase_based.alignment.lexicon import ANY, Lexicon, list_counts, most_counts, stem_key
 from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED, mark_partners
 from onlinemt.phrase_based.phrases.extraction import Aligned
+from onlinemt.storable import Storable
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 
 RARE = 1.0  # A source word with fewer observations gets a partner even if the HMM gave it none.
@@ -50,7 +51,9 @@ def _lexical(is_linked: Array, probabilities: Array, alone: float) -> float:
     return np.log(min(1.0, total / partners if partners else alone + LEAST_LINK / 100))
 
 
-class OnlineAligner:
+class OnlineAligner(Storable):
+    counts: Sums
+
     def __init__(self, aligner: Aligner) -> None:
         self._aligner = aligner
         self.counts = Sums()

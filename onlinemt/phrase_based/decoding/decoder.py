@@ -1,7 +1,7 @@
 """The decoder: options, search and N-best list, one after another."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -58,7 +58,7 @@ class Decoder:
         weights: Array,
         size: int = 1,
         adaptation: Adaptation = NO_ADAPTATION,
-        profile_words: Sequence[str] = (),
+        profile_words: Mapping[int, str] = {},
         constraints: Sequence[Constraint] = (),
     ) -> NBest:
         """The `size` best translations. `profile_words` spell the bitext's target side."""
@@ -91,7 +91,9 @@ class Decoder:
         best = search(task, lattice)
         paths = best_paths(lattice.hypotheses, options, best, len(words), size)
         used, numbers = np.unique(paths.options, return_inverse=True)
-        phrases = self._phrases(options.all.take(used), source, profile_words, constraints)
+        phrases = self._phrases(
+            options.all.take(used), source, adaptation, profile_words, constraints
+        )
         return NBest(source, phrases, numbers, paths.starts, paths.features, paths.scores)
 
     def pair_keys(self, source: Sentence, adaptation: Adaptation) -> Array:
@@ -99,12 +101,12 @@ class Decoder:
         return self._collect(source, adaptation)[0]["key"].copy()
 
     def profile_options(
-        self, source: Sentence, adaptation: Adaptation, profile_words: Sequence[str]
+        self, source: Sentence, adaptation: Adaptation, profile_words: Mapping[int, str]
     ) -> tuple[list[Phrase], Array]:
         """Those of the pairs that occur in a profile's post-edits, and their features."""
         options, values = self._collect(source, adaptation)
         seen = options["count"] > 0
-        return self._phrases(options[seen], source, profile_words), values[seen]
+        return self._phrases(options[seen], source, adaptation, profile_words), values[seen]
 
     def _collect(self, source: Sentence, adaptation: Adaptation) -> tuple[Array, Array]:
         assert len(source.words) <= MAX_PIECE_WORDS
@@ -116,10 +118,12 @@ class Decoder:
         self,
         options: Array,
         source: Sentence,
-        profile_words: Sequence[str],
+        adaptation: Adaptation,
+        profile_words: Mapping[int, str],
         constraints: Sequence[Constraint] = (),
     ) -> list[Phrase]:
         phrases, text = [], self.system.table.target_text
+        profile_text = adaptation.bitext.target["word"]
         fields = (
             options[name].tolist() for name in ("start", "end", "key", "origin", "at", "length")
         )
@@ -129,9 +133,9 @@ class Decoder:
                 continue
             if origin == TABLE:
                 words = [self.vocabulary[word] for word in text[at : at + length].tolist()]
+            elif origin == PROFILE:
+                words = [profile_words[word] for word in profile_text[at : at + length].tolist()]
             else:
-                words = list(
-                    (profile_words if origin == PROFILE else source.words)[at : at + length]
-                )
+                words = source.words[at : at + length]
             phrases.append(Phrase(start, end, key, fill_slots(words, source, start, end)))
         return phrases

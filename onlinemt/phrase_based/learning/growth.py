@@ -1,7 +1,6 @@
 """What a profile adds to the phrase table."""
 
 from collections.abc import Sequence
-from sys import intern
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from onlinemt.phrase_based.learning.links import Languages, link_corrections, li
 from onlinemt.phrase_based.learning.oracle import Oracle
 from onlinemt.phrase_based.phrases.bitext_index import BitextIndex
 from onlinemt.phrase_based.phrases.extraction import Aligned, extract
+from onlinemt.storable import Storable
 from onlinemt.text.tokens import Sentence, detokenize
 
 NO_PAIR = Aligned(np.zeros(0, TOKEN), np.zeros(0, TOKEN))
@@ -36,8 +36,11 @@ def _unpacked(links: bytes) -> Array:
     return np.frombuffer(links, np.uint8).reshape(-1, 2).astype(np.int64)
 
 
-class Growth:
+class Growth(Storable):
     """Aligns each post-edit and indexes it, so that the decoder can extract its pairs."""
+
+    bitext: BitextIndex
+    aligner: OnlineAligner
 
     def __init__(self, aligner: Aligner, oracle: Oracle | None, languages: Languages) -> None:
         self._languages = languages
@@ -61,7 +64,7 @@ class Growth:
         """An unaligned pair takes an empty place, so that positions stay those of the history."""
         links = _unpacked(packed_links)
         pair = self.aligner.add(source, target, links) if len(links) else NO_PAIR
-        self.bitext.add(pair, list(map(intern, target.words[: len(pair.target)])))
+        self.bitext.add(pair, target.words[: len(pair.target)])
 
 
 def new_pairs(

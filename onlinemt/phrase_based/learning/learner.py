@@ -37,6 +37,7 @@ from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import PhraseModel
 from onlinemt.phrase_based.parts import Parts
 from onlinemt.scoring.quality import qualities
+from onlinemt.storable import parts as stored_parts
 from onlinemt.terms.corrections import Link
 from onlinemt.terms.morphology import morphology_of
 from onlinemt.text.casing import LayeredForms, corrections
@@ -115,6 +116,15 @@ class PairLearner(Learner):
         if self.config.mode is Mode.FULL and target.words:
             self.lm.add(word_keys(target.words), self.parts.lm)
 
+    def state(self) -> object:
+        return [self.weights, self.growth, self.lm, self._learned_forms]
+
+    def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
+        *stored, forms = stored_parts(state)
+        for part, each in zip((self.weights, self.growth, self.lm), stored, strict=True):
+            part.restore(each)
+        self._learned_forms |= decode(forms, type=dict[str, str])
+
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
         update = _update_in(data)
         added, learned, reweighted = Effect()
@@ -156,7 +166,7 @@ class DecodingLearner(PairLearner):
     def translate(self, source: str, context: Context) -> Translation:
         model, sentence = self.model, self._tokenize(source)
         weights = model.weights + self.weights.dense(self.lm.novelty)
-        learned = self.adaptation(context.matches.similarity), self.growth.bitext.words
+        learned = self.adaptation(context.matches.similarity), self.growth.bitext.spellings
         detokenize = model.detokenizer(sentence, self.forms)
         if fits_one_search(sentence):
             nbest = model.decoder.decode(sentence, weights, self.config.settings.nbest, *learned)

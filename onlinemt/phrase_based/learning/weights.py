@@ -11,6 +11,7 @@ from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.dense import DenseFeatures
 from onlinemt.phrase_based.learning.passive_aggressive import PAStep, passive_aggressive
 from onlinemt.settings import Part
+from onlinemt.storable import Storable
 
 # The defaults of C and of the number of constraints, chosen on the development text that
 # docs/method.md names. The plain modes keep to the published single constraint. `full` starts from
@@ -36,7 +37,10 @@ class WeightChanges(msgspec.Struct, frozen=True, array_like=True):
         return np.frombuffer(self.pair_keys, "<i8"), np.frombuffer(self.pair_changes, "<f4")
 
 
-class OnlineWeights:
+class OnlineWeights(Storable):
+    pairs: Sums
+    _dense: Array
+
     def __init__(self, config: LearnerConfig, features: DenseFeatures) -> None:
         self.pairs, self._features = Sums(), features
         self._dense = np.zeros(len(features.names), np.float32)

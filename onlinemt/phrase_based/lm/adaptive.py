@@ -7,11 +7,22 @@ it predicted the post-edits so far.
 
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from onlinemt.hashing import NUMBERING, Sums, Table, mix, probe, sum_of
-from onlinemt.kernels import Array, Records, grown, inlined, kernel, record
+from onlinemt.hashing import (
+    NUMBERING,
+    SUM,
+    Table,
+    empty_table,
+    mix,
+    probe,
+    sum_of,
+    with_spare_room,
+)
+from onlinemt.kernels import Array, Record, Records, grown, inlined, kernel, record
 from onlinemt.phrase_based.lm.ngrams import END_KEY, ROOT, START_KEY, LanguageModel, word_log_ps
+from onlinemt.storable import Storable, array_in, parts
 
 ORDER = 4
 DISCOUNT = 0.75
@@ -32,6 +43,7 @@ NODE = record(
     decayed=np.float32,
     decayed_total=np.float32,
 )
+DECAYING = "decayed", "decayed_total"
 Ratios = tuple[float, float, float, float]
 
 
@@ -115,13 +127,15 @@ def _credit(mixture: Mixture, words: Array, trained_log_ps: Array, credit: Array
 
 
 @kernel
-def _count(children: Records, nodes: Records, size: int, words: Array, contexts: Array) -> int:
-    """Count a sentence, and return the number of nodes. `contexts` is room for one per order."""
-    contexts[:] = ROOT
+def _count(children: Records, nodes: Records, size: int, words: Array, path: Array) -> int:
+    """Count a sentence, and return the number of nodes.
+
+    `path` gets a row for each word: the nodes of the n-grams that end with it, shortest first.
+    """
     for position in range(len(words)):
         longest, suffix = min(position + 1, ORDER), ROOT
         for n in range(longest):
-            context, contexts[n] = contexts[n], suffix
+            context = path[position - 1, n - 1] if n else ROOT
             key = mix(context, words[position])
             child = children[probe(children, key)]
             if child.key == 0:
@@ -129,14 +143,10 @@ def _count(children: Records, nodes: Records, size: int, words: Array, contexts:
                 nodes[size].suffix = suffix
                 size += 1
                 if n:  # A shorter n-gram counts the different words that it follows.
-                    _increment(nodes, nodes[context].suffix, suffix)
+                    _increment(nodes, path[position - 1, n - 2] if n > 1 else ROOT, suffix)
             if n == longest - 1:
                 _increment(nodes, context, child.number)
-            nodes[context].decayed_total += 1
-            nodes[child.number].decayed += 1
-            suffix = child.number
-        if longest < ORDER:
-            contexts[longest] = suffix
+            suffix = path[position, n] = child.number
     return size
 
 
@@ -148,25 +158,70 @@ def _increment(nodes: Records, context: int, node: int) -> None:
 
 
 @kernel
-def _decay(nodes: Records) -> None:
-    for node in nodes:
+def _count_all(children: Records, nodes: Records, text: Array, starts: Array, path: Array) -> int:
+    size = 1
+    for number in range(len(starts) - 1):
+        size = _count(children, nodes, size, text[starts[number] : starts[number + 1]], path)
+    return size
+
+
+@kernel
+def _count_decaying(nodes: Records, path: Array, live: Array, size: int) -> int:
+    """Add a sentence's `path` to the counts that decay.
+
+    `live[:size]` lists the nodes that have any such count. Returns its new size.
+    """
+    for position in range(len(path)):
+        for n in range(min(position + 1, ORDER)):
+            context, child = path[position - 1, n - 1] if n else ROOT, path[position, n]
+            live[size] = context
+            size += _is_decayed(nodes[context])
+            nodes[context].decayed_total += 1
+            live[size] = child
+            size += _is_decayed(nodes[child])
+            nodes[child].decayed += 1
+    return size
+
+
+@inlined
+def _is_decayed(node: Record) -> bool:
+    return node.decayed == 0 and node.decayed_total == 0
+
+
+@kernel
+def _decay(nodes: Records, live: Array) -> int:
+    """Returns how many of the `live` nodes stay so. They move to the front."""
+    size = 0
+    for number in live:
+        node = nodes[number]
         node.decayed = DECAY * node.decayed if node.decayed > 1e-3 else 0
         node.decayed_total = DECAY * node.decayed_total if node.decayed_total > 1e-3 else 0
+        live[size] = number
+        size += not _is_decayed(node)
+    return size
 
 
-class AdaptiveLanguageModel:
+@kernel
+def _cache_words(recent: Records, latest: Array, total_weight: float) -> None:
+    for slot in recent:
+        slot.key = slot.value = 0
+    for age in range(len(latest)):
+        slot = recent[probe(recent, latest[age])]
+        slot.key, slot.value = latest[age], slot.value + RECENT_DECAY[age] / total_weight
+
+
+class AdaptiveLanguageModel(Storable):
+    """It is stored as its sentences, a tenth of the size of their counts."""
+
     def __init__(self) -> None:
-        self._children = Table(NUMBERING)
-        self._nodes = np.zeros(1, NODE)
+        self._text = np.zeros(0, np.int64)  # The sentences with their markers, end to end.
+        self._starts, self._sentences = np.zeros(1, np.int64), 0
+        self._children, self._nodes = Table(NUMBERING), np.zeros(1, NODE)
+        self._live, self._live_size = np.zeros(0, np.int32), 0  # See `_count_decaying`.
         self._latest = np.empty(0, np.int64)  # The latest word first.
-        self._recent = Sums()
+        self._recent = empty_table(0, SUM)
         self._credit = FIRST_CREDIT.copy()
-        self._sentences = 0
-        self.mixture = self._mixed()
-
-    def _mixed(self) -> Mixture:
-        shares = self._credit + FIRST_CREDIT / 10
-        return Mixture(self._children.slots, self._nodes, self._recent.slots, shares / shares.sum())
+        self._mix()
 
     @property
     def novelty(self) -> float:
@@ -175,27 +230,60 @@ class AdaptiveLanguageModel:
 
     @property
     def nbytes(self) -> int:
-        arrays = self._children.slots, self._nodes, self._latest, self._recent.slots
+        arrays = self._text, self._children.slots, self._nodes, self._live, self._recent
         return sum(array.nbytes for array in arrays)
 
     def add(self, words: Array, trained: LanguageModel) -> None:
-        sentence = np.concatenate([[START_KEY], words, [END_KEY]])
+        sentence = self._append(words)
         if len(self._latest):
-            credit = self._credit * np.exp(-len(words) / MEMORY)
-            _credit(self.mixture, sentence[1:], word_log_ps(trained, words), credit)
-            self._credit = credit
-        self._sentences += 1
+            self._credit *= np.exp(-len(words) / MEMORY)
+            _credit(self.mixture, sentence[1:], word_log_ps(trained, words), self._credit)
         if self._sentences % DECAY_EVERY == 0:
-            _decay(self._nodes[: self._children.size + 1])
-        children, most = self._children, ORDER * len(sentence)
-        children.reserve(most)
-        self._nodes = grown(self._nodes, children.size + 1 + most)
-        contexts = np.empty(ORDER, np.int64)
-        children.size = (
-            _count(children.slots, self._nodes, children.size + 1, sentence, contexts) - 1
-        )
+            self._live_size = _decay(self._nodes, self._live[: self._live_size])
+        children, path = self._children, np.empty((len(sentence), ORDER), np.int64)
+        children.reserve(path.size)
+        self._nodes = grown(self._nodes, children.size + 1 + path.size)
+        children.size = _count(children.slots, self._nodes, children.size + 1, sentence, path) - 1
+        self._live = grown(self._live, self._live_size + path.size + 2)
+        self._live_size = _count_decaying(self._nodes, path, self._live, self._live_size)
         self._latest = np.concatenate([words[::-1], self._latest])[:RECENT_WORDS]
-        decay = RECENT_DECAY[: len(self._latest)]
-        self._recent = Sums()
-        self._recent.add(self._latest, decay / decay.sum())
-        self.mixture = self._mixed()
+        self._mix()
+
+    def state(self) -> object:
+        starts, live = self._starts[: self._sentences + 1], self._live[: self._live_size]
+        decayed = [self._nodes[name].take(live) for name in DECAYING]
+        sentences = self._text[: starts[-1]], starts, self._latest
+        return [*sentences, self._children.size, self._credit, live, *decayed]
+
+    def restore(self, state: msgspec.Raw) -> None:
+        text, starts, latest, size, credit, live, *decayed = parts(state)
+        self._text, self._starts = array_in(text, np.int64), array_in(starts, np.int64)
+        self._latest, self._credit = array_in(latest, np.int64), array_in(credit, np.float64)
+        self._live = array_in(live, np.int32)
+        self._sentences, self._live_size = len(self._starts) - 1, len(self._live)
+        room = with_spare_room(msgspec.msgpack.decode(size))
+        self._children, self._nodes = Table(NUMBERING, room), np.zeros(room + 1, NODE)
+        path = np.empty((np.diff(self._starts).max(initial=0), ORDER), np.int64)
+        nodes = _count_all(self._children.slots, self._nodes, self._text, self._starts, path)
+        self._children.size = nodes - 1
+        for name, counts in zip(DECAYING, decayed, strict=True):
+            self._nodes[name][self._live] = array_in(counts, np.float32)
+        self._mix()
+
+    def _append(self, words: Array) -> Array:
+        """Keep a sentence, and return it with its markers."""
+        start = int(self._starts[self._sentences])
+        end, self._sentences = start + len(words) + 2, self._sentences + 1
+        self._text, self._starts = grown(self._text, end), grown(self._starts, self._sentences + 1)
+        self._starts[self._sentences], sentence = end, self._text[start:end]
+        sentence[0], sentence[1:-1], sentence[-1] = START_KEY, words, END_KEY
+        return sentence
+
+    def _mix(self) -> None:
+        if len(self._recent) <= 3 * len(self._latest) // 2:
+            self._recent = empty_table(len(self._latest), SUM)
+        _cache_words(self._recent, self._latest, RECENT_DECAY[: len(self._latest)].sum())
+        shares = self._credit + FIRST_CREDIT / 10
+        self.mixture = Mixture(
+            self._children.slots, self._nodes, self._recent, shares / shares.sum()
+        )

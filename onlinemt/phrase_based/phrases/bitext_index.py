@@ -6,18 +6,22 @@ pairs of any length.
 
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
-from onlinemt.hashing import NUMBERING, SEED, Table, mix, probe, sequence_key
+from onlinemt.hashing import NUMBERING, SEED, Table, mix, probe, sequence_key, with_spare_room
 from onlinemt.kernels import Array, Records, grown, inlined, kernel, record
 from onlinemt.phrase_based.alignment.links import TOKEN
 from onlinemt.phrase_based.phrases.extraction import Aligned
+from onlinemt.storable import Storable, array_in, parts
 
 INDEXED = 3  # The longest n-grams in the index.
 # Longer spans are found among the places of their first `INDEXED` words, so this many times more
 # of those places are listed.
 LONG_SPAN_FACTOR = 4
 NONE = -1
+SPELLING_BYTES = 130  # Roughly what Python takes for a word and its key.
+SPARE_TOKENS = 1_000  # In a loaded index, so that the next few post-edits do not make it grow.
 SEGMENT = record(source=np.int32, target=np.int32, retired=np.bool_)  # Where its sides start.
 # Of each source word: the position before at which each of the n-grams that start here occurs.
 PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
@@ -68,7 +72,16 @@ def narrow(
 
 
 @kernel
-def _index(bitext: IndexedBitext, segment: int) -> int:
+def _index(bitext: IndexedBitext, first: int, last: int) -> int:
+    """Index the segments from `first` up to `last`. Returns how many n-grams were new."""
+    added = 0
+    for segment in range(first, last):
+        added += _index_segment(bitext, segment)
+    return added
+
+
+@inlined
+def _index_segment(bitext: IndexedBitext, segment: int) -> int:
     added, end = 0, bitext.segments[segment + 1].source
     for position in range(bitext.segments[segment].source, end):
         place, key = bitext.places[position], SEED
@@ -82,9 +95,9 @@ def _index(bitext: IndexedBitext, segment: int) -> int:
     return added
 
 
-class BitextIndex:
+class BitextIndex(Storable):
     def __init__(self) -> None:
-        self.words: list[str] = []  # The target words.
+        self.spellings: dict[int, str] = {}  # Of the target words, by their keys.
         self._latest = Table(NUMBERING)
         tokens, segments = np.zeros(0, TOKEN), np.zeros(1, SEGMENT)
         self.arrays = IndexedBitext(
@@ -94,7 +107,7 @@ class BitextIndex:
 
     @property
     def nbytes(self) -> int:
-        return sum(array.nbytes for array in self.arrays) + 8 * len(self.words)
+        return sum(array.nbytes for array in self.arrays) + SPELLING_BYTES * len(self.spellings)
 
     def add(self, pair: Aligned, target_words: list[str]) -> None:
         old, segment = self.arrays, self.size
@@ -110,9 +123,28 @@ class BitextIndex:
         )
         new.source[s:s_end], new.target[t:t_end] = pair
         new.segments[segment + 1] = s_end, t_end, False
-        self._latest.size += _index(new, segment)
-        self.words += target_words
+        self._latest.size += _index(new, segment, segment + 1)
+        self.spellings.update(zip(pair.target["word"].tolist(), target_words, strict=True))
         self.size += 1
 
     def retire(self, segment: int) -> None:
         self.arrays.segments["retired"][segment] = True
+
+    def state(self) -> object:
+        source, target, segments = self.arrays[:3]
+        s, t, _ = segments[self.size].item()
+        columns = [segments[name][: self.size + 1] for name in SEGMENT.names or ()]
+        return [source[:s], target[:t], self.spellings, self.size, self._latest.size, *columns]
+
+    def restore(self, state: msgspec.Raw) -> None:
+        source, target, spellings, size, ngrams, *columns = parts(state)
+        self.spellings = msgspec.msgpack.decode(spellings, type=dict[int, str])
+        self.size = msgspec.msgpack.decode(size)
+        self._latest = Table(NUMBERING, with_spare_room(msgspec.msgpack.decode(ngrams)))
+        segments = np.zeros(self.size + 1, SEGMENT)
+        for name, column in zip(SEGMENT.names or (), columns, strict=True):
+            segments[name] = array_in(column, SEGMENT[name])
+        sources, targets = (array_in(side, TOKEN, SPARE_TOKENS) for side in (source, target))
+        places = np.zeros(len(sources), PLACE)
+        self.arrays = IndexedBitext(sources, targets, segments, places, self._latest.slots)
+        self._latest.size = _index(self.arrays, 0, self.size)

@@ -75,7 +75,7 @@ def test_a_wide_search_finds_the_best_translations(model, taught, source, limit)
     adaptation = learner.adaptation(np.zeros(taught, np.float32))
     weights = model.weights + learner.weights.dense(0.5)
     sentence = model.tokenize(source)
-    nbest = model.decoder.decode(sentence, weights, 10, adaptation, learner.growth.bitext.words)
+    nbest = model.decoder.decode(sentence, weights, 10, adaptation, learner.growth.bitext.spellings)
     best = exhaustive(model, len(sentence.words), weights, adaptation)
     found = [word_keys(nbest[rank].words).tobytes() for rank in range(len(nbest))]
     assert len(set(found)) == len(found) == min(10, len(best))
