@@ -102,11 +102,15 @@ class Profile:
         """Changes nothing in the profile."""
         matches = self._shared.matches(source)
         check = self.checker(source)
+        memory = self._shared.best_match(source, matches)
         if (remembered := self._shared.remembered(source)) is not None:
-            return Suggestion(source, remembered, matches.best, warnings=tuple(check(remembered)))
+            warnings = tuple(check(remembered))
+            return Suggestion(source, remembered, matches.best, warnings=warnings, memory=memory)
         best, warnings = choose(self._candidates(source, matches), lambda each: check(each.text))
         update_format = self._learner.update_format
-        return Suggestion(source, best.text, matches.best, best.details, update_format, warnings)
+        return Suggestion(
+            source, best.text, matches.best, best.details, update_format, warnings, memory
+        )
 
     def checker(self, source: str) -> Checker:
         """What finds the errors in any translation of `source`, as for a suggestion's warnings."""

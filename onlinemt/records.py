@@ -5,6 +5,7 @@ import msgspec
 from onlinemt.checks.failure import CheckFailure
 from onlinemt.history import HistoryEntry
 from onlinemt.learner import Update
+from onlinemt.memory.match import MemoryMatch
 
 
 class Suggestion(msgspec.Struct, frozen=True):
@@ -16,6 +17,7 @@ class Suggestion(msgspec.Struct, frozen=True):
     details: bytes = b""  # What the learner needs in order to learn from the post-edit...
     update_format: str = ""  # ...and which learners can read that.
     warnings: tuple[CheckFailure, ...] = ()  # What it gets wrong, by the checks.
+    memory: MemoryMatch | None = None  # The pair that `match` rates, if there is one.
 
     def __str__(self) -> str:
         return self.text

@@ -10,6 +10,7 @@ from onlinemt.checks.checker import Checker
 from onlinemt.history import BLANK, History, HistoryEntry
 from onlinemt.learner import Context, LearnerConfig
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.memory.match import MemoryMatch
 from onlinemt.memory.translation_memory import Matches, TranslationMemory
 from onlinemt.modes import Mode
 from onlinemt.numbers.formats import NumberFormats
@@ -76,6 +77,14 @@ class SharedLayer:
 
     def matches(self, source: str) -> Matches:
         return self._memory.look_up(source, self._model.plain_tokens(source))
+
+    def best_match(self, source: str, matches: Matches) -> MemoryMatch | None:
+        exact = self._memory.exact(source)
+        place = matches.closest if exact is None else self.history.position_of(source, exact)
+        if place is None:
+            return None
+        entry = self.history.entries[place]
+        return MemoryMatch(entry.source, entry.post_edit, entry.translator)
 
     def remembered(self, source: str) -> str | None:
         return self._memory.exact(source) if self._config.uses(Part.MEMORY) else None

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from onlinemt.checks.failure import CheckFailure
+from onlinemt.memory.match import MemoryMatch
 from onlinemt.modes import Mode
 from onlinemt.scoring import Score
 from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
@@ -64,6 +65,7 @@ class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
     text: str
     match: int  # The best fuzzy match in the profile's memory, from 0 to 100.
     warnings: tuple[CheckFailure, ...] = ()  # The checks that it fails.
+    memory: MemoryMatch | None = None  # The pair that `match` rates, if there is one.
 
 
 Suggestion = SuggestionReply  # Its public name, which `onlinemt.Suggestion` has too.

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from onlinemt.checks.failure import CheckFailure
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.memory.match import MemoryMatch
 from onlinemt.terms.term import TermOrigin
 from streams.events import Number
 from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
@@ -128,6 +129,7 @@ class SuggestionBody(Struct, omit_defaults=True):
     suggestion: str
     match: Match
     warnings: Annotated[list[CheckFailure], Meta(description="The checks that it fails.")] = []
+    memory: Annotated[MemoryMatch | None, Meta(description="The pair that `match` rates.")] = None
 
 
 class OutcomeBody(Struct):

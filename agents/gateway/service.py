@@ -33,7 +33,7 @@ class Service:
         """Translate a segment."""
         request = events.Request(**address(segment), source=segment.source)
         reply = cast(events.SuggestionReply, await self._rpc.send(request))
-        return bodies.SuggestionBody(reply.text, reply.match, list(reply.warnings))
+        return bodies.SuggestionBody(reply.text, reply.match, list(reply.warnings), reply.memory)
 
     async def post_edit(self, edit: bodies.PostEditBody) -> bodies.OutcomeBody:
         """Teach a post-edit. The answer comes once it is learned and stored."""

@@ -56,6 +56,7 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
         text=suggestion.text,
         match=suggestion.match,
         warnings=suggestion.warnings,
+        memory=suggestion.memory,
     )
     has_details = bool(suggestion.details)
     kept = suggestion if has_details and state.model.manifest.engine else None

@@ -6,6 +6,7 @@ from itertools import islice
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agents.state.changelog import ChangelogKey
 from agents.state.changes import (
@@ -69,6 +70,11 @@ class TranslatorState(Struct):
         """Only the segments whose post-edits are still to come stay."""
         self.recent = {n: segment for n, segment in self.recent.items() if n in self.open}
         self.last_reply = self.last_reply if isinstance(self.last_reply, SuggestionReply) else None
+
+    def erase_match(self) -> None:
+        """The memory match that was last shown may be by a translator who is forgotten."""
+        if isinstance(self.last_reply, SuggestionReply):
+            self.last_reply = replace(self.last_reply, memory=None)
 
 
 class Snapshot(Struct):
@@ -180,7 +186,8 @@ class ProfileState:
         """Keep a suggestion for its post-edit. The oldest counts as abandoned."""
         waiting = self._enrol(request.translator).open
         waiting.pop(request.segment, None)
-        waiting[request.segment] = suggestion
+        # Learning needs no memory match, and its author may be forgotten meanwhile.
+        waiting[request.segment] = suggestion and replace(suggestion, memory=None)
         keep_newest(waiting, MAX_OPEN_SUGGESTIONS)
 
     def finish_migration(self, rebuilt: Profile) -> None:
@@ -254,6 +261,8 @@ class ProfileState:
         if isinstance(command, Forget):
             self.stored.forget(command.translator)
             self.translator(command.translator).erase_text()
+            for translator in self.translators.values():
+                translator.erase_match()
             return
         self.stored, self.exists, self.languages = Profile(self.model), False, None
         # The counts go on, or readers would take new replies for repeats of old ones.

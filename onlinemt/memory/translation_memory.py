@@ -26,11 +26,16 @@ class Matches(NamedTuple):
     best: int  # In percent. Only the very same text has 100.
 
     @property
-    def close(self) -> int | None:
-        """The place of the best match, the latest of equals, if a translator would be shown it."""
-        if self.best < CLOSE_MATCH:
+    def closest(self) -> int | None:
+        """The place of the best match, the latest of equals."""
+        if not self.best:
             return None
         return len(self.similarity) - 1 - int(self.similarity[::-1].argmax())
+
+    @property
+    def close(self) -> int | None:
+        """The same, if it is good enough to start a translation from."""
+        return self.closest if self.best >= CLOSE_MATCH else None
 
 
 def _letters(source: Sentence) -> list[int]:

@@ -25,7 +25,8 @@ def test_a_request_right_after_a_post_edit_reflects_it(server, name):
     assert outcome["bleumix_suggestion"] == 0
     assert outcome["learned"] == [["zorblat", "quimera"]]
     again = server.expect("POST", "/v1/translate", {"source": "zorblat", "translator": name})
-    assert again == {"suggestion": "quimera", "match": 100}
+    memory = {"source": "zorblat", "target": "quimera", "translator": name}
+    assert again == {"suggestion": "quimera", "match": 100, "memory": memory}
 
 
 def test_the_suggestion_that_was_shown_is_the_one_scored(server, name):
