@@ -16,7 +16,7 @@ from onlinemt.engines.masking import Masked
 from onlinemt.errors import InputError
 from onlinemt.kernels import Array
 from onlinemt.languages import WITHOUT_SPACES, primary
-from onlinemt.neural import cache, sentences, subwords
+from onlinemt.neural import cache, subwords
 from onlinemt.neural.description import DESCRIPTION, Description
 from onlinemt.neural.int8 import weights_file
 from onlinemt.neural.int8.transformer import Int8Network
@@ -25,9 +25,10 @@ from onlinemt.neural.network import Network, Output, Tokens
 from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
 from onlinemt.neural.settings import EngineSettings
 from onlinemt.neural.vocabulary import Vocabulary
+from onlinemt.text import sentences
 
 # Imported only where they are used, so that the rest of catstream runs without them.
-EXTRA = ("filelock", "sentencepiece", "sentencex", "tokenizers", "torch", "transformers")
+EXTRA = ("filelock", "sentencepiece", "tokenizers", "torch", "transformers")
 MOST_SUBWORDS = 200  # A longer sentence is translated in halves, so that 512 positions suffice.
 BASELINES_CACHED = 1_000  # Sentences. A baseline is asked for soon after its suggestion.
 SENTENCES_IN_BATCH = 8  # Bounds the memory that a very long segment takes.

@@ -1,4 +1,4 @@
-"""Cuts a segment into sentences, because a model trained on single sentences drops the others."""
+"""Cuts a text into sentences, for documents and for models trained on single sentences."""
 
 import unicodedata
 from bisect import bisect_left
@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 import regex
+import sentencex
 
 from onlinemt.engines.masking import HIDDEN, is_word, located
 from onlinemt.languages import primary
@@ -56,8 +57,6 @@ def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
 
 def _boundaries(text: str, language: str) -> Iterator[int]:
     """Where sentences start, after the first."""
-    import sentencex
-
     prose, inside = _prose(text), _inside_protected(text)
     for cut in accumulate(map(len, sentencex.segment(primary(language), prose))):
         if not (stop := len(prose[:cut].rstrip())):
