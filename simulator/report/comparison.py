@@ -27,7 +27,7 @@ class ComparedRun:
         self.differences = array("d")
         self.scores: defaultdict[int, list[tuple[str, int, float]]] = defaultdict(list)
         for row in read_rows(folder):
-            if row.mode == self.mode:
+            if row.label == self.mode:
                 self.differences.append(row.difference)
                 segment = hash((row.source, row.reference))
                 self.scores[segment].append((row.translator, row.seq, row.bleumix_suggestion))

@@ -56,11 +56,11 @@ class ReportData:
 
     def _add(self, row: Row) -> None:
         scores = row.scores
-        self.curves[row.mode.value, row.kind].add(row.time, scores.difference)
-        self.curve_totals[row.mode.value, row.kind].add(scores)
-        self.blocks[row.mode.value][row.translator].append(scores.difference)
+        self.curves[row.label, row.kind].add(row.time, scores.difference)
+        self.curve_totals[row.label, row.kind].add(scores)
+        self.blocks[row.label][row.translator].append(scores.difference)
         self.latencies.add(row.time, row.latency_ms)
-        if row.mode != self.mode:
+        if row.label != self.mode:
             return
         self.bands[band(row.match)].add(scores)
         self.translators[row.translator].add(scores)

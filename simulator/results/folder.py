@@ -64,9 +64,9 @@ class RunWriter:
         line = LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
         file.write(f"{line}\n".encode())
         file.flush()
-        self._modes[row.mode.value].add(row.scores)
-        self._kinds[row.mode.value, row.kind].add(row.scores)
-        self._latencies[row.mode.value].append(row.latency_ms)
+        self._modes[row.label].add(row.scores)
+        self._kinds[row.label, row.kind].add(row.scores)
+        self._latencies[row.label].append(row.latency_ms)
 
     def summarise(self, seconds: float, settings: dict[str, Any], seed: int = 0) -> Summary:
         """The summary of the rows so far, which took `seconds`. Add to it, then `finish`."""

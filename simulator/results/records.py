@@ -31,6 +31,7 @@ class Row(Struct, kw_only=True):
     statistics_baseline: tuple[int, ...]  # These add up to corpus BLEU: see `Score`.
     statistics_suggestion: tuple[int, ...]
     clean_difference: float  # The BLEUMIX difference against the corpus's own translation.
+    variant: str = ""  # In an experiment, the system and its settings, if more than a mode.
     profile: str = ""
     kind: str = "faithful"
     document: str = ""
@@ -68,6 +69,11 @@ class Row(Struct, kw_only=True):
             ),
             self.clean_difference,
         )
+
+    @property
+    def label(self) -> str:
+        """What played it, as `Summary.modes` names that."""
+        return self.variant or self.mode.value
 
     @property
     def difference(self) -> float:
