@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onlinemt.neural.sentences import shortened, split
+from onlinemt.text.sentences import shortened, split
 
-pytest.importorskip("sentencex", reason="the extra `neural` is absent")
 PROTECTED = ['<a title="Stop. Go">', "`a. B`", "https://x.org/a.B?c"]
 PARTS = ["Stop", "go", "Mr.", ".", "!", "?", ",", " ", " ", "\n", '"', ")", "</b>", "5", "。", "好"]
 texts = st.lists(st.sampled_from(PARTS + [f" {each} " for each in PROTECTED])).map("".join)
