@@ -1,12 +1,14 @@
 """Commands about a whole profile, and their answer. They travel among the profile's events."""
 
 from time import time as now
-from typing import Any
+from typing import Annotated, Any
 from uuid import uuid4
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
+from onlinemt.checks.failure import CheckFailure
 from onlinemt.history import TermAction
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.modes import Mode
 from onlinemt.terms.term import Term
 from streams.events import Message, Name, Number
@@ -73,6 +75,13 @@ class ListTerms(Question, frozen=True, kw_only=True, tag="list-terms"):
     start: Number = 0
 
 
+class CheckTranslation(Question, frozen=True, kw_only=True, tag="check-translation"):
+    """Ask which checks a translation fails, with the profile's terms."""
+
+    source: Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
+    target: Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
+
+
 class ListProfiles(Question, frozen=True, kw_only=True, tag="list-profiles"):
     """Ask one partition for a page of the run's profiles."""
 
@@ -107,8 +116,9 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     times: tuple[float | None, ...] = ()  # When each of `pairs` was taught, where that is known.
     entries: int = 0  # How many the history has, of which `next` are rebuilt; `Migrate` only.
     terms: tuple[Term, ...] = ()
+    failures: tuple[CheckFailure, ...] = ()  # `CheckTranslation` only.
 
 
 Mutation = Seed | EditTerm | Forget | Delete | Migrate
-Query = Inspect | Export | ListTerms | ListProfiles
+Query = Inspect | Export | ListTerms | CheckTranslation | ListProfiles
 Command = Mutation | Query

@@ -29,6 +29,7 @@ TERMS = PROFILE + "/terms"
 ROUTES = [
     Route("POST", "/v1/translate", Service.translate, bodies.SegmentBody, bodies.SuggestionBody),
     Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEditBody, bodies.OutcomeBody),
+    Route("POST", "/v1/check", Service.check, bodies.CheckBody, bodies.WarningsBody),
     Route("GET", "/v1/languages", Service.languages, gives=bodies.LanguagesBody),
     Route("GET", "/v1/profiles", Service.list_profiles, gives=bodies.ProfilesBody),
     Route("GET", PROFILE, Service.inspect, gives=bodies.ProfileBody),

@@ -60,6 +60,12 @@ class PairBody(Struct, forbid_unknown_fields=True):
         check_text(self.target, "target")
 
 
+class CheckBody(PairBody):
+    """A translation to check. Nothing is learned from it."""
+
+    profile: Annotated[Name, Meta(description="Whose terms it must have.")] = DEFAULT_TRANSLATOR
+
+
 class SeedBody(Struct, forbid_unknown_fields=True):
     """Pairs from a memory or a glossary. Forgetting their translator takes them out again."""
 
@@ -130,6 +136,12 @@ class SuggestionBody(Struct, omit_defaults=True):
     match: Match
     warnings: Annotated[list[CheckFailure], Meta(description="The checks that it fails.")] = []
     memory: Annotated[MemoryMatch | None, Meta(description="The pair that `match` rates.")] = None
+
+
+class WarningsBody(Struct):
+    """The checks that a translation fails."""
+
+    warnings: list[CheckFailure]
 
 
 class OutcomeBody(Struct):

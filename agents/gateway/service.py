@@ -48,6 +48,11 @@ class Service:
             terms=list(outcome.terms),
         )
 
+    async def check(self, pair: bodies.CheckBody) -> bodies.WarningsBody:
+        """Check a translation's numbers, protected text, terms and negation."""
+        answer = await self._rpc.ask(commands.CheckTranslation(run=RUN, **asdict(pair)))
+        return bodies.WarningsBody(list(answer.failures))
+
     async def languages(self) -> bodies.LanguagesBody:
         """Name the model's languages."""
         if self._languages is None:

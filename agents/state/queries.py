@@ -1,4 +1,4 @@
-"""Answers the commands that change nothing. They need only a profile's history."""
+"""Answers the commands that change nothing. All but a check need only a profile's history."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -16,6 +16,7 @@ from onlinemt.terms.termbase import Termbase
 from streams import codec
 from streams.commands import (
     Answer,
+    CheckTranslation,
     Export,
     Inspect,
     ListProfiles,
@@ -40,6 +41,8 @@ def answer(profiles: ProfileTable, record: InputRecord, query: Query) -> Answer:
     state = profiles[record.key]
     if isinstance(query, ListTerms):
         return list_terms(state, query)
+    if isinstance(query, CheckTranslation):
+        return check(state, query)
     return inspect(state, query) if isinstance(query, Inspect) else export(state, query)
 
 
@@ -84,6 +87,12 @@ def list_terms(state: ProfileState, query: ListTerms) -> Answer:
         lambda each: len(each.source + each.target + each.translator) + TERM_CHARACTERS,
     )
     return describe(state, query, terms=tuple(terms), next=following)
+
+
+def check(state: ProfileState, query: CheckTranslation) -> Answer:
+    if refusal := state.refusal:
+        return query.answer(error=str(refusal), cause=refusal.cause)
+    return query.answer(failures=tuple(state.profile.checker(query.source)(query.target)))
 
 
 def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list[T], int | None]:

@@ -166,6 +166,7 @@ def test_the_description_is_valid_and_true(server, name):
     for method, path, body in [
         ("post", "/v1/translate", segment),
         ("post", "/v1/post-edit", segment | {"post_edit": "quimera"}),
+        ("post", "/v1/check", {"source": "%s", "target": "s"}),
         ("get", "/v1/languages", None),
         ("get", "/v1/profiles", None),
         ("get", "/v1/profiles/{profile}", None),
