@@ -6,12 +6,12 @@ Entries are compared as the decoder's lower-cased words, which spares writing ea
 from enum import StrEnum
 
 import numpy as np
-from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.metrics.ter import TER
 
 from onlinemt.hashing import SEED, empty_table, mix, probe, word_keys
 from onlinemt.kernels import Array, Records, allocating, kernel, record
 from onlinemt.scoring import ORDER
+from onlinemt.scoring.chrf import chrf, chrf_statistics
+from onlinemt.scoring.ter import ter, ter_statistics
 
 LENGTH, REFERENCE_LENGTH, MATCHES, TOTALS, STATISTICS = 0, 1, 2, 2 + ORDER, 2 + 2 * ORDER
 WANTED = record(key=np.int64, count=np.int32, matched=np.int32, row=np.int32)
@@ -114,6 +114,7 @@ def qualities(
             return _bleus(rows, 0.0).sum(axis=1) / ORDER
         return _bleus(rows, 1.0)[:, -1]
     entries = [" ".join(phrases[k] for k in path) for path in np.split(paths, starts[1:-1])]
-    metric = CHRF() if measure == Quality.CHRF else TER()
-    scores = np.array([metric.sentence_score(entry, [reference]).score for entry in entries])
-    return scores if measure == Quality.CHRF else (100 - scores).clip(0)
+    if measure == Quality.CHRF:
+        return chrf(np.array([chrf_statistics(entry, reference) for entry in entries]))
+    edits = [ter_statistics(entry, reference, normalized=False) for entry in entries]
+    return (100 - ter(np.array(edits))).clip(0)
