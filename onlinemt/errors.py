@@ -14,7 +14,7 @@ class InputError(CatstreamError, ValueError):
 
 
 class EngineError(CatstreamError):
-    """An engine failed to answer, as after a timeout. The same call may succeed later."""
+    """An engine or a user's system failed, as by a timeout. The same call may succeed later."""
 
 
 class UnknownTermError(InputError):

@@ -27,7 +27,8 @@ class LearnerConfig(NamedTuple):
     oracle: "Oracle | None" = None  # In mode `oracle` only.
 
     def uses(self, part: Part) -> bool:
-        return self.mode is Mode.FULL and part not in self.settings.without
+        is_full = self.mode is Mode.FULL and not self.model.is_verbatim
+        return is_full and part not in self.settings.without
 
 
 class Context(NamedTuple):
@@ -120,6 +121,10 @@ class Learner(Protocol):
         An entry that only the terms learn from comes as `BLANK`, with no data.
         """
         return  # With an empty body, type checkers would take the method for abstract.
+
+    def supersede(self, previous: "Learner") -> None:
+        """Called once the lessons that a profile did not forget have been applied to this one."""
+        return
 
     def state(self) -> object:
         """All that `apply` has changed, for `encode_state`. With None, loading replays updates."""

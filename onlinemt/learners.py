@@ -6,9 +6,11 @@ from onlinemt.learner import Learner
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
 from onlinemt.static import StaticLearner
+from onlinemt.systems.learner import SystemLearner
 
 LEARNERS: list[type[Learner]] = [
     StaticLearner,
+    SystemLearner,
     RescoringLearner,
     DecodingLearner,
     PromptedLearner,

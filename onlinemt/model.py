@@ -1,10 +1,11 @@
 """A model: the read-only baseline that all profiles share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from xxhash import xxh3_64_hexdigest
@@ -14,10 +15,14 @@ from onlinemt.checks.checker import Checker
 from onlinemt.checks.choice import choose
 from onlinemt.errors import InputError
 from onlinemt.limits import check_length
+from onlinemt.modes import Mode
 from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.source import ModelTraits, ProtectedSource
 from onlinemt.text import tokens
 from onlinemt.text.tokens import Sentence
+
+if TYPE_CHECKING:
+    from onlinemt.phrase_based.learning.update_rule import UpdateRule
 
 TRANSLATIONS_CACHED = 20_000
 LISTS_CACHED = 1_000
@@ -25,7 +30,12 @@ SENTENCES_CACHED = 8  # Each step of learning a segment tokenises its few texts 
 
 
 class Model(ABC):
-    """Either the built-in phrase-based system or another engine. Threads may share it."""
+    """The built-in phrase-based system, an engine or a user's system. Threads may share it."""
+
+    modes: tuple[Mode, ...] = tuple(Mode)
+    is_verbatim = False  # Whether its profiles show what it wrote, with no memory, terms or checks.
+    concurrency: int | None = None  # How many calls a service takes at once.
+    make_rule: "Callable[[], UpdateRule] | None" = None  # For each profile, in place of PA.
 
     def __init__(self, manifest: storage.Manifest) -> None:
         self.manifest = manifest
@@ -58,6 +68,10 @@ class Model(ABC):
     def events_in_batch(self) -> int:
         """How many waiting events the agents should take at once."""
         return 1
+
+    def check_mode(self, mode: Mode) -> None:
+        if mode not in self.modes:
+            raise InputError(f"This system has the modes {' and '.join(self.modes)}, not {mode}.")
 
     def translate(self, source: str) -> str:
         """The baseline's translation: its best that passes the checks, if any does."""

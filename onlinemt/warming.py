@@ -1,6 +1,7 @@
 """Keeps compilation out of the first request's latency."""
 
 from onlinemt.model import Model
+from onlinemt.modes import Mode
 from onlinemt.phrase_based.lm.adaptive import DECAY_EVERY
 from onlinemt.profile import Profile
 from onlinemt.records import Suggestion
@@ -12,7 +13,8 @@ def warm_up(model: Model) -> None:
     model.protect("Mark Brown has 5 km and 2.").restore("")
     if caseless := model.traits.caseless:
         caseless.frequency("one")
-    profile = Profile(model)
+    # A user's system is taught nothing that its profile was not.
+    profile = Profile(model, Mode.STATIC if model.is_verbatim else Mode.FULL)
     profile.apply(profile.study_term("add", "two", "three"))
     for number in range(DECAY_EVERY):
         text = f"One, two, {number}."

@@ -124,6 +124,8 @@ class PairLearner(Learner):
         for part, each in zip((self.weights, self.growth, self.lm), stored, strict=True):
             part.restore(each)
         self._learned_forms |= decode(forms, type=dict[str, str])
+        for update in updates if self.weights.rule else ():  # A rule's state is in its notes.
+            self.weights.pass_note(_update_in(update.data).weights)
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
         update = _update_in(data)

@@ -1,28 +1,21 @@
 """The PA-I update of Crammer et al. (2006), on an N-best list."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from onlinemt.kernels import Array
-
-
-class PAStep(NamedTuple):
-    change: Array  # To add to the weights.
-    loss: float  # Of the entry that was shown.
-    size: float  # τ, summed over the constraints.
+from onlinemt.phrase_based.learning.update_rule import UpdateStep
 
 
 def passive_aggressive(
     features: Array, scores: Array, qualities: Array, shown: int, c: float, constraints: int = 1
-) -> PAStep:
+) -> UpdateStep:
     """Make the pseudo-target outscore other entries by as much as it is better.
 
     The first constraint is against the entry shown, and each further one against the entry that
-    then fails worst. Together their steps are no longer than `c`.
+    then fails worst. The size is τ summed over them, and is at most `c`.
 
     >>> passive_aggressive(np.eye(2), np.array([1.0, 0.0]), np.array([0.0, 3.0]), 0, c=10)
-    PAStep(change=array([-2.,  2.]), loss=4.0, size=2.0)
+    UpdateStep(change=array([-2.,  2.]), loss=4.0, size=2.0, note=None)
     """
     target = int(np.argmax(qualities))
     differences = features[target] - features
@@ -38,4 +31,4 @@ def passive_aggressive(
             size += step
         open_[rival] = False
         rival = int(np.argmax(np.where(open_, losses, -np.inf)))
-    return PAStep(change, loss, size)
+    return UpdateStep(change, loss, size)

@@ -9,7 +9,8 @@ from onlinemt.learner import LearnerConfig
 from onlinemt.modes import Mode
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.dense import DenseFeatures
-from onlinemt.phrase_based.learning.passive_aggressive import PAStep, passive_aggressive
+from onlinemt.phrase_based.learning.passive_aggressive import passive_aggressive
+from onlinemt.phrase_based.learning.update_rule import ScoredList, UpdateStep
 from onlinemt.settings import Part
 from onlinemt.storable import Storable
 
@@ -25,12 +26,13 @@ DENSE_DECAY = np.float32(0.99)
 
 
 class WeightChanges(msgspec.Struct, frozen=True, array_like=True):
-    """What one PA step adds to the weights, packed for storing."""
+    """What one step adds to the weights, packed for storing."""
 
     pair_keys: bytes = b""
     pair_changes: bytes = b""
     feature_keys: bytes = b""
     dense_changes: bytes = b""
+    note: bytes = b""  # From an update rule that keeps a state of its own.
 
     @property
     def pairs(self) -> tuple[Array, Array]:
@@ -49,6 +51,7 @@ class OnlineWeights(Storable):
         self._constraints = settings.constraints or (
             FULL_CONSTRAINTS if is_full else PLAIN_CONSTRAINTS
         )
+        self.rule = config.model.make_rule() if config.model.make_rule else None  # Or else PA.
         self._in_use = features.in_use(settings.without) & is_full
         is_static = features.in_use(frozenset(Part))  # The baseline's own belong to no part.
         self._has_prior = ~is_static | config.uses(Part.STATIC_PRIORS)
@@ -69,33 +72,43 @@ class OnlineWeights(Storable):
 
     def study(
         self, candidates: Candidates, qualities: Array, novelty: float
-    ) -> tuple[PAStep, WeightChanges]:
-        """The PA step for an N-best list, given how close each entry is to the post-edit."""
+    ) -> tuple[UpdateStep, WeightChanges]:
+        """The step for an N-best list, given how close each entry is to the post-edit."""
         keys, values = _pair_counts(candidates)
         scores: Array = candidates.scores + values @ self.pairs[keys]
+        columns = keys
         if candidates.feature_keys:
+            columns = np.append(keys, np.frombuffer(self._features.keys, "<u4"))
             stored = self._features.in_columns(candidates.feature_keys, candidates.features)
             dense = stored.astype(np.float64)
             scores += dense @ self.dense(novelty)
             values = np.hstack([values, dense * self._rates])
-        step = passive_aggressive(
-            values, scores, qualities, candidates.shown, self._c, self._constraints
-        )
+        shown = candidates.shown
+        if self.rule:
+            step = self.rule.update(ScoredList(values, columns, scores, qualities.copy(), shown))
+        else:
+            step = passive_aggressive(values, scores, qualities, shown, self._c, self._constraints)
         pairs, others = np.split(step.change, [len(keys)])
         return step, WeightChanges(
             keys[pairs != 0].astype("<i8").tobytes(),
             pairs[pairs != 0].astype("<f4").tobytes(),
             self._features.keys if others.any() else b"",
             (others * self._rates).astype("<f4").tobytes() if others.any() else b"",
+            step.note or b"",
         )
 
     def apply(self, changes: WeightChanges) -> None:
+        self.pass_note(changes)
         if changes.pair_keys:
             self.pairs.add(*changes.pairs)
         if changes.dense_changes:
             stored = np.frombuffer(changes.dense_changes, "<f4")
             change = self._features.in_columns(changes.feature_keys, stored)
             self._dense = DENSE_DECAY * self._dense + change
+
+    def pass_note(self, changes: WeightChanges) -> None:
+        if self.rule and changes.note:
+            self.rule.apply(changes.note)
 
 
 def _pair_counts(candidates: Candidates) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import InputError, Model, Profile, wrap_engine
-from onlinemt.chat import client
+from onlinemt import http_client
 from onlinemt.chat.answers import translation_in
 from onlinemt.chat.client import Completion
 from onlinemt.chat.prompt import Prompt
@@ -35,7 +35,7 @@ def pauses(monkeypatch):
         def monotonic(self):
             return 1 + sum(self)
 
-    monkeypatch.setattr(client, "time", clock := Clock())
+    monkeypatch.setattr(http_client, "time", clock := Clock())
     return clock
 
 

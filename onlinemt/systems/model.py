@@ -1,0 +1,45 @@
+"""A system as a model. Its baseline is an instance that never learns."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from onlinemt.limits import check_length
+from onlinemt.model import Model
+from onlinemt.modes import Mode
+from onlinemt.protection.source import ModelTraits
+from onlinemt.storage import Manifest
+from onlinemt.systems.instance import OpenInstance
+
+
+class SystemModel(Model):
+    """It has no folder, and no stored manifest leads to one: only `System` makes it."""
+
+    modes = (Mode.STATIC, Mode.FULL)
+    is_verbatim = True
+
+    def __init__(self, name: str, languages: tuple[str, str], open_instance: OpenInstance) -> None:
+        source, target = languages
+        super().__init__(
+            Manifest(source_language=source, target_language=target, engine=f"system:{name}")
+        )
+        self.open_instance = open_instance
+        self._baseline = open_instance("")
+
+    @property
+    def uses_kernels(self) -> bool:
+        return False
+
+    @cached_property
+    def traits(self) -> ModelTraits:
+        """With these, protecting a source and restoring its translation change neither."""
+        return super().traits._replace(takes_masks=False, is_tokenized=True)
+
+    def translate_afresh(self, source: str) -> str:
+        check_length(source)
+        return self.best(source)
+
+    def _best(self, text: str) -> str:
+        return self._baseline.translate(text, "")
+
+    def alternatives(self, text: str) -> Iterator[str]:
+        return iter(())

@@ -1,0 +1,139 @@
+"""What `--system` names, and the model that is made of it."""
+
+import copy
+import inspect
+import json
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from xxhash import xxh3_64_hexdigest
+
+from onlinemt.errors import InputError
+from onlinemt.languages import check_languages
+from onlinemt.model import Model
+from onlinemt.modes import Mode
+from onlinemt.systems.classes import ClassInstance, ClassRule, blaming, import_class
+from onlinemt.systems.model import SystemModel
+
+if TYPE_CHECKING:
+    from onlinemt.systems.services import RemoteService
+
+BEFORE_OPTION = re.compile(r",(?=\w+=)")  # Any other comma belongs to a value.
+
+
+@dataclass(frozen=True)
+class System:
+    """`FILE.py:Class`, `module:Class` or a URL, and then any options, as in `,rate=0.1`.
+
+    Make one only of what a user typed: it imports the code that it names.
+
+    >>> system = System("onlinemt.examples:Perceptron,rate=0.1")
+    >>> system.name, system.needs_model
+    ('Perceptron,rate=0.1', True)
+    """
+
+    text: str
+    source_language: str | None = None
+    target_language: str | None = None
+
+    @property
+    def name(self) -> str:
+        """It is the same on any machine, and leaves out options that change no translation."""
+        if self._is_url:
+            return self._service().url
+        return self.text.removeprefix(self._target.rpartition(":")[0] + ":")
+
+    @property
+    def signature(self) -> str:
+        """Changes with the name, and with the text of the class's file."""
+        code = b"" if self._is_url else Path(inspect.getfile(self._class)).read_bytes()
+        return xxh3_64_hexdigest(self.name.encode() + code)
+
+    @property
+    def needs_model(self) -> bool:
+        """Whether it is only an update rule."""
+        return not self._is_url and not hasattr(self._class, "translate")
+
+    @property
+    def concurrency(self) -> int | None:
+        """The most calls that a service gets at once from one process. None for a class."""
+        return self._service().options.concurrency if self._is_url else None
+
+    def load(self, base: Model | None = None) -> Model:
+        """An update rule learns on `base`. Any other system takes at most its languages."""
+        if self.needs_model:
+            return self._with_rule(base)
+        source = self.source_language or (base and base.source_language)
+        target = self.target_language or (base and base.target_language)
+        if not (source and target):
+            raise InputError(f"Give the languages of {self.name} with --src and --tgt.")
+        check_languages(source, target)
+        if self._is_url:
+            service = self._service()
+            model = SystemModel(self.name, (source, target), service.connect(source, target))
+            model.concurrency = service.options.concurrency
+            return model
+        make = partial(self._class, source, target, **self._options)
+        with blaming(f"{self._class.__name__}({source!r}, {target!r})", InputError):
+            inspect.signature(self._class).bind(*make.args, **make.keywords)
+        return SystemModel(
+            self.name, (source, target), lambda _: ClassInstance(make.func.__name__, make)
+        )
+
+    def _with_rule(self, base: Model | None) -> Model:
+        # These import the whole library, which imports this package.
+        from onlinemt.learners import LEARNERS
+        from onlinemt.phrase_based.learning.learner import PairLearner
+
+        name, make = self._class.__name__, partial(self._class, **self._options)
+        if base is None:
+            raise InputError(f"{name} is an update rule, so it needs --model.")
+        if not issubclass(next(c for c in LEARNERS if c.suits(base, Mode.FULL)), PairLearner):
+            raise InputError(f"{name} is an update rule for N-best lists, which this model lacks.")
+        with blaming(f"{name}()", InputError):
+            make()
+        model = copy.copy(base)  # They share the baseline, and its caches.
+        model.make_rule = partial(ClassRule, name, make)
+        model.fingerprint = xxh3_64_hexdigest(f"{base.fingerprint} {self.name}".encode())
+        return model
+
+    @property
+    def _target(self) -> str:
+        return BEFORE_OPTION.split(self.text)[0]
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        options = [each.partition("=") for each in BEFORE_OPTION.split(self.text)[1:]]
+        if len({name for name, _, _ in options}) < len(options):
+            raise InputError("An option of --system is given twice. Repeat the flag to compare.")
+        return {name: _value(text) for name, _, text in options}
+
+    @property
+    def _is_url(self) -> bool:
+        return "://" in self._target
+
+    @property
+    def _class(self) -> type:
+        found = import_class(self._target)
+        methods = {name for name in ("translate", "learn", "update") if hasattr(found, name)}
+        if not (methods >= {"translate", "learn"} or methods == {"update"}):
+            raise InputError(
+                f"{found.__name__} needs `translate` and `learn`, or as an update rule `update`."
+            )
+        return found
+
+    def _service(self) -> "RemoteService":
+        from onlinemt.systems.services import RemoteService  # HTTP would slow every start-up.
+
+        return RemoteService(self._target, self._options)
+
+
+def _value(text: str) -> Any:
+    """JSON if it is that, or else the text itself."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
