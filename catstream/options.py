@@ -18,6 +18,8 @@ Engine = Annotated[
         help="huggingface:MODEL, openai:URL,model=NAME, nbest:LISTS,SOURCES or your own.",
     ),
 ]
+SYSTEM_HELP = "Your own: FILE.py:Class, module:Class or a service's URL, then any ,option=value."
+System = Annotated[str | None, Option("--system", help=SYSTEM_HELP)]
 Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]
 Host = Annotated[str, Option("--host", help="The address to listen on.")]
 Seed = Annotated[int, Option("--seed", min=0, help="Makes the run repeatable.")]

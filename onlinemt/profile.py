@@ -206,11 +206,12 @@ class Profile:
 
     def forget(self, translator: str) -> int:
         """Take out one translator's lessons, and return how many there were."""
-        before, lessons = self.segments, self._all_lessons()
+        before, lessons, previous = self.segments, self._all_lessons(), self._learner
         self._clear()
         for lesson in lessons:
             if lesson.translator != translator:
                 self.apply(lesson)
+        self._learner.supersede(previous)
         return before - self.segments
 
     def to_bytes(self) -> bytes:
@@ -255,7 +256,8 @@ class Profile:
         first = self._learner.translate(protected.text, self._shared.context(source, matches))
         for each in chain([first], first.alternatives):
             yield Translation(protected.restore(each.text, self._shared.formats), each.details)
-        yield Translation(self.model.translate(source))
+        if not self.model.is_verbatim:
+            yield Translation(self.model.translate(source))
 
     def _readable(self, lesson: Lesson) -> Lesson:
         """`lesson`, or the same entry with an update that the learner reads.

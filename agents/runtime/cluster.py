@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from time import monotonic
 
 from onlinemt.errors import CatstreamError
+from onlinemt.systems import SystemSpec
 from streams.access import PREFIX, Access
 from streams.broker import START_SECONDS, Broker, local_broker
 from streams.child import Child
@@ -23,10 +24,11 @@ JOIN_SECONDS = 600  # A first start compiles the kernels.
 
 class LocalCluster:
     def __init__(
-        self, broker: Broker, model: Path, scratch: Path, fail: Callable[[Exception], None]
+        self, broker: Broker, flags: list[str], scratch: Path, fail: Callable[[Exception], None]
     ) -> None:
+        """`flags` tell a worker what to run."""
         self.broker, self.address = broker, broker.address
-        self._model, self._scratch, self._fail = model.resolve(), scratch, fail
+        self._flags, self._scratch, self._fail = flags, scratch, fail
         self._workers: list[Child] = []  # The oldest first.
         self._numbers = count(1)
         self._broker_up = asyncio.Lock()
@@ -70,7 +72,7 @@ class LocalCluster:
     def start_worker(self) -> Child:
         """One that nothing restarts."""
         command = [sys.executable, "-P", "-m", "catstream", "worker"]
-        command += ["--model", str(self._model), "--kafka", self.address]
+        command += [*self._flags, "--kafka", self.address]
         # The user's login is for another cluster. A killed worker cannot remove its own files.
         env = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         env["TMPDIR"] = str(self._scratch)
@@ -85,13 +87,16 @@ class LocalCluster:
 
 
 @asynccontextmanager
-async def local(model: Path, workers: int, data: Path | None) -> AsyncIterator[KafkaClient]:
+async def local(
+    model: Path | None, workers: int, data: Path | None, system: SystemSpec | None = None
+) -> AsyncIterator[KafkaClient]:
+    flags = worker_flags(model, system)
     async with (
         local_broker(data=data and data / "kafka") as broker,
         kafka_client(Access(broker.address), timeout=START_SECONDS) as client,
     ):
         with TemporaryDirectory(prefix="catstream-") as scratch:
-            client.cluster = cluster = LocalCluster(broker, model, Path(scratch), client.fail)
+            client.cluster = cluster = LocalCluster(broker, flags, Path(scratch), client.fail)
             try:
                 for _ in range(workers):
                     await cluster.add_worker()
@@ -99,6 +104,17 @@ async def local(model: Path, workers: int, data: Path | None) -> AsyncIterator[K
                 yield client
             finally:
                 cluster.close()
+
+
+def worker_flags(model: Path | None, system: SystemSpec | None) -> list[str]:
+    values = {"model": model and str(model.resolve())}
+    if system:
+        values |= {
+            "system": system.text,
+            "src": system.source_language,
+            "tgt": system.target_language,
+        }
+    return [f"--{name}={value}" for name, value in values.items() if value]
 
 
 async def until_served(client: KafkaClient, workers: int) -> None:

@@ -1,28 +1,33 @@
 import asyncio
 import logging
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from agents.runtime.worker import run_worker
 from agents.state.cache import MEMORY_MB
-from catstream.options import Host, ModelFolder
-from onlinemt import Model
+from catstream import options
 from onlinemt.errors import InputError
+from onlinemt.systems import SystemSpec, load_model
 from streams.access import Access
 
 
 def worker(
-    model: ModelFolder,
     kafka: Annotated[str, Option(help="The cluster's HOST:PORT.")],
+    model: Annotated[Path | None, Option(help="The folder that `train` wrote.")] = None,
+    system: options.System = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
     memory: Annotated[int, Option(min=1, help="Megabytes of profiles to cache.")] = MEMORY_MB,
     port: Annotated[
         int | None, Option(min=1, max=65535, help="Serve /healthz and /readyz.")
     ] = None,
-    host: Host = "127.0.0.1",
+    host: options.Host = "127.0.0.1",
 ) -> None:
     """Translate and learn for a share of a Kafka cluster's profiles, until Ctrl-C."""
     if kafka in ("embedded", "local"):
         raise InputError(f"--kafka {kafka} has workers of its own. Give a cluster's HOST:PORT.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    asyncio.run(run_worker(Model.load(model), Access.from_environment(kafka), memory, host, port))
+    loaded = load_model(model, SystemSpec(system, src, tgt) if system else None)
+    asyncio.run(run_worker(loaded, Access.from_environment(kafka), memory, host, port))

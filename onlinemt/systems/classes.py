@@ -21,6 +21,8 @@ from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.phrase_based.learning.update_rule import ScoredList, UpdateStep
 from onlinemt.systems.instance import SystemLesson
 
+LARGEST_WEIGHT = float(np.finfo(np.float32).max)  # Weights are stored in single precision.
+
 
 class ClassInstance:
     """One object of the user's class. It is never called from two threads at once."""
@@ -70,9 +72,9 @@ class ClassRule:
             step = self._object.update(nbest)
             if not isinstance(step, UpdateStep):
                 raise TypeError(f"it returned {type(step).__name__}, not UpdateStep")
-            change = np.asarray(step.change, np.float32)
-            numbers = np.append(change, [step.loss, step.size])
-            if change.shape != nbest.keys.shape or not np.isfinite(numbers).all():
+            change = np.asarray(step.change, np.float64)
+            is_finite = np.abs(np.append(change, [step.loss, step.size])) < LARGEST_WEIGHT
+            if change.shape != nbest.keys.shape or not is_finite.all():
                 raise ValueError(f"a step needs a finite change for each of {len(nbest.keys)} keys")
             note = None if step.note is None else msgspec.msgpack.encode(step.note, enc_hook=_plain)
             return UpdateStep(change, float(step.loss), float(step.size), note)

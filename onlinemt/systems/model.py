@@ -12,7 +12,7 @@ from onlinemt.systems.instance import OpenInstance
 
 
 class SystemModel(Model):
-    """It has no folder, and no stored manifest leads to one: only `System` makes it."""
+    """It has no folder, and no stored manifest leads to one: only `SystemSpec` makes it."""
 
     modes = (Mode.STATIC, Mode.FULL)
     is_verbatim = True

@@ -107,7 +107,8 @@ def emptied(profile):
 
 
 def test_every_learner_has_a_case():
-    assert {case.learner for case in CASES} == {learner.__name__ for learner in LEARNERS}
+    apart = {"SystemLearner"}  # It leaves out our protection and terms: see systems/.
+    assert {case.learner for case in CASES} | apart == {learner.__name__ for learner in LEARNERS}
 
 
 @every_learner

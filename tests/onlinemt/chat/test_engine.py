@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onlinemt import InputError, Model, Profile, wrap_engine
-from onlinemt import http_client
+from onlinemt import InputError, Model, Profile, http_client, wrap_engine
 from onlinemt.chat.answers import translation_in
 from onlinemt.chat.client import Completion
 from onlinemt.chat.prompt import Prompt

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_64_hexdigest
 
-from onlinemt.errors import InputError
+from onlinemt.errors import EngineError, InputError
 from onlinemt.languages import check_languages
 from onlinemt.model import Model
 from onlinemt.modes import Mode
@@ -25,12 +25,12 @@ BEFORE_OPTION = re.compile(r",(?=\w+=)")  # Any other comma belongs to a value.
 
 
 @dataclass(frozen=True)
-class System:
+class SystemSpec:
     """`FILE.py:Class`, `module:Class` or a URL, and then any options, as in `,rate=0.1`.
 
     Make one only of what a user typed: it imports the code that it names.
 
-    >>> system = System("onlinemt.examples:Perceptron,rate=0.1")
+    >>> system = SystemSpec("onlinemt.examples:Perceptron,rate=0.1")
     >>> system.name, system.needs_model
     ('Perceptron,rate=0.1', True)
     """
@@ -77,11 +77,11 @@ class System:
             model.concurrency = service.options.concurrency
             return model
         make = partial(self._class, source, target, **self._options)
-        with blaming(f"{self._class.__name__}({source!r}, {target!r})", InputError):
-            inspect.signature(self._class).bind(*make.args, **make.keywords)
-        return SystemModel(
-            self.name, (source, target), lambda _: ClassInstance(make.func.__name__, make)
-        )
+        name = self._class.__name__
+        try:
+            return SystemModel(self.name, (source, target), lambda _: ClassInstance(name, make))
+        except EngineError as error:  # In making the baseline, so an option is likely to be wrong.
+            raise InputError(str(error)) from error
 
     def _with_rule(self, base: Model | None) -> Model:
         # These import the whole library, which imports this package.
@@ -129,6 +129,14 @@ class System:
         from onlinemt.systems.services import RemoteService  # HTTP would slow every start-up.
 
         return RemoteService(self._target, self._options)
+
+
+def load_model(folder: Path | None, system: SystemSpec | None) -> Model:
+    """What `--model` and `--system` name between them."""
+    base = Model.load(folder) if folder else None
+    if model := system.load(base) if system else base:
+        return model
+    raise InputError("Give --model or --system.")
 
 
 def _value(text: str) -> Any:
