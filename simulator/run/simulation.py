@@ -20,6 +20,7 @@ from simulator.translators.client import AgentClient
 from simulator.translators.clock import RunClock
 from simulator.translators.context import RunContext
 from simulator.translators.load import ClosedLoad, OpenLoad, timed_stages
+from simulator.translators.replay import LogWorkload, replay
 from simulator.translators.translator import SimulatedTranslator
 from simulator.translators.workload import Workload
 from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
@@ -105,12 +106,16 @@ class Simulator:
             client=self._client,
             clock=self.clock,
             load=load,
+            expires_after=self.workload.expires_after,
             counts=self.counts,
             latencies=self.latencies,
             notice=self._notice,
             wait_for_fault=injector.wait_for_fault,
         )
-        translators = (SimulatedTranslator(each, context).work() for each in self.assignments)
+        if isinstance(self.workload, LogWorkload):
+            translators = [replay(self.workload, context)]
+        else:
+            translators = [SimulatedTranslator(each, context).work() for each in self.assignments]
         await run_all(injector.run(self._inject), *translators)
         self.counts["missed"] += load.missed()
 

@@ -24,7 +24,9 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
         "translators": scenario.translator_count,
         "segments": scenario.segments,
         "speed": scenario.speed,
-        "scenario": msgspec.to_builtins(scenario),
+        "baseline": scenario.baseline,
+        "learner": msgspec.to_builtins(scenario.learner, order="deterministic"),
+        "scenario": msgspec.to_builtins(scenario, order="deterministic"),
     }
     counts = simulator.counts + recorder.counts
     counts["reused"] = simulator.workload.count_reused(recorder.others_segments)

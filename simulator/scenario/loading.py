@@ -1,5 +1,6 @@
 """Finds a scenario by path or by name, and checks it."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -33,10 +34,17 @@ def load_scenario(name: str | Path) -> Scenario:
 def override(scenario: Scenario, **flags: object) -> Scenario:
     """The scenario with the flags that were given in place of its own values."""
     given = {key: value for key, value in flags.items() if value is not None}
+    table = msgspec.to_builtins(scenario)
+    table["learner"] |= {key: given.pop(key) for key in given.keys() & table["learner"].keys()}
     try:
-        return msgspec.convert(msgspec.to_builtins(scenario) | given, Scenario)
+        return msgspec.convert(table | given, Scenario)
     except msgspec.ValidationError as error:
-        raise InputError(str(error).replace("`$.", "`--")) from error
+        message = str(error).removesuffix(" - at `$.learner`")
+        raise InputError(re.sub(r"`\$\.(?:learner\.)?(\w+)", _as_flag, message)) from error
+
+
+def _as_flag(key: re.Match[str]) -> str:
+    return f"`--{key[1].replace('_', '-')}"
 
 
 def parse_speed(text: str | None) -> float | str | None:
@@ -62,7 +70,8 @@ def _check(table: dict[str, Any], folder: Path) -> Scenario:
     kinds = tuple(_resolve_paths(kind, folder) for kind in scenario.kinds)
     for index, kind in enumerate(kinds):
         behaviour(kind, f"kinds[{index}]")
-    return replace(scenario, kinds=kinds)
+    start_from = tuple(str(folder / name) for name in scenario.start_from)
+    return replace(scenario, kinds=kinds, start_from=start_from)
 
 
 def _resolve_paths(kind: Kind, folder: Path) -> Kind:

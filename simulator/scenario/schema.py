@@ -1,11 +1,13 @@
 """What a scenario can say. Each class is a table of the TOML file, and each field a key."""
 
+from math import inf
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
 from onlinemt.limits import MAX_PROFILE_SEGMENTS
 from onlinemt.modes import Mode
+from onlinemt.settings import Settings
 
 VERSION = 1
 MAX_TRANSLATORS = 100_000  # Our limit: each is an asyncio task with its own state.
@@ -23,6 +25,10 @@ Label = Annotated[str, Meta(pattern=r"^[\w .-]{0,40}\Z")]
 
 class ScenarioTable(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """A table of a scenario's file. An unknown key is an error, so that a typo is not ignored."""
+
+
+class LearnerSettings(Settings, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The table `learner`: how each profile learns."""
 
 
 class Drift(ScenarioTable, frozen=True, kw_only=True):
@@ -98,11 +104,17 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
     version: Annotated[int, Meta(ge=1)] = VERSION
     description: str = ""
     mode: Mode = Mode.FULL
+    learner: LearnerSettings = LearnerSettings()
+    start_from: tuple[str, ...] = ()  # Files that each profile learns before the run.
     translators: TranslatorCount | None = None
     segments: Annotated[int, Meta(ge=1, le=MAX_PROFILE_SEGMENTS)] | None = None
     speed: Positive | Literal["max"] = "max"
     seed: Annotated[int, Meta(ge=0)] = 0
+    shuffle: bool = False  # Whether the seed decides the order of the documents.
     team_size: TranslatorCount = 1
+    # For a log: what the suggestions are compared with, and the seconds that a pause is cut to.
+    baseline: Literal["model", "logged"] = "model"
+    longest_pause: Positive | None = None
     kinds: Annotated[tuple[Kind, ...], Meta(min_length=1)] = (Kind(),)
     stages: tuple[Stage, ...] = ()
     faults: FaultSettings = FaultSettings()
@@ -120,6 +132,11 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
     def is_open(self) -> bool:
         """Whether requests arrive at a set rate, rather than whenever a translator is free."""
         return any(stage.rate for stage in self.stages)
+
+    @property
+    def pace(self) -> float:
+        """`speed` as a number, by which a human's seconds are divided."""
+        return inf if self.speed == "max" else self.speed
 
     @property
     def peak_translators(self) -> int:

@@ -66,9 +66,8 @@ class ClosedLoad:
     def __init__(self, scenario: Scenario) -> None:
         self._stages = timed_stages(scenario)
         random, translators = Random(f"{scenario.seed} join"), scenario.translator_count
-        speed = inf if scenario.speed == "max" else scenario.speed
         self._first_requests = [
-            first_request_seconds(translators, random) / speed for _ in range(translators)
+            first_request_seconds(translators, random) / scenario.pace for _ in range(translators)
         ]
 
     def next_request(self, number: int, now: float) -> float:

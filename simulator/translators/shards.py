@@ -8,6 +8,8 @@ from random import Random
 from onlinemt.corpora import Pair
 from simulator.scenario.schema import Drift
 
+SHUFFLED_RUN = 25  # Our choice: about a page, so that a segment keeps its context.
+
 
 class ShardedCorpus:
     """A corpus in adjacent shards, cut between documents if that leaves every shard enough."""
@@ -37,6 +39,18 @@ def drift(
     for number in count():
         share = (number - change.after + 1) / (change.over + 1)
         yield next(new if random.random() < share else old)
+
+
+def shuffle_documents(pairs: Sequence[Pair], seed: int) -> list[Pair]:
+    """The documents in an order drawn from `seed`, each whole and in its own order.
+
+    A corpus that is not divided into documents is shuffled in runs of adjacent pairs.
+    """
+    starts = document_starts(pairs) or range(SHUFFLED_RUN, len(pairs), SHUFFLED_RUN)
+    bounds = [0, *starts, len(pairs)]
+    documents = [pairs[start:end] for start, end in pairwise(bounds)]
+    Random(f"{seed} documents").shuffle(documents)
+    return [pair for document in documents for pair in document]
 
 
 def document_starts(pairs: Iterable[Pair]) -> list[int]:

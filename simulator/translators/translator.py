@@ -18,6 +18,13 @@ from streams.events import Outcome, PostEdit, Request, SessionEnd, SessionStart,
 from streams.limits import MAX_DOCUMENT_CHARACTERS
 
 
+class SentRequest(NamedTuple):
+    number: int
+    pair: Pair
+    asked: float  # On the run's clock.
+    reply: asyncio.Future[Response]
+
+
 class PendingPostEdit(NamedTuple):
     """A post-edit that has not been sent yet."""
 
@@ -25,6 +32,15 @@ class PendingPostEdit(NamedTuple):
     text: str
     reference: str
     waited_ms: float
+    baseline: str | None  # To score in place of the model's translation.
+
+
+class Draft(NamedTuple):
+    """A segment that has been edited, with the faults that were drawn for it."""
+
+    segment: SegmentToEdit
+    edit: PendingPostEdit
+    faults: set[str]
 
 
 class SimulatedTranslator:
@@ -42,16 +58,55 @@ class SimulatedTranslator:
         self._outcome: asyncio.Future[Response] | None = None  # Of the latest post-edit.
 
     async def work(self) -> None:
-        number = 0
+        """Go through the assignment, as the load and the think times allow."""
+        scenario, number = self.context.scenario, 0
         while (
             number != self.assignment.segments
             and (planned := await self._wait_for_next_request()) is not None
         ):
-            if not await self._translate(number, next(self.assignment.pairs), planned):
+            pair = next(self.assignment.pairs)
+            request = await self.request(number, pair, planned if scenario.is_open else None)
+            draft = await self.edit(request)
+            if draft and not await self._think(draft):
+                self._counts["unfinished"] += 1
                 break
-            await self._send_delayed(up_to=number - event_faults.LATE_BY)
-            self._counts["finished"] += 1
+            await self.confirm(number, draft)
             number += 1
+        await self.leave()
+
+    async def request(self, number: int, pair: Pair, planned: float | None = None) -> SentRequest:
+        """Ask for a suggestion. Its latency counts from `planned`, if that is given."""
+        await self._ensure_session(pair.document)
+        asked = self.context.clock.now() if planned is None else planned
+        self._counts["requests"] += 1
+        reply = await self._send(Request(**self._header(), segment=number, source=pair.source))
+        return SentRequest(number, pair, asked, reply)
+
+    async def edit(self, request: SentRequest, baseline: str | None = None) -> Draft | None:
+        """Wait for the suggestion, and write its post-edit. None if the request was rejected."""
+        number, (source, target, _), asked, reply = request
+        suggestion = await reply
+        if not isinstance(suggestion, SuggestionReply):
+            return None  # The recorder counts it as an error.
+        waited_ms = (self.context.clock.now() - asked) * 1000
+        self.context.latencies.append(waited_ms)
+
+        scenario, assignment = self.context.scenario, self.assignment
+        random = Random(f"{scenario.seed} {assignment.number} {number}")
+        faults = event_faults.draw(scenario.faults, random)
+        segment = SegmentToEdit(source, suggestion.text, target, assignment.name, number, random)
+        edit = PendingPostEdit(number, assignment.behaviour(segment), target, waited_ms, baseline)
+        return Draft(segment, edit, faults)
+
+    async def confirm(self, number: int, draft: Draft | None) -> None:
+        """Finish a segment: send its post-edit, and the earlier ones that are now due."""
+        if draft:
+            await self._submit(draft)
+            await self._send_extra_events(draft.faults)
+        await self._send_delayed(up_to=number - event_faults.LATE_BY)
+        self._counts["finished"] += 1
+
+    async def leave(self) -> None:
         await self._end_session()
         await self._wait_for_outcome()
         if self.assignment.kind.forget_after is not None:
@@ -71,39 +126,19 @@ class SimulatedTranslator:
         self._counts["missed"] += context.scenario.is_open and planned < context.clock.end
         return None
 
-    async def _translate(self, number: int, pair: Pair, planned: float) -> bool:
-        """Request, think and post-edit. False if the run's time was up first."""
-        scenario, clock = self.context.scenario, self.context.clock
-        await self._ensure_session(pair.document)
-        asked = planned if scenario.is_open else clock.now()
-        self._counts["requests"] += 1
-        reply = await self._send(Request(**self._header(), segment=number, source=pair.source))
-        suggestion = await reply
-        if not isinstance(suggestion, SuggestionReply):
-            return True  # A rejection, which the recorder counts as an error.
-        waited_ms = (clock.now() - asked) * 1000
-        self.context.latencies.append(waited_ms)
+    async def _think(self, draft: Draft) -> bool:
+        """Take a person's time over the post-edit. False if the run's time was up first."""
+        scenario, clock, segment = self.context.scenario, self.context.clock, draft.segment
+        if scenario.speed == "max":
+            return True
+        # Drawn apart from the segment's own numbers, so that the speed changes no post-edit.
+        random = Random(f"{scenario.seed} pace {self.assignment.number} {segment.number}")
+        seconds = think_seconds(segment.source, segment.suggestion, draft.edit.text, random)
+        return await clock.wait_until(clock.now() + seconds / scenario.speed)
 
-        random = Random(f"{scenario.seed} {self.assignment.number} {number}")
-        faults = event_faults.draw(scenario.faults, random)
-        name = self.assignment.name
-        segment = SegmentToEdit(pair.source, suggestion.text, pair.target, name, number, random)
-        edit = PendingPostEdit(number, self.assignment.behaviour(segment), pair.target, waited_ms)
-        if scenario.speed != "max":
-            # Drawn apart from `random`, so that the speed changes no post-edit.
-            pace = Random(f"{scenario.seed} pace {self.assignment.number} {number}")
-            seconds = think_seconds(pair.source, suggestion.text, edit.text, pace) / scenario.speed
-            if not await clock.wait_until(clock.now() + seconds):
-                self._counts["unfinished"] += 1
-                return False
-        await self._submit(edit, segment, faults)
-        await self._send_extra_events(faults)
-        return True
-
-    async def _submit(
-        self, edit: PendingPostEdit, segment: SegmentToEdit, faults: set[str]
-    ) -> None:
+    async def _submit(self, draft: Draft) -> None:
         """Send the post-edit now, later, twice or never, as the segment's faults have it."""
+        segment, edit, faults = draft
         if "abandoned" in faults:
             self._counts["abandoned"] += 1
         elif "late" in faults:
@@ -142,6 +177,7 @@ class SimulatedTranslator:
             text=edit.text,
             clean=clean,
             waited_ms=edit.waited_ms,
+            baseline=edit.baseline,
         )
         self._outcome = await self._send(event)
 
@@ -162,6 +198,7 @@ class SimulatedTranslator:
             start = SessionStart(
                 **self._header(),
                 mode=self.context.scenario.mode,
+                settings=self.context.scenario.learner,
                 kind=self.assignment.kind.label,
                 document=document[:MAX_DOCUMENT_CHARACTERS],
                 expires_after=self.context.expires_after,

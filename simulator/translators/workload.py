@@ -16,7 +16,8 @@ from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from simulator.scenario.behaviour import Behaviour, behaviour
 from simulator.scenario.schema import Drift, Kind, Scenario
-from simulator.translators.shards import ShardedCorpus, drift
+from simulator.translators.shards import ShardedCorpus, drift, shuffle_documents
+from simulator.translators.think_time import LONGEST_PAUSE
 
 
 class Assignment(NamedTuple):
@@ -52,6 +53,12 @@ class Workload:
         self._kind_indices = apportion(shares, scenario.translator_count)
         self.assignments = [self._assignment(number) for number in range(scenario.translator_count)]
 
+    @property
+    def expires_after(self) -> float:
+        """Idle seconds after which the cluster may drop a profile: longer than any pause."""
+        slowness = max(1, 1 / self.scenario.pace)
+        return 2 * LONGEST_PAUSE * slowness + sum(stage.seconds for stage in self.scenario.stages)
+
     def count_reused(self, played_elsewhere: Mapping[str, int]) -> int:
         """How many segments were played more than once. Ask when the run is over.
 
@@ -65,8 +72,8 @@ class Workload:
     def fingerprint(self, parts: int) -> str:
         """A hash that is equal in processes that would play the same run, whatever their paths."""
         kinds = [(kind.label, kind.share, kind.options) for kind in self.scenario.kinds]
-        plan = (replace(self.scenario, kinds=()), kinds, self._corpus.pairs, parts)
-        return hashlib.sha256(msgspec.json.encode(plan)).hexdigest()
+        plan = (replace(self.scenario, kinds=(), start_from=()), kinds, self._corpus.pairs, parts)
+        return hashlib.sha256(msgspec.json.encode(plan, order="deterministic")).hexdigest()
 
     def warnings(self, reused: int) -> Iterator[str]:
         if reused:
@@ -87,10 +94,12 @@ class Workload:
                 yield f"There are too few translators for any to be of the kind {kind.label}."
 
     def _shard(self, pairs: Sequence[Pair], name: str) -> ShardedCorpus:
-        usable = [p for p in pairs if max(len(p.source), len(p.target)) <= MAX_SEGMENT_CHARACTERS]
+        usable = list(filter(is_playable, pairs))
         if not usable:
             raise InputError(f"{name} has no segment to play.")
         self._too_long += len(pairs) - len(usable)
+        if self.scenario.shuffle:
+            usable = shuffle_documents(usable, self.scenario.seed)
         return ShardedCorpus(usable, self.scenario.translator_count, self.scenario.segments)
 
     def _assignment(self, number: int) -> Assignment:
@@ -117,6 +126,10 @@ class Workload:
             far = (len(self._corpus.pairs) + self._corpus.length(number)) // 2
             new = self._corpus.stream(number, offset=far)
         return drift(own, new, change, Random(f"{self.scenario.seed} drift {number}"))
+
+
+def is_playable(pair: Pair) -> bool:
+    return max(len(pair.source), len(pair.target)) <= MAX_SEGMENT_CHARACTERS
 
 
 def apportion(shares: Sequence[float], count: int) -> list[int]:
