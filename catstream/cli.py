@@ -3,11 +3,26 @@
 import gc
 import pkgutil
 import sys
+from collections import Counter
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from catstream import commands
+
+
+class Command(TyperCommand):
+    """Warns when a flag that takes one value is given several, of which the last counts."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(args=list(args))
+        for flag, times in Counter(given).items():
+            if times > 1 and not (flag.multiple or getattr(flag, "is_flag", False)):
+                warning = f"{flag.opts[0]} was given {times} times, and only the last counts."
+                print(f"Warning: {warning}", file=sys.stderr)
+        return super().parse_args(ctx, args)
 
 
 def build(names: list[str]) -> typer.Typer:
@@ -20,9 +35,11 @@ def build(names: list[str]) -> typer.Typer:
     for name in names:
         command = getattr(import_module(f"{commands.__name__}.{name}"), name)
         if isinstance(command, typer.Typer):
+            for subcommand in command.registered_commands:
+                subcommand.cls = Command
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=Command)(command)
     return app
 
 

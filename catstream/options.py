@@ -23,6 +23,17 @@ System = Annotated[str | None, Option("--system", help=SYSTEM_HELP)]
 Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]
 Host = Annotated[str, Option("--host", help="The address to listen on.")]
 Seed = Annotated[int, Option("--seed", min=0, help="Makes the run repeatable.")]
+Shuffle = Annotated[
+    bool, Option("--shuffle", help="Play the documents in an order that the seed decides.")
+]
+StartFrom = Annotated[
+    list[Path] | None,
+    Option(
+        "--start-from",
+        help="A memory, glossary, log or stored profile that each profile learns first. "
+        "Repeat it for several.",
+    ),
+]
 Token = Annotated[
     str | None,
     Option("--token", envvar="CATSTREAM_TOKEN", help="Needed to listen beyond loopback."),

@@ -7,7 +7,7 @@ from uuid import uuid4
 from msgspec import Meta, Struct, field
 
 from onlinemt.checks.failure import CheckFailure
-from onlinemt.history import TermAction
+from onlinemt.history import HistoryEntry, TermAction
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.modes import Mode
 from onlinemt.terms.term import Term
@@ -31,6 +31,7 @@ class Seed(Question, frozen=True, kw_only=True, tag="seed"):
     pairs: tuple[tuple[str, str], ...]
     translator: Name = ""
     mode: Mode = Mode.FULL  # Of the profile, if it is new.
+    history: tuple[HistoryEntry, ...] = ()  # Another profile's entries, to learn after `pairs`.
 
 
 class EditTerm(Question, frozen=True, kw_only=True, tag="edit-term"):
@@ -66,6 +67,7 @@ class Export(Question, frozen=True, kw_only=True, tag="export"):
     """Ask for a page of the profile's pairs, oldest first."""
 
     start: Number = 0
+    history: bool = False  # Ask for whole entries instead, with terms and replaced post-edits.
 
 
 class ListTerms(Question, frozen=True, kw_only=True, tag="list-terms"):
@@ -117,6 +119,7 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     entries: int = 0  # How many the history has, of which `next` are rebuilt; `Migrate` only.
     terms: tuple[Term, ...] = ()
     failures: tuple[CheckFailure, ...] = ()  # `CheckTranslation` only.
+    history: tuple[HistoryEntry, ...] = ()
 
 
 Mutation = Seed | EditTerm | Forget | Delete | Migrate

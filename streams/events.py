@@ -8,6 +8,7 @@ from onlinemt.checks.failure import CheckFailure
 from onlinemt.memory.match import MemoryMatch
 from onlinemt.modes import Mode
 from onlinemt.scoring import Score
+from onlinemt.settings import Settings
 from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
 
 VERSION = 1  # Of events, replies and commands. Stored records have their own.
@@ -39,6 +40,7 @@ class SessionStart(Addressed, frozen=True, kw_only=True, tag="session-start"):
     kind: Name = "faithful"
     document: Annotated[str, Meta(max_length=MAX_DOCUMENT_CHARACTERS)] = ""
     expires_after: Seconds | None = None  # Idle time until the profile is dropped, if ever.
+    settings: Settings | None = None  # How the profile learns. None accepts whatever it has.
 
 
 class SessionEnd(Addressed, frozen=True, kw_only=True, tag="session-end"):
@@ -56,6 +58,7 @@ class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
     clean: str | None = None  # What a faithful translator would have written, if not `text`.
     waited_ms: Annotated[float, Meta(ge=0)] | None = None  # For the suggestion, by the translator.
     source: str | None = None  # Lets a segment be learned that was never requested, or long ago.
+    baseline: str | None = None  # To score in place of the model's translation, as a log's MT is.
 
 
 class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):

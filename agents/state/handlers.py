@@ -12,6 +12,7 @@ from agents.state.errors import as_refusal
 from agents.state.profile_state import ProfileState, ShownSegment
 from onlinemt import Suggestion
 from onlinemt.learner import Effect
+from onlinemt.limits import check_length
 from onlinemt.modes import Mode
 from onlinemt.scoring.segment import score_segment
 from streams.codec import RefusedError
@@ -68,6 +69,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     """Score the suggestion that was shown, and work out what its post-edit teaches."""
     started, queued = perf_counter(), max(0.0, time() - state.record.time)
     check_session(state, edit)
+    check_length(edit.baseline or "")
     profile, language = state.profile, state.model.target_language
     segment, suggestion = find_suggestion(state, edit)
     if not segment.post_edits:
@@ -78,7 +80,8 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     # For a segment's second post-edit, this is what its first was made from.
     shown = lesson.entry.suggestion or segment.shown
 
-    baseline, check = state.model.translate(segment.source), profile.checker(segment.source)
+    baseline = state.model.translate(segment.source) if edit.baseline is None else edit.baseline
+    check = profile.checker(segment.source)
     scores = score_segment(baseline, shown, edit.text, language, edit.clean, check)
 
     latency = {} if edit.waited_ms is None else {"request": edit.waited_ms}
@@ -116,6 +119,8 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
 def track_session(state: ProfileState, session: SessionStart | SessionEnd) -> EventHandled:
     if isinstance(session, SessionStart):
         check_mode(state, session.mode)
+        if state.exists and session.settings not in (None, state.profile.settings):
+            raise RefusedError("mode", "The profile learns with other settings than the session's.")
     return EventHandled(session)
 
 

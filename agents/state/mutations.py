@@ -11,6 +11,7 @@ from agents.state.profile_state import ProfileState
 from agents.state.queries import describe, report
 from onlinemt import Profile
 from onlinemt.errors import EngineError
+from onlinemt.history import HistoryEntry
 from onlinemt.languages import primary
 from streams.codec import RefusedError
 from streams.commands import Answer, Delete, EditTerm, Forget, Migrate, Mutation, Seed
@@ -43,10 +44,14 @@ def seed(state: ProfileState, command: Seed) -> Answer:
         check_mode(state, state.profile.mode if state.exists else command.mode)
     except RefusedError as error:
         return refuse(command, error)
-    state.apply(CommandApplied(replace(command, pairs=())))  # The lessons hold the pairs.
-    for number, (source, target) in enumerate(command.pairs, 1):
+    state.apply(CommandApplied(replace(command, pairs=(), history=())))  # The lessons hold those.
+    seeded = [
+        HistoryEntry(source, target, command.translator, time=state.record.time)
+        for source, target in command.pairs
+    ]
+    for number, entry in enumerate([*seeded, *command.history], 1):
         try:
-            lesson = state.profile.study_pair(source, target, command.translator, state.record.time)
+            lesson = state.profile.restudy(entry)
         except Exception as error:
             return refuse(command, error, f"Pair {number} and those after it were refused. ")
         state.apply(PairSeeded(lesson))

@@ -19,7 +19,7 @@ from agents.state.changes import (
 )
 from agents.state.history_only import HistoryOnly
 from agents.state.input_record import InputRecord
-from onlinemt import Model, Profile, Suggestion
+from onlinemt import Model, Profile, Settings, Suggestion
 from onlinemt.history import HistoryEntry
 from onlinemt.modes import Mode
 from streams.codec import ENGINE, RefusedError
@@ -205,14 +205,14 @@ class ProfileState:
     def _enrol(self, name: str) -> TranslatorState:
         return self.translators.setdefault(name, TranslatorState())
 
-    def _create(self, mode: Mode) -> None:
+    def _create(self, mode: Mode, settings: Settings | None = None) -> None:
         if self.exists:
             return
         self.exists = True
         if isinstance(self.stored, HistoryOnly):
-            self.stored.mode = mode
+            self.stored.mode, self.stored.settings = mode, settings or Settings()
         else:
-            self.stored = Profile(self.model, mode=mode)
+            self.stored = Profile(self.model, mode, settings)
 
     def _advance(self, translator: TranslatorState, change: EventHandled) -> None:
         event, reply = change.event, change.reply
@@ -225,7 +225,7 @@ class ProfileState:
             case SessionStart(), Rejection(reason=reason):
                 translator.refusal = reason
             case SessionStart() as session, _:
-                self._create(session.mode)
+                self._create(session.mode, session.settings)
                 self.expires_after = session.expires_after
                 translator.kind, translator.document = session.kind, session.document
                 translator.refusal = ""

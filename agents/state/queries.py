@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any, TypeVar
 
+from msgspec import json
+
 from agents.state.changelog import read_key
 from agents.state.input_record import InputRecord
 from agents.state.profile_state import ProfileState
@@ -66,6 +68,9 @@ def inspect(state: ProfileState, query: Inspect) -> Answer:
 
 
 def export(state: ProfileState, query: Export) -> Answer:
+    if query.history:
+        entries, following = page(state.history, query.start, lambda each: len(json.encode(each)))
+        return describe(state, query, history=tuple(entries), next=following)
     entries, following = page(
         (entry for entry in History(state.history) if entry.action is None),
         query.start,

@@ -1,27 +1,35 @@
-from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal, TypeVar
 
 from typer import Option
 
 from catstream import options
 from catstream.languages import languages_of
 from onlinemt import InputError, Model, train, wrap_engine
-from onlinemt.corpora import Corpus
 from onlinemt.modes import Mode
+from onlinemt.scoring.quality import Quality
+from onlinemt.settings import Part
 from simulator.results.terminal import messages
 from simulator.run.coordinator import Share
-from simulator.run.holdout import split_point
-from simulator.run.runner import RunSetup, run
+from simulator.run.inputs import read_work
+from simulator.run.runner import RunSetup, deployed_history, run
 from simulator.run.simulation import ALONE, new_run_name
 from simulator.scenario.loading import example_names, load_scenario, override, parse_speed
 from simulator.scenario.schema import Scenario
-from simulator.translators.workload import Workload
+from simulator.translators.start import Start, as_history, read_start
 
 SCENARIO_HELP = f"A TOML file, or an example: {', '.join(example_names())}. Flags override it."
 MODEL_HELP = "The folder that `train` wrote. Without it, train on the corpus's earlier part."
 TRANSLATORS_HELP = "How many work at once: 8 by default, or 1 where the corpus is trained on."
 SEGMENTS_HELP = "For each translator. By default they share out the whole corpus."
+PROFILE_HELP = "Start each profile as a copy of this one of `serve`, which stays as it is."
+BASELINE_HELP = "For a log: compare with the model (the default), or with the MT that it logged."
+
+T = TypeVar("T")
+
+
+def learner_option(text: str) -> Any:
+    return Option(help=text, rich_help_panel="How profiles learn, as in experiment")
 
 
 def simulate(
@@ -31,10 +39,21 @@ def simulate(
     src: options.Source = None,
     tgt: options.Target = None,
     mode: Annotated[Mode | None, Option(help="What learns; full by default.")] = None,
+    quality: Annotated[list[Quality] | None, learner_option("Q: picks the pseudo-target.")] = None,
+    aggressiveness: Annotated[list[float] | None, learner_option("C, the longest PA step.")] = None,
+    nbest: Annotated[list[int] | None, learner_option("The size of the N-best list.")] = None,
+    constraints: Annotated[list[int] | None, learner_option("Entries corrected by a step.")] = None,
+    without: Annotated[list[Part] | None, learner_option("A part of full to leave out.")] = None,
+    start_from: options.StartFrom = None,
+    profile: Annotated[str | None, Option(help=PROFILE_HELP)] = None,
+    data: Annotated[Path, Option(help="Where `serve` keeps --profile.")] = Path("profiles"),
+    baseline: Annotated[Literal["model", "logged"] | None, Option(help=BASELINE_HELP)] = None,
     translators: Annotated[int | None, Option(min=1, help=TRANSLATORS_HELP)] = None,
+    team_size: Annotated[int | None, Option(min=1, help="How many share a profile.")] = None,
     segments: Annotated[int | None, Option(min=1, help=SEGMENTS_HELP)] = None,
     speed: Annotated[str | None, Option(help="Times human pace, or max (the default).")] = None,
-    seed: Annotated[int | None, Option(min=0, help="For think times, slips and faults.")] = None,
+    seed: Annotated[int | None, Option(min=0, help="For every random choice.")] = None,
+    shuffle: options.Shuffle = False,
     scenario: Annotated[str | None, Option(help=SCENARIO_HELP)] = None,
     kafka: options.Kafka = "embedded",
     workers: Annotated[int, Option(min=1, max=64, help="For embedded and local.")] = 2,
@@ -46,14 +65,23 @@ def simulate(
         Path | None, Option(help="The run's folder; a new one in runs/ by default.")
     ] = None,
 ) -> None:
-    """Play translators through a corpus, and measure what learning from them gains."""
+    """Play translators through a corpus or a log, and measure what learning from them gains."""
     plan = override(
         load_scenario(scenario) if scenario else Scenario(),
         mode=mode,
+        quality=only(quality, "--quality"),
+        aggressiveness=only(aggressiveness, "--aggressiveness"),
+        nbest=only(nbest, "--nbest"),
+        constraints=only(constraints, "--constraints"),
+        without=without or None,
+        start_from=list(map(str, start_from)) if start_from else None,
+        baseline=baseline,
         translators=translators,
+        team_size=team_size,
         segments=segments,
         speed=parse_speed(speed),
         seed=seed,
+        shuffle=shuffle or None,
     )
     name, part = new_run_name(), Share.parse(share) if share else ALONE
     folder = out or Path("runs", name)
@@ -64,17 +92,33 @@ def simulate(
     if engine and (model or not setup.starts_workers):
         raise InputError("Give the engine to `train`, and that model to --model or to the workers.")
 
-    text = Corpus(corpus, *(languages_of(Model.load(model), src, tgt) if model else (src, tgt)))
-    languages = text.source_language, text.target_language
-    cut = split_point(text) if not (model or engine) and setup.starts_workers else 0
-    if cut and not (scenario or translators):
-        plan = override(plan, translators=1)
-    pairs = list(islice(text, cut, None))
-    workload = Workload(plan, pairs, languages, text.skipped)
-    if cut:
-        messages.print(f"Training on the first {cut:,} pairs, to play the last {len(pairs):,}")
-        model = folder / "model"
-        train(islice(text, cut), *languages, model, progress=messages.print)
+    if profile and setup.starts_workers and not data.is_dir():
+        raise InputError(f"There are no profiles in {data}: name their folder with --data.")
+
+    wanted = languages_of(Model.load(model), src, tgt) if model else (src, tgt)
+    trains = not (model or engine) and setup.starts_workers
+    earlier, workload = read_work(corpus, wanted, plan, trains, alone=trains and not scenario)
+    languages = workload.languages
+    setup.check_order(workload)
+    history = read_start(plan.start_from, *languages)
+    if trains:
+        messages.print(f"Training on the first {len(earlier):,} pairs, to play the rest")
+        train(earlier, *languages, model := folder / "model", progress=messages.print)
     if engine:
         wrap_engine(engine, *languages, model := folder / "model")
-    run(workload, model, setup, corpus=str(corpus), trained_on=cut or None, engine=engine)
+    if profile:
+        history = deployed_history(profile, data, model, setup, languages) + history
+    sources = [profile, *plan.start_from] if profile else plan.start_from
+    start = Start(sources, history, memory=as_history(earlier, corpus.name) + history)
+    about = {"corpus": str(corpus), "trained_on": len(earlier) or None, "engine": engine}
+    run(workload, model, setup, start, **about)
+
+
+def only(values: list[T] | None, flag: str) -> T | None:
+    """The one value of a flag that `experiment` takes several of."""
+    if values and len(set(values)) > 1:
+        raise InputError(
+            f"{flag} has {len(set(values))} values, and a simulation plays one. "
+            "Sweep it with `experiment`, or `compare` a run for each."
+        )
+    return values[0] if values else None

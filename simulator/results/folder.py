@@ -68,6 +68,10 @@ class RunWriter:
         self._kinds[row.label, row.kind].add(row.scores)
         self._latencies[row.label].append(row.latency_ms)
 
+    def rows(self) -> Iterator[Row]:
+        """Those written so far."""
+        return _read_lines(self.folder / SEGMENTS) if self._file else iter(())
+
     def summarise(self, seconds: float, settings: dict[str, Any], seed: int = 0) -> Summary:
         """The summary of the rows so far, which took `seconds`. Add to it, then `finish`."""
         modes = {mode: summary_totals(series, seed) for mode, series in self._modes.items()}
@@ -138,7 +142,10 @@ def read_summary(folder: Path) -> Summary:
 def read_rows(folder: Path) -> Iterator[Row]:
     """The rows in the order they were scored, as a stream."""
     read_summary(folder)
-    path = folder / SEGMENTS
+    yield from _read_lines(folder / SEGMENTS)
+
+
+def _read_lines(path: Path) -> Iterator[Row]:
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
             yield _decode(line, Row, f"{path}, line {number}")

@@ -195,6 +195,18 @@ class ThresholdCheck(Struct):
     passed: bool
 
 
+class MemoryBaseline(Struct, kw_only=True):
+    """The baseline with a translation memory in front of it, and the suggestions against that."""
+
+    pairs: int  # In the memory before the run.
+    least_match: int  # In percent: from this match on, the memory's translation is taken.
+    matched: int  # The segments for which it is.
+    bleu: float
+    edit_rate: float
+    cumulative_bleumix_difference: float
+    p_value: float
+
+
 class Summary(SummaryTotals, kw_only=True):
     """`summary.json`. Where a folder holds several modes, the totals on top are the last one's."""
 
@@ -216,3 +228,4 @@ class Summary(SummaryTotals, kw_only=True):
     counts: dict[str, int] = field(default_factory=dict)  # Requests, faults, rejections and errors.
     thresholds: list[ThresholdCheck] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    memory_baseline: MemoryBaseline | None = None  # If the run had the user's earlier memory.

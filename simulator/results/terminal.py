@@ -25,8 +25,18 @@ def show_summary(summary: Summary, folder: Path) -> None:
         f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive"
         f"{_cased(summary)}\n"
         f"Edits per 100 words: {100 * summary.edit_rate_baseline:.1f} baseline, "
-        f"{100 * summary.edit_rate_adaptive:.1f} adaptive{_saving(summary)}"
+        f"{100 * summary.edit_rate_adaptive:.1f} adaptive"
+        f"{_saving(summary.edit_rate_baseline, summary)}"
     )
+    if summary.settings.get("baseline") == "logged":
+        results.print("The baseline is the MT that the log's translators were shown.")
+    if memory := summary.memory_baseline:
+        results.print(
+            f"Edits per 100 words with your memory in front of the baseline: "
+            f"{100 * memory.edit_rate:.1f}, against {100 * summary.edit_rate_adaptive:.1f} adaptive"
+            f"{_saving(memory.edit_rate, summary)}\n"
+            f"  Its matches of {memory.least_match}% or more served {memory.matched:,} segments."
+        )
     if summary.check_failures:
         counts = (f"{check} {a:,} → {b:,}" for check, (a, b) in summary.check_failures.items())
         results.print(f"Check failures, baseline → adaptive: {', '.join(counts)}")
@@ -46,8 +56,8 @@ def _cased(totals: SummaryTotals) -> str:
     return f" (cased: {totals.cased_bleu_baseline:.1f} and {totals.cased_bleu_adaptive:.1f})"
 
 
-def _saving(totals: SummaryTotals) -> str:
-    saved = editing_saved(totals.edit_rate_baseline, totals.edit_rate_adaptive)
+def _saving(edit_rate: float, totals: SummaryTotals) -> str:
+    saved = editing_saved(edit_rate, totals.edit_rate_adaptive)
     if not saved:
         return ""
     return f" ({abs(saved):.1%} {'less' if saved > 0 else 'more'} editing)"

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from agents.gateway.rpc import RUN as DEPLOYED
 from agents.monitor import Aggregator, serving
 from agents.runtime.transports import connect
 from agents.runtime.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
+from onlinemt.history import HistoryEntry
 from simulator.report import write_report
 from simulator.results.folder import RunWriter
 from simulator.results.records import Summary
@@ -21,10 +23,12 @@ from simulator.results.thresholds import enforce
 from simulator.run.coordinator import Share
 from simulator.run.interrupts import InterruptError, Interrupts
 from simulator.run.progress import show_progress
-from simulator.run.simulation import ALONE, Simulator
+from simulator.run.simulation import ALONE, EMPTY, Simulator, check_workers
 from simulator.run.summary import summarise
 from simulator.run.tasks import in_background
 from simulator.scenario.schema import Scenario
+from simulator.translators.replay import LogWorkload
+from simulator.translators.start import Start, fetch_history
 from simulator.translators.workload import Workload
 from streams.events import Reply
 from streams.transport import Transport
@@ -67,8 +71,27 @@ class RunSetup:
         if self.port is not None:
             check_exposure(self.host, self.token)
 
+    def check_order(self, workload: Workload) -> None:
+        if self.share.parts > 1 and isinstance(workload, LogWorkload):
+            raise InputError("One process keeps a log's order, so a log cannot have --share.")
 
-def run(workload: Workload, model: Path | None, setup: RunSetup, **about: Any) -> Summary:
+
+def deployed_history(
+    profile: str, data: Path, model: Path | None, setup: RunSetup, languages: tuple[str, str]
+) -> list[HistoryEntry]:
+    """The history of one of `serve`'s profiles, which are in `data` or else on the cluster."""
+
+    async def fetch() -> list[HistoryEntry]:
+        async with connect(setup.kafka, model, workers=1, data=data) as transport:
+            await check_workers(transport)
+            return await fetch_history(transport, DEPLOYED, profile, languages)
+
+    return asyncio.run(fetch())
+
+
+def run(
+    workload: Workload, model: Path | None, setup: RunSetup, start: Start = EMPTY, **about: Any
+) -> Summary:
     """Play, write the folder and print the results. Raises if the run was cut short or failed.
 
     `about` says where the text came from, in the summary's settings.
@@ -83,7 +106,7 @@ def run(workload: Workload, model: Path | None, setup: RunSetup, **about: Any) -
         "shares": setup.share.parts,
     }
     with RunWriter(setup.out, target) as writer, Interrupts() as interrupts:
-        simulator = Simulator(workload, writer, setup.run, setup.share)
+        simulator = Simulator(workload, writer, setup.run, setup.share, start)
         failure = interrupts.run(_play(simulator, model, setup))
         if (
             failure

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from simulator.results.folder import RunWriter
+from simulator.results.memory_baseline import compare_with_memory
 from simulator.results.records import Summary
 from simulator.results.thresholds import check_thresholds
 from simulator.results.totals import percentiles
@@ -18,12 +19,13 @@ ALSO_ERRORS = ("missed", "unanswered", "lost_shares")
 
 def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any]) -> Summary:
     """The totals of the rows, with the simulation's settings, counts, warnings and thresholds."""
-    scenario, recorder = simulator.scenario, simulator.recorder
+    scenario, recorder, start = simulator.scenario, simulator.recorder, simulator.start
     settings = settings | {
         "mode": scenario.mode,
         "translators": scenario.translator_count,
         "segments": scenario.segments,
         "speed": scenario.speed,
+        "start": {"from": start.sources, "entries": len(start.history)} if start.history else None,
         "baseline": scenario.baseline,
         "learner": msgspec.to_builtins(scenario.learner, order="deterministic"),
         "scenario": msgspec.to_builtins(scenario, order="deterministic"),
@@ -39,6 +41,10 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
     summary.lag = simulator.lag
     summary.counts = {name: counts[name] for name in sorted(counts.keys() - FOR_PROGRESS_ONLY)}
     summary.warnings = list(_warnings(simulator, counts, settings["kafka"] == "embedded"))
+    if start.memory and summary.segments:
+        summary.memory_baseline = compare_with_memory(
+            writer.rows(), start.memory, writer.target_language, scenario.seed
+        )
     if simulator.share.is_leader:
         summary.thresholds = check_thresholds(scenario.thresholds, summary)
     return summary

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -22,6 +23,14 @@ from streams.transport import Transport
 
 BATCH_ENTRIES = 100  # The profile's agent does nothing else while it learns them.
 BATCH_BYTES = MAX_EVENT_BYTES - 10_000  # Leaves room for the command's other fields.
+
+
+class Start(NamedTuple):
+    """What the user had before a run."""
+
+    sources: Sequence[str] = ()  # The files and profiles that `history` came from.
+    history: Sequence[HistoryEntry] = ()  # What each profile learns first.
+    memory: Sequence[HistoryEntry] = ()  # Their translation memory, for the comparison with it.
 
 
 def read_start(
