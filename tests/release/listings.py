@@ -53,6 +53,7 @@ def messages():
         for module in (events, commands)
         for name, value in vars(module).items()
         if isinstance(value, msgspec.StructMeta) and value is not msgspec.Struct
+        if not value.__struct_config__.array_like  # Such a part of a message names no fields.
     }
 
 
