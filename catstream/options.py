@@ -11,13 +11,8 @@ Corpus = Annotated[
 Source = Annotated[str | None, Option("--src", help="The source language, such as en.")]
 Target = Annotated[str | None, Option("--tgt", help="The target language, such as es.")]
 ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wrote.")]
-Engine = Annotated[
-    str | None,
-    Option(
-        "--engine",
-        help="huggingface:MODEL, openai:URL,model=NAME, nbest:LISTS,SOURCES or your own.",
-    ),
-]
+ENGINE_HELP = "huggingface:MODEL, openai:URL,model=NAME, nbest:LISTS,SOURCES or your own."
+Engine = Annotated[str | None, Option("--engine", help=ENGINE_HELP)]
 SYSTEM_HELP = "Your own: FILE.py:Class, module:Class or a service's URL, then any ,option=value."
 System = Annotated[str | None, Option("--system", help=SYSTEM_HELP)]
 Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]

@@ -107,7 +107,7 @@ def simulate(
     if engine:
         wrap_engine(engine, *languages, model := folder / "model")
     if profile:
-        history = deployed_history(profile, data, model, setup, languages) + history
+        history = deployed_history(profile, data, model, kafka, languages) + history
     sources = [profile, *plan.start_from] if profile else plan.start_from
     start = Start(sources, history, memory=as_history(earlier, corpus.name) + history)
     about = {"corpus": str(corpus), "trained_on": len(earlier) or None, "engine": engine}

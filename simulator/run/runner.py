@@ -77,12 +77,12 @@ class RunSetup:
 
 
 def deployed_history(
-    profile: str, data: Path, model: Path | None, setup: RunSetup, languages: tuple[str, str]
+    profile: str, data: Path, model: Path | None, kafka: str, languages: tuple[str, str]
 ) -> list[HistoryEntry]:
     """The history of one of `serve`'s profiles, which are in `data` or else on the cluster."""
 
     async def fetch() -> list[HistoryEntry]:
-        async with connect(setup.kafka, model, workers=1, data=data) as transport:
+        async with connect(kafka, model, workers=1, data=data) as transport:
             await check_workers(transport)
             return await fetch_history(transport, DEPLOYED, profile, languages)
 

@@ -42,15 +42,19 @@ def drift(
 
 
 def shuffle_documents(pairs: Sequence[Pair], seed: int) -> list[Pair]:
-    """The documents in an order drawn from `seed`, each whole and in its own order.
+    return [pairs[place] for place in shuffled_order(pairs, seed)]
+
+
+def shuffled_order(pairs: Sequence[Pair], seed: int) -> list[int]:
+    """The pairs' places, with the documents in an order drawn from `seed` and each one whole.
 
     A corpus that is not divided into documents is shuffled in runs of adjacent pairs.
     """
     starts = document_starts(pairs) or range(SHUFFLED_RUN, len(pairs), SHUFFLED_RUN)
     bounds = [0, *starts, len(pairs)]
-    documents = [pairs[start:end] for start, end in pairwise(bounds)]
+    documents = [range(start, end) for start, end in pairwise(bounds)]
     Random(f"{seed} documents").shuffle(documents)
-    return [pair for document in documents for pair in document]
+    return [place for document in documents for place in document]
 
 
 def document_starts(pairs: Iterable[Pair]) -> list[int]:
