@@ -23,7 +23,7 @@ from agents.runtime.transports import connect
 from onlinemt import Model
 from onlinemt.corpora import Corpus
 from streams.commands import Export
-from streams.events import Notice, Outcome, PostEdit, Request
+from streams.events import Notice, Outcome, PostEdit, Request, SuggestionReply
 from streams.transport import Transport
 
 MIX = {
@@ -91,7 +91,9 @@ class Population:
                 continue
             reply = replace(reply, time=0)
             if isinstance(reply, Outcome):
-                reply = replace(reply, latency_ms={}, profile_bytes=0)
+                reply = replace(reply, latency_ms={}, profile_bytes=0, shown_at=None)
+            elif isinstance(reply, SuggestionReply):
+                reply = replace(reply, latency_ms={})
             if (first := self.replies[reply.translator, reply.seq]).done():
                 self.repeats += 1
                 self.contradictions += reply != first.result()

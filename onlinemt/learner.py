@@ -72,6 +72,14 @@ class Effect(NamedTuple):
     reweighted: Sequence[tuple[str, str, float]] = ()  # The largest changes of weight.
 
 
+class TaughtPair(NamedTuple):
+    """A phrase pair of a translation, and the entry of the history that first had it."""
+
+    source: str
+    target: str
+    position: int
+
+
 class Learner(Protocol):
     """Translates and learns on one kind of model. Only `apply` may change it.
 
@@ -137,6 +145,12 @@ class Learner(Protocol):
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
         """What an update will do once it is applied."""
         return Effect()
+
+    def pairs_behind(
+        self, source: str, shown: Translation, baseline: str, size: int
+    ) -> Iterable[TaughtPair]:
+        """The pairs in `shown`, and not in `baseline`, that the first `size` entries taught."""
+        return ()
 
     @property
     def nbytes(self) -> int:

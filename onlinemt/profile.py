@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from onlinemt.limits import MAX_PROFILE_SEGMENTS, check_length
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.model import Model
 from onlinemt.modes import Mode
+from onlinemt.origins import MAX_ORIGINS, Origin, find_origins
 from onlinemt.profile_format import StoredHistory, StoredUpdates
 from onlinemt.protection.lessons import describe_protected, protected_texts, with_texts
 from onlinemt.records import Lesson, Suggestion
@@ -80,6 +81,10 @@ class Profile:
     def history(self) -> list[HistoryEntry]:
         """Oldest first, the replaced entries too."""
         return list(self._shared.history.entries)
+
+    @property
+    def history_size(self) -> int:
+        return len(self._updates)
 
     @property
     def is_outdated(self) -> bool:
@@ -203,6 +208,14 @@ class Profile:
         """What `lesson` will do once it is applied."""
         protected, shown = self._shared.protect(lesson.source), self._translation(suggestion)
         return describe_protected(self._learner, protected, lesson.entry, shown, lesson.update)
+
+    def origins(self, suggestion: Suggestion, baseline: str, history_size: int) -> list[Origin]:
+        """Why `suggestion` differs from `baseline`, given the `history_size` when it was made."""
+        if suggestion.text == baseline or not history_size:
+            return []
+        readable = replace(suggestion, details=self._translation(suggestion).details)
+        found = find_origins(self._shared, self._learner, readable, baseline, history_size)
+        return list(islice(found, MAX_ORIGINS))
 
     def forget(self, translator: str) -> int:
         """Take out one translator's lessons, and return how many there were."""

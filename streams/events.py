@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 from onlinemt.checks.failure import CheckFailure
 from onlinemt.memory.match import MemoryMatch
 from onlinemt.modes import Mode
+from onlinemt.origins import Origin
 from onlinemt.scoring import Score
 from onlinemt.settings import Settings
 from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
@@ -69,6 +70,7 @@ class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
     match: int  # The best fuzzy match in the profile's memory, from 0 to 100.
     warnings: tuple[CheckFailure, ...] = ()  # The checks that it fails.
     memory: MemoryMatch | None = None  # The pair that `match` rates, if there is one.
+    latency_ms: dict[str, float] = {}  # By stage: queue, translate.
 
 
 Suggestion = SuggestionReply  # Its public name, which `onlinemt.Suggestion` has too.
@@ -98,6 +100,8 @@ class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
     profile_bytes: int
     latency_ms: dict[str, float]  # By stage: request (`waited_ms`), queue, translate, learn.
     terms: tuple[tuple[str, str], ...] = ()  # Those that the post-edit put right.
+    origins: tuple[Origin, ...] = ()  # Why the suggestion differs from the baseline.
+    shown_at: float | None = None  # The `time` of the suggestion, if it was requested.
 
 
 class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
@@ -112,12 +116,15 @@ class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
 class Notice(Message, frozen=True, kw_only=True, tag="notice"):
     """Something that happened around the translators, for the time axis and the metrics."""
 
-    kind: str  # run-start, run-end, stage, fault, duplicate, recovery or erasure.
+    # From a simulator: run-start, heartbeat, stage, fault, event-fault or run-end.
+    # From a worker: duplicate, recovery or erasure.
+    kind: str
     label: str = ""
-    seconds: float = 0.0
+    seconds: float = 0.0  # That a recovery took. Of a heartbeat: how long no reply has come.
     id: str = ""  # Of a duplicate, its partition and offset.
     profile: str = ""  # Of an erasure: whose text readers should drop...
     translator: str | None = None  # ...or only which translator's.
+    lag: int | None = None  # Of a heartbeat: the events that wait for a worker.
 
 
 Event = SessionStart | SessionEnd | Request | PostEdit

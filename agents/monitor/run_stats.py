@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from agents.monitor.latency import Histogram, QuantileSketch
 from agents.monitor.timeline import Group, Timeline
-from agents.monitor.totals import OutcomeTotals, scores_of
+from agents.monitor.totals import OutcomeTotals, scores_of, waited_ms
 from agents.monitor.translator_stats import TranslatorStats
 from streams.events import Notice, Outcome, Rejection, SuggestionReply
 
@@ -89,9 +89,3 @@ class RunStats:
             self.marks.append(notice)
         else:
             self.notices[notice.kind] += 1
-
-
-def waited_ms(outcome: Outcome) -> float:
-    """From request to suggestion: as the translator saw it, or else as the worker did."""
-    stages = outcome.latency_ms
-    return stages.get("request", stages.get("queue", 0.0) + stages.get("translate", 0.0))

@@ -13,6 +13,17 @@ def scores_of(outcome: Outcome) -> SegmentScores:
     return SegmentScores(outcome.baseline_score, outcome.suggestion_score, outcome.clean_difference)
 
 
+def waited_ms(outcome: Outcome) -> float:
+    """From request to suggestion: as the translator saw it, or else as the worker did."""
+    stages = outcome.latency_ms
+    return stages.get("request", stages.get("queue", 0.0) + stages.get("translate", 0.0))
+
+
+def requested_at(outcome: Outcome) -> float:
+    """When that wait began. The outcome comes later, by however long the post-edit took."""
+    return (outcome.shown_at or outcome.time) - waited_ms(outcome) / 1000
+
+
 @dataclass(slots=True)
 class OutcomeTotals:
     """Score totals, with the count and size of the learner's updates."""

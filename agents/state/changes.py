@@ -24,6 +24,7 @@ class EventHandled(Struct, tag="handled"):
     # again. An engine may be slow, costly or away, so its suggestion is kept whole.
     has_details: bool = True
     suggestion: Suggestion | None = None
+    history_size: int = 0  # The profile's, when it made the suggestion.
 
 
 class CommandApplied(Struct, tag="obeyed"):

@@ -47,10 +47,11 @@ def handler(work: Handler[E]) -> Handler[E]:
 
 @handler
 def translate(state: ProfileState, request: Request) -> EventHandled:
-    started = perf_counter()
+    started, queued_ms = perf_counter(), milliseconds_queued(state)
     check_session(state, request)
     suggestion = state.profile.translate(request.source)
     state.keep_open(request, suggestion)
+    translate_ms = milliseconds_since(started)
     reply = SuggestionReply(
         **address(request),
         segment=request.segment,
@@ -58,16 +59,18 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
         match=suggestion.match,
         warnings=suggestion.warnings,
         memory=suggestion.memory,
+        latency_ms={"queue": queued_ms, "translate": translate_ms},
     )
     has_details = bool(suggestion.details)
     kept = suggestion if has_details and state.model.manifest.engine else None
-    return EventHandled(request, reply, None, milliseconds_since(started), has_details, kept)
+    size = state.profile.history_size
+    return EventHandled(request, reply, None, translate_ms, has_details, kept, size)
 
 
 @handler
 def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     """Score the suggestion that was shown, and work out what its post-edit teaches."""
-    started, queued = perf_counter(), max(0.0, time() - state.record.time)
+    started, queued_ms = perf_counter(), milliseconds_queued(state)
     check_session(state, edit)
     check_length(edit.baseline or "")
     profile, language = state.profile, state.model.target_language
@@ -83,9 +86,10 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     baseline = state.model.translate(segment.source) if edit.baseline is None else edit.baseline
     check = profile.checker(segment.source)
     scores = score_segment(baseline, shown, edit.text, language, edit.clean, check)
+    origins = profile.origins(suggestion, baseline, segment.history_size)
 
     latency = {} if edit.waited_ms is None else {"request": edit.waited_ms}
-    latency |= {"queue": queued * 1000, "translate": segment.translate_ms}
+    latency |= {"queue": queued_ms, "translate": segment.translate_ms}
     outcome = Outcome(
         **address(edit),
         segment=edit.segment,
@@ -109,6 +113,8 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         profile_bytes=profile.nbytes,
         latency_ms=latency | {"learn": milliseconds_since(started)},
         terms=tuple((term.source, term.target) for term in lesson.entry.corrections),
+        origins=tuple(origins),
+        shown_at=segment.shown_at,
     )
     return EventHandled(
         edit, outcome, None if is_repeat else lesson, has_details=segment.has_details
@@ -150,7 +156,7 @@ def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, 
         raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
     late = state.profile.translate(edit.source)
     segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
-    segment.has_details = bool(late.details)
+    segment.has_details, segment.history_size = bool(late.details), state.profile.history_size
     return segment, late
 
 
@@ -158,6 +164,10 @@ def address(event: Event) -> dict[str, Any]:
     """The fields that a reply takes from its event."""
     names = "run", "profile", "translator", "seq", "id"
     return {name: getattr(event, name) for name in names} | {"time": time()}
+
+
+def milliseconds_queued(state: ProfileState) -> float:
+    return max(0.0, time() - state.record.time) * 1000
 
 
 def milliseconds_since(started: float) -> float:

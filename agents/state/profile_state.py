@@ -53,6 +53,8 @@ class ShownSegment(Struct):
     translate_ms: float = 0.0
     post_edits: int = 0
     has_details: bool = True  # Whether the learner needs more of the suggestion than its text.
+    shown_at: float | None = None
+    history_size: int = 0  # The profile's at that time.
 
 
 class TranslatorState(Struct):
@@ -72,9 +74,11 @@ class TranslatorState(Struct):
         self.last_reply = self.last_reply if isinstance(self.last_reply, SuggestionReply) else None
 
     def erase_match(self) -> None:
-        """The memory match that was last shown may be by a translator who is forgotten."""
+        """The last reply's memory match, or its origins, may name one who is forgotten."""
         if isinstance(self.last_reply, SuggestionReply):
             self.last_reply = replace(self.last_reply, memory=None)
+        elif isinstance(self.last_reply, Outcome):
+            self.last_reply = replace(self.last_reply, origins=())
 
 
 class Snapshot(Struct):
@@ -233,6 +237,7 @@ class ProfileState:
                 about = translator.kind, translator.document, change.translate_ms
                 segment = ShownSegment(source, shown.text, shown.match, *about)
                 segment.has_details = change.has_details
+                segment.shown_at, segment.history_size = shown.time, change.history_size
                 self._remember(translator, shown.segment, segment)
             case PostEdit(), Outcome() as done:
                 segment = ShownSegment(

@@ -4,8 +4,9 @@ from typing import Any, Self
 
 from msgspec import Struct, field
 
-from agents.monitor.totals import scores_of
+from agents.monitor.totals import requested_at, scores_of
 from onlinemt.modes import Mode
+from onlinemt.origins import Origin
 from onlinemt.scoring.bleu import Score
 from onlinemt.scoring.segment import SegmentScores
 from streams.events import Outcome
@@ -38,11 +39,13 @@ class Row(Struct, kw_only=True):
     match: int = 0  # The best fuzzy match in the profile's memory, from 0 to 100.
     time: float = 0.0  # Seconds since the run began.
     latency_ms: float = 0.0  # From request to suggestion.
+    requested: float | None = None  # When that wait began, in seconds since the run began.
     loss: float = 0.0
     step: float = 0.0
     phrases_added: int = 0
     learned: tuple[tuple[str, str], ...] = ()
     reweighted: tuple[tuple[str, str, float], ...] = ()
+    origins: tuple[Origin, ...] = ()  # Why the suggestion differs from the baseline.
     profile_bytes: int = 0
     # As in `Score`, these are None in a run of release 0.1.0.
     cased_matches_baseline: tuple[int, ...] | None = None
@@ -117,11 +120,13 @@ class Row(Struct, kw_only=True):
             match=outcome.match,
             time=round(outcome.time - started, 3),
             latency_ms=round(outcome.latency_ms.get("request", 0.0), 3),
+            requested=round(requested_at(outcome) - started, 3),
             loss=outcome.loss,
             step=outcome.step,
             phrases_added=outcome.phrases_added,
             learned=outcome.learned,
             reweighted=outcome.reweighted,
+            origins=outcome.origins,
             profile_bytes=outcome.profile_bytes,
         )
 
@@ -177,6 +182,14 @@ class LatencyPercentiles(Struct):
     max: float = 0.0
 
 
+class LatencySlice(Struct, array_like=True):
+    """The latency of the requests around one time of a run, if there were any."""
+
+    time: float
+    p50: float | None = None
+    p99: float | None = None
+
+
 class TimedNotice(Struct):
     """A notice, placed on the run's time axis."""
 
@@ -225,6 +238,9 @@ class Summary(SummaryTotals, kw_only=True):
     warnings: list[str] = field(default_factory=list)
     notices: list[TimedNotice] = field(default_factory=list)
     lag: list[tuple[float, int]] = field(default_factory=list)  # Time, and events waiting.
+    latency: list[LatencySlice] = field(default_factory=list)
+    event_faults: dict[str, list[float]] = field(default_factory=dict)  # Their times, by kind.
+    error_times: list[float] = field(default_factory=list)  # Of translators' rejected events.
     counts: dict[str, int] = field(default_factory=dict)  # Requests, faults, rejections and errors.
     thresholds: list[ThresholdCheck] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)

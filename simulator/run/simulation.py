@@ -3,13 +3,14 @@
 import asyncio
 import secrets
 import time
-from array import array
 from collections import Counter
 from collections.abc import Callable
 from math import inf
+from typing import Any
 
 from onlinemt.errors import CatstreamError
 from simulator.results.folder import RunWriter
+from simulator.results.latencies import Latencies
 from simulator.run import coordinator
 from simulator.run.cluster_faults import FaultInjector
 from simulator.run.coordinator import Share, ShareCoordinator
@@ -83,7 +84,7 @@ class Simulator:
         )
         self.saturation = SaturationDetector()
         self.counts: Counter[str] = Counter()
-        self.latencies = array("d")
+        self.latencies = Latencies()
         self.lag: list[tuple[float, int]] = []
         self.seconds = 0.0
         self.silence = 0.0
@@ -106,6 +107,7 @@ class Simulator:
                 await self._teach_profiles()
             self.run = await self._coordinator.join(self.run)
             self.clock.start()
+            ending = ""
             try:
                 if self.share.is_leader:
                     await self._notice("run-start")
@@ -117,13 +119,14 @@ class Simulator:
                         self.counts.update(await self._coordinator.collect_counts())
                     await self._drain()
             except BaseException:
+                ending = "interrupted"
                 self.counts["lost_shares"] += not self.share.is_leader
                 raise
             finally:
                 self.seconds = self.clock.now()
                 await self._coordinator.leave(self.counts)
                 if self.share.is_leader:
-                    await self._notice("run-end")
+                    observe(await self._notice("run-end", ending))  # Too late to come back.
 
     async def _teach_profiles(self) -> None:
         """Have every profile learn the start's history, before the clock runs."""
@@ -196,12 +199,14 @@ class Simulator:
                     self._client.deliver(reply)
 
     async def _watch_lag(self) -> None:
-        """Sample the consumer lag, and end the run if the workers have stopped answering."""
+        """Sample the consumer lag and announce it. End the run if the workers stop answering."""
         while True:
             await asyncio.sleep(min(LAG_SECONDS, 0.05 + self.clock.now()))  # Sooner at first.
             if (lag := await self._transport.lag()) is not None:
                 self.lag.append((round(self.clock.now(), 3), lag))
             self.silence = self._client.silence
+            if self.share.is_leader:
+                await self._notice("heartbeat", lag=lag, seconds=self.silence)
             if self.silence > SILENCE_SECONDS:
                 raise _no_worker()
 
@@ -216,7 +221,8 @@ class Simulator:
         await getattr(self._transport.cluster, fault)()
         self.counts[fault] += 1
 
-    async def _notice(self, kind: str, label: str = "") -> None:
-        notice = Notice(run=self.run, time=time.time(), kind=kind, label=label)
+    async def _notice(self, kind: str, label: str = "", **more: Any) -> Notice:
+        notice = Notice(run=self.run, time=time.time(), kind=kind, label=label, **more)
         self.recorder.observe(notice)  # The run may end before it comes back.
         await self._transport.send(notice)
+        return notice

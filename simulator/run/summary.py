@@ -36,8 +36,11 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
     summary = writer.summarise(simulator.seconds, settings, scenario.seed)
     summary.run = simulator.run
     # Every request counts here, the ones that got no post-edit too.
-    summary.latency_ms = percentiles(simulator.latencies + recorder.others_latencies)
+    latencies = simulator.latencies + recorder.others_latencies
+    summary.latency_ms, summary.latency = percentiles(latencies.milliseconds), latencies.over_time()
     summary.notices = recorder.notices
+    summary.event_faults = dict(sorted(recorder.event_faults.items()))
+    summary.error_times = recorder.error_times
     summary.lag = simulator.lag
     summary.counts = {name: counts[name] for name in sorted(counts.keys() - FOR_PROGRESS_ONLY)}
     summary.warnings = list(_warnings(simulator, counts, settings["kafka"] == "embedded"))

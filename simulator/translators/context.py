@@ -1,10 +1,10 @@
 """What the translators of one process have in common."""
 
-from array import array
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from simulator.results.latencies import Latencies
 from simulator.scenario.schema import Scenario
 from simulator.translators.client import AgentClient
 from simulator.translators.clock import RunClock
@@ -22,6 +22,6 @@ class RunContext:
     load: Load
     expires_after: float  # Idle seconds after which the cluster may drop a profile.
     counts: Counter[str]
-    latencies: "array[float]"  # In milliseconds, from each request to its suggestion.
-    notice: Callable[[str, str], Awaitable[None]]  # Marks the time axis with a kind and a label.
+    latencies: Latencies
+    notice: Callable[[str, str], Awaitable[object]]  # Marks the time axis with a kind and a label.
     wait_for_fault: Callable[[], Awaitable[None]]  # May pause while a fault of the cluster lasts.

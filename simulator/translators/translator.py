@@ -89,7 +89,7 @@ class SimulatedTranslator:
         if not isinstance(suggestion, SuggestionReply):
             return None  # The recorder counts it as an error.
         waited_ms = (self.context.clock.now() - asked) * 1000
-        self.context.latencies.append(waited_ms)
+        self.context.latencies.add(asked, waited_ms)
 
         scenario, assignment = self.context.scenario, self.assignment
         random = Random(f"{scenario.seed} {assignment.number} {number}")
@@ -140,12 +140,12 @@ class SimulatedTranslator:
         """Send the post-edit now, later, twice or never, as the segment's faults have it."""
         segment, edit, faults = draft
         if "abandoned" in faults:
-            self._counts["abandoned"] += 1
+            await self._note_fault("abandoned")
         elif "late" in faults:
-            self._counts["late"] += 1
+            await self._note_fault("late")
             self._delayed.append(edit)
         elif "second_post_edit" in faults:
-            self._counts["second_post_edit"] += 1
+            await self._note_fault("second_post_edit")
             self._delayed.append(edit)
             with_typos = typos(segment._replace(reference=edit.text), rate=0.3)
             await self._post_edit(edit._replace(text=with_typos))
@@ -155,7 +155,8 @@ class SimulatedTranslator:
     async def _send_extra_events(self, faults: set[str]) -> None:
         """Send duplicate and invalid events, which must change nothing in the profile."""
         run, profile = self.context.run, self.assignment.profile
-        self._counts.update(faults & {"duplicate", "malformed", "oversized"})
+        for name in sorted(faults & {"duplicate", "malformed", "oversized"}):
+            await self._note_fault(name)
         if "duplicate" in faults:
             await self._transport.send(self._recent[self._counts["duplicate"] % len(self._recent)])
         if "malformed" in faults:
@@ -163,6 +164,10 @@ class SimulatedTranslator:
             await self._transport.send_bytes(run, profile, payload)
         if "oversized" in faults:
             await self._transport.send_bytes(run, profile, event_faults.oversized(run, profile))
+
+    async def _note_fault(self, name: str) -> None:
+        self._counts[name] += 1
+        await self.context.notice("event-fault", name)
 
     async def _post_edit(self, edit: PendingPostEdit) -> None:
         """Send a post-edit, and go on without its outcome.

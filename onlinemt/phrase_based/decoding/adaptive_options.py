@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import mix, probe
+from onlinemt.hashing import mix, probe, sequence_key
 from onlinemt.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.limits import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features as f
@@ -20,7 +20,13 @@ from onlinemt.phrase_based.decoding.options import (
     is_half_full,
 )
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
-from onlinemt.phrase_based.phrases.bitext_index import LONG_SPAN_FACTOR, segment_of
+from onlinemt.phrase_based.phrases.bitext_index import (
+    LONG_SPAN_FACTOR,
+    NONE,
+    IndexedBitext,
+    narrow,
+    segment_of,
+)
 from onlinemt.phrase_based.phrases.extraction import (
     OCCURRENCE,
     Aligned,
@@ -85,6 +91,23 @@ def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Rec
         if low < high:
             return int(describe(pair, start, end, low, min(high, low + SPARE_WORDS), found[0]))
     return size
+
+
+@kernel
+def first_segment(
+    bitext: IndexedBitext, words: Array, key: int, before: int, places: Array, found: Records
+) -> int:
+    """The earliest segment under `before` that offers the pair `key` for `words`, or `NONE`."""
+    size, source_key = 0, sequence_key(words, 0, len(words))
+    for end in range(1, len(words) + 1):
+        size = narrow(bitext, words, 0, end, places, size)
+    for k in range(size - 1, -1, -1):
+        segment = bitext.places[places[k]].segment
+        pair, start = segment_of(bitext, segment), places[k] - bitext.segments[segment].source
+        for each in found[: _translations(pair, start, start + len(words), len(words) == 1, found)]:
+            if segment < before and mix(source_key, each.target_key) == key:
+                return segment
+    return NONE
 
 
 @inlined

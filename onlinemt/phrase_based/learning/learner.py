@@ -1,6 +1,6 @@
 """Learning with phrase pairs: PA updates, table growth and an adaptive language model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import ClassVar, cast
 
@@ -17,6 +17,7 @@ from onlinemt.learner import (
     Learner,
     LearnerConfig,
     ListQualities,
+    TaughtPair,
     Translation,
     Update,
 )
@@ -32,6 +33,7 @@ from onlinemt.phrase_based.learning.constraints import decode_with_terms
 from onlinemt.phrase_based.learning.dense import DenseFeatures
 from onlinemt.phrase_based.learning.growth import Growth, new_pairs
 from onlinemt.phrase_based.learning.priors import DECODER_FEATURES
+from onlinemt.phrase_based.learning.taught_pairs import taught_pairs
 from onlinemt.phrase_based.learning.weights import OnlineWeights, WeightChanges
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import PhraseModel
@@ -140,6 +142,15 @@ class PairLearner(Learner):
             nbest = decode(translation.details, type=Candidates)
             reweighted = nbest.largest_changes(*update.weights.pairs, PAIRS_DESCRIBED)
         return Effect(added, learned, reweighted)
+
+    def pairs_behind(
+        self, source: str, shown: Translation, baseline: str, size: int
+    ) -> Iterable[TaughtPair]:
+        if not (self._grows and shown.details):
+            return ()
+        candidates = decode(shown.details, type=Candidates)
+        sentences = self._tokenize(source), self._tokenize(shown.text), self._tokenize(baseline)
+        return taught_pairs(self.growth.bitext.arrays, candidates, *sentences, size)
 
     def adaptation(self, similarity: Array) -> Adaptation:
         """What has been learned, as the decoder's kernels read it."""
