@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from onlinemt import InputError
+from onlinemt.corpora import Corpus
 
 
 def input_lines() -> Iterator[tuple[int, str]]:
@@ -14,6 +15,12 @@ def input_lines() -> Iterator[tuple[int, str]]:
             yield number, line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
         except UnicodeDecodeError:
             raise InputError(f"Line {number + 1} is not UTF-8 text.") from None
+
+
+def report_skipped(corpus: Corpus) -> None:
+    """Say what the latest reading of a corpus passed over, and why."""
+    for note in corpus.notes():
+        print(f"{corpus.name}: {note}", file=sys.stderr)
 
 
 def stopwatch() -> Callable[[str], None]:

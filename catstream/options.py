@@ -8,6 +8,12 @@ from typer import Argument, Option
 Corpus = Annotated[
     Path, Argument(help="A TMX, XLIFF, PO, TSV or CSV file, or the prefix of line-aligned files.")
 ]
+Corpora = Annotated[
+    list[Path],
+    Argument(
+        help="TMX, XLIFF, PO, TBX or table files, prefixes of line-aligned files, folders or zips."
+    ),
+]
 Source = Annotated[str | None, Option("--src", help="The source language, such as en.")]
 Target = Annotated[str | None, Option("--tgt", help="The target language, such as es.")]
 ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wrote.")]

@@ -19,18 +19,20 @@ ENVELOPE_BYTES = 10_000  # Room for the names and the other fields around the pa
 @dataclass
 class Counts:
     learned: int = 0
-    empty: int = 0
+    bans: int = 0
     long: int = 0
 
 
-def read(path: Path, source: str | None, target: str | None, model: bodies.LanguagesBody) -> Corpus:
+def read(
+    paths: list[Path], source: str | None, target: str | None, model: bodies.LanguagesBody
+) -> Corpus:
     """The corpus in the model's languages, of any region unless one is given."""
     source, target = source or primary(model.source), target or primary(model.target)
     if (primary(source), primary(target)) != (primary(model.source), primary(model.target)):
         raise InputError(
             f"The model translates {model.source} to {model.target}, not {source} to {target}."
         )
-    return Corpus(path, source, target)
+    return Corpus(paths, source, target)
 
 
 async def seed(
@@ -51,9 +53,14 @@ async def seed(
             raise
         counts.learned += len(batch)
         progress(counts.learned)
-    if not counts.learned:
-        raise InputError(f"{corpus.path} has no usable pair.")
-    counts.empty = corpus.skipped
+    for source, target in corpus.bans:
+        ban = bodies.NewTermBody(
+            source=source, target=target, forbidden=True, translator=translator
+        )
+        await client.add_term(profile, ban)
+        counts.bans += 1
+    if not (counts.learned or counts.bans):
+        raise InputError("\n".join([f"{corpus} has no usable pair.", *corpus.notes()]))
     return counts
 
 

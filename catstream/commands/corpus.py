@@ -4,20 +4,28 @@ import json
 import sys
 
 from catstream import options
-from onlinemt.corpora import Corpus
+from catstream.console import report_skipped
+from onlinemt.corpora import Corpus, Pair
 
 # JSON allows these raw, but some programs would end a line at them.
 LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
-def corpus(corpus: options.Corpus, src: options.Source = None, tgt: options.Target = None) -> None:
+def corpus(corpus: options.Corpora, src: options.Source = None, tgt: options.Target = None) -> None:
     """Print a corpus's pairs as JSON lines, just as training and simulation see them."""
     pairs = Corpus(corpus, src, tgt)
     count = 0
     for pair in pairs:
-        fields = {name: text for name, text in pair._asdict().items() if text}
-        line = json.dumps(fields, ensure_ascii=False).translate(LINE_BREAKS)
-        sys.stdout.buffer.write(f"{line}\n".encode())
+        sys.stdout.buffer.write(f"{as_json(pair)}\n".encode())
         count += 1
     sys.stdout.flush()
-    print(f"{count:,} pairs; {pairs.skipped:,} skipped for an empty side", file=sys.stderr)
+    report_skipped(pairs)
+    for source, target in pairs.bans:
+        print(f"Forbidden: {target!r} for {source or 'any source'!r}", file=sys.stderr)
+    print(f"{count:,} pairs; {pairs.skipped:,} skipped", file=sys.stderr)
+
+
+def as_json(pair: Pair) -> str:
+    fields = pair._asdict() | {"context": pair.context, "time": pair.time}
+    given = {name: value for name, value in fields.items() if value}
+    return json.dumps(given, ensure_ascii=False).translate(LINE_BREAKS)

@@ -7,12 +7,12 @@ from typer import Option
 
 import onlinemt
 from catstream import options
-from catstream.console import stopwatch
+from catstream.console import report_skipped, stopwatch
 from onlinemt.corpora import Corpus
 
 
 def train(
-    corpus: options.Corpus,
+    corpus: options.Corpora,
     out: Annotated[Path, Option(help="The folder to write the model to.")],
     src: options.Source = None,
     tgt: options.Target = None,
@@ -33,6 +33,6 @@ def train(
         onlinemt.wrap_engine(engine, *languages, out, pairs, show)
     else:
         onlinemt.train(pairs, *languages, out, tuning, show, seed)
-    if pairs.skipped:
-        show(f"Pairs skipped for an empty side: {pairs.skipped:,}")
+    for each in filter(None, (pairs, tuning)):
+        report_skipped(each)
     show(f"Wrote the model to {out}")

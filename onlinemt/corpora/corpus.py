@@ -1,70 +1,130 @@
-"""A corpus in any of the formats."""
+"""A corpus in any of the formats, from one file or many."""
 
+import os
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
-from onlinemt.corpora.aligned import AlignedReader
-from onlinemt.corpora.choice import Wanted, check_wanted
-from onlinemt.corpora.files import extension
-from onlinemt.corpora.pair import Pair, Reader
-from onlinemt.corpora.po import PoReader
-from onlinemt.corpora.table import TableReader
-from onlinemt.corpora.tmx import TmxReader
-from onlinemt.corpora.xliff import XliffReader
+from onlinemt.corpora.choice import SIDES, check_wanted, common_languages
+from onlinemt.corpora.contents import Contents
+from onlinemt.corpora.newest import find_moves, moved
+from onlinemt.corpora.pair import Ban, Pair, Skip
 from onlinemt.errors import InputError
 
-READERS: dict[str, Callable[[Path, Wanted], Reader]] = {
-    ".tmx": TmxReader,
-    ".po": PoReader,
-    **dict.fromkeys([".xliff", ".xlf", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff"], XliffReader),
-    **dict.fromkeys([".csv", ".tsv", ".tab"], TableReader),
-}
+MAX_CAUSES_SHOWN = 5  # A project's folder may have a file for each of a hundred other languages.
 
 
 class Corpus:
-    """The usable pairs of a file, in its order. Each iteration reads the file afresh.
+    """The usable pairs of some files, in their order. Each iteration reads them afresh.
 
-    `path` is a TMX, XLIFF, PO, TSV or CSV file, or the prefix of line-aligned files.
-    The languages may be left out where the file has just two.
+    `path` is a bilingual file, the prefix of line-aligned files, a folder or a zip, or is a list
+    of those. The languages may be left out where the files have just two.
     """
 
     def __init__(
         self,
-        path: str | Path,
+        path: str | Path | Iterable[str | Path],
         source_language: str | None = None,
         target_language: str | None = None,
     ) -> None:
-        self.path = Path(path)
-        self.skipped = 0  # Pairs with an empty side, so far in the latest iteration.
+        named = [path] if isinstance(path, str | os.PathLike) else path
+        self.paths = list(dict.fromkeys(map(Path, named)))
+        if not self.paths:
+            raise InputError("a corpus needs at least one file")
+        self.path = self.paths[0]
         self._wanted = (source_language or None, target_language or None)
         check_wanted(self._wanted)
-        reader = READERS.get(extension(self.path), AlignedReader)
-        if reader is not AlignedReader and not self.path.is_file():
-            raise InputError(f"{self.path}: no such file")
-        self._reader = reader(self.path, self._wanted)
+        self._contents = Contents(self.paths, self._wanted)
+        self._readers = self._contents.readers
+        self._languages = common_languages({x: each.languages for x, each in self._readers.items()})
+        # These two are as far as the latest iteration has come.
+        self.skips: Counter[Skip] = Counter()
+        self._bans: dict[Ban, None] = {}
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.paths))
+
+    @property
+    def name(self) -> str:
+        first, others = self.path.name or self.path.resolve().name, len(self.paths) - 1
+        return f"{first} and {others:,} more" if others else first
 
     @property
     def source_language(self) -> str:
-        return self._language(0, "source", "--src")
+        return self._language(0)
 
     @property
     def target_language(self) -> str:
-        return self._language(1, "target", "--tgt")
+        return self._language(1)
+
+    @property
+    def skipped(self) -> int:
+        return self.skips.total()
+
+    @property
+    def bans(self) -> list[Ban]:
+        """What its glossaries forbid, unless another entry gives that wording for that source."""
+        forbidden = dict(self._bans)
+        if forbidden:
+            for pair in self._pairs(Counter(), {}):
+                forbidden.pop(Ban(pair.source, pair.target), None)
+        return list(forbidden)
+
+    def notes(self) -> list[str]:
+        """What was skipped and why, as lines for the user."""
+        lines = [
+            f"Skipped {reason}: {self.skips[reason]:,}" for reason in Skip if self.skips[reason]
+        ]
+        causes, formats = self._contents.left_out, self._contents.other_formats
+        lines += [f"Left out: {cause}" for cause in causes[:MAX_CAUSES_SHOWN]]
+        if len(causes) > MAX_CAUSES_SHOWN:
+            lines.append(f"Left out for such causes: {len(causes) - MAX_CAUSES_SHOWN:,} more")
+        if formats:
+            kinds = ", ".join(kind for kind, _ in formats.most_common(MAX_CAUSES_SHOWN))
+            lines.append(f"Files left out for their format ({kinds}): {formats.total():,}")
+        return lines
 
     def __iter__(self) -> Iterator[Pair]:
-        self.skipped = 0
-        for source, target, document in self._reader:
-            pair = Pair(tidy(source), tidy(target), tidy(document))
-            if pair.source and pair.target:
-                yield pair
-            else:
-                self.skipped += 1
+        self.skips, self._bans = Counter(), {}
+        pairs = self._pairs(self.skips, self._bans)
+        return moved(pairs, self._moves) if self._moves else pairs
 
-    def _language(self, side: int, role: str, flag: str) -> str:
-        if language := self._wanted[side] or self._reader.languages[side]:
+    @cached_property
+    def _moves(self) -> dict[int, int]:
+        is_dated = any(reader.is_dated for reader in self._readers.values())
+        return find_moves(self._pairs(Counter(), {})) if is_dated else {}
+
+    def _pairs(self, skips: Counter[Skip], bans: dict[Ban, None]) -> Iterator[Pair]:
+        """In the files' order. What is no pair goes into `skips` or `bans`."""
+        for path, reader in self._readers.items():
+            document = self._document(path)
+            for entry in reader:
+                if isinstance(entry, Skip):
+                    skips[entry] += 1
+                elif isinstance(entry, Ban) and tidy(entry.target):
+                    bans[Ban(*map(tidy, entry))] = None
+                elif isinstance(entry, Pair) and all((pair := tidied(entry, document))[:2]):
+                    yield pair
+                else:
+                    skips[Skip.EMPTY] += 1
+
+    def _document(self, path: str) -> str:
+        """Among several files, each is the document of its pairs that name none."""
+        return path if len(self._readers) > 1 else ""
+
+    def _language(self, side: int) -> str:
+        if language := self._wanted[side] or self._languages[side]:
             return language
-        raise InputError(f"{self.path} does not name its {role} language: give it with {flag}")
+        role, flag = SIDES[side]
+        raise InputError(f"{self} does not name its {role} language: give it with {flag}")
+
+
+def tidied(pair: Pair, default_document: str) -> Pair:
+    source, target, document = map(tidy, pair)
+    context = pair.context and tidy(pair.context)
+    return Pair(source, target, document or default_document, context=context, time=pair.time)
 
 
 def tidy(text: str) -> str:

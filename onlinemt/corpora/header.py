@@ -13,14 +13,25 @@ ROLES = {
     **dict.fromkeys(["source", "src", "original", "term", "msgid"], "source"),
     **dict.fromkeys(["target", "tgt", "trg", "translation", "reference", "msgstr"], "target"),
     **dict.fromkeys(["document", "doc", "docs", "file"], "document"),
+    **dict.fromkeys(["context", "msgctxt"], "context"),
+    "postedit": "target",
+    **{name: name for name in ("fuzzy", "forbidden", "status")},
+    **{
+        name + word: f"{side} language"
+        for side, names in {"source": ["source", "src"], "target": ["target", "tgt", "trg"]}.items()
+        for name in names
+        for word in ("language", "lang", "locale", "languagecode")
+    },
 }
 ROW_NUMBERS = {"id", "no", "nr"}  # Also the codes of Indonesian, Norwegian and Ndebele.
 NAMING_LOCALES = ["de", "es", "fr", "it", "nl", "pl", "pt", "en"]  # "Spanish", "Español", ...
-QUALIFIED = re.compile(r"(.*?)(?: text| segment| term)? ?(?:\((.*)\))?")  # "Source text (en)"
+# "Source text (en)", and "SourceTerm" once it is in lower case.
+QUALIFIED = re.compile(r"(.+?)(?:[ _-]?(?:text|segment|term|string|sentence))? ?(?:\((.*)\))?")
+SEPARATORS = re.compile("[ _-]")
 
 
 class Header(NamedTuple):
-    roles: dict[str, int]  # The column of the source, the target and the document.
+    roles: dict[str, int]  # The column of each value of ROLES that it has.
     languages: list[tuple[str, int]]  # Each column that names a language.
 
     @property
@@ -30,7 +41,8 @@ class Header(NamedTuple):
     @property
     def lacks_a_side(self) -> bool:
         """Whether it names the document and just one side."""
-        return "document" in self.roles and (len(self.roles) == 2 or len(self.languages) == 1)
+        sides = self.roles.keys() & {"source", "target"}
+        return "document" in self.roles and (len(sides) == 1 or len(self.languages) == 1)
 
     @property
     def codes(self) -> list[str]:
@@ -38,27 +50,47 @@ class Header(NamedTuple):
 
 
 def read_header(row: list[str], wanted: Wanted) -> Header:
-    header = Header({}, [])
+    roles: dict[str, int] = {}
+    languages = []
     for column, cell in enumerate(row):
-        parts = QUALIFIED.fullmatch(" ".join(cell.lower().replace("_text", " text").split()))
-        name, detail = parts.groups("") if parts else ("", "")
-        if name in ROLES:
-            header.roles.setdefault(ROLES[name], column)
-        if code := language(name, detail):
-            header.languages.append((code, column))
-    if len(header.languages) > 2 or header.has_sides:
-        header.languages[:] = [item for item in header.languages if is_meant(item[0], wanted)]
-    return header
+        name, detail = parts_of(cell)
+        if role := ROLES.get(SEPARATORS.sub("", name)):
+            roles.setdefault(role, column)
+        if code := language(detail, "") if role else language(name, detail):
+            languages.append((code, column))
+    if len(languages) > 2 or {"source", "target"} <= roles.keys():
+        languages = [item for item in languages if is_meant(item[0], wanted)]
+    if not all(has_three_letters(code) for code, _ in languages):
+        # Beside `en`, `cat` is more likely a category or a word than Catalan.
+        languages = [
+            (code, column)
+            for code, column in languages
+            if not has_three_letters(code) or is_wanted(code, wanted)
+        ]
+    return Header(roles, languages)
+
+
+def parts_of(cell: str) -> tuple[str, str]:
+    """A heading's name, and what follows it in brackets."""
+    parts = QUALIFIED.fullmatch(" ".join(cell.lower().split()))
+    return (parts[1], parts[2] or "") if parts else ("", "")
+
+
+def has_three_letters(code: str) -> bool:
+    """Whether it is the bare long code of a language that has a short one."""
+    return len(code) == 3 and len(primary(code)) == 2
+
+
+def is_wanted(code: str, wanted: Wanted) -> bool:
+    return any(agree(code, other) for other in wanted if other)
 
 
 def is_meant(code: str, wanted: Wanted) -> bool:
-    return code not in ROW_NUMBERS or any(agree(code, other) for other in wanted if other)
+    return code not in ROW_NUMBERS or is_wanted(code, wanted)
 
 
 def language(name: str, detail: str) -> str | None:
-    """The code in `es_ES`, `Spanish`, `Spanish (MX)`, `Spanish (es-MX)` or `Target (es)`."""
-    if name in ROLES:
-        return language(detail, "")
+    """The code in `es_ES`, `spa`, `Spanish`, `Spanish (MX)` or `Spanish (es-MX)`."""
     code = name if CODE.fullmatch(name) and primary(name) in known_codes() else names().get(name)
     if code and CODE.fullmatch(detail):
         return detail if agree(code, detail) else f"{code}-{detail}"
@@ -67,7 +99,7 @@ def language(name: str, detail: str) -> str | None:
 
 @cache
 def known_codes() -> set[str]:
-    """Three-letter codes are too often words, so only those in common use count."""
+    """Codes that have only three letters are too often words, so few of those count."""
     codes = map(str, Locale("en").languages)
     return {code for code in codes if len(code) == 2} | {"ast", "fil", "yue"}
 

@@ -1,20 +1,62 @@
-"""What every reader yields."""
+"""What readers yield: pairs, bans, and the reasons why other entries are no pairs."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from enum import StrEnum
+from typing import NamedTuple, Self
 
 
-class Pair(NamedTuple):
+class Texts(NamedTuple):
     source: str
     target: str
     document: str = ""  # Empty where the file names none.
 
 
-class Reader(Protocol):
-    """One format's view of a file: its pairs as they stand, even those with an empty side."""
+class Pair(Texts):
+    """A source, its translation and its document.
 
-    @property
-    def languages(self) -> tuple[str | None, str | None]:
-        """The source and target languages, as far as the file says."""
+    It unpacks and compares as those three. `context` and `time` are had by name only:
 
-    def __iter__(self) -> Iterator[Pair]: ...
+    >>> pair = Pair("Open", "Abrir", context="menu")
+    >>> tuple(pair), pair.context
+    (('Open', 'Abrir', ''), 'menu')
+    """
+
+    context: str = ""  # What tells two uses of one source apart, such as PO's msgctxt.
+    time: float | None = None  # When it was last changed, in seconds since the epoch.
+
+    def __new__(
+        cls,
+        source: str,
+        target: str,
+        document: str = "",
+        *,
+        context: str = "",
+        time: float | None = None,
+    ) -> Self:
+        pair = tuple.__new__(cls, (source, target, document))
+        if context or time is not None:  # Other pairs need no dictionary of attributes.
+            pair.context, pair.time = context, time
+        return pair
+
+
+class Ban(NamedTuple):
+    """A wording that a glossary forbids for a source, or for any source if that is empty."""
+
+    source: str
+    target: str
+
+
+class Skip(StrEnum):
+    """Why an entry is not learned. Each value completes "Skipped ..."."""
+
+    EMPTY = "for an empty side"
+    UNTRANSLATED = "as new or still to be translated"
+    UNCONFIRMED = "as drafts or awaiting review"
+    REJECTED = "as rejected"
+    NOT_TRANSLATABLE = 'as marked translate="no"'
+    FUZZY = "as fuzzy"
+    OBSOLETE = "as obsolete"
+    CREDITS = "as translators' credits"
+    OTHER_LANGUAGES = "as being in other languages"
+
+
+Entry = Pair | Ban | Skip

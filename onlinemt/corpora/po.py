@@ -3,51 +3,74 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polib
 
 from onlinemt.corpora.choice import CODE, Wanted, agree, choose
-from onlinemt.corpora.pair import Pair
+from onlinemt.corpora.files import File, opened
+from onlinemt.corpora.pair import Entry, Pair, Skip
+from onlinemt.corpora.plurals import plural_forms
+from onlinemt.corpora.reader import Reader
 from onlinemt.errors import InputError
 
+# Where GNOME's and KDE's translators write their own names.
+CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
 
-class PoReader:
-    def __init__(self, path: Path, wanted: Wanted) -> None:
+
+class PoReader(Reader):
+    def __init__(self, path: File, wanted: Wanted) -> None:
         self._catalogue = load(path)
-        original = self._header("X-Source-Language")
-        translated = self._header("Language")
-        self.languages: Wanted = (original or "en", None)
+        stated = self._language("X-Source-Language")
+        translated = self._language("Language")
+        self.languages = (stated or "en", None)
         self._reversed = False
         if translated:
-            original = original or unstated_original(translated, wanted)
+            original = stated or unstated_original(translated, wanted)
             self.languages = choose(path, [original, translated], wanted)
             self._reversed = self.languages[0] == translated
+            # A project's en_GB.po translates English, whatever language is asked for.
+            self.is_monolingual = self._reversed and not stated and not agree(original, "en")
+        header = self._catalogue.metadata.get("Plural-Forms", "")
+        self._plurals = plural_forms(header, translated or wanted[1])
 
-    def __iter__(self) -> Iterator[Pair]:
+    def __iter__(self) -> Iterator[Entry]:
         for entry in self._catalogue:
-            if entry.msgid and not entry.obsolete and not entry.fuzzy:
-                for original, translated in forms(entry):
-                    yield (
-                        Pair(translated, original) if self._reversed else Pair(original, translated)
-                    )
+            if entry.msgid:
+                reason = why_unusable(entry)
+                for sides in self._forms(entry):
+                    source, target = sides[::-1] if self._reversed else sides
+                    yield reason or Pair(source, target, context=entry.msgctxt or "")
 
-    def _header(self, name: str) -> str | None:
-        found = CODE.fullmatch(re.split("[@.]", self._catalogue.metadata.get(name, ""))[0])
+    def _forms(self, entry: polib.POEntry) -> list[tuple[str, str]]:
+        if not entry.msgid_plural:
+            return [(entry.msgid, entry.msgstr)]
+        forms = entry.msgstr_plural
+        last = max(forms, default=0)  # An entry may have fewer forms than the rule.
+        return [
+            (entry.msgid, forms.get(min(self._plurals.singular, last), "")),
+            (entry.msgid_plural, forms.get(min(self._plurals.plural, last), "")),
+        ]
+
+    def _language(self, header: str) -> str | None:
+        found = CODE.fullmatch(re.split("[@.]", self._catalogue.metadata.get(header, ""))[0])
         return found[0] if found else None
 
 
-def load(path: Path) -> polib.POFile:
-    if path.suffix.lower() == ".gz":
-        raise InputError(f"{path}: unpack a PO file before reading it")
-    try:
-        return polib.pofile(str(path))
-    except UnicodeError:
-        charset = polib.detect_encoding(str(path))
-        raise InputError(f"{path}: not {charset} text; save the file as {charset}") from None
-    except OSError as error:
-        if line := re.search(r"\(line (\d+)\)(.*)", str(error)):
-            raise InputError(f"{path}, line {line[1]}: not valid PO{line[2]}") from None
-        raise
+def load(path: File) -> polib.POFile:
+    # polib reads only from disk: given text, it would end lines at U+2028 too.
+    with opened(path) as file, TemporaryDirectory() as folder:
+        copy = Path(folder, "catalogue.po")
+        copy.write_bytes(file.read())
+        try:
+            return polib.pofile(str(copy))
+        except UnicodeError:
+            charset = polib.detect_encoding(str(copy))
+            raise InputError(f"{path}: not {charset} text; save the file as {charset}") from None
+        except OSError as error:
+            if line := re.search(r"\(line (\d+)\)(.*)", str(error)):
+                raise InputError(f"{path}, line {line[1]}: not valid PO{line[2]}") from None
+            raise
 
 
 def unstated_original(translated: str, wanted: Wanted) -> str:
@@ -58,8 +81,15 @@ def unstated_original(translated: str, wanted: Wanted) -> str:
     return source or "en"
 
 
-def forms(entry: polib.POEntry) -> list[tuple[str, str]]:
-    if not entry.msgid_plural:
-        return [(entry.msgid, entry.msgstr)]
-    plural = entry.msgstr_plural
-    return [(entry.msgid, plural.get(0, "")), (entry.msgid_plural, plural.get(1, ""))]
+def why_unusable(entry: polib.POEntry) -> Skip | None:
+    if entry.obsolete:
+        return Skip.OBSOLETE
+    if entry.fuzzy:
+        return Skip.FUZZY
+    return Skip.CREDITS if is_credits(entry) else None
+
+
+def is_credits(entry: polib.POEntry) -> bool:
+    """KDE's msgids are ordinary words, which only their context marks."""
+    is_marked = entry.msgid.startswith("translator") or "TRANSLATORS" in (entry.msgctxt or "")
+    return is_marked and entry.msgid in CREDITS

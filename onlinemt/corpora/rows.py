@@ -2,17 +2,16 @@
 
 import csv
 from collections.abc import Iterator
-from pathlib import Path
 
-from onlinemt.corpora.files import lines
+from onlinemt.corpora.files import File, table_lines
 from onlinemt.errors import InputError
 
 Row = tuple[int, list[str]]  # The number of its first line, and its cells.
 
 
-def quoted_rows(path: Path, delimiter: str) -> Iterator[Row]:
+def quoted_rows(path: File, delimiter: str) -> Iterator[Row]:
     """Rows as spreadsheets write them: a cell in quotes may hold anything."""
-    text = (line.replace("\r", " ") + "\n" for line in lines(path))
+    text = (line.replace("\r", " ") + "\n" for line in table_lines(path))
     reader = csv.reader(text, delimiter=delimiter, strict=True, skipinitialspace=True)
     number = 1
     try:
@@ -25,12 +24,12 @@ def quoted_rows(path: Path, delimiter: str) -> Iterator[Row]:
         ) from None
 
 
-def plain_rows(path: Path, delimiter: str) -> Iterator[Row]:
+def plain_rows(path: File, delimiter: str) -> Iterator[Row]:
     """Rows as corpora have them: a quotation mark is text."""
-    return enumerate((line.split(delimiter) for line in lines(path)), 1)
+    return enumerate((line.split(delimiter) for line in table_lines(path)), 1)
 
 
-def is_quoted(path: Path) -> bool:
+def is_quoted(path: File) -> bool:
     """Whether a file with tabs has a spreadsheet's quoting: it is valid, and there for a reason."""
     needed = False
     try:

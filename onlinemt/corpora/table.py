@@ -1,68 +1,98 @@
-"""CSV and TSV: two bare columns, or any number under a header."""
+"""Rows of cells as pairs: two bare columns, or any number under a header."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
-from onlinemt.corpora.choice import Wanted, agree, choose, normal
-from onlinemt.corpora.files import extension, lines
-from onlinemt.corpora.header import Header, read_header
-from onlinemt.corpora.pair import Pair
-from onlinemt.corpora.rows import Row, is_quoted, plain_rows, quoted_rows
+from onlinemt.corpora.choice import Wanted, agree, choose, distinct, fits
+from onlinemt.corpora.header import Header, language, parts_of, read_header
+from onlinemt.corpora.pair import Ban, Entry, Pair, Skip
+from onlinemt.corpora.reader import Reader
+from onlinemt.corpora.rows import Row
+from onlinemt.corpora.tbx import is_forbidden
 from onlinemt.errors import InputError
+from onlinemt.languages import normal
 
-DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 SAMPLE_ROWS = 50
 ADVICE = "add a header row that names the columns: source and target, or their languages"
+# A ticked cell, also as Excel saves it in German, Spanish, French, Italian, Dutch and Portuguese.
+YES = {"true", "yes", "y", "1", "x", "fuzzy"}
+YES |= {"wahr", "verdadero", "vrai", "vero", "waar", "verdadeiro"}
+
+
+class Grid(NamedTuple):
+    """Cells from any kind of file."""
+
+    name: str
+    read: Callable[[], Iterable[Row]]
+    if_too_wide: str = "give each column a header"  # The advice for a row with too many cells.
+
+    def rows(self) -> Iterator[Row]:
+        return (row for row in self.read() if width(row[1]))
+
+    def sample(self) -> list[Row]:
+        sample: list[Row] = []
+        with suppress(InputError):  # If this grid is chosen, reading it meets the error again.
+            for row in islice(self.rows(), SAMPLE_ROWS):
+                sample.append(row)
+        return sample
 
 
 class Layout(NamedTuple):
-    delimiter: str
+    columns: dict[str, int]  # By role.
+    width: int
     header_line: int = 0
-    width: int = 2
-    source: int = 0
-    target: int = 1
-    document: int | None = None
     languages: Wanted = (None, None)
 
 
-class TableReader:
-    def __init__(self, path: Path, wanted: Wanted) -> None:
-        self._path = path
-        next(lines(path), None)  # A wrong encoding or line end is named before any layout.
-        self._tabs_are_quoted = is_quoted(path)
-        samples = {delimiter: self._sample(delimiter) for delimiter in DELIMITERS}
-        self._layout = under_header(path, samples, wanted) or Layout(bare_delimiter(path, samples))
-        self.languages = self._layout.languages
-        deque(self, maxlen=0)  # A bad row is refused now, before any pair is put to use.
+BARE = Layout({"source": 0, "target": 1}, width=2)
 
-    def __iter__(self) -> Iterator[Pair]:
+
+class TableReader(Reader):
+    def __init__(self, grid: Grid, layout: Layout, wanted: Wanted) -> None:
+        self._grid, self._layout = grid, layout
+        self.languages = layout.languages
+        if {"source language", "target language"} <= layout.columns.keys():
+            found = distinct(code for row in self._records() for code in direction(row))
+            if found:
+                self.languages = choose(grid.name, found, wanted)
+        deque(self._records(), maxlen=0)  # A bad row is refused before any pair is put to use.
+
+    def __iter__(self) -> Iterator[Entry]:
+        return map(self._entry, self._records())
+
+    def _records(self) -> Iterator[dict[str, str]]:
+        """Each row's cells, by their role."""
         layout = self._layout
         header: list[str] = []
-        for number, cells in self._rows(layout.delimiter):
+        for number, cells in self._grid.rows():
             if number == layout.header_line:
                 header = cells
             if number <= layout.header_line or cells == header:
                 continue
             if width(cells) > layout.width:
-                raise InputError(too_wide(self._path, number, cells, layout))
-            cells += [""] * (layout.width - len(cells))
-            document = "" if layout.document is None else cells[layout.document]
-            yield Pair(cells[layout.source], cells[layout.target], document)
+                raise too_wide(self._grid, number, cells, layout)
+            yield {role: cells[at] for role, at in layout.columns.items() if at < len(cells)}
 
-    def _rows(self, delimiter: str) -> Iterator[Row]:
-        split = plain_rows if delimiter == "\t" and not self._tabs_are_quoted else quoted_rows
-        return (row for row in split(self._path, delimiter) if width(row[1]))
+    def _entry(self, row: dict[str, str]) -> Entry:
+        source, target = row.get("source", ""), row.get("target", "")
+        if all(self.languages) and not fits(codes := direction(row), self.languages):
+            if not fits(codes[::-1], self.languages):
+                return Skip.OTHER_LANGUAGES
+            source, target = target, source
+        if row.get("fuzzy", "").strip().lower() in YES:
+            return Skip.FUZZY
+        if row.get("forbidden", "").strip().lower() in YES or is_forbidden(row.get("status", "")):
+            return Ban(source, target)
+        return Pair(source, target, row.get("document", ""), context=row.get("context", ""))
 
-    def _sample(self, delimiter: str) -> list[Row]:
-        sample: list[Row] = []
-        with suppress(InputError):  # The right delimiter meets it again while reading.
-            for row in islice(self._rows(delimiter), SAMPLE_ROWS):
-                sample.append(row)
-        return sample
+
+def direction(row: dict[str, str]) -> list[str]:
+    """The languages that a row states for itself, by their codes or their names."""
+    cells = (row.get(role, "").strip() for role in ("source language", "target language"))
+    return [cell and (language(*parts_of(cell)) or cell) for cell in cells]
 
 
 def width(cells: list[str]) -> int:
@@ -70,17 +100,17 @@ def width(cells: list[str]) -> int:
     return max((column for column, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
 
-def under_header(path: Path, samples: dict[str, list[Row]], wanted: Wanted) -> Layout | None:
-    for delimiter, sample in samples.items():
-        widest = 0
-        for number, cells in sample:
-            header = read_header(cells, wanted)
-            # Beneath a full row, `my,mi` is more likely a pair than Burmese and Maori.
-            if header.has_sides or is_bilingual(header, wanted, first=width(cells) > widest):
-                return arrange(path, Layout(delimiter, number, width(cells)), header, wanted)
-            if header.lacks_a_side and width(cells) == 2 > widest:
-                raise InputError(f"{path}, line {number}: the header has only one column of text")
-            widest = max(widest, width(cells))
+def under_header(grid: Grid, wanted: Wanted) -> Layout | None:
+    """The layout that a header gives, if one of the first rows is a header."""
+    widest = 0
+    for number, cells in grid.sample():
+        header = read_header(cells, wanted)
+        # Beneath a full row, `my,mi` is more likely a pair than Burmese and Maori.
+        if header.has_sides or is_bilingual(header, wanted, first=width(cells) > widest):
+            return arrange(grid.name, Layout(header.roles, width(cells), number), header, wanted)
+        if header.lacks_a_side and width(cells) == 2 > widest:
+            raise InputError(f"{grid.name}, line {number}: the header has only one column of text")
+        widest = max(widest, width(cells))
     return None
 
 
@@ -90,43 +120,28 @@ def is_bilingual(header: Header, wanted: Wanted, first: bool) -> bool:
     return len(header.codes) >= 2 and (first or named)
 
 
-def arrange(path: Path, layout: Layout, header: Header, wanted: Wanted) -> Layout:
-    layout = layout._replace(document=header.roles.get("document"))
+def arrange(name: str, layout: Layout, header: Header, wanted: Wanted) -> Layout:
     if len(header.codes) < 2:
-        return layout._replace(source=header.roles["source"], target=header.roles["target"])
+        return layout
     in_order = sorted(header.languages, key=lambda item: item[1] != header.roles.get("source"))
-    languages = choose(path, (code for code, _ in in_order), wanted)
-    source, target = (only_column(path, in_order, code) for code in languages)
-    return layout._replace(source=source, target=target, languages=languages)
+    languages = choose(name, (code for code, _ in in_order), wanted)
+    source, target = (only_column(name, in_order, code) for code in languages)
+    columns = layout.columns | {"source": source, "target": target}
+    return layout._replace(columns=columns, languages=languages)
 
 
-def only_column(path: Path, languages: Iterable[tuple[str, int]], code: str) -> int:
+def only_column(name: str, languages: Iterable[tuple[str, int]], code: str) -> int:
     columns = [column for language, column in languages if normal(language) == normal(code)]
     if len(columns) > 1:
-        raise InputError(f"{path} has {len(columns)} columns for {code}: rename all but one")
+        raise InputError(f"{name} has {len(columns)} columns for {code}: rename all but one")
     return columns[0]
 
 
-def bare_delimiter(path: Path, samples: dict[str, list[Row]]) -> str:
-    """The delimiter that splits the most rows in two."""
-    no_table = InputError(f"{path} is not a table of two columns: {ADVICE}")
-    if extension(path) != ".csv":
-        if any(len(cells) > 1 for _, cells in samples["\t"]):
-            return "\t"
-        raise no_table
-    split = {mark: sum(width(cells) == 2 for _, cells in rows) for mark, rows in samples.items()}
-    if not any(split.values()):
-        next(quoted_rows(path, ","), None)  # Raises if the first row cannot be read at all.
-        raise no_table
-    best = [mark for mark, count in split.items() if count == max(split.values())]
-    if len(best) > 1:
-        names = " or ".join(DELIMITERS[mark] for mark in best)
-        raise InputError(f"{path} could be split at {names}: {ADVICE}")
-    return best[0]
+def no_table(name: str) -> InputError:
+    return InputError(f"{name} is not a table of two columns: {ADVICE}")
 
 
-def too_wide(path: Path, number: int, cells: list[str], layout: Layout) -> str:
-    fix = f"put text with {DELIMITERS[layout.delimiter]} in quotation marks"
-    return f"{path}, line {number}: {width(cells)} columns where {layout.width} are expected; " + (
-        fix if layout.header_line else f"{fix}, or {ADVICE}"
-    )
+def too_wide(grid: Grid, number: int, cells: list[str], layout: Layout) -> InputError:
+    fix = grid.if_too_wide if layout.header_line else f"{grid.if_too_wide}, or {ADVICE}"
+    counts = f"{width(cells)} columns where {layout.width} are expected"
+    return InputError(f"{grid.name}, line {number}: {counts}; {fix}")

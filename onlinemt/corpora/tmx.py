@@ -1,57 +1,105 @@
 """Translation memories in TMX."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
-from onlinemt.corpora.choice import Wanted, agree, choose, normal
-from onlinemt.corpora.markup import XML_LANG, Element, elements, text_of
+from onlinemt.corpora.choice import Wanted, agree, choose
+from onlinemt.corpora.files import File
+from onlinemt.corpora.inline import INDENTATION, texts_of
+from onlinemt.corpora.markup import XML_LANG, Element, elements, local_name
 from onlinemt.corpora.pair import Pair
+from onlinemt.corpora.reader import Reader
+from onlinemt.languages import normal
 
 # What we, Okapi, Phrase, OmegaT, memoQ and the DGT call the property that names a unit's document.
 DOCUMENT = {"x-document", "txt::filename", "filename", "file", "document", "txt::doc. no."}
+# Trados's x-Context, with a capital, is a hash of the neighbouring segments.
+CONTEXT = {"x-context", "context", "x-msgctxt", "msgctxt"}
+DATES = ("changedate", "creationdate")
 FORBIDDEN_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-class TmxReader:
-    def __init__(self, path: Path, wanted: Wanted) -> None:
+class TmxReader(Reader):
+    def __init__(self, path: File, wanted: Wanted) -> None:
         self._path = path
-        self.languages = choose(path, survey(path), wanted)
+        found, self.is_dated = survey(path)
+        self.languages = self._chosen = choose(path, found, wanted)
 
     def __iter__(self) -> Iterator[Pair]:
-        source, target = map(normal, self.languages)
+        codes = list(map(normal, self._chosen))
         for unit in elements(self._path, "tmx", "tu"):
-            segments: dict[str, Element | None] = {}
+            variants: dict[str, Element] = {}
             for variant in unit.iterchildren("{*}tuv"):
-                segment = next(variant.iterchildren("{*}seg"), None)
-                segments.setdefault(normal(language_of(variant)), segment)
-            yield Pair(text_of(segments.get(source)), text_of(segments.get(target)), document(unit))
+                variants.setdefault(normal(language_of(variant)), variant)
+            source, target = map(variants.get, codes)
+            document, context = properties(unit)
+            time = time_of(target, unit) if self.is_dated else None
+            yield Pair(
+                *texts_of(segment_of(source), segment_of(target)),
+                document,
+                context=context,
+                time=time,
+            )
 
 
-def survey(path: Path) -> list[str]:
-    """The languages of the whole file, the header's source language first."""
-    declared = ""
+def survey(path: File) -> tuple[list[str], bool]:
+    """The file's languages, first the source of most units, and whether any unit has a date."""
+    declared, is_dated = "", False
+    sources: Counter[str] = Counter()
     found: dict[str, None] = {}
     for element in elements(path, "tmx", "header", "tu"):
-        declared = declared or normal(element.get("srclang", ""))
+        if local_name(element) == "header":
+            declared = element.get("srclang", "")
+            continue
+        sources[normal(element.get("srclang", declared))] += 1
+        is_dated = is_dated or has_date(element)
         for variant in element.iterchildren("{*}tuv"):
             found[language_of(variant)] = None
-    return sorted(found, key=lambda code: (normal(code) != declared, not agree(code, declared)))
+            is_dated = is_dated or has_date(variant)
+    source = next((code for code, _ in sources.most_common() if code not in ("", "*all*")), "")
+    in_order = sorted(found, key=lambda code: (normal(code) != source, not agree(code, source)))
+    return in_order, is_dated
 
 
 def language_of(variant: Element) -> str:
     return variant.get(XML_LANG) or variant.get("lang", "")  # `lang` is from TMX 1.1.
 
 
-def document(unit: Element) -> str:
+def segment_of(variant: Element | None) -> Element | None:
+    return None if variant is None else next(variant.iterchildren("{*}seg"), None)
+
+
+def properties(unit: Element) -> tuple[str, str]:
+    """A unit's document and context."""
+    document = context = ""
     for prop in unit.iter("{*}prop"):
-        if prop.get("type", "").lower() in DOCUMENT:
-            return prop.text or ""
-    return ""
+        name = prop.get("type", "")
+        if name.lower() in DOCUMENT:
+            document = document or prop.text or ""
+        elif name in CONTEXT:
+            context = context or prop.text or ""
+    return document, context
+
+
+def has_date(element: Element) -> bool:
+    return any(map(element.get, DATES))
+
+
+def time_of(*holders: Element | None) -> float | None:
+    """The latest date that these elements give. One that is no ISO date counts as absent."""
+    times = []
+    for date in (each.get(name) for each in holders if each is not None for name in DATES):
+        if date:
+            with suppress(ValueError):
+                moment = datetime.fromisoformat(date.strip())
+                times.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return max(times, default=None)
 
 
 class TranslationUnit(NamedTuple):
@@ -62,6 +110,7 @@ class TranslationUnit(NamedTuple):
     document: str = ""
     author: str = ""
     time: float | None = None  # Seconds since the epoch.
+    context: str = ""
 
 
 def write_tmx(
@@ -78,11 +127,12 @@ def write_tmx(
         'datatype="plaintext"/>\n<body>\n'
     )
     for pair in pairs:
-        prop = f'  <prop type="x-document">{as_xml(pair.document)}</prop>\n'
+        props = (("x-document", pair.document), ("x-context", pair.context))
         yield (
-            f"<tu{attribution(pair)}>\n{prop if pair.document else ''}"
-            f"  <tuv xml:lang={source}><seg>{as_xml(pair.source)}</seg></tuv>\n"
-            f"  <tuv xml:lang={target}><seg>{as_xml(pair.target)}</seg></tuv>\n</tu>\n"
+            f"<tu{attribution(pair)}>\n"
+            + "".join(f'  <prop type="{x}">{as_xml(text)}</prop>\n' for x, text in props if text)
+            + f"  <tuv xml:lang={source}>{as_segment(pair.source)}</tuv>\n"
+            + f"  <tuv xml:lang={target}>{as_segment(pair.target)}</tuv>\n</tu>\n"
         )
     yield "</body>\n</tmx>\n"
 
@@ -91,9 +141,15 @@ def attribution(pair: Pair | TranslationUnit) -> str:
     attributes = ""
     if isinstance(pair, TranslationUnit) and pair.author:
         attributes += f" creationid={quoteattr(FORBIDDEN_IN_XML.sub(' ', pair.author))}"
-    if isinstance(pair, TranslationUnit) and pair.time is not None:
+    if pair.time is not None:
         attributes += f' creationdate="{datetime.fromtimestamp(pair.time, UTC):%Y%m%dT%H%M%SZ}"'
     return attributes
+
+
+def as_segment(text: str) -> str:
+    """Indented lines are marked, or a reader would take them for the XML's layout."""
+    space = ' xml:space="preserve"' if "\n" in text and INDENTATION.search(text) else ""
+    return f"<seg{space}>{as_xml(text)}</seg>"
 
 
 def as_xml(text: str) -> str:

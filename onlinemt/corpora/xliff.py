@@ -1,21 +1,34 @@
 """Bilingual documents in XLIFF 1.2 and 2, as Trados, memoQ and others write them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
-from onlinemt.corpora.choice import Wanted, agree, choose, distinct, normal
-from onlinemt.corpora.markup import XML_LANG, Element, elements, local_name, text_of
-from onlinemt.corpora.pair import Pair
+from onlinemt.corpora.choice import Wanted, agree, choose, distinct, fits
+from onlinemt.corpora.files import File
+from onlinemt.corpora.inline import text_of, texts_of
+from onlinemt.corpora.markup import XML_LANG, Element, elements, local_name
+from onlinemt.corpora.pair import Entry, Pair, Skip
+from onlinemt.corpora.reader import Reader
+from onlinemt.corpora.states import is_translatable, why_unfinished
 
 Segment = tuple[Element | None, Element | None]  # A source and its target.
 
 UNNAMED = "und"  # The code for an undetermined language.
+# Where converters from PO keep msgctxt, and where Angular keeps a message's meaning.
+CONTEXTS = (
+    "{*}context-group/{*}context[@context-type='x-gettext-msgctxt']",
+    "{*}context-group/{*}context[@context-type='x-po-msgctxt']",
+    "{*}note[@from='meaning']",
+    "{*}notes/{*}note[@category='meaning']",
+)
 
 
-class XliffReader:
-    def __init__(self, path: Path, wanted: Wanted) -> None:
+class XliffReader(Reader):
+    def __init__(self, path: File, wanted: Wanted) -> None:
         self._path = path
-        directions = dict.fromkeys(direction(unit) for unit, _ in units(path))
+        directions, self.is_monolingual = {}, True
+        for unit, _ in units(path):
+            directions[direction(unit)] = True
+            self.is_monolingual = self.is_monolingual and unit.find(".//{*}target") is None
         found = distinct(code for codes in directions for code in codes)
         self._stand_in = ""
         if len(found) == 1:  # The target language is optional in XLIFF 1.2.
@@ -25,18 +38,22 @@ class XliffReader:
         source, target = (None if code == UNNAMED else code for code in self._chosen)
         self.languages = source, target
 
-    def __iter__(self) -> Iterator[Pair]:
-        chosen = tuple(map(normal, self._chosen))
+    def __iter__(self) -> Iterator[Entry]:
         for unit, document in units(self._path):
-            codes = tuple(normal(code or self._stand_in) for code in direction(unit))
+            codes = [code or self._stand_in for code in direction(unit)]
+            is_forward, context = fits(codes, self._chosen), context_of(unit)
             for source, target in segments(unit):
-                if fits(codes, chosen):
-                    yield Pair(text_of(source), text_of(target), document)
-                elif fits(codes, chosen[::-1]):
-                    yield Pair(text_of(target), text_of(source), document)
+                texts = texts_of(source, target)
+                if not (is_forward or fits(codes[::-1], self._chosen)):
+                    yield Skip.OTHER_LANGUAGES
+                elif all(texts) and (reason := why_unfinished(unit, holder_of(source))):
+                    yield reason
+                else:
+                    texts = texts if is_forward else texts[::-1]
+                    yield Pair(*texts, document, context=context)
 
 
-def units(path: Path) -> Iterator[tuple[Element, str]]:
+def units(path: File) -> Iterator[tuple[Element, str]]:
     """Each unit that is meant for translation, and the name of its document."""
     for unit in elements(path, "xliff", "trans-unit", "unit", "group", "file"):
         if local_name(unit) in ("trans-unit", "unit") and not is_bare_code(unit):
@@ -46,11 +63,20 @@ def units(path: Path) -> Iterator[tuple[Element, str]]:
 
 def is_bare_code(unit: Element) -> bool:
     """Trados keeps a document's structure in units that hold nothing to translate."""
-    return (
-        unit.get("translate") == "no"
-        and unit.find("{*}target") is None
-        and local_name(unit) != "unit"
-    )
+    return not is_translatable(unit) and unit.find(".//{*}target") is None
+
+
+def context_of(unit: Element) -> str:
+    """What tells this unit from others with its source: a stated context, or else its name."""
+    stated = next(filter(None, map(unit.findtext, CONTEXTS)), "")
+    return (stated or unit.get("resname") or unit.get("name", "")).strip()
+
+
+def holder_of(source: Element | None) -> Element | None:
+    """The <mrk> or <segment> by which a segment's state is found, if it has one."""
+    if source is None or local_name(source) == "mrk":
+        return source
+    return next(source.iterancestors("{*}segment"), None)
 
 
 def direction(unit: Element) -> tuple[str, str]:
@@ -61,10 +87,6 @@ def direction(unit: Element) -> tuple[str, str]:
     if not target and (translation := unit.find("{*}target")) is not None:
         target = translation.get(XML_LANG, "")
     return source, target
-
-
-def fits(codes: tuple[str, ...], chosen: tuple[str, ...]) -> bool:
-    return all(code in ("", language) for code, language in zip(codes, chosen, strict=True))
 
 
 def segments(unit: Element) -> list[Segment]:

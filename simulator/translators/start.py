@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from onlinemt import profile_format
 from onlinemt.corpora import Corpus, Pair
-from onlinemt.corpora.corpus import READERS
-from onlinemt.corpora.files import extension
+from onlinemt.corpora.contents import has_corpus_extension
 from onlinemt.errors import InputError
 from onlinemt.history import HistoryEntry
 from onlinemt.languages import primary
@@ -41,7 +40,7 @@ def read_start(
     for path in map(Path, paths):
         if is_log(path):
             entries = as_history((each.pair for each in read_log(path).segments), path.name)
-        elif path.is_file() and extension(path) not in READERS:
+        elif path.is_file() and not has_corpus_extension(path):
             entries = _read_stored(path)
         else:
             entries = as_history(Corpus(path, source_language, target_language), path.name)

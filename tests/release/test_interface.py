@@ -19,9 +19,20 @@ INPUT, OUTPUT = events.Event | commands.Command, events.Reply | commands.Answer
 @pytest.mark.parametrize("part", ["library", "messages", "command_line"])
 def test_every_call_that_the_release_took_is_still_taken(part):
     then, now = INTERFACE[part], getattr(listings, part)()
+    if part == "command_line":
+        allow_more_values(then, now)
     assert_kept({name: without(then[name], "required") for name in then}, now)
     newly_required = {name: {*now[name]["required"]} - {*then[name]["required"]} for name in then}
     assert not any(newly_required.values()), newly_required
+
+
+def allow_more_values(then, now):
+    """What took a value still does if it has come to take several."""
+    for command, about in then.items():
+        for name, parameter in about["parameters"].items():
+            today = now[command]["parameters"][name]
+            if (parameter["takes"], today["takes"]) == ("a value", "values"):
+                today["takes"] = "a value"
 
 
 def test_the_constants_and_unions_of_messages_are_kept():

@@ -15,6 +15,7 @@ from agents.gateway.connection import Connection
 from catstream import options
 from catstream.commands.profile.shared import DATA, Data, Model, Name, Server, printable, run
 from catstream.console import stopwatch
+from onlinemt.corpora import Corpus
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 
@@ -24,7 +25,7 @@ commands = Typer()
 @commands.command()
 def seed(
     name: Name,
-    corpus: options.Corpus,
+    corpus: options.Corpora,
     src: options.Source = None,
     tgt: options.Target = None,
     translator: Annotated[
@@ -37,19 +38,21 @@ def seed(
     token: options.Token = None,
 ) -> None:
     """Teach a profile a memory or a glossary. A new name creates the profile."""
-    teacher = translator or corpus.name
     with Console(stderr=True).status("Reading") as status:
 
-        async def teach(client: GatewayClient) -> seeding.Counts:
-            pairs = seeding.read(corpus, src, tgt, await client.languages())
-            return await seeding.seed(
-                client, name, teacher, pairs, lambda done: status.update(f"Learned {done:,} pairs")
-            )
+        def show(done: int) -> None:
+            status.update(f"Learned {done:,} pairs")
 
-        counts = run(Connection(server, kafka, model, data, token), teach, creating=True)
-    print(f"Pairs that {name} learned from {teacher}: {counts.learned:,}")
-    if counts.empty:
-        print(f"Skipped for an empty side: {counts.empty:,}")
+        async def teach(client: GatewayClient) -> tuple[Corpus, seeding.Counts]:
+            pairs = seeding.read(corpus, src, tgt, await client.languages())
+            return pairs, await seeding.seed(client, name, translator or pairs.name, pairs, show)
+
+        pairs, counts = run(Connection(server, kafka, model, data, token), teach, creating=True)
+    print(f"Pairs that {name} learned from {translator or pairs.name}: {counts.learned:,}")
+    if counts.bans:
+        print(f"Wordings forbidden: {counts.bans:,}")
+    for note in pairs.notes():
+        print(printable(note))
     if counts.long:
         print(f"Skipped for a side over {MAX_SEGMENT_CHARACTERS:,} characters: {counts.long:,}")
 

@@ -85,7 +85,6 @@ def test_languages(aligned):
         ("absent", r"no such file, nor .*absent\.en and .*absent\.es"),
         ("absent.tmx", "no such file"),
         ("test.v1.en", "give their prefix"),
-        ("", "is a folder"),
     ],
 )
 def test_paths_that_are_no_corpus(aligned, name, message):

@@ -5,6 +5,12 @@ import re
 from onlinemt.corpora import Corpus
 
 ROW = re.compile(r"^\| `(.+?)` \| .+? \| (\S+) \| (\S+|none declared) \| (\d+) \|", re.MULTILINE)
+UNFINISHED = {  # The README counts these too.
+    "xliff/trados-five-segments.sdlxliff": 1,  # A draft.
+    "xliff/trados-partly-translated.sdlxliff": 4,  # A draft, two rejected, and one with no state.
+    "xliff/memoq-long-header.xliff": 1,  # Partially edited.
+    "po/poedit-bosnian-escapes.po": 1,  # Its general plural is empty.
+}
 
 
 def test_every_file_gives_its_count(shared):
@@ -15,19 +21,20 @@ def test_every_file_gives_its_count(shared):
         name: len(list(Corpus(folder / name, source, None if " " in target else target)))
         for name, source, target, _ in rows
     }
-    assert counts == {name: int(count) for name, _, _, count in rows}
+    assert counts == {name: int(count) - UNFINISHED.get(name, 0) for name, _, _, count in rows}
 
 
 def test_native_code_is_not_taken_for_words(shared):
     first = next(iter(Corpus(shared / "formats/tmx/okapi-aligned-paragraphs.tmx")))
-    assert (
-        first.source == "1. Confirm that the AC line is in the AC fluid detector. 2. Touch Retry."
+    assert first.source == (
+        "1. Confirm that the AC line is in the AC fluid detector.\n\n2. Touch Retry."
     )
-    (only,) = Corpus(shared / "formats/xliff/memoq-long-header.xliff")
-    assert only == (
-        "UNCITRAL Yearbook, vol. XXVII:",
-        "《贸易法委员会年鉴》，第二十七卷：",
-        "tag_issue",
+
+
+def test_angulars_variables_keep_their_places(shared):
+    pairs = dict(pair[:2] for pair in Corpus(shared / "formats/xliff/angular-2.0.xlf"))
+    assert pairs["Eintrag {{number()}} von {{total()}} hinzugefügt."] == (
+        "Entry {{number()}} of total {{total()}} added."
     )
 
 

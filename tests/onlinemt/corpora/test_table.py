@@ -48,7 +48,6 @@ def test_tables_as_people_save_them(read, text, languages):
         ("en,es-ES,es-MX\ncar,coche,carro\n", "(?i)choose one of es-ES, es-MX"),
         ("en,es,es\ncar,coche,carro\n", "2 columns for es"),
         ("", "not a table"),
-        ("en,es\rcat,gato\rdog,perro\r", "its lines end in CR alone"),
     ],
 )
 def test_ambiguity_is_named(read, text, message):

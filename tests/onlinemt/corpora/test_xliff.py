@@ -65,7 +65,7 @@ def test_version_2(write):
         "<target>x</target></segment><segment><source>untranslated</source></segment>"
     )
     corpus = Corpus(write("a.xliff", xliff2(unit)))
-    assert (list(corpus), corpus.skipped) == ([("one", "uno", "f"), ("a b c", "x", "f")], 1)
+    assert (list(corpus), corpus.skipped) == ([("one", "uno", "f"), ("a\nb c", "x", "f")], 1)
 
 
 def test_each_file_has_its_own_name_and_languages(write):

@@ -1,0 +1,28 @@
+"""The small glossaries and memories of `../shared/cases/files` give their stated pairs."""
+
+from collections import defaultdict
+
+from onlinemt.corpora import Corpus
+
+
+def test_every_file_gives_its_expected_pairs(shared):
+    folder, expected = shared / "cases/files", defaultdict(list)
+    for line in (folder / "expected.tsv").read_text("utf-8").splitlines()[1:]:
+        name, src, tgt, source, target = line.replace("\\n", "\n").split("\t")
+        expected[name, src, tgt].append((source, target))
+    found = {key: [pair[:2] for pair in Corpus(folder / key[0], *key[1:])] for key in expected}
+    assert len(found) >= 19
+    assert found == expected
+
+
+def test_only_finished_units_count_and_their_codes_keep_their_places(shared):
+    assert [pair[:2] for pair in Corpus(shared / "cases/files/states.xlf")] == [
+        ("Hello {NAME}, you have {N} files.", "Hola {NAME}, tiene {N} archivos."),
+        ("First line\nSecond line", "Primera línea\nSegunda línea"),
+    ]
+
+
+def test_one_source_in_two_contexts(shared):
+    menu, status, *_ = Corpus(shared / "cases/files/context-whitespace.po")
+    assert (menu.context, menu.target) == ("menu", "Abrir")
+    assert (status.context, status.target) == ("status", "Abierto")
