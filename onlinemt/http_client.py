@@ -19,6 +19,8 @@ from onlinemt.errors import EngineError, InputError
 __all__ = ["HttpClient", "Response", "split_address"]
 
 FIRST_PAUSE = 0.5  # Seconds before the second attempt. Each later pause is twice as long.
+# A run that is asked to wait for hours counts an error every minute, and so never looks stuck.
+LONGEST_RETRY_AFTER = 60.0
 PASSING_STATUSES = {408, 409, 429, 500, 502, 503, 504, 529}
 
 T = TypeVar("T")
@@ -99,9 +101,9 @@ class HttpClient:
                     wait = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
                     self._busy_until = max(self._busy_until, time.monotonic() + wait)
             next_attempt = time.monotonic() + FIRST_PAUSE * 2**attempt
-        if (wait := self._busy_until - time.monotonic()) > 0:
+        if wait := max(0.0, self._busy_until - time.monotonic()):
             failure += f" It asks for a wait of {wait:.0f} s."
-        raise EngineError(failure)
+        raise EngineError(failure, min(wait, LONGEST_RETRY_AFTER))
 
 
 def split_address(url: str, whose: str, key_variable: str) -> SplitResult:

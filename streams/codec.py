@@ -20,9 +20,9 @@ ENGINE, DISK = "engine", "disk"
 class RefusedError(InputError):
     """Why something is rejected: a word for metrics, and a sentence for people."""
 
-    def __init__(self, cause: str, reason: str) -> None:
+    def __init__(self, cause: str, reason: str, retry_after: float = 0.0) -> None:
         super().__init__(reason)
-        self.cause = cause
+        self.cause, self.retry_after = cause, retry_after
 
 
 class MessageVersion(msgspec.Struct):

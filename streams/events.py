@@ -111,6 +111,7 @@ class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
     translator: str = ""
     seq: int | None = None
     id: str = ""  # The event's own, or else its partition and offset.
+    retry_after: float = 0.0  # For how many seconds a busy engine should be left alone.
 
 
 class Notice(Message, frozen=True, kw_only=True, tag="notice"):

@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 def as_refusal(error: Exception) -> RefusedError:
     """Blame the event for `error`, unless another worker might do better."""
     if isinstance(error, EngineError):
-        return RefusedError(ENGINE, str(error))
+        return RefusedError(ENGINE, str(error), error.retry_after)
     if isinstance(error, MemoryError | OSError):
         raise error
     if isinstance(error, RefusedError):

@@ -49,4 +49,5 @@ class InputRecord(NamedTuple):
         return self._rejection(refusal, **about, seq=event.seq, id=event.id or self.id)
 
     def _rejection(self, refusal: RefusedError, **address: Any) -> Rejection:
-        return Rejection(**address, time=self.time, cause=refusal.cause, reason=str(refusal))
+        cause, reason, wait = refusal.cause, str(refusal), refusal.retry_after
+        return Rejection(**address, time=self.time, cause=cause, reason=reason, retry_after=wait)

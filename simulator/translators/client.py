@@ -16,12 +16,15 @@ class AgentClient:
         self.transport = transport
         self._waiting: dict[tuple[str, int | None], asyncio.Future[Response]] = {}
         self._last_reply_at = time.monotonic()
+        self._busy_until = 0.0
 
     async def send(self, event: Request | PostEdit) -> asyncio.Future[Response]:
         """Send an event, and return the future of its reply.
 
         Nothing is ever sent again, so a reply that the system loses shows as `silence`.
         """
+        if (wait := self._busy_until - time.monotonic()) > 0:
+            await asyncio.sleep(wait)  # Or the whole corpus would be rejected in a moment.
         if not self._waiting:
             self._last_reply_at = time.monotonic()
         key = event.translator, event.seq
@@ -32,6 +35,8 @@ class AgentClient:
     def deliver(self, response: Response) -> None:
         """Complete the future that waits for this reply. A repeat finds none."""
         self._last_reply_at = time.monotonic()
+        if isinstance(response, Rejection) and response.retry_after:
+            self._busy_until = time.monotonic() + response.retry_after
         waiting = self._waiting.pop((response.translator, response.seq), None)
         if waiting and not waiting.done():
             waiting.set_result(response)
