@@ -69,9 +69,10 @@ class Model(ABC):
         """How many waiting events the agents should take at once."""
         return 1
 
-    def check_mode(self, mode: Mode) -> None:
-        if mode not in self.modes:
-            raise InputError(f"This system has the modes {' and '.join(self.modes)}, not {mode}.")
+    @classmethod
+    def check_mode(cls, mode: Mode) -> None:
+        if mode not in cls.modes:
+            raise InputError(f"This system has the modes {' and '.join(cls.modes)}, not {mode}.")
 
     def translate(self, source: str) -> str:
         """The baseline's translation: its best that passes the checks, if any does."""

@@ -31,8 +31,6 @@ async def connect(
     """
     opening: AbstractAsyncContextManager[Transport]
     if kafka not in ("embedded", "local"):
-        if system:
-            raise InputError("A cluster has its own workers: give --system to `catstream worker`.")
         delivery = FOR_EVER if outlasts_outages else DELIVERY_SECONDS
         opening = kafka_client(Access.from_environment(kafka), history, delivery=delivery)
     elif model is None and system is None:

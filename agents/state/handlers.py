@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from agents.state.changes import EventHandled
 from agents.state.errors import as_refusal
 from agents.state.profile_state import ProfileState, ShownSegment
-from onlinemt import Suggestion
+from onlinemt import InputError, Suggestion
 from onlinemt.learner import Effect
 from onlinemt.limits import check_length
 from onlinemt.modes import Mode
@@ -77,13 +77,14 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     segment, suggestion = find_suggestion(state, edit)
     if not segment.post_edits:
         suggestion = replace(suggestion, text=segment.shown)  # One made again may differ from it.
+    # This may fail, so it comes first: a user's system cannot take back what `study` teaches it.
+    baseline = state.model.translate(segment.source) if edit.baseline is None else edit.baseline
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
     is_repeat = profile.is_repeat(lesson)
     effect = Effect() if is_repeat else profile.describe(suggestion, lesson)
     # For a segment's second post-edit, this is what its first was made from.
     shown = lesson.entry.suggestion or segment.shown
 
-    baseline = state.model.translate(segment.source) if edit.baseline is None else edit.baseline
     check = profile.checker(segment.source)
     scores = score_segment(baseline, shown, edit.text, language, edit.clean, check)
     origins = profile.origins(suggestion, baseline, segment.history_size)
@@ -133,6 +134,10 @@ def track_session(state: ProfileState, session: SessionStart | SessionEnd) -> Ev
 def check_mode(state: ProfileState, mode: Mode) -> None:
     if mode is Mode.ORACLE:
         raise RefusedError("mode", "Mode oracle knows the post-edits beforehand: experiments only.")
+    try:
+        state.model.check_mode(mode)
+    except InputError as error:
+        raise RefusedError("mode", str(error)) from None
     if state.exists and mode is not state.profile.mode:
         raise RefusedError("mode", f"The profile is in mode {state.profile.mode}, not {mode}.")
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -9,6 +10,7 @@ from onlinemt import InputError, Model, train, wrap_engine
 from onlinemt.modes import Mode
 from onlinemt.scoring.quality import Quality
 from onlinemt.settings import Part
+from onlinemt.systems import SystemSpec
 from simulator.results.terminal import messages
 from simulator.run.coordinator import Share
 from simulator.run.inputs import read_work
@@ -36,6 +38,7 @@ def simulate(
     corpus: options.Corpus,
     model: Annotated[Path | None, Option(help=MODEL_HELP)] = None,
     engine: options.Engine = None,
+    system: options.System = None,
     src: options.Source = None,
     tgt: options.Target = None,
     mode: Annotated[Mode | None, Option(help="What learns; full by default.")] = None,
@@ -87,7 +90,8 @@ def simulate(
     folder = out or Path("runs", name)
     if not part.is_leader:
         folder /= f"share-{part.part + 1}"
-    setup = RunSetup(name, folder, kafka, workers, part, host, port, token)
+    spec = SystemSpec(system) if system else None
+    setup = RunSetup(name, folder, kafka, workers, part, host, port, token, system=spec)
     setup.check(plan)
     if engine and (model or not setup.starts_workers):
         raise InputError("Give the engine to `train`, and that model to --model or to the workers.")
@@ -96,9 +100,13 @@ def simulate(
         raise InputError(f"There are no profiles in {data}: name their folder with --data.")
 
     wanted = languages_of(Model.load(model), src, tgt) if model else (src, tgt)
-    trains = not (model or engine) and setup.starts_workers
+    needs_model = not spec or spec.needs_model
+    if engine and not needs_model:
+        raise InputError("Give either --engine or --system.")
+    trains = needs_model and not (model or engine) and setup.starts_workers
     earlier, workload = read_work(corpus, wanted, plan, trains, alone=trains and not scenario)
     languages = workload.languages
+    setup = replace(setup, system=SystemSpec(system, *languages) if system else None)
     setup.check_order(workload)
     history = read_start(plan.start_from, *languages)
     if trains:
@@ -107,7 +115,7 @@ def simulate(
     if engine:
         wrap_engine(engine, *languages, model := folder / "model")
     if profile:
-        history = deployed_history(profile, data, model, kafka, languages) + history
+        history = deployed_history(profile, data, model, kafka, languages, setup.system) + history
     sources = [profile, *plan.start_from] if profile else plan.start_from
     start = Start(sources, history, memory=as_history(earlier, corpus.name) + history)
     about = {"corpus": str(corpus), "trained_on": len(earlier) or None, "engine": engine}

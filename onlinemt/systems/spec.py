@@ -9,12 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import asdict
 from xxhash import xxh3_64_hexdigest
 
 from onlinemt.errors import EngineError, InputError
 from onlinemt.languages import check_languages
 from onlinemt.model import Model
 from onlinemt.modes import Mode
+from onlinemt.settings import Settings
 from onlinemt.systems.classes import ClassInstance, ClassRule, blaming, import_class
 from onlinemt.systems.model import SystemModel
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from onlinemt.systems.services import RemoteService
 
 BEFORE_OPTION = re.compile(r",(?=\w+=)")  # Any other comma belongs to a value.
+PA_SETTINGS = "aggressiveness", "constraints"  # Another update rule has no use for them.
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,25 @@ class SystemSpec:
         """The most calls that a service gets at once from one process. None for a class."""
         return self._service().options.concurrency if self._is_url else None
 
+    def check(self, mode: Mode, settings: Settings) -> None:
+        """Refuse a mode or a setting that it would ignore."""
+        defaults = asdict(Settings())
+        given = [name for name, value in asdict(settings).items() if value != defaults[name]]
+        if ignored := [name for name in given if name in PA_SETTINGS or not self.needs_model]:
+            raise InputError(
+                f"`{ignored[0]}` is a setting of our own learner, and changes nothing in "
+                f"{self.name}. A system's options follow its name, as in FILE.py:Class,rate=0.1."
+            )
+        if not self.needs_model:
+            SystemModel.check_mode(mode)
+
     def load(self, base: Model | None = None) -> Model:
-        """An update rule learns on `base`. Any other system takes at most its languages."""
+        """An update rule learns on `base`. Any other system has none."""
         if self.needs_model:
             return self._with_rule(base)
-        source = self.source_language or (base and base.source_language)
-        target = self.target_language or (base and base.target_language)
+        if base:
+            raise InputError(f"{self.name} translates by itself, so it takes no --model.")
+        source, target = self.source_language, self.target_language
         if not (source and target):
             raise InputError(f"Give the languages of {self.name} with --src and --tgt.")
         check_languages(source, target)

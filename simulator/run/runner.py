@@ -15,6 +15,7 @@ from agents.runtime.transports import connect
 from agents.runtime.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.history import HistoryEntry
+from onlinemt.systems import SystemSpec
 from simulator.report import write_report
 from simulator.results.folder import RunWriter
 from simulator.results.records import Summary
@@ -49,6 +50,7 @@ class RunSetup:
     port: int | None = None
     token: str | None = None
     open_page: bool = False
+    system: SystemSpec | None = None  # A user's, for the agents that this process starts.
 
     @property
     def starts_workers(self) -> bool:
@@ -68,6 +70,10 @@ class RunSetup:
             raise InputError("--share has more parts than there are translators.")
         if self.out.is_file():
             raise InputError(f"--out {self.out} is a file, and a run needs a folder.")
+        if self.system and not self.starts_workers:
+            raise InputError("A cluster has its own workers: give --system to `catstream worker`.")
+        if self.system:
+            self.system.check(scenario.mode, scenario.learner)
         if self.port is not None:
             check_exposure(self.host, self.token)
 
@@ -77,12 +83,17 @@ class RunSetup:
 
 
 def deployed_history(
-    profile: str, data: Path, model: Path | None, kafka: str, languages: tuple[str, str]
+    profile: str,
+    data: Path,
+    model: Path | None,
+    kafka: str,
+    languages: tuple[str, str],
+    system: SystemSpec | None = None,
 ) -> list[HistoryEntry]:
     """The history of one of `serve`'s profiles, which are in `data` or else on the cluster."""
 
     async def fetch() -> list[HistoryEntry]:
-        async with connect(kafka, model, workers=1, data=data) as transport:
+        async with connect(kafka, model, workers=1, data=data, system=system) as transport:
             await check_workers(transport)
             return await fetch_history(transport, DEPLOYED, profile, languages)
 
@@ -99,6 +110,7 @@ def run(
     source, target = workload.languages
     settings = about | {
         "model": model and str(model),
+        "system": setup.system and setup.system.name,
         "source_language": source,
         "target_language": target,
         "kafka": setup.kafka,
@@ -136,7 +148,7 @@ async def _play(simulator: Simulator, model: Path | None, setup: RunSetup) -> No
     if setup.kafka == "local":
         messages.print("Starting Kafka and its workers")
     async with (
-        connect(setup.kafka, model if setup.starts_workers else None, setup.workers) as transport,
+        connect(setup.kafka, model, setup.workers, system=setup.system) as transport,
         _page(setup, transport) as observe,
         in_background(show_progress(simulator)),
     ):
