@@ -102,6 +102,7 @@ class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
     terms: tuple[tuple[str, str], ...] = ()  # Those that the post-edit put right.
     origins: tuple[Origin, ...] = ()  # Why the suggestion differs from the baseline.
     shown_at: float | None = None  # The `time` of the suggestion, if it was requested.
+    altered: bool = False  # Whether the post-edit differs from the clean reference.
 
 
 class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):

@@ -116,6 +116,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         terms=tuple((term.source, term.target) for term in lesson.entry.corrections),
         origins=tuple(origins),
         shown_at=segment.shown_at,
+        altered=edit.clean not in (None, edit.text),
     )
     return EventHandled(
         edit, outcome, None if is_repeat else lesson, has_details=segment.has_details

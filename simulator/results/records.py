@@ -46,6 +46,7 @@ class Row(Struct, kw_only=True):
     learned: tuple[tuple[str, str], ...] = ()
     reweighted: tuple[tuple[str, str, float], ...] = ()
     origins: tuple[Origin, ...] = ()  # Why the suggestion differs from the baseline.
+    altered: bool = False  # Whether the post-edit differs from the corpus's own translation.
     profile_bytes: int = 0
     # As in `Score`, these are None in a run of release 0.1.0.
     cased_matches_baseline: tuple[int, ...] | None = None
@@ -127,6 +128,7 @@ class Row(Struct, kw_only=True):
             learned=outcome.learned,
             reweighted=outcome.reweighted,
             origins=outcome.origins,
+            altered=outcome.altered,
             profile_bytes=outcome.profile_bytes,
         )
 
