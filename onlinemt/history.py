@@ -11,7 +11,9 @@ import msgspec
 # What Python and the translation memory take for an entry and its update, besides their contents.
 # benchmarks/streaming.py checks the resulting size against what a profile really allocates.
 ENTRY_BYTES = 900
-UNNUMBERED = -1  # As an entry's segment: it is known by its source alone.
+UNNUMBERED = -1  # As an entry's segment: it is known by its source and context alone.
+
+SegmentName = tuple[str, int | str | None, str]
 
 
 class TermAction(StrEnum):
@@ -42,6 +44,7 @@ class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
     # Finding these takes a model's alignment, so they are kept for any later model.
     corrections: tuple[Correction, ...] = ()
     action: TermAction | None = None  # On the term with this source, and `post_edit` for target.
+    context: str = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
 
     @property
     def is_seeded(self) -> bool:
@@ -58,7 +61,7 @@ class History:
     def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
         self.entries = list(entries)  # The replaced ones too.
         self.nbytes = _size(self.entries)
-        self._positions: dict[tuple[str, int | str | None], int] = {}  # Of each segment's latest.
+        self._positions: dict[SegmentName, int] = {}  # Of each segment's latest.
         self._pairs: dict[tuple[str, str], int] = {}  # Of the latest with a source and post-edit.
         self._replaced: set[int] = set()
         for position, entry in enumerate(self.entries):
@@ -118,5 +121,6 @@ def _size(entries: list[HistoryEntry]) -> int:
     return ENTRY_BYTES * len(entries) + sum(map(len, map(msgspec.msgpack.encode, entries)))
 
 
-def _segment_name(entry: HistoryEntry) -> tuple[str, int | str | None]:
-    return entry.translator, entry.source if entry.segment == UNNUMBERED else entry.segment
+def _segment_name(entry: HistoryEntry) -> SegmentName:
+    segment = entry.source if entry.segment == UNNUMBERED else entry.segment
+    return entry.translator, segment, entry.context

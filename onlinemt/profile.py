@@ -103,23 +103,23 @@ class Profile:
         """What the terms ask of a translation of `source`, whether or not the mode heeds them."""
         return list(self._shared.terms_in(source))
 
-    def translate(self, source: str) -> Suggestion:
-        """Changes nothing in the profile."""
+    def translate(self, source: str, context: str = "") -> Suggestion:
+        """Changes nothing. `context` chooses among the remembered translations of one source."""
         matches = self._shared.matches(source)
-        check = self.checker(source)
-        memory = self._shared.best_match(source, matches)
-        if (remembered := self._shared.remembered(source)) is not None:
+        check = self.checker(source, context)
+        memory = self._shared.best_match(source, matches, context)
+        if (remembered := self._shared.remembered(source, context)) is not None:
             warnings = tuple(check(remembered))
-            return Suggestion(source, remembered, matches.best, warnings=warnings, memory=memory)
+            return Suggestion(source, remembered, matches.best, b"", "", warnings, memory, context)
         best, warnings = choose(self._candidates(source, matches), lambda each: check(each.text))
         update_format = self._learner.update_format
         return Suggestion(
-            source, best.text, matches.best, best.details, update_format, warnings, memory
+            source, best.text, matches.best, best.details, update_format, warnings, memory, context
         )
 
-    def checker(self, source: str) -> Checker:
+    def checker(self, source: str, context: str = "") -> Checker:
         """What finds the errors in any translation of `source`, as for a suggestion's warnings."""
-        return self._shared.checker(source)
+        return self._shared.checker(source, context)
 
     def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
         lesson = self.study(suggestion, post_edit)
@@ -143,15 +143,22 @@ class Profile:
         entry = HistoryEntry(
             suggestion.source, post_edit, translator, segment, suggestion.text, time
         )
-        entry = self._shared.history.as_first_shown(entry)
+        entry = self._shared.history.as_first_shown(replace(entry, context=suggestion.context))
         entry = self._shared.with_corrections(entry, self._learner.align)
         return self._study(entry, self._translation(suggestion))
 
     def study_pair(
-        self, source: str, target: str, translator: str = "", time: float | None = None
+        self,
+        source: str,
+        target: str,
+        translator: str = "",
+        time: float | None = None,
+        context: str = "",
+        segment: int | None = None,
     ) -> Lesson:
-        """A lesson from a translation memory's or a glossary's pair."""
-        return self._study(HistoryEntry(source, target, translator, time=time), None)
+        """A lesson from a memory's or a glossary's pair. `segment` is as for `study`."""
+        entry = HistoryEntry(source, target, translator, segment, time=time, context=context)
+        return self._study(entry, None)
 
     def study_term(
         self,
@@ -177,7 +184,7 @@ class Profile:
         """A lesson from another profile's history, as if the entry had been taught to this one."""
         if entry.suggestion is None or not self._learner.update_format:
             return self._study(entry, None)
-        return self._study(entry, self._translation(self.translate(entry.source)))
+        return self._study(entry, self._translation(self.translate(entry.source, entry.context)))
 
     def _study(self, entry: HistoryEntry, translation: Translation | None) -> Lesson:
         if self._shared.history.is_repeat(entry):

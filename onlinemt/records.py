@@ -18,6 +18,7 @@ class Suggestion(msgspec.Struct, frozen=True):
     update_format: str = ""  # ...and which learners can read that.
     warnings: tuple[CheckFailure, ...] = ()  # What it gets wrong, by the checks.
     memory: MemoryMatch | None = None  # The pair that `match` rates, if there is one.
+    context: str = ""  # The one that it was asked for in, and that its post-edit is remembered in.
 
     def __str__(self) -> str:
         return self.text

@@ -78,16 +78,16 @@ class SharedLayer:
     def matches(self, source: str) -> Matches:
         return self._memory.look_up(source, self._model.plain_tokens(source))
 
-    def best_match(self, source: str, matches: Matches) -> MemoryMatch | None:
-        exact = self._memory.exact(source)
+    def best_match(self, source: str, matches: Matches, context: str = "") -> MemoryMatch | None:
+        exact = self._memory.exact(source, context)
         place = matches.closest if exact is None else self.history.position_of(source, exact)
         if place is None:
             return None
         entry = self.history.entries[place]
         return MemoryMatch(entry.source, entry.post_edit, entry.translator)
 
-    def remembered(self, source: str) -> str | None:
-        return self._memory.exact(source) if self._config.uses(Part.MEMORY) else None
+    def remembered(self, source: str, context: str = "") -> str | None:
+        return self._memory.exact(source, context) if self._config.uses(Part.MEMORY) else None
 
     def terms_in(self, source: str) -> list[TermMatch]:
         return self._terms(source).in_source
@@ -101,12 +101,13 @@ class SharedLayer:
         terms = self._terms(source).in_protected if self._config.uses(Part.TERMS) else []
         return Context(matches, terms, self.history)
 
-    def checker(self, source: str) -> Checker:
-        """A remembered translation overrules the terms that are older than it."""
+    def checker(self, source: str, context: str = "") -> Checker:
+        """A remembered translation overrules older terms, and those of its other contexts."""
         terms = self.terms_in(source)
-        if terms and (remembered := self.remembered(source)) is not None:
+        if terms and (remembered := self.remembered(source, context)) is not None:
             taught = self.history.position_of(source, remembered)
-            terms = [match for match in terms if match.term.position >= taught]
+            newer = (match for match in terms if match.term.position >= taught)
+            terms = [match for match in newer if not self._is_homonym(match, source, context)]
         return Checker(source, *self._languages, terms)
 
     def with_corrections(self, entry: HistoryEntry, align: Align) -> HistoryEntry:
@@ -124,6 +125,11 @@ class SharedLayer:
         """Whether the learner learns from it, and not only the termbase."""
         is_term = self._config.uses(Part.TERMS) and self.termbase.is_only_a_term(entry)
         return entry.action is None and not is_term
+
+    def _is_homonym(self, match: TermMatch, source: str, context: str) -> bool:
+        """Whether the term was learned from this very source in another context."""
+        entry = self.history.entries[match.term.position]
+        return entry.source == source and entry.context not in ("", context)
 
     def _terms(self, source: str) -> SourceTerms:
         if self._latest is None or self._latest.source != source:

@@ -9,9 +9,12 @@ from msgspec import Meta, Struct, field
 from onlinemt.checks.failure import CheckFailure
 from onlinemt.history import HistoryEntry, TermAction
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.memory.match import MemoryMatch
 from onlinemt.modes import Mode
 from onlinemt.terms.term import Term
-from streams.events import Message, Name, Number
+from streams.events import Context, Message, Name, Number
+
+Text = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 
 
 class Question(Message, frozen=True, kw_only=True):
@@ -32,6 +35,14 @@ class Seed(Question, frozen=True, kw_only=True, tag="seed"):
     translator: Name = ""
     mode: Mode = Mode.FULL  # Of the profile, if it is new.
     history: tuple[HistoryEntry, ...] = ()  # Another profile's entries, to learn after `pairs`.
+    contexts: tuple[Context, ...] = ()  # One for each of `pairs`, or none.
+    # Likewise. A pair with a number replaces the one with that translator, number, source and
+    # context, and changes nothing if it is the same.
+    segments: tuple[Number | None, ...] = ()
+
+    def __post_init__(self) -> None:
+        if {len(self.contexts), len(self.segments)} - {0, len(self.pairs)}:
+            raise ValueError("`contexts` and `segments` must be empty, or as long as `pairs`")
 
 
 class EditTerm(Question, frozen=True, kw_only=True, tag="edit-term"):
@@ -80,8 +91,15 @@ class ListTerms(Question, frozen=True, kw_only=True, tag="list-terms"):
 class CheckTranslation(Question, frozen=True, kw_only=True, tag="check-translation"):
     """Ask which checks a translation fails, with the profile's terms."""
 
-    source: Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
-    target: Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
+    source: Text
+    target: Text
+    context: Context = ""
+
+
+class Pretranslate(Question, frozen=True, kw_only=True, tag="pretranslate"):
+    """Ask for translations that await no post-edit. The answer has those of the first few."""
+
+    sources: tuple[tuple[Text, Context], ...]
 
 
 class ListProfiles(Question, frozen=True, kw_only=True, tag="list-profiles"):
@@ -97,6 +115,15 @@ class Position(Struct, frozen=True):
 
     seq: int = 0
     segment: int = 0
+
+
+class Pretranslation(Struct, frozen=True):
+    """What a `SuggestionReply` says of its source."""
+
+    text: str
+    match: int
+    warnings: tuple[CheckFailure, ...]
+    memory: MemoryMatch | None
 
 
 class Answer(Message, frozen=True, kw_only=True, tag="answer"):
@@ -120,8 +147,10 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     terms: tuple[Term, ...] = ()
     failures: tuple[CheckFailure, ...] = ()  # `CheckTranslation` only.
     history: tuple[HistoryEntry, ...] = ()
+    contexts: tuple[str, ...] = ()  # That of each of `pairs`.
+    translations: tuple[Pretranslation, ...] = ()
 
 
 Mutation = Seed | EditTerm | Forget | Delete | Migrate
-Query = Inspect | Export | ListTerms | CheckTranslation | ListProfiles
+Query = Inspect | Export | ListTerms | CheckTranslation | Pretranslate | ListProfiles
 Command = Mutation | Query

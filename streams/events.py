@@ -10,13 +10,14 @@ from onlinemt.modes import Mode
 from onlinemt.origins import Origin
 from onlinemt.scoring import Score
 from onlinemt.settings import Settings
-from streams.limits import MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
+from streams.limits import MAX_CONTEXT_CHARACTERS, MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
 
 VERSION = 1  # Of events, replies and commands. Stored records have their own.
 
 NEXT = 2**53  # As `seq` or `segment`: let the agent give the translator's next number.
 
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
+Context = Annotated[str, Meta(max_length=MAX_CONTEXT_CHARACTERS)]
 Number = Annotated[int, Meta(ge=0, le=NEXT)]
 Seconds = Annotated[float, Meta(gt=0)]
 
@@ -51,6 +52,7 @@ class SessionEnd(Addressed, frozen=True, kw_only=True, tag="session-end"):
 class Request(Addressed, frozen=True, kw_only=True, tag="request"):
     segment: Number  # Counts the translator's segments from 0.
     source: str
+    context: Context = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
 
 
 class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
@@ -59,6 +61,7 @@ class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
     clean: str | None = None  # What a faithful translator would have written, if not `text`.
     waited_ms: Annotated[float, Meta(ge=0)] | None = None  # For the suggestion, by the translator.
     source: str | None = None  # Lets a segment be learned that was never requested, or long ago.
+    context: Context = ""  # That of such a `source`.
     baseline: str | None = None  # To score in place of the model's translation, as a log's MT is.
 
 

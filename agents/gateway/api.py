@@ -28,6 +28,7 @@ PROFILE = "/v1/profiles/{profile}"
 TERMS = PROFILE + "/terms"
 ROUTES = [
     Route("POST", "/v1/translate", Service.translate, bodies.SegmentBody, bodies.SuggestionBody),
+    Route("POST", "/v1/batch", Service.translate_batch, bodies.BatchBody, bodies.SuggestionsBody),
     Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEditBody, bodies.OutcomeBody),
     Route("POST", "/v1/check", Service.check, bodies.CheckBody, bodies.WarningsBody),
     Route("GET", "/v1/languages", Service.languages, gives=bodies.LanguagesBody),

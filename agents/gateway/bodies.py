@@ -10,11 +10,12 @@ from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.match import MemoryMatch
 from onlinemt.terms.term import TermOrigin
 from streams.events import Number
-from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
+from streams.limits import MAX_CONTEXT_CHARACTERS, MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
 
 DEFAULT_TRANSLATOR = "default"
 MAX_BODY_BYTES = MAX_EVENT_BYTES
 MAX_SEED_PAIRS = 200  # A worker serves nobody else while it learns them.
+MAX_BATCH_SEGMENTS = 200
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_CHARACTERS)]
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_SEGMENT_CHARACTERS)]
@@ -22,6 +23,10 @@ OptionalText = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 Match = Annotated[int, Meta(ge=0, le=100, description="The best fuzzy match in the memory.")]
 SegmentId = Annotated[
     str, Meta(max_length=MAX_NAME_CHARACTERS, description="Tells apart equal sources.")
+]
+Context = Annotated[
+    str,
+    Meta(max_length=MAX_CONTEXT_CHARACTERS, description="Tells apart a source's meanings."),
 ]
 
 
@@ -32,6 +37,7 @@ class SegmentBody(Struct, kw_only=True, forbid_unknown_fields=True):
     translator: Name = DEFAULT_TRANSLATOR
     profile: Name | None = None
     id: SegmentId = ""
+    context: Context = ""
 
     def __post_init__(self) -> None:
         check_text(self.source, "source")
@@ -49,18 +55,42 @@ class PostEditBody(SegmentBody, kw_only=True):
         check_text(self.post_edit, "post_edit")
 
 
-class PairBody(Struct, forbid_unknown_fields=True):
+class SourceBody(Struct, forbid_unknown_fields=True):
+    """One segment of a batch."""
+
+    source: Text
+    context: Context = ""
+
+    def __post_init__(self) -> None:
+        check_text(self.source, "source")
+
+
+class BatchBody(Struct, forbid_unknown_fields=True):
+    """Sources to translate. Nothing is stored, so no profile is made or changed."""
+
+    segments: Annotated[list[SourceBody], Meta(max_length=MAX_BATCH_SEGMENTS)]
+    profile: Name = DEFAULT_TRANSLATOR
+
+
+class TranslationBody(Struct, forbid_unknown_fields=True):
     """A source and its translation."""
 
     source: Text
     target: Text
+    context: Context = ""
 
     def __post_init__(self) -> None:
         check_text(self.source, "source")
         check_text(self.target, "target")
 
 
-class CheckBody(PairBody):
+class PairBody(TranslationBody):
+    """A pair to teach. With an `id`, it replaces the one that its translator gave that before."""
+
+    id: SegmentId | None = None
+
+
+class CheckBody(TranslationBody):
     """A translation to check. Nothing is learned from it."""
 
     profile: Annotated[Name, Meta(description="Whose terms it must have.")] = DEFAULT_TRANSLATOR
@@ -136,6 +166,12 @@ class SuggestionBody(Struct, omit_defaults=True):
     match: Match
     warnings: Annotated[list[CheckFailure], Meta(description="The checks that it fails.")] = []
     memory: Annotated[MemoryMatch | None, Meta(description="The pair that `match` rates.")] = None
+
+
+class SuggestionsBody(Struct):
+    """One for each segment of a batch, in its order."""
+
+    suggestions: list[SuggestionBody]
 
 
 class WarningsBody(Struct):

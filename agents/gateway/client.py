@@ -37,6 +37,10 @@ class GatewayClient:
     async def inspect(self, profile: str) -> bodies.ProfileBody:
         return await self._fetch(bodies.ProfileBody, "profiles", profile)
 
+    async def translate(self, batch: bodies.BatchBody) -> list[bodies.SuggestionBody]:
+        text = await self._call("POST", "batch", body=msgspec.json.encode(batch))
+        return self._decode(text, bodies.SuggestionsBody).suggestions
+
     async def seed(self, profile: str, seed: bodies.SeedBody) -> None:
         await self._call("POST", "profiles", profile, "pairs", body=msgspec.json.encode(seed))
 

@@ -19,6 +19,8 @@ from onlinemt.history import TermAction
 from streams import commands, events
 from streams.codec import RefusedError
 
+SOURCES_ASKED = 16  # In one command. No model takes more at once.
+
 
 class NotFoundError(InputError):
     """No profile or translator has that name."""
@@ -31,13 +33,24 @@ class Service:
 
     async def translate(self, segment: bodies.SegmentBody) -> bodies.SuggestionBody:
         """Translate a segment."""
-        request = events.Request(**address(segment), source=segment.source)
+        request = events.Request(**fields_of(segment))
         reply = cast(events.SuggestionReply, await self._rpc.send(request))
         return bodies.SuggestionBody(reply.text, reply.match, list(reply.warnings), reply.memory)
 
+    async def translate_batch(self, batch: bodies.BatchBody) -> bodies.SuggestionsBody:
+        """Translate many segments. Other calls are served in between."""
+        sources = tuple((segment.source, segment.context) for segment in batch.segments)
+        found: list[bodies.SuggestionBody] = []
+        while rest := sources[len(found) :][:SOURCES_ASKED]:
+            command = commands.Pretranslate(run=RUN, profile=batch.profile, sources=rest)
+            for each in (await self._rpc.ask(command)).translations:
+                warnings = list(each.warnings)
+                found.append(bodies.SuggestionBody(each.text, each.match, warnings, each.memory))
+        return bodies.SuggestionsBody(found)
+
     async def post_edit(self, edit: bodies.PostEditBody) -> bodies.OutcomeBody:
         """Teach a post-edit. The answer comes once it is learned and stored."""
-        event = events.PostEdit(**address(edit), source=edit.source, text=edit.post_edit)
+        event = events.PostEdit(**fields_of(edit), text=edit.post_edit)
         outcome = cast(events.Outcome, await self._rpc.send(event))
         return bodies.OutcomeBody(
             suggestion=outcome.suggestion,
@@ -72,10 +85,15 @@ class Service:
 
     async def seed(self, seed: bodies.SeedBody, profile: str) -> None:
         """Teach a profile pairs from a memory or a glossary. A new name creates it."""
-        pairs = tuple((pair.source, pair.target) for pair in seed.pairs)
-        await self._rpc.ask(
-            commands.Seed(run=RUN, profile=profile, pairs=pairs, translator=seed.translator)
+        command = commands.Seed(
+            run=RUN,
+            profile=profile,
+            translator=seed.translator,
+            pairs=tuple((pair.source, pair.target) for pair in seed.pairs),
+            contexts=tuple(pair.context for pair in seed.pairs),
+            segments=tuple(None if pair.id is None else number(pair) for pair in seed.pairs),
         )
+        await self._rpc.ask(command)
 
     async def list_terms(self, query: bodies.TermSearch, profile: str) -> bodies.TermsBody:
         """List or search a profile's terms, from glossaries, corrections and users alike."""
@@ -105,8 +123,9 @@ class Service:
         start: int | None = 0
         while start is not None:
             page = await self._ask_existing(commands.Export(run=RUN, profile=profile, start=start))
-            for (source, target, author), taught in zip_longest(page.pairs, page.times):
-                units.append(TranslationUnit(source, target, author=author, time=taught))
+            found = zip_longest(page.pairs, page.times, page.contexts)
+            for (source, target, author), taught, context in found:
+                units.append(TranslationUnit(source, target, "", author, taught, context or ""))
             start = page.next
         return write_tmx(units, *page.languages)
 
@@ -135,7 +154,7 @@ class Service:
         return answer
 
 
-def address(segment: bodies.SegmentBody) -> dict[str, Any]:
+def fields_of(segment: bodies.SegmentBody) -> dict[str, Any]:
     return {
         "run": RUN,
         "time": time(),
@@ -144,10 +163,12 @@ def address(segment: bodies.SegmentBody) -> dict[str, Any]:
         "seq": events.NEXT,
         "id": uuid4().hex,
         "segment": number(segment),
+        "source": segment.source,
+        "context": segment.context,
     }
 
 
-def number(segment: bodies.SegmentBody) -> int:
+def number(segment: bodies.SegmentBody | bodies.PairBody) -> int:
     """The same on any gateway and after any restart, so that a retry is never learned twice."""
-    name = f"{segment.id}\0{tidy(segment.source)}"
+    name = f"{segment.id}\0{tidy(segment.source)}" + (segment.context and f"\0{segment.context}")
     return xxh3_64_intdigest(name.encode()) % (events.NEXT // 2)

@@ -49,7 +49,7 @@ def handler(work: Handler[E]) -> Handler[E]:
 def translate(state: ProfileState, request: Request) -> EventHandled:
     started, queued_ms = perf_counter(), milliseconds_queued(state)
     check_session(state, request)
-    suggestion = state.profile.translate(request.source)
+    suggestion = state.profile.translate(request.source, request.context)
     state.keep_open(request, suggestion)
     translate_ms = milliseconds_since(started)
     reply = SuggestionReply(
@@ -85,7 +85,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     # For a segment's second post-edit, this is what its first was made from.
     shown = lesson.entry.suggestion or segment.shown
 
-    check = profile.checker(segment.source)
+    check = profile.checker(segment.source, segment.context)
     scores = score_segment(baseline, shown, edit.text, language, edit.clean, check)
     origins = profile.origins(suggestion, baseline, segment.history_size)
 
@@ -153,16 +153,18 @@ def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, 
     translator = state.translator(edit.translator)
     if segment := translator.recent.get(edit.segment):
         kept = translator.open.get(edit.segment)
-        if kept is not None and kept.source == segment.source:
+        if kept is not None and (kept.source, kept.context) == (segment.source, segment.context):
             return segment, kept
         if segment.has_details:  # They are gone: it was edited before, or counted as abandoned.
-            return segment, state.profile.translate(segment.source)
-        return segment, Suggestion(segment.source, segment.shown, segment.match)
+            return segment, state.profile.translate(segment.source, segment.context)
+        shown = Suggestion(segment.source, segment.shown, segment.match, context=segment.context)
+        return segment, shown
     if edit.source is None:
         raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
-    late = state.profile.translate(edit.source)
+    late = state.profile.translate(edit.source, edit.context)
     segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
     segment.has_details, segment.history_size = bool(late.details), state.profile.history_size
+    segment.context = edit.context
     return segment, late
 
 

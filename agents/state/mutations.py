@@ -1,5 +1,6 @@
 """Executes the commands that change a whole profile."""
 
+from itertools import zip_longest
 from time import monotonic, time
 
 from msgspec.structs import replace
@@ -44,17 +45,21 @@ def seed(state: ProfileState, command: Seed) -> Answer:
         check_mode(state, state.profile.mode if state.exists else command.mode)
     except RefusedError as error:
         return refuse(command, error)
-    state.apply(CommandApplied(replace(command, pairs=(), history=())))  # The lessons hold those.
+    # The lessons hold what is left out.
+    state.apply(CommandApplied(replace(command, pairs=(), history=(), contexts=(), segments=())))
+    pairs = zip_longest(command.pairs, command.contexts, command.segments)
+    teacher, taught = command.translator, state.record.time
     seeded = [
-        HistoryEntry(source, target, command.translator, time=state.record.time)
-        for source, target in command.pairs
+        HistoryEntry(source, target, teacher, segment, time=taught, context=context or "")
+        for (source, target), context, segment in pairs
     ]
     for number, entry in enumerate([*seeded, *command.history], 1):
         try:
             lesson = state.profile.restudy(entry)
         except Exception as error:
             return refuse(command, error, f"Pair {number} and those after it were refused. ")
-        state.apply(PairSeeded(lesson))
+        if not state.profile.is_repeat(lesson):
+            state.apply(PairSeeded(lesson))
     return report(state, command)
 
 

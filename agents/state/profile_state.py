@@ -55,6 +55,7 @@ class ShownSegment(Struct):
     has_details: bool = True  # Whether the learner needs more of the suggestion than its text.
     shown_at: float | None = None
     history_size: int = 0  # The profile's at that time.
+    context: str = ""
 
 
 class TranslatorState(Struct):
@@ -233,17 +234,18 @@ class ProfileState:
                 self.expires_after = session.expires_after
                 translator.kind, translator.document = session.kind, session.document
                 translator.refusal = ""
-            case Request(source=source), SuggestionReply() as shown:
+            case Request(source=source, context=context), SuggestionReply() as shown:
                 about = translator.kind, translator.document, change.translate_ms
                 segment = ShownSegment(source, shown.text, shown.match, *about)
-                segment.has_details = change.has_details
+                segment.has_details, segment.context = change.has_details, context
                 segment.shown_at, segment.history_size = shown.time, change.history_size
                 self._remember(translator, shown.segment, segment)
-            case PostEdit(), Outcome() as done:
+            case PostEdit(context=context), Outcome() as done:
                 segment = ShownSegment(
                     done.source, done.suggestion, done.match, done.kind, done.document
                 )
                 segment.post_edits, segment.has_details = done.revision + 1, change.has_details
+                segment.context = translator.recent.get(done.segment, segment).context or context
                 self._remember(translator, done.segment, segment)
                 translator.open.pop(done.segment, None)
         if change.lesson is not None:

@@ -1,4 +1,4 @@
-"""Answers the commands that change nothing. All but a check need only a profile's history."""
+"""Answers the commands that change nothing. Most need only a profile's history."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -8,12 +8,14 @@ from typing import Any, TypeVar
 from msgspec import json
 
 from agents.state.changelog import read_key
+from agents.state.errors import as_refusal
 from agents.state.input_record import InputRecord
 from agents.state.profile_state import ProfileState
 from agents.state.recovery import UNREADABLE
 from agents.state.table import ProfileTable
 from onlinemt import Profile
 from onlinemt.history import History
+from onlinemt.profile import prepare_together
 from onlinemt.terms.termbase import Termbase
 from streams import codec
 from streams.commands import (
@@ -24,6 +26,8 @@ from streams.commands import (
     ListProfiles,
     ListTerms,
     Position,
+    Pretranslate,
+    Pretranslation,
     Query,
     Question,
 )
@@ -45,6 +49,8 @@ def answer(profiles: ProfileTable, record: InputRecord, query: Query) -> Answer:
         return list_terms(state, query)
     if isinstance(query, CheckTranslation):
         return check(state, query)
+    if isinstance(query, Pretranslate):
+        return pretranslate(state, query)
     return inspect(state, query) if isinstance(query, Inspect) else export(state, query)
 
 
@@ -74,11 +80,12 @@ def export(state: ProfileState, query: Export) -> Answer:
     entries, following = page(
         (entry for entry in History(state.history) if entry.action is None),
         query.start,
-        lambda each: len(each.source + each.post_edit + each.translator) + PAIR_CHARACTERS,
+        lambda e: len(e.source + e.post_edit + e.translator + e.context) + PAIR_CHARACTERS,
     )
     pairs = tuple((entry.source, entry.post_edit, entry.translator) for entry in entries)
     times = tuple(entry.time for entry in entries)
-    return describe(state, query, pairs=pairs, times=times, next=following)
+    contexts = tuple(entry.context for entry in entries)
+    return describe(state, query, pairs=pairs, times=times, contexts=contexts, next=following)
 
 
 def list_terms(state: ProfileState, query: ListTerms) -> Answer:
@@ -97,7 +104,22 @@ def list_terms(state: ProfileState, query: ListTerms) -> Answer:
 def check(state: ProfileState, query: CheckTranslation) -> Answer:
     if refusal := state.refusal:
         return query.answer(error=str(refusal), cause=refusal.cause)
-    return query.answer(failures=tuple(state.profile.checker(query.source)(query.target)))
+    failures = state.profile.checker(query.source, query.context)(query.target)
+    return query.answer(failures=tuple(failures))
+
+
+def pretranslate(state: ProfileState, query: Pretranslate) -> Answer:
+    """Takes no more sources than a batch of events has, so that no translator waits long."""
+    sources = query.sources[: state.model.events_in_batch]
+    try:
+        prepare_together((state.profile, source) for source, _ in sources)
+        suggestions = (state.profile.translate(*each) for each in sources)
+        found = (Pretranslation(s.text, s.match, s.warnings, s.memory) for s in suggestions)
+        translations, _ = page(found, 0, lambda each: len(repr(each)))
+    except Exception as error:
+        refusal = as_refusal(error)
+        return query.answer(error=str(refusal), cause=refusal.cause)
+    return query.answer(translations=tuple(translations))
 
 
 def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list[T], int | None]:

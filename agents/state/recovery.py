@@ -117,9 +117,10 @@ def reopen(
         return change.suggestion
     if change.has_details and isinstance(state.stored, Profile) and not state.model.manifest.engine:
         with suppress(CatstreamError):
-            if (again := state.stored.translate(request.source)).text == reply.text:
+            again = state.stored.translate(request.source, request.context)
+            if again.text == reply.text:
                 return again
-    return Suggestion(request.source, reply.text, reply.match)
+    return Suggestion(request.source, reply.text, reply.match, context=request.context)
 
 
 def why_unusable(model: Model, key: ChangelogKey, damage: str) -> tuple[str, str] | None:

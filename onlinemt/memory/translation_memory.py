@@ -79,8 +79,7 @@ class TranslationMemory:
     def retire(self, place: int, entry: HistoryEntry) -> None:
         self._spellings[place] = ""
         self._retired.append(place)
-        if entry.post_edit.strip():
-            versions = self._versions[entry.source]
+        if entry in (versions := self._versions.get(entry.source, ())):
             at = versions.index(entry)
             self._versions[entry.source] = versions[:at] + versions[at + 1 :]
 
@@ -104,10 +103,12 @@ class TranslationMemory:
             return Matches(similarity, 100)
         return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))))
 
-    def exact(self, text: str) -> str | None:
-        """The translation of the very same source."""
-        versions = self._versions.get(text)
-        return _majority(versions) if versions else None
+    def exact(self, text: str, context: str = "") -> str | None:
+        """The translation of the very same source: in this context, or else in none or any."""
+        if not (versions := self._versions.get(text)):
+            return None
+        in_context = [entry for entry in versions if entry.context == context]
+        return _majority(in_context or [each for each in versions if not each.context] or versions)
 
     def _add_versions(self, entries: Sequence[HistoryEntry]) -> None:
         versions = self._versions
