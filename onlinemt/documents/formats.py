@@ -1,0 +1,26 @@
+"""Which kind of document a file is."""
+
+from pathlib import PurePath
+
+from onlinemt.documents.document import Document
+from onlinemt.documents.markdown import MarkdownDocument
+from onlinemt.documents.po import PoDocument
+from onlinemt.documents.text import TextDocument
+from onlinemt.documents.xliff import XliffDocument
+from onlinemt.errors import InputError
+
+XLIFF = ".xliff", ".xlf", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf"
+FORMATS: dict[str, type[Document]] = {
+    **dict.fromkeys([".po", ".pot"], PoDocument),
+    **dict.fromkeys(XLIFF, XliffDocument),
+    **dict.fromkeys([".md", ".markdown"], MarkdownDocument),
+    ".txt": TextDocument,
+}
+EXTENSIONS = tuple(FORMATS)
+
+
+def open_document(name: str, data: bytes, source_language: str, target_language: str) -> Document:
+    """The extension of `name` tells the format. A file for other languages is refused."""
+    if not (kind := FORMATS.get(PurePath(name).suffix.lower())):
+        raise InputError(f"{name} is not a document: its name must end in {', '.join(FORMATS)}")
+    return kind(name, data, source_language, target_language)

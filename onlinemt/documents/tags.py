@@ -1,0 +1,34 @@
+"""Numbered tags, which stand for a format's inline codes in a segment's text: `<1>bold</1><2/>`."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import count
+
+from onlinemt.errors import InputError
+
+NUMBERED_TAG = re.compile(r"</\d{1,3}>|<\d{1,3}/?>")
+
+
+def unused_numbers(text: str) -> Iterator[int]:
+    """For new tags. Some texts have such tags as their own, which are then not codes."""
+    taken = {int(tag.strip("</>")) for tag in NUMBERED_TAG.findall(text)}
+    return (number for number in count(1) if number not in taken)
+
+
+def check_tags(translation: str, codes: Mapping[str, object], own_text: str) -> None:
+    """A code may be left out, but not invented, repeated or badly nested."""
+    seen, unclosed = set(), []
+    for tag in NUMBERED_TAG.findall(translation):
+        if tag not in codes:
+            if tag not in own_text:
+                raise InputError(f"the source has no {tag}")
+        elif tag in seen:
+            raise InputError(f"{tag} is there twice")
+        elif tag.startswith("</"):
+            if not unclosed or unclosed.pop() != tag.replace("/", ""):
+                raise InputError(f"{tag} does not close the latest open tag")
+        elif not tag.endswith("/>"):
+            unclosed.append(tag)
+        seen.add(tag)
+    if unclosed:
+        raise InputError(f"{unclosed[-1]} is never closed")
