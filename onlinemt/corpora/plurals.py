@@ -12,6 +12,8 @@ from onlinemt.languages import primary
 
 HEADER = re.compile(r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)")
 ENGLISH = "nplurals=2; plural=(n != 1);"
+# CLDR gives the Romance languages a third form, which catalogues without a rule do not have.
+MILLIONS = "n != 0 && n % 1000000 == 0 ? 1 : 2"
 # Five takes the general plural in most languages that have special forms for two, three or four.
 SEVERAL = 5
 
@@ -48,6 +50,7 @@ def parse(header: str) -> PluralForms | None:
 
 def usual_header(language: str) -> str:
     try:
-        return get_plural(primary(language)).plural_forms
+        header = get_plural(primary(language)).plural_forms
     except (UnknownLocaleError, ValueError):
         return ENGLISH
+    return header.replace(MILLIONS, "1").replace("=3;", "=2;") if MILLIONS in header else header

@@ -21,7 +21,7 @@ ALERT = re.compile(r"\[![A-Z]+\]")  # As GitHub's `[!NOTE]`, which must stay alo
 SYNTAX = re.compile(
     r"""(?P<code>(?P<ticks>`+).+?(?P=ticks))
       | \[\^[^\]\s]+\]:? | \{[\#:][^{}]+\} | \\[!-/:-@\[-`{-~]  # A footnote, attributes, an escape.
-      | (?<!\])(?P<opening>!?\[)(?P<label>[^\[\]]+)\](?:\[\])?(?![(\[])  # A link by its own text.""",
+      | (?<!\])(?P<opening>!?\[)(?P<label>[^\[\]]+)\](?:\[\])?(?![(\[])  # A link by its text.""",
     re.VERBOSE,
 )
 

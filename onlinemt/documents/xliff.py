@@ -126,7 +126,7 @@ class XliffDocument(Document):
         is_complete = target is not None and contents.keys() == targets.keys()
         parent, marks = (target, targets) if is_complete else (source, sources)
         changed = (
-            xml.holding(mark, contents.get(mid, ""))
+            xml.holding(mark, contents.get(mid, ""), {})
             for mid, mark in marks.items()
             if contents.get(mid, "") != xml.content(mark)
         )

@@ -75,7 +75,7 @@ class XmlText:
             start -= 1
         return self._text[start:end]
 
-    def holding(self, element: Element, content: str, attributes: Attributes = {}) -> Edit:
+    def holding(self, element: Element, content: str, attributes: Attributes) -> Edit:
         """The edit that replaces its content."""
         opening = with_attributes(self.opening(element), attributes)
         return Edit(*self.span(element), opening + content + self.closing(element))
