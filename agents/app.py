@@ -7,33 +7,36 @@
                       ▼
                profiles table ─▶ changelog topic
 
-The pipeline sends what gathers in `output`: changelog records, then replies, and only then the
-offsets, which is why Faust acknowledges nothing.
+Each profile's records are processed in order, and apart from other profiles'. The pipeline sends
+what a record gives: changelog records, then replies, and only then its offset, which is why Faust
+acknowledges nothing.
 """
+
+from functools import partial
 
 from faust import ChannelT, StreamT
 
+from agents.runtime import batching
+from agents.runtime.baselines import BaselinePrefetcher
 from agents.runtime.faust_internals import CallChannel
 from agents.runtime.pipeline import Pipeline
-from agents.state import batching, handlers, mutations, queries, sequencer
-from agents.state.batching import OpenStep
+from agents.state import handlers, mutations, queries, recovery, sequencer
 from agents.state.cache import MEMORY_MB
+from agents.state.changelog import OutputBatch
 from agents.state.input_record import InputRecord
 from agents.state.table import ProfileTable
 from onlinemt import Model
 from streams import topics
-from streams.codec import RefusedError
-from streams.commands import Query
+from streams.commands import ListProfiles, Query
 from streams.events import PostEdit, Request, SessionEnd, SessionStart
-
-EVICT_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
 
 
 def declare(
     pipeline: Pipeline, model: Model, on_kafka: bool, memory_mb: int = MEMORY_MB
 ) -> tuple[ChannelT, ProfileTable]:
     """Declare the data flow on the pipeline's app. Returns its input and its table."""
-    app, output, off_loop = pipeline.app, pipeline.output, pipeline.off_loop
+    app, run = pipeline.app, pipeline.threads.run
+    dispatch = partial(batching.dispatch, pipeline.threads, model)
 
     topic = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
     events = topic if on_kafka else app.channel()
@@ -45,66 +48,53 @@ def declare(
         SessionEnd: sessions,
     }
 
-    profiles = ProfileTable(app, model, pipeline.store, output, pipeline.partitions, memory_mb)
+    profiles = ProfileTable(pipeline, model, memory_mb)
     app.tables.add(profiles)
-    pipeline.every(EVICT_SECONDS, profiles.data.evict_idle)
+    baselines = BaselinePrefetcher(pipeline.threads, model)
+    pipeline.keep_running(baselines.run())
 
     @app.agent(events)
     async def route(stream: StreamT) -> None:
-        """Pass each event to its agent, in its profile's order, with those of other profiles."""
-        async for records in pipeline.read(stream, model.events_in_batch):
-            for of_different_profiles in batching.rounds(records):
-                steps: list[OpenStep] = []
-                for record in of_different_profiles:
-                    try:
-                        steps += await begin_step(record)
-                    except RefusedError as refusal:
-                        output.replies.append(record.reject(refusal))
-                for kind, batch in batching.due_events(steps):
-                    await channels.get(kind, commands).call(batch)
-                for state, _ in steps:
-                    profiles[state.record.key] = state  # Logs the step to the changelog.
-                    output.replies += state.step.all_replies()
-            for record in records:
-                profiles.expire(record)
+        async for event in stream.events():
+            await pipeline.submit(event.message, process)
 
-    async def begin_step(record: InputRecord) -> list[OpenStep]:
-        """The record's step. A record that changes nothing has none, and is answered at once."""
+    async def process(record: InputRecord) -> OutputBatch:
+        """Pass the record's event to its agent, in its translator's order, and log the step."""
+        await profiles.expire(record)
         event = record.decode(pipeline.partitions)
+        if isinstance(event, ListProfiles):
+            return OutputBatch(replies=[await run(queries.list_profiles, profiles, record, event)])
+        state = await profiles.load(record)
         if isinstance(event, Query):
-            output.replies.append(await off_loop(queries.answer, profiles, record, event))
-            return []
-        if record.key not in profiles.data:
-            await off_loop(profiles.get, record.key)  # Recovering a profile can take seconds.
-        state = profiles[record.key]
-        if state.offset_of(record) <= state.offset:  # Read again after a crash.
-            output.replies += profiles.stored_replies(record)
-            return []
+            return OutputBatch(replies=[await run(queries.answer, state, event)])
+        if (offset := state.offset_of(record)) <= state.offset:  # Read again after a crash.
+            replies = await run(recovery.replies_at, pipeline.store, record.key, offset)
+            return OutputBatch(replies=replies)
         state.begin_step(record)
-        return [OpenStep(state, sequencer.in_order(state, event))]
+        for due in sequencer.in_order(state, event):
+            await baselines.before(state, due)
+            await channels.get(type(due), commands).call((state, due))
+            baselines.after(state, due)
+        return await profiles.log_step(record.key, state)
 
     @app.agent(requests)
     async def translate(stream: StreamT) -> None:
-        async for batch in stream:
-            await off_loop(batching.handle, handlers.translate, batch)
-            requests.done()
+        async for call in stream:
+            await dispatch(handlers.translate, requests, call)
 
     @app.agent(post_edits)
     async def learn(stream: StreamT) -> None:
-        async for batch in stream:
-            await off_loop(batching.handle, handlers.learn, batch)
-            post_edits.done()
+        async for call in stream:
+            await dispatch(handlers.learn, post_edits, call)
 
     @app.agent(sessions)
     async def track(stream: StreamT) -> None:
-        async for batch in stream:
-            await off_loop(batching.handle, handlers.track_session, batch)
-            sessions.done()
+        async for call in stream:
+            await dispatch(handlers.track_session, sessions, call)
 
     @app.agent(commands)
     async def manage(stream: StreamT) -> None:
-        async for batch in stream:
-            await off_loop(batching.handle, mutations.execute, batch)
-            commands.done()
+        async for call in stream:
+            await dispatch(mutations.execute, commands, call)
 
     return events, profiles

@@ -74,6 +74,11 @@ class Model(ABC):
         if mode not in cls.modes:
             raise InputError(f"This system has the modes {' and '.join(cls.modes)}, not {mode}.")
 
+    @property
+    def event_seconds(self) -> float:
+        """How long the agents let an event have the processor, before they start others too."""
+        return 0.05  # Several times what the decoder takes for a sentence.
+
     def translate(self, source: str) -> str:
         """The baseline's translation: its best that passes the checks, if any does."""
         return self._translate(source)

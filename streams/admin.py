@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from functools import partial
 
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
@@ -11,6 +12,9 @@ from onlinemt.errors import CatstreamError, InputError
 from streams import topics
 from streams.access import PREFIX, Access, setting
 
+log = logging.getLogger(__name__)
+
+COMPACTION_LAG, UNLIMITED = "max.compaction.lag.ms", str(2**63 - 1)
 CONNECT_SECONDS = 8
 HOUR = 3_600_000  # In milliseconds.
 
@@ -54,12 +58,13 @@ class Admin:
         existing = set(self.client.list_topics())
         retention = {"retention.ms": str(number("RETENTION_HOURS", topics.RETENTION_HOURS) * HOUR)}
         wanted = number("PARTITIONS", topics.PARTITIONS)
+        compaction = {COMPACTION_LAG: str(compaction_seconds() * 1000)}
         if topics.CHANGELOG in existing:  # Each profile must stay on the partition that has it.
             wanted = self._count(topics.CHANGELOG)
-            self._check_compaction()
+            self._check_compaction(compaction)
         self._create(topics.EVENTS, wanted, topics.EVENTS_CONFIG | retention, existing)
         partitions = self._count(topics.EVENTS)
-        self._create(topics.CHANGELOG, partitions, topics.CHANGELOG_CONFIG, existing)
+        self._create(topics.CHANGELOG, partitions, topics.CHANGELOG_CONFIG | compaction, existing)
         for name in topics.REPLIES.values():
             self._create(name, 1, retention, existing)
         self.client.wait_for_topics([topics.CHANGELOG, *topics.REPLIES.values()], 60_000)
@@ -78,20 +83,30 @@ class Admin:
         with suppress(TopicAlreadyExistsError):  # Another client was quicker.
             self.client.create_topics({name: topic})
 
-    def _check_compaction(self) -> None:
+    def _check_compaction(self, lag: dict[str, str]) -> None:
         """A client that may not read the topic's settings gets none, and goes on."""
-        resource = ConfigResource(ConfigResourceType.TOPIC, topics.CHANGELOG, ["cleanup.policy"])
-        described = self.client.describe_configs([resource], config_filter="all")
-        found = described.get("topic", {}).get(topics.CHANGELOG, {}).get("cleanup.policy")
-        if found and found["value"] != "compact":
+        changelog = partial(ConfigResource, ConfigResourceType.TOPIC, topics.CHANGELOG)
+        described = self.client.describe_configs([changelog()], config_filter="all")
+        settings = described.get("topic", {}).get(topics.CHANGELOG, {})
+        found = {name: each["value"] for name, each in settings.items()}
+        if (policy := found.get("cleanup.policy", "compact")) != "compact":
             raise CatstreamError(
-                f"{topics.CHANGELOG} has cleanup.policy={found['value']}, so Kafka would delete "
+                f"{topics.CHANGELOG} has cleanup.policy={policy}, so Kafka would delete "
                 "idle profiles. Set it to compact."
             )
+        if found.get(COMPACTION_LAG) == UNLIMITED:  # As release 0.1.0 left it.
+            result = self.client.alter_configs([changelog(lag)])["topic"][topics.CHANGELOG]
+            if result != "OK":
+                advice = f"Set {COMPACTION_LAG} on {topics.CHANGELOG}"
+                log.warning("%s, or erased text may stay there for ever: %s", advice, result)
 
     def _count(self, name: str) -> int:
         self.client.wait_for_topics([name], 60_000)
         return len(self.client.describe_topics([name])[0]["partitions"])
+
+
+def compaction_seconds() -> int:
+    return number("COMPACTION_SECONDS", topics.COMPACTION_SECONDS, most=10**8)
 
 
 def number(name: str, default: int, most: int = 10**6) -> int:

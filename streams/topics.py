@@ -22,6 +22,8 @@ REPLIES: dict[type[Message], str] = {
 PARTITIONS = 12  # Shared evenly by 1, 2, 3, 4, 6 or 12 workers.
 REPLICATION = 3  # Or as many as there are brokers. One may then fail while two take writes.
 RETENTION_HOURS = 168  # Kafka's default.
+# The longest that a deleted record stays in the changelog. Confluent Cloud allows no less.
+COMPACTION_SECONDS = 6 * 3600
 
 # Profiles expire by the time of events, which must not depend on a client's clock.
 EVENTS_CONFIG = {"message.timestamp.type": "LogAppendTime"}

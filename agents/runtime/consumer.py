@@ -8,7 +8,7 @@ from time import monotonic, time
 from typing import Any
 
 import faust
-from aiokafka import TopicPartition
+from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 from faust.types import TP, RecordMetadata
 
@@ -19,6 +19,7 @@ from agents.state.changelog import ChangelogRecord, OutputBatch
 from agents.state.store import ChangelogStore
 from onlinemt import Model
 from streams import codec, topics
+from streams.admin import compaction_seconds
 from streams.commands import Answer
 from streams.events import Notice, Rejection, Reply
 from streams.limits import MAX_RECORD_BYTES
@@ -26,6 +27,8 @@ from streams.limits import MAX_RECORD_BYTES
 log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 0.5  # After a crash, about so much work is read and answered again.
+HEARTBEAT_SECONDS = 60
+HEARTBEAT_KEY = b"heartbeat"  # It only ever has tombstones, whose keys no release decodes.
 
 Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and partition.
 
@@ -39,7 +42,9 @@ class WorkerConsumer:
         self.ready = False
         self._done: dict[int, int] = {}  # Offsets that are yet to be committed.
         self._fetcher: asyncio.Task[None] | None = None
-        self._committer = self.pipeline.spawn(self._keep_committing())
+        self._served: set[int] = set()  # The partitions whose events are being read.
+        self.pipeline.every(COMMIT_SECONDS, self._commit)
+        self.pipeline.every(min(HEARTBEAT_SECONDS, compaction_seconds()), self._send_heartbeats)
         app.on_partitions_revoked.connect(self.leave)
         app.on_partitions_assigned.connect(self.join)  # type: ignore[arg-type]
 
@@ -65,55 +70,65 @@ class WorkerConsumer:
         self._fetcher = self.pipeline.spawn(self._serve({tp.partition for tp in assigned}))
 
     async def _serve(self, mine: set[int]) -> None:
-        started = monotonic()
+        """Each partition is served as soon as the table has all of its changelog."""
+        started, restored, call = monotonic(), 0, self.group.call
         await self.group.await_last_poll()
         self.profiles.evict_partitions(set(range(self.pipeline.partitions)) - mine)
-        await self.pipeline.off_loop(self._drop_all_but, mine)
-        records = await self._restore([TopicPartition(topics.CHANGELOG, n) for n in mine])
-        events = [TopicPartition(topics.EVENTS, n) for n in mine]
-        for partition, offset in (await self._committed(events)).items():
+        await self.pipeline.writer.on_store(self._drop_all_but, mine)
+        ends = await self._seek(mine)
+        self.profiles.evict_partitions(set(ends))
+        self._served = mine - set(ends)
+        await call("pause", *events(ends), *changelogs(self._served))
+        self.group.resume()
+        while True:  # A spare worker polls too, or aiokafka would leave the group for good.
+            if not (ends or self.ready):
+                await self._announce(len(mine), restored, monotonic() - started)
+            polled = await self.group.poll([*events(self._served), *changelogs(ends)])
+            for changelog in changelogs(ends):
+                number = changelog.partition
+                restored += await self._restore(changelog, polled.pop(changelog, []))
+                if self.store.offsets[number] >= ends[number]:
+                    await call("pause", changelog)
+                    await call("resume", *events([number]))
+                    self._served.add(number)
+                    del ends[number]
+            await self.group.pass_to_agents(polled)
+
+    async def _seek(self, mine: set[int]) -> dict[int, int]:
+        """Go to what is new in both topics. Returns the ends of the changelogs that have any."""
+        call, held = self.group.call, self.store.offsets
+        committed = await asyncio.gather(*(call("committed", each) for each in events(mine)))
+        for partition, offset in zip(events(mine), committed, strict=True):
             if offset is None:
-                await self.group.call("seek_to_beginning", partition)
+                await call("seek_to_beginning", partition)
             else:
-                await self.group.call("seek", partition, offset)
-        seconds = monotonic() - started
-        log.info("Serving %d partitions, after %d records in %.1f s", len(mine), records, seconds)
+                await call("seek", partition, offset)
+        found = await call("end_offsets", changelogs(mine)) if mine else {}
+        ends = {tp.partition: end for tp, end in found.items() if held.get(tp.partition, 0) < end}
+        for changelog in changelogs(ends):
+            await call("seek", changelog, held.get(changelog.partition, 0))
+        return ends
+
+    async def _restore(self, changelog: TopicPartition, polled: list[ConsumerRecord]) -> int:
+        """Add records of the changelog to the table. Returns how many of them hold something."""
+        records = [ChangelogRecord(changelog.partition, each.key, each.value) for each in polled]
+        if records:
+            await self.pipeline.writer.on_store(self.store.write, records)
+        self.store.offsets[changelog.partition] = await self.group.call("position", changelog)
+        return sum(record.key != HEARTBEAT_KEY for record in records)
+
+    async def _announce(self, partitions: int, records: int, seconds: float) -> None:
+        log.info("Serving %d partitions, after %d records in %.1f s", partitions, records, seconds)
         if records:
             label = f"{records:,} records"
             notice = Notice(run="", time=time(), kind="recovery", label=label, seconds=seconds)
             await asyncio.shield(self._send([reply_record(notice)]))
         self.ready = True
-        self.group.resume()
-        await self.group.fetch(events)
 
-    async def _committed(self, events: list[TopicPartition]) -> dict[TopicPartition, int | None]:
-        offsets = await asyncio.gather(*(self.group.call("committed", tp) for tp in events))
-        return dict(zip(events, offsets, strict=True))
-
-    async def _restore(self, partitions: list[TopicPartition]) -> int:
-        """Read what the table lacks of the changelog. Returns how many records that was."""
-        if not partitions:
-            return 0
-        store, call, count = self.store, self.group.call, 0
-        ends = await call("end_offsets", partitions)
-        behind = {tp for tp in partitions if store.offsets.get(tp.partition, 0) < ends[tp]}
-        self.profiles.evict_partitions({tp.partition for tp in behind})
-        await call("pause", *(set(partitions) - behind))
-        for tp in behind:
-            await call("seek", tp, store.offsets.get(tp.partition, 0))
-        while behind:
-            for tp, records in (await self.group.poll(behind)).items():
-                restored = [
-                    ChangelogRecord(tp.partition, record.key, record.value) for record in records
-                ]
-                await self.pipeline.off_loop(store.write, restored)
-                count += len(records)
-            for tp in list(behind):
-                store.offsets[tp.partition] = await call("position", tp)
-                if store.offsets[tp.partition] >= ends[tp]:
-                    await call("pause", tp)
-                    behind.remove(tp)
-        return count
+    async def _send_heartbeats(self) -> None:
+        """Kafka compacts no segment before it is closed, and closes one only at a write."""
+        tombstones = [ChangelogRecord(number, HEARTBEAT_KEY, None) for number in self._served]
+        await self.pipeline.writer.write(OutputBatch(tombstones=tombstones))
 
     def _drop_all_but(self, mine: set[int]) -> None:
         for partition in self.store.partitions() - mine:
@@ -131,12 +146,6 @@ class WorkerConsumer:
         sent = [await send(*record, timestamp=None, headers=None) for record in records]
         return [await acknowledgement for acknowledgement in sent]
 
-    async def _keep_committing(self) -> None:
-        while True:
-            await asyncio.sleep(COMMIT_SECONDS)
-            if self.ready:
-                await self._commit()
-
     async def _commit(self) -> None:
         """A commit that fails costs only repeated replies, so it is left to the next."""
         if done := dict(self._done):
@@ -144,6 +153,14 @@ class WorkerConsumer:
                 offsets = {TopicPartition(topics.EVENTS, n): done[n] for n in done}
                 await self.group.call("commit", offsets)
                 self._done = dict(self._done.items() - done.items())
+
+
+def events(numbers: Iterable[int]) -> list[TopicPartition]:
+    return [TopicPartition(topics.EVENTS, number) for number in sorted(numbers)]
+
+
+def changelogs(numbers: Iterable[int]) -> list[TopicPartition]:
+    return [TopicPartition(topics.CHANGELOG, number) for number in sorted(numbers)]
 
 
 def reply_record(reply: Reply | Answer) -> Record:

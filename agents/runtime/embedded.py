@@ -1,10 +1,10 @@
 """The agents in this process, with an in-memory channel in place of the events topic."""
 
 import asyncio
-import logging
 import sqlite3
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import time
@@ -16,52 +16,15 @@ from agents.app import declare
 from agents.runtime.pipeline import Pipeline, create_app
 from agents.state.changelog import OutputBatch
 from agents.state.input_record import InputRecord
-from agents.state.store import ChangelogStore
-from agents.state.table import ProfileTable
+from agents.state.store import ChangelogStore, FileStore
 from onlinemt import Model, warm_up
 from onlinemt.errors import InputError
 from streams import topics
 from streams.client import BaseClient
-from streams.codec import DISK, RefusedError
 from streams.events import Notice
 from streams.folders import make_folder
 
-log = logging.getLogger(__name__)
-
 PROBE_SECONDS = 1  # How often a file that could not be written is tried again.
-
-
-class FilePipeline(Pipeline):
-    """Its store's file is the only copy. While that cannot be written, events are refused."""
-
-    table: ProfileTable
-    is_writable = True
-
-    def commit(self, batch: list[InputRecord]) -> None:
-        try:
-            self.store.commit()
-        except sqlite3.OperationalError as error:
-            self._refuse(batch, error)
-        if any(isinstance(each, Notice) and each.kind == "erasure" for each in self.output.replies):
-            with suppress(sqlite3.OperationalError):  # A full disk leaves it to a later one.
-                self.store.checkpoint()
-
-    def probe(self) -> None:
-        if not self.is_writable:
-            with suppress(sqlite3.OperationalError):
-                self.store.checkpoint()
-                self.store.probe()
-                self.is_writable = True
-
-    def _refuse(self, batch: list[InputRecord], error: Exception) -> None:
-        refusal = RefusedError(DISK, f"The profiles cannot be stored: {error}. Is the disk full?")
-        if self.is_writable:
-            log.error("%s", refusal)
-        self.is_writable = False
-        self.store.rollback()
-        self.table.data.evict({record.key for record in batch}.__contains__)
-        self.output.offsets = self.output.take().offsets
-        self.output.replies += (record.reject(refusal) for record in batch)
 
 
 class EmbeddedClient(BaseClient):
@@ -69,19 +32,23 @@ class EmbeddedClient(BaseClient):
         super().__init__()
         self.app = app = create_app(scratch)
         app.boot_strategy = BootStrategy(app, enable_kafka=False)
-        kind = FilePipeline if store.is_durable else Pipeline
-        self.pipeline = kind(app, self.partitions, store, self.publish)
+        self.pipeline = Pipeline(app, self.partitions, store, self.publish)
         self.pipeline.failure.add_done_callback(lambda done: self.fail(done.exception()))  # type: ignore[arg-type]
         self.events, self.table = declare(self.pipeline, model, on_kafka=False)
-        if isinstance(self.pipeline, FilePipeline):
-            self.pipeline.table = self.table
-            self.pipeline.every(PROBE_SECONDS, self.pipeline.probe)
+        self.pipeline.every(PROBE_SECONDS, partial(self.pipeline.writer.on_store, store.probe))
         self.sent = self.handled = store.last_offset() + 1  # As on a topic of one partition.
         self._in_order = asyncio.Lock()
 
     async def start(self) -> None:
         await self.pipeline.start()
         self.app.flow_control.resume()
+
+    async def store_for_next_start(self) -> None:
+        """Write the snapshots that wait for a quiet moment, as after seeding."""
+        self.app.flow_control.suspend()
+        await self.pipeline.drain()
+        await self.table.snapshot_quiet_profiles(quiet_seconds=0)
+        await self.pipeline.queues.join()
 
     async def stop(self) -> None:
         self.app.flow_control.suspend()
@@ -111,7 +78,7 @@ class EmbeddedClient(BaseClient):
         return max(0, self.sent - self.handled)
 
     async def workers(self) -> int:
-        return int(not isinstance(self.pipeline, FilePipeline) or self.pipeline.is_writable)
+        return int(self.pipeline.store.is_writable)
 
 
 @asynccontextmanager
@@ -120,9 +87,11 @@ async def embedded(model: Model, data: Path | None) -> AsyncIterator[EmbeddedCli
     with TemporaryDirectory(prefix="catstream-") as scratch:
         client = EmbeddedClient(model, store, Path(scratch))
         try:
-            await client.pipeline.off_loop(warm_up, model)
+            await client.pipeline.threads.run(warm_up, model)
             await client.start()
             yield client
+            if data and not client.pipeline.failure.done():
+                await client.store_for_next_start()
         finally:
             await client.stop()
 
@@ -130,7 +99,7 @@ async def embedded(model: Model, data: Path | None) -> AsyncIterator[EmbeddedCli
 def open_store(data: Path) -> ChangelogStore:
     make_folder(data)
     try:
-        return ChangelogStore(data / "profiles.sqlite")
+        return FileStore(data / "profiles.sqlite")
     except sqlite3.Error as error:
         in_use = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
         cause = "another catstream is using it" if in_use else error

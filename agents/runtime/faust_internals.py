@@ -9,7 +9,8 @@ import inspect
 import warnings
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
@@ -25,8 +26,13 @@ POLL_SECONDS = 0.25  # The longest that a rebalance waits for a poll.
 Records = dict[TopicPartition, list[ConsumerRecord]]
 
 
+class Call(NamedTuple):
+    value: Any
+    done: asyncio.Future[None]
+
+
 class CallChannel(Channel):
-    """A channel to one agent in this process, which must call `done` after each value.
+    """A channel of `Call`s to one agent in this process.
 
     Faust empties its own channels at a rebalance, even in the middle of a step. The agent has no
     sink, because Faust spends 2% of a worker's time on a log line for each value that is yielded.
@@ -35,15 +41,16 @@ class CallChannel(Channel):
     def __init__(self, app: App) -> None:
         always_open = FlowControlEvent(initially_suspended=False)
         super().__init__(app, is_iterator=True, queue=ThrowableQueue(flow_control=always_open))
-        self._handled = asyncio.Semaphore(0)
 
     async def call(self, value: object) -> None:
         """Pass `value` to the agent, and wait until it has handled it."""
-        self.queue.put_nowait(value)
-        await self._handled.acquire()
+        call = Call(value, asyncio.get_running_loop().create_future())
+        self.queue.put_nowait(call)
+        await call.done
 
-    def done(self) -> None:
-        self._handled.release()
+    def take_waiting(self) -> list[Call]:
+        """The calls that the agent's stream has not given yet, and now will not."""
+        return [self.queue.get_nowait() for _ in range(self.queue.qsize())]
 
     def clone(self, **_: Any) -> "CallChannel":
         return self  # A clone would get a queue of Faust's own.
@@ -121,22 +128,12 @@ class GroupConsumer:
         self.app.consumer.resume_flow()
         self.app.on_rebalance_end()
 
-    async def fetch(self, partitions: list[TopicPartition]) -> None:
-        """Pass every record of `partitions` to the agents, until cancelled."""
+    async def pass_to_agents(self, polled: Records) -> None:
         consumer = self.app.consumer
         to_agents: Callable[[Any], Awaitable[None]] = consumer.callback
-        while True:  # A spare worker polls too, or aiokafka would leave the group for good.
-            polled = await self.poll(partitions)
-            records = sorted(
-                (
-                    (n, TP(*tp), record)
-                    for tp, batch in polled.items()
-                    for n, record in enumerate(batch)
-                ),
-                key=lambda item: item[0],  # Round robin among the partitions.
-            )
-            for _, tp, record in records:
-                await to_agents(consumer._to_message(tp, record))
+        numbered = ((n, tp, each) for tp, batch in polled.items() for n, each in enumerate(batch))
+        for _, tp, record in sorted(numbered, key=itemgetter(0)):  # Round robin among partitions.
+            await to_agents(consumer._to_message(TP(*tp), record))
 
     async def quit(self) -> None:
         """Leave the group, so that the others need not wait to take over."""

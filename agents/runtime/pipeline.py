@@ -1,33 +1,34 @@
-"""What surrounds the agents: batches of input records, and publishing what came of each batch."""
+"""What surrounds the agents: a queue for each profile, threads, and a writer for their output."""
 
 import asyncio
 import logging
-from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
-from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 import faust
-from faust.types import StreamT
+from faust.types import Message
 from mode import CrashingSupervisor
 
+from agents.runtime.queues import MAX_ACTIVE_PROFILES, ProfileQueues, UnfinishedRecords
+from agents.runtime.threads import ProfileThreads
+from agents.runtime.writer import OutputWriter
 from agents.state.changelog import OutputBatch
 from agents.state.input_record import InputRecord
 from agents.state.store import ChangelogStore
 from onlinemt.errors import CatstreamError
 from streams import topics
+from streams.codec import RefusedError
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
+Process = Callable[[InputRecord], Awaitable[OutputBatch]]
 
-READ_AHEAD = 256  # Records taken from the stream at a time: several seconds of work.
-MAX_UNPUBLISHED = 32  # How many batches the agents may be ahead of the broker.
-# The longest that a finished reply waits for others to go with it, which it does only in a backlog.
-# A trip to the broker costs a good part of what a translation does.
-BATCH_SECONDS = 0.25
+# A trip to the broker costs a good part of what a translation does. So in a backlog a reply waits
+# for others to go with it: this long for each profile that waits for a thread, up to a limit.
+LINGER_SECONDS, MAX_LINGER_SECONDS = 0.002, 0.1
+DRAIN_SECONDS = 1  # Work that takes longer is given up, so that it does not hold up a rebalance.
 
 
 def create_app(scratch: Path, **settings: Any) -> faust.App:
@@ -56,104 +57,99 @@ class Pipeline:
         publish: Callable[[OutputBatch], Awaitable[None]],
     ) -> None:
         self.app, self.partitions, self.store = app, partitions, store
-        self.output = OutputBatch()
         self.failure: asyncio.Future[None] = app.loop.create_future()
-        self._thread = ThreadPoolExecutor(1, "profiles")
-        self._in_batch = asyncio.Lock()
-        self._unpublished: asyncio.Queue[OutputBatch] = asyncio.Queue(MAX_UNPUBLISHED)
-        self._tasks = [self.spawn(self._keep_publishing(publish))]
+        self.queues = ProfileQueues(self.spawn)
+        self.threads = ProfileThreads(MAX_ACTIVE_PROFILES + 1)  # One more, for baselines.
+        self.writer = OutputWriter(store, publish, self._linger)
+        # Told of a profile whose state in memory has changes that were never stored.
+        self.on_unstored: Callable[[bytes], None] = lambda key: None
+        self._unfinished, self._has_room = UnfinishedRecords(), asyncio.Event()
+        self._tasks: list[asyncio.Task[None]] = []
+        self.keep_running(self.writer.keep_storing())
+        self.keep_running(self.writer.keep_publishing())
+
+    @property
+    def is_running(self) -> bool:
+        """It is not, during a rebalance."""
+        return self.app.flow_control.is_active()
 
     async def start(self) -> None:
         await self.app.start()
-        self._tasks.append(self.spawn(self._watch_app()))
+        self.keep_running(self._watch_app())
 
-    async def read(self, stream: StreamT, size: int) -> AsyncIterator[list[InputRecord]]:
-        """Up to `size` records at a time. Asking for more says that those are fully processed."""
-        async for generation, waiting in arrivals(stream):
-            while waiting and self._is_current(generation):
-                async with self._in_batch:
-                    # Half of the records stay, so that there is work while the replies travel.
-                    deadline, leave = monotonic() + BATCH_SECONDS, len(waiting) // 2
-                    batch: list[InputRecord] = []
-                    while len(waiting) > leave and monotonic() < deadline:
-                        records = [waiting.popleft() for _ in range(min(size, len(waiting)))]
-                        yield records
-                        batch += records
-                        self.output.offsets |= {r.partition: r.offset + 1 for r in records}
-                    await self.off_loop(self.commit, batch)
-                    await self._unpublished.put(self.output.take())
-
-    def commit(self, batch: list[InputRecord]) -> None:
-        """Called once a batch's records are processed, before their output is published."""
-        self.store.commit()
+    async def submit(self, message: Message, process: Process) -> None:
+        """Queue a record behind its profile's others, unless its partition has been taken away."""
+        while self._unfinished.is_full:
+            self._has_room.clear()
+            await self._has_room.wait()
+        if not self.is_running or message.generation_id != self.app.consumer_generation_id:
+            return
+        contents = message.timestamp, message.key or b"", message.value or b""
+        record = InputRecord(message.partition, message.offset, *contents)
+        self._unfinished.add(record)
+        self.queues.put(record.key, partial(self._process, record, process))
 
     async def drain(self) -> None:
-        """Wait until all that was begun is published. Faust's flow must be suspended first."""
-        async with self._in_batch:
-            await self._unpublished.join()
+        """Publish what was begun, and drop the rest. Faust's flow must be suspended first."""
+        for key in await self.queues.clear(DRAIN_SECONDS):
+            self.on_unstored(key)
+        self._unfinished = UnfinishedRecords()
+        self._has_room.set()
+        await self.writer.flush()
 
-    async def off_loop(self, function: Callable[..., T], *args: Any) -> T:
-        """Run slow work on the profiles' one thread, so that the event loop stays free."""
-        return await self.app.loop.run_in_executor(self._thread, function, *args)
-
-    def every(self, seconds: float, function: Callable[[], None]) -> None:
-        """Call `function` regularly, between two batches."""
+    def every(self, seconds: float, function: Callable[[], Awaitable[None]]) -> None:
+        """Call `function` regularly, except during a rebalance."""
 
         async def repeat() -> None:
             while True:
                 await asyncio.sleep(seconds)
-                async with self._in_batch:
-                    function()
+                if self.is_running:
+                    await function()
 
-        self._tasks.append(self.spawn(repeat()))
+        self.keep_running(repeat())
+
+    def keep_running(self, job: Awaitable[None]) -> None:
+        """`spawn` a job that lasts until the pipeline closes."""
+        self._tasks.append(self.spawn(job))
 
     def spawn(self, job: Awaitable[None]) -> asyncio.Task[None]:
         """Start `job`. If it fails, so does the whole pipeline."""
-
-        async def run() -> None:
-            try:
-                await job
-            except Exception as error:
-                if not self.failure.done():
-                    self.failure.set_exception(error)
-
-        return asyncio.create_task(run())
+        task = asyncio.ensure_future(job)
+        task.add_done_callback(self._check)
+        return task
 
     async def close(self) -> None:
+        await self.queues.clear(0)
         for task in self._tasks:
             task.cancel()
-        await self.off_loop(self.store.close)
-        self._thread.shutdown()
+        self.threads.close()
+        await self.writer.close()
 
-    def _is_current(self, generation: int) -> bool:
-        """Whether records read in `generation` are still this worker's to process."""
-        return self.app.flow_control.is_active() and generation == self.app.consumer_generation_id
+    async def _process(self, record: InputRecord, process: Process) -> None:
+        try:
+            output = await process(record)
+        except RefusedError as refusal:
+            output = OutputBatch(replies=[record.reject(refusal)])
+        output.offsets = {record.partition: self._unfinished.finish(record)}
+        self._has_room.set()
+        try:
+            await self.writer.write(output)
+        except RefusedError as refusal:
+            self.on_unstored(record.key)
+            await self.writer.write(OutputBatch([], [record.reject(refusal)], [], output.offsets))
 
-    async def _keep_publishing(self, publish: Callable[[OutputBatch], Awaitable[None]]) -> None:
-        """Send all that is ready at once, so that it shares the broker's acknowledgements."""
-        while True:
-            ready = [await self._unpublished.get()]
-            ready += [self._unpublished.get_nowait() for _ in range(self._unpublished.qsize())]
-            await publish(sum(ready, OutputBatch()))
-            for _ in ready:
-                self._unpublished.task_done()
+    def _linger(self) -> float:
+        waiting = len(self.queues) - 1 if self.threads.is_busy else 0
+        return min(MAX_LINGER_SECONDS, LINGER_SECONDS * max(0, waiting))
+
+    def _check(self, task: asyncio.Task[None]) -> None:
+        if task.cancelled() or not (error := task.exception()) or self.failure.done():
+            return
+        if not isinstance(error, CatstreamError):
+            log.error("The agents failed", exc_info=error)
+            error = CatstreamError(f"The agents cannot go on: {error!r}")
+        self.failure.set_exception(error)
 
     async def _watch_app(self) -> None:
         await self.app.wait(asyncio.Future())  # Returns if an agent or a part of Faust crashes.
-        reason = self.app.crash_reason
-        log.error("The app crashed", exc_info=reason)
-        raise CatstreamError(f"The agents cannot go on: {reason!r}")
-
-
-async def arrivals(stream: StreamT) -> AsyncIterator[tuple[int, deque[InputRecord]]]:
-    """The records that have arrived, by the group's generation, without waiting for more."""
-    generation, arrived = 0, deque[InputRecord]()
-    async for event in stream.events():
-        message = event.message
-        if message.generation_id != generation:
-            generation, arrived = message.generation_id or 0, deque()
-        contents = message.timestamp, message.key or b"", message.value or b""
-        arrived.append(InputRecord(message.partition, message.offset, *contents))
-        if len(arrived) >= READ_AHEAD or stream.channel.empty():  # type: ignore[attr-defined]
-            yield generation, arrived
-            arrived = deque()
+        raise self.app.crash_reason or CatstreamError("The agents have stopped.")

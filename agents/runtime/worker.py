@@ -12,10 +12,12 @@ from typing import Any, NoReturn
 
 import faust
 from aiohttp import web
+from prometheus_client import CollectorRegistry, generate_latest
 
 from agents.runtime.consumer import WorkerConsumer
 from agents.runtime.faust_internals import TablesWithoutRecovery, replace_parts
 from agents.runtime.pipeline import create_app
+from agents.state import cache_metrics
 from onlinemt import Model, warm_up
 from onlinemt.errors import CatstreamError, InputError
 from streams.access import Access
@@ -100,7 +102,7 @@ def credentials(access: Access) -> faust.SASLCredentials | faust.SSLCredentials 
 
 @asynccontextmanager
 async def probes(consumer: WorkerConsumer, host: str, port: int | None) -> AsyncIterator[None]:
-    """Serve /healthz and /readyz, which tell nothing about anyone's text."""
+    """Serve /healthz, /readyz and /metrics, which tell nothing about anyone's text."""
 
     async def alive(_: web.Request) -> web.Response:
         return web.Response(text="ok\n")
@@ -109,8 +111,14 @@ async def probes(consumer: WorkerConsumer, host: str, port: int | None) -> Async
         status, text = (200, "ok\n") if consumer.ready else (503, "joining\n")
         return web.Response(status=status, text=text)
 
+    async def metrics(_: web.Request) -> web.Response:
+        return web.Response(body=generate_latest(registry), content_type="text/plain")
+
+    registry = CollectorRegistry()
+    cache_metrics.register(registry)
     site = web.Application()
     site.add_routes([web.get("/healthz", alive), web.get("/readyz", ready)])
+    site.add_routes([web.get("/metrics", metrics)])
     runner = web.AppRunner(site, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:

@@ -1,7 +1,7 @@
-"""The profiles that the table keeps in memory: the most recently used, up to a size."""
+"""The profiles that the table keeps in memory, in the order of their last use."""
 
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Container
 from time import monotonic
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from faust.stores import memory
 
 from agents.state.profile_state import ProfileState
 
-MEMORY_MB = 2048  # About 200 profiles of 1,000 segments.
+MEMORY_MB = 2048  # About 300 profiles of 1,000 segments.
 IDLE_SECONDS = 600  # 95% of post-edits take under 250 s (Scarton et al., IWSLT 2019).
 
 
@@ -29,21 +29,22 @@ class ProfileCache(memory.Store):
         del self[key]
         self.data[key], self._uses[key] = state, LastUse(monotonic(), state.nbytes)
         self.nbytes += self._uses[key].nbytes
-        while self.nbytes > self.max_bytes:
-            # Evicting a profile would start its migration afresh, perhaps for ever.
-            others = (k for k in self._uses if k != key and self.data[k].rebuilt is None)
-            if (oldest := next(others, None)) is None:
-                break
-            del self[oldest]
 
     def __delitem__(self, key: bytes) -> None:
         if use := self._uses.pop(key, None):
             self.nbytes -= use.nbytes
             del self.data[key]
 
-    def evict(self, is_stale: Callable[[bytes], bool]) -> None:
-        for key in list(filter(is_stale, self._uses)):
-            del self[key]
+    def idle_seconds(self, key: bytes) -> float:
+        return monotonic() - self._uses[key].time
 
-    def evict_idle(self) -> None:
-        self.evict(lambda key: monotonic() - self._uses[key].time > IDLE_SECONDS)
+    def next_to_evict(self, in_use: Container[bytes]) -> bytes | None:
+        """The longest idle, while they do not all fit."""
+        # Evicting a profile would start its migration afresh, perhaps for ever.
+        free = (key for key in self._uses if key not in in_use and not self.data[key].rebuilt)
+        return next(free, None) if self.nbytes > self.max_bytes else None
+
+    def evict_idle(self, in_use: Container[bytes] = ()) -> None:
+        for key in list(self._uses):
+            if key not in in_use and self.idle_seconds(key) > IDLE_SECONDS:
+                del self[key]

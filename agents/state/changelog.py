@@ -55,7 +55,7 @@ class ChangelogRecord(NamedTuple):
 
 @dataclass
 class OutputBatch:
-    """What a batch of events gave. The broker must have each part before the next is sent."""
+    """What some events gave. The broker must have each part before the next is sent."""
 
     changelog: list[ChangelogRecord] = field(default_factory=list)
     replies: list[Reply | Answer] = field(default_factory=list)
@@ -70,11 +70,13 @@ class OutputBatch:
             self.offsets | later.offsets,
         )
 
-    def take(self) -> "OutputBatch":
-        """Its contents, leaving it empty."""
-        taken = OutputBatch(self.changelog, self.replies, self.tombstones, self.offsets)
-        self.changelog, self.replies, self.tombstones, self.offsets = [], [], [], {}
-        return taken
+    @property
+    def has_records(self) -> bool:
+        return bool(self.changelog or self.tombstones)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(len(record.value or b"") for record in self.changelog)
 
 
 KEYS = msgspec.msgpack.Decoder(ChangelogKey)
@@ -98,6 +100,11 @@ def split(partition: int, key: ChangelogKey, data: bytes) -> Iterator[ChangelogR
 
 def is_intact(key: ChangelogKey, data: bytes) -> bool:
     return xxh3_64_intdigest(data) == key.digest
+
+
+def is_replaced(key: ChangelogKey, snapshot_offset: int) -> bool:
+    """Snapshots of one offset never replace each other, or two workers could delete both."""
+    return key.offset < snapshot_offset or (key.offset == snapshot_offset and not key.snapshot)
 
 
 def whole_records(keys: list[bytes]) -> dict[ChangelogKey, list[bytes]]:

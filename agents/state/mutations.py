@@ -18,8 +18,8 @@ from streams.codec import RefusedError
 from streams.commands import Answer, Delete, EditTerm, Forget, Migrate, Mutation, Seed
 from streams.events import Notice
 
-# How long one `Migrate` keeps the worker from its other profiles: a quarter of the second that a
-# translator should wait at most.
+# How long one `Migrate` keeps the profile's translators waiting: a quarter of the second that they
+# should wait at most.
 MIGRATE_SECONDS = 0.25
 
 

@@ -83,10 +83,19 @@ class TranslatorState(Struct):
 
 
 class Snapshot(Struct):
-    profile: bytes | None  # A deleted one is tied to no model.
+    profile: memoryview | None  # A deleted one is tied to no model.
     translators: dict[str, TranslatorState]
     ids: list[str]
     expires_after: float | None
+
+
+class ReplayBacklog(Struct):
+    """What a new snapshot would spare the next recovery."""
+
+    steps: int = 0
+    changes: int = 0  # A step that seeds has one for each pair.
+    needs_snapshot: bool = False  # The older records hold what must go.
+    is_answered: bool = False  # No stored step's record will be read again, to repeat its replies.
 
 
 class ProfileState:
@@ -107,8 +116,8 @@ class ProfileState:
         self.base_offset = 0
         self.time: float | None = None  # Of the latest event, if known.
         self.step = StepRecord(self.offset)
-        self.steps = 0  # Since the last snapshot.
-        self.needs_snapshot = False  # The older records hold what must go.
+        self.expires: float | None = None  # When it is dropped, unless another event comes first.
+        self.backlog = ReplayBacklog()
 
     @property
     def profile(self) -> Profile:
@@ -156,9 +165,23 @@ class ProfileState:
         offset = self.base_offset + record.offset
         return max(offset, self.offset + 1) if is_new else offset
 
+    def changelog_key(self, profile: bytes, snapshot: bool) -> ChangelogKey:
+        return ChangelogKey(
+            profile=profile,
+            offset=self.offset,
+            snapshot=snapshot,
+            model=self.fingerprint,
+            exists=self.exists,
+            expires=self.expires,
+            languages=self.languages,
+            time=self.time,
+            base_offset=self.base_offset,
+        )
+
     def read_key(self, key: ChangelogKey) -> None:
         """Take what the key of a step or a snapshot says of the state after it."""
         self.languages, self.time, self.base_offset = key.languages, key.time, key.base_offset
+        self.expires = key.expires
 
     def begin_step(self, record: InputRecord) -> None:
         self.record, self.step = record, StepRecord(self.offset)
@@ -170,13 +193,15 @@ class ProfileState:
             log.warning("The events topic starts afresh. Profile %r goes on from it.", record.key)
             self.base_offset = self.offset - record.offset
         self.time = max(record.time, self.time or record.time)
-        self.steps += max(1, len(self.step.changes))
+        self.expires = self.expires_after and record.time + self.expires_after
+        self.backlog.steps += 1
         # Migrating alone proves nothing about them, and so a wrong migration can be undone.
         if self.step.has_lessons():
             self.languages = self.model.source_language, self.model.target_language
 
     def apply(self, change: Change) -> None:
         self.step.changes.append(change)
+        self.backlog.changes += 1
         match change:
             case EventHeld(event):
                 self._enrol(event.translator).early[event.seq] = event
@@ -196,14 +221,14 @@ class ProfileState:
         keep_newest(waiting, MAX_OPEN_SUGGESTIONS)
 
     def finish_migration(self, rebuilt: Profile) -> None:
-        self.stored, self.rebuilt, self.needs_snapshot = rebuilt, None, True
+        self.stored, self.rebuilt, self.backlog.needs_snapshot = rebuilt, None, True
         for translator in self.translators.values():
             translator.open.clear()  # Their details are the old learner's.
             for segment in translator.recent.values():
                 segment.has_details = True
 
     def to_bytes(self) -> bytes:
-        profile = self.profile.to_bytes() if self.exists else None
+        profile = memoryview(self.profile.to_bytes()) if self.exists else None
         snapshot = Snapshot(profile, self.translators, list(self.ids), self.expires_after)
         return msgspec.msgpack.encode(snapshot)
 
@@ -264,7 +289,7 @@ class ProfileState:
         if isinstance(command, Seed | EditTerm):
             self._create(command.mode if isinstance(command, Seed) else Mode.FULL)
             return
-        self.rebuilt, self.needs_snapshot = None, True
+        self.rebuilt, self.backlog.needs_snapshot = None, True
         if isinstance(command, Forget):
             self.stored.forget(command.translator)
             self.translator(command.translator).erase_text()

@@ -28,7 +28,6 @@ from streams.commands import (
     Position,
     Pretranslate,
     Pretranslation,
-    Query,
     Question,
 )
 
@@ -41,10 +40,7 @@ TERM_CHARACTERS = 25  # The same for a term's other fields, and the names of all
 T = TypeVar("T")
 
 
-def answer(profiles: ProfileTable, record: InputRecord, query: Query) -> Answer:
-    if isinstance(query, ListProfiles):
-        return list_profiles(profiles, record, query)
-    state = profiles[record.key]
+def answer(state: ProfileState, query: Inspect | Export | ListTerms) -> Answer:
     if isinstance(query, ListTerms):
         return list_terms(state, query)
     if isinstance(query, CheckTranslation):

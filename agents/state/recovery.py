@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from agents.state import version1
-from agents.state.changelog import ChangelogKey, is_intact, whole_records
+from agents.state.changelog import ChangelogKey, is_intact, is_replaced, whole_records
 from agents.state.changes import EventHandled, StepRecord
 from agents.state.history_only import HistoryOnly
 from agents.state.profile_state import ProfileState, Snapshot
@@ -59,6 +59,8 @@ def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") 
     records, state = whole_records(store.keys_of(profile)), ProfileState(model)
     if snapshots := [key for key in records if key.snapshot]:
         restore(state, snapshots[-1], read(snapshots[-1]), damage)
+        # A worker may have died before it deleted what the snapshot replaces.
+        state.backlog.needs_snapshot = any(is_replaced(key, state.offset) for key in records)
     chain: list[tuple[ChangelogKey, StepRecord]] = []
     for key in records:
         if key.offset > state.offset:
@@ -70,7 +72,7 @@ def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") 
     return state
 
 
-def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str) -> None:
+def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str = "") -> None:
     snapshot = version1.read_snapshot(data) if key.version == 1 else SNAPSHOTS.decode(data)
     if snapshot.profile is not None:
         state.exists = True
@@ -78,6 +80,7 @@ def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str) ->
             state.stored = HistoryOnly(read_history(snapshot.profile), *refusal)
         else:
             state.stored = Profile.from_bytes(state.model, snapshot.profile)
+            state.backlog.changes = state.stored.replayed
     state.translators, state.expires_after = snapshot.translators, snapshot.expires_after
     state.ids.extend(snapshot.ids)
     state.offset = key.offset
@@ -106,7 +109,7 @@ def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], da
                     state.keep_open(request, made)
             state.apply(change)
         state.read_key(key)
-    state.steps, state.step = len(chain), StepRecord(state.offset)
+    state.backlog.steps, state.step = len(chain), StepRecord(state.offset)
 
 
 def reopen(

@@ -2,58 +2,57 @@
 
 Faust's own table logs a whole value at each write, and does not wait for the broker. This one logs
 the step that the state has just taken, now and then a snapshot, and leaves the waiting to the
-pipeline. It keeps only the busy profiles in memory, and recovers the others when they are read.
+pipeline. It keeps only the busy profiles in memory, and loads the others when they are needed.
+
+A coroutine that takes one profile must run in that profile's queue.
 """
 
-from collections.abc import Container, Iterator
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from time import monotonic
 
 import faust
 import msgspec
-from msgspec.structs import replace
 
-from agents.state import recovery
+from agents.runtime.pipeline import Pipeline
+from agents.state import recovery, snapshots
 from agents.state.cache import ProfileCache
-from agents.state.changelog import (
-    ChangelogKey,
-    ChangelogRecord,
-    OutputBatch,
-    split,
-)
+from agents.state.cache_metrics import CHANGELOG, MEMORY, SWAP, CacheStatistics
+from agents.state.changelog import OutputBatch, split
 from agents.state.input_record import InputRecord
 from agents.state.profile_state import ProfileState
-from agents.state.store import LAST_OFFSET, ChangelogStore
+from agents.state.swap import SwapFile, SwappedState
 from onlinemt import Model
-from streams.commands import Answer
-from streams.events import Reply
+from streams.codec import RefusedError
 from streams.topics import partition_of
 
-SNAPSHOT_STEPS = 200  # The fewest between two snapshots. Replaying them takes under a second.
 EXPIRY_SECONDS = 300  # How often a partition's profiles are all looked at.
+REVIEW_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
 
 
 class ProfileTable(faust.Table):
     data: ProfileCache
 
-    def __init__(
-        self,
-        app: faust.App,
-        model: Model,
-        store: ChangelogStore,
-        output: OutputBatch,
-        partitions: int,
-        memory_mb: int,
-    ) -> None:
-        self.model, self.store, self.output = model, store, output
-        self._partitions, self._max_bytes = partitions, memory_mb * 2**20
+    def __init__(self, pipeline: Pipeline, model: Model, memory_mb: int) -> None:
+        self.pipeline, self.model, self.store = pipeline, model, pipeline.store
+        self._max_bytes, self._statistics = memory_mb * 2**20, CacheStatistics()
+        self._swap_file = SwapFile()
+        self._swapped: dict[bytes, asyncio.Future[SwappedState | None]] = {}
+        self._awaiting_snapshot: set[bytes] = set()
         self._last_expiry: dict[int, float] = {}
+        app = pipeline.app
         super().__init__(
             app, name="profiles", key_type=bytes, value_type=bytes, beacon=app.tables.beacon
         )
+        pipeline.on_unstored = self.data.__delitem__
+        pipeline.every(1, self.snapshot_quiet_profiles)
+        pipeline.every(REVIEW_SECONDS, self.review_cache)
 
     def __missing__(self, key: bytes) -> ProfileState:
         """A key that the changelog lacks too has an empty state."""
-        state = self.data[key] = recovery.recover(self.model, self.store, key)
-        return state
+        return recovery.recover(self.model, self.store, key)
 
     def __contains__(self, key: object) -> bool:
         return isinstance(key, bytes) and bool(self.store.keys_of(key))
@@ -64,58 +63,107 @@ class ProfileTable(faust.Table):
     def __len__(self) -> int:
         return len(self.store.profiles())
 
-    def on_key_set(self, key: bytes, state: ProfileState) -> None:
-        """`profiles[key] = state` logs the state's step, and a snapshot if one is due."""
+    async def load(self, record: InputRecord) -> ProfileState:
+        """The state of the record's profile."""
+        key, run, started = record.key, self.pipeline.threads.run, monotonic()
+        source, state = MEMORY, self.data.get(key)
+        if state is None and key in self._swapped and (swapped := await self._swapped.pop(key)):
+            source, state = SWAP, await run(self._swap_file.take, self.model, swapped)
+        if state is None:
+            source, state = CHANGELOG, await run(self.__missing__, key)
+        self._statistics.count(source, monotonic() - started)
+        state.backlog.is_answered |= state.offset_of(record) >= state.offset
+        self._keep(key, state)
+        return state
+
+    async def log_step(self, key: bytes, state: ProfileState) -> OutputBatch:
+        """Log the state's step, and a snapshot if one is due. Returns what is left to write."""
         state.end_step()
-        step_key = ChangelogKey(
-            profile=key,
-            offset=state.offset,
-            snapshot=False,
-            model=state.fingerprint,
-            exists=state.exists,
-            expires=state.expires_after and state.record.time + state.expires_after,
-            languages=state.languages,
-            time=state.time,
-            base_offset=state.base_offset,
-        )
-        self._log(step_key, msgspec.msgpack.encode(state.step))
-        # Larger profiles wait longer, so that snapshots cost the same per event at any size.
-        is_due = state.steps >= max(SNAPSHOT_STEPS, state.stored.segments // 4)
-        if (is_due or state.needs_snapshot) and not state.refusal:
-            self._delete_records(key, last=state.offset)
-            self._log(replace(step_key, snapshot=True), state.to_bytes())
-            state.steps, state.needs_snapshot = 0, False
+        self._keep(key, state)
+        step = msgspec.msgpack.encode(state.step)
+        records = split(self._partition(key), state.changelog_key(key, snapshot=False), step)
+        logged, replies = OutputBatch(list(records)), OutputBatch(replies=state.step.all_replies())
+        if state.refusal or not (state.backlog.needs_snapshot or snapshots.is_due(state)):
+            return logged + replies
+        try:
+            if state.backlog.needs_snapshot:  # The reply may say that something is erased.
+                await self.pipeline.writer.write(logged)
+                return await snapshots.write_snapshot(self.pipeline, key, state) + replies
+            await self.pipeline.writer.write(logged + replies)
+        except RefusedError:
+            del self.data[key]
+            raise
+        await self._snapshot(key)
+        return OutputBatch()
 
-    def on_key_del(self, key: bytes) -> None:
-        """`del profiles[key]` deletes all its records."""
-        self._delete_records(key, last=LAST_OFFSET)
+    async def snapshot_quiet_profiles(self, quiet_seconds: float | None = None) -> None:
+        wanted = snapshots.QUIET_SECONDS if quiet_seconds is None else quiet_seconds
+        for key in self._awaiting_snapshot - self.pipeline.queues.active:
+            if key not in self.data or self.data.idle_seconds(key) >= wanted:
+                self._awaiting_snapshot.remove(key)
+                self.pipeline.queues.put(key, partial(self._snapshot_if_due, key))
 
-    def stored_replies(self, record: InputRecord) -> list[Reply | Answer]:
-        """The replies of the step that `record` made, unless a snapshot has replaced it."""
-        return recovery.replies_at(self.store, record.key, self[record.key].offset_of(record))
+    async def review_cache(self) -> None:
+        self.data.evict_idle(self.pipeline.queues.active)
+        self._statistics.warn_if_thrashing(self.data.max_bytes)
 
-    def expire(self, record: InputRecord) -> None:
+    async def expire(self, record: InputRecord) -> None:
         """Drop expired profiles. Time is the partition's own, so that a backlog expires nothing."""
         if record.time - self._last_expiry.get(record.partition, 0) > EXPIRY_SECONDS:
             self._last_expiry[record.partition] = record.time
-            for key in self.store.expired(record.partition, record.time):
-                if not self.store.keys_of(key, first=record.offset):
-                    del self[key]
+            expired = partial(self.store.expired, record.partition, record.time)
+            for key in await self.pipeline.writer.on_store(expired):
+                if self.pipeline.is_running:
+                    self.pipeline.queues.put(key, partial(self._delete_if, expired, key))
 
-    def evict_partitions(self, partitions: Container[int]) -> None:
-        self.data.evict(lambda key: partition_of(key, self._partitions) in partitions)
+    def evict(self, is_stale: Callable[[bytes], bool]) -> None:
+        """Drop these profiles from memory and from the swap file. None of them may be in use."""
+        for key in list(filter(is_stale, self.data)):
+            del self.data[key]
+        for key in list(filter(is_stale, self._swapped)):
+            self._swapped[key] = asyncio.ensure_future(self._unswap(key, self._swapped[key]))
+
+    def evict_partitions(self, partitions: set[int]) -> None:
+        self.evict(lambda key: self._partition(key) in partitions)
 
     def _new_store(self) -> ProfileCache:
         return ProfileCache(self, self._max_bytes)
 
-    def _log(self, key: ChangelogKey, data: bytes) -> None:
-        records = list(split(partition_of(key.profile, self._partitions), key, data))
-        self.store.write(records)
-        self.output.changelog += records
+    def _partition(self, key: bytes) -> int:
+        return partition_of(key, self.pipeline.partitions)
 
-    def _delete_records(self, profile: bytes, last: int) -> None:
-        partition = partition_of(profile, self._partitions)
-        keys = self.store.keys_of(profile, last=last)
-        tombstones = [ChangelogRecord(partition, key, None) for key in keys]
-        self.store.write(tombstones)
-        self.output.tombstones += tombstones
+    def _keep(self, key: bytes, state: ProfileState) -> None:
+        """Note the state's use and its size, and make room for it."""
+        self.data[key] = state
+        if snapshots.is_due_when_quiet(state):
+            self._awaiting_snapshot.add(key)
+        while (oldest := self.data.next_to_evict(self.pipeline.queues.active)) is not None:
+            evicted = self.data.pop(oldest)
+            if evicted.exists and not evicted.refusal:
+                writing = self.pipeline.threads.run(self._swap_file.write, oldest, evicted)
+                self._swapped[oldest] = asyncio.ensure_future(writing)
+
+    async def _unswap(self, key: bytes, writing: asyncio.Future[SwappedState | None]) -> None:
+        if await writing:
+            await self.pipeline.threads.run(self._swap_file.remove, key)
+        if self._swapped.get(key) is asyncio.current_task():
+            del self._swapped[key]
+
+    async def _snapshot_if_due(self, key: bytes) -> None:
+        if key in self.data and snapshots.is_due_when_quiet(self.data[key]):
+            await self._snapshot(key)
+
+    async def _snapshot(self, key: bytes) -> None:
+        with suppress(RefusedError):  # The steps hold it all, so a full disk loses nothing.
+            last = await snapshots.write_snapshot(self.pipeline, key, self.data[key])
+            await self.pipeline.writer.write(last)
+
+    async def _delete_if(self, is_expired: Callable[[bytes], object], key: bytes) -> None:
+        """Its queue may have held an event that has renewed it."""
+        writer = self.pipeline.writer
+        if await writer.on_store(is_expired, key):
+            self.evict(key.__eq__)
+            sizes = await writer.on_store(self.store.sizes_of, key)
+            with suppress(RefusedError):
+                for batch in snapshots.deletions(self._partition(key), sizes):
+                    await writer.write(batch)

@@ -64,7 +64,7 @@ class TranslatorStateV1(TranslatorState):
 
 
 class SnapshotV1(Struct):
-    profile: bytes | None
+    profile: memoryview | None
     translators: dict[str, TranslatorStateV1]
     ids: list[str]
     expires_after: float | None

@@ -38,6 +38,10 @@ class EngineModel(Model):
     def events_in_batch(self) -> int:
         return getattr(self.engine, "events_in_batch", 1)
 
+    @property
+    def event_seconds(self) -> float:
+        return getattr(self.engine, "event_seconds", super().event_seconds)
+
     @cached_property
     def traits(self) -> ModelTraits:
         return super().traits._replace(takes_masks=getattr(self.engine, "takes_masks", False))

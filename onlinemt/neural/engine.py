@@ -56,6 +56,7 @@ Hooks = Callable[[SourceSentence], Hook | None]
 class HuggingFace:
     uses_kernels = takes_masks = True
     events_in_batch = 2 * SENTENCES_IN_BATCH  # Half of a translator's events are requests.
+    event_seconds = 0.4  # About twice what t5-small takes for a sentence on one slow core.
 
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         settings = EngineSettings.parse(argument)

@@ -3,6 +3,7 @@
 import asyncio
 
 from agents.runtime.embedded import EmbeddedClient
+from agents.state.changelog import OutputBatch
 from agents.state.input_record import InputRecord
 from agents.state.store import ChangelogStore
 from streams import codec
@@ -29,15 +30,27 @@ def gist(replies):
 
 
 class CapturingClient(EmbeddedClient):
+    output = OutputBatch()
+
     async def publish(self, batch):
-        self.published.set_result(batch)
+        self.output += batch
+        if batch.offsets:
+            self.published.set_result(None)
 
     async def process(self, record):
+        """Its output, and that of any profiles that it made expire."""
         self.published = asyncio.Future()
         await self.put_record(record)
         ends = [self.published, self.pipeline.failure]
         done, _ = await asyncio.wait(ends, timeout=300, return_when=asyncio.FIRST_COMPLETED)
-        return done.pop().result()
+        done.pop().result()
+        return await self.take_output()
+
+    async def take_output(self):
+        await self.pipeline.queues.join()
+        await self.pipeline.writer.flush()
+        output, self.output = self.output, OutputBatch()
+        return output
 
 
 class Harness:
@@ -77,6 +90,12 @@ class Harness:
         return self._runner.run(
             self.client.process(InputRecord(0, offset, float(time), key, payload))
         )
+
+    def pause(self):
+        """Let it write the snapshots that wait for a quiet moment."""
+        self._runner.run(self.table.snapshot_quiet_profiles(quiet_seconds=0))
+        batch = self._runner.run(self.client.take_output())
+        self.write(batch.changelog + batch.tombstones)
 
     def write(self, records):
         for record in records:

@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from agents.state import mutations, table
+from agents.state import mutations, snapshots
 from onlinemt import Model, Profile, learners, wrap_engine
 from onlinemt.errors import EngineError
 from onlinemt.learner import Learner, Translation, Update
@@ -45,7 +45,7 @@ def chat(app, monkeypatch):
 def test_what_is_learned_is_the_text_shown_and_no_engine_is_asked(
     app, chat, monkeypatch, snapshot_steps
 ):
-    monkeypatch.setattr(table, "SNAPSHOT_STEPS", snapshot_steps)
+    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", snapshot_steps)
     segments = range(MAX_OPEN_SUGGESTIONS + 2)
     requests = [Request(**ABOUT, seq=n, segment=n, source=f"law {n}") for n in segments]
     shown = [reply.text for reply in app.play(requests)]
@@ -119,7 +119,7 @@ def test_a_failed_request_or_seed_does_not_stop_the_stream(app):
     request = next(session(1))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Profile, "translate", time_out)
-        patch.setattr(Profile, "study_pair", time_out)
+        patch.setattr(Profile, "restudy", time_out)
         failed = app.play([request, Seed(**PROFILE, pairs=(("law", "ley"),))])
     assert [reply.cause for reply in failed] == ["engine", "engine"]
     assert isinstance(app.send(replace(request, seq=1)), SuggestionReply)

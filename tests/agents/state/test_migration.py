@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 import onlinemt
-from agents.state import changelog, mutations, table
+from agents.state import changelog, mutations, snapshots
 from onlinemt import Mode
 from streams.commands import Delete, Forget, Inspect, ListProfiles, Migrate, Position, Seed
 from streams.events import Outcome, PostEdit, Request, SessionStart, SuggestionReply
@@ -34,7 +34,7 @@ def later_work(app):
 
 @pytest.fixture(params=[7, 200], ids=["snapshot", "steps"])
 def stored_as(request, monkeypatch):
-    monkeypatch.setattr(table, "SNAPSHOT_STEPS", request.param)
+    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", request.param)
 
 
 @pytest.fixture

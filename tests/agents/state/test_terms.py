@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from agents.state import queries, table
+from agents.state import queries, snapshots
 from onlinemt.history import TermAction
 from streams.commands import EditTerm, Forget, Inspect, ListTerms, Seed
 from streams.events import NEXT, PostEdit, Request
@@ -36,7 +36,7 @@ def post_edit(app, text, segment=0):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_each_edit_is_applied_once_through_crashes_and_repeats(app, monkeypatch, seed):
-    monkeypatch.setattr(table, "SNAPSHOT_STEPS", 3)
+    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", 3)
     add, remove = edit("add", "law", "norma"), edit("remove", "law")
     later = edit("add", "file", "fichero"), edit("forbid", "house", "casa", "cy")
     replies = app.play_through_crashes([add, remove, add, *later, remove, *later], Random(seed))

@@ -1,24 +1,11 @@
 import asyncio
 
-from hypothesis import given
-from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from agents.runtime.embedded import embedded
-from agents.state.batching import rounds
-from agents.state.input_record import InputRecord
 from onlinemt.phrase_based.learning.learner import DecodingLearner
 from streams.events import Rejection
 from tests.agents.harness import gist, session
-
-
-@given(st.lists(st.sampled_from([b"a", b"b", b"c"])))
-def test_rounds_keep_each_profiles_order(keys):
-    records = [InputRecord(0, offset, 0, key, b"") for offset, key in enumerate(keys)]
-    found = rounds(records)
-    assert all(len({record.key for record in each}) == len(each) for each in found)
-    reordered = [record for each in found for record in each]
-    assert sorted(reordered, key=lambda r: r.key) == sorted(records, key=lambda r: r.key)
 
 
 def test_waiting_requests_are_prepared_together_and_get_the_same_replies(toy_model, monkeypatch):
@@ -31,8 +18,8 @@ def test_waiting_requests_are_prepared_together_and_get_the_same_replies(toy_mod
             for event in *events, overlong:
                 await agents.send(event)
             incoming = agents.replies()
-            *replies, last = [await anext(incoming) for _ in range(len(events) + 1)]
-            assert isinstance(last, Rejection)
+            replies = [await anext(incoming) for _ in range(len(events) + 1)]
+            assert [r.translator for r in replies if isinstance(r, Rejection)] == ["bo"]
             assert await agents.lag() == 0
         return [gist([r for r in replies if r.profile == f"p{n}"]) for n in range(4)]
 
@@ -46,4 +33,4 @@ def test_waiting_requests_are_prepared_together_and_get_the_same_replies(toy_mod
     monkeypatch.setattr(type(toy_model), "events_in_batch", 8)
     monkeypatch.setattr(DecodingLearner, "prepare", staticmethod(prepare))
     assert asyncio.run(play()) == one_by_one
-    assert max(sizes) == 4
+    assert max(sizes) > 1

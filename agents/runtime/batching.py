@@ -1,0 +1,71 @@
+"""Lets the waiting events of several profiles go to a thread together.
+
+They then share one hand-over and, where that is quicker, one search.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from agents.runtime.faust_internals import Call, CallChannel
+from agents.runtime.threads import SLOW_SECONDS, ProfileThreads
+from agents.state.profile_state import ProfileState
+from onlinemt import Model
+from onlinemt.profile import prepare_together
+from streams.commands import Mutation
+from streams.events import Event, PostEdit, Request
+
+Handler = Callable[[ProfileState, Any], object]
+Batch = list[tuple[ProfileState, Event | Mutation]]  # Events of one kind, for different profiles.
+
+LONG_CHARACTERS = 1_000  # A longer segment may be slow, and so goes alone.
+
+
+async def dispatch(
+    threads: ProfileThreads, model: Model, handler: Handler, channel: CallChannel, first: Call
+) -> None:
+    """Start on `first` and on the calls that gather meanwhile. A slow one ends in its own time."""
+    await threads.until_next_turn()
+    calls = [call for call in (first, *channel.take_waiting()) if not call.done.cancelled()]
+    for batch in batches(calls, model.events_in_batch):
+        is_usual = can_share(batch[0].value[1])
+        seconds = len(batch) * model.event_seconds if is_usual else SLOW_SECONDS
+        values = [call.value for call in batch]
+        job = await threads.start(handle, handler, values, slow_after=seconds)
+        job.add_done_callback(partial(finish, batch))
+
+
+def can_share(event: Event | Mutation) -> bool:
+    match event:
+        case Request(source=text) | PostEdit(text=text):
+            return len(text) <= LONG_CHARACTERS
+    return isinstance(event, Event)
+
+
+def batches(calls: Sequence[Call], size: int) -> Iterator[list[Call]]:
+    usual = [call for call in calls if can_share(call.value[1])]
+    yield from (usual[start : start + size] for start in range(0, len(usual), size))
+    yield from ([call] for call in calls if not can_share(call.value[1]))
+
+
+def handle(handler: Handler, batch: Batch) -> None:
+    """Search ahead for the batch's requests, if it has several, and handle each event."""
+    requests = [(state, event) for state, event in batch if isinstance(event, Request)]
+    if len(requests) > 1:
+        # A request that fails here fails again in its handler, which rejects that one alone.
+        with suppress(Exception):
+            prepare_together((state.profile, request.source) for state, request in requests)
+    for state, event in batch:
+        handler(state, event)
+
+
+def finish(calls: Sequence[Call], job: asyncio.Future[None]) -> None:
+    for call in calls:
+        if job.cancelled() or call.done.cancelled():
+            call.done.cancel()
+        elif error := job.exception():
+            call.done.set_exception(error)
+        else:
+            call.done.set_result(None)

@@ -1,0 +1,86 @@
+"""A queue for each profile, so that its work is done in order and waits for no other profile's."""
+
+import asyncio
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Awaitable, Callable
+
+from agents.state.input_record import InputRecord
+
+Job = Callable[[], Awaitable[None]]
+
+MAX_ACTIVE_PROFILES = 32  # Each is held in memory, and may have a thread.
+# How far the stream is read ahead. One profile with more than this waiting holds up the others.
+MAX_WAITING_RECORDS, MAX_WAITING_BYTES = 10_000, 2**27
+
+
+class ProfileQueues:
+    """`spawn` must start a task. A job that fails ends its queue's task, and the queue stays."""
+
+    def __init__(self, spawn: Callable[[Awaitable[None]], asyncio.Task[None]]) -> None:
+        self._spawn = spawn
+        self._jobs: dict[bytes, deque[Job]] = {}
+        self._tasks: dict[bytes, asyncio.Task[None]] = {}
+        self._slots = asyncio.Semaphore(MAX_ACTIVE_PROFILES)
+        self.active: set[bytes] = set()  # The profiles that are in the middle of a job.
+
+    def __len__(self) -> int:
+        """How many profiles have work."""
+        return len(self._jobs)
+
+    def put(self, key: bytes, job: Job) -> None:
+        if key not in self._jobs:
+            self._jobs[key], self._tasks[key] = deque(), self._spawn(self._work(key))
+        self._jobs[key].append(job)
+
+    async def join(self, timeout: float | None = None) -> None:
+        """Wait for the queues that have work now."""
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=timeout)
+
+    async def clear(self, grace_seconds: float) -> set[bytes]:
+        """Drop the jobs that wait. Returns the profiles whose job had to be cut short."""
+        for jobs in self._jobs.values():
+            jobs.clear()
+        await self.join(grace_seconds)
+        unfinished, tasks = set(self.active), list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        self._jobs.clear()
+        self._tasks.clear()
+        self.active.clear()
+        return unfinished
+
+    async def _work(self, key: bytes) -> None:
+        while jobs := self._jobs[key]:
+            async with self._slots:
+                if jobs:
+                    self.active.add(key)
+                    await jobs.popleft()()
+                    self.active.remove(key)
+        del self._jobs[key], self._tasks[key]
+
+
+class UnfinishedRecords:
+    """Records end in any order, but a partition's offset may pass only those that have ended."""
+
+    def __init__(self) -> None:
+        self._offsets = defaultdict[int, OrderedDict[int, None]](OrderedDict)  # By partition.
+        self._ends: dict[int, int] = {}
+        self.count = self._bytes = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.count >= MAX_WAITING_RECORDS or self._bytes >= MAX_WAITING_BYTES
+
+    def add(self, record: InputRecord) -> None:
+        self._offsets[record.partition][record.offset] = None
+        self._ends[record.partition] = record.offset + 1
+        self.count, self._bytes = self.count + 1, self._bytes + len(record.payload)
+
+    def finish(self, record: InputRecord) -> int:
+        """Returns the offset from which its partition must be read after a crash."""
+        offsets = self._offsets[record.partition]
+        del offsets[record.offset]
+        self.count, self._bytes = self.count - 1, self._bytes - len(record.payload)
+        return next(iter(offsets), self._ends[record.partition])
