@@ -69,6 +69,12 @@ def handler(service: Service, route: Route) -> Handler:
     return handle
 
 
+async def for_request(service: Service, request: web.Request) -> Service:
+    """The service for the languages that the call's query names, if it names any."""
+    languages = [request.query.get(name, "") for name in ("source_language", "target_language")]
+    return await service.for_pair(*languages) if any(languages) else service
+
+
 def names(request: web.Request) -> dict[str, str]:
     found = msgspec.convert(dict(request.match_info), dict[str, bodies.Name])
     for name in found.values():

@@ -3,12 +3,13 @@
 import json
 import re
 from importlib.metadata import version
-from inspect import getdoc
+from inspect import getdoc, signature
 
 import msgspec
 
-from agents.gateway import api, bodies, mymemory
-from agents.gateway.mymemory import Json
+from agents.gateway import api, bodies
+from agents.gateway.protocols import routing
+from agents.gateway.protocols.endpoint import Json
 
 REFERENCE = "#/components/schemas/{name}"
 JSON = "application/json"
@@ -29,8 +30,8 @@ def describe() -> Json:
     paths: dict[str, Json] = {}
     for route in api.ROUTES:
         paths.setdefault(route.path, {})[route.method.lower()] = operation(route)
-    for path, (fields, _) in mymemory.PATHS.items():
-        paths[path] = mymemory_operations(path, fields)
+    for path, candidates in routing.PATHS.items():
+        paths[path] = tool_operations(path, candidates)
     types = [each for route in api.ROUTES for each in (route.takes, route.gives)]
     named = [bodies.ErrorBody, *(each for each in types if isinstance(each, type))]
     return {
@@ -70,18 +71,33 @@ def operation(route: api.Route) -> Json:
     return described | (body([JSON], reference(route.takes)) if route.takes else {})
 
 
-def mymemory_operations(path: str, fields: type) -> Json:
-    envelope = {"type": "object", "required": list(mymemory.answer(None))}
+def tool_operations(path: str, candidates: list[routing.Candidate]) -> Json:
+    """Where two protocols share a path, a call has the fields of either."""
+    takes = [endpoint.takes for _, endpoint in candidates]
+    schemas = [inline_schema(fields) for fields in takes]
+    required = set.intersection(*(set(schema["required"]) for schema in schemas))
+    parameters = {
+        parameter["name"]: parameter | {"required": parameter["name"] in required}
+        for fields in takes
+        for parameter in query_parameters(fields)
+    }
+    bodies_of_refusals = [msgspec.to_builtins(each.refusal(400, "")) for each, _ in candidates]
+    refusal = any_of([{"type": "object", "required": list(each)} for each in bodies_of_refusals])
+    answer = msgspec.json.schema(signature(candidates[0][1].action).return_annotation)
     shared = {
-        "tags": ["MyMemory"],
-        "summary": getdoc(fields),
-        "responses": {"200": response("MyMemory's answer.", JSON, envelope)} | refusals(envelope),
+        "tags": [protocol.name for protocol, _ in candidates],
+        "summary": " ".join(getdoc(fields) or "" for fields in takes),
+        "responses": {"200": response("The protocol's answer.", JSON, answer)} | refusals(refusal),
     }
     return {
         "parameters": path_parameters(path),
-        "get": shared | {"parameters": query_parameters(fields)},
-        "post": shared | body(list(FORMS), inline_schema(fields)),
+        "get": shared | {"parameters": list(parameters.values())},
+        "post": shared | body([*FORMS, JSON], any_of(schemas)),
     }
+
+
+def any_of(schemas: list[Json]) -> Json:
+    return {"anyOf": schemas} if len(schemas) > 1 else schemas[0]
 
 
 def path_parameters(path: str) -> list[Json]:

@@ -1,10 +1,12 @@
-"""Turns what went wrong into a status, and a body in the caller's format: ours or MyMemory's."""
+"""Turns what went wrong into a status, and a body in the caller's format."""
+
+from collections.abc import Callable
 
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from agents.gateway import bodies, mymemory
+from agents.gateway import bodies
 from agents.gateway.api import as_json
 from agents.gateway.rpc import RETRY_SECONDS, BusyProfileError
 from agents.gateway.service import NotFoundError
@@ -20,23 +22,29 @@ STATUS_OF_CAUSE = {
     ENGINE: 503,
     DISK: 503,
 }
+EXPLAINED = CatstreamError, msgspec.DecodeError, UnicodeError, web.HTTPClientError
 
 
 @web.middleware
 async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except (CatstreamError, msgspec.DecodeError, UnicodeError, web.HTTPClientError) as error:
-        status, reason = diagnose(error)
-        resource = request.match_info.route.resource
-        is_mymemory = resource is not None and resource.canonical in mymemory.PATHS
-        body = mymemory.refusal(status, reason) if is_mymemory else bodies.ErrorBody(reason)
-        response = as_json(body, status)
-        if status in (429, 503):
-            response.headers["Retry-After"] = str(RETRY_SECONDS)
-        if isinstance(error, web.HTTPMethodNotAllowed):
-            response.headers["Allow"] = error.headers["Allow"]
-        return response
+    except EXPLAINED as error:
+        return refuse(error, plain)
+
+
+def refuse(error: Exception, body: Callable[[int, str], object]) -> web.Response:
+    status, reason = diagnose(error)
+    response = as_json(body(status, reason), status)
+    if status in (429, 503):
+        response.headers["Retry-After"] = str(RETRY_SECONDS)
+    if isinstance(error, web.HTTPMethodNotAllowed):
+        response.headers["Allow"] = error.headers["Allow"]
+    return response
+
+
+def plain(status: int, reason: str) -> bodies.ErrorBody:
+    return bodies.ErrorBody(reason)
 
 
 def diagnose(error: Exception) -> tuple[int, str]:

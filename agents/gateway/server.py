@@ -7,7 +7,8 @@ from pathlib import Path
 
 from aiohttp import web
 
-from agents.gateway import api, bodies, mymemory, openapi, refusals
+from agents.gateway import api, bodies, openapi, refusals
+from agents.gateway.protocols import routing
 from agents.gateway.rpc import RUN, Capacity, RpcClient
 from agents.gateway.service import Service
 from agents.monitor import Aggregator
@@ -32,6 +33,10 @@ async def serving(
     aggregator.workers = await transport.workers()
     rpc = RpcClient(transport, capacity or Capacity(), lambda: aggregator.workers is not None)
     app = application(Service(rpc), aggregator)
+
+    def is_ready() -> bool:
+        return bool(aggregator.workers)
+
     try:
         async with asyncio.TaskGroup() as tasks:
             background = [
@@ -40,7 +45,7 @@ async def serving(
                     monitor.watch_cluster(aggregator, transport.lag, transport.workers)
                 ),
             ]
-            async with listening(app, host, port, token, lambda: bool(aggregator.workers)) as url:
+            async with listening(app, host, port, token, is_ready, routing.admits) as url:
                 yield url
             for task in background:
                 task.cancel()
@@ -69,10 +74,10 @@ def application(service: Service, aggregator: Aggregator) -> web.Application:
     app = web.Application(
         middlewares=[refusals.explain],
         client_max_size=bodies.MAX_BODY_BYTES,
-        handler_args={"max_line_size": bodies.MAX_BODY_BYTES},  # MyMemory's text is in the URL.
+        handler_args={"max_line_size": bodies.MAX_BODY_BYTES},  # Tools put text in the URL.
     )
     app.add_routes([web.get("/", editor), web.get("/openapi.json", describe)])
-    app.add_routes(api.routes(service) + mymemory.routes(service))
+    app.add_routes(api.routes(service) + routing.routes(service))
     app.router.add_static("/static", STATIC)
     add_monitor(app, monitor.application(aggregator))
     return app

@@ -1,4 +1,4 @@
-"""What the gateway does, for the JSON API and for MyMemory's calls alike."""
+"""What the gateway does, for the JSON API and for the tools' protocols alike."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,6 +16,7 @@ from onlinemt.corpora.corpus import tidy
 from onlinemt.corpora.tmx import TranslationUnit, write_tmx
 from onlinemt.errors import InputError
 from onlinemt.history import TermAction
+from onlinemt.language_pairs import LanguagePair, closest_pair
 from streams import commands, events
 from streams.codec import RefusedError
 
@@ -72,6 +73,16 @@ class Service:
             answer = await self._rpc.ask(commands.Inspect(run=RUN, profile=""))
             self._languages = bodies.LanguagesBody(*answer.languages)
         return self._languages
+
+    async def pairs(self) -> list[LanguagePair]:
+        """Those of all the models. The first is the default."""
+        languages = await self.languages()
+        return [LanguagePair(languages.source, languages.target)]
+
+    async def for_pair(self, source: str, target: str) -> "Service":
+        """The service for the model that is closest to those languages. Either may be empty."""
+        closest_pair(await self.pairs(), source, target)
+        return self
 
     async def list_profiles(self) -> bodies.ProfilesBody:
         """List the profiles."""

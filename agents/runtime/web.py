@@ -1,17 +1,21 @@
 """Serves an aiohttp application to those who may see it: this machine, or holders of a token."""
 
 import hmac
+import logging
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from hashlib import sha256
 from ipaddress import ip_address
 
 from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
 from onlinemt.errors import InputError
+
+log = logging.getLogger(__name__)
 
 TOKEN_VARIABLE = "CATSTREAM_TOKEN"
 HEALTH, READINESS = "/healthz", "/readyz"
@@ -28,6 +32,9 @@ SIGN_IN = """<!doctype html>
 <form><label>Token <input name="token" type="password" autofocus></label> <button>Open</button>
 </form></html>"""
 
+# Whether a call may pass that has the token, if at all, elsewhere than in a header or the query.
+Admission = Callable[[web.Request, str], Awaitable[bool]]
+
 
 @asynccontextmanager
 async def listening(
@@ -36,6 +43,7 @@ async def listening(
     port: int,
     token: str | None = None,
     is_ready: Callable[[], bool] = lambda: True,
+    admits: Admission | None = None,
 ) -> AsyncIterator[str]:
     """Serve `app` behind the guard, and yield its address. Port 0 takes any free port."""
 
@@ -43,10 +51,11 @@ async def listening(
         return web.Response(text="ok") if is_ready() else web.Response(status=503, text="not ready")
 
     check_exposure(host, token)
-    app.middlewares.insert(0, guard(token))
+    app.middlewares.insert(0, guard(token, admits))
     app.on_response_prepare.append(add_headers)
     app.add_routes([web.get(HEALTH, health), web.get(READINESS, readiness)])
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=5)  # A query may hold the token.
+    log.addFilter(quotes_no_request)  # A request may hold the token, so none is logged.
+    runner = web.AppRunner(app, logger=log, access_log=None, shutdown_timeout=5)
     await runner.setup()
     try:
         try:
@@ -56,6 +65,11 @@ async def listening(
         yield str(URL.build(scheme="http", host=host or "localhost", port=runner.addresses[0][1]))
     finally:
         await runner.cleanup()
+
+
+def quotes_no_request(record: logging.LogRecord) -> bool:
+    """aiohttp's error for a malformed request does. Its sender is told in any case."""
+    return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def check_exposure(host: str, token: str | None) -> None:
@@ -73,7 +87,7 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def guard(token: str | None) -> Middleware:
+def guard(token: str | None, admits: Admission | None) -> Middleware:
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path in (HEALTH, READINESS):
@@ -83,6 +97,8 @@ def guard(token: str | None) -> Middleware:
                 raise sign_in(request, token)
             return await handler(request)
         if token and not same(request.cookies.get(cookie_name(token), ""), cookie_value(token)):
+            if admits and await admits(request, token):
+                return await handler(request)
             return ask_for_token(request)
         if not token and not is_loopback(host_asked_for(request)):
             raise web.HTTPForbidden(text="Without a token, this server answers only as localhost.")

@@ -26,7 +26,7 @@ def serve(
     host: options.Host = "127.0.0.1",
     token: options.Token = None,
 ) -> None:
-    """Serve real translators an editor, an HTTP API and MyMemory's calls, until Ctrl-C."""
+    """Serve real translators an editor, an HTTP API and CAT tools' protocols, until Ctrl-C."""
     check_exposure(host, token)
 
     async def run() -> None:

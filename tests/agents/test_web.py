@@ -83,3 +83,16 @@ def test_a_port_in_use_is_bad_input():
                     pass
 
     asyncio.run(listen_twice())
+
+
+def test_a_malformed_request_leaves_its_token_in_no_log(caplog):
+    async def ask():
+        async with listening(application(), "127.0.0.1", 0, "sesame") as url:
+            reader, writer = await asyncio.open_connection("127.0.0.1", url.rpartition(":")[2])
+            writer.write(b"GET /text?key=sesame&q=two words HTTP/1.1\r\n\r\n")
+            answer = await reader.readline()
+            writer.close()
+            return answer
+
+    assert b" 400 " in asyncio.run(ask())
+    assert "sesame" not in caplog.text

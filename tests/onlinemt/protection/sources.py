@@ -9,6 +9,7 @@ from tests import toy
 
 WORDS = [
     *("%s", "%1$d", "%(name)s", "{0}", "{ $user }", "{total, number}", "{{ row.id }}", "${HOME}"),
+    "[X12X]",
     *("$Account", "%PATH%", ":order", "%Y-%m-%d", "--dry-run", "report.txt", "shop.example.net/a"),
     *("/usr/share/law", r"C:\Users\new\file.doc", "get_file()", "openReport", "`the law`", "😀"),
     *("<code>make new</code>", '<span translate="no">Old House</span>', "ana@example.org"),

@@ -1,28 +1,10 @@
 """The calls as Okapi's, MateCat's and Weblate's MyMemory clients make and read them."""
 
 from datetime import datetime
-from urllib.parse import urlencode
 
 import pytest
 
-FORM = {"Content-Type": "application/x-www-form-urlencoded"}
-
-
-def by_query(server, path, **fields):
-    return server.call("GET", f"{path}?{urlencode(fields, safe='|')}")
-
-
-def by_form(server, path, **fields):
-    return server.call("POST", path, urlencode(fields), FORM)
-
-
-def by_multipart(server, path, **fields):
-    parts = (
-        f'--cut\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
-        for name, value in fields.items()
-    )
-    body = f"{''.join(parts)}--cut--\r\n".encode()
-    return server.call("POST", path, body, {"Content-Type": "multipart/form-data; boundary=cut"})
+from tests.agents.gateway.protocols.calls import TOKEN, by_form, by_multipart, by_query, taught
 
 
 @pytest.mark.parametrize("call", [by_query, by_form, by_multipart])
@@ -87,3 +69,27 @@ def test_a_refusal_is_never_taken_for_a_translation(server, path, fields, reason
 def test_a_broken_form(server):
     response = server.call("POST", "/get", b"q", {"Content-Type": "multipart/form-data"})
     assert (response.status, "form" in response.json["responseDetails"]) == (400, True)
+
+
+@pytest.mark.integration
+def test_matecat_teaches_by_update_with_the_token_among_its_keys(guarded, name):
+    base = f"/v1/profiles/{name}"
+    job = {"langpair": "en-US|es-ES", "de": "matecat@example.org", "key": f"a1b2,{TOKEN},c3d4"}
+    for old, new in ("", "quimera"), ("quimera", "esfinge"):
+        edit = {"seg": "zorblat", "tra": old, "newseg": "zorblat", "newtra": new}
+        done = by_multipart(guarded, f"{base}/update", client_id=42, **edit, **job).json
+        assert (done["responseStatus"], done["number_of_results"]) == (200, 1)
+        got = by_multipart(guarded, f"{base}/get", q="zorblat", client_id=0, **job).json
+        assert got["responseData"]["translatedText"] == new
+    assert taught(guarded, name) == {"42": 1}
+    assert by_query(guarded, f"{base}/authkey", key=TOKEN).json == 1
+
+
+def test_one_who_has_not_signed_in_to_matecat_is_named_by_the_address(server, name):
+    by_form(server, "/set", seg="zorblat", tra="quimera", langpair="en|es", client_id=0, de=name)
+    assert taught(server, name) == {name: 1}
+
+
+def test_a_concordance_search_is_not_translated(server, name):
+    got = by_form(server, "/get", q="law", langpair="en|es", user=name, conc="true").json
+    assert (got["responseStatus"], got["matches"]) == (200, [])

@@ -1,0 +1,63 @@
+"""The protocol of Apertium's web service APy, which OmegaT speaks. It has no call that teaches."""
+
+from aiohttp import web
+from msgspec import Struct
+
+from agents.gateway import bodies
+from agents.gateway.protocols.endpoint import (
+    Endpoint,
+    Json,
+    LangPair,
+    NoFields,
+    ToolProtocol,
+    Translator,
+    for_langpair,
+    shared,
+    suggest,
+)
+from agents.gateway.service import Service
+from agents.runtime.web import same
+
+
+class ApyTranslation(Struct, kw_only=True):
+    """Translate a segment, as APy's `translate`."""
+
+    q: bodies.Text
+    langpair: LangPair
+    translator: Translator = bodies.DEFAULT_TRANSLATOR
+
+
+async def list_pairs(service: Service, fields: NoFields, profile: str | None) -> Json:
+    pairs = await service.pairs()
+    return answer([{"sourceLanguage": s, "targetLanguage": t} for s, t in pairs])
+
+
+async def translate(service: Service, fields: ApyTranslation, profile: str | None) -> Json:
+    service = await for_langpair(service, fields.langpair)
+    reply = await suggest(service, fields.q, translator=fields.translator, profile=shared(profile))
+    return answer({"translatedText": reply.suggestion})
+
+
+async def has_token(request: web.Request, fields: Json, token: str) -> bool:
+    """OmegaT does not escape its key, so a plus sign arrives as a space."""
+    key = str(fields.get("key", ""))
+    return same(key, token) or same(key.replace(" ", "+"), token)
+
+
+def answer(data: object) -> Json:
+    return {"responseData": data, "responseDetails": None, "responseStatus": 200}
+
+
+def refusal(status: int, reason: str) -> Json:
+    return answer(None) | {"responseDetails": reason, "responseStatus": status}
+
+
+PROTOCOL = ToolProtocol(
+    "Apertium APy",
+    [
+        Endpoint("/listPairs", NoFields, list_pairs, is_public=True),
+        Endpoint("/translate", ApyTranslation, translate),
+    ],
+    has_token,
+    refusal,
+)

@@ -1,0 +1,61 @@
+"""What a protocol is made of, and what its calls share."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from agents.gateway import bodies, refusals
+from agents.gateway.service import Service
+from onlinemt.errors import InputError
+
+Json = dict[str, Any]
+LangPair = Annotated[str, Meta(description="The source and target languages: `en|es`.")]
+Translator = Annotated[bodies.Name, Meta(description="Who is working. catstream's own field.")]
+
+
+class Endpoint(NamedTuple):
+    path: str
+    takes: type[Struct]  # From the query, a form or JSON. Other fields are ignored.
+    action: Callable[[Service, Any, str | None], Awaitable[object]]  # Last is the path's profile.
+    is_public: bool = False  # It needs no token, so it must tell nothing of any profile.
+
+
+class ToolProtocol(NamedTuple):
+    name: str
+    endpoints: list[Endpoint]
+    has_token: Callable[[web.Request, Json, str], Awaitable[bool]]  # Where its clients put it.
+    refusal: Callable[[int, str], object] = refusals.plain  # From a status and its reason.
+
+
+class NoFields(Struct):
+    """List the languages."""
+
+
+async def for_langpair(service: Service, langpair: str) -> Service:
+    source, _, target = langpair.partition("|")
+    if not (source and target):
+        raise InputError(f"`langpair` must be two languages, such as en|es, not {langpair!r:.40}.")
+    return await service.for_pair(source, target)
+
+
+async def suggest(service: Service, source: str, **segment: Any) -> bodies.SuggestionBody:
+    """The fields are checked as the JSON API's are."""
+    body = msgspec.convert(segment | {"source": source}, bodies.SegmentBody)
+    return await service.translate(body)
+
+
+async def teach(
+    service: Service, source: str, post_edit: str, **segment: Any
+) -> bodies.PostEditBody:
+    fields = segment | {"source": source, "post_edit": post_edit}
+    edit = msgspec.convert(fields, bodies.PostEditBody)
+    await service.post_edit(edit)
+    return edit
+
+
+def shared(profile: str | None) -> str:
+    """The profile for a tool that asks for suggestions without saying who is working."""
+    return profile or bodies.DEFAULT_TRANSLATOR

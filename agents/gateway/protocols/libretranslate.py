@@ -1,0 +1,118 @@
+"""LibreTranslate's protocol, which Weblate and many libraries speak."""
+
+from collections import defaultdict
+from itertools import product
+from typing import Annotated
+
+from aiohttp import web
+from babel import Locale
+from msgspec import Meta, Struct
+
+from agents.gateway import bodies
+from agents.gateway.protocols.endpoint import (
+    Endpoint,
+    Json,
+    NoFields,
+    ToolProtocol,
+    Translator,
+    shared,
+    suggest,
+    teach,
+)
+from agents.gateway.service import Service
+from agents.runtime.web import same
+from onlinemt.language_pairs import UnknownPairError
+from onlinemt.languages import primary
+
+AUTO = "auto"
+MAX_TEXTS = 100  # In one call. Weblate sends 20.
+Texts = Annotated[list[bodies.OptionalText], Meta(max_length=MAX_TEXTS)]
+
+
+class Direction(Struct, kw_only=True):
+    source: Annotated[bodies.Name, Meta(description="With `auto`, `target` chooses the model.")]
+    target: bodies.Name
+    translator: Translator = bodies.DEFAULT_TRANSLATOR
+
+    async def of(self, service: Service) -> Service:
+        return await service.for_pair("" if self.source == AUTO else self.source, self.target)
+
+
+class LibreTranslation(Direction, kw_only=True):
+    """Translate a text or a list of them, as LibreTranslate's `translate`."""
+
+    q: bodies.OptionalText | Texts
+
+
+class LibreSuggestion(Direction, kw_only=True):
+    """Teach `s` as the post-edit of `q`, as LibreTranslate's `suggest`."""
+
+    q: bodies.Text
+    s: bodies.Text
+
+
+# Weblate saves a service's settings only if this call succeeds, whatever its languages are.
+WEBLATE_PROBE = LibreTranslation(q=["test"], source="en", target="de")
+
+
+async def languages(service: Service, fields: NoFields, profile: str | None) -> list[Json]:
+    targets = defaultdict[str, set[str]](set)
+    for pair in await service.pairs():
+        for source, target in product(codes(pair.source), codes(pair.target)):
+            targets[source].add(target)
+            targets.setdefault(target, set())
+    names = Locale("en").languages
+    return [
+        {"code": code, "name": names.get(primary(code), code), "targets": sorted(targets[code])}
+        for code in sorted(targets)
+    ]
+
+
+def codes(language: str) -> set[str]:
+    """Clients ask only for codes that are listed, so `pt_BR` is both `pt-BR` and `pt`."""
+    return {language.replace("_", "-"), primary(language)}
+
+
+async def translate(service: Service, fields: LibreTranslation, profile: str | None) -> Json:
+    try:
+        service = await fields.of(service)
+    except UnknownPairError:
+        if fields == WEBLATE_PROBE:
+            return {"translatedText": fields.q}
+        raise
+
+    async def translated(text: str) -> str:
+        whose = {"translator": fields.translator, "profile": shared(profile)}
+        return (await suggest(service, text, **whose)).suggestion if text.strip() else text
+
+    # Nothing is detected: the language is the model's, with no confidence.
+    detected = {"language": (await service.languages()).source, "confidence": 0}
+    if isinstance(fields.q, str):
+        answer: Json = {"translatedText": await translated(fields.q), "detectedLanguage": detected}
+    else:
+        texts = [await translated(text) for text in fields.q]
+        answer = {"translatedText": texts, "detectedLanguage": [detected] * len(texts)}
+    if fields.source != AUTO:
+        del answer["detectedLanguage"]
+    return answer
+
+
+async def learn(service: Service, fields: LibreSuggestion, profile: str | None) -> Json:
+    service = await fields.of(service)
+    await teach(service, fields.q, fields.s, translator=fields.translator, profile=shared(profile))
+    return {"success": True}
+
+
+async def has_token(request: web.Request, fields: Json, token: str) -> bool:
+    return same(str(fields.get("api_key", "")), token)
+
+
+PROTOCOL = ToolProtocol(
+    "LibreTranslate",
+    [
+        Endpoint("/languages", NoFields, languages, is_public=True),  # Weblate sends no key here.
+        Endpoint("/translate", LibreTranslation, translate),
+        Endpoint("/suggest", LibreSuggestion, learn),
+    ],
+    has_token,
+)

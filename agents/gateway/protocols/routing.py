@@ -1,0 +1,86 @@
+"""Turns an HTTP request into a call of one protocol's endpoint."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from agents.gateway import refusals
+from agents.gateway.api import PROFILE, as_json, names, pattern
+from agents.gateway.protocols import apertium, libretranslate, mymemory, weblate
+from agents.gateway.protocols.endpoint import Endpoint, Json, ToolProtocol
+from agents.gateway.service import Service
+from onlinemt.errors import InputError
+
+PROTOCOLS = mymemory.PROTOCOL, libretranslate.PROTOCOL, apertium.PROTOCOL, weblate.PROTOCOL
+
+Candidate = tuple[ToolProtocol, Endpoint]
+
+
+def by_path() -> dict[str, list[Candidate]]:
+    """LibreTranslate and Apertium both have `/translate`."""
+    found = defaultdict[str, list[Candidate]](list)
+    for base in "", PROFILE:
+        for protocol in PROTOCOLS:
+            for endpoint in protocol.endpoints:
+                found[base + endpoint.path].append((protocol, endpoint))
+    return dict(found)
+
+
+PATHS = by_path()
+
+
+def routes(service: Service) -> list[web.RouteDef]:
+    return [web.get("/omegat.groovy", omegat_script)] + [
+        web.route(method, pattern(path), handler(service, candidates))
+        for path, candidates in PATHS.items()
+        for method in ("GET", "POST")
+    ]
+
+
+async def omegat_script(request: web.Request) -> web.FileResponse:
+    return web.FileResponse(Path(__file__).with_name("omegat.groovy"))
+
+
+def handler(service: Service, candidates: list[Candidate]) -> Handler:
+    async def handle(request: web.Request) -> web.Response:
+        protocol, _ = candidates[0]
+        try:
+            fields = await read_fields(request)
+            protocol, endpoint = choose(candidates, fields)
+            call = msgspec.convert(fields, endpoint.takes)
+            return as_json(await endpoint.action(service, call, names(request).get("profile")))
+        except refusals.EXPLAINED as error:
+            return refusals.refuse(error, protocol.refusal)
+
+    return handle
+
+
+async def admits(request: web.Request, token: str) -> bool:
+    """Whether this is a tool's call that needs no token, or has it where that tool puts it."""
+    resource = request.match_info.route.resource
+    if resource is None or resource.canonical not in PATHS:
+        return False
+    try:
+        fields = await read_fields(request)
+    except (InputError, msgspec.DecodeError, UnicodeError):
+        return False
+    protocol, endpoint = choose(PATHS[resource.canonical], fields)
+    return endpoint.is_public or await protocol.has_token(request, fields, token)
+
+
+async def read_fields(request: web.Request) -> Json:
+    """Those of the query and of the body, which is JSON or a form of either kind."""
+    if request.content_type == "application/json" and (body := await request.read()):
+        return {**request.query, **msgspec.json.decode(body, type=Json)}
+    try:
+        return {**request.query, **await request.post()}
+    except (ValueError, LookupError) as error:
+        raise InputError(f"The form cannot be read: {error}") from None
+
+
+def choose(candidates: list[Candidate], fields: Json) -> Candidate:
+    """The first of the endpoints that know most of the fields."""
+    return max(candidates, key=lambda each: len(fields.keys() & each[1].takes.__struct_fields__))
