@@ -1,41 +1,26 @@
 """Line-aligned text: PREFIX.en, PREFIX.es and perhaps PREFIX.docs, each perhaps compressed."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from operator import attrgetter
-from typing import cast
+from pathlib import Path
 
 from onlinemt.corpora.choice import CODE, Wanted, agree, choose
 from onlinemt.corpora.files import File, lines
+from onlinemt.corpora.header import is_known_code
 from onlinemt.corpora.pair import Pair
 from onlinemt.corpora.reader import Reader
 from onlinemt.errors import InputError
 
 # Extensions that look like language codes.
-NOT_LANGUAGES = {
-    "bak",
-    "csv",
-    "gz",
-    "ids",
-    "log",
-    "md",
-    "po",
-    "tab",
-    "tbx",
-    "tmx",
-    "tsv",
-    "txt",
-    "xlf",
-    "xml",
-    "zip",
-}
+NOT_LANGUAGES = re.compile("bak|csv|gz|ids|log|md|po|tab|tbx|tmx|tsv|txt|xlf|xml|zip")
+
+Group = dict[str, File]  # The files PREFIX.NAME and PREFIX.NAME.gz, by NAME.
 
 
 class AlignedReader(Reader):
-    def __init__(self, prefix: File, wanted: Wanted) -> None:
-        files = beside(prefix)
+    def __init__(self, prefix: str, files: Group, wanted: Wanted) -> None:
         codes = list(filter(is_language, files))
-        if not codes:
-            raise InputError(no_corpus(prefix, wanted))
         codes.sort(key=lambda code: (not agree(code, "en"), code))
         self.languages = choose(f"{prefix}.*", codes, wanted)
         if not any(wanted) and not agree(codes[0], "en"):
@@ -49,29 +34,38 @@ class AlignedReader(Reader):
 
 
 def is_language(suffix: str) -> bool:
-    return bool(CODE.fullmatch(suffix)) and suffix not in NOT_LANGUAGES
+    return bool(CODE.fullmatch(suffix)) and not NOT_LANGUAGES.fullmatch(suffix)
 
 
-def beside(prefix: File) -> dict[str, File]:
-    """The files PREFIX.NAME and PREFIX.NAME.gz, by NAME. The uncompressed one wins."""
-    start = f"{prefix.name}."
-    folder = cast(File, prefix.parent)
-    paths: Iterable[File] = folder.iterdir() if folder.is_dir() else []
+def split_name(path: File) -> tuple[str, str]:
+    """`data/test` and `en` for `data/test.en` and for `data/test.en.gz`."""
+    prefix, _, suffix = str(path).removesuffix(".gz").rpartition(".")
+    return prefix, suffix
+
+
+def by_prefix(paths: Iterable[File]) -> defaultdict[str, Group]:
+    """Where a file is there compressed and not, the uncompressed one is taken."""
+    groups: defaultdict[str, Group] = defaultdict(dict)
+    for path in sorted(paths, key=str):
+        prefix, suffix = split_name(path)
+        groups[prefix].setdefault(suffix, path)
+    return groups
+
+
+def beside(prefix: Path) -> Group:
+    paths = prefix.parent.iterdir() if prefix.parent.is_dir() else []
+    return by_prefix(x for x in paths if x.name.startswith(prefix.name) and x.is_file())[
+        str(prefix)
+    ]
+
+
+def aligned_groups(paths: Iterable[File]) -> dict[str, Group]:
+    """The files that share a prefix before the codes of two or more known languages."""
     return {
-        path.name.removeprefix(start).removesuffix(".gz"): path
-        for path in sorted(paths, key=attrgetter("name"), reverse=True)
-        if path.name.startswith(start) and path.is_file()
+        prefix: files
+        for prefix, files in by_prefix(paths).items()
+        if sum(is_language(suffix) and is_known_code(suffix) for suffix in files) > 1
     }
-
-
-def no_corpus(path: File, wanted: Wanted) -> str:
-    if path.exists():
-        return (
-            f"{path} is not a TMX, XLIFF, PO, TBX, table or zip file, by its extension; "
-            "for line-aligned files give their prefix (test for test.en and test.es)"
-        )
-    source, target = wanted
-    return f"{path}: no such file, nor {path}.{source or 'SRC'} and {path}.{target or 'TGT'}"
 
 
 def check_lengths(paths: list[File]) -> None:

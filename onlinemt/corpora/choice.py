@@ -13,8 +13,8 @@ SIDES = (("source", "--src"), ("target", "--tgt"))  # Each with its flag.
 CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8})*", re.IGNORECASE)
 
 
-class OtherLanguagesError(InputError):
-    """A file lacks a language that was asked for."""
+class NotBilingualError(InputError):
+    """A file may be sound, but it has no pairs in the languages that were asked for."""
 
 
 def agree(one: str, other: str) -> bool:
@@ -43,7 +43,7 @@ def choose(path: File | str, found: Iterable[str], wanted: Wanted) -> tuple[str,
     if source and target and source != target:
         return source, target
     if len(languages) < 2:
-        raise OtherLanguagesError(f"{path} needs two languages; it has {listed(languages)}")
+        raise NotBilingualError(f"{path} needs two languages; it has {listed(languages)}")
     raise InputError(f"{path} has {listed(languages)}: choose two with --src and --tgt")
 
 
@@ -51,7 +51,7 @@ def match(path: File | str, languages: list[str], code: str) -> str:
     exact = [language for language in languages if normal(language) == normal(code)]
     fitting = exact or [language for language in languages if agree(language, code)]
     if not fitting:
-        raise OtherLanguagesError(f"{path} has no {code}; its languages are {listed(languages)}")
+        raise NotBilingualError(f"{path} has no {code}; its languages are {listed(languages)}")
     if len(fitting) > 1:
         raise InputError(f"{path} has several kinds of {code}: choose one of {listed(fitting)}")
     return fitting[0]

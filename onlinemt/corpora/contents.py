@@ -1,40 +1,20 @@
 """The bilingual files that paths stand for, also in folders and zips, each with its reader."""
 
-import zipfile
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from operator import attrgetter
+from functools import partial
 from pathlib import Path
 
-from onlinemt.corpora.aligned import AlignedReader, beside, is_language
-from onlinemt.corpora.archive import MAX_ZIP_MEGABYTES, open_zip
-from onlinemt.corpora.choice import OtherLanguagesError, Wanted, agree, distinct, listed
-from onlinemt.corpora.delimited import GLOSSARY_EXTENSIONS, read_delimited
-from onlinemt.corpora.files import File, extension
-from onlinemt.corpora.header import known_codes
-from onlinemt.corpora.json_lines import read_json_lines
-from onlinemt.corpora.po import PoReader
+from onlinemt.corpora.aligned import AlignedReader, aligned_groups, beside, is_language, split_name
+from onlinemt.corpora.choice import NotBilingualError, Wanted, agree, distinct, match
+from onlinemt.corpora.files import extension
+from onlinemt.corpora.formats import format_of, has_corpus_extension
+from onlinemt.corpora.listing import files_in, is_packed_twice, is_zip
+from onlinemt.corpora.po import language_in_path
 from onlinemt.corpora.reader import Reader
-from onlinemt.corpora.spreadsheet import SpreadsheetReader
-from onlinemt.corpora.tbx import TbxReader
-from onlinemt.corpora.tmx import TmxReader
-from onlinemt.corpora.xliff import XliffReader
 from onlinemt.errors import InputError
-from onlinemt.languages import primary
-
-XLIFF_EXTENSIONS = (".xliff", ".xlf", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf")
-READERS: dict[str, Callable[[File, Wanted], Reader]] = {
-    ".tmx": TmxReader,
-    ".po": PoReader,
-    ".tbx": TbxReader,
-    **dict.fromkeys(XLIFF_EXTENSIONS, XliffReader),
-    **dict.fromkeys([".csv", ".tsv", *GLOSSARY_EXTENSIONS], read_delimited),
-    **dict.fromkeys([".xlsx", ".xlsm"], SpreadsheetReader),
-    **dict.fromkeys([".jsonl", ".ndjson"], read_json_lines),
-}
-ZIPS = (".zip", ".sdlppx", ".sdlrpx", ".mqxlz")  # Trados's and memoQ's packages too.
-HIDDEN = (".", "~$", "__MACOSX")  # How the names begin that systems and Office leave about.
-MAX_DEPTH = 50  # Of folders within folders.
+from onlinemt.languages import normal, primary
 
 
 class Contents:
@@ -46,103 +26,93 @@ class Contents:
         self.other_formats: Counter[str] = Counter()  # By extension.
         self._wanted = wanted
         for path in paths:
-            self._add_named(path)
+            self.readers |= self._read_named(path)
+        self.left_out += [cause for each in self.readers.values() for cause in each.left_out]
 
-    def _add_named(self, path: Path) -> None:
-        if path.is_file() and extension(path) in READERS:
-            self._add(path, READERS[extension(path)](path, self._wanted))
-        elif is_zip(path) or (path.is_dir() and not any(map(is_language, beside(path)))):
-            self._add_folder(path)
-        elif has_corpus_extension(path) and not beside(path):
-            raise InputError(f"{path}: no such file")
-        else:
-            self._add(path, AlignedReader(path, self._wanted))
+    def _read_named(self, path: Path) -> dict[str, Reader]:
+        if path.is_file() and (read := format_of(path)):
+            return {str(path): read(path, self._wanted)}
+        aligned = beside(path)
+        if is_zip(path) or (path.is_dir() and not any(map(is_language, aligned))):
+            return self._read_folder(path)
+        if any(map(is_language, aligned)):
+            return {str(path): AlignedReader(str(path), aligned, self._wanted)}
+        raise InputError(no_corpus(path, self._wanted))
 
-    def _add(self, path: File, reader: Reader) -> None:
-        self.readers[str(path)] = reader
-        self.left_out += reader.left_out
-
-    def _add_folder(self, folder: Path) -> None:
-        known = len(self.left_out)
-        found = [reader for path in self._corpora(folder) if (reader := self._add_found(path))]
+    def _read_folder(self, folder: Path) -> dict[str, Reader]:
+        known, found = len(self.left_out), {}
+        for name, read in self._corpora(folder):
+            try:
+                found[name] = self._check_found(name, read(self._wanted))
+            except InputError as error:
+                # Most files named .txt are prose, and were never meant as glossaries.
+                if not (isinstance(error, NotBilingualError) or name.lower().endswith(".txt")):
+                    raise
+                self.left_out.append(str(error))
         if not found:
             causes = "".join(f"; {cause}" for cause in self.left_out[known:][:3])
             raise InputError(f"{folder} holds no bilingual file that can be read{causes}")
-        targets = distinct(reader.languages[1] or "" for reader in found)
-        compete = any(not agree(one, other) for one in targets for other in targets)
-        if compete and len(set(map(primary, targets))) == 1:
-            raise InputError(
-                f"{folder} has several kinds of target: choose one of {listed(targets)}"
-            )
+        return self._of_one_region(folder, found)
 
-    def _add_found(self, path: File) -> Reader | None:
-        read = READERS[extension(path)] if path.is_file() else AlignedReader
-        try:
-            reader = read(path, self._wanted)
-        except InputError as error:
-            # Most files named .txt are prose, and were never meant as glossaries.
-            if not (isinstance(error, OtherLanguagesError) or extension(path) == ".txt"):
-                raise
-            self.left_out.append(str(error))
-            return None
-        if reader.is_monolingual:
-            self.left_out.append(f"{path} has no translations into the target language")
-            return None
-        self._add(path, reader)
-        return reader
-
-    def _corpora(self, folder: File, depth: int = 0) -> Iterator[File]:
-        """The files of known formats and the prefixes of line-aligned ones, by name."""
-        if depth > MAX_DEPTH:
-            raise InputError(f"{folder} lies over the limit of {MAX_DEPTH} folders deep")
-        if isinstance(folder, Path) and is_zip(folder):
-            folder = zipfile.Path(open_zip(folder, str(folder), MAX_ZIP_MEGABYTES))
-        paths: list[File] = [x for x in folder.iterdir() if not x.name.startswith(HIDDEN)]
-        prefixes = aligned_prefixes(paths)
-        started = set()
-        for path in sorted(paths, key=attrgetter("name")):
-            if is_zip(path) or is_subfolder(path):
-                yield from self._corpora(path, depth + 1)
-            elif is_packed_twice(path):
-                self.left_out.append(f"{path} is packed inside a zip: unpack it first")
-            elif extension(path) in READERS and path.is_file():
-                yield path
-            elif (prefix := split_name(path)[0]) not in prefixes:
+    def _corpora(self, folder: Path) -> Iterator[tuple[str, Callable[[Wanted], Reader]]]:
+        """The files of known formats and the prefixes of line-aligned ones."""
+        paths = list(files_in(folder))
+        self.left_out += [
+            f"{x} is packed inside a zip: unpack it first" for x in paths if is_packed_twice(x)
+        ]
+        paths = [path for path in paths if not is_packed_twice(path)]
+        groups, started = aligned_groups(paths), set()
+        for path in paths:
+            if read := format_of(path):
+                yield str(path), partial(read, path)
+            elif (prefix := split_name(path)[0]) not in groups:
                 self.other_formats[extension(path) or path.name] += 1
             elif prefix not in started:
                 started.add(prefix)
-                yield folder / prefix
+                yield prefix, partial(AlignedReader, prefix, groups[prefix])
+
+    def _check_found(self, name: str, reader: Reader) -> Reader:
+        if reader.is_monolingual:
+            raise NotBilingualError(f"{name} has no translations into the target language")
+        target = self._wanted[1]
+        implied = None if reader.languages[1] else language_in_path(name)
+        if implied and target and not agree(implied, target):
+            raise NotBilingualError(f"{name} is in {implied}, by its path")
+        return reader
+
+    def _of_one_region(self, folder: Path, found: dict[str, Reader]) -> dict[str, Reader]:
+        """A project that has `pt` and `pt_BR`, or `es-ES` and `es-MX`, is read in one of them."""
+        targets = {name: code for name, reader in found.items() if (code := reader.languages[1])}
+        if not are_alternatives(targets):
+            return found
+        kinds = distinct(targets.values())
+        chosen = match(folder, kinds, self._wanted[1] or primary(kinds[0]))
+        others = {name: code for name, code in targets.items() if normal(code) != normal(chosen)}
+        self.left_out += [f"{name} is in {code}, not {chosen}" for name, code in others.items()]
+        return {name: reader for name, reader in found.items() if name not in others}
 
 
-def has_corpus_extension(path: File) -> bool:
-    return extension(path) in (*READERS, *ZIPS)
+def are_alternatives(targets: dict[str, str]) -> bool:
+    """Whether files in one language are for competing regions, or are named alike but for that."""
+    kinds = distinct(targets.values())
+    if len(kinds) < 2 or len(set(map(primary, kinds))) > 1:
+        return False
+    names = {without_code(name, code) for name, code in targets.items()}
+    return len(names) < len(targets) or not all(agree(x, y) for x in kinds for y in kinds)
 
 
-def is_zip(path: File) -> bool:
-    return isinstance(path, Path) and path.suffix.lower() in ZIPS and path.is_file()
+def without_code(name: str, code: str) -> str:
+    spellings = re.sub(r"[\W_]", "[-_]", code)
+    return re.sub(rf"(?i)(?<![a-z]){spellings}(?![a-z])", "", name)
 
 
-def is_subfolder(path: File) -> bool:
-    """A link to a folder is not followed, since it may lead back up."""
-    return path.is_dir() and not (isinstance(path, Path) and path.is_symlink())
-
-
-def is_packed_twice(path: File) -> bool:
-    """The outer zip's limit could not bound what this unpacks to."""
-    return isinstance(path, zipfile.Path) and path.suffix.lower() in (*ZIPS, ".gz")
-
-
-def split_name(path: File) -> tuple[str, str]:
-    """`test` and `en` for `test.en` and for `test.en.gz`."""
-    prefix, _, suffix = path.name.removesuffix(".gz").rpartition(".")
-    return prefix, suffix
-
-
-def aligned_prefixes(paths: list[File]) -> set[str]:
-    """The names that two or more files share before a language's code."""
-    counts = Counter(
-        prefix
-        for prefix, suffix in set(map(split_name, paths))
-        if prefix and is_language(suffix) and primary(suffix) in known_codes()
-    )
-    return {prefix for prefix, count in counts.items() if count > 1}
+def no_corpus(path: Path, wanted: Wanted) -> str:
+    if path.exists():
+        return (
+            f"{path} is not a TMX, XLIFF, PO, TBX, table or zip file, by its extension: export it "
+            "as one, or for line-aligned files give their prefix (test for test.en and test.es)"
+        )
+    if has_corpus_extension(path):
+        return f"{path}: no such file"
+    source, target = wanted
+    return f"{path}: no such file, nor {path}.{source or 'SRC'} and {path}.{target or 'TGT'}"

@@ -15,7 +15,9 @@ ROLES = {
     **dict.fromkeys(["document", "doc", "docs", "file"], "document"),
     **dict.fromkeys(["context", "msgctxt"], "context"),
     "postedit": "target",
-    **{name: name for name in ("fuzzy", "forbidden", "status")},
+    "fuzzy": "fuzzy",
+    **dict.fromkeys(["forbidden", "forbiddenterms", "deprecated", "donotuse"], "forbidden"),
+    **dict.fromkeys(["status", "state"], "status"),
     **{
         name + word: f"{side} language"
         for side, names in {"source": ["source", "src"], "target": ["target", "tgt", "trg"]}.items()
@@ -25,8 +27,10 @@ ROLES = {
 }
 ROW_NUMBERS = {"id", "no", "nr"}  # Also the codes of Indonesian, Norwegian and Ndebele.
 NAMING_LOCALES = ["de", "es", "fr", "it", "nl", "pl", "pt", "en"]  # "Spanish", "Español", ...
+TEXT = "text|segment|term|string|sentence"  # Words that say no more than that a column is text.
 # "Source text (en)", and "SourceTerm" once it is in lower case.
-QUALIFIED = re.compile(r"(.+?)(?:[ _-]?(?:text|segment|term|string|sentence))? ?(?:\((.*)\))?")
+QUALIFIED = re.compile(rf"(.+?)(?:[ _-]?(?:{TEXT}))? ?(?:\((.*)\))?")
+SUFFIXED = re.compile(rf"(source|src|target|tgt|trg|translation|{TEXT})[ _-](.+)")  # "text_en".
 SEPARATORS = re.compile("[ _-]")
 
 
@@ -56,7 +60,8 @@ def read_header(row: list[str], wanted: Wanted) -> Header:
         name, detail = parts_of(cell)
         if role := ROLES.get(SEPARATORS.sub("", name)):
             roles.setdefault(role, column)
-        if code := language(detail, "") if role else language(name, detail):
+        is_generic = role or re.fullmatch(TEXT, name)
+        if code := language(detail, "") if is_generic else language(name, detail):
             languages.append((code, column))
     if len(languages) > 2 or {"source", "target"} <= roles.keys():
         languages = [item for item in languages if is_meant(item[0], wanted)]
@@ -71,8 +76,13 @@ def read_header(row: list[str], wanted: Wanted) -> Header:
 
 
 def parts_of(cell: str) -> tuple[str, str]:
-    """A heading's name, and what follows it in brackets."""
-    parts = QUALIFIED.fullmatch(" ".join(cell.lower().split()))
+    """A heading's name, and the language or other detail that follows it."""
+    heading = " ".join(cell.lower().split())
+    if heading in ROLES:  # "context" ends in "text".
+        return heading, ""
+    parts = SUFFIXED.fullmatch(heading)
+    if not (parts and language(parts[2], "") and parts[2] not in ROW_NUMBERS):
+        parts = QUALIFIED.fullmatch(heading)
     return (parts[1], parts[2] or "") if parts else ("", "")
 
 
@@ -91,10 +101,14 @@ def is_meant(code: str, wanted: Wanted) -> bool:
 
 def language(name: str, detail: str) -> str | None:
     """The code in `es_ES`, `spa`, `Spanish`, `Spanish (MX)` or `Spanish (es-MX)`."""
-    code = name if CODE.fullmatch(name) and primary(name) in known_codes() else names().get(name)
+    code = name if is_known_code(name) else names().get(name)
     if code and CODE.fullmatch(detail):
         return detail if agree(code, detail) else f"{code}-{detail}"
     return code
+
+
+def is_known_code(text: str) -> bool:
+    return bool(CODE.fullmatch(text)) and primary(text) in known_codes()
 
 
 @cache

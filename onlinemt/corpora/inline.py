@@ -23,6 +23,7 @@ INDENTATION = re.compile(r"(?<![ \t\n])[ \t]*\n+[ \t][ \t\n]*")
 
 LINE_BREAK = re.compile(r"(\\r)?\\n|\r?\n|<br\s*/?>", re.IGNORECASE)
 FORMATTING = re.compile(r"[<&\\\s]|\{\\")  # How HTML, RTF, an entity or an escape begins.
+EMPTY_ELEMENT = re.compile(r"<(?!img|hr)\w[^<>]*/>")  # Such as DITA's <keyword keyref="product"/>.
 FORMATTING_TYPES = {"image", "pb", "cb", "fnote", "enote", "index", "fmt", "link"}
 FORMATTING_NAME = re.compile(r"(START|CLOSE|TAG)_")  # Angular's names for HTML tags.
 VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,60}|[A-Za-z_]{2,60}")  # NAME_1 or name, but not ph1.
@@ -67,7 +68,8 @@ def stated_spelling(code: Element) -> str | None:
     name = code.get("equiv") or code.get("id", "")
     if kind == "lb" or code.get("subType") == "xlf:lb" or LINE_BREAK.fullmatch(native):
         return "\n"
-    if kind in FORMATTING_TYPES or FORMATTING.match(native) or FORMATTING_NAME.match(name):
+    is_markup = FORMATTING.match(native) and not EMPTY_ELEMENT.fullmatch(native)
+    if is_markup or kind in FORMATTING_TYPES or FORMATTING_NAME.match(name):
         return ""
     for text in native, name:
         if is_placeholder(text):

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from onlinemt.corpora.choice import Wanted
+from onlinemt.corpora.choice import NotBilingualError, Wanted
 from onlinemt.corpora.files import File, table_lines
 from onlinemt.corpora.header import read_header
 from onlinemt.corpora.rows import Row
@@ -29,7 +29,9 @@ def read_json_lines(path: File, wanted: Wanted) -> TableReader:
     header = read_header(list(keys), wanted)
     if not header.has_sides and len(header.codes) < 2:
         found = ", ".join(list(keys)[:10]) or "none"
-        raise InputError(f"{path} needs the keys source and target, or languages; it has {found}")
+        raise NotBilingualError(
+            f"{path} needs the keys source and target, or languages; it has {found}"
+        )
     layout = arrange(str(path), Layout(header.roles, len(keys)), header, wanted)
     return TableReader(Grid(str(path), rows), layout, wanted)
 

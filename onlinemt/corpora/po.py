@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
 import polib
 
 from onlinemt.corpora.choice import CODE, Wanted, agree, choose
 from onlinemt.corpora.files import File, opened
+from onlinemt.corpora.header import is_known_code
 from onlinemt.corpora.pair import Entry, Pair, Skip
 from onlinemt.corpora.plurals import plural_forms
 from onlinemt.corpora.reader import Reader
@@ -71,6 +72,13 @@ def load(path: File) -> polib.POFile:
             if line := re.search(r"\(line (\d+)\)(.*)", str(error)):
                 raise InputError(f"{path}, line {line[1]}: not valid PO{line[2]}") from None
             raise
+
+
+def language_in_path(name: str) -> str | None:
+    """By gettext's custom, a catalogue is `po/fr.po` or `fr/LC_MESSAGES/app.po`."""
+    path = PureWindowsPath(name)  # It takes both kinds of slash.
+    code = path.parent.parent.name if path.parent.name == "LC_MESSAGES" else path.stem
+    return code if path.suffix == ".po" and is_known_code(code) else None
 
 
 def unstated_original(translated: str, wanted: Wanted) -> str:

@@ -6,7 +6,7 @@ from io import BytesIO
 from itertools import chain
 
 from onlinemt.corpora.archive import open_zip
-from onlinemt.corpora.choice import OtherLanguagesError, Wanted, common_languages
+from onlinemt.corpora.choice import NotBilingualError, Wanted, common_languages
 from onlinemt.corpora.files import File, opened
 from onlinemt.corpora.pair import Entry
 from onlinemt.corpora.reader import Reader
@@ -29,7 +29,7 @@ class SpreadsheetReader(Reader):
             try:
                 if layout := under_header(sheet, wanted):
                     self._tables[sheet.name] = TableReader(sheet, layout, wanted)
-            except OtherLanguagesError as error:
+            except NotBilingualError as error:
                 other_languages[sheet.name] = error
         if other_languages and not self._tables:
             raise next(iter(other_languages.values()))

@@ -2,6 +2,7 @@
 
 from onlinemt.corpora.markup import Element, inherited, local_name
 from onlinemt.corpora.pair import Skip
+from onlinemt.corpora.statuses import is_rejected
 
 # A state that is not listed is a finished one.
 STANDARD = {
@@ -12,6 +13,7 @@ STANDARD = {
         Skip.UNCONFIRMED,
     ),
 }
+PROPOSALS = {"mt-suggestion", "tm-suggestion", "leveraged-mt", "fuzzy-match"}  # Qualifiers.
 TRADOS = {
     "Unspecified": Skip.UNTRANSLATED,
     "Draft": Skip.UNCONFIRMED,
@@ -44,11 +46,18 @@ def why_unfinished(unit: Element, segment: Element | None) -> Skip | None:
     if unit.get(PHRASE_CONFIRMED) in ("0", "false"):
         return Skip.UNCONFIRMED
     holder = segment if local_name(unit) == "unit" else unit.find("{*}target")
-    if holder is None or unit.get("approved") == "yes":
-        return None
-    if any("rejected" in holder.get(name, "") for name in ("state", "state-qualifier", "subState")):
+    return None if holder is None else by_standard(holder, unit.get("approved") == "yes")
+
+
+def by_standard(holder: Element, is_approved: bool) -> Skip | None:
+    state, detail = (
+        holder.get("state", ""),
+        holder.get("state-qualifier") or holder.get("subState", ""),
+    )
+    if is_rejected(state) or is_rejected(detail):
         return Skip.REJECTED
-    return STANDARD.get(holder.get("state", ""))
+    reason = Skip.UNCONFIRMED if not state and detail in PROPOSALS else STANDARD.get(state)
+    return None if is_approved and reason is Skip.UNCONFIRMED else reason
 
 
 def trados_segment(unit: Element, mark: Element | None) -> Element | None:

@@ -1,25 +1,23 @@
 """Rows of cells as pairs: two bare columns, or any number under a header."""
 
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
-from onlinemt.corpora.choice import Wanted, agree, choose, distinct, fits
+from onlinemt.corpora import statuses
+from onlinemt.corpora.choice import NotBilingualError, Wanted, agree, choose, distinct, fits
 from onlinemt.corpora.header import Header, language, parts_of, read_header
 from onlinemt.corpora.pair import Ban, Entry, Pair, Skip
 from onlinemt.corpora.reader import Reader
 from onlinemt.corpora.rows import Row
-from onlinemt.corpora.tbx import is_forbidden
 from onlinemt.errors import InputError
 from onlinemt.languages import normal
 
 SAMPLE_ROWS = 50
 ADVICE = "add a header row that names the columns: source and target, or their languages"
-# A ticked cell, also as Excel saves it in German, Spanish, French, Italian, Dutch and Portuguese.
-YES = {"true", "yes", "y", "1", "x", "fuzzy"}
-YES |= {"wahr", "verdadero", "vrai", "vero", "waar", "verdadeiro"}
 
 
 class Grid(NamedTuple):
@@ -61,7 +59,7 @@ class TableReader(Reader):
         deque(self._records(), maxlen=0)  # A bad row is refused before any pair is put to use.
 
     def __iter__(self) -> Iterator[Entry]:
-        return map(self._entry, self._records())
+        return chain.from_iterable(map(self._entries, self._records()))
 
     def _records(self) -> Iterator[dict[str, str]]:
         """Each row's cells, by their role."""
@@ -76,17 +74,31 @@ class TableReader(Reader):
                 raise too_wide(self._grid, number, cells, layout)
             yield {role: cells[at] for role, at in layout.columns.items() if at < len(cells)}
 
-    def _entry(self, row: dict[str, str]) -> Entry:
+    def _entries(self, row: dict[str, str]) -> list[Entry]:
         source, target = row.get("source", ""), row.get("target", "")
         if all(self.languages) and not fits(codes := direction(row), self.languages):
             if not fits(codes[::-1], self.languages):
-                return Skip.OTHER_LANGUAGES
+                return [Skip.OTHER_LANGUAGES]
             source, target = target, source
-        if row.get("fuzzy", "").strip().lower() in YES:
-            return Skip.FUZZY
-        if row.get("forbidden", "").strip().lower() in YES or is_forbidden(row.get("status", "")):
-            return Ban(source, target)
-        return Pair(source, target, row.get("document", ""), context=row.get("context", ""))
+        if reason := why_unfinished(row):
+            return [reason]
+        # The column holds a tick for its row's target, or else other wordings to avoid.
+        forbidden = row.get("forbidden", "")
+        if statuses.is_yes(forbidden) or statuses.is_forbidden(row.get("status", "")):
+            return [Ban(source, target)]
+        pair = Pair(source, target, row.get("document", ""), context=row.get("context", ""))
+        if statuses.is_no(forbidden):
+            return [pair]
+        return [pair, *(Ban(source, x) for x in re.split("[,;|\n]", forbidden) if x.strip())]
+
+
+def why_unfinished(row: dict[str, str]) -> Skip | None:
+    if statuses.is_yes(row.get("fuzzy", "")):
+        return Skip.FUZZY
+    status = row.get("status", "")
+    if statuses.is_rejected(status):
+        return Skip.REJECTED
+    return Skip.UNCONFIRMED if statuses.is_draft(status) else None
 
 
 def direction(row: dict[str, str]) -> list[str]:
@@ -137,8 +149,8 @@ def only_column(name: str, languages: Iterable[tuple[str, int]], code: str) -> i
     return columns[0]
 
 
-def no_table(name: str) -> InputError:
-    return InputError(f"{name} is not a table of two columns: {ADVICE}")
+def no_table(name: str) -> NotBilingualError:
+    return NotBilingualError(f"{name} is not a table of two columns: {ADVICE}")
 
 
 def too_wide(grid: Grid, number: int, cells: list[str], layout: Layout) -> InputError:

@@ -1,24 +1,21 @@
 """Termbases in TBX, of 2008 (`martif`) and of 2019 (`tbx`)."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from onlinemt.corpora.choice import Wanted, agree, choose
 from onlinemt.corpora.files import File
 from onlinemt.corpora.inline import text_of
-from onlinemt.corpora.markup import XML_LANG, Element, elements
+from onlinemt.corpora.markup import XML_LANG, Element, elements, inherited, local_name
 from onlinemt.corpora.pair import Ban, Entry, Pair, Skip
 from onlinemt.corpora.reader import Reader
+from onlinemt.corpora.statuses import is_forbidden, is_preferred
 from onlinemt.languages import normal
 
 CONCEPTS = ("termEntry", "conceptEntry")
 LANGUAGE_SECTIONS = ("{*}langSet", "{*}langSec")
 TERM_SECTIONS = ("{*}tig", "{*}ntig", "{*}termSec")
 STATUS_TYPES = {"administrativestatus", "normativeauthorization", "usagestatus", "status"}
-# The standard's values, as in deprecatedTerm-admn-sts, and those of TBX-Basic and MultiTerm.
-FORBIDDEN = re.compile("deprecated|superseded|obsolete|forbidden|notrecommended|donotuse")
-PREFERRED = re.compile("preferred|standardized")
 
 
 class Term(NamedTuple):
@@ -71,16 +68,14 @@ def terms_of(concept: Element, language: str) -> list[Term]:
 
 
 def read_term(section: Element) -> Term:
+    # A note's kind is its `type`, or in one style of 2019 the name of its element.
     notes = [
-        (note.get("type", "").lower(), (note.text or "").strip().lower())
-        for note in section.iter("{*}termNote", "{*}descrip", "{*}admin")
+        (note.get("type", local_name(note)).lower(), (note.text or "").strip().lower())
+        for note in section.iter("{*}*")
     ]
     statuses = [value for kind, value in notes if kind in STATUS_TYPES]
     # Phrase has a note for each of the two, whose value is true or false.
     statuses += [kind for kind, value in notes if value == "true"]
+    statuses += (inherited(section, "weblate-flags") or "").split(",")
     text = text_of(section.find(".//{*}term")).strip()
-    return Term(text, any(map(PREFERRED.match, statuses)), any(map(is_forbidden, statuses)))
-
-
-def is_forbidden(status: str) -> bool:
-    return bool(status and FORBIDDEN.match(re.sub(r"[\W_]", "", status.lower())))
+    return Term(text, any(map(is_preferred, statuses)), any(map(is_forbidden, statuses)))

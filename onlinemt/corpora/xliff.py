@@ -62,8 +62,9 @@ def units(path: File) -> Iterator[tuple[Element, str]]:
 
 
 def is_bare_code(unit: Element) -> bool:
-    """Trados keeps a document's structure in units that hold nothing to translate."""
-    return not is_translatable(unit) and unit.find(".//{*}target") is None
+    """Whether it holds a document's structure, as in Trados's files, or a catalogue's header."""
+    is_structure = not is_translatable(unit) and unit.find(".//{*}target") is None
+    return is_structure or unit.get("restype") == "x-gettext-domain-header"
 
 
 def context_of(unit: Element) -> str:

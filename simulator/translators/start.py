@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from onlinemt import profile_format
 from onlinemt.corpora import Corpus, Pair
-from onlinemt.corpora.contents import has_corpus_extension
+from onlinemt.corpora.formats import has_corpus_extension
 from onlinemt.errors import InputError
 from onlinemt.history import HistoryEntry
 from onlinemt.languages import primary

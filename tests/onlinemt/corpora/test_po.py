@@ -63,3 +63,32 @@ def test_a_line_separator_stays_in_its_segment(read):
 def test_a_syntax_error_names_its_line(read):
     with pytest.raises(InputError, match=r"a\.po, line 5: not valid PO"):
         read("a.po", HEADER + 'msgid "a"\nmsgstring "b"\n')
+
+
+@pytest.mark.parametrize(
+    ("language", "rule", "total", "forms"),
+    [
+        ("ja", "nplurals=1; plural=0;", 1, "00"),
+        ("lv", "nplurals=3; plural=n==0 ? 0 : n%10==1 && n%100!=11 ? 1 : 2;", 3, "12"),
+        ("ar", "", 6, "13"),
+        ("pl", "nplurals=INTEGER; plural=EXPRESSION;", 3, "02"),
+        ("pl", "", 2, "01"),
+    ],
+)
+def test_plurals_follow_the_rule_or_else_the_language(read, language, rule, total, forms):
+    header = f'msgid ""\nmsgstr "Language: {language}\\nPlural-Forms: {rule}\\n"\n\n'
+    entry = 'msgid "day"\nmsgid_plural "days"\n'
+    entry += "".join(f'msgstr[{form}] "{form}"\n' for form in range(total))
+    assert read("a.po", header + entry) == [("day", forms[0]), ("days", forms[1])]
+
+
+def test_contexts_and_reasons(write):
+    credits = '\nmsgid "translator-credits"\nmsgstr "Ana"\n'
+    corpus = Corpus(write("a.po", HEADER + ENTRIES + credits))
+    assert [pair.context for pair in corpus] == ["menu", "", ""]
+    assert corpus.notes() == [
+        "Skipped for an empty side: 1",
+        "Skipped as fuzzy: 1",
+        "Skipped as obsolete: 1",
+        "Skipped as translators' credits: 1",
+    ]

@@ -9,7 +9,6 @@ UNFINISHED = {  # The README counts these too.
     "xliff/trados-five-segments.sdlxliff": 1,  # A draft.
     "xliff/trados-partly-translated.sdlxliff": 4,  # A draft, two rejected, and one with no state.
     "xliff/memoq-long-header.xliff": 1,  # Partially edited.
-    "po/poedit-bosnian-escapes.po": 1,  # Its general plural is empty.
 }
 
 

@@ -159,3 +159,31 @@ def test_what_is_written_reads_back(tmp_path_factory, pairs):
 def test_control_characters_do_not_break_what_is_written(read):
     text = "".join(write_tmx([Pair("page\fbreak", "a\0b")], "en", "es"))
     assert read("a.tmx", text) == [("page break", "a b")]
+
+
+def test_three_letter_codes(read):
+    assert read("a.tmx", tmx({"ger": "eins", "spa-MX": "uno"}), "es", "deu") == [("uno", "eins")]
+
+
+def test_a_units_srclang_outranks_the_headers(read):
+    for declared in "*all*", "en":
+        text = tmx(SESSION, srclang=declared).replace("<tu>", '<tu srclang="es">')
+        assert read("a.tmx", text) == [PAIRS[0][::-1]]
+
+
+@given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from("xyz")), max_size=8), st.data())
+def test_the_newest_translation_comes_last_across_files(tmp_path_factory, texts, data):
+    days = data.draw(st.permutations(range(1, len(texts) + 1)))
+    pairs = [Pair(*text, "d", time=day * 86_400.0) for text, day in zip(texts, days, strict=True)]
+    paths = [tmp_path_factory.getbasetemp() / name for name in ("one.tmx", "two.tmx")]
+    for path, part in zip(paths, (pairs[:3], pairs[3:]), strict=True):
+        path.write_text("".join(write_tmx([*part, Pair("c", "w", "d")], "en", "es")), "utf-8")
+    found = [pair for pair in Corpus(paths) if pair.source != "c"]
+    assert sorted(found) == sorted(pairs)
+    by_time = sorted(pairs, key=lambda pair: pair.time)
+    assert dict(pair[:2] for pair in found) == dict(pair[:2] for pair in by_time)
+
+
+def test_a_context_survives_export(write):
+    text = "".join(write_tmx([Pair("Open", "Abrir", context="menu")], "en", "es"))
+    assert [pair.context for pair in Corpus(write("a.tmx", text))] == ["menu"]

@@ -87,3 +87,39 @@ def test_a_target_language_that_the_file_leaves_out(write):
 def test_broken_xml(read):
     with pytest.raises(InputError, match=r"a\.xlf, line 2: broken XML: .*mismatch"):
         read("a.xlf", xliff(file("\n<source>one</target>")))
+
+
+@pytest.mark.parametrize(
+    ("code", "spelling"),
+    [
+        ('<x id="INTERPOLATION" equiv-text="{{ total }}"/>', "{{ total }}"),
+        ('<ph id="1">%(count)d</ph>', "%(count)d"),
+        ('<x id="COUNT"/>', "{COUNT}"),
+        ('<x id="27"/>', "{1}"),
+        ('<ph id="1">&lt;keyword keyref="count"/></ph>', "{1}"),
+    ],
+)
+def test_a_variable_keeps_its_place(read, code, spelling):
+    unit = f"<source>Copy {code} files</source><target>Archivos: {code}</target>"
+    expected = f"Copy {spelling} files", f"Archivos: {spelling}"
+    assert read("a.xlf", xliff(file(unit))) == [expected]
+
+
+def test_variables_that_change_places_keep_their_numbers(read):
+    first, second = '<x id="8"/>', '<x id="9"/>'
+    unit = f"<source>{first} of {second}</source><target>De {second}, {first}</target>"
+    assert read("a.xlf", xliff(file(unit))) == [("{1} of {2}", "De {2}, {1}")]
+
+
+def test_indentation_is_text_only_under_xml_space(read):
+    text = xliff(file("<source>a:\n  b</source><target>c:\n  d</target>"))
+    assert read("a.xlf", text) == [("a: b", "c: d")]
+    preserved = text.replace("<file ", '<file xml:space="preserve" ')
+    assert read("a.xlf", preserved) == [("a:\n  b", "c:\n  d")]
+
+
+def test_a_units_context(write):
+    meaning = xliff(file(f'{ONE}<note from="meaning">digit</note>'))
+    named = xliff(file(ONE)).replace("<trans-unit>", '<trans-unit resname="digit">')
+    for text in meaning, named:
+        assert [pair.context for pair in Corpus(write("a.xlf", text))] == ["digit"]
