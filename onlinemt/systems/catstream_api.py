@@ -29,7 +29,7 @@ class CatstreamApi:
     def check(self) -> None:
         response = self.call("GET", "/v1/languages")
         if response.status_code == 404:
-            raise EngineError(f"{self.client.url} is not `catstream serve`: set its option `api`.")
+            raise InputError(f"{self.client.url} is not `catstream serve`: set its option `api`.")
         served = self.client.decode(response, ServedLanguages)
         if [primary(served.source), primary(served.target)] != list(map(primary, self._languages)):
             raise InputError(
