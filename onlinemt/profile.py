@@ -218,7 +218,7 @@ class Profile:
 
     def origins(self, suggestion: Suggestion, baseline: str, history_size: int) -> list[Origin]:
         """Why `suggestion` differs from `baseline`, given the `history_size` when it was made."""
-        if suggestion.text == baseline or not history_size:
+        if suggestion.text == baseline or not history_size or self.model.is_verbatim:
             return []
         readable = replace(suggestion, details=self._translation(suggestion).details)
         found = find_origins(self._shared, self._learner, readable, baseline, history_size)
