@@ -29,6 +29,11 @@ class SystemModel(Model):
     def uses_kernels(self) -> bool:
         return False
 
+    @property
+    def event_seconds(self) -> float:
+        """A call to a service only waits, so the next may start at once."""
+        return 0.0 if self.concurrency else super().event_seconds
+
     @cached_property
     def traits(self) -> ModelTraits:
         """With these, protecting a source and restoring its translation change neither."""

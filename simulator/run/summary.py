@@ -63,7 +63,8 @@ def _warnings(simulator: Simulator, counts: Counter[str], embedded: bool) -> Ite
             "The system is too slow for this rate, or the scenario has too few translators."
         )
     if reason := simulator.recorder.first_error:
-        yield f"The agents rejected events of the translators. The first reason: {reason}"
+        failed = simulator.recorder.counts["errors"]
+        yield f"{failed:,} of the translators' events failed, unscored. The first reason: {reason}"
     if counts["unanswered"]:
         yield f"{counts['unanswered']:,} replies had not come when the run ended."
     if counts["lost_shares"]:

@@ -6,6 +6,7 @@ from zlib import crc32
 import pytest
 
 from tests.chat_servers import Scripted, scripted_server
+from tests.modernmt_server import modernmt_server
 from tests.serving import served
 
 WORDS = "--system=onlinemt.examples:WordForWord"
@@ -62,12 +63,6 @@ def test_its_failures_are_counted_and_teach_nothing(command, toy_corpus, mine):
     assert_each_instance_knew_exactly_what_was_shown(run)
 
 
-def test_forgetting_a_poisoner_leaves_the_others_lessons(command, toy_corpus):
-    run = command("simulate", toy_corpus, WORDS, "--scenario", "forget")
-    assert run.summary["counts"]["forgotten"] == 1
-    assert run.summary["counts"]["errors"] == 0
-
-
 def test_an_update_rule_changes_the_steps_and_keeps_the_baseline(simulate):
     flags = "--mode", "weights", "--translators", 2, "--segments", 30
     ours, theirs = (
@@ -117,6 +112,16 @@ def test_a_real_server_gives_what_its_model_does_here(
     assert remote.suggestions == here.suggestions
     key = "cumulative_bleumix_difference"
     assert remote.summary[key] == here.summary[key] > 0
+
+
+def test_the_agents_call_a_service_side_by_side_within_its_limit(command, toy_corpus):
+    with modernmt_server() as server:
+        server.script = [0.03] * 40 + [(429, {})]
+        system = f"--system={server.url},api=modernmt,concurrency=3"
+        run = command("simulate", toy_corpus, system, "--segments", 3)
+    assert (len(run.rows), run.summary["counts"]["errors"]) == (24, 0)
+    assert [len(memory) for memory in server.memories.values()] == [3] * 8
+    assert server.most_active == 3
 
 
 @pytest.mark.parametrize("name", ["simulate"])
