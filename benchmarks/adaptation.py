@@ -24,8 +24,10 @@ from onlinemt import Mode, Model, Profile, Settings, warm_up
 from onlinemt.phrase_based.learning.oracle import Oracle
 from onlinemt.scoring import analysis, bleu_metric
 from onlinemt.settings import Part
+from simulator.experiment.blocks import Block, cut
 from simulator.experiment.measures import Measures
-from simulator.experiment.run import Plan
+from simulator.experiment.play import play
+from simulator.experiment.scores import PlayedSegment, score_turns
 from simulator.report import plot_blocks
 
 MODES = [mode for mode in Mode if mode is not Mode.STATIC]
@@ -38,21 +40,26 @@ TURN = 100  # Segments.
 Results = dict[str, dict[str, Measures]]  # By stream, and then by mode or by the part left out.
 
 
-def play(corpora: Path, stream: Stream) -> dict[str, Measures]:
+def play_block(block: Block, profile: Profile) -> list[PlayedSegment]:
+    turns = play(profile, block.pairs, earlier={}, keep=lambda turn: None, with_baseline=True)
+    return list(score_turns(profile, block, turns))
+
+
+def play_stream(corpora: Path, stream: Stream) -> dict[str, Measures]:
     model = Model.load(stream.model)
     profiles = {Mode.FULL: partial(Profile, model)}
     if "shuffled" not in stream.name:
         training = texts.read(corpora, f"europarl-en-{model.target_language}/train")
         oracle = Oracle(training, stream.pairs)
         profiles = {mode: partial(Profile, model, mode, oracle=oracle) for mode in MODES}
-    blocks = Plan().cut(stream.pairs, model)
-    played = {name: [list(b.play(profile())) for b in blocks] for name, profile in profiles.items()}
+    blocks = cut(stream.pairs)
+    played = {name: [play_block(b, new()) for b in blocks] for name, new in profiles.items()}
     found = {name: Measures(list(chain(*each))) for name, each in played.items()}
     if len(found) > 1:  # The parts are left out on the first block only.
         found[ALL_PARTS] = Measures(played[Mode.FULL][0])
         for part in PARTS:
             profile = Profile(model, settings=Settings(without=frozenset([part])))
-            found[part] = Measures(list(blocks[0].play(profile)))
+            found[part] = Measures(play_block(blocks[0], profile))
     return found
 
 
@@ -65,6 +72,11 @@ def peer_bleu(command: str | None, stream: Stream) -> float | str:
     return bleu_metric().corpus_score(done.stdout.decode().split("\n")[:-1], [references]).score
 
 
+def p_by_block(measures: Measures) -> str:
+    blocks = (range(start, start + BLOCK) for start in range(0, len(measures.rows), BLOCK))
+    return " ".join(f"{measures.p_value(positions=block):.2g}" for block in blocks)
+
+
 def show_modes(results: Results) -> None:
     columns = ["Stream", "Mode", "Gain", "BLEU", "p by block", "Max drawdown", "Losing windows, %"]
     rows = []
@@ -75,7 +87,7 @@ def show_modes(results: Results) -> None:
         )
         rows += [
             [
-                *("", mode, each.gain, each.bleu, " ".join(f"{p:.2g}" for p in each.p_values())),
+                *("", mode, each.gain, each.bleu, p_by_block(each)),
                 *(round(each.max_drawdown), round(each.losing_windows), *each.pseudo_targets),
                 each.term_recall(),
             ]
@@ -166,7 +178,7 @@ def main() -> None:
     if asked.only != "costs":
         streams = texts.test(asked.corpora, asked.es, asked.fr)
         with ProcessPoolExecutor(2) as pool:
-            played = pool.map(partial(play, asked.corpora), streams)
+            played = pool.map(partial(play_stream, asked.corpora), streams)
             results = {stream.name: found for stream, found in zip(streams, played, strict=True)}
         for show in show_modes, show_ablation, show_bands:
             show(results)

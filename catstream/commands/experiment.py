@@ -1,61 +1,127 @@
 """`catstream experiment`"""
 
+# ruff: noqa: B006, B008  # Typer takes the default of a repeatable flag as a list.
+
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 from typer import Option
 
 from catstream import options
+from catstream.console import report_skipped
 from catstream.languages import languages_of
-from onlinemt import InputError, Mode, Model, Settings, wrap_engine
+from onlinemt import InputError, Mode, Settings, wrap_engine
 from onlinemt.corpora import Corpus
+from onlinemt.history import HistoryEntry
+from onlinemt.phrase_based.learning.oracle import Oracle
 from onlinemt.scoring.quality import Quality
 from onlinemt.settings import Part
-from simulator.experiment.run import Plan, run
+from onlinemt.systems import SystemSpec
+from simulator.experiment.blocks import cut
+from simulator.experiment.plan import Plan
+from simulator.experiment.run import run
+from simulator.experiment.variants import ModelSpec, variants
+from simulator.results.terminal import messages
+from simulator.translators.start import read_start
 
-MODE_HELP = "What learns; full by default. Repeat it to set modes side by side."
+OUT_HELP = "The run's folder. An experiment that was interrupted there resumes."
 TRAIN_HELP = "For the mode oracle: the corpus that the model was trained on."
 C_HELP = "C, the longest PA step. The default depends on the mode."
 CONSTRAINTS_HELP = "How many entries each step corrects. The default depends on the mode."
+WITHOUT_HELP = "A part to leave out of every full."
+ABLATE_HELP = "Also play full without this part. Repeat it for several."
+SEED_HELP = "Repeat it to play each block in several orders of its documents."
+PROFILE_HELP = "Start each profile as a copy of this one of `serve`, which stays as it is."
+JOBS_HELP = "How many processes play: one for each core by default."
+
+T = TypeVar("T")
+
+
+def compared(text: str) -> Any:
+    return Option(help=text, rich_help_panel="What to compare: repeat any of these")
 
 
 def experiment(
-    corpus: options.Corpus,
-    out: Annotated[Path, Option(help="The run's folder.")],
-    model: Annotated[Path | None, Option(help="The folder that `train` wrote.")] = None,
-    engine: options.Engine = None,
+    corpus: options.Corpora,
+    out: Annotated[Path, Option(help=OUT_HELP)],
+    model: Annotated[list[Path] | None, compared("The folder that `train` wrote.")] = None,
+    engine: Annotated[list[str] | None, compared(options.ENGINE_HELP)] = None,
+    system: Annotated[list[str] | None, compared(options.SYSTEM_HELP)] = None,
     src: options.Source = None,
     tgt: options.Target = None,
-    mode: Annotated[list[Mode] | None, Option(help=MODE_HELP)] = None,
+    mode: Annotated[list[Mode] | None, compared("What learns; full by default.")] = None,
     blocks: Annotated[int, Option(min=1, max=1_000, help="Each starts afresh.")] = 5,
     block_size: Annotated[int, Option(min=1, max=1_000_000, help="In segments.")] = 1_000,
-    train: Annotated[Path | None, Option(help=TRAIN_HELP)] = None,
-    quality: Annotated[Quality, Option(help="Q, which picks the pseudo-target.")] = Quality.BLEUMIX,
-    aggressiveness: Annotated[float | None, Option(help=C_HELP)] = None,
-    nbest: Annotated[int, Option(help="The size of the N-best list.")] = Settings().nbest,
-    constraints: Annotated[int | None, Option(help=CONSTRAINTS_HELP)] = None,
-    without: Annotated[list[Part] | None, Option(help="A part of full to leave out.")] = None,
-    seed: options.Seed = 0,
+    train: Annotated[list[Path] | None, Option(help=TRAIN_HELP)] = None,
+    quality: Annotated[list[Quality], compared("Q: picks the pseudo-target.")] = [Quality.BLEUMIX],
+    aggressiveness: Annotated[list[float] | None, compared(C_HELP)] = None,
+    nbest: Annotated[list[int], compared("The size of the N-best list.")] = [Settings().nbest],
+    constraints: Annotated[list[int] | None, compared(CONSTRAINTS_HELP)] = None,
+    ablate: Annotated[list[Part] | None, compared(ABLATE_HELP)] = None,
+    without: Annotated[list[Part] | None, Option(help=WITHOUT_HELP)] = None,
+    seed: Annotated[list[int], Option(min=0, help=SEED_HELP)] = [0],
+    shuffle: options.Shuffle = False,
+    start_from: options.StartFrom = None,
+    profile: Annotated[str | None, Option(help=PROFILE_HELP)] = None,
+    data: Annotated[Path, Option(help="Where `serve` keeps --profile.")] = Path("profiles"),
+    jobs: Annotated[int | None, Option(min=1, max=1_024, help=JOBS_HELP)] = None,
 ) -> None:
-    """Play adjacent blocks of a corpus, each from an empty profile, as in the published study."""
-    modes = tuple(dict.fromkeys(mode or [Mode.FULL]))
+    """Compare systems, modes and settings on adjacent blocks of a corpus, each played afresh."""
+    modes, seeds = distinct(mode) or [Mode.FULL], distinct(seed)
     if (Mode.ORACLE in modes) != bool(train):
         raise InputError("The mode oracle and --train, the model's training corpus, go together.")
-    learner = Settings(
-        quality=quality,
-        aggressiveness=aggressiveness,
-        nbest=nbest,
-        constraints=constraints,
-        without=frozenset(without or ()),
-    )
-    if model and not engine:
-        baseline = Model.load(model)
-        pairs = Corpus(corpus, *languages_of(baseline, src, tgt))
-    elif engine and not model:
-        pairs = Corpus(corpus, src, tgt)
-        baseline = wrap_engine(engine, pairs.source_language, pairs.target_language, out / "model")
-    else:
-        raise InputError("Give either --model or --engine.")
-    training = Corpus(train, pairs.source_language, pairs.target_language) if train else None
-    plan = Plan(modes, blocks, block_size, learner, seed)
-    run(plan, baseline, pairs, training, out, corpus=str(corpus), train=train and str(train))
+    if (model and engine) or not (model or engine or system):
+        raise InputError("Give either --model or --engine, or a --system.")
+    given = {
+        "quality": quality,
+        "aggressiveness": aggressiveness,
+        "nbest": nbest,
+        "constraints": constraints,
+    }
+    sweep = {name: distinct(values) for name, values in given.items() if values}
+
+    models = [ModelSpec(folder) for folder in distinct(model)]
+    for each in models:
+        src, tgt = languages_of(each.model, src, tgt)
+    pairs = Corpus(corpus, src, tgt)
+    languages = pairs.source_language, pairs.target_language
+    text, history = cut(pairs, blocks, block_size), read_start(start_from or (), *languages)
+    report_skipped(pairs)
+    for number, name in enumerate(distinct(engine), 1):
+        wrap_engine(name, *languages, folder := out / f"model-{number}".removesuffix("-1"))
+        models.append(ModelSpec(folder))
+    systems = [SystemSpec(each, *languages) for each in distinct(system)]
+    playing = variants(models, systems, modes, sweep, frozenset(without or ()), distinct(ablate))
+    if profile:
+        history = served_history(profile, data, models, languages) + history
+
+    plan = Plan(playing, text, seeds, shuffle or len(seeds) > 1, history)
+    if training := train and Corpus(train, *languages):
+        plan.oracle = Oracle(training, plan.text, messages.print)
+    if seeds != [0] and not plan.shuffle:
+        messages.print("A lone --seed keeps the corpus's order. Add --shuffle, or more seeds.")
+    warnings = []
+    if len(plan.text) < blocks * block_size:
+        warnings.append(
+            f"The corpus has only {len(plan.text):,} pairs, "
+            f"too few for {blocks:,} blocks of {block_size:,}."
+        )
+    about = {"corpus": str(pairs), "train": str(training) if train else None, "blocks": blocks}
+    started_from = [str(each) for each in (profile, *(start_from or ())) if each]
+    run(plan, out, jobs, warnings, **about, block_size=block_size, start_from=started_from)
+
+
+def served_history(
+    profile: str, data: Path, models: list[ModelSpec], languages: tuple[str, str]
+) -> list[HistoryEntry]:
+    from simulator.run.runner import deployed_history  # Faust would slow every start-up.
+
+    if not models:
+        raise InputError("--profile needs the --model that `serve` runs.")
+    if not data.is_dir():
+        raise InputError(f"There are no profiles in {data}: name their folder with --data.")
+    return deployed_history(profile, data, models[0].folder, "embedded", languages)
+
+
+def distinct(values: list[T] | None) -> list[T]:
+    return list(dict.fromkeys(values or ()))

@@ -1,76 +1,60 @@
-"""Plays one block in one mode."""
+"""The text of an experiment: adjacent blocks of a corpus, in an order for each seed."""
 
-import time
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from onlinemt import Model, Profile
+import numpy as np
+
+from onlinemt import InputError
 from onlinemt.corpora import Pair
-from onlinemt.history import HistoryEntry
-from onlinemt.learner import Update
-from onlinemt.memory.translation_memory import TranslationMemory
-from onlinemt.scoring.segment import SegmentScores, score_segment
-from simulator.results.records import Row
+from onlinemt.kernels import Array
+from onlinemt.limits import check_length
+from onlinemt.scoring.intervals import FEWEST_GROUPS
+from simulator.translators.shards import document_starts, shuffled_order
+
+STRETCHES = 20  # Our choice: long enough to be nearly independent, and enough for Student's t.
 
 
-class PlayedSegment(NamedTuple):
-    """A segment's row, and what only an experiment measures of it."""
+class Block(NamedTuple):
+    """Adjacent pairs of a corpus, which a new profile plays."""
 
-    row: Row
-    update: Update
-    over_memory: SegmentScores  # With a translation memory in front of the baseline.
+    name: str
+    pairs: Sequence[Pair]
+    positions: Sequence[int]  # Of each pair in the corpus.
+    seed: int = 0
+
+    def shuffled(self, seed: int, name: str) -> "Block":
+        """The same pairs, with their documents in the order that `seed` draws."""
+        order = shuffled_order(self.pairs, seed)
+        pairs, positions = [self.pairs[k] for k in order], [self.positions[k] for k in order]
+        return Block(name, pairs, positions, seed)
 
 
-class Block:
-    """Adjacent pairs of a corpus, which each mode plays from an empty profile."""
+def cut(pairs: Iterable[Pair], count: int = 5, size: int = 1_000) -> list[Block]:
+    """The first pairs of a corpus as `count` blocks. A short corpus gives fewer."""
+    text = list(islice(pairs, count * size))
+    if not text:
+        raise InputError("The corpus has no usable pair.")
+    for pair in text:
+        check_length(pair.source)
+        check_length(pair.target)
+    return [
+        Block(str(number), text[start : start + size], range(len(text))[start : start + size])
+        for number, start in enumerate(range(0, len(text), size), 1)
+    ]
 
-    def __init__(self, name: str, pairs: Sequence[Pair], model: Model) -> None:
-        self.name, self.pairs, self.model = name, pairs, model
 
-    def play(self, profile: Profile) -> Iterator[PlayedSegment]:
-        """Translate, score and learn each pair in turn."""
-        language = self.model.target_language
-        for seq, (source, reference, document) in enumerate(self.pairs):
-            start = time.perf_counter()
-            suggestion = profile.translate(source)
-            latency = time.perf_counter() - start
-            lesson = profile.study(suggestion, reference, segment=seq)
-            effect = profile.describe(suggestion, lesson)
-            baseline, check = self.model.translate(source), profile.checker(source)
-            scores = score_segment(baseline, suggestion.text, reference, language, check=check)
-            profile.apply(lesson)
-            over_memory = scores
-            if (recalled := self._close_matches[seq]) is not None:
-                over_memory = score_segment(recalled, suggestion.text, reference, language)
-            row = Row.scored(
-                scores,
-                translator=self.name,
-                seq=seq,
-                mode=profile.mode,
-                source=source,
-                reference=reference,
-                baseline=baseline,
-                suggestion=suggestion.text,
-                document=document,
-                match=suggestion.match,
-                latency_ms=round(1000 * latency, 3),
-                loss=lesson.loss,
-                step=lesson.step,
-                phrases_added=effect.phrases_added,
-                learned=tuple(effect.learned),
-                reweighted=tuple(effect.reweighted),
-                profile_bytes=profile.nbytes,
-            )
-            yield PlayedSegment(row, lesson.update, over_memory)
+class Sampling(NamedTuple):
+    """The groups of segments that a confidence interval takes to be independent."""
 
-    @cached_property
-    def _close_matches(self) -> list[str | None]:
-        """For each segment, what a translation memory of the earlier ones would offer."""
-        memory, offers = TranslationMemory(), []
-        for source, reference, _ in self.pairs:
-            sentence = self.model.tokenize(source)
-            matches = memory.look_up(source, sentence)
-            offers.append(None if matches.close is None else self.pairs[matches.close].target)
-            memory.add(HistoryEntry(source, reference), sentence)
-        return offers
+    groups: Array  # By position in the corpus.
+    description: str
+
+    @classmethod
+    def of(cls, text: Sequence[Pair]) -> "Sampling":
+        starts, positions = document_starts(text), np.arange(len(text))
+        if len(starts) + 1 >= FEWEST_GROUPS:
+            return cls(np.searchsorted(starts, positions, "right"), f"{len(starts) + 1} documents")
+        count = min(STRETCHES, len(text))
+        return cls(positions * count // len(text), f"{count} stretches of adjacent segments")

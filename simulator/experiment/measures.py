@@ -1,40 +1,28 @@
-"""The figures of one mode's segments."""
+"""The figures of one variant's segments."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from itertools import groupby
 from statistics import fmean
 
 import numpy as np
-from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.metrics.ter import TER
 
 from onlinemt.scoring import analysis
 from onlinemt.scoring.significance import p_value
 from onlinemt.scoring.totals import ScoreTotals
-from simulator.experiment.blocks import PlayedSegment
-
-CHRF_METRIC, TER_METRIC = CHRF(), TER(normalized=True, asian_support=True)
+from simulator.experiment.scores import PlayedSegment
 
 
-def chrf(translations: Sequence[str], references: Sequence[str]) -> float:
-    return CHRF_METRIC.corpus_score(translations, [references]).score
-
-
-def ter(translations: Sequence[str], references: Sequence[str]) -> float:
-    edits, words = np.sum(list(map(_ter_statistics, translations, references)), axis=0)
-    return float(100 * edits / max(1, words))
-
-
-@lru_cache(maxsize=100_000)
-def _ter_statistics(translation: str, reference: str) -> tuple[float, float]:
-    """TER is slow, and the modes often agree on a translation."""
-    result = TER_METRIC.sentence_score(translation, [reference])
-    return result.num_edits, result.ref_length
+def mean_over_seeds(differences: Iterable[tuple[int, float]]) -> list[float]:
+    """One for each position. Another seed plays the same segment, which is no new evidence."""
+    by_position = defaultdict(list)
+    for position, difference in differences:
+        by_position[position].append(difference)
+    return list(map(fmean, by_position.values()))
 
 
 class Measures:
-    """What an experiment reports of one mode's segments, over all its blocks."""
+    """What an experiment reports of one variant's segments, over all its blocks and seeds."""
 
     def __init__(self, played: Sequence[PlayedSegment], language: str = "") -> None:
         self.played, self.language = played, language
@@ -77,9 +65,14 @@ class Measures:
         systems = self.totals.adaptive, self.totals.baseline, self._over_memory.baseline
         return [system.cased_bleu for system in systems]
 
-    def p_values(self, seed: int = 0) -> list[float]:
-        """One for each block."""
-        return [p_value(curve, seed) for curve in self._curves]
+    def p_value(self, seed: int = 0, positions: Container[int] | None = None) -> float | None:
+        """Of all the segments, or of those at some positions. None if none of those was scored."""
+        differences = mean_over_seeds(
+            (each.position, each.row.difference)
+            for each in self.played
+            if positions is None or each.position in positions
+        )
+        return p_value(differences, seed) if differences else None
 
     @property
     def max_drawdown(self) -> float:
@@ -94,7 +87,7 @@ class Measures:
     @property
     def pseudo_targets(self) -> tuple[float, float] | None:
         """The pseudo-targets' mean quality, which is the N-best oracle's, and the mean regret."""
-        qualities = [each.update.qualities for each in self.played if each.update.qualities]
+        qualities = [each.qualities for each in self.played if each.qualities]
         if not qualities:
             return None
         best = fmean(each.best for each in qualities)

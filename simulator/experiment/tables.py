@@ -1,14 +1,20 @@
 """An experiment's results, as the tables of its report."""
 
-from typing import TypedDict
+from collections.abc import Sequence
 
-from onlinemt import Mode
+import numpy as np
+
 from onlinemt.scoring import analysis
-from onlinemt.scoring.totals import SystemTotals
-from simulator.experiment.measures import Measures, chrf, ter
+from onlinemt.scoring.chrf import chrf
+from onlinemt.scoring.ter import ter
+from simulator.experiment.blocks import Block
+from simulator.experiment.measures import Measures
+from simulator.experiment.plan import Plan
+from simulator.experiment.scores import CHRF, TER
+from simulator.experiment.variants import ModelSpec, Variant
+from simulator.report.tables import Cell, ResultTable
 
-Cell = str | float | None
-Results = dict[Mode, Measures]
+Results = dict[str, Measures]  # By label, for the variants that had a segment scored.
 
 # From Cesa-Bianchi and Reverberi's slides: Europarl English to Spanish, five blocks of 1,000.
 PUBLISHED_GAIN = 0.4
@@ -18,53 +24,55 @@ PUBLISHED_P_VALUES = {
 }
 
 
-class ResultTable(TypedDict):
-    """A table as `summary.json` stores it under `details`, and as the report shows it."""
-
-    title: str
-    note: str
-    columns: list[str]
-    rows: list[list[Cell]]
+def tables(results: Results, plan: Plan) -> list[ResultTable]:
+    by_block = significance(results, plan.blocks, plan.seeds[0])
+    return [by_block, quality(results, plan), learning(results), bands(results)]
 
 
-def tables(results: Results, seed: int) -> list[ResultTable]:
-    return [significance(results, seed), quality(results), learning(results), bands(results)]
-
-
-def significance(results: Results, seed: int) -> ResultTable:
-    figures = {str(mode): (each.gain, each.p_values(seed)) for mode, each in results.items()}
+def significance(results: Results, blocks: Sequence[Block], seed: int) -> ResultTable:
+    figures = {
+        label: (each.gain, [each.p_value(seed, block.positions) for block in blocks])
+        for label, each in results.items()
+    }
     figures |= {name: (PUBLISHED_GAIN, list(ps)) for name, ps in PUBLISHED_P_VALUES.items()}
-    blocks = max(len(ps) for _, ps in figures.values())
+    width = max(len(ps) for _, ps in figures.values())
     return ResultTable(
         title="Gain and significance",
         note="The gain is in BLEUMIX per segment. Each block's p-value is from one-sided paired "
         "approximate randomisation. The published rows are Cesa-Bianchi and Reverberi's, on "
         "Europarl English to Spanish; their gain is approximate.",
-        columns=["Mode", "Gain", *(f"p, block {n + 1}" for n in range(blocks))],
+        columns=["Mode", "Gain", *(f"p, block {n + 1}" for n in range(width))],
         rows=[
-            [name, gain, *(f"{p:.2g}" for p in ps), *[None] * (blocks - len(ps))]
+            [name, gain, *(f"{p:.2g}" if p else None for p in ps), *[None] * (width - len(ps))]
             for name, (gain, ps) in figures.items()
         ],
     )
 
 
-def quality(results: Results) -> ResultTable:
-    first = next(iter(results.values()))
-    references = [row.reference for row in first.rows]
-
-    def line(name: str, measures: Measures, totals: SystemTotals, system: str) -> list[Cell]:
-        texts = [getattr(row, system) for row in measures.rows]
-        scores = chrf(texts, references), ter(texts, references), measures.term_recall(system)
+def quality(results: Results, plan: Plan) -> ResultTable:
+    def line(name: str, measures: Measures, side: str) -> list[Cell]:
+        totals = measures.totals.baseline if side == "baseline" else measures.totals.adaptive
+        sums = np.sum([getattr(each, side) for each in measures.played], axis=0)
+        scores = float(chrf(sums[CHRF])), float(ter(sums[TER])), measures.term_recall(side)
         return [name, totals.bleu, *scores, totals.cased_bleu]
 
+    firsts: dict[ModelSpec, Variant] = {}  # Of the variants that share each baseline.
+    for variant in plan.variants:
+        if variant.label in results:
+            firsts.setdefault(variant.baseline, variant)
+    baselines = [
+        line(f"{each.name} baseline".strip(), results[each.label], "baseline")
+        for each in firsts.values()
+    ]
+    language = next(iter(results.values())).language
+    repetition = analysis.repetition_rate((pair.target for pair in plan.text), language)
     return ResultTable(
         title="Corpus scores",
         note="Term recall is the percentage of words of five letters or more that were suggested "
         "in the second segment whose post-edit has them. The post-edits' repetition rate is "
-        f"{analysis.repetition_rate(references, first.language):.1f}%.",
+        f"{repetition:.1f}%.",
         columns=["Mode", "BLEU", "chrF", "TER", "Term recall", "Cased BLEU"],
-        rows=[line("baseline", first, first.totals.baseline, "baseline")]
-        + [line(mode, each, each.totals.adaptive, "suggestion") for mode, each in results.items()],
+        rows=baselines + [line(label, each, "suggestion") for label, each in results.items()],
     )
 
 
@@ -82,8 +90,8 @@ def learning(results: Results) -> ResultTable:
             "Regret per segment",
         ],
         rows=[
-            [mode, each.max_drawdown, each.losing_windows, *(each.pseudo_targets or (None, None))]
-            for mode, each in results.items()
+            [label, each.max_drawdown, each.losing_windows, *(each.pseudo_targets or (None, None))]
+            for label, each in results.items()
         ],
     )
 
@@ -100,11 +108,11 @@ def bands(results: Results) -> ResultTable:
         ],
         rows=[
             [
-                *(mode, band, len(part.rows), part.gain, part.gain_over_memory),
+                *(label, band, len(part.rows), part.gain, part.gain_over_memory),
                 *(part.bleu, part.bleu_baseline, part.bleu_memory),
                 *part.cased_bleus,
             ]
-            for mode, each in results.items()
+            for label, each in results.items()
             for band in analysis.BANDS
             if (part := each.matching(band)).rows
         ],

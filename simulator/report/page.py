@@ -6,6 +6,8 @@ from onlinemt.scoring.analysis import BANDS
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.report.data import ReportData
 from simulator.report.render import render
+from simulator.report.tables import stored_tables
+from simulator.report.variants import best_of
 from simulator.results.folder import REPORT, read_rows, read_summary
 
 MAX_TRANSLATORS = 20  # Rows of their table, so that the file stays small.
@@ -15,7 +17,7 @@ def write_report(folder: Path) -> Path:
     """Write the report of the run in `folder`, and return its path."""
     folder = Path(folder)
     summary = read_summary(folder)
-    data = ReportData(read_rows(folder), mode=next(reversed(summary.modes), ""))
+    data = ReportData(read_rows(folder), mode=best_of(summary.modes))
     worst_first = sorted(data.translators.items(), key=lambda item: item[1].difference)
     repeated, *fuzzy, unmatched = (data.bands[label] for label in BANDS)
     page = render(
@@ -24,6 +26,7 @@ def write_report(folder: Path) -> Path:
         summary=summary,
         data=data,
         experiment="kafka" not in summary.settings,  # An experiment has no transport.
+        intervals=stored_tables(summary, "intervals"),
         bands=[(label, data.bands[label]) for label in BANDS],
         repeated=repeated,
         fuzzy=ScoreTotals.merged(fuzzy),

@@ -39,7 +39,7 @@ def plot_blocks(rows: Iterable[Row]) -> Figure:
     for index, (mode, blocks) in enumerate(modes.items(), 1):
         axes = figure.add_subplot(lines, columns, index)
         draw(axes, [by_segment(block) for block in blocks.values()], "Segments")
-        axes.set_title(mode, loc="left", fontsize=11, fontweight="bold")
+        axes.set_title(mode, loc="left", fontsize=11, fontweight="bold", parse_math=False)
         if index == 1:
             legend = axes.legend(axes.lines[: len(blocks)], list(blocks), frameon=False, fontsize=8)
             for text in legend.get_texts():

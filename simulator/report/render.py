@@ -13,7 +13,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from agents.monitor.word_diff import word_diff
-from simulator.report import plots, wording
+from simulator.report import plots, variant_plots, variants, wording
 
 SPARKLINE_POINTS = 60
 NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -29,6 +29,7 @@ def render(template: str, **values: Any) -> str:
     )
     environment.filters |= wording.FILTERS | {"svg": svg, "sparkline": sparkline}
     environment.filters |= {"by_time": plots.by_time, "by_segment": plots.by_segment}
+    environment.filters |= variants.FILTERS | {"gains_plot": variant_plots.gains}
     theme = (files("agents.monitor") / "static" / "theme.css").read_text(encoding="utf-8")
     environment.globals |= {"theme": Markup(theme), "word_diff": word_diff, "plots": plots}
     return environment.get_template(template).render(values)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from onlinemt.scoring.intervals import Estimate
 from onlinemt.scoring.totals import ScoreTotals
 
 SIGNIFICANT = 0.05  # The conventional level.
@@ -49,6 +50,9 @@ def duration(seconds: float) -> str:
 
 def cell(value: object) -> str:
     """Any value of a table or a setting."""
+    if isinstance(value, Estimate):
+        margin = "" if value.margin is None else f" ± {fixed(value.margin, 2)}"
+        return fixed(round(value.value, 2) or 0, 2) + margin
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):

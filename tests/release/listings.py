@@ -118,7 +118,8 @@ def flags(command):
         if parameter.required:
             required.append(name)
         elif parameter.default is not None:
-            about["default"] = str(parameter.default)
+            defaults = parameter.default if parameter.multiple else [parameter.default]
+            about["default"] = " ".join(map(str, defaults))
         if parameter.envvar:
             about["variable"] = parameter.envvar
         if values := choices(get_type_hints(command.callback)[parameter.name]):

@@ -60,8 +60,15 @@ def test_a_simulation_that_scores_nothing_says_why(flaky):
     assert "did not answer in time" in run.errors.splitlines()[-1]
 
 
-def test_an_experiment_stops_with_the_engines_message(flaky):
-    run = flaky("experiment", "slow", status=1)
-    assert run.errors.splitlines()[-1] == "Error: The engine did not answer in time."
-    assert [row["seq"] for row in run.rows] == [0, 1, 2, 3]
+def test_an_experiment_counts_each_failure_once_and_goes_on(flaky):
+    run = flaky("experiment", "slow")
+    assert (run.summary["counts"]["errors"], run.summary["segments"]) == (4, 16)
+    assert all("quick" in row["source"] for row in run.rows)
+    assert "full had 4 errors" in run.errors
+    assert "did not answer in time" in run.report
+
+
+def test_an_experiment_that_scores_nothing_says_why(flaky):
+    run = flaky("experiment", "Line", status=1)
+    assert "Nothing was scored. The engine did not answer in time." in run.errors
     assert not (run.folder / "summary.json").exists()

@@ -1,5 +1,11 @@
-import pytest
+import csv
+from itertools import groupby
 
+import pytest
+from lxml import html
+from sacrebleu.metrics import CHRF, TER
+
+from onlinemt import Profile
 from onlinemt.corpora import Corpus
 from onlinemt.moses.listing import moses_list
 from tests import toy
@@ -8,10 +14,8 @@ from tests import toy
 @pytest.fixture
 def experiment(command, toy_corpus, toy_model_folder):
     def experiment(*flags, **expected):
-        blocks = "--blocks", 2, "--block-size", 50
-        return command(
-            "experiment", toy_corpus, "--model", toy_model_folder, *blocks, *flags, **expected
-        )
+        usual = "--model", toy_model_folder, "--blocks", 2, "--block-size", 50, "--jobs", 1
+        return command("experiment", toy_corpus, *usual, *flags, **expected)
 
     return experiment
 
@@ -54,6 +58,12 @@ def test_the_learners_settings_take_effect_and_are_recorded(experiment):
         ("--nbest 5000", "N-best size"),
         ("--tgt fr", "not en to fr"),
         ("--engine nbest:a,b", "either"),
+        ("--nbest 5 --nbest 5000", "N-best size"),
+        ("--mode static --nbest 5 --nbest 6", "--nbest changes none"),
+        ("--mode grow --ablate terms", "--ablate changes none"),
+        (" ".join(f"--nbest {size}" for size in range(1, 102)), "at most 100 variants"),
+        ("--system nowhere.py:System", "no file nowhere.py"),
+        ("--profile legal --data nowhere", "no profiles in nowhere"),
     ],
 )
 def test_a_bad_flag(experiment, flags, cause):
@@ -71,3 +81,91 @@ def test_one_command_measures_an_engine(command, toy_corpus, toy_model, tmp_path
     streamed = command("simulate", *flags, "--translators", 1, "--segments", 200)
     assert list(played.suggestions.values()) == list(streamed.suggestions.values())
     assert played.summary["p_value"] < 0.05
+
+
+def table(run, name):
+    with (run.folder / "tables" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+        return {row["Mode"]: row for row in csv.DictReader(file)}
+
+
+def test_systems_modes_and_settings_are_compared_in_one_run(experiment):
+    run = experiment(
+        *("--system=onlinemt.examples:WordForWord", "--system=onlinemt.examples:Perceptron"),
+        *("--mode=weights", "--mode=static", "--aggressiveness=0.001", "--aggressiveness=0.1"),
+    )
+    labels = [
+        *("weights aggressiveness=0.001", "weights aggressiveness=0.1", "static"),
+        *("WordForWord full", "WordForWord static", "Perceptron weights"),
+    ]
+    assert list(run.summary["modes"]) == list(table(run, "against-the-baseline")) == labels
+    assert list(table(run, "against-the-first")) == labels[1:]
+    steps = {
+        label: max(r["step"] for r in run.rows if r["variant"] == label) for label in labels[:2]
+    }
+    assert list(steps.values()) == pytest.approx([0.001, 0.1])
+
+    scores = table(run, "corpus-scores")
+    assert float(scores["WordForWord baseline"]["BLEU"]) < 5 < float(scores["baseline"]["BLEU"])
+    rows = [row for row in run.rows if row["variant"] == "Perceptron weights"]
+    texts = [row["suggestion"] for row in rows], [[row["reference"] for row in rows]]
+    for name, metric in ("TER", TER(normalized=True, asian_support=True)), ("chrF", CHRF()):
+        expected = metric.corpus_score(*texts).score
+        assert float(scores["Perceptron weights"][name]) == pytest.approx(expected, abs=1e-4)
+
+    for name in "gains", "curves", "blocks":
+        assert (run.folder / "plots" / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+        assert "Perceptron weights" in (run.folder / "plots" / f"{name}.svg").read_text("utf-8")
+    assert r"Editing saved, \%" in (run.folder / "tables/against-the-baseline.tex").read_text()
+
+
+def test_the_headline_covers_every_mode(experiment):
+    run = experiment("--mode", "full", "--mode", "static")
+    headline = html.fromstring(run.report).find(".//h1").text
+    assert "of the editing in full, and changed nothing in static." in headline
+    assert headline in run.output
+    assert "Where learning helped most, in full" in run.report
+
+
+def test_seeds_vary_the_order_of_whole_documents(experiment):
+    flags = "--blocks", 1, "--block-size", 150
+    run, plain = experiment(*flags, "--seed", 1, "--seed", 2), experiment(*flags)
+    blocks = [list(rows) for _, rows in groupby(run.rows, lambda row: row["translator"])]
+    orders = [[name for name, _ in groupby(row["document"] for row in rows)] for rows in blocks]
+    assert orders[0] != orders[1]
+    for rows in blocks:
+        in_order = sorted(rows, key=lambda row: row["document"])
+        assert [row["source"] for row in in_order] == [row["source"] for row in plain.rows]
+        assert [row["baseline"] for row in in_order] == [row["baseline"] for row in plain.rows]
+    full = table(run, "against-the-baseline")["full"]
+    assert 0 < float(full["Gain, low"]) < float(full["Gain"]) < float(full["Gain, high"])
+    assert float(full["SD"]) > 0
+    alone = experiment(*flags, "--seed", 2, "--shuffle")
+    assert list(alone.suggestions.values()) == [row["suggestion"] for row in blocks[1]]
+
+
+def test_more_seeds_of_the_same_text_make_nothing_more_certain(experiment):
+    flags = "--blocks", 1, "--block-size", 8  # One document, which has only one order.
+    once, thrice = experiment(*flags), experiment(*flags, *(f"--seed={n}" for n in range(3)))
+    assert thrice.summary["p_value"] == pytest.approx(once.summary["p_value"], abs=0.03)
+    assert once.summary["p_value"] > 0.03
+    figures = (table(run, "against-the-baseline")["full"]["Gain, low"] for run in (once, thrice))
+    assert len(set(figures)) == 1
+
+
+def test_each_block_starts_from_a_memory_or_a_stored_profile(experiment, toy_model, tmp_path):
+    first, second = toy.document(0)[0], toy.document(2)[0]  # These open the two blocks.
+    profile = Profile(toy_model)
+    profile.learn(profile.translate(first[0]), "Del perfil.")
+    (tmp_path / "stored").write_bytes(profile.to_bytes())
+    (tmp_path / "memory.tsv").write_text(f"en\tes\n{second[0]}\tDe la memoria.\n", "utf-8")
+    run = experiment("--start-from", tmp_path / "stored", "--start-from", tmp_path / "memory.tsv")
+    assert (run.suggestions["1", 0], run.suggestions["2", 0]) == ("Del perfil.", "De la memoria.")
+
+
+@pytest.mark.integration
+def test_several_processes_give_what_one_does(experiment, tmp_path):
+    memory = toy.write(tmp_path / "memory", toy.document(1))
+    flags = "--mode=grow", "--mode=full", "--seed=1", "--seed=2", "--start-from", memory
+    one, three = experiment(*flags), experiment(*flags, "--jobs", 3)
+    assert [row["suggestion"] for row in one.rows] == [row["suggestion"] for row in three.rows]
+    assert one.summary["details"] == three.summary["details"]

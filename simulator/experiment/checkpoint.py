@@ -1,0 +1,90 @@
+"""Keeps every turn that has been played, so that an interrupted experiment can resume."""
+
+import fcntl
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+from xxhash import xxh3_128_hexdigest
+
+from onlinemt import InputError
+from onlinemt.learner import Effect
+from onlinemt.records import Lesson
+
+VERSION = 1  # A part of each journal's name, so that another format's is never read.
+RELEASE = version("catstream")
+FOLDER, SUFFIX = "checkpoint", ".journal"
+
+
+class Turn(msgspec.Struct, omit_defaults=True):
+    """What a system made of one segment."""
+
+    seq: int
+    text: str | None = None  # Its translation, unless it failed to give one.
+    baseline: str | None = None  # If that came with it.
+    match: int = 0
+    recalled: str | None = None  # What a translation memory would have offered.
+    time: float = 0.0
+    latency_ms: float = 0.0
+    lesson: Lesson | None = None
+    effect: Effect | None = None
+    profile_bytes: int = 0
+    error: str = ""
+
+
+class Journal:
+    """One task's turns, a line each. Of two lines for one segment, the later counts."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @classmethod
+    def named_for(cls, folder: Path, *inputs: object) -> "Journal":
+        """Its name is a hash of all that decides the turns, so no other task's can be mistaken."""
+        return cls(folder / f"{digest(VERSION, RELEASE, inputs)}{SUFFIX}")
+
+    def read(self) -> dict[int, Turn]:
+        return {turn.seq: turn for turn, _ in self._whole_lines()}
+
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[Turn], object]]:
+        size = sum(length for _, length in self._whole_lines())
+        with self.path.open("ab", buffering=0) as file:
+            file.truncate(size)
+            yield lambda turn: file.write(msgspec.json.encode(turn) + b"\n")
+
+    def _whole_lines(self) -> Iterator[tuple[Turn, int]]:
+        """Up to the first that a crash cut short."""
+        damaged = msgspec.DecodeError, UnicodeDecodeError
+        with suppress(FileNotFoundError, *damaged), self.path.open("rb") as lines:
+            for line in lines:
+                if line.endswith(b"\n"):
+                    yield msgspec.json.decode(line, type=Turn), len(line)
+
+
+def digest(*values: object) -> str:
+    return xxh3_128_hexdigest(msgspec.msgpack.encode(values, order="deterministic"))
+
+
+@contextmanager
+def checkpoint(run_folder: Path) -> Iterator[Path]:
+    """The folder for the journals, which are deleted if the block ends without an exception."""
+    folder = run_folder / FOLDER
+    folder.mkdir(exist_ok=True)
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(lock)
+        raise InputError(f"Another experiment is writing to {run_folder}.") from None
+    try:
+        yield folder
+        for journal in folder.glob(f"*{SUFFIX}"):
+            journal.unlink()
+    finally:
+        with suppress(OSError):  # It still has journals.
+            folder.rmdir()
+        os.close(lock)
