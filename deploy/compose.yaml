@@ -49,7 +49,7 @@ services:
 
   worker:
     <<: *catstream
-    command: worker --model /data/model --kafka kafka:9092 --port 8001
+    command: worker --model /data/model --kafka kafka:9092 --host 0.0.0.0 --port 8001
     volumes: [*data, "cache:/cache"]
     deploy: { replicas: 2 }
     stop_grace_period: 30s

@@ -53,6 +53,7 @@ class KafkaClient(BaseClient):
             consumer = KafkaConsumer(**settings, auto_offset_reset="earliest")
             self._clients.callback(consumer.close)
             assign_replies(consumer, history)
+            self._read_gauge(self.admin.workers)  # Or a slow first answer would count as none.
         except KafkaError as error:
             raise unreachable(self.access, error) from None
         reader = threading.Thread(target=self._read_replies, args=[consumer], daemon=True)
@@ -105,17 +106,16 @@ class KafkaClient(BaseClient):
 
     async def _gauge(self, measure: Callable[[], int]) -> int | None:
         """A fresh figure if the broker answers soon, or else the last unless that is stale."""
-
-        def update() -> None:
-            with suppress(KafkaError):
-                self._gauges[name] = measure(), monotonic()
-
         name = measure.__name__
         if name not in self._readings or self._readings[name].done():
-            self._readings[name] = self._loop.run_in_executor(None, update)
+            self._readings[name] = self._loop.run_in_executor(None, self._read_gauge, measure)
         await asyncio.wait([self._readings[name]], timeout=GAUGE_SECONDS)
         value, read_at = self._gauges.get(name, (0, -inf))
         return value if monotonic() - read_at < STALE_SECONDS else None
+
+    def _read_gauge(self, measure: Callable[[], int]) -> None:
+        with suppress(KafkaError):
+            self._gauges[measure.__name__] = measure(), monotonic()
 
 
 def assign_replies(consumer: KafkaConsumer, history: bool) -> None:

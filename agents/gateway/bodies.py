@@ -14,7 +14,7 @@ from streams.limits import MAX_CONTEXT_CHARACTERS, MAX_EVENT_BYTES, MAX_NAME_CHA
 
 DEFAULT_TRANSLATOR = "default"
 MAX_BODY_BYTES = MAX_EVENT_BYTES
-MAX_SEED_PAIRS = 200  # A worker serves nobody else while it learns them.
+MAX_SEED_PAIRS = 200  # The profile's translators wait while it learns them.
 MAX_BATCH_SEGMENTS = 200
 
 Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_CHARACTERS)]

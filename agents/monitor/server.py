@@ -16,6 +16,7 @@ from agents.monitor import views
 from agents.monitor.aggregator import Aggregator
 from agents.monitor.metrics import MetricsCollector
 from agents.runtime.web import listening
+from agents.state import cache_metrics
 
 Probe = Callable[[], Awaitable[int | None]]
 
@@ -83,6 +84,7 @@ async def read_probe(probe: Probe | None) -> int | None:
 def application(aggregator: Aggregator) -> web.Application:
     registry = CollectorRegistry()
     registry.register(MetricsCollector(aggregator))
+    cache_metrics.register(registry)
 
     async def metrics(request: web.Request) -> web.Response:
         # Collected on the loop, where the aggregator cannot change under the collector.

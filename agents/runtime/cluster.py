@@ -90,11 +90,16 @@ class LocalCluster:
 async def local(
     model: Path | None, workers: int, data: Path | None, system: SystemSpec | None = None
 ) -> AsyncIterator[KafkaClient]:
-    flags = worker_flags(model, system)
     async with (
         local_broker(data=data and data / "kafka") as broker,
-        kafka_client(Access(broker.address), timeout=START_SECONDS) as client,
+        on_broker(broker, worker_flags(model, system), workers) as client,
     ):
+        yield client
+
+
+@asynccontextmanager
+async def on_broker(broker: Broker, flags: list[str], workers: int) -> AsyncIterator[KafkaClient]:
+    async with kafka_client(Access(broker.address), timeout=START_SECONDS) as client:
         with TemporaryDirectory(prefix="catstream-") as scratch:
             client.cluster = cluster = LocalCluster(broker, flags, Path(scratch), client.fail)
             try:

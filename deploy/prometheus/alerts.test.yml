@@ -54,6 +54,21 @@ tests:
       - { alertname: CatstreamEventsRejected, eval_time: 21m, exp_alerts: *rejected }
       - { alertname: CatstreamEventsRejected, eval_time: 42m }
 
+  - name: a cache that thrashes, but not one that fills after a start
+    interval: 1m
+    input_series:
+      - { series: 'catstream_profile_cache_lookups_total{instance="a", source="memory"}', values: 0+100x20 }
+      - { series: 'catstream_profile_cache_lookups_total{instance="a", source="swap"}', values: 0+50x20 }
+      - { series: 'catstream_profile_cache_lookups_total{instance="b", source="memory"}', values: 0+100x20 }
+      - { series: 'catstream_profile_cache_lookups_total{instance="b", source="swap"}', values: 0+5x20 }
+      - { series: 'catstream_profile_cache_lookups_total{instance="b", source="changelog"}', values: 0+100x20 }
+    alert_rule_test:
+      - alertname: CatstreamCacheThrashes
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a }
+            exp_annotations: { summary: The profiles in use on a do not fit in its --memory. }
+
   - name: a worker that is gone, but not one that restarts
     interval: 1m
     input_series:

@@ -31,6 +31,15 @@ groups:
         annotations:
           summary: "Run {{ $labels.run }} sends events that are rejected: {{ $labels.cause }}."
 
+      - alert: CatstreamCacheThrashes
+        expr: |
+          sum by (instance) (rate(catstream_profile_cache_lookups_total{source="swap"}[5m]))
+          > 0.1 * sum by (instance) (rate(catstream_profile_cache_lookups_total[5m]))
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The profiles in use on {{ $labels.instance }} do not fit in its --memory."
+
       - alert: CatstreamWorkerGone
         expr: catstream_workers < max_over_time(catstream_workers[15m])
         for: 2m

@@ -10,3 +10,6 @@ scrape_configs:
       credentials_file: /run/secrets/token
     static_configs:
       - targets: ["monitor:8000"]
+
+  - job_name: catstream-workers
+    dns_sd_configs: [{ names: [worker], type: A, port: 8001 }]

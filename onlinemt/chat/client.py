@@ -10,6 +10,7 @@ from onlinemt.http_client import HttpClient, split_address
 KEY_VARIABLE = "OPENAI_API_KEY"
 PATH = "/chat/completions"
 REFUSING_STATUSES = {400, 413, 422}
+CONCURRENCY = 4  # As llama.cpp serves by default. More would spend their timeout in its queue.
 
 Message = dict[str, str]
 
@@ -36,7 +37,8 @@ class ChatClient:
     """Threads may share it."""
 
     def __init__(self, url: str, model: str, timeout: float) -> None:
-        self._http, self._model = HttpClient(endpoint(url), KEY_VARIABLE, timeout), model
+        self._http = HttpClient(endpoint(url), KEY_VARIABLE, timeout, concurrency=CONCURRENCY)
+        self._model = model
         self._unsupported: set[str] = set()
 
     def complete(self, messages: list[Message], **options: Any) -> Completion:

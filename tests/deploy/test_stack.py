@@ -46,6 +46,8 @@ class Stack:
         for path in "/data", "/etc/prometheus", "/prometheus", "/run/secrets":
             self.names[path] = f"{folder}{path}"
         self.names["/prometheus.yml"] = "/prometheus.yml"
+        by_name = "dns_sd_configs: [{ names: [worker], type: A, port: 8001 }]"
+        self.names[by_name] = f'static_configs: [{{ targets: ["127.0.0.1:{self.ports["8001"]}"] }}]'
 
     def local(self, text):
         names = sorted(self.names, key=len, reverse=True)
@@ -178,7 +180,9 @@ def test_the_stack_runs_and_prometheus_and_a_restarted_monitor_agree_with_the_su
     headline = f'sum(catstream_cumulative_bleumix_difference{{run="{run}"}})'
     stack.until(lambda: stack.query(headline) == [pytest.approx(gain)])
     assert stack.query(f'catstream_duplicate_events_total{{run="{run}"}} > 0')
-    output_of("promtool", "check", "metrics", input=stack.get(8000, "/metrics"))
+    assert stack.query('catstream_profile_cache_lookups_total{source="memory"} > 0')
+    for port in 8000, 8001:
+        output_of("promtool", "check", "metrics", input=stack.get(port, "/metrics"))
 
     # Kubernetes's commands take over. The new worker's recovery gives the last panel its data.
     assert stack.stop(worker) == 0
