@@ -53,7 +53,7 @@ async def check_workers(transport: Transport) -> None:
 def _no_worker() -> CatstreamError:
     return CatstreamError(
         f"No worker has answered for {SILENCE_SECONDS} seconds. "
-        "Is `catstream worker` running on this cluster?"
+        "Is the system stuck, or is no `catstream worker` running on this cluster?"
     )
 
 

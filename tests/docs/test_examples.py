@@ -81,7 +81,15 @@ def run(command):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/tutorial.md", "docs/python.md", "docs/code.md", "docs/checks.md"]
+    "page",
+    [
+        "README.md",
+        "docs/tutorial.md",
+        "docs/python.md",
+        "docs/code.md",
+        "docs/checks.md",
+        "docs/systems.md",
+    ],
 )
 def test_the_examples_work(page, folder):
     text = (ROOT / page).read_text(encoding="utf-8").replace(PORT, free_port())

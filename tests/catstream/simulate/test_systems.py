@@ -1,5 +1,7 @@
 """`--system` on the command line: a class, an update rule and a running service."""
 
+import subprocess
+import sys
 from collections import defaultdict
 from zlib import crc32
 
@@ -87,6 +89,20 @@ def test_what_it_would_ignore_is_refused(command, toy_corpus, flags, message):
     assert message in command("simulate", toy_corpus, *flags, status=2).errors
 
 
+@pytest.mark.integration
+def test_a_class_that_hangs_ends_the_run_and_the_process(toy_corpus, tmp_path):
+    (tmp_path / "stuck.py").write_text(CODE.replace("return f", "__import__('time').sleep(1e6), f"))
+    impatient = (
+        "import catstream.__main__ as program, simulator.run.simulation as simulation;"
+        "program.EXIT_SECONDS = simulation.SILENCE_SECONDS = 1; program.run()"
+    )
+    flags = toy_corpus, f"--system={tmp_path / 'stuck.py'}:Mine", "--out", tmp_path / "run"
+    command = [sys.executable, "-c", impatient, "simulate", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert done.returncode == 1
+    assert "Is the system stuck" in done.stderr
+
+
 def test_a_scenario_cannot_name_code(command, toy_corpus, scenario):
     flag = scenario('system = "onlinemt.examples:WordForWord"')
     assert "system" in command("simulate", toy_corpus, flag, status=2).errors
@@ -124,7 +140,7 @@ def test_the_agents_call_a_service_side_by_side_within_its_limit(command, toy_co
     assert server.most_active == 3
 
 
-@pytest.mark.parametrize("name", ["simulate"])
+@pytest.mark.parametrize("name", ["simulate", "experiment"])
 def test_a_run_waits_out_a_busy_chat_server(command, tmp_path, name):
     corpus = tmp_path / "text.tsv"
     corpus.write_text("en\tes\n" + "".join(f"Line {'x' * n}.\tLínea.\n" for n in range(1, 21)))
