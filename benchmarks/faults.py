@@ -1,6 +1,6 @@
 """Whether faults on a real Kafka change anything that a translator sees or a profile holds.
 
-    python benchmarks/faults.py MODEL CORPUS [--faults 100] [--seed 0]
+    python benchmarks/faults.py MODEL CORPUS [--faults 100] [--brokers 3] [--seed 0]
 
 Translators work on while the faults are injected. Then the same events are played to quiet embedded
 agents, and the two runs are compared. Exits 1 if they differ. It needs no idle machine.
@@ -16,7 +16,7 @@ from pathlib import Path
 from random import Random
 from time import monotonic, time
 
-from faults_cluster import WORKERS, FaultInjector
+from faults_cluster import WORKERS, FaultInjector, replicated
 from msgspec.structs import replace
 
 from agents.runtime.transports import connect
@@ -26,14 +26,8 @@ from streams.commands import Export
 from streams.events import Notice, Outcome, PostEdit, Request, SuggestionReply
 from streams.transport import Transport
 
-MIX = {
-    "kill_worker": 9,
-    "stop_worker": 3,
-    "freeze_worker": 2,
-    "add_worker": 3,
-    "restart_broker": 2,
-    "kill_broker": 1,
-}
+WORKER_FAULTS = {"kill_worker": 9, "stop_worker": 3, "freeze_worker": 2, "add_worker": 3}
+BROKER_FAULTS = {1: {"restart_broker": 2, "kill_broker": 1}, 3: {"kill_leader": 8}}  # By brokers.
 OVERLAP = 0.25  # How often a fault comes before the last one is repaired.
 TIMEOUT = 600  # Seconds after which a reply counts as lost.
 RUN = "faults"
@@ -102,7 +96,7 @@ class Population:
 
 
 async def inject(population: Population, names: Sequence[str], random: Random) -> None:
-    faults, started = FaultInjector(population.transport, random), monotonic()
+    faults, started = FaultInjector(population.transport, random, population.progress), monotonic()
     await population.progress()
     for number, name in enumerate(names, 1):
         print(f"{monotonic() - started:5.0f} s: fault {number}, {name}", file=sys.stderr)
@@ -114,16 +108,22 @@ async def inject(population: Population, names: Sequence[str], random: Random) -
                 await faults.settle()
                 await population.progress()
     population.stopping = True
+    if faults.outages:
+        longest = max(faults.outages)
+        print(f"| Most seconds from a leader's death until all had gone on | {longest:.0f} |")
 
 
 async def compare(
-    model: Path, pairs: Sequence, faults: Sequence[str], translators: int, think: float, seed: int
+    asked: argparse.Namespace, pairs: Sequence, faults: Sequence[str]
 ) -> tuple[dict[str, int], dict[str, int]]:
     """Counts of what happened, and counts of what must not happen."""
-    async with connect("local", model, WORKERS) as transport:
+    model, translators = asked.model, asked.translators
+    is_single = asked.brokers == 1
+    cluster = connect("local", model, WORKERS) if is_single else replicated(model, asked.brokers)
+    async with cluster as transport:
         faulty = Population(transport, pairs, translators)
-        working = (faulty.work(name, think) for name in faulty.done)
-        await asyncio.gather(inject(faulty, faults, Random(seed)), *working)
+        working = (faulty.work(name, asked.think) for name in faulty.done)
+        await asyncio.gather(inject(faulty, faults, Random(asked.seed)), *working)
         wrong = [await faulty.held(name) != faulty.acknowledged(name) for name in faulty.done]
     async with connect("embedded", model) as transport:
         quiet = Population(transport, pairs, translators)
@@ -149,16 +149,16 @@ def main() -> None:
     parser.add_argument("--faults", type=int, default=100)
     parser.add_argument("--translators", type=int, default=24)
     parser.add_argument("--think", type=float, default=1, help="mean seconds for a post-edit")
+    parser.add_argument("--brokers", type=int, choices=BROKER_FAULTS, default=1)
     parser.add_argument("--seed", type=int, default=0)
     asked = parser.parse_args()
     model = Model.load(asked.model)
     pairs = list(Corpus(asked.corpus, model.source_language, model.target_language))
-    mix, random, faults = list(Counter(MIX).elements()), Random(asked.seed), []
+    mix = list(Counter(WORKER_FAULTS | BROKER_FAULTS[asked.brokers]).elements())
+    random, faults = Random(asked.seed), []
     while len(faults) < asked.faults:
         faults += random.sample(mix, len(mix))[: asked.faults - len(faults)]
-    happened, wrong = asyncio.run(
-        compare(asked.model, pairs, faults, asked.translators, asked.think, asked.seed)
-    )
+    happened, wrong = asyncio.run(compare(asked, pairs, faults))
     for measure, number in {**Counter(faults), **happened, **wrong}.items():
         print(f"| {measure} | {number:,} |")
     sys.exit(any(wrong.values()))

@@ -1,21 +1,77 @@
-"""The faults that `faults.py` injects into a local cluster."""
+"""The local clusters of `faults.py`, and the faults that it injects into them."""
 
 import asyncio
 import os
 import signal
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from random import Random
+from statistics import mode
+from tempfile import TemporaryDirectory
+from time import monotonic
 
-from agents.runtime.cluster import LocalCluster
+from kafka.errors import KafkaError
+
+from agents.runtime.cluster import LocalCluster, on_broker
+from streams import topics
+from streams.broker import Broker, new_cluster
+from streams.child import Child, free_port
 from streams.transport import Transport
 
 WORKERS = 2
 
 
+class Brokers:
+    """Several brokers in the place of a `LocalCluster`'s one. It runs while any of them does."""
+
+    def __init__(self, folder: Path, size: int) -> None:
+        self.by_number = {}
+        for node in new_cluster(size):
+            (own := folder / str(node.number)).mkdir()
+            self.by_number[node.number] = Broker(own, free_port(), node=node)
+        self.address = ",".join(broker.address for broker in self.by_number.values())
+
+    @property
+    def child(self) -> Child | None:
+        return next((each.child for each in self.by_number.values() if each.child.running), None)
+
+    def failure(self) -> Exception:
+        return self.by_number[1].failure()
+
+
+@asynccontextmanager
+async def replicated(model: Path, size: int) -> AsyncIterator[Transport]:
+    with TemporaryDirectory() as folder:
+        brokers = Brokers(Path(folder), size)
+        try:
+            await asyncio.gather(*(broker.start() for broker in brokers.by_number.values()))
+            async with on_broker(brokers, [f"--model={model.resolve()}"], WORKERS) as client:
+                while min(map(len, await replicas(client, "isr_nodes"))) < size:
+                    await asyncio.sleep(1)
+                yield client
+        finally:
+            for broker in brokers.by_number.values():
+                broker.kill()
+
+
+async def replicas(client: Transport, field: str) -> list:
+    """A field of the description of each partition of the events and the changelog."""
+    while True:
+        with suppress(KafkaError):
+            names = [topics.EVENTS, topics.CHANGELOG]
+            described = await asyncio.to_thread(client.admin.client.describe_topics, names)
+            return [each[field] for topic in described for each in topic["partitions"]]
+
+
 class FaultInjector:
     """Each returns as soon as the fault is in. `settle` waits for the repair."""
 
-    def __init__(self, transport: Transport, random: Random) -> None:
-        self.transport, self.random = transport, random
+    def __init__(
+        self, transport: Transport, random: Random, progress: Callable[[], Awaitable[None]]
+    ) -> None:
+        self.transport, self.random, self.progress = transport, random, progress
+        self.outages: list[float] = []  # Seconds from a leader's death until all have gone on.
         self.cluster: LocalCluster = transport.cluster
         self.extra = None
 
@@ -45,6 +101,18 @@ class FaultInjector:
 
     async def kill_broker(self) -> None:
         await self.cluster.restart_broker(kill=True)
+
+    async def kill_leader(self) -> None:
+        """The broker that leads the most partitions stays dead until every translator goes on."""
+        brokers = self.cluster.broker.by_number
+        leader = brokers[mode(await replicas(self.transport, "leader_id"))]
+        leader.kill()
+        killed = monotonic()
+        await self.progress()
+        self.outages.append(monotonic() - killed)
+        await leader.start()
+        while min(map(len, await replicas(self.transport, "isr_nodes"))) < len(brokers):
+            await asyncio.sleep(1)
 
     async def settle(self) -> None:
         await asyncio.sleep(1)

@@ -25,27 +25,44 @@ except ImportError:
 RUN = "serve"
 SEED_BATCH = 200  # As many pairs as `catstream profile seed` sends at a time.
 HUGE_CHARACTERS = 19_000  # Just under the limit.
-OTHER_PAUSE = 0.05  # Seconds between the other profile's requests.
+OTHER_PAUSE = 0.2  # Seconds between the other profile's requests.
 NEW_SOURCE = "The committee has not yet given its opinion on the second report of this year."
+
+
+class Caller:
+    """Sends a translator's event, and waits for its reply."""
+
+    def __init__(self, transport):
+        self._transport = transport
+        self._replies, self._ids = {}, (f"{time()}-{number}" for number in count())
+        self._reader = asyncio.create_task(self._read())
+
+    async def call(self, kind, profile, translator="ana", segment=NEXT, **fields):
+        about = {"run": RUN, "time": time(), "profile": profile, "translator": translator}
+        event = kind(**about, seq=NEXT, id=next(self._ids), segment=segment, **fields)
+        reply = self._replies[event.id] = asyncio.Future()
+        await self._transport.send(event)
+        assert not isinstance(await reply, Rejection), reply.result()
+        return reply.result()
+
+    async def _read(self):
+        async for reply in self._transport.replies():
+            if not isinstance(reply, Notice) and reply.id in self._replies:
+                self._replies.pop(reply.id).set_result(reply)
 
 
 class Tasks:
     def __init__(self, transport, pairs, segments):
         self.transport, self.pairs, self.segments = transport, pairs, segments
-        self._replies, self._ids = {}, (f"{time()}-{number}" for number in count())
-        self._reader = asyncio.create_task(self._read())
+        self._call = Caller(transport).call
 
     async def age(self):
-        """The profile `old` learns the segments. Gives each one's milliseconds."""
-        times = []
+        """The profile `old` learns the segments."""
         for number, (source, target) in enumerate(islice(cycle(self.pairs), self.segments)):
             # One who leaves after a segment, for `forget`.
             about = {"segment": number, "translator": "ana" if number else "bo"}
-            started = perf_counter()
             await self._call(Request, "old", **about, source=source)
-            times.append(1000 * (perf_counter() - started))
             await self._call(PostEdit, "old", **about, text=target)
-        return {"request_ms": times}
 
     async def load(self):
         return await self._beside_another(self._call(Request, "old", source=NEW_SOURCE))
@@ -60,14 +77,13 @@ class Tasks:
         return await self._beside_another(self._call(Request, "huge", source=source))
 
     async def seed(self):
-        started, pairs = perf_counter(), tuple(islice(cycle(self.pairs), self.segments))
+        return await self._beside_another(self._seed())
+
+    async def _seed(self):
+        pairs = tuple(islice(cycle(self.pairs), self.segments))
         for first in range(0, len(pairs), SEED_BATCH):
             batch = pairs[first : first + SEED_BATCH]
             await self.transport.ask(Seed(run=RUN, profile="old", pairs=batch))
-        return {"seconds": perf_counter() - started}
-
-    async def seed_beside_another(self):
-        return await self._beside_another(self.seed())
 
     async def _beside_another(self, work):
         """How long `work` takes, and the longest that another profile waits meanwhile."""
@@ -85,23 +101,15 @@ class Tasks:
                 return {"seconds": ended[0] - started, "wait": longest}
         raise AssertionError("There are no pairs.")
 
-    async def _call(self, kind, profile, translator="ana", segment=NEXT, **fields):
-        about = {"run": RUN, "time": time(), "profile": profile, "translator": translator}
-        event = kind(**about, seq=NEXT, id=next(self._ids), segment=segment, **fields)
-        reply = self._replies[event.id] = asyncio.Future()
-        await self.transport.send(event)
-        assert not isinstance(await reply, Rejection), reply.result()
 
-    async def _read(self):
-        async for reply in self.transport.replies():
-            if not isinstance(reply, Notice):
-                self._replies.pop(reply.id).set_result(reply)
+def read_pairs(model, corpora):
+    loaded = Model.load(model)
+    languages = loaded.source_language, loaded.target_language
+    return [(p.source, p.target) for corpus in corpora for p in Corpus(Path(corpus), *languages)]
 
 
 async def main(task, model, data, segments, *corpora):
-    loaded = Model.load(model)
-    languages = loaded.source_language, loaded.target_language
-    pairs = [tuple(pair)[:2] for corpus in corpora for pair in Corpus(Path(corpus), *languages)]
+    pairs = read_pairs(model, corpora)
     async with connect("embedded", Path(model), data=Path(data)) as transport:
         print(json.dumps(await getattr(Tasks(transport, pairs, int(segments)), task)()))
 
