@@ -1,4 +1,4 @@
-"""Reads a small and a large TMX file, to show that memory does not grow with the file.
+"""Reads a small and a large TMX file, and one with dates, for their memory and CPU time.
 
     python benchmarks/tmx.py [MEGABYTES]
 
@@ -33,18 +33,19 @@ print(units, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 """
 
 
-def pairs() -> Iterator[Pair]:
+def pairs(is_dated: bool) -> Iterator[Pair]:
     for number in count():
         yield Pair(
             f"Article {number} applies to every product that is placed on the market. " * 2,
             f"El artículo {number} se aplica a todo producto que se comercialice. " * 2,
             f"regulation-{number // 500}",
+            time=1.7e9 + number if is_dated else None,
         )
 
 
-def generate(path: Path, megabytes: int) -> None:
+def generate(path: Path, megabytes: int, is_dated: bool) -> None:
     with path.open("wb") as file:
-        enough = (pair if file.tell() < megabytes * 1e6 else None for pair in pairs())
+        enough = (pair if file.tell() < megabytes * 1e6 else None for pair in pairs(is_dated))
         for piece in write_tmx(iter(enough.__next__, None), "en", "es"):
             file.write(piece.encode())
 
@@ -60,13 +61,18 @@ def main(megabytes: int) -> None:
     print("| ---: | ---: | ---: | ---: | ---: | ---: |")
     with TemporaryDirectory() as folder:
         path = Path(folder, "memory.tmx")
-        for size in (max(1, megabytes // 100), megabytes):
-            generate(path, size)
+        for size, is_dated in (
+            (max(1, megabytes // 100), False),
+            (megabytes, False),
+            (megabytes, True),
+        ):
+            generate(path, size, is_dated)
             units, base_seconds, base_memory = measure("baseline", path)
             read, seconds, memory = measure("catstream", path)
             assert read == units
+            name = f"{size:,} MB, dated" if is_dated else f"{size:,} MB"
             print(
-                f"| {size:,} MB | {read:,.0f} | {memory:.0f} MiB | {base_memory:.0f} MiB "
+                f"| {name} | {read:,.0f} | {memory:.0f} MiB | {base_memory:.0f} MiB "
                 f"| {seconds:.1f} s | {seconds / base_seconds:.1f}× |"
             )
 

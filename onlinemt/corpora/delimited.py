@@ -1,5 +1,6 @@
 """Tables in text files: CSV, TSV and OmegaT's glossaries."""
 
+import sys
 from collections.abc import Iterator
 from functools import partial
 
@@ -12,7 +13,7 @@ from onlinemt.errors import InputError
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 GLOSSARY_EXTENSIONS = (".txt", ".tab", ".utf8")
 GLOSSARY_MARK = "# Glossary in tab-separated format"  # How OmegaT begins a file.
-GLOSSARY = BARE._replace(width=3)  # The third column is a comment.
+GLOSSARY = BARE._replace(width=sys.maxsize)  # Further columns are comments.
 
 
 def read_delimited(path: File, wanted: Wanted) -> TableReader:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from babel import Locale
+from babel import Locale, localedata
 
 from onlinemt.corpora.choice import CODE, Wanted, agree, distinct
 from onlinemt.languages import primary
@@ -14,6 +14,7 @@ ROLES = {
     **dict.fromkeys(["target", "tgt", "trg", "translation", "reference", "msgstr"], "target"),
     **dict.fromkeys(["document", "doc", "docs", "file"], "document"),
     **dict.fromkeys(["context", "msgctxt"], "context"),
+    **dict.fromkeys(["comment", "comments", "note", "notes"], "comment"),
     "postedit": "target",
     "fuzzy": "fuzzy",
     **dict.fromkeys(["forbidden", "forbiddenterms", "deprecated", "donotuse"], "forbidden"),
@@ -31,6 +32,7 @@ TEXT = "text|segment|term|string|sentence"  # Words that say no more than that a
 # "Source text (en)", and "SourceTerm" once it is in lower case.
 QUALIFIED = re.compile(rf"(.+?)(?:[ _-]?(?:{TEXT}))? ?(?:\((.*)\))?")
 SUFFIXED = re.compile(rf"(source|src|target|tgt|trg|translation|{TEXT})[ _-](.+)")  # "text_en".
+SPACED_CODE = re.compile("[a-z]{2} [a-z]{2}")
 SEPARATORS = re.compile("[ _-]")
 
 
@@ -44,9 +46,9 @@ class Header(NamedTuple):
 
     @property
     def lacks_a_side(self) -> bool:
-        """Whether it names the document and just one side."""
+        """Whether it names just one side, and a column that is no side."""
         sides = self.roles.keys() & {"source", "target"}
-        return "document" in self.roles and (len(sides) == 1 or len(self.languages) == 1)
+        return len(self.roles) > len(sides) and (len(sides) == 1 or len(self.languages) == 1)
 
     @property
     def codes(self) -> list[str]:
@@ -100,7 +102,9 @@ def is_meant(code: str, wanted: Wanted) -> bool:
 
 
 def language(name: str, detail: str) -> str | None:
-    """The code in `es_ES`, `spa`, `Spanish`, `Spanish (MX)` or `Spanish (es-MX)`."""
+    """The code in `es_ES`, `es es`, `spa`, `Spanish`, `Spanish (MX)` or `Spanish (es-MX)`."""
+    if SPACED_CODE.fullmatch(name) and localedata.exists(name.replace(" ", "_")):
+        name = name.replace(" ", "-")
     code = name if is_known_code(name) else names().get(name)
     if code and CODE.fullmatch(detail):
         return detail if agree(code, detail) else f"{code}-{detail}"

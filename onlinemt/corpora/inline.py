@@ -111,20 +111,22 @@ def identity(code: Element) -> str:
 
 
 def joined(segment: Element | None, spellings: dict[str, str]) -> str:
-    """A segment that has only codes has no text."""
     if segment is None:
         return ""
-    parts = list(pieces(segment)) if len(segment) else [segment.text or ""]
-    if not any(isinstance(part, str) and part.strip(f"{GAP} \t\n") for part in parts):
-        return ""
-    text = "".join(
-        part if isinstance(part, str) else spelling_of(part, spellings) for part in parts
-    )
+    text = with_codes(segment, spellings) if len(segment) else segment.text or ""
     if "\n" in text and inherited(segment, XML_SPACE) != "preserve":
         text = INDENTATION.sub(" ", text)
     if GAP in text:
         text = GAP_BETWEEN_WORDS.sub(" ", GAP_BETWEEN_SPACES.sub("", text)).replace(GAP, "")
     return CODED_BREAK_WITH_SPACES.sub("\n", text) if CODED_BREAK in text else text
+
+
+def with_codes(segment: Element, spellings: dict[str, str]) -> str:
+    """A segment that has only codes has no text."""
+    parts = list(pieces(segment))
+    if not any(isinstance(part, str) and part.strip(f"{GAP} \t\n") for part in parts):
+        return ""
+    return "".join(x if isinstance(x, str) else spelling_of(x, spellings) for x in parts)
 
 
 def spelling_of(code: Element, spellings: dict[str, str]) -> str:

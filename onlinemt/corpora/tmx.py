@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import NamedTuple
@@ -93,13 +92,16 @@ def has_date(element: Element) -> bool:
 
 def time_of(*holders: Element | None) -> float | None:
     """The latest date that these elements give. One that is no ISO date counts as absent."""
-    times = []
-    for date in (each.get(name) for each in holders if each is not None for name in DATES):
-        if date:
-            with suppress(ValueError):
-                moment = datetime.fromisoformat(date.strip())
-                times.append(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    return max(times, default=None)
+    dates = [each.get(name) for each in holders if each is not None for name in DATES]
+    return max(filter(None, map(as_seconds, filter(None, dates))), default=None)
+
+
+def as_seconds(date: str) -> float | None:
+    try:
+        moment = datetime.fromisoformat(date.strip())
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 class TranslationUnit(NamedTuple):

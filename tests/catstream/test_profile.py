@@ -89,3 +89,21 @@ def test_terms_are_added_forbidden_listed_and_removed(catstream, request, name, 
     run("remove-term", "a&b ñ")
     assert run("terms", "Ñ") == []
     run("remove-term", "a&b ñ", status=2)
+
+
+def test_a_termbases_preferred_and_forbidden_terms_are_in_force(profile, server, name, tmp_path):
+    source = "The law is new."
+    assert "ley" in server.translate(source, profile=name)
+    (tmp_path / "parts.txt").write_text("zorblat\tquimera\tA comment\n")
+    (tmp_path / "terms.tbx").write_text(
+        '<martif><termEntry><langSet xml:lang="eng"><tig><term>law</term></tig></langSet>'
+        '<langSet xml:lang="spa"><tig><term>ley</term><termNote type="administrativeStatus">'
+        "deprecatedTerm-admn-sts</termNote></tig><tig><term>norma</term></tig></langSet>"
+        "</termEntry></martif>"
+    )
+    seeded = profile("seed", name, tmp_path / "terms.tbx", tmp_path / "parts.txt")
+    assert "Wordings forbidden: 1" in seeded.stdout
+    assert "norma" in server.translate(source, profile=name)
+    assert "quimera" in server.translate("The zorblat is new.", profile=name)
+    (ban,) = [line for line in profile("terms", name).stdout.splitlines() if "forbidden" in line]
+    assert ban.split()[:2] == ["law", "ley"]

@@ -20,6 +20,7 @@ ROWS = "fuse,fusible\nplug,enchufe\n"
         "SourceTerm,TargetTerm",
         "source_text,Target Text",
         "eng,spa",
+        "En Us,Es Es",
         "eng_Latn,spa_Latn",
         "Term (EN),Term (ES)",
         "term_en,term_es",
@@ -35,9 +36,14 @@ def test_a_column_of_numbers_is_no_language(read):
     assert read("a.csv", "term_id,source,target\n1,fuse,fusible") == TERMS[:1]
 
 
+def test_a_column_of_notes_is_no_translation(read):
+    with pytest.raises(InputError, match="only one column of text"):
+        read("a.csv", "Spanish,Notes\nfusible,checked")
+
+
 @pytest.mark.parametrize("name", ["glossary.txt", "glossary.tab", "glossary.utf8"])
 def test_omegats_glossary(read, name):
-    text = '# Our terms\nfuse\tfusible\t5" ones too\n\n#old\tviejo\nplug\tenchufe\n'
+    text = '# Our terms\nfuse\tfusible\t5" ones too\tparts\n\n#old\tviejo\nplug\tenchufe\n'
     assert read(name, text) == TERMS
 
 
