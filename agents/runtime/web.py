@@ -28,9 +28,10 @@ HEADERS = {
 SIGN_IN = """<!doctype html>
 <html lang="en"><title>catstream</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
-<h1>catstream</h1><p>This page needs the token that its server was started with.</p>
+<h1>catstream</h1><p>This page needs the token that its server was started with.</p>{alert}
 <form><label>Token <input name="token" type="password" autofocus></label> <button>Open</button>
 </form></html>"""
+WRONG_TOKEN = '<p role="alert"><strong>That is not the token.</strong></p>'
 
 # Whether a call may pass that has the token, if at all, elsewhere than in a header or the query.
 Admission = Callable[[web.Request, str], Awaitable[bool]]
@@ -92,9 +93,11 @@ def guard(token: str | None, admits: Admission | None) -> Middleware:
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path in (HEALTH, READINESS):
             return await handler(request)
-        if token and same(offered_token(request), token):
-            if request.path == "/" and "token" in request.query:
+        if token and request.path == "/" and "token" in request.query:
+            if same(offered_token(request), token):
                 raise sign_in(request, token)
+            return ask_for_token(request)
+        if token and same(offered_token(request), token):
             return await handler(request)
         if token and not same(request.cookies.get(cookie_name(token), ""), cookie_value(token)):
             if admits and await admits(request, token):
@@ -140,9 +143,12 @@ def sign_in(request: web.Request, token: str) -> web.HTTPSeeOther:
 
 def ask_for_token(request: web.Request) -> web.Response:
     headers = {"WWW-Authenticate": "Bearer"}
-    if request.path == "/":
-        return web.Response(status=401, headers=headers, text=SIGN_IN, content_type="text/html")
-    return web.Response(status=401, headers=headers, text="Send Authorization: Bearer TOKEN.")
+    if request.path != "/":
+        return web.Response(status=401, headers=headers, text="Send Authorization: Bearer TOKEN.")
+    if "token" in request.query:  # A browser replaces the address, which may be nearly right.
+        headers["Refresh"] = "0; url=?wrong-token"
+    page = SIGN_IN.format(alert=WRONG_TOKEN if {"token", "wrong-token"} & {*request.query} else "")
+    return web.Response(status=401, headers=headers, text=page, content_type="text/html")
 
 
 def cookie_name(token: str) -> str:
