@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from aiohttp import web
 
-from agents.gateway import api, bodies, openapi, refusals
+from agents.gateway import api, bodies, editor, openapi, refusals
 from agents.gateway.protocols import routing
 from agents.gateway.rpc import RUN, Capacity, RpcClient
 from agents.gateway.service import Service
@@ -16,8 +15,6 @@ from agents.monitor import server as monitor
 from agents.runtime.web import listening
 from streams.events import Reply
 from streams.transport import Transport
-
-STATIC = Path(__file__).with_name("static")
 
 
 @asynccontextmanager
@@ -65,9 +62,6 @@ async def relay(replies: AsyncIterator[Reply], rpc: RpcClient, aggregator: Aggre
 def application(service: Service, aggregator: Aggregator) -> web.Application:
     description = openapi.describe()
 
-    async def editor(request: web.Request) -> web.FileResponse:
-        return web.FileResponse(STATIC / "index.html")
-
     async def describe(request: web.Request) -> web.Response:
         return api.as_json(description)
 
@@ -76,9 +70,8 @@ def application(service: Service, aggregator: Aggregator) -> web.Application:
         client_max_size=bodies.MAX_BODY_BYTES,
         handler_args={"max_line_size": bodies.MAX_BODY_BYTES},  # Tools put text in the URL.
     )
-    app.add_routes([web.get("/", editor), web.get("/openapi.json", describe)])
+    app.add_routes([*editor.routes(service), web.get("/openapi.json", describe)])
     app.add_routes(api.routes(service) + routing.routes(service))
-    app.router.add_static("/static", STATIC)
     add_monitor(app, monitor.application(aggregator))
     return app
 

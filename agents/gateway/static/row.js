@@ -1,74 +1,120 @@
-// One segment on the page. Users' text goes in as text, never as markup.
+// Draws one segment.
 
-import { difference } from "./text.js";
+import { connection } from "./api.js";
+import { difference, samePlace } from "./difference.js";
+import { $, count, element, fill, fromTemplate, say } from "./dom.js";
+
+const LOWEST_MATCH = 50; // Below this, a match shares too few words to be of use.
 
 export class Row {
-  /** `segment` holds the source, the `first` and latest `suggestion`, the `text` and what is `confirmed`. */
-  constructor(segment, index, languages) {
-    Object.assign(this, { segment, index, languages, asked: 0, busy: false });
-    this.element = document.querySelector("#row").content.firstElementChild.cloneNode(true);
-    this.box = this.part("textarea");
+  constructor(segment, [sourceLanguage, targetLanguage]) {
+    const { index, context, note, isLocked } = segment;
+    this.segment = segment;
+    this.element = fromTemplate("#row");
+    this.element.dataset.index = index;
+    this.box = Object.assign(this.#part("textarea"), { readOnly: isLocked, lang: languageTag(targetLanguage) });
     this.box.ariaLabel = `Translation of segment ${index + 1}`;
-    this.box.setAttribute("aria-describedby", (this.part(".warnings").id = `warnings-${index}`));
-    this.box.lang = languages.target.replace("_", "-");
-    this.box.value = segment.text ?? "";
-    this.part(".place").textContent = index + 1;
-    this.part(".source").textContent = segment.source;
+    this.box.setAttribute("aria-describedby", (this.#part(".warnings").id = `warnings-${index}`));
+    this.#part(".source").lang = languageTag(sourceLanguage);
+    say(this.#part(".context"), context);
+    say(this.#part(".note"), note);
   }
 
-  part(selector) {
-    return this.element.querySelector(selector);
+  get hasSelection() {
+    return this.box === document.activeElement && this.box.selectionStart < this.box.selectionEnd;
   }
 
-  /** Whether a new suggestion would overwrite nothing of the translator's. */
-  get untouched() {
-    const { text, suggestion, confirmed } = this.segment;
-    return !this.busy && confirmed === undefined && text === suggestion;
+  /** `joined` counts the segments that are part of this one. */
+  draw({ joined, isTranslating }) {
+    const { index, source, isJoined, isJoinable, isConfirmed, isTouched, isLocked } = this.segment;
+    this.element.hidden = isJoined;
+    this.element.classList.toggle("confirmed", isConfirmed);
+    say(this.#part(".place"), `${index + 1}${joined ? `–${index + 1 + joined}` : ""}`);
+    say(this.#part(".source"), source);
+    this.#part(".join").hidden = !isJoinable;
+    this.#part(".split").hidden = !joined;
+    this.box.placeholder = isTouched || isLocked || isTranslating ? "" : "Translated when you get near";
+    this.#drawText();
+    this.#drawState(isTranslating);
+    this.#drawWarnings();
+    this.#drawSuggestion();
+    this.#drawMemory();
+    this.#drawLesson();
   }
 
-  get learned() {
-    return this.segment.confirmed !== undefined && this.segment.confirmed === this.segment.text;
+  /** Replaces the text as typing would, so that the browser can undo it. */
+  insert(text) {
+    this.box.focus();
+    this.box.select();
+    document.execCommand("insertText", false, text);
   }
 
-  suggest({ suggestion, match, warnings }) {
-    this.segment.first ??= suggestion;
-    Object.assign(this.segment, { suggestion, match, warnings, text: suggestion });
-    if (this.box.value !== suggestion) this.box.value = suggestion;
-    this.draw();
+  #part(selector) {
+    return $(selector, this.element);
   }
 
-  draw() {
-    const { first, suggestion, match, confirmed, warnings = [], terms = [], pairs = [] } = this.segment;
-    this.element.classList.toggle("learned", this.learned);
-    this.part("button").textContent = this.busy ? "Learning…" : this.learned ? "✓ Learned" : "Confirm";
-    this.part(".state span").textContent = match >= 50 ? `${match}% match` : "";
-
-    // They are about the suggestion, and stay in view while the translator mends it.
-    const shown = confirmed === undefined ? warnings : [];
-    this.element.classList.toggle("warned", shown.length > 0);
-    this.part(".warnings").hidden = !shown.length;
-    this.part(".warnings").replaceChildren(...shown.map(({ message }) => element("li", message)));
-
-    const changed = confirmed === undefined && first !== suggestion;
-    const runs = changed ? difference(first, suggestion, this.languages.target) : [];
-    this.part(".change").hidden = !changed;
-    this.part(".change bdi").replaceChildren(...runs.map(([tag, text]) => element(tag, text)));
-
-    const [newTerms, phrases] = [terms, pairs].map((list) => list.map((pair) => pair.join(" → ")));
-    const items = [...new Set([...newTerms, ...phrases])].map((text) => element("li", text));
-    for (const item of items.slice(0, newTerms.length)) Object.assign(item, { className: "term", title: "A term" });
-    this.part(".pairs").hidden = !items.length;
-    this.part(".pairs").replaceChildren(...items);
-    this.fit();
+  #drawText() {
+    const [{ text }, { value, selectionStart }] = [this.segment, this.box];
+    this.box.parentElement.dataset.text = text; // The style sheet sizes the box by it.
+    if (value === text) return;
+    this.box.value = text;
+    if (this.box !== document.activeElement) return;
+    const caret = samePlace(value, text, selectionStart);
+    this.box.setSelectionRange(caret, caret);
   }
 
-  fit() {
-    if (!this.box.value) return; // Measuring every row of a long text would be slow.
-    this.box.style.height = "auto";
-    this.box.style.height = `${this.box.scrollHeight + 2}px`;
+  #drawState(isTranslating) {
+    const { isLocked, isConfirmed, isLearned, unsentSince, match } = this.segment;
+    let [button, status] = ["Confirm", match >= LOWEST_MATCH ? `${match}% match` : ""];
+    if (isLocked) [button, status] = ["", "Locked"];
+    else if (isTranslating) status = "Translating…";
+    else if (isLearned) [button, status] = ["✓ Learned", ""];
+    else if (isConfirmed && !unsentSince) [button, status] = ["✓ Confirmed", "in the file"];
+    else if (isConfirmed) [button, status] = ["✓ Confirmed", connection.problem ? "Not learned yet" : "Learning…"];
+    say(this.#part(".confirm"), button);
+    say(this.#part(".status"), status);
+  }
+
+  #drawWarnings() {
+    const { lengthProblem, refusal, warnings } = this.segment;
+    const messages = lengthProblem ? [lengthProblem] : [refusal, ...warnings.map((each) => each.message)];
+    const items = messages.filter(Boolean).map((message) => element("li", message));
+    fill(this.#part(".warnings"), items);
+    this.element.classList.toggle("warned", items.length > 0);
+  }
+
+  #drawSuggestion() {
+    const { text, suggestion, shown, first, isTouched, isBlank, isPending } = this.segment;
+    const hasChanged = !isTouched && first !== shown;
+    this.#part(".change").hidden = !hasChanged;
+    fill(this.#part(".change bdi"), hasChanged ? marked(first, shown) : []);
+
+    const isOffered = isPending && Boolean(suggestion) && suggestion !== text && (isBlank || suggestion !== shown);
+    this.#part(".offer").hidden = !isOffered;
+    say(this.#part(".offer bdi"), isOffered ? suggestion : "");
+  }
+
+  #drawMemory() {
+    const { source, text, match, memory, isPending } = this.segment;
+    const isShown = isPending && match >= LOWEST_MATCH && Boolean(memory);
+    this.#part(".memory").hidden = !isShown;
+    if (!isShown) return;
+    say(this.#part(".author"), memory.translator ? `Memory, from ${memory.translator}` : "Memory");
+    fill(this.#part(".memory-source"), memory.source === source ? [] : marked(memory.source, source));
+    say(this.#part(".memory-target"), memory.target);
+    this.#part(".use-memory").hidden = memory.target === text;
+  }
+
+  #drawLesson() {
+    const { terms, phrases } = this.segment.isLearned ? this.segment : { terms: [], phrases: [] };
+    const termButton = (pair) => element("button", pair.join(" → "), { className: "term", value: pair[0] });
+    this.#part(".lesson").hidden = !terms.length && !phrases.length;
+    fill(this.#part(".terms"), terms.map(termButton));
+    this.#part("details").hidden = !phrases.length;
+    say(this.#part("summary"), count(phrases.length, "new phrase"));
+    fill(this.#part(".pairs"), phrases.map((pair) => element("li", pair.join(" → "))));
   }
 }
 
-export function element(tag, textContent) {
-  return Object.assign(document.createElement(tag), { textContent });
-}
+const marked = (before, after) => difference(before, after).map(([tag, text]) => element(tag, text));
+const languageTag = (code) => code.replaceAll("_", "-");

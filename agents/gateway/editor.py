@@ -1,0 +1,126 @@
+"""The editor's page and its own routes, which are not part of the API.
+
+The browser keeps the file and sends it again to save it, so the server stores no document.
+"""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path, PurePath
+
+import msgspec
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from agents.gateway.api import as_json
+from agents.gateway.service import Service
+from onlinemt.documents import EXTENSIONS, Document, Segment, Target, open_document
+from onlinemt.documents.tags import NUMBERED_TAG
+from onlinemt.documents.text import TextDocument
+from onlinemt.errors import InputError
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from streams.limits import MAX_CONTEXT_CHARACTERS
+
+STATIC = Path(__file__).with_name("static")
+MAX_FILE_BYTES = 10_000_000
+MAX_SEGMENTS = 10_000  # The page holds a row for each.
+MAX_CALL_BYTES = 3 * MAX_FILE_BYTES  # The file in Base64, and its translations.
+
+
+class Upload(msgspec.Struct):
+    """A file and its languages. To save it, also the translations by their segments' indexes."""
+
+    name: str
+    data: bytes
+    languages: tuple[str, str]
+    targets: dict[int, Target] = {}
+
+    def open(self) -> Document:
+        if len(self.data) > MAX_FILE_BYTES:
+            raise too_large()
+        return open_document(self.name, self.data, *self.languages)
+
+
+class SavedFile(msgspec.Struct):
+    name: str
+    data: bytes
+    refused: dict[int, str]  # Why a segment's translation was left out.
+
+
+def routes(service: Service) -> list[web.AbstractRouteDef]:
+    async def page(request: web.Request) -> web.FileResponse:
+        return web.FileResponse(STATIC / "index.html")
+
+    async def settings(request: web.Request) -> web.Response:
+        limits = {"fileBytes": MAX_FILE_BYTES, "segmentCharacters": MAX_SEGMENT_CHARACTERS}
+        return as_json({"pairs": await service.pairs(), "extensions": EXTENSIONS, "limits": limits})
+
+    return [
+        web.get("/", page),
+        web.static("/static", STATIC),
+        web.get("/editor/settings", settings),
+        web.post("/editor/open", upload_handler(read_segments)),
+        web.post("/editor/save", upload_handler(write_targets)),
+    ]
+
+
+def upload_handler(work: Callable[[Upload], object]) -> Handler:
+    async def handle(request: web.Request) -> web.Response:
+        try:
+            body = await request.clone(client_max_size=MAX_CALL_BYTES).read()
+        except web.HTTPRequestEntityTooLarge:
+            raise too_large() from None
+        upload = msgspec.json.decode(body, type=Upload)
+        return as_json(await asyncio.to_thread(work, upload))  # A long file takes seconds.
+
+    return handle
+
+
+def read_segments(upload: Upload) -> list[Segment]:
+    segments = upload.open().segments
+    if not segments:
+        raise InputError("There are no words to translate.")
+    if len(segments) > MAX_SEGMENTS:
+        raise InputError(
+            f"There are {len(segments):,} segments, and the editor takes {MAX_SEGMENTS:,}."
+        )
+    return [
+        msgspec.structs.replace(
+            each,
+            context=each.context[:MAX_CONTEXT_CHARACTERS],
+            # Each segment numbers its tags from 1, so in a joined one they would be mistaken.
+            joinable=each.joinable and not NUMBERED_TAG.search(each.source),
+        )
+        for each in segments
+    ]
+
+
+def write_targets(upload: Upload) -> SavedFile:
+    """One translation that the format cannot hold does not keep the others from being saved."""
+    document, targets, refused = upload.open(), {}, {}
+    is_head_refused = False
+    for index, segment in enumerate(document.segments):
+        target = upload.targets.get(index)
+        is_joined = segment.joinable and target is not None and not target.text
+        if target is None or (is_joined and is_head_refused):
+            continue
+        try:
+            document.check(index, target.text)
+            targets[index] = target
+        except InputError as error:
+            refused[index] = str(error)
+        is_head_refused = index in refused
+    return SavedFile(saved_name(document), document.write(targets), refused)
+
+
+def saved_name(document: Document) -> str:
+    """A bilingual file keeps its name. Any other must not take the place of its source."""
+    path, language = PurePath(document.name), document.languages[1]
+    if path.suffix.lower() == ".pot":
+        return f"{path.stem}.{language}.po"
+    return (
+        f"{path.stem}.{language}{path.suffix}" if isinstance(document, TextDocument) else path.name
+    )
+
+
+def too_large() -> InputError:
+    return InputError(f"The editor takes files of up to {MAX_FILE_BYTES / 1e6:g} MB.")

@@ -1,0 +1,123 @@
+// Keeps a job and its profile in step: teaches what is confirmed, and fetches suggestions and warnings.
+//
+// One call runs at a time, and post-edits go first. So answers never cross, and each suggestion
+// reflects all that was confirmed before it. What finds no server is sent again by the next `run`.
+
+import { call, connection, Refusal, unlessUnavailable } from "./api.js";
+import { pairQuery } from "./settings.js";
+
+const AHEAD = 5; // Segments that are kept fresh after the current one.
+
+export class Sync {
+  #job;
+  #hasSelection;
+  #previous; // The segment that the translator has just left.
+  #asking; // The segment whose call is running.
+  #fresh = new Set(); // Those whose suggestion or warnings need not be asked for again.
+  #isStopped = false;
+  current;
+
+  /** `hasSelection` tells whether words are selected in a segment's box, to be typed over. */
+  constructor(job, hasSelection) {
+    this.#job = job;
+    this.#hasSelection = hasSelection;
+  }
+
+  /** A teammate may have taught the profile since the segment was last asked for. */
+  enter(segment) {
+    if (segment !== this.current) [this.#previous, this.current] = [this.current, segment];
+    this.refresh(segment);
+  }
+
+  /** Asks again for that segment, or for all. */
+  refresh(segment) {
+    if (segment) this.#fresh.delete(segment);
+    else this.#fresh.clear();
+    this.run();
+  }
+
+  /** Whether the current segment's box is about to get a suggestion. */
+  isTranslating(segment) {
+    const isDue = this.#asking === segment || (!this.#fresh.has(segment) && !segment.lengthProblem);
+    return segment === this.current && !segment.isTouched && isDue && !connection.problem;
+  }
+
+  get hasWork() {
+    return Boolean(this.#next());
+  }
+
+  async run() {
+    if (this.#asking) return;
+    try {
+      while ((this.#asking = this.#next())) await this.#update(this.#asking);
+    } catch (error) {
+      unlessUnavailable(error);
+    } finally {
+      this.#asking = undefined;
+    }
+  }
+
+  stop() {
+    this.#isStopped = true;
+  }
+
+  #next() {
+    if (this.#isStopped) return undefined;
+    const ahead = this.current ? this.#job.pendingAfter(this.current).slice(0, AHEAD) : [];
+    const near = [this.current, this.#previous, ...ahead].filter((each) => each?.isEditable);
+    return this.#job.unsent[0] ?? near.find((each) => !this.#fresh.has(each) && !each.lengthProblem);
+  }
+
+  async #update(segment) {
+    // The server scores a post-edit against its latest suggestion, so one that is being edited stays.
+    const needsSuggestion = !segment.isTouched || (segment.isPending && segment.suggestion === undefined);
+    const isPostEdit = Boolean(segment.unsentSince);
+    this.#fresh.add(segment);
+    try {
+      if (isPostEdit) await this.#teach(segment);
+      else if (needsSuggestion) await this.#translate(segment);
+      else if (!segment.isBlank) await this.#check(segment);
+    } catch (error) {
+      if (!(error instanceof Refusal)) {
+        this.#fresh.delete(segment);
+        throw error;
+      }
+      segment.refusal = error.message;
+      if (isPostEdit) Object.assign(segment, { confirmed: undefined, unsentSince: undefined });
+    }
+    this.#asking = undefined;
+    if (!this.#isStopped) this.#job.changed([segment]);
+  }
+
+  async #teach(segment) {
+    const post_edit = segment.confirmed;
+    const outcome = await this.#call("post-edit", { ...this.#identify(segment), post_edit });
+    if (segment.confirmed === post_edit) segment.acknowledge(outcome);
+    this.#fresh.clear();
+  }
+
+  async #translate(segment) {
+    const request = this.#identify(segment);
+    const answer = await this.#call("translate", request);
+    if (segment.source !== request.source || segment.isJoined) return;
+    segment.refusal = "";
+    if (this.#hasSelection(segment) && answer.suggestion !== segment.text) segment.isTouched = true;
+    segment.suggest(answer);
+    if (segment.isTouched) this.#fresh.delete(segment); // Its own text has yet to be checked.
+  }
+
+  async #check(segment) {
+    const { source, text: target } = segment;
+    const { warnings } = await this.#call("check", { source, target, profile: this.#job.summary.profile });
+    if (segment.source === source && segment.text === target) segment.warnings = warnings;
+  }
+
+  #identify({ index, source, context }) {
+    const { id, translator, profile } = this.#job.summary;
+    return { translator, profile, id: `${id}/${index}`, source, context: context || undefined };
+  }
+
+  #call(route, body) {
+    return call(`v1/${route}`, { body, query: pairQuery(this.#job.summary.languages) });
+  }
+}

@@ -1,0 +1,128 @@
+// The page of an open job: what the translator's keys and clicks do.
+
+import { connection } from "./api.js";
+import { $, say } from "./dom.js";
+import { saveFile } from "./files.js";
+import { isUnsaved, progress } from "./job.js";
+import { reporting } from "./reporting.js";
+import { Row } from "./row.js";
+import { Sync } from "./sync.js";
+import { showTerms } from "./terms.js";
+
+const READING_MS = 400; // Nobody reads a suggestion faster, and a double press is quicker.
+const CHECK_AFTER_MS = 500; // A pause in typing.
+
+export class Work {
+  #rows;
+  #listeners = new AbortController();
+  #readingSince = -Infinity; // When the page last put a text before the translator.
+  #checkTimer;
+
+  constructor(job) {
+    this.job = job;
+    this.sync = new Sync(job, (segment) => this.#rows[segment.index].hasSelection);
+    const { title, translator, profile, languages } = job.summary;
+    this.#rows = job.segments.map((segment) => new Row(segment, languages));
+    $("#segments").replaceChildren(...this.#rows.map((row) => row.element));
+    say($("#title"), title);
+    say($("#whose"), `${translator}, in the profile ${profile}`);
+    this.#listen();
+    this.#draw(job.segments);
+    job.changed([]);
+    this.#rows.find((row) => row.segment.isPending)?.box.focus();
+    this.sync.run();
+  }
+
+  /** What the translator should know before leaving, if anything. */
+  get unfinished() {
+    if (isUnsaved(this.job.summary)) return "This translation has changes that are not saved to a file.";
+    return this.job.unsent.length ? "The profile has not yet learned all that you confirmed." : "";
+  }
+
+  close() {
+    this.sync.stop();
+    this.#listeners.abort();
+    $("#segments").replaceChildren();
+    say($("#saved"));
+    say($("#save-problem"));
+  }
+
+  #listen() {
+    const on = (target, type, handler) => target.addEventListener(type, handler, { signal: this.#listeners.signal });
+    const onRow = (type, selector, handler) =>
+      on($("#segments"), type, (event) => {
+        if (event.target.matches(selector)) handler(this.#rows[event.target.closest("[data-index]").dataset.index], event);
+      });
+
+    onRow("focusin", "textarea", (row) => this.#enter(row));
+    onRow("input", "textarea", (row) => this.#type(row));
+    onRow("keydown", "textarea", (row, event) => this.#press(row, event));
+    onRow("click", ".confirm", (row) => this.#confirm(row));
+    onRow("click", ".use-suggestion", (row) => row.insert((row.segment.shown = row.segment.suggestion)));
+    onRow("click", ".use-memory", (row) => row.insert(row.segment.memory.target));
+    onRow("click", ".join", (row) => this.#reenter(this.job.join(row.segment)));
+    onRow("click", ".split", (row) => this.#reenter(this.job.split(row.segment)));
+    onRow("click", ".term", (_, event) => this.#showTerms(event.target.value));
+    on($("#show-terms"), "click", () => this.#showTerms(""));
+    on($("#save"), "click", reporting($("#save-problem"), async () => say($("#saved"), await saveFile(this.job))));
+    on(this.job, "change", (event) => this.#draw(event.detail));
+    on(connection, "change", () => this.#draw([this.sync.current, ...this.job.unsent]));
+  }
+
+  #draw(segments) {
+    for (const segment of segments.filter(Boolean)) {
+      const row = this.#rows[segment.index];
+      if (row.box === document.activeElement && row.box.value !== segment.text) this.#readingSince = performance.now();
+      row.draw({ joined: this.job.joinedTo(segment).length, isTranslating: this.sync.isTranslating(segment) });
+    }
+    say($("#progress"), progress(this.job.summary));
+  }
+
+  #enter({ segment }) {
+    const left = this.sync.current;
+    this.sync.enter(segment);
+    this.#draw([left, segment]);
+  }
+
+  #reenter(segment) {
+    this.sync.refresh();
+    this.#rows[segment.index].box.focus();
+  }
+
+  #type({ segment, box }) {
+    segment.type(box.value);
+    this.#readingSince = -Infinity;
+    this.#edited(segment);
+    clearTimeout(this.#checkTimer);
+    this.#checkTimer = setTimeout(() => this.sync.refresh(segment), CHECK_AFTER_MS);
+  }
+
+  #press(row, event) {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    if (!event.repeat) this.#confirm(row);
+  }
+
+  /** The focus moves now and never on an answer, so that what is typed next lands where it is meant. */
+  #confirm({ segment }) {
+    const isUnread = performance.now() - this.#readingSince < READING_MS || this.sync.isTranslating(segment);
+    this.#readingSince = performance.now();
+    if (isUnread || segment.isBlank || segment.isLocked || segment.lengthProblem) return;
+    if (!segment.isLearned) {
+      segment.confirm();
+      this.#edited(segment);
+      this.sync.refresh();
+    }
+    const [next] = this.job.pendingAfter(segment);
+    if (next) this.#rows[next.index].box.focus();
+  }
+
+  #edited(segment) {
+    say($("#saved"));
+    this.job.changed([segment], { isEdit: true });
+  }
+
+  #showTerms(search) {
+    showTerms(this.job.summary, search, () => this.sync.refresh());
+  }
+}

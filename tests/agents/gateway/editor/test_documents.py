@@ -1,0 +1,167 @@
+"""Texts and files that are opened and saved in the editor, in Chromium."""
+
+import polib
+import pytest
+from lxml import etree
+from playwright.sync_api import expect
+
+from tests.agents.gateway.editor.driver import memory
+
+PO = r"""msgid ""
+msgstr ""
+"Content-Type: text/plain; charset=ISO-8859-1\n"
+"Language: es\n"
+"Plural-Forms: nplurals=2; plural=(n != 1);\n"
+
+msgid "The law"
+msgstr "La norma"
+
+#. On a <b>button</b>
+msgctxt "verb"
+msgid "Open"
+msgstr ""
+
+msgctxt "state"
+msgid "Open"
+msgstr ""
+
+#, fuzzy
+msgid "The debate"
+msgstr "La discusión"
+
+#, c-format
+msgid "%d file"
+msgid_plural "%d files"
+msgstr[0] ""
+msgstr[1] ""
+"""
+XLIFF = """<?xml version="1.0" encoding="UTF-8"?>
+<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
+  <file original="a" source-language="en" target-language="es" datatype="html"><body>
+    <trans-unit id="1"><source>The <g id="b">law</g> is new.</source></trans-unit>
+    <trans-unit id="2" translate="no"><source>Acme</source><target>Acme</target></trans-unit>
+    <trans-unit id="3"><source>The debate is long.</source></trans-unit>
+  </body></file>
+</xliff>
+"""
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(name, data):
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return write
+
+
+def test_a_pasted_text_has_the_librarys_sentences(editor):
+    link = "https://example.org/find?q=law&page=2"
+    wrapped = "The council supports the new budget and the old proposal\nof the committee."
+    editor.paste(f"See {link} now. The U.S. Senate needs Mr. Zorblat.", wrapped)
+    sources = [f"See {link} now.", "The U.S. Senate needs Mr. Zorblat.", wrapped.replace("\n", " ")]
+    expect(editor.sources).to_have_text(sources)
+    assert link in editor.boxes.first.input_value()
+
+
+def test_segments_are_joined_taught_as_one_and_split_again(page, editor, server, name):
+    editor.paste("Zorblat! Blick! Frimble!", "Grue!")
+    join = editor.button("Join with previous")
+    expect(join).to_have_count(2)
+    join.last.click()
+    expect(editor.boxes.nth(1)).to_have_value("¡Blick! ¡Frimble!")
+    editor.boxes.first.fill("¡Uno!")
+    join.click()
+    expect(editor.sources).to_have_text(["Zorblat! Blick! Frimble!", "Grue!"])
+    expect(editor.boxes.first).to_have_value("¡Uno! ¡Blick! ¡Frimble!")
+    editor.teach(0, "¡Todo junto!")
+    editor.teach(1, "¡Fin!")
+    assert memory(server, name, "Zorblat! Blick! Frimble!") == "¡Todo junto!"
+    assert editor.save() == ("text.es.txt", "¡Todo junto!\n\n¡Fin!\n".encode())
+
+    page.reload()
+    editor.button("Split again").click()
+    expect(editor.sources).to_have_text(["Zorblat!", "Blick!", "Frimble!", "Grue!"])
+    expect(editor.boxes.first).to_have_value("¡Todo junto!")
+    expect(editor.progress).to_have_text("1 of 4 segments confirmed")
+
+
+def test_an_empty_box_is_saved_as_its_source_with_a_notice(page, editor):
+    editor.paste("Zorblat! Blick! Frimble!", "Grue! Wug!")
+    editor.teach(0, "¡Uno!")
+    editor.boxes.nth(2).fill("¡Tres!")
+    editor.button("Join with previous").last.click()
+    editor.confirm(3, "")
+    editor.confirm(1, " ")
+    assert editor.save()[1].decode() == "¡Uno! Blick! ¡Tres!\n\nGrue! Wug!\n"
+    notice = "Not confirmed: 1 segment (3). Left in the source language: 2 segments (2, 4)."
+    expect(page.locator("#saved")).to_contain_text(notice)
+    editor.boxes.nth(1).fill("¡Dos!")
+    expect(page.locator("#saved")).to_be_hidden()
+
+
+def test_a_po_file_keeps_its_contexts_its_encoding_and_its_drafts(editor, file, server, name):
+    editor.open(file("es.po", PO.encode("latin-1")))
+    expect(editor.progress).to_have_text("1 of 6 segments confirmed")
+    expect(editor.boxes.nth(1)).to_be_focused()
+    expect(editor.rows.nth(1)).to_contain_text("On a <b>button</b>")
+    expect(editor.rows.locator(".context:visible")).to_contain_text(["verb", "state"])
+    expect(editor.boxes.nth(3)).to_have_value("La discusión")
+    editor.teach(1, "Ábrelo")
+    editor.teach(2, "Abierto")
+    editor.enter(5)
+    saved_as, data = editor.save()
+
+    entries = polib.pofile(data.decode("latin-1"))
+    texts = ["La norma", "Ábrelo", "Abierto", "La discusión", ""]
+    assert (saved_as, [each.msgstr for each in entries]) == ("es.po", texts)
+    assert [each.fuzzy for each in entries] == [False, False, False, True, True]
+    assert all("%d" in form for form in entries[-1].msgstr_plural.values())
+    assert server.translate("Open", context="verb", profile=name) == "Ábrelo"
+    assert server.expect("GET", f"/v1/profiles/{name}")["segments"] == 2
+
+
+def test_an_xliff_file_keeps_its_codes_and_says_what_it_cannot_hold(page, editor, file):
+    editor.open(file("a.xlf", XLIFF.encode()))
+    expect(editor.sources.first).to_have_text("The <1>law</1> is new.")
+    expect(editor.boxes.nth(1)).not_to_be_editable()
+    editor.teach(0, "La <1>ley es nueva.")
+    expect(editor.boxes.nth(2)).to_be_focused()
+    editor.teach(2, "El debate es largo.")
+    assert b"El debate es largo." in editor.save()[1]
+    expect(page.locator("#saved")).to_contain_text("because of an error: 1 segment (1)")
+    expect(editor.warnings.first).to_contain_text("<1> is never closed")
+
+    editor.teach(0, "La <1>ley</1> es nueva.")
+    expect(editor.warnings).to_have_count(0)
+    target = etree.fromstring(editor.save()[1]).find(".//{*}target")
+    assert (target.text, target[0].get("id"), target[0].text) == ("La ", "b", "ley")
+    assert target.get("state") == "translated"
+
+
+def test_a_dropped_markdown_file_keeps_its_layout(page, editor):
+    text = "# The law\r\n\r\n```\r\nThe code.\r\n```\r\n\r\n- The debate\r\n"
+    editor.visit()
+    make = (
+        "text => { const d = new DataTransfer(); d.items.add(new File([text], 'a.md')); return d }"
+    )
+    page.dispatch_event("[name=text]", "drop", {"dataTransfer": page.evaluate_handle(make, text)})
+    editor.teach(0, "La ley")
+    editor.teach(1, "El debate")
+    translated = text.replace("The law", "La ley").replace("The debate", "El debate")
+    assert editor.save() == ("a.es.md", translated.encode())
+
+
+def test_a_file_that_cannot_be_opened_is_explained(editor, file):
+    editor.visit()
+    for name, data, message in [
+        ("a.docx", b"PK", "its name must end in .po"),
+        ("fr.po", b'msgid ""\nmsgstr "Language: fr\\n"\n', "is for en to fr"),
+        ("a.txt", b"", "no words to translate"),
+        ("a.txt", b"a" * 10_000_001, "up to 10 MB"),
+    ]:
+        editor.pick(file(name, data))
+        expect(editor.alert).to_contain_text(message)
+    editor.pick(file("a.txt", b"zorblat"))
+    expect(editor.boxes).to_have_value("zorblat")
+    expect(editor.alert).to_have_count(0)

@@ -1,0 +1,41 @@
+"""How the editor's server opens and saves files."""
+
+from base64 import b64decode, b64encode
+
+import pytest
+
+from agents.gateway.editor import MAX_SEGMENTS, Upload, read_segments, write_targets
+from onlinemt.documents import Target
+from onlinemt.errors import InputError
+
+
+def upload(name, text, targets=()):
+    return Upload(name, text.encode(), ("en", "es"), dict(targets))
+
+
+def test_a_segment_with_numbered_tags_cannot_be_joined():
+    segments = read_segments(upload("a.md", r"Use a \* here. Use a \_ there. Use none."))
+    assert [each.joinable for each in segments] == [False, False, True]
+
+
+def test_a_joined_segment_keeps_its_source_if_their_translation_is_left_out():
+    targets = enumerate(map(Target, ["Uno <1/><1/> dos.", "", "Tres."]))
+    saved = write_targets(upload("a.md", r"One \* here. Two. Three.", targets))
+    assert (saved.data, saved.refused) == (rb"One \* here. Two. Tres.", {0: "<1/> is there twice"})
+
+
+def test_a_template_is_saved_as_a_catalogue():
+    assert write_targets(upload("app.pot", 'msgid "a"\nmsgstr ""\n')).name == "app.es.po"
+
+
+def test_too_many_segments_are_refused():
+    entries = "".join(f'msgid "a{n}"\nmsgstr ""\n' for n in range(MAX_SEGMENTS + 1))
+    with pytest.raises(InputError, match="10,001 segments, and the editor takes 10,000"):
+        read_segments(upload("a.po", entries))
+
+
+@pytest.mark.integration
+def test_a_file_may_be_larger_than_a_call_to_the_api(server):
+    data = b"# A comment.\n" * 50_000 + b'msgid "a"\nmsgstr "b"\n'
+    body = {"name": "a.po", "data": b64encode(data).decode(), "languages": ["en", "es"]}
+    assert b64decode(server.expect("POST", "/editor/save", body)["data"]) == data

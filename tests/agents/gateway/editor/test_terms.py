@@ -1,0 +1,52 @@
+"""The editor's dialog of terms, in Chromium."""
+
+from playwright.sync_api import expect
+
+from tests.browser import overflows
+
+
+def terms(server, profile):
+    found = server.expect("GET", f"/v1/profiles/{profile}/terms")["terms"]
+    return [(each["source"], each["target"], each["forbidden"]) for each in found]
+
+
+def test_a_learned_term_is_changed_forbidden_and_removed(page, editor, server, name):
+    editor.paste("The council needs the zorblat.", "zorblat")
+    editor.teach(0, editor.boxes.first.input_value().replace("zorblat", "quimera"))
+    editor.button("zorblat → quimera").click()
+    wording, listed = page.get_by_label("Translation of zorblat"), page.locator("#term-list")
+    expect(listed).to_contain_text(f"Corrected · {name}")
+    wording.fill("esfinge")
+    wording.press("Enter")
+    expect(listed).to_contain_text(f"Added · {name}")
+    expect(editor.boxes.nth(1)).to_have_value("esfinge")
+
+    listed.get_by_role("button", name="Forbid").click()
+    expect(listed).to_contain_text("Forbidden")
+    assert ("zorblat", "esfinge", True) in terms(server, name)
+    listed.locator(".forbidden").get_by_role("button", name="Remove").click()
+    expect(listed).not_to_contain_text("Forbidden")
+    assert not any(is_forbidden for *_, is_forbidden in terms(server, name))
+
+
+def test_terms_are_added_and_searched_on_a_phone(page, editor, name):
+    page.set_viewport_size({"width": 360, "height": 700})
+    editor.translator = f"a/{name}?"
+    editor.paste("zorblat")
+    editor.button("Terms").click()
+    expect(page.locator("#no-terms")).to_be_visible()
+    page.get_by_label("Translation", exact=True).fill("<i>quimera")
+    editor.button("Add").click()
+    expect(editor.alert).to_contain_text("needs a")
+    page.get_by_label("Source", exact=True).fill("<b>zorblat")
+    editor.button("Add").click()
+    sources = page.locator(".term-source")
+    expect(sources).to_have_text(["<b>zorblat"])
+    expect(editor.alert).to_have_count(0)
+
+    page.get_by_label("Translation", exact=True).fill("ordenador")
+    page.locator("#new-term").get_by_role("button", name="Forbid").click()
+    expect(sources).to_have_text(["Any source", "<b>zorblat"])
+    assert not overflows(page)
+    page.get_by_label("Search the terms").fill("QUIM")
+    expect(sources).to_have_text(["<b>zorblat"])
