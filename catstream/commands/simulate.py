@@ -6,22 +6,25 @@ from typer import Option
 
 from catstream import options
 from catstream.languages import languages_of
-from onlinemt import InputError, Model, train, wrap_engine
+from onlinemt import InputError, Model, wrap_engine
 from onlinemt.modes import Mode
 from onlinemt.scoring.quality import Quality
 from onlinemt.settings import Part
 from onlinemt.systems import SystemSpec
 from simulator.results.terminal import messages
 from simulator.run.coordinator import Share
-from simulator.run.inputs import read_work
+from simulator.run.inputs import make_model, read_work, start_of
 from simulator.run.runner import RunSetup, deployed_history, run
 from simulator.run.simulation import ALONE, new_run_name
 from simulator.scenario.loading import example_names, load_scenario, override, parse_speed
 from simulator.scenario.schema import Scenario
-from simulator.translators.start import Start, as_history, read_start
+from simulator.translators.replay import LogWorkload
 
 SCENARIO_HELP = f"A TOML file, or an example: {', '.join(example_names())}. Flags override it."
-MODEL_HELP = "The folder that `train` wrote. Without it, train on the corpus's earlier part."
+MODEL_HELP = (
+    "The folder that `train` wrote. Without it, train on the corpus's earlier part, "
+    "or learn on top of a log's own MT."
+)
 TRANSLATORS_HELP = "How many work at once: 8 by default, or 1 where the corpus is trained on."
 SEGMENTS_HELP = "For each translator. By default they share out the whole corpus."
 PROFILE_HELP = "Start each profile as a copy of this one of `serve`, which stays as it is."
@@ -35,7 +38,7 @@ def learner_option(text: str) -> Any:
 
 
 def simulate(
-    corpus: options.Corpus,
+    corpus: options.Corpora,
     model: Annotated[Path | None, Option(help=MODEL_HELP)] = None,
     engine: options.Engine = None,
     system: options.System = None,
@@ -103,22 +106,25 @@ def simulate(
     needs_model = not spec or spec.needs_model
     if engine and not needs_model:
         raise InputError("Give either --engine or --system.")
-    trains = needs_model and not (model or engine) and setup.starts_workers
-    earlier, workload = read_work(corpus, wanted, plan, trains, alone=trains and not scenario)
-    languages = workload.languages
+    lacks_model = needs_model and not (model or engine) and setup.starts_workers
+    work = read_work(corpus, wanted, plan, lacks_model, alone=lacks_model and not scenario)
+    workload, languages = work.workload, work.workload.languages
     setup = replace(setup, system=SystemSpec(system, *languages) if system else None)
     setup.check_order(workload)
-    history = read_start(plan.start_from, *languages)
-    if trains:
-        messages.print(f"Training on the first {len(earlier):,} pairs, to play the rest")
-        train(earlier, *languages, model := folder / "model", progress=messages.print)
+    start = start_of(work)
+    if translators and isinstance(workload, LogWorkload):
+        raise InputError("A log says who translates, so it cannot have --translators.")
+    if seed and not (plan.shuffle or isinstance(workload, LogWorkload)):
+        messages.print("--seed keeps the corpus's order. Add --shuffle to vary that too.")
+    if lacks_model:
+        model = make_model(work, folder)
     if engine:
         wrap_engine(engine, *languages, model := folder / "model")
     if profile:
-        history = deployed_history(profile, data, model, kafka, languages, setup.system) + history
-    sources = [profile, *plan.start_from] if profile else plan.start_from
-    start = Start(sources, history, memory=as_history(earlier, corpus.name) + history)
-    about = {"corpus": str(corpus), "trained_on": len(earlier) or None, "engine": engine}
+        history = deployed_history(profile, data, model, kafka, languages, setup.system)
+        start = start.after(profile, history)
+    files = ", ".join(map(str, corpus))
+    about = {"corpus": files, "trained_on": len(work.earlier) or None, "engine": engine}
     run(workload, model, setup, start, **about)
 
 

@@ -1,6 +1,7 @@
 """An engine's output on file: N-best lists in Moses's format."""
 
 import unicodedata
+from collections.abc import Mapping
 from math import isfinite
 from pathlib import Path
 
@@ -15,7 +16,7 @@ class Lists:
     """Each line is `number ||| translation ||| features ||| score`, for a line of the sources."""
 
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
-        lists, _, sources = argument.rpartition(",")
+        lists, sources = _two_paths(argument)
         if not (lists and sources):
             raise InputError(f"Write the engine as {USAGE}, with the paths of two files.")
         self._sources = Path(sources)
@@ -33,6 +34,26 @@ class Lists:
         if _key(source) not in self._lists:
             raise InputError(f"There is no list for {source[:60]!r}: see {self._sources}.")
         return sorted(self._lists[_key(source)], key=lambda each: -each.score)[:size]
+
+
+def write_lists(translations: Mapping[str, str], prefix: Path) -> str:
+    """Write a list of one translation for each source, and return the engine that reads them."""
+    escaped = (_key(text).replace("|", "&#124;") for text in translations.values())
+    files = {
+        f"{prefix.resolve()}.nbest": [f"{n} ||| {x} ||| ||| 0" for n, x in enumerate(escaped)],
+        f"{prefix.resolve()}.sources": list(map(_key, translations)),
+    }
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    for name, rows in files.items():
+        Path(name).write_text("".join(f"{row}\n" for row in rows), encoding="utf-8")
+    return f"nbest:{','.join(files)}"
+
+
+def _two_paths(argument: str) -> tuple[str, str]:
+    """Either path may have commas of its own, so the split is at one that ends a file's name."""
+    commas = (at for at, mark in enumerate(argument) if mark == ",")
+    at = next((at for at in commas if Path(argument[:at]).is_file()), argument.rfind(","))
+    return argument[: max(0, at)], argument[at + 1 :]
 
 
 def _key(source: str) -> str:

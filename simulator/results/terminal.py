@@ -35,7 +35,8 @@ def show_summary(summary: Summary, folder: Path) -> None:
             f"Edits per 100 words with your memory in front of the baseline: "
             f"{100 * memory.edit_rate:.1f}, against {100 * summary.edit_rate_adaptive:.1f} adaptive"
             f"{_saving(memory.edit_rate, summary)}\n"
-            f"  Its matches of {memory.least_match}% or more served {memory.matched:,} segments."
+            f"  Segments that it served, with matches from {memory.least_match}%: "
+            f"{memory.matched:,}"
         )
     if summary.check_failures:
         counts = (f"{check} {a:,} → {b:,}" for check, (a, b) in summary.check_failures.items())

@@ -35,8 +35,8 @@ async def show_progress(simulator: Simulator) -> None:
 
 
 def _status(simulator: Simulator) -> str:
-    if simulator.untaught:
-        return f"the profiles have {simulator.untaught:,} earlier segments left to learn"
+    if simulator.seeder.left:
+        return f"the profiles have {simulator.seeder.left:,} earlier segments left to learn"
     totals = simulator.recorder.totals
     status = f"{totals.segments:,} segments, BLEUMIX difference {totals.difference:+,.1f}"
     if simulator.silence > QUIET_SECONDS:

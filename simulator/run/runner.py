@@ -22,14 +22,15 @@ from simulator.results.records import Summary
 from simulator.results.terminal import messages, results, show_summary
 from simulator.results.thresholds import enforce
 from simulator.run.coordinator import Share
+from simulator.run.histories import fetch_history
 from simulator.run.interrupts import InterruptError, Interrupts
 from simulator.run.progress import show_progress
-from simulator.run.simulation import ALONE, EMPTY, Simulator, check_workers
+from simulator.run.simulation import ALONE, EMPTY, Simulator
 from simulator.run.summary import summarise
 from simulator.run.tasks import in_background
 from simulator.scenario.schema import Scenario
 from simulator.translators.replay import LogWorkload
-from simulator.translators.start import Start, fetch_history
+from simulator.translators.start import Start
 from simulator.translators.workload import Workload
 from streams.events import Reply
 from streams.transport import Transport
@@ -94,7 +95,6 @@ def deployed_history(
 
     async def fetch() -> list[HistoryEntry]:
         async with connect(kafka, model, workers=1, data=data, system=system) as transport:
-            await check_workers(transport)
             return await fetch_history(transport, DEPLOYED, profile, languages)
 
     return asyncio.run(fetch())

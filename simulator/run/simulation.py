@@ -8,53 +8,34 @@ from collections.abc import Callable
 from math import inf
 from typing import Any
 
-from onlinemt.errors import CatstreamError
 from simulator.results.folder import RunWriter
 from simulator.results.latencies import Latencies
 from simulator.run import coordinator
 from simulator.run.cluster_faults import FaultInjector
 from simulator.run.coordinator import Share, ShareCoordinator
+from simulator.run.histories import Seeder
 from simulator.run.recorder import Recorder
 from simulator.run.saturation import SaturationDetector
 from simulator.run.tasks import in_background, run_all
-from simulator.translators.client import AgentClient
+from simulator.translators.client import SILENCE_SECONDS, AgentClient, no_worker
 from simulator.translators.clock import RunClock
 from simulator.translators.context import RunContext
 from simulator.translators.load import ClosedLoad, OpenLoad, timed_stages
 from simulator.translators.replay import LogWorkload, replay
-from simulator.translators.start import Start, teach
+from simulator.translators.start import Start
 from simulator.translators.translator import SimulatedTranslator
 from simulator.translators.workload import Workload
-from streams.commands import Inspect
-from streams.events import Notice, Outcome, Rejection, Reply, SessionStart, SuggestionReply
+from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
 from streams.transport import Transport
 
 ALONE = Share()  # A run that one process plays whole.
 EMPTY = Start()
-TEACHER = " start"  # No translator's name begins with a space.
 LAG_SECONDS = 1  # Between two readings of the consumer lag.
-# Timeouts of our choice. The second must outlast a broker's restart and a rebalance.
-DRAIN_SECONDS = 30
-SILENCE_SECONDS = 90
+DRAIN_SECONDS = 30  # Our timeout for the last replies.
 
 
 def new_run_name() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}"
-
-
-async def check_workers(transport: Transport) -> None:
-    """Raise if no worker answers, where a command would wait for ever."""
-    try:
-        await asyncio.wait_for(transport.ask(Inspect(run="", profile="")), SILENCE_SECONDS)
-    except TimeoutError:
-        raise _no_worker() from None
-
-
-def _no_worker() -> CatstreamError:
-    return CatstreamError(
-        f"No worker has answered for {SILENCE_SECONDS} seconds. "
-        "Is the system stuck, or is no `catstream worker` running on this cluster?"
-    )
 
 
 class Simulator:
@@ -69,8 +50,7 @@ class Simulator:
         start: Start = EMPTY,
     ) -> None:
         self.start = start
-        self.profiles = list(dict.fromkeys(each.profile for each in workload.assignments))
-        self.untaught = len(start.history) * len(self.profiles) if share.is_leader else 0
+        self.seeder = Seeder(workload, start.history if share.is_leader else ())
         self.workload, self.scenario, self.run, self.share = workload, workload.scenario, run, share
         self.assignments = workload.assignments[share.part :: share.parts]
         self.stages = timed_stages(self.scenario)
@@ -103,8 +83,7 @@ class Simulator:
         plan = self.workload.fingerprint(self.share.parts)
         self._coordinator = ShareCoordinator(self.share, plan, transport)
         async with in_background(self._listen(observe), self._coordinator.send_heartbeats()):
-            if self.untaught:
-                await self._teach_profiles()
+            await self.seeder.seed(transport, self.run)
             self.run = await self._coordinator.join(self.run)
             self.clock.start()
             ending = ""
@@ -127,28 +106,6 @@ class Simulator:
                 await self._coordinator.leave(self.counts)
                 if self.share.is_leader:
                     observe(await self._notice("run-end", ending))  # Too late to come back.
-
-    async def _teach_profiles(self) -> None:
-        """Have every profile learn the start's history, before the clock runs."""
-        await check_workers(self._transport)
-
-        def count(entries: int) -> None:
-            self.untaught -= entries
-
-        sessions = (
-            SessionStart(
-                run=self.run,
-                time=time.time(),
-                profile=profile,
-                translator=TEACHER,
-                seq=0,
-                mode=self.scenario.mode,
-                settings=self.scenario.learner,
-                expires_after=self.workload.expires_after + self.untaught,  # A second for each.
-            )
-            for profile in self.profiles
-        )
-        await run_all(*(teach(self._transport, s, self.start.history, count) for s in sessions))
 
     async def _play_translators(self) -> None:
         scenario = self.scenario
@@ -208,7 +165,7 @@ class Simulator:
             if self.share.is_leader:
                 await self._notice("heartbeat", lag=lag, seconds=self.silence)
             if self.silence > SILENCE_SECONDS:
-                raise _no_worker()
+                raise no_worker()
 
     async def _announce_stages(self) -> None:
         unit = "requests/s" if self.scenario.is_open else "translators"

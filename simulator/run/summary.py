@@ -12,6 +12,7 @@ from simulator.results.records import Summary
 from simulator.results.thresholds import check_thresholds
 from simulator.results.totals import percentiles
 from simulator.run.simulation import Simulator
+from simulator.translators.start import Start
 
 FOR_PROGRESS_ONLY = ("finished", "scored")
 ALSO_ERRORS = ("missed", "unanswered", "lost_shares")
@@ -44,6 +45,7 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
     summary.lag = simulator.lag
     summary.counts = {name: counts[name] for name in sorted(counts.keys() - FOR_PROGRESS_ONLY)}
     summary.warnings = list(_warnings(simulator, counts, settings["kafka"] == "embedded"))
+    summary.warnings += _known_before(writer, start, summary.segments)
     if start.memory and summary.segments:
         summary.memory_baseline = compare_with_memory(
             writer.rows(), start.memory, writer.target_language, scenario.seed
@@ -51,6 +53,17 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
     if simulator.share.is_leader:
         summary.thresholds = check_thresholds(scenario.thresholds, summary)
     return summary
+
+
+def _known_before(writer: RunWriter, start: Start, segments: int) -> Iterator[str]:
+    """Warn if most post-edits were in the start, as when a profile replays its own log."""
+    pairs = {(entry.source, entry.post_edit) for entry in start.history}
+    known = sum((row.source, row.reference) in pairs for row in writer.rows()) if pairs else 0
+    if 2 * known > segments:
+        yield (
+            f"The profiles had learned {known:,} of the {segments:,} post-edits before the run, "
+            "so it says little about new text."
+        )
 
 
 def _warnings(simulator: Simulator, counts: Counter[str], embedded: bool) -> Iterator[str]:

@@ -3,10 +3,19 @@
 import asyncio
 import time
 
+from onlinemt.errors import CatstreamError
 from streams.events import Outcome, PostEdit, Rejection, Request, SuggestionReply
 from streams.transport import Transport
 
 Response = SuggestionReply | Outcome | Rejection
+SILENCE_SECONDS = 90  # Our timeout. It must outlast a broker's restart and a rebalance.
+
+
+def no_worker() -> CatstreamError:
+    return CatstreamError(
+        f"No worker has answered for {SILENCE_SECONDS} seconds. "
+        "Is the system stuck, or is no `catstream worker` running on this cluster?"
+    )
 
 
 class AgentClient:

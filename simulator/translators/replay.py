@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from onlinemt.corpora.pair import Skip
 from onlinemt.errors import InputError
 from simulator.scenario.log import Log, LoggedSegment
 from simulator.scenario.schema import MAX_TRANSLATORS, Scenario
@@ -57,7 +58,8 @@ class LogWorkload(Workload):
         self._names = list(self._work)
         pairs = [segment.pair for segment in log.segments]
         scenario = replace(scenario, translators=len(self._names))
-        super().__init__(scenario, pairs, languages, log.skipped)
+        notes = [f"Skipped {Skip.EMPTY}: {log.skipped:,}"] if log.skipped else []
+        super().__init__(scenario, pairs, languages, notes)
         self.segments = list(self._assigned(playable))
         self.steps = timetable(self.segments, scenario.longest_pause)
 
@@ -101,14 +103,13 @@ class LogWorkload(Workload):
 
 def _check(scenario: Scenario, log: Log) -> None:
     for_a_corpus = {
-        "--translators": scenario.translators,
-        "--shuffle": scenario.shuffle,
-        "`stages`": scenario.stages,
+        "a shuffle": scenario.shuffle,
+        "stages": scenario.stages,
         "a drift": any(kind.drift or kind.kind == "drifting" for kind in scenario.kinds),
     }
     if given := [name for name, value in for_a_corpus.items() if value]:
         raise InputError(f"A log says who translates what and when, so it cannot have {given[0]}.")
-    if scenario.baseline == "logged" and not any(segment.mt for segment in log.segments):
+    if scenario.baseline == "logged" and not log.has_mt:
         raise InputError("--baseline logged needs the MT that was shown, in a column named mt.")
 
 
@@ -126,7 +127,7 @@ async def replay(workload: LogWorkload, context: RunContext) -> None:
             if not is_post_edit:
                 await context.wait_for_fault()
                 request = await translator.request(number, segment.pair)
-                baseline = (segment.mt or "") if scenario.baseline == "logged" else None
+                baseline = segment.mt if scenario.baseline == "logged" else None
                 drafts[row] = asyncio.create_task(translator.edit(request, baseline))
                 continue
             await translator.confirm(number, await drafts.pop(row))

@@ -1,21 +1,19 @@
 """One simulated translator: requests a suggestion, thinks, and sends the post-edit."""
 
 import asyncio
-import time
-from collections import deque
 from random import Random
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from onlinemt.corpora import Pair
 from simulator.scenario.kinds import SegmentToEdit, typos
 from simulator.translators import event_faults
 from simulator.translators.client import Response
 from simulator.translators.context import RunContext
+from simulator.translators.sender import EventSender, PendingPostEdit
 from simulator.translators.think_time import think_seconds
 from simulator.translators.workload import Assignment
 from streams.commands import Forget
-from streams.events import Outcome, PostEdit, Request, SessionEnd, SessionStart, SuggestionReply
-from streams.limits import MAX_DOCUMENT_CHARACTERS
+from streams.events import SuggestionReply
 
 
 class SentRequest(NamedTuple):
@@ -23,16 +21,6 @@ class SentRequest(NamedTuple):
     pair: Pair
     asked: float  # On the run's clock.
     reply: asyncio.Future[Response]
-
-
-class PendingPostEdit(NamedTuple):
-    """A post-edit that has not been sent yet."""
-
-    segment: int
-    text: str
-    reference: str
-    waited_ms: float
-    baseline: str | None  # To score in place of the model's translation.
 
 
 class Draft(NamedTuple):
@@ -51,11 +39,8 @@ class SimulatedTranslator:
         self.context = context
         self._counts = context.counts
         self._transport = context.client.transport
-        self._seq = 0
-        self._document: str | None = None  # Of the open session.
+        self._sender = EventSender(assignment, context)
         self._delayed: list[PendingPostEdit] = []
-        self._recent: deque[Request | PostEdit] = deque(maxlen=3)  # To send as duplicates.
-        self._outcome: asyncio.Future[Response] | None = None  # Of the latest post-edit.
 
     async def work(self) -> None:
         """Go through the assignment, as the load and the think times allow."""
@@ -76,11 +61,12 @@ class SimulatedTranslator:
 
     async def request(self, number: int, pair: Pair, planned: float | None = None) -> SentRequest:
         """Ask for a suggestion. Its latency counts from `planned`, if that is given."""
-        await self._ensure_session(pair.document)
+        if pair.document != self._sender.document:
+            await self._end_session()
+            await self._sender.start_session(pair.document)
         asked = self.context.clock.now() if planned is None else planned
         self._counts["requests"] += 1
-        reply = await self._send(Request(**self._header(), segment=number, source=pair.source))
-        return SentRequest(number, pair, asked, reply)
+        return SentRequest(number, pair, asked, await self._sender.request(number, pair.source))
 
     async def edit(self, request: SentRequest, baseline: str | None = None) -> Draft | None:
         """Wait for the suggestion, and write its post-edit. None if the request was rejected."""
@@ -108,7 +94,7 @@ class SimulatedTranslator:
 
     async def leave(self) -> None:
         await self._end_session()
-        await self._wait_for_outcome()
+        await self._sender.wait_for_outcome()
         if self.assignment.kind.forget_after is not None:
             await self._send_forget()
 
@@ -148,9 +134,9 @@ class SimulatedTranslator:
             await self._note_fault("second_post_edit")
             self._delayed.append(edit)
             with_typos = typos(segment._replace(reference=edit.text), rate=0.3)
-            await self._post_edit(edit._replace(text=with_typos))
+            await self._sender.post_edit(edit._replace(text=with_typos))
         else:
-            await self._post_edit(edit)
+            await self._sender.post_edit(edit)
 
     async def _send_extra_events(self, faults: set[str]) -> None:
         """Send duplicate and invalid events, which must change nothing in the profile."""
@@ -158,7 +144,7 @@ class SimulatedTranslator:
         for name in sorted(faults & {"duplicate", "malformed", "oversized"}):
             await self._note_fault(name)
         if "duplicate" in faults:
-            await self._transport.send(self._recent[self._counts["duplicate"] % len(self._recent)])
+            await self._sender.repeat(self._counts["duplicate"])
         if "malformed" in faults:
             payload = event_faults.malformed(run, profile, self._counts["malformed"])
             await self._transport.send_bytes(run, profile, payload)
@@ -169,70 +155,17 @@ class SimulatedTranslator:
         self._counts[name] += 1
         await self.context.notice("event-fault", name)
 
-    async def _post_edit(self, edit: PendingPostEdit) -> None:
-        """Send a post-edit, and go on without its outcome.
-
-        As in a CAT tool the next request follows at once, so its latency includes the learning.
-        """
-        await self._wait_for_outcome()
-        clean = None if edit.text == edit.reference else edit.reference
-        event = PostEdit(
-            **self._header(),
-            segment=edit.segment,
-            text=edit.text,
-            clean=clean,
-            waited_ms=edit.waited_ms,
-            baseline=edit.baseline,
-        )
-        self._outcome = await self._send(event)
-
-    async def _wait_for_outcome(self) -> None:
-        if self._outcome:
-            outcome, self._outcome = await self._outcome, None
-            self._counts["scored"] += isinstance(outcome, Outcome) and outcome.revision == 0
-
     async def _send_delayed(self, up_to: float) -> None:
         while self._delayed and self._delayed[0].segment <= up_to:
-            await self._post_edit(self._delayed.pop(0))
-
-    async def _ensure_session(self, document: str) -> None:
-        """Start a session for `document`, unless that is the open one."""
-        if document != self._document:
-            await self._end_session()
-            self._document = document
-            start = SessionStart(
-                **self._header(),
-                mode=self.context.scenario.mode,
-                settings=self.context.scenario.learner,
-                kind=self.assignment.kind.label,
-                document=document[:MAX_DOCUMENT_CHARACTERS],
-                expires_after=self.context.expires_after,
-            )
-            await self._transport.send(start)
+            await self._sender.post_edit(self._delayed.pop(0))
 
     async def _end_session(self) -> None:
-        if self._document is not None:
+        if self._sender.document is not None:
             await self._send_delayed(up_to=float("inf"))
-            await self._transport.send(SessionEnd(**self._header()))
-            self._document = None
+            await self._sender.end_session()
 
     async def _send_forget(self) -> None:
         run, name = self.context.run, self.assignment.name
         self._counts["forgotten"] += 1
         await self._transport.ask(Forget(run=run, profile=self.assignment.profile, translator=name))
         await self.context.notice("fault", f"forget {name}")
-
-    async def _send(self, event: Request | PostEdit) -> asyncio.Future[Response]:
-        self._recent.append(event)
-        return await self.context.client.send(event)
-
-    def _header(self) -> dict[str, Any]:
-        """The fields that open this translator's next event."""
-        self._seq += 1
-        return {
-            "run": self.context.run,
-            "time": time.time(),
-            "profile": self.assignment.profile,
-            "translator": self.assignment.name,
-            "seq": self._seq - 1,
-        }

@@ -36,10 +36,14 @@ class Workload:
     """A scenario and a corpus, turned into an `Assignment` for each translator."""
 
     def __init__(
-        self, scenario: Scenario, pairs: Sequence[Pair], languages: tuple[str, str], empty: int = 0
+        self,
+        scenario: Scenario,
+        pairs: Sequence[Pair],
+        languages: tuple[str, str],
+        notes: Sequence[str] = (),
     ) -> None:
-        """`empty` counts the pairs that the corpus's reader left out."""
-        self._empty = empty
+        """`notes` say what the corpus's reader left out."""
+        self._notes = notes
         self.scenario = scenario
         self.languages = languages
         self._too_long = 0
@@ -82,8 +86,7 @@ class Workload:
                 f"once, from a corpus of {len(self._corpus.pairs):,}. A profile that meets a "
                 "segment twice gains more than it would on new text."
             )
-        if self._empty:
-            yield f"Left out {self._empty:,} of the corpus's pairs, for having an empty side."
+        yield from (f"{note}." for note in self._notes)
         if self._too_long:
             yield (
                 f"Left out {self._too_long:,} of the corpus's segments, for having more than "

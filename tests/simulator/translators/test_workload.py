@@ -86,8 +86,9 @@ def test_work_switches_or_drifts_to_the_new_domain(tmp_path):
 def test_what_is_left_out_is_said():
     long = Pair("x" * (MAX_SEGMENT_CHARACTERS + 1), "y")
     scenario = Scenario(translators=1, kinds=(Kind(share=9), Kind(kind="lazy")))
-    empty, too_long, absent = Workload(scenario, [*corpus(2), long], ("en", "es"), 3).warnings(0)
-    assert "3 of" in empty
+    played = Workload(scenario, [*corpus(2), long], ("en", "es"), ["Skipped as fuzzy: 3"])
+    skipped, too_long, absent = played.warnings(0)
+    assert skipped == "Skipped as fuzzy: 3."
     assert "1 of" in too_long
     assert "lazy" in absent
     with pytest.raises(InputError, match="no segment"):
