@@ -59,13 +59,9 @@ def beside(prefix: Path) -> Group:
     ]
 
 
-def aligned_groups(paths: Iterable[File]) -> dict[str, Group]:
-    """The files that share a prefix before the codes of two or more known languages."""
-    return {
-        prefix: files
-        for prefix, files in by_prefix(paths).items()
-        if sum(is_language(suffix) and is_known_code(suffix) for suffix in files) > 1
-    }
+def is_parallel(files: Group) -> bool:
+    """Whether two or more end in a known language's code, as `data.tar` and `data.pdf` do not."""
+    return sum(is_language(suffix) and is_known_code(suffix) for suffix in files) > 1
 
 
 def check_lengths(paths: list[File]) -> None:

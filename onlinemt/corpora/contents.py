@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
-from onlinemt.corpora.aligned import AlignedReader, aligned_groups, beside, is_language, split_name
+from onlinemt.corpora import aligned
 from onlinemt.corpora.choice import NotBilingualError, Wanted, agree, distinct, match
 from onlinemt.corpora.files import extension
 from onlinemt.corpora.formats import format_of, has_corpus_extension
@@ -32,11 +32,11 @@ class Contents:
     def _read_named(self, path: Path) -> dict[str, Reader]:
         if path.is_file() and (read := format_of(path)):
             return {str(path): read(path, self._wanted)}
-        aligned = beside(path)
-        if is_zip(path) or (path.is_dir() and not any(map(is_language, aligned))):
+        group = aligned.beside(path)
+        if is_zip(path) or (path.is_dir() and not aligned.is_parallel(group)):
             return self._read_folder(path)
-        if any(map(is_language, aligned)):
-            return {str(path): AlignedReader(str(path), aligned, self._wanted)}
+        if any(map(aligned.is_language, group)):
+            return {str(path): aligned.AlignedReader(str(path), group, self._wanted)}
         raise InputError(no_corpus(path, self._wanted))
 
     def _read_folder(self, folder: Path) -> dict[str, Reader]:
@@ -61,15 +61,15 @@ class Contents:
             f"{x} is packed inside a zip: unpack it first" for x in paths if is_packed_twice(x)
         ]
         paths = [path for path in paths if not is_packed_twice(path)]
-        groups, started = aligned_groups(paths), set()
+        groups, started = aligned.by_prefix(paths), set()
         for path in paths:
             if read := format_of(path):
                 yield str(path), partial(read, path)
-            elif (prefix := split_name(path)[0]) not in groups:
+            elif not aligned.is_parallel(groups[prefix := aligned.split_name(path)[0]]):
                 self.other_formats[extension(path) or path.name] += 1
             elif prefix not in started:
                 started.add(prefix)
-                yield prefix, partial(AlignedReader, prefix, groups[prefix])
+                yield prefix, partial(aligned.AlignedReader, prefix, groups[prefix])
 
     def _check_found(self, name: str, reader: Reader) -> Reader:
         if reader.is_monolingual:

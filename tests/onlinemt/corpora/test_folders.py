@@ -129,6 +129,13 @@ def test_a_zip_is_opened_in_a_folder_but_not_in_a_zip(tmp_path):
         Corpus(write_zip(tmp_path / "outer.zip", {"inner.zip": inner.read_bytes()}))
 
 
+def test_a_folder_beside_its_backup_is_no_prefix(write, tmp_path):
+    (tmp_path / "jobs").mkdir()
+    write("jobs/a.po", po("coche", "es"))
+    write("jobs.tar.gz", "")
+    assert targets(Corpus(tmp_path / "jobs")) == ["coche"]
+
+
 def test_a_link_back_up_is_not_followed(write, tmp_path):
     write("a.po", po("coche", "es"))
     (tmp_path / "again").symlink_to(tmp_path)
