@@ -5,9 +5,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-Corpus = Annotated[
-    Path, Argument(help="A TMX, XLIFF, PO, TSV or CSV file, or the prefix of line-aligned files.")
-]
 Corpora = Annotated[
     list[Path],
     Argument(

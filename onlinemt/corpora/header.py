@@ -58,9 +58,12 @@ class Header(NamedTuple):
 def read_header(row: list[str], wanted: Wanted) -> Header:
     roles: dict[str, int] = {}
     languages = []
-    for column, cell in enumerate(row):
-        name, detail = parts_of(cell)
-        if role := ROLES.get(SEPARATORS.sub("", name)):
+    headings = list(map(parts_of, row))
+    for column, (name, detail) in enumerate(headings):
+        role = ROLES.get(SEPARATORS.sub("", name))
+        if name in ("src", "tgt", "trg") and (role, "") in headings:
+            role = f"{role} language"  # Beside `source`, `src` holds the language's code.
+        if role:
             roles.setdefault(role, column)
         is_generic = role or re.fullmatch(TEXT, name)
         if code := language(detail, "") if is_generic else language(name, detail):

@@ -36,6 +36,11 @@ def test_a_column_of_numbers_is_no_language(read):
     assert read("a.csv", "term_id,source,target\n1,fuse,fusible") == TERMS[:1]
 
 
+def test_short_names_beside_the_full_ones_are_languages(read):
+    text = "src,tgt,source,target\nen,de,plug,Stecker\nen,es,fuse,fusible"
+    assert read("a.csv", text, "en", "es") == TERMS[:1]
+
+
 def test_a_column_of_notes_is_no_translation(read):
     with pytest.raises(InputError, match="only one column of text"):
         read("a.csv", "Spanish,Notes\nfusible,checked")
