@@ -24,19 +24,19 @@ from agents.state import handlers, mutations, queries, recovery, sequencer
 from agents.state.cache import MEMORY_MB
 from agents.state.changelog import OutputBatch
 from agents.state.input_record import InputRecord
+from agents.state.models import Models
 from agents.state.table import ProfileTable
-from onlinemt import Model
 from streams import topics
 from streams.commands import ListProfiles, Query
 from streams.events import PostEdit, Request, SessionEnd, SessionStart
 
 
 def declare(
-    pipeline: Pipeline, model: Model, on_kafka: bool, memory_mb: int = MEMORY_MB
+    pipeline: Pipeline, models: Models, on_kafka: bool, memory_mb: int = MEMORY_MB
 ) -> tuple[ChannelT, ProfileTable]:
     """Declare the data flow on the pipeline's app. Returns its input and its table."""
     app, run = pipeline.app, pipeline.threads.run
-    dispatch = partial(batching.dispatch, pipeline.threads, model)
+    dispatch = partial(batching.dispatch, pipeline.threads)
 
     topic = app.topic(topics.EVENTS, key_type=bytes, value_type=bytes, acks=False)
     events = topic if on_kafka else app.channel()
@@ -48,9 +48,9 @@ def declare(
         SessionEnd: sessions,
     }
 
-    profiles = ProfileTable(pipeline, model, memory_mb)
+    profiles = ProfileTable(pipeline, models, memory_mb)
     app.tables.add(profiles)
-    baselines = BaselinePrefetcher(pipeline.threads, model)
+    baselines = BaselinePrefetcher(pipeline.threads)
     pipeline.keep_running(baselines.run())
 
     @app.agent(events)
@@ -66,7 +66,7 @@ def declare(
             return OutputBatch(replies=[await run(queries.list_profiles, profiles, record, event)])
         state = await profiles.load(record)
         if isinstance(event, Query):
-            return OutputBatch(replies=[await run(queries.answer, state, event)])
+            return OutputBatch(replies=[await run(queries.answer, state, event, models)])
         if (offset := state.offset_of(record)) <= state.offset:  # Read again after a crash.
             replies = await run(recovery.replies_at, pipeline.store, record.key, offset)
             return OutputBatch(replies=replies)

@@ -15,6 +15,10 @@ Source = Annotated[str | None, Option("--src", help="The source language, such a
 Target = Annotated[str | None, Option("--tgt", help="The target language, such as es.")]
 ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wrote.")]
 ENGINE_HELP = "huggingface:MODEL, openai:URL,model=NAME, nbest:LISTS,SOURCES or your own."
+ModelFolders = Annotated[
+    list[Path] | None,
+    Option("--model", help="A folder that `train` wrote. Repeat it for each language pair."),
+]
 Engine = Annotated[str | None, Option("--engine", help=ENGINE_HELP)]
 SYSTEM_HELP = "Your own: FILE.py:Class, module:Class or a service's URL, then any ,option=value."
 System = Annotated[str | None, Option("--system", help=SYSTEM_HELP)]

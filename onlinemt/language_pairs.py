@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from onlinemt.errors import InputError
-from onlinemt.languages import primary
+from onlinemt.languages import normal, primary
 
 
 class LanguagePair(NamedTuple):
@@ -29,15 +29,16 @@ def closest_pair(offered: Sequence[LanguagePair], source: str, target: str) -> L
     ['es', 'pt-BR', 'pt-PT', 'es']
     """
     wanted = LanguagePair(source, target)
-    fitting = [pair for pair in offered if all(map(is_same_language, wanted, pair))]
+    fitting = [pair for pair in offered if fits(wanted, pair)]
     if not fitting:
         pairs = " and ".join(map(str, offered))
         raise UnknownPairError(f"This server translates {pairs}, not {wanted!s:.40}.")
     return min(fitting, key=lambda p: (distance(target, p.target), distance(source, p.source)))
 
 
-def is_same_language(wanted: str, offered: str) -> bool:
-    return not wanted or primary(wanted) == primary(offered)
+def fits(wanted: LanguagePair, offered: LanguagePair) -> bool:
+    sides = zip(wanted, offered, strict=True)
+    return all(not asked or primary(asked) == primary(given) for asked, given in sides)
 
 
 def distance(wanted: str, offered: str) -> int:
@@ -49,4 +50,4 @@ def distance(wanted: str, offered: str) -> int:
 
 def variety(language: str) -> list[str]:
     """What follows the language in a code: its script and its region."""
-    return language.lower().replace("_", "-").split("-")[1:]
+    return normal(language).split("-")[1:]

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable
 from weakref import WeakSet
 
+from onlinemt.language_pairs import LanguagePair
 from streams import codec
 from streams.commands import Answer, Command, ListProfiles
 from streams.events import Event, Notice, Reply
@@ -59,8 +60,10 @@ class BaseClient(ABC):
             raise codec.RefusedError(answer.cause, answer.error)
         return answer
 
-    async def profiles(self, run: str, other_model: bool = False) -> list[str]:
-        lists = (self._list(run, n, other_model) for n in range(self.partitions))
+    async def profiles(
+        self, run: str, other_model: bool = False, pair: LanguagePair | None = None
+    ) -> list[str]:
+        lists = (self._list(run, n, other_model, pair) for n in range(self.partitions))
         parts = await asyncio.gather(*lists)
         return sorted({name for part in parts for name in part})
 
@@ -103,11 +106,13 @@ class BaseClient(ABC):
             yield reply
         raise reply
 
-    async def _list(self, run: str, partition: int, other_model: bool) -> list[str]:
+    async def _list(
+        self, run: str, partition: int, other_model: bool, pair: LanguagePair | None
+    ) -> list[str]:
         names: list[str] = []
         start: int | None = 0
         while start is not None:
-            query = ListProfiles(run=run, start=start, other_model=other_model)
+            query = ListProfiles(run=run, start=start, other_model=other_model, pair=pair)
             answer = await self.ask(query, partition)
             names += answer.profiles
             start = answer.next

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 
 from onlinemt.checks.failure import CheckFailure
 from onlinemt.history import HistoryEntry, TermAction
+from onlinemt.language_pairs import LanguagePair
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.match import MemoryMatch
 from onlinemt.modes import Mode
@@ -108,6 +109,7 @@ class ListProfiles(Question, frozen=True, kw_only=True, tag="list-profiles"):
     profile: Name = ""
     start: Number = 0
     other_model: bool = False  # Only those that were learned on another model than the worker's.
+    pair: LanguagePair | None = None  # Only those that get the worker's model for this pair.
 
 
 class Position(Struct, frozen=True):
@@ -135,6 +137,8 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     segments: int = 0
     profile_bytes: int = 0
     languages: tuple[str, str] = ("", "")  # The profile's if known, or else the model's.
+    model_pair: LanguagePair | None = None  # Of the model that the profile gets; `Inspect` only.
+    model_pairs: tuple[LanguagePair, ...] = ()  # Of all the worker's, the default first; the same.
     translators: dict[str, Position] = field(default_factory=dict)
     taught: dict[str, int] = field(default_factory=dict)  # Pairs by translator; `Inspect` only.
     pairs: tuple[tuple[str, str, str], ...] = ()  # Source, target and translator.

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Protocol
 
+from onlinemt.language_pairs import LanguagePair
 from streams.commands import Answer, Command
 from streams.events import Event, Notice, Reply
 
@@ -46,8 +47,13 @@ class Transport(Protocol):
     async def ask(self, command: Command) -> Answer:
         """Send a command and wait for its answer. A refusal raises `InputError`."""
 
-    async def profiles(self, run: str, other_model: bool = False) -> list[str]:
-        """The names of a run's profiles, sorted: all, or those learned on another model."""
+    async def profiles(
+        self, run: str, other_model: bool = False, pair: LanguagePair | None = None
+    ) -> list[str]:
+        """The names of a run's profiles, sorted: all, or those learned on another model.
+
+        With `pair`, only those that get its model.
+        """
 
     async def lag(self) -> int | None:
         """How many events wait for an agent. None while the broker does not answer."""

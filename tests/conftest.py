@@ -39,6 +39,14 @@ def toy_model(toy_model_folder):
 
 
 @pytest.fixture(scope="session")
+def reverse_model_folder(tmp_path_factory):
+    """A model of another language pair: the toy model's, the other way."""
+    folder = tmp_path_factory.mktemp("reverse") / "model"
+    onlinemt.train([pair[::-1] for pair in toy.pairs(200)], "es", "en", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def new_model_folder(tmp_path_factory):
     """A second model of the toy model's languages."""
     folder = tmp_path_factory.mktemp("new") / "model"

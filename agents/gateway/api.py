@@ -12,6 +12,7 @@ from agents.gateway import bodies
 from agents.gateway.service import Service
 
 TMX = "application/x-tmx+xml"
+PAIR = bodies.PairQuery.__struct_fields__
 PIECES_PER_WRITE = 500
 
 
@@ -32,6 +33,7 @@ ROUTES = [
     Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEditBody, bodies.OutcomeBody),
     Route("POST", "/v1/check", Service.check, bodies.CheckBody, bodies.WarningsBody),
     Route("GET", "/v1/languages", Service.languages, gives=bodies.LanguagesBody),
+    Route("GET", "/v1/language-pairs", Service.list_pairs, gives=bodies.LanguagePairsBody),
     Route("GET", "/v1/profiles", Service.list_profiles, gives=bodies.ProfilesBody),
     Route("GET", PROFILE, Service.inspect, gives=bodies.ProfileBody),
     Route("DELETE", PROFILE, Service.delete),
@@ -60,8 +62,9 @@ def handler(service: Service, route: Route) -> Handler:
         if route.takes:
             body.append(msgspec.json.decode(await request.read(), type=route.takes))
         elif route.query:
-            body.append(msgspec.convert(dict(request.query), route.query, strict=False))
-        result = await route.action(service, *body, **names(request))
+            query = {name: value for name, value in request.query.items() if name not in PAIR}
+            body.append(msgspec.convert(query, route.query, strict=False))
+        result = await route.action(await for_request(service, request), *body, **names(request))
         if isinstance(route.gives, str):
             return await stream(request, result, route.gives)
         return as_json(result) if route.gives else web.Response(status=204)
@@ -71,7 +74,7 @@ def handler(service: Service, route: Route) -> Handler:
 
 async def for_request(service: Service, request: web.Request) -> Service:
     """The service for the languages that the call's query names, if it names any."""
-    languages = [request.query.get(name, "") for name in ("source_language", "target_language")]
+    languages = [request.query.get(name, "") for name in PAIR]
     return await service.for_pair(*languages) if any(languages) else service
 
 

@@ -229,6 +229,19 @@ class LanguagesBody(Struct):
     target: str
 
 
+class LanguagePairsBody(Struct):
+    """What each model translates. The first is for calls that name no language."""
+
+    pairs: list[LanguagesBody]
+
+
+class PairQuery(Struct):
+    """The query with which any call chooses its model."""
+
+    source_language: Annotated[str, Meta(description="Chooses the model.")] = ""
+    target_language: Annotated[str, Meta(description="Chooses the model.")] = ""
+
+
 class ErrorBody(Struct):
     """Why a call was refused."""
 

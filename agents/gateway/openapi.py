@@ -65,7 +65,11 @@ def operation(route: api.Route) -> Json:
     described = {
         "operationId": route.action.__name__,
         "summary": getdoc(route.action),
-        "parameters": path_parameters(route.path) + query_parameters(route.query),
+        "parameters": [
+            *path_parameters(route.path),
+            *query_parameters(route.query),
+            *query_parameters(bodies.PairQuery),
+        ],
         "responses": success | refusals(reference(bodies.ErrorBody)),
     }
     return described | (body([JSON], reference(route.takes)) if route.takes else {})

@@ -7,12 +7,12 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from onlinemt.errors import CatstreamError
+from onlinemt.language_pairs import LanguagePair
 from streams.codec import RefusedError
 from streams.commands import Answer, Command
 from streams.events import Outcome, PostEdit, Rejection, Reply, Request, SuggestionReply
 from streams.transport import Transport
 
-RUN = "serve"  # Keeps real translators' profiles apart from simulated ones on the same cluster.
 RETRY_SECONDS = 2  # What `Retry-After` says. A worker answers dozens of calls meanwhile.
 
 T = TypeVar("T")
@@ -51,8 +51,8 @@ class RpcClient:
     async def ask(self, command: Command) -> Answer:
         return await self._call(command.profile, partial(self._transport.ask, command))
 
-    async def profiles(self) -> list[str]:
-        return await self._call("", partial(self._transport.profiles, RUN))
+    async def profiles(self, run: str, pair: LanguagePair) -> list[str]:
+        return await self._call("", partial(self._transport.profiles, run, pair=pair))
 
     def resolve(self, reply: Reply) -> None:
         if isinstance(reply, SuggestionReply | Outcome | Rejection):

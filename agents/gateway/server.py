@@ -7,13 +7,15 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 
 from agents.gateway import api, bodies, editor, openapi, refusals
+from agents.gateway.pairs import PairClient
 from agents.gateway.protocols import routing
-from agents.gateway.rpc import RUN, Capacity, RpcClient
+from agents.gateway.rpc import Capacity, RpcClient
 from agents.gateway.service import Service
 from agents.monitor import Aggregator
 from agents.monitor import server as monitor
 from agents.runtime.web import listening
 from streams.events import Reply
+from streams.runs import RUN, is_of_a_pair
 from streams.transport import Transport
 
 
@@ -29,7 +31,7 @@ async def serving(
     aggregator = Aggregator()
     aggregator.workers = await transport.workers()
     rpc = RpcClient(transport, capacity or Capacity(), lambda: aggregator.workers is not None)
-    app = application(Service(rpc), aggregator)
+    app = application(Service(PairClient(rpc)), aggregator)
 
     def is_ready() -> bool:
         return bool(aggregator.workers)
@@ -54,7 +56,7 @@ async def serving(
 
 async def relay(replies: AsyncIterator[Reply], rpc: RpcClient, aggregator: Aggregator) -> None:
     async for reply in replies:
-        if reply.run == RUN:
+        if reply.run == RUN or is_of_a_pair(reply.run):
             aggregator.observe(reply)
             rpc.resolve(reply)
 

@@ -11,14 +11,15 @@ from msgspec.structs import asdict
 from xxhash import xxh3_64_intdigest
 
 from agents.gateway import bodies
-from agents.gateway.rpc import RUN, RpcClient
+from agents.gateway.pairs import PairClient
 from onlinemt.corpora.corpus import tidy
 from onlinemt.corpora.tmx import TranslationUnit, write_tmx
 from onlinemt.errors import InputError
 from onlinemt.history import TermAction
-from onlinemt.language_pairs import LanguagePair, closest_pair
+from onlinemt.language_pairs import LanguagePair
 from streams import commands, events
 from streams.codec import RefusedError
+from streams.runs import RUN
 
 SOURCES_ASKED = 16  # In one command. No model takes more at once.
 
@@ -28,9 +29,8 @@ class NotFoundError(InputError):
 
 
 class Service:
-    def __init__(self, rpc: RpcClient) -> None:
+    def __init__(self, rpc: PairClient) -> None:
         self._rpc = rpc
-        self._languages: bodies.LanguagesBody | None = None
 
     async def translate(self, segment: bodies.SegmentBody) -> bodies.SuggestionBody:
         """Translate a segment."""
@@ -69,20 +69,19 @@ class Service:
 
     async def languages(self) -> bodies.LanguagesBody:
         """Name the model's languages."""
-        if self._languages is None:
-            answer = await self._rpc.ask(commands.Inspect(run=RUN, profile=""))
-            self._languages = bodies.LanguagesBody(*answer.languages)
-        return self._languages
+        return bodies.LanguagesBody(*await self._rpc.pair())
+
+    async def list_pairs(self) -> bodies.LanguagePairsBody:
+        """Name the languages of each model."""
+        return bodies.LanguagePairsBody([bodies.LanguagesBody(*p) for p in await self.pairs()])
 
     async def pairs(self) -> list[LanguagePair]:
         """Those of all the models. The first is the default."""
-        languages = await self.languages()
-        return [LanguagePair(languages.source, languages.target)]
+        return await self._rpc.pairs()
 
     async def for_pair(self, source: str, target: str) -> "Service":
         """The service for the model that is closest to those languages. Either may be empty."""
-        closest_pair(await self.pairs(), source, target)
-        return self
+        return Service(await self._rpc.for_pair(source, target))
 
     async def list_profiles(self) -> bodies.ProfilesBody:
         """List the profiles."""

@@ -4,6 +4,7 @@ They then share one hand-over and, where that is quicker, one search.
 """
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -24,12 +25,12 @@ LONG_CHARACTERS = 1_000  # A longer segment may be slow, and so goes alone.
 
 
 async def dispatch(
-    threads: ProfileThreads, model: Model, handler: Handler, channel: CallChannel, first: Call
+    threads: ProfileThreads, handler: Handler, channel: CallChannel, first: Call
 ) -> None:
     """Start on `first` and on the calls that gather meanwhile. A slow one ends in its own time."""
     await threads.until_next_turn()
     calls = [call for call in (first, *channel.take_waiting()) if not call.done.cancelled()]
-    for batch in batches(calls, model.events_in_batch):
+    for model, batch in batches(calls):
         is_usual = can_share(batch[0].value[1])
         seconds = len(batch) * model.event_seconds if is_usual else SLOW_SECONDS
         values = [call.value for call in batch]
@@ -44,10 +45,15 @@ def can_share(event: Event | Mutation) -> bool:
     return isinstance(event, Event)
 
 
-def batches(calls: Sequence[Call], size: int) -> Iterator[list[Call]]:
-    usual = [call for call in calls if can_share(call.value[1])]
-    yield from (usual[start : start + size] for start in range(0, len(usual), size))
-    yield from ([call] for call in calls if not can_share(call.value[1]))
+def batches(calls: Sequence[Call]) -> Iterator[tuple[Model, list[Call]]]:
+    usual = defaultdict[Model, list[Call]](list)
+    for call in calls:
+        if can_share(call.value[1]):
+            usual[call.value[0].model].append(call)
+    for model, waiting in usual.items():
+        size = model.events_in_batch
+        yield from ((model, waiting[n : n + size]) for n in range(0, len(waiting), size))
+    yield from ((call.value[0].model, [call]) for call in calls if not can_share(call.value[1]))
 
 
 def handle(handler: Handler, batch: Batch) -> None:

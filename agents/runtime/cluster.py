@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
@@ -88,11 +88,11 @@ class LocalCluster:
 
 @asynccontextmanager
 async def local(
-    model: Path | None, workers: int, data: Path | None, system: SystemSpec | None = None
+    models: Sequence[Path], workers: int, data: Path | None, system: SystemSpec | None = None
 ) -> AsyncIterator[KafkaClient]:
     async with (
         local_broker(data=data and data / "kafka") as broker,
-        on_broker(broker, worker_flags(model, system), workers) as client,
+        on_broker(broker, worker_flags(models, system), workers) as client,
     ):
         yield client
 
@@ -111,15 +111,16 @@ async def on_broker(broker: Broker, flags: list[str], workers: int) -> AsyncIter
                 cluster.close()
 
 
-def worker_flags(model: Path | None, system: SystemSpec | None) -> list[str]:
-    values = {"model": model and str(model.resolve())}
+def worker_flags(models: Sequence[Path], system: SystemSpec | None) -> list[str]:
+    flags = [f"--model={folder.resolve()}" for folder in models]
     if system:
-        values |= {
+        values = {
             "system": system.text,
             "src": system.source_language,
             "tgt": system.target_language,
         }
-    return [f"--{name}={value}" for name, value in values.items() if value]
+        flags += [f"--{name}={value}" for name, value in values.items() if value]
+    return flags
 
 
 async def until_served(client: KafkaClient, workers: int) -> None:

@@ -16,8 +16,8 @@ from agents.app import declare
 from agents.runtime.faust_internals import GroupConsumer
 from agents.runtime.pipeline import Pipeline
 from agents.state.changelog import ChangelogRecord, OutputBatch
+from agents.state.models import Models
 from agents.state.store import ChangelogStore
-from onlinemt import Model
 from streams import codec, topics
 from streams.admin import compaction_seconds
 from streams.commands import Answer
@@ -34,11 +34,11 @@ Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and pa
 
 
 class WorkerConsumer:
-    def __init__(self, app: faust.App, model: Model, partitions: int, memory_mb: int) -> None:
+    def __init__(self, app: faust.App, models: Models, partitions: int, memory_mb: int) -> None:
         self.app, self.group = app, GroupConsumer(app)
         self.store = ChangelogStore()
         self.pipeline = Pipeline(app, partitions, self.store, self.publish)
-        _, self.profiles = declare(self.pipeline, model, on_kafka=True, memory_mb=memory_mb)
+        _, self.profiles = declare(self.pipeline, models, on_kafka=True, memory_mb=memory_mb)
         self.ready = False
         self._done: dict[int, int] = {}  # Offsets that are yet to be committed.
         self._fetcher: asyncio.Task[None] | None = None

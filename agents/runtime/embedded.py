@@ -16,8 +16,9 @@ from agents.app import declare
 from agents.runtime.pipeline import Pipeline, create_app
 from agents.state.changelog import OutputBatch
 from agents.state.input_record import InputRecord
+from agents.state.models import Models
 from agents.state.store import ChangelogStore, FileStore
-from onlinemt import Model, warm_up
+from onlinemt import warm_up
 from onlinemt.errors import InputError
 from streams import topics
 from streams.client import BaseClient
@@ -28,13 +29,13 @@ PROBE_SECONDS = 1  # How often a file that could not be written is tried again.
 
 
 class EmbeddedClient(BaseClient):
-    def __init__(self, model: Model, store: ChangelogStore, scratch: Path) -> None:
+    def __init__(self, models: Models, store: ChangelogStore, scratch: Path) -> None:
         super().__init__()
         self.app = app = create_app(scratch)
         app.boot_strategy = BootStrategy(app, enable_kafka=False)
         self.pipeline = Pipeline(app, self.partitions, store, self.publish)
         self.pipeline.failure.add_done_callback(lambda done: self.fail(done.exception()))  # type: ignore[arg-type]
-        self.events, self.table = declare(self.pipeline, model, on_kafka=False)
+        self.events, self.table = declare(self.pipeline, models, on_kafka=False)
         self.pipeline.every(PROBE_SECONDS, partial(self.pipeline.writer.on_store, store.probe))
         self.sent = self.handled = store.last_offset() + 1  # As on a topic of one partition.
         self._in_order = asyncio.Lock()
@@ -82,12 +83,13 @@ class EmbeddedClient(BaseClient):
 
 
 @asynccontextmanager
-async def embedded(model: Model, data: Path | None) -> AsyncIterator[EmbeddedClient]:
+async def embedded(models: Models, data: Path | None) -> AsyncIterator[EmbeddedClient]:
     store = open_store(data) if data else ChangelogStore()
     with TemporaryDirectory(prefix="catstream-") as scratch:
-        client = EmbeddedClient(model, store, Path(scratch))
+        client = EmbeddedClient(models, store, Path(scratch))
         try:
-            await client.pipeline.threads.run(warm_up, model)
+            for model in models:
+                await client.pipeline.threads.run(warm_up, model)
             await client.start()
             yield client
             if data and not client.pipeline.failure.done():

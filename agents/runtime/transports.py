@@ -4,8 +4,9 @@ from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from pathlib import Path
 
+from agents.state.models import Models
 from onlinemt.errors import InputError
-from onlinemt.systems import SystemSpec, load_model
+from onlinemt.systems import SystemSpec
 from streams.access import Access
 from streams.kafka_client import DELIVERY_SECONDS, FOR_EVER, kafka_client
 from streams.transport import Transport
@@ -16,7 +17,7 @@ __all__ = ["connect"]
 @asynccontextmanager
 async def connect(
     kafka: str,
-    model: Path | None,
+    model: Path | list[Path] | None,
     workers: int = 2,
     data: Path | None = None,
     history: bool = False,
@@ -27,22 +28,24 @@ async def connect(
 
     The first two need `model` or `system`, and keep their profiles in `data` if it is given. On
     HOST:PORT, `history` starts the replies from the oldest that the cluster has, and with
-    `outlasts_outages` events wait for a broker that is away for however long.
+    `outlasts_outages` events wait for a broker that is away for however long. `model` may be a
+    list, with one for each language pair and the default first.
     """
+    folders = [Path(each) for each in (model if isinstance(model, list) else [model]) if each]
     opening: AbstractAsyncContextManager[Transport]
     if kafka not in ("embedded", "local"):
         delivery = FOR_EVER if outlasts_outages else DELIVERY_SECONDS
         opening = kafka_client(Access.from_environment(kafka), history, delivery=delivery)
-    elif model is None and system is None:
+    elif not folders and system is None:
         raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
     elif kafka == "embedded":
         from agents.runtime.embedded import embedded  # A client of a cluster needs no Faust.
 
-        opening = embedded(load_model(model, system), data)
+        opening = embedded(Models.load(folders, system), data)
     else:
         from agents.runtime.cluster import local
 
-        load_model(model, system)  # Says what is wrong with it before a broker is started.
-        opening = local(model and Path(model), workers, data, system)
+        Models.load(folders, system)  # Says what is wrong with them before a broker is started.
+        opening = local(folders, workers, data, system)
     async with opening as transport:
         yield transport

@@ -18,7 +18,8 @@ from agents.runtime.consumer import WorkerConsumer
 from agents.runtime.faust_internals import TablesWithoutRecovery, replace_parts
 from agents.runtime.pipeline import create_app
 from agents.state import cache_metrics
-from onlinemt import Model, warm_up
+from agents.state.models import Models
+from onlinemt import warm_up
 from onlinemt.errors import CatstreamError, InputError
 from streams.access import Access
 from streams.admin import Admin
@@ -44,14 +45,15 @@ SETTINGS: dict[str, Any] = {
 
 
 async def run_worker(
-    model: Model, access: Access, memory_mb: int, host: str, port: int | None
+    models: Models, access: Access, memory_mb: int, host: str, port: int | None
 ) -> NoReturn:
     # These log each retry as an error. What matters is raised.
     for name in "aiokafka", "faust", "mode", "agents.runtime.faust_internals", "agents.state.table":
         logging.getLogger(name).setLevel(logging.CRITICAL)
     admin = Admin(access)
     admin.close()
-    warm_up(model)
+    for model in models:
+        warm_up(model)
     with TemporaryDirectory(prefix="catstream-") as scratch:
         app = create_app(
             Path(scratch),
@@ -60,7 +62,7 @@ async def run_worker(
             **SETTINGS,
         )
         replace_parts(app)
-        consumer = WorkerConsumer(app, model, admin.partitions, memory_mb)
+        consumer = WorkerConsumer(app, models, admin.partitions, memory_mb)
         async with probes(consumer, host, port):
             status = await serve(consumer)
     # Cancelling Faust's tasks and joining the threads, as a normal exit does, can take for ever.

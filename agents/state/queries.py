@@ -7,11 +7,12 @@ from typing import Any, TypeVar
 
 from msgspec import json
 
-from agents.state.changelog import read_key
+from agents.state.changelog import ChangelogKey
 from agents.state.errors import as_refusal
 from agents.state.input_record import InputRecord
+from agents.state.models import Models, pair_of
 from agents.state.profile_state import ProfileState
-from agents.state.recovery import UNREADABLE
+from agents.state.recovery import readable_key
 from agents.state.table import ProfileTable
 from onlinemt import Profile
 from onlinemt.history import History
@@ -40,33 +41,36 @@ TERM_CHARACTERS = 25  # The same for a term's other fields, and the names of all
 T = TypeVar("T")
 
 
-def answer(state: ProfileState, query: Inspect | Export | ListTerms) -> Answer:
+def answer(state: ProfileState, query: Inspect | Export | ListTerms, models: Models) -> Answer:
     if isinstance(query, ListTerms):
         return list_terms(state, query)
     if isinstance(query, CheckTranslation):
         return check(state, query)
     if isinstance(query, Pretranslate):
         return pretranslate(state, query)
-    return inspect(state, query) if isinstance(query, Inspect) else export(state, query)
+    return inspect(state, query, models) if isinstance(query, Inspect) else export(state, query)
 
 
 def list_profiles(profiles: ProfileTable, record: InputRecord, query: ListProfiles) -> Answer:
-    def is_listed(newest_key: bytes) -> bool:
-        try:
-            key = read_key(newest_key)
-        except UNREADABLE:
+    def is_listed(profile: bytes, newest: ChangelogKey | None) -> bool:
+        model = profiles.models.for_profile(profile, newest)
+        if query.pair not in (None, pair_of(model)):
+            return False
+        if newest is None:
             return not query.other_model
-        return key.exists and not (query.other_model and key.model == profiles.model.fingerprint)
+        return newest.exists and not (query.other_model and newest.model == model.fingerprint)
 
     newest = profiles.store.newest_keys(record.partition, prefix=record.key)
-    names = [codec.split_key(profile)[1] for profile, key in newest.items() if is_listed(key)]
+    listed = (profile for profile, key in newest.items() if is_listed(profile, readable_key(key)))
+    names = [codec.split_key(profile)[1] for profile in listed]
     end = query.start + PAGE_NAMES
     return query.answer(profiles=tuple(names[query.start : end]), next=end if names[end:] else None)
 
 
-def inspect(state: ProfileState, query: Inspect) -> Answer:
+def inspect(state: ProfileState, query: Inspect, models: Models) -> Answer:
     taught = Counter(entry.translator for entry in History(state.history))
-    return report(state, query, taught=dict(taught))
+    pairs = {"model_pair": pair_of(state.model), "model_pairs": models.pairs}
+    return report(state, query, taught=dict(taught), **pairs)
 
 
 def export(state: ProfileState, query: Export) -> Answer:

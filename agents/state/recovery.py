@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from agents.state import version1
-from agents.state.changelog import ChangelogKey, is_intact, is_replaced, whole_records
+from agents.state.changelog import ChangelogKey, is_intact, is_replaced, read_key, whole_records
 from agents.state.changes import EventHandled, StepRecord
 from agents.state.history_only import HistoryOnly
 from agents.state.profile_state import ProfileState, Snapshot
@@ -45,6 +45,12 @@ def recover(model: Model, store: ChangelogStore, profile: bytes) -> ProfileState
             "Refusing the events of %r. %s", profile.decode(errors="replace"), state.refusal
         )
     return state
+
+
+def readable_key(encoded: bytes | None) -> ChangelogKey | None:
+    with suppress(*UNREADABLE):
+        return read_key(encoded) if encoded else None
+    return None
 
 
 def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") -> ProfileState:

@@ -74,6 +74,10 @@ class ChangelogStore:
         query = "SELECT key FROM chunks WHERE profile = ? AND offset BETWEEN ? AND ?"
         return self._column(query, profile, first, last)
 
+    def newest_key(self, profile: bytes) -> bytes | None:
+        query = "SELECT key FROM chunks WHERE profile = ? ORDER BY offset DESC LIMIT 1"
+        return next(iter(self._column(query, profile)), None)
+
     def newest_keys(self, partition: int, prefix: bytes) -> dict[bytes, bytes]:
         """The last changelog key of each profile whose own key starts with `prefix`."""
         query = "SELECT profile, key, max(offset) FROM chunks WHERE part = ?"

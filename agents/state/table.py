@@ -22,9 +22,9 @@ from agents.state.cache import ProfileCache
 from agents.state.cache_metrics import CHANGELOG, MEMORY, SWAP, CacheStatistics
 from agents.state.changelog import OutputBatch, split
 from agents.state.input_record import InputRecord
+from agents.state.models import Models
 from agents.state.profile_state import ProfileState
 from agents.state.swap import SwapFile, SwappedState
-from onlinemt import Model
 from streams.codec import RefusedError
 from streams.topics import partition_of
 
@@ -35,8 +35,8 @@ REVIEW_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
 class ProfileTable(faust.Table):
     data: ProfileCache
 
-    def __init__(self, pipeline: Pipeline, model: Model, memory_mb: int) -> None:
-        self.pipeline, self.model, self.store = pipeline, model, pipeline.store
+    def __init__(self, pipeline: Pipeline, models: Models, memory_mb: int) -> None:
+        self.pipeline, self.models, self.store = pipeline, models, pipeline.store
         self._max_bytes, self._statistics = memory_mb * 2**20, CacheStatistics()
         self._swap_file = SwapFile()
         self._swapped: dict[bytes, asyncio.Future[SwappedState | None]] = {}
@@ -52,7 +52,8 @@ class ProfileTable(faust.Table):
 
     def __missing__(self, key: bytes) -> ProfileState:
         """A key that the changelog lacks too has an empty state."""
-        return recovery.recover(self.model, self.store, key)
+        newest = recovery.readable_key(self.store.newest_key(key))
+        return recovery.recover(self.models.for_profile(key, newest), self.store, key)
 
     def __contains__(self, key: object) -> bool:
         return isinstance(key, bytes) and bool(self.store.keys_of(key))
@@ -68,7 +69,8 @@ class ProfileTable(faust.Table):
         key, run, started = record.key, self.pipeline.threads.run, monotonic()
         source, state = MEMORY, self.data.get(key)
         if state is None and key in self._swapped and (swapped := await self._swapped.pop(key)):
-            source, state = SWAP, await run(self._swap_file.take, self.model, swapped)
+            model = self.models.for_profile(key, swapped.key)
+            source, state = SWAP, await run(self._swap_file.take, model, swapped)
         if state is None:
             source, state = CHANGELOG, await run(self.__missing__, key)
         self._statistics.count(source, monotonic() - started)

@@ -9,15 +9,17 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from agents.gateway.rpc import RUN
 from agents.gateway.server import serving
 from agents.runtime.transports import connect
 from agents.runtime.web import check_exposure
 from catstream import options
+from streams.commands import Inspect
+from streams.runs import RUN, run_of_pair
+from streams.transport import Transport
 
 
 def serve(
-    model: Annotated[Path | None, Option(help="What embedded and local translate with.")] = None,
+    model: options.ModelFolders = None,
     kafka: options.Kafka = "embedded",
     data: Annotated[Path, Option(help="Where embedded and local keep profiles.")] = Path(
         "profiles"
@@ -36,13 +38,24 @@ def serve(
         ):
             store = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
             print(f"Editor and API: {url}\nProfiles are kept in {store}", flush=True)
-            if names := await transport.profiles(RUN, other_model=True):
+            if names := await on_other_models(transport):
                 warning = "Warning: these profiles were learned on another model, and are refused"
                 advice = "until `catstream profile migrate` has rebuilt them"
-                print(f"{warning} {advice}: {', '.join(map(repr, names))}", file=sys.stderr)
+                print(f"{warning} {advice}: {', '.join(names)}", file=sys.stderr)
             await asyncio.Event().wait()
 
     asyncio.run(until_stopped(run()))
+
+
+async def on_other_models(transport: Transport) -> list[str]:
+    """The profiles that wait for migration, with their pairs if there are several."""
+    pairs = (await transport.ask(Inspect(run=RUN, profile=""))).model_pairs
+    return [
+        f"{name!r} ({pair})" if len(pairs) > 1 else repr(name)
+        for pair in pairs
+        for run in (RUN, run_of_pair(pair))
+        for name in await transport.profiles(run, other_model=True, pair=pair)
+    ]
 
 
 async def until_stopped(work: Coroutine[Any, Any, None]) -> None:

@@ -1,21 +1,21 @@
 import asyncio
 import logging
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from agents.runtime.worker import run_worker
 from agents.state.cache import MEMORY_MB
+from agents.state.models import Models
 from catstream import options
 from onlinemt.errors import InputError
-from onlinemt.systems import SystemSpec, load_model
+from onlinemt.systems import SystemSpec
 from streams.access import Access
 
 
 def worker(
     kafka: Annotated[str, Option(help="The cluster's HOST:PORT.")],
-    model: Annotated[Path | None, Option(help="The folder that `train` wrote.")] = None,
+    model: options.ModelFolders = None,
     system: options.System = None,
     src: options.Source = None,
     tgt: options.Target = None,
@@ -29,5 +29,5 @@ def worker(
     if kafka in ("embedded", "local"):
         raise InputError(f"--kafka {kafka} has workers of its own. Give a cluster's HOST:PORT.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    loaded = load_model(model, SystemSpec(system, src, tgt) if system else None)
-    asyncio.run(run_worker(loaded, Access.from_environment(kafka), memory, host, port))
+    models = Models.load(model or [], SystemSpec(system, src, tgt) if system else None)
+    asyncio.run(run_worker(models, Access.from_environment(kafka), memory, host, port))

@@ -3,11 +3,15 @@
 import asyncio
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import msgspec
 
+from agents.gateway.pairs import PairClient
+from agents.gateway.rpc import Capacity, RpcClient
 from onlinemt.errors import InputError
 from onlinemt.history import HistoryEntry
+from onlinemt.language_pairs import UnknownPairError
 from onlinemt.languages import primary
 from simulator.run.tasks import run_all
 from simulator.translators.client import SILENCE_SECONDS, no_worker
@@ -16,24 +20,29 @@ from simulator.translators.workload import Workload
 from streams.commands import Export, Inspect, Seed
 from streams.events import SessionStart
 from streams.limits import MAX_EVENT_BYTES
+from streams.runs import RUN
 from streams.transport import Transport
 
 TEACHER = " start"  # No translator's name begins with a space.
+LOAD_SECONDS = 600  # An old profile may have to be replayed first.
 BATCH_ENTRIES = 100  # The profile's agent does nothing else while it learns them.
 BATCH_BYTES = MAX_EVENT_BYTES - 10_000  # Leaves room for the command's other fields.
 
 
 async def fetch_history(
-    transport: Transport, run: str, profile: str, languages: tuple[str, str]
+    transport: Transport, profile: str, languages: tuple[str, str]
 ) -> list[HistoryEntry]:
-    """The history of a profile that the agents keep. The profile is only read."""
+    """The history of one of `serve`'s profiles. The profile is only read."""
     await _check_workers(transport)
+    client = PairClient(RpcClient(transport, Capacity(timeout=LOAD_SECONDS), lambda: True))
+    with suppress(UnknownPairError):  # The check below says more.
+        client = await client.for_pair(*languages)
     history: list[HistoryEntry] = []
     start: int | None = 0
     while start is not None:
-        page = await transport.ask(Export(run=run, profile=profile, start=start, history=True))
+        page = await client.ask(Export(run=RUN, profile=profile, start=start, history=True))
         if not page.exists:
-            known = ", ".join(map(repr, (await transport.profiles(run))[:20])) or "none"
+            known = ", ".join(map(repr, (await client.profiles())[:20])) or "none"
             raise InputError(f"There is no profile {profile!r}. The profiles are: {known}.")
         if list(map(primary, page.languages)) != list(map(primary, languages)):
             theirs, ours = " to ".join(page.languages), " to ".join(languages)

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agents.gateway.rpc import RUN as DEPLOYED
 from agents.monitor import Aggregator, serving
 from agents.runtime.transports import connect
 from agents.runtime.web import check_exposure
@@ -95,7 +94,7 @@ def deployed_history(
 
     async def fetch() -> list[HistoryEntry]:
         async with connect(kafka, model, workers=1, data=data, system=system) as transport:
-            return await fetch_history(transport, DEPLOYED, profile, languages)
+            return await fetch_history(transport, profile, languages)
 
     return asyncio.run(fetch())
 

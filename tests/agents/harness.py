@@ -5,6 +5,7 @@ import asyncio
 from agents.runtime.embedded import EmbeddedClient
 from agents.state.changelog import OutputBatch
 from agents.state.input_record import InputRecord
+from agents.state.models import Models
 from agents.state.store import ChangelogStore
 from streams import codec
 from streams.commands import Export, Migrate
@@ -78,7 +79,7 @@ class Harness:
                 await self.client.stop()
             store = ChangelogStore()
             store.write(self.changelog.values())
-            self.client = CapturingClient(self.model, store, self._scratch)
+            self.client = CapturingClient(Models(self.model), store, self._scratch)
             await self.client.start()
 
         self.model = model or self.model

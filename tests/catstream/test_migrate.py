@@ -11,11 +11,11 @@ from datetime import datetime
 import pytest
 from lxml import etree
 
-from agents.gateway.rpc import RUN
 from agents.runtime.transports import connect
 from onlinemt import Profile
 from streams.commands import Inspect, Seed
 from streams.events import PostEdit
+from streams.runs import RUN
 from tests import toy
 from tests.kafka_fixtures import service
 from tests.serving import served

@@ -9,7 +9,7 @@ def respond(server, method, path, body=None):
     response = server.call(method, path, body)
     if response.status != 200:  # The wording of a refusal may change.
         return {"status": response.status}
-    if path.endswith("/tmx"):
+    if path.partition("?")[0].endswith("/tmx"):
         return {"segments": [seg.text for seg in etree.fromstring(response.body).iter("seg")]}
     fields = without(response.json, "bytes")
     if "matches" in fields:

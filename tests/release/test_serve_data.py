@@ -28,6 +28,22 @@ def test_it_responds_as_the_release_did_and_keeps_what_it_learns(model, data):
     assert_kept(before[last_look:], responses)
 
 
+def test_its_profiles_keep_their_pair_beside_another_model(reverse_model_folder):
+    """The release stored no languages, and their model is not even the default."""
+    then, flags = released("serve"), ("--model", reverse_model_folder, "--model", "models/plain")
+    calls = [
+        (method, f"{path}{'&' if '?' in path else '?'}target_language=es", *body)
+        for method, path, *body in then["calls"]
+    ]
+    with served(*flags, "--data", "serve") as server:
+        assert server.expect("GET", "/v1/profiles") == {"profiles": []}
+        responses = [respond(server, *call) for call in calls]
+    assert_kept_in_form(then["responses"], responses)
+    assert_kept(then["responses"][:2], responses[:2])
+    assert "bazar" in responses[6]["suggestion"]
+    assert_kept(*([each[n]["suggestion"] for n in OPEN] for each in (then["responses"], responses)))
+
+
 @pytest.mark.skipif(not find_spec("transformers"), reason="the extra `neural` is absent")
 def test_a_profile_on_a_neural_model_keeps_its_terms_and_its_open_request():
     """The engine's own output is free to improve, so it is not compared."""

@@ -11,6 +11,7 @@ from agents.gateway.server import serving
 from onlinemt.errors import CatstreamError
 from streams import codec
 from streams.client import BaseClient
+from streams.commands import Inspect
 from streams.events import Rejection, SuggestionReply
 
 
@@ -20,7 +21,11 @@ class Stalled(BaseClient):
         self.queue = asyncio.Queue()
 
     async def put(self, key, payload, partition=None):
-        self.queue.put_nowait(codec.decode_event(payload))
+        event = codec.decode_event(payload)
+        if isinstance(event, Inspect):  # The gateway asks which language pair a profile has.
+            self.dispatch([event.answer(exists=True, languages=("en", "es"))])
+        else:
+            self.queue.put_nowait(event)
 
     async def announce(self, notice):
         self.dispatch([notice])

@@ -3,6 +3,7 @@ import asyncio
 from msgspec.structs import replace
 
 from agents.runtime.embedded import embedded
+from agents.state.models import Models
 from onlinemt.phrase_based.learning.learner import DecodingLearner
 from streams.events import Rejection
 from tests.agents.harness import gist, session
@@ -14,7 +15,7 @@ def test_waiting_requests_are_prepared_together_and_get_the_same_replies(toy_mod
     overlong = replace(events[0], profile="p0", translator="bo", source="x" * 20_001)
 
     async def play():
-        async with embedded(toy_model, None) as agents:
+        async with embedded(Models(toy_model), None) as agents:
             for event in *events, overlong:
                 await agents.send(event)
             incoming = agents.replies()
