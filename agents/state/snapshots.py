@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from agents.runtime.pipeline import Pipeline
-from agents.state.changelog import ChangelogRecord, OutputBatch, is_replaced, read_key, split
+from agents.state.changelog import ChangelogRecord, OutputBatch, is_replaced, split
 from agents.state.profile_state import ProfileState
+from agents.state.recovery import readable_key
 from streams.topics import partition_of
 
 SNAPSHOT_STEPS = 200  # The fewest between two snapshots. Replaying them takes under 0.1 s.
@@ -41,7 +42,7 @@ async def write_snapshot(pipeline: Pipeline, profile: bytes, state: ProfileState
         await pipeline.writer.write_bulk(OutputBatch(changelog=[chunk]))
     older, last = {}, []
     for encoded, size in (await pipeline.threads.run(pipeline.store.sizes_of, profile)).items():
-        if (key := read_key(encoded)).offset < state.offset:
+        if (key := readable_key(encoded)) is None or key.offset < state.offset:
             older[encoded] = size
         elif is_replaced(key, state.offset):
             last.append(ChangelogRecord(partition, encoded, None))
