@@ -21,7 +21,12 @@ ROUTES = {
         "GET /memories/imports/ID": "finish",
     },
 }
-SHARED = {"GET /translate": "translate", "POST /memories": "create", "DELETE /memories/ID": "drop"}
+SHARED = {
+    "GET /translate": "translate",
+    "GET /memories": "list",
+    "POST /memories": "create",
+    "DELETE /memories/ID": "drop",
+}
 
 
 class ModernMt(ThreadingHTTPServer):
@@ -34,7 +39,7 @@ class ModernMt(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.api, self.routes = api, ROUTES[api] | SHARED
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.memories, self.jobs, self.numbers = {}, {}, count(1)
+        self.memories, self.names, self.jobs, self.numbers = {}, {}, {}, count(1)
         self.script, self.calls, self.keys, self.active, self.most_active = [], [], set(), [], 0
 
     def languages(self):
@@ -46,7 +51,11 @@ class ModernMt(ThreadingHTTPServer):
 
     def create(self, name):
         self.memories[str(number := next(self.numbers))] = {}
+        self.names[str(number)] = name
         return {"id": number, "name": name}
+
+    def list(self):
+        return [{"id": int(memory), "name": self.names[memory]} for memory in self.memories]
 
     def replace(self, memory, tuid, source, target, sentence, translation):
         self.jobs[job := str(next(self.numbers))] = memory, tuid, translation

@@ -20,11 +20,15 @@ class ServedSuggestion(Struct):
     suggestion: str
 
 
+class ServedProfiles(Struct):
+    profiles: list[str]
+
+
 class CatstreamApi:
     key_variable = "CATSTREAM_TOKEN"
 
-    def __init__(self, client: HttpClient, source_language: str, target_language: str) -> None:
-        self.client, self._languages = client, (source_language, target_language)
+    def __init__(self, client: HttpClient, languages: tuple[str, str], prefix: str) -> None:
+        self.client, self._languages, self._prefix = client, languages, prefix
 
     def check(self) -> None:
         response = self.call("GET", "/v1/languages")
@@ -38,7 +42,12 @@ class CatstreamApi:
             )
 
     def open_instance(self, remote_name: str) -> Instance:
-        return CatstreamInstance(self, remote_name or f"bench-{uuid4().hex}")
+        return CatstreamInstance(self, remote_name or self._prefix + uuid4().hex)
+
+    def remote_names(self) -> list[str]:
+        """Of the instances whose names have the prefix."""
+        served = self.client.decode(self.call("GET", "/v1/profiles"), ServedProfiles)
+        return [name for name in served.profiles if name.startswith(self._prefix)]
 
     def call(self, method: str, path: str, body: dict[str, Any] | None = None) -> Response:
         key = self.client.key

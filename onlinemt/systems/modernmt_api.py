@@ -27,6 +27,7 @@ class ModernMtTranslation(Struct):
 
 class ModernMtMemory(Struct):
     id: int
+    name: str = ""
 
 
 class ImportJob(Struct):
@@ -42,15 +43,20 @@ class HostedModernMtApi:
     content_path = "/memories/{}/content"
     job_path = "/import-jobs/{}"
 
-    def __init__(self, client: HttpClient, source_language: str, target_language: str) -> None:
-        self.client = client
-        self.languages = {"source": source_language, "target": target_language}
+    def __init__(self, client: HttpClient, languages: tuple[str, str], prefix: str) -> None:
+        self.client, self.prefix = client, prefix
+        self.languages = {"source": languages[0], "target": languages[1]}
 
     def check(self) -> None:
         self.call(object, "GET", self.languages_path)
 
     def open_instance(self, remote_name: str) -> Instance:
         return ModernMtInstance(self, remote_name)
+
+    def remote_names(self) -> list[str]:
+        """Of the instances whose memories' names have the prefix."""
+        memories = self.call(list[ModernMtMemory], "GET", "/memories")
+        return [str(each.id) for each in memories if each.name.startswith(self.prefix)]
 
     def adapting_to(self, memory: str) -> dict[str, str]:
         return {"hints": memory}
@@ -104,7 +110,7 @@ class ModernMtInstance:
             return
         api = self._api
         if not self.remote_name:
-            memory = api.call(ModernMtMemory, "POST", "/memories", name=f"bench-{uuid4().hex}")
+            memory = api.call(ModernMtMemory, "POST", "/memories", name=api.prefix + uuid4().hex)
             self.remote_name = str(memory.id)
         unit = {"tuid": lesson.key, "sentence": lesson.source, "translation": lesson.post_edit}
         path = api.content_path.format(self.remote_name)

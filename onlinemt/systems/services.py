@@ -1,17 +1,21 @@
 """A running service as a system: its options, and the API that it is called in."""
 
+import logging
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from onlinemt.errors import InputError
+from onlinemt.errors import EngineError, InputError
 from onlinemt.http_client import HttpClient, split_address
 from onlinemt.systems.catstream_api import CatstreamApi
 from onlinemt.systems.instance import OpenInstance
 from onlinemt.systems.modernmt_api import HostedModernMtApi, ModernMtServerApi
 
-APIS: dict[str, type[CatstreamApi | HostedModernMtApi]] = {
+log = logging.getLogger(__name__)
+
+Api = CatstreamApi | HostedModernMtApi
+APIS: dict[str, type[Api]] = {
     "catstream": CatstreamApi,
     "modernmt": HostedModernMtApi,
     "modernmt-server": ModernMtServerApi,
@@ -24,6 +28,7 @@ class ServiceOptions(msgspec.Struct, forbid_unknown_fields=True):
     timeout: Annotated[float, Meta(gt=0, le=3600)] = 30
     retries: Annotated[int, Meta(ge=0, le=20)] = 3
     concurrency: Annotated[int, Meta(ge=1, le=256)] = 4
+    label: Annotated[str, Meta(pattern=r"^[A-Za-z0-9-]{1,64}$")] = "run"  # In its instances' names.
 
 
 class RemoteService:
@@ -33,17 +38,33 @@ class RemoteService:
         except msgspec.ValidationError:  # Its message could quote a key that was put there.
             raise InputError(
                 f"A service's options are api={'|'.join(APIS)}, timeout=SECONDS (up to 3600), "
-                "retries=N (up to 20) and concurrency=N (from 1 to 256)."
+                "retries=N (up to 20), concurrency=N (from 1 to 256) and label=WORD."
             ) from None
         self._api = APIS[self.options.api]
         self.url = split_address(url, "A service", self._api.key_variable).geturl().rstrip("/")
 
-    def connect(self, source_language: str, target_language: str) -> OpenInstance:
+    def connect(self, languages: tuple[str, str]) -> OpenInstance:
         """Check that it answers in its API. All its instances share one client."""
+        api = self._open(languages)
+        api.check()
+        return api.open_instance
+
+    def delete_instances(self, languages: tuple[str, str]) -> None:
+        """Delete all that have its label, whichever process made them."""
+        api = self._open(languages)
+        try:
+            for name in api.remote_names():
+                api.open_instance(name).delete()
+        except EngineError as error:
+            log.warning("The service still holds text, in %s*. %s", self._prefix, error)
+
+    @property
+    def _prefix(self) -> str:
+        return f"bench-{self.options.label}-"
+
+    def _open(self, languages: tuple[str, str]) -> Api:
         options = self.options
         client = HttpClient(
             self.url, self._api.key_variable, options.timeout, options.retries, options.concurrency
         )
-        api = self._api(client, source_language, target_language)
-        api.check()
-        return api.open_instance
+        return self._api(client, languages, self._prefix)

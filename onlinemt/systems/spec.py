@@ -4,7 +4,9 @@ import copy
 import inspect
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -83,21 +85,31 @@ class SystemSpec:
             return self._with_rule(base)
         if base:
             raise InputError(f"{self.name} translates by itself, so it takes no --model.")
-        source, target = self.source_language, self.target_language
-        if not (source and target):
-            raise InputError(f"Give the languages of {self.name} with --src and --tgt.")
-        check_languages(source, target)
+        languages = self._languages
         if self._is_url:
             service = self._service()
-            model = SystemModel(self.name, (source, target), service.connect(source, target))
+            model = SystemModel(self.name, languages, service.connect(languages))
             model.concurrency = service.options.concurrency
             return model
-        make = partial(self._class, source, target, **self._options)
+        make = partial(self._class, *languages, **self._options)
         name = self._class.__name__
         try:
-            return SystemModel(self.name, (source, target), lambda _: ClassInstance(name, make))
+            return SystemModel(self.name, languages, lambda _: ClassInstance(name, make))
         except EngineError as error:  # In making the baseline, so an option is likely to be wrong.
             raise InputError(str(error)) from error
+
+    @contextmanager
+    def for_run(self, run: str) -> Iterator["SystemSpec"]:
+        """Itself, for a run after which a service keeps nothing, unless the user gave a label."""
+        if not self._is_url or "label" in self._options:
+            yield self
+            return
+        self.load()  # A service that cannot be used has nothing to delete.
+        labelled = replace(self, text=f"{self.text},label={run}")
+        try:
+            yield labelled
+        finally:
+            labelled._service().delete_instances(self._languages)
 
     def _with_rule(self, base: Model | None) -> Model:
         # These import the whole library, which imports this package.
@@ -115,6 +127,13 @@ class SystemSpec:
         model.make_rule = partial(ClassRule, name, make)
         model.fingerprint = xxh3_64_hexdigest(f"{base.fingerprint} {self.name}".encode())
         return model
+
+    @property
+    def _languages(self) -> tuple[str, str]:
+        if not (self.source_language and self.target_language):
+            raise InputError(f"Give the languages of {self.name} with --src and --tgt.")
+        check_languages(self.source_language, self.target_language)
+        return self.source_language, self.target_language
 
     @property
     def _target(self) -> str:

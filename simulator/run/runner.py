@@ -4,7 +4,7 @@ import asyncio
 import threading
 import webbrowser
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -146,12 +146,13 @@ def _leaves_empty_folder(failure: Exception, writer: RunWriter) -> bool:
 async def _play(simulator: Simulator, model: Path | None, setup: RunSetup) -> None:
     if setup.kafka == "local":
         messages.print("Starting Kafka and its workers")
-    async with (
-        connect(setup.kafka, model, setup.workers, system=setup.system) as transport,
-        _page(setup, transport) as observe,
-        in_background(show_progress(simulator)),
-    ):
-        await simulator.play(transport, observe)
+    with setup.system.for_run(setup.run) if setup.system else nullcontext() as system:
+        async with (
+            connect(setup.kafka, model, setup.workers, system=system) as transport,
+            _page(setup, transport) as observe,
+            in_background(show_progress(simulator)),
+        ):
+            await simulator.play(transport, observe)
 
 
 @asynccontextmanager

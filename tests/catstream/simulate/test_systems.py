@@ -123,7 +123,9 @@ def test_a_real_server_gives_what_its_model_does_here(
 ):
     flags = "--translators", 3, "--segments", 15
     with served("--model", toy_model_folder, "--data", tmp_path / "data") as server:
+        server.post_edit("Yes.", "Sí.", profile="bench-mine")
         remote = command("simulate", toy_corpus, "--system", server.url, *flags)
+        assert server.expect("GET", "/v1/profiles")["profiles"] == ["bench-mine"]
     here = simulate(*flags)
     assert remote.suggestions == here.suggestions
     key = "cumulative_bleumix_difference"
@@ -133,7 +135,7 @@ def test_a_real_server_gives_what_its_model_does_here(
 def test_the_agents_call_a_service_side_by_side_within_its_limit(command, toy_corpus):
     with modernmt_server() as server:
         server.script = [0.03] * 40 + [(429, {})]
-        system = f"--system={server.url},api=modernmt,concurrency=3"
+        system = f"--system={server.url},api=modernmt,concurrency=3,label=kept"
         run = command("simulate", toy_corpus, system, "--segments", 3)
     assert (len(run.rows), run.summary["counts"]["errors"]) == (24, 0)
     assert [len(memory) for memory in server.memories.values()] == [3] * 8

@@ -70,6 +70,14 @@ def test_forgetting_leaves_no_trace_in_the_service(server):
     assert "poison" not in str(server.memories)
 
 
+def test_a_run_deletes_its_own_memories_and_no_others(server):
+    teach(Profile(load(server)), "kept")
+    with SystemSpec(f"{server.url},api={server.api}", "en", "es").for_run("r1") as system:
+        teach(Profile(system.load()), "a")
+        assert len(server.memories) == 2
+    assert [list(memory.values()) for memory in server.memories.values()] == [["kept"]]
+
+
 def test_a_busy_service_is_tried_again_and_then_fails_one_call(server):
     profile = Profile(load(server, ",retries=2"))
     server.script = [BUSY, (503, {})]
