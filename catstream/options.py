@@ -23,6 +23,15 @@ Engine = Annotated[str | None, Option("--engine", help=ENGINE_HELP)]
 SYSTEM_HELP = "Your own: FILE.py:Class, module:Class or a service's URL, then any ,option=value."
 System = Annotated[str | None, Option("--system", help=SYSTEM_HELP)]
 Kafka = Annotated[str, Option("--kafka", help="embedded, local or HOST:PORT.")]
+AnyModel = Annotated[Path | None, Option("--model", help="The model, unless --server runs it.")]
+Server = Annotated[
+    str | None, Option(envvar="CATSTREAM_SERVER", help="The address of a running `serve`.")
+]
+Data = Annotated[Path, Option(help="Where embedded and local keep profiles.")]
+DATA = Path("profiles")
+StoredProfile = Annotated[str | None, Option(help="The name of a profile to translate with.")]
+Memories = Annotated[list[Path] | None, Option(help="A translation memory to use. Repeatable.")]
+Glossaries = Annotated[list[Path] | None, Option(help="A glossary to use. Repeatable.")]
 Host = Annotated[str, Option("--host", help="The address to listen on.")]
 Seed = Annotated[int, Option("--seed", min=0, help="Makes the run repeatable.")]
 Shuffle = Annotated[

@@ -24,6 +24,13 @@ class TermAction(StrEnum):
     FORBID = "forbid"
 
 
+class PairKind(StrEnum):
+    """What a seeded pair comes from. A glossary's pairs are terms, and a memory's are not."""
+
+    MEMORY = "memory"
+    GLOSSARY = "glossary"
+
+
 class Correction(msgspec.Struct, frozen=True, array_like=True):
     """A term that a post-edit put right."""
 
@@ -45,6 +52,7 @@ class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
     corrections: tuple[Correction, ...] = ()
     action: TermAction | None = None  # On the term with this source, and `post_edit` for target.
     context: str = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
+    kind: PairKind | None = None  # A seeded pair without one is a term if it looks like one.
 
     @property
     def is_seeded(self) -> bool:
@@ -89,8 +97,10 @@ class History:
 
     def is_repeat(self, entry: HistoryEntry) -> bool:
         """Whether the segment has this very post-edit already."""
-        earlier = self.revised_by(entry)
-        return earlier is not None and self.entries[earlier].post_edit == entry.post_edit
+        if (position := self.revised_by(entry)) is None:
+            return False
+        earlier = self.entries[position]
+        return earlier.post_edit == entry.post_edit and entry.kind in (None, earlier.kind)
 
     def as_first_shown(self, entry: HistoryEntry) -> HistoryEntry:
         """A segment's second post-edit is one more of the suggestion that its first had."""

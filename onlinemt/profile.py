@@ -11,7 +11,7 @@ from onlinemt import profile_format
 from onlinemt.checks.checker import Checker
 from onlinemt.checks.choice import choose
 from onlinemt.errors import InputError
-from onlinemt.history import BLANK, UNNUMBERED, HistoryEntry, TermAction
+from onlinemt.history import BLANK, UNNUMBERED, HistoryEntry, PairKind, TermAction
 from onlinemt.learner import Effect, Learner, LearnerConfig, Translation, Update
 from onlinemt.learners import LEARNERS
 from onlinemt.limits import MAX_PROFILE_SEGMENTS, check_length
@@ -155,10 +155,11 @@ class Profile:
         time: float | None = None,
         context: str = "",
         segment: int | None = None,
+        kind: PairKind | str | None = None,
     ) -> Lesson:
         """A lesson from a memory's or a glossary's pair. `segment` is as for `study`."""
         entry = HistoryEntry(source, target, translator, segment, time=time, context=context)
-        return self._study(entry, None)
+        return self._study(replace(entry, kind=PairKind(kind)) if kind else entry, None)
 
     def study_term(
         self,

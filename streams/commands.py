@@ -7,7 +7,7 @@ from uuid import uuid4
 from msgspec import Meta, Struct, field
 
 from onlinemt.checks.failure import CheckFailure
-from onlinemt.history import HistoryEntry, TermAction
+from onlinemt.history import HistoryEntry, PairKind, TermAction
 from onlinemt.language_pairs import LanguagePair
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.match import MemoryMatch
@@ -36,6 +36,7 @@ class Seed(Question, frozen=True, kw_only=True, tag="seed"):
     translator: Name = ""
     mode: Mode = Mode.FULL  # Of the profile, if it is new.
     history: tuple[HistoryEntry, ...] = ()  # Another profile's entries, to learn after `pairs`.
+    kind: PairKind | None = None
     contexts: tuple[Context, ...] = ()  # One for each of `pairs`, or none.
     # Likewise. A pair with a number replaces the one with that translator, number, source and
     # context, and changes nothing if it is the same.

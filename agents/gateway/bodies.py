@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 from onlinemt.checks.failure import CheckFailure
 from onlinemt.errors import InputError
+from onlinemt.history import PairKind
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.match import MemoryMatch
 from onlinemt.terms.term import TermOrigin
@@ -55,7 +56,7 @@ class PostEditBody(SegmentBody, kw_only=True):
         check_text(self.post_edit, "post_edit")
 
 
-class SourceBody(Struct, forbid_unknown_fields=True):
+class SourceBody(Struct, frozen=True, forbid_unknown_fields=True):
     """One segment of a batch."""
 
     source: Text
@@ -101,6 +102,7 @@ class SeedBody(Struct, forbid_unknown_fields=True):
 
     pairs: Annotated[list[PairBody], Meta(min_length=1, max_length=MAX_SEED_PAIRS)]
     translator: Name = DEFAULT_TRANSLATOR
+    kind: Annotated[PairKind | None, Meta(description="Without it, short pairs are terms.")] = None
 
     def __post_init__(self) -> None:
         check_name(self.translator)

@@ -1,6 +1,6 @@
 """Manages profiles through a gateway's API."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 from typing import TypeVar
 from urllib.parse import quote
@@ -13,6 +13,8 @@ from agents.gateway import bodies
 from agents.gateway.rpc import UnavailableError
 from agents.runtime.web import TOKEN_VARIABLE
 from onlinemt.errors import CatstreamError, InputError
+
+ENVELOPE_BYTES = 10_000  # Room in a body for the names and the other fields around its list.
 
 T = TypeVar("T")
 
@@ -113,6 +115,21 @@ async def calling(url: str, token: str | None) -> AsyncIterator[GatewayClient]:
     timeout = ClientTimeout(sock_connect=15, sock_read=600)
     async with ClientSession(headers=headers, timeout=timeout) as session:
         yield GatewayClient(session, parse(url))
+
+
+def batches(items: Iterable[T], most: int) -> Iterator[list[T]]:
+    """As many at a time as one call may hold, and no more than `most`."""
+    batch: list[T] = []
+    size = ENVELOPE_BYTES
+    for item in items:
+        weight = len(msgspec.json.encode(item)) + 1
+        if len(batch) == most or size + weight > bodies.MAX_BODY_BYTES:
+            yield batch
+            batch, size = [], ENVELOPE_BYTES
+        batch.append(item)
+        size += weight
+    if batch:
+        yield batch
 
 
 def parse(text: str) -> URL:

@@ -1,24 +1,28 @@
-"""Teaches a profile a whole memory or glossary, a batch at a time."""
+"""Teaches a profile a whole memory or glossary, in batches. A second time changes nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain, groupby
 from pathlib import Path
 
-import msgspec
-
 from agents.gateway import bodies
-from agents.gateway.client import GatewayClient
-from onlinemt.corpora import Corpus
+from agents.gateway.client import GatewayClient, batches
+from onlinemt.corpora import Corpus, Pair
+from onlinemt.documents.confirmed import confirmed_pairs
+from onlinemt.documents.document import repeat_id
 from onlinemt.errors import CatstreamError, InputError
+from onlinemt.history import PairKind
 from onlinemt.languages import primary
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
-
-ENVELOPE_BYTES = 10_000  # Room for the names and the other fields around the pairs.
+from onlinemt.memory.kinds import PairKinds
+from streams.limits import MAX_CONTEXT_CHARACTERS
 
 
 @dataclass
 class Counts:
-    learned: int = 0
+    learned: int = 0  # With those that the profile had already.
+    forms: int = 0  # Those of `learned` that only a document has: see `confirmed_pairs`.
     bans: int = 0
     long: int = 0
 
@@ -41,47 +45,67 @@ async def seed(
     translator: str,
     corpus: Corpus,
     progress: Callable[[int], None],
+    kind: PairKind | None = None,
 ) -> Counts:
+    """Without `kind`, each file shows whether it is a memory."""
     counts = Counts()
-    for batch in batches(usable(corpus, counts)):
+    for body in seed_bodies(corpus, translator, kind, counts):
         try:
-            await client.seed(profile, bodies.SeedBody(batch, translator))
+            await client.seed(profile, body)
         except CatstreamError as error:
             if counts.learned:
-                advice = f"Before trying again, make {profile} forget {translator}."
+                advice = "Seeding again goes on from there."
                 error.args = (f"Stopped after {counts.learned:,} pairs. {error} {advice}",)
             raise
-        counts.learned += len(batch)
+        counts.learned += len(body.pairs)
         progress(counts.learned)
-    for source, target in corpus.bans:
-        ban = bodies.NewTermBody(
-            source=source, target=target, forbidden=True, translator=translator
-        )
-        await client.add_term(profile, ban)
-        counts.bans += 1
+    counts.bans = await forbid(client, profile, translator, corpus)
     if not (counts.learned or counts.bans):
         raise InputError("\n".join([f"{corpus} has no usable pair.", *corpus.notes()]))
     return counts
 
 
+def seed_bodies(
+    corpus: Corpus, translator: str, kind: PairKind | None, counts: Counts
+) -> Iterator[bodies.SeedBody]:
+    kinds = None if kind else PairKinds(corpus)
+    runs = groupby(
+        usable(corpus, counts), lambda p: kinds.of(p.source, p.target) if kinds else kind
+    )
+    for kind_of_run, pairs in runs:
+        for batch in batches(pairs, bodies.MAX_SEED_PAIRS):
+            yield bodies.SeedBody(batch, translator, kind_of_run)
+
+
 def usable(corpus: Corpus, counts: Counts) -> Iterator[bodies.PairBody]:
-    for source, target, _ in corpus:
-        if max(len(source), len(target)) > MAX_SEGMENT_CHARACTERS:
+    """A pair's id is its number among those with its source and context, as in a document."""
+    seen: Counter[tuple[str, str]] = Counter()
+
+    def document_forms() -> Iterator[Pair]:
+        for pair in [p for p in confirmed_pairs(corpus) if (p.source, p.context) not in seen]:
+            counts.forms += 1
+            yield pair
+
+    for pair in chain(corpus, document_forms()):
+        seen[pair.source, pair.context] += 1
+        if max(len(pair.source), len(pair.target)) > MAX_SEGMENT_CHARACTERS:
             counts.long += 1
         else:
-            yield bodies.PairBody(source, target)
+            number, context = seen[pair.source, pair.context], pair.context[:MAX_CONTEXT_CHARACTERS]
+            yield bodies.PairBody(pair.source, pair.target, context, repeat_id(number))
 
 
-def batches(pairs: Iterable[bodies.PairBody]) -> Iterator[list[bodies.PairBody]]:
-    """As many pairs at a time as one call may hold."""
-    batch: list[bodies.PairBody] = []
-    size = ENVELOPE_BYTES
-    for pair in pairs:
-        weight = len(msgspec.json.encode(pair)) + 1
-        if len(batch) == bodies.MAX_SEED_PAIRS or size + weight > bodies.MAX_BODY_BYTES:
-            yield batch
-            batch, size = [], ENVELOPE_BYTES
-        batch.append(pair)
-        size += weight
-    if batch:
-        yield batch
+async def forbid(client: GatewayClient, profile: str, translator: str, corpus: Corpus) -> int:
+    """Returns how many wordings the corpus forbids."""
+    bans, in_force = corpus.bans, set()
+    if bans and profile in await client.profiles():
+        terms = await client.terms(profile)
+        in_force = {
+            (t.source, t.target) for t in terms if t.forbidden and t.translator == translator
+        }
+    for source, target in (ban for ban in bans if ban not in in_force):
+        ban = bodies.NewTermBody(
+            source=source, target=target, forbidden=True, translator=translator
+        )
+        await client.add_term(profile, ban)
+    return len(bans)

@@ -99,6 +99,7 @@ class Service:
             run=RUN,
             profile=profile,
             translator=seed.translator,
+            kind=seed.kind,
             pairs=tuple((pair.source, pair.target) for pair in seed.pairs),
             contexts=tuple(pair.context for pair in seed.pairs),
             segments=tuple(None if pair.id is None else number(pair) for pair in seed.pairs),

@@ -1,5 +1,6 @@
 """Executes the commands that change a whole profile."""
 
+from functools import partial
 from itertools import zip_longest
 from time import monotonic, time
 
@@ -48,9 +49,9 @@ def seed(state: ProfileState, command: Seed) -> Answer:
     # The lessons hold what is left out.
     state.apply(CommandApplied(replace(command, pairs=(), history=(), contexts=(), segments=())))
     pairs = zip_longest(command.pairs, command.contexts, command.segments)
-    teacher, taught = command.translator, state.record.time
+    new_entry = partial(HistoryEntry, time=state.record.time, kind=command.kind)
     seeded = [
-        HistoryEntry(source, target, teacher, segment, time=taught, context=context or "")
+        new_entry(source, target, command.translator, segment, context=context or "")
         for (source, target), context, segment in pairs
     ]
     for number, entry in enumerate([*seeded, *command.history], 1):

@@ -37,8 +37,8 @@ class Corpus:
         self._wanted = (source_language or None, target_language or None)
         check_wanted(self._wanted)
         self._contents = Contents(self.paths, self._wanted)
-        self._readers = self._contents.readers
-        self._languages = common_languages({x: each.languages for x, each in self._readers.items()})
+        self.readers = self._contents.readers
+        self._languages = common_languages({x: each.languages for x, each in self.readers.items()})
         # These two are as far as the latest iteration has come.
         self.skips: Counter[Skip] = Counter()
         self._bans: dict[Ban, None] = {}
@@ -93,12 +93,12 @@ class Corpus:
 
     @cached_property
     def _moves(self) -> dict[int, int]:
-        is_dated = any(reader.is_dated for reader in self._readers.values())
+        is_dated = any(reader.is_dated for reader in self.readers.values())
         return find_moves(self._pairs(Counter(), {})) if is_dated else {}
 
     def _pairs(self, skips: Counter[Skip], bans: dict[Ban, None]) -> Iterator[Pair]:
         """In the files' order. What is no pair goes into `skips` or `bans`."""
-        for path, reader in self._readers.items():
+        for path, reader in self.readers.items():
             document = self._document(path)
             for entry in reader:
                 if isinstance(entry, Skip):
@@ -112,7 +112,7 @@ class Corpus:
 
     def _document(self, path: str) -> str:
         """Among several files, each is the document of its pairs that name none."""
-        return path if len(self._readers) > 1 else ""
+        return path if len(self.readers) > 1 else ""
 
     def _language(self, side: int) -> str:
         if language := self._wanted[side] or self._languages[side]:

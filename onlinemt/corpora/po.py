@@ -21,6 +21,7 @@ CREDITS = {"translator-credits", "translator_credits", "Your names", "Your email
 
 class PoReader(Reader):
     def __init__(self, path: File, wanted: Wanted) -> None:
+        self.document = path
         self._catalogue = load(path)
         stated = self._language("X-Source-Language")
         translated = self._language("Language")

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 
 from onlinemt.corpora.choice import Wanted
+from onlinemt.corpora.files import File
 from onlinemt.corpora.pair import Entry
 
 
@@ -13,6 +14,7 @@ class Reader(ABC):
     languages: Wanted  # The source and the target, as far as the file says.
     is_dated = False  # Whether any pair has a time.
     is_monolingual = False  # Whether it seems to hold no translation into another language.
+    document: File | None = None  # The file, if it is one that translators work in: PO or XLIFF.
     left_out: Sequence[str] = ()  # The parts of the file that are not read, each with its cause.
 
     @abstractmethod

@@ -23,8 +23,10 @@ CONTEXTS = (
 
 
 class XliffReader(Reader):
+    document: File
+
     def __init__(self, path: File, wanted: Wanted) -> None:
-        self._path = path
+        self.document = path
         directions, self.is_monolingual = {}, True
         for unit, _ in units(path):
             directions[direction(unit)] = True
@@ -39,7 +41,7 @@ class XliffReader(Reader):
         self.languages = source, target
 
     def __iter__(self) -> Iterator[Entry]:
-        for unit, document in units(self._path):
+        for unit, document in units(self.document):
             codes = [code or self._stand_in for code in direction(unit)]
             is_forward, context = fits(codes, self._chosen), context_of(unit)
             for source, target in segments(unit):

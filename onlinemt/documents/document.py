@@ -2,12 +2,15 @@
 
 import codecs
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from onlinemt.corpora.corpus import tidy
 from onlinemt.errors import InputError
 from onlinemt.languages import primary
 from onlinemt.text.edits import Edit, edited
@@ -133,10 +136,18 @@ def with_edges_of(source: str, translation: str) -> str:
     return before + translation.strip() + after if translation.strip() else ""
 
 
+def repeat_id(number: int) -> str:
+    """The id of the first, second or later segment with one source and context.
+
+    Unlike a position in the file, it stays the same when other segments are added.
+    """
+    return "" if number == 1 else str(number)
+
+
 def _numbered(segments: Iterable[Segment]) -> Iterable[Segment]:
-    """A repeated segment's id is its number among the repeats, which other edits leave alone."""
-    seen: dict[tuple[str, str], int] = {}
+    """With their ids, and spelled as a corpus's pairs are, so that they match a memory's."""
+    seen: Counter[tuple[str, str]] = Counter()
     for segment in segments:
-        key = segment.source, segment.context
-        seen[key] = seen.get(key, 0) + 1
-        yield segment if seen[key] == 1 else msgspec.structs.replace(segment, id=str(seen[key]))
+        source, context = key = tidy(segment.source), tidy(segment.context)
+        seen[key] += 1
+        yield replace(segment, source=source, context=context, id=repeat_id(seen[key]))

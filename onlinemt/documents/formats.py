@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+from onlinemt.corpora.formats import XLIFF_EXTENSIONS
 from onlinemt.documents.document import Document
 from onlinemt.documents.markdown import MarkdownDocument
 from onlinemt.documents.po import PoDocument
@@ -9,10 +10,12 @@ from onlinemt.documents.text import TextDocument
 from onlinemt.documents.xliff import XliffDocument
 from onlinemt.errors import InputError
 
-XLIFF = ".xliff", ".xlf", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff", ".txlf"
-FORMATS: dict[str, type[Document]] = {
+BILINGUAL: dict[str, type[Document]] = {
     **dict.fromkeys([".po", ".pot"], PoDocument),
-    **dict.fromkeys(XLIFF, XliffDocument),
+    **dict.fromkeys(XLIFF_EXTENSIONS, XliffDocument),
+}
+FORMATS: dict[str, type[Document]] = {
+    **BILINGUAL,
     **dict.fromkeys([".md", ".markdown"], MarkdownDocument),
     ".txt": TextDocument,
 }

@@ -18,7 +18,7 @@ from onlinemt.documents.document import (
     state_of_all,
     with_edges_of,
 )
-from onlinemt.documents.po_formats import check_format
+from onlinemt.documents.po_formats import HiddenDirectives, check_format
 from onlinemt.documents.po_plurals import Form, plural_forms_of
 from onlinemt.documents.po_syntax import Entry, entries, quoted
 from onlinemt.text.edits import Edit
@@ -32,9 +32,10 @@ class PoDocument(Document):
 
     def check(self, index: int, text: str) -> None:
         super().check(index, text)
-        entry, form = self._places[index]
+        entry, form, hidden = self._places[index]
         if text.strip():
-            check_format(entry.flags, entry.msgid_plural or entry.msgid, text, form.is_rare)
+            source = entry.msgid_plural or entry.msgid
+            check_format(entry.flags, source, hidden.show(text), form.is_rare)
 
     def _declared_encoding(self, data: bytes) -> str | None:
         found = CHARSET.search(data)
@@ -46,15 +47,17 @@ class PoDocument(Document):
         stated = self._language("X-Source-Language"), self._language("Language")
         if not self._is_in_languages(stated):
             raise self._wrong_languages(stated)
-        self._places: list[tuple[Entry, Form]] = []
+        self._places: list[tuple[Entry, Form, HiddenDirectives]] = []
         for entry in (each for each in found if each.msgid.strip()):
             is_locked = is_credits(polib.POEntry(msgid=entry.msgid, msgctxt=entry.context))
             for form in self._forms(entry):
-                self._places.append((entry, form))
-                target = Target(entry.translations.get(form.number, "").strip(), not entry.is_fuzzy)
-                state = State.LOCKED if is_locked else target.state
+                hidden = HiddenDirectives(entry.flags, form.source)
+                self._places.append((entry, form, hidden))
+                texts = form.source, entry.translations.get(form.number, "")
+                source, target = (hidden.hide(text).strip() for text in texts)
+                state = State.LOCKED if is_locked else Target(target, not entry.is_fuzzy).state
                 note = "\n".join(filter(None, [form.note, *entry.notes]))
-                yield Segment(form.source.strip(), target.text, state, form.context, note=note)
+                yield Segment(source, target, state, form.context, note=note)
 
     def _forms(self, entry: Entry) -> list[Form]:
         if entry.msgid_plural is None:
@@ -64,12 +67,13 @@ class PoDocument(Document):
     def _edits(self, targets: Mapping[int, Target]) -> Iterator[Edit]:
         changed: defaultdict[Entry, dict[int, Target]] = defaultdict(dict)
         for index, (text, confirmed) in targets.items():
-            entry, form = self._places[index]
-            changed[entry][form.number] = Target(with_edges_of(form.source, text), confirmed)
+            entry, form, hidden = self._places[index]
+            written = with_edges_of(form.source, hidden.show(text))
+            changed[entry][form.number] = Target(written, confirmed)
         for entry, new in changed.items():
             forms = {form.number: Target("") for form in self._forms(entry)}
-            written = ((n, text) for n, text in entry.translations.items() if text)
-            forms |= {n: Target(text, not entry.is_fuzzy) for n, text in written} | new
+            old = ((n, text) for n, text in entry.translations.items() if text)
+            forms |= {n: Target(text, not entry.is_fuzzy) for n, text in old} | new
             state = state_of_all({target.state for target in forms.values()})
             yield from entry.marking(state is State.FOR_REVIEW, self._newline)
             yield entry.translating({n: each.text for n, each in forms.items()}, self._newline)

@@ -54,7 +54,11 @@ REFERENCE = regex.compile(
 LINK = regex.compile(
     r"(!?\[)[^\[\]]{0,500}+(\](?:\((?:[^()\n]|\([^()\n]{0,200}+\)){1,2000}+\)|\[[\w \-]{1,60}\]))"
 )
-_CONVERSION = r"[-+\#0]?(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:ll?|hh?|z)?[A-Za-z@]"
+# What follows the percent sign of a printf directive, and its argument's name or number.
+_CONVERSION = (
+    r"[-+\#0']{0,3}(?:\d{1,3}|\*(?:\d\$)?)?(?:\.(?:\d{1,3}|\*(?:\d\$)?))?"
+    r"(?:(?:ll?|hh?|[LqjtzZ])[diouxXneEfFgGaAcs]|[A-Za-z@])"
+)
 _NAME = r"[\w\-]{1,100}+"
 # The rest of an address, without the marks of the sentence around it.
 _REST = r"""[^\s<>"`\ufffc]*[^\s<>"`\ufffc.,;:!?)\]'»”*]"""

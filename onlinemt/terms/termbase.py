@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from msgspec.structs import replace
 
 from onlinemt.errors import InputError, UnknownTermError
-from onlinemt.history import History, HistoryEntry, TermAction
+from onlinemt.history import History, HistoryEntry, PairKind, TermAction
 from onlinemt.storable import Storable
 from onlinemt.terms.consistency import Consistency
 from onlinemt.terms.matching import TermMatcher
@@ -22,10 +22,10 @@ TERM_BYTES = 900  # Roughly what Python takes for a term and its places in the i
 
 def is_glossary_entry(entry: HistoryEntry, source: Sentence) -> bool:
     """Whether a seeded pair is a term, and not a sentence of a translation memory."""
-    if not entry.is_seeded:
+    if not entry.is_seeded or entry.kind is PairKind.MEMORY:
         return False
     has_end = any(word.strip(GLUE).endswith(SENTENCE_ENDS) for word in source.words[-2:])
-    is_sentence = has_end and len(source.words) > SHORT_PAIR
+    is_sentence = has_end and len(source.words) > SHORT_PAIR and entry.kind is None
     has_words = any(word.strip(GLUE).isalnum() for word in source.words)
     return has_words and not is_sentence and bool(entry.post_edit.strip())
 

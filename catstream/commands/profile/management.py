@@ -13,11 +13,15 @@ from agents.gateway import migration, seeding
 from agents.gateway.client import GatewayClient, WrongModelError
 from agents.gateway.connection import Connection
 from catstream import options
-from catstream.commands.profile.shared import DATA, Data, Model, Name, Server, printable, run
+from catstream.commands.profile.shared import Model, Name, printable, run
 from catstream.console import stopwatch
+from catstream.options import DATA, Data, Server
 from onlinemt.corpora import Corpus
 from onlinemt.errors import InputError
+from onlinemt.history import PairKind
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+
+KIND_HELP = "A glossary's pairs are terms. By default the files show which they are."
 
 commands = Typer()
 
@@ -36,6 +40,7 @@ def seed(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    kind: Annotated[PairKind | None, Option(help=KIND_HELP)] = None,
 ) -> None:
     """Teach a profile a memory or a glossary. A new name creates the profile."""
     with Console(stderr=True).status("Reading") as status:
@@ -45,10 +50,14 @@ def seed(
 
         async def teach(client: GatewayClient) -> tuple[Corpus, seeding.Counts]:
             pairs = seeding.read(corpus, src, tgt, await client.languages())
-            return pairs, await seeding.seed(client, name, translator or pairs.name, pairs, show)
+            teacher = translator or pairs.name
+            return pairs, await seeding.seed(client, name, teacher, pairs, show, kind)
 
         pairs, counts = run(Connection(server, kafka, model, data, token), teach, creating=True)
-    print(f"Pairs that {name} learned from {translator or pairs.name}: {counts.learned:,}")
+    learned = counts.learned - counts.forms
+    print(f"Pairs that {name} learned from {translator or pairs.name}: {learned:,}")
+    if counts.forms:
+        print(f"Also learned with inline codes, or as further plural forms: {counts.forms:,}")
     if counts.bans:
         print(f"Wordings forbidden: {counts.bans:,}")
     for note in pairs.notes():

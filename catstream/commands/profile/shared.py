@@ -11,12 +11,7 @@ from agents.gateway.client import GatewayClient
 from agents.gateway.connection import Connection
 
 Name = Annotated[str, Argument(help="The profile's name.")]
-Server = Annotated[
-    str | None, Option(envvar="CATSTREAM_SERVER", help="The address of a running `serve`.")
-]
 Model = Annotated[Path | None, Option(help="As for `serve`, if none is running.")]
-Data = Annotated[Path, Option(help="Where embedded and local keep profiles.")]
-DATA = Path("profiles")
 
 T = TypeVar("T")
 

@@ -8,7 +8,8 @@ from typer import Argument, Option, Typer
 from agents.gateway import bodies
 from agents.gateway.connection import Connection
 from catstream import options
-from catstream.commands.profile.shared import DATA, Data, Model, Name, Server, printable, run
+from catstream.commands.profile.shared import Model, Name, printable, run
+from catstream.options import DATA, Data, Server
 
 commands = Typer()
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agents.gateway import bodies
-from agents.gateway.seeding import batches
+from agents.gateway.client import batches
 
 RUNS = st.tuples(
     st.sampled_from("añ猫😀\x01"), st.sampled_from([1, 900, 20_000]), st.integers(1, 250)
@@ -18,7 +18,7 @@ def test_batches_hold_every_pair_and_fit_a_call(runs):
         for letter, size, count in runs
         for pair in [bodies.PairBody(*[letter * size] * 2)] * count
     ]
-    parts = list(batches(pairs))
+    parts = list(batches(pairs, bodies.MAX_SEED_PAIRS))
     assert [pair for part in parts for pair in part] == pairs
     for part in parts:
         assert 1 <= len(part) <= bodies.MAX_SEED_PAIRS

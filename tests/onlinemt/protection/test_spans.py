@@ -8,6 +8,7 @@ from onlinemt.protection.contents import protected_text
     "piece",
     [
         *("%s", "%-5.2f", "%1$s", "%(user)s", "%@", "%1", "%d%%", "%H:%M", "%APPDATA%", "{}"),
+        *("%jd", "%Zu", "%'d", "%-0*.*Lf", "%2$*1$s"),
         *("{0:>10}", "{ -brand }", "{when, date, short}", "{{ a | b }}", "{% if x %}", "<%= x %>"),
         *("${x}", "#{x}", "%{x}", "$(DIR)", "$user.name", ":count", "@ana", "#general", "&copy;"),
         *(

@@ -1,0 +1,69 @@
+"""Translates documents and lines through a gateway, without storing anything."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from agents.gateway import bodies
+from agents.gateway.client import GatewayClient, batches
+from onlinemt.corpora.corpus import tidy
+from onlinemt.documents import Document, Segment, State, Target
+from onlinemt.documents.document import with_edges_of
+from onlinemt.errors import InputError
+from onlinemt.limits import MAX_SEGMENT_CHARACTERS, check_length
+from streams.limits import MAX_CONTEXT_CHARACTERS
+
+SEGMENTS_IN_BATCH = 50  # Few enough for a slow engine to answer before the client gives up.
+
+
+@dataclass
+class Filling:
+    """What became of the untranslated segments, each by its index."""
+
+    targets: dict[int, Target] = field(default_factory=dict)
+    exact: int = 0  # How many of those the memory had.
+    warnings: dict[int, str] = field(default_factory=dict)  # The checks that a target fails.
+    failures: dict[int, str] = field(default_factory=dict)  # Why a segment got no target.
+
+
+async def fill(
+    client: GatewayClient, profile: str, document: Document, progress: Callable[[int, int], None]
+) -> Filling:
+    wanted = {n: s for n, s in enumerate(document.segments) if s.state is State.UNTRANSLATED}
+    fitting = (each for each in wanted.values() if len(each.source) <= MAX_SEGMENT_CHARACTERS)
+    sources = dict.fromkeys(map(as_source, fitting))
+    suggestions: dict[bodies.SourceBody, bodies.SuggestionBody] = {}
+    for batch in batches(sources, SEGMENTS_IN_BATCH):
+        answers = await client.translate(bodies.BatchBody(batch, profile))
+        suggestions.update(zip(batch, answers, strict=True))
+        progress(len(suggestions), len(sources))
+
+    filling = Filling()
+    for index, segment in wanted.items():
+        try:
+            check_length(segment.source)
+            found = suggestions[as_source(segment)]
+            if not found.suggestion.strip():
+                raise InputError("its translation is empty")
+            document.check(index, found.suggestion)
+        except InputError as error:
+            filling.failures[index] = str(error)
+            continue
+        filling.targets[index] = Target(found.suggestion)
+        filling.exact += found.match == 100
+        if found.warnings:
+            filling.warnings[index] = " ".join(each.message for each in found.warnings)
+    return filling
+
+
+async def translate_line(client: GatewayClient, profile: str, line: str) -> str:
+    """The answer is one line too, even where a memory's translation has several."""
+    check_length(line)
+    if not line.strip():
+        return line
+    (found,) = await client.translate(bodies.BatchBody([bodies.SourceBody(tidy(line))], profile))
+    return with_edges_of(line, re.sub(r"\r?\n", " ", found.suggestion))
+
+
+def as_source(segment: Segment) -> bodies.SourceBody:
+    return bodies.SourceBody(segment.source, segment.context[:MAX_CONTEXT_CHARACTERS])

@@ -1,0 +1,60 @@
+"""The profile that `translate` and `pretranslate` work with."""
+
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from agents.gateway import bodies, seeding
+from agents.gateway.client import GatewayClient
+from agents.gateway.connection import Connection
+from catstream.console import report_skipped
+from onlinemt.errors import InputError
+from onlinemt.history import PairKind
+
+
+class ChosenProfile(NamedTuple):
+    """A stored profile, or else a temporary one that is taught the memories and glossaries."""
+
+    connection: Connection
+    stored: str | None
+    memories: list[Path] | None
+    glossaries: list[Path] | None
+
+    @property
+    def name(self) -> str:
+        return self.stored or bodies.DEFAULT_TRANSLATOR
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[GatewayClient]:
+        connection = self.connection
+        if self.stored or connection.server or connection.kafka != "embedded":
+            if self.memories or self.glossaries:
+                raise InputError(
+                    "--memory and --glossary go with --model alone. "
+                    "Give a stored profile its files with `catstream profile seed`."
+                )
+            async with connection.open() as client:
+                if self.stored:
+                    await client.inspect(self.stored)  # A mistyped name would give the baseline.
+                yield client
+        elif connection.model is None:
+            raise InputError("Give --model, or --server for a running `catstream serve`.")
+        else:
+            with TemporaryDirectory() as folder:
+                async with connection._replace(data=Path(folder)).open() as client:
+                    yield client
+
+    async def learn_files(self, client: GatewayClient) -> None:
+        """The glossaries come last, so that a memory's match that goes against them is reported."""
+        files = {PairKind.MEMORY: self.memories, PairKind.GLOSSARY: self.glossaries}
+        languages = await client.languages()
+        corpora = {
+            k: seeding.read(paths, None, None, languages) for k, paths in files.items() if paths
+        }
+        for kind, corpus in corpora.items():
+            counts = await seeding.seed(client, self.name, kind, corpus, lambda done: None, kind)
+            print(f"{corpus.name}: Pairs learned: {counts.learned:,}", file=sys.stderr)
+            report_skipped(corpus)

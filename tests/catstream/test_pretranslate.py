@@ -1,0 +1,123 @@
+import pytest
+
+from onlinemt.corpora import Corpus
+from onlinemt.documents import State, Target, open_document
+from tests.programs import output_of
+from tests.serving import name, server
+
+__all__ = ["name", "server"]
+
+PO = r"""msgid ""
+msgstr ""
+"Content-Type: text/plain; charset=UTF-8\n"
+"Plural-Forms: nplurals=3; plural=n==1 ? 0 : n==2 ? 1 : 2;\n"
+
+msgctxt "menu"
+msgid "Open"
+msgstr ""
+
+msgctxt "state"
+msgid "Open"
+msgstr ""
+
+#, c-format
+msgid "The new law 0%o of %*s/%-*.*s is % d.\n"
+msgstr ""
+
+#, c-format
+msgid "one law"
+msgid_plural "%d laws"
+msgstr[0] ""
+msgstr[1] ""
+msgstr[2] ""
+"""
+XLIFF = """<xliff version="1.2"><file source-language="en" target-language="es"><body>
+<trans-unit id="1"><source>The <g id="1">new</g> law is <ph id="2">%s</ph>.</source></trans-unit>
+<trans-unit id="2"><source>the report</source></trans-unit>
+<trans-unit id="3"><source>the debate</source></trans-unit>
+</body></file></xliff>"""
+REVIEWS = {
+    "a.po": (PO, ["Abrir", "Abierto", "<1/> <2/> <3/> <4/>", "una", "%d un par", "%d muchas"]),
+    "a.xlf": (XLIFF, ["<1>Flamante</1>, %s.", "el parte", "la charla"]),
+}
+
+
+def segments(path):
+    return open_document(path.name, path.read_bytes(), "en", "es").segments
+
+
+@pytest.fixture
+def run(catstream, server):
+    def run(*arguments, **options):
+        done = catstream(*arguments, "--server", server.url, **options)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run
+
+
+@pytest.mark.parametrize("file", REVIEWS)
+def test_a_reviewed_file_is_taught_once_and_comes_back_exactly(run, server, name, tmp_path, file):
+    text, approved = REVIEWS[file]
+    (blank := tmp_path / f"blank-{file}").write_text(text)
+    run("pretranslate", blank, "--out", out := tmp_path / file)
+    assert {each.state for each in segments(out)} == {State.FOR_REVIEW}
+    assert list(Corpus(out, "en", "es")) == []
+    if out.suffix == ".po":
+        output_of("msgfmt", "--check-format", "--use-fuzzy", "-o", tmp_path / "a.mo", out)
+
+    document = open_document(file, out.read_bytes(), "en", "es")
+    out.write_bytes(document.write({n: Target(each, True) for n, each in enumerate(approved)}))
+    states = []
+    for _ in range(2):
+        run("profile", "seed", name, out)
+        states.append([server.call("GET", f"/v1/profiles/{name}{x}").body for x in ("", "/tmx")])
+    assert states[0] == states[1]
+    assert server.expect("GET", f"/v1/profiles/{name}/terms")["terms"] == []
+
+    done = run("pretranslate", blank, "--profile", name, "--out", blank)
+    assert [each.target for each in segments(blank)] == approved
+    assert f"{len(approved)} of them by an exact match" in done.stderr
+
+
+def test_memories_and_glossaries_need_no_profile(catstream, toy_model_folder, tmp_path):
+    (tmp_path / "memory.tsv").write_text("The law is long.\tDura lex.\n")
+    (tmp_path / "terms.tsv").write_text("zorblat\tquimera\n")
+    long = "a" * 20_001
+    text = f"# The law is long.\n\n`the law`\n\n- The *zorblat* is new.\n\n{long}\n"
+    (tmp_path / "a.md").write_text(text)
+    flags = "--model", toy_model_folder, "--memory", "memory.tsv", "--glossary", "terms.tsv"
+    done = catstream("pretranslate", "a.md", *flags, cwd=tmp_path)
+    heading, code, item, last = done.stdout.split("\n\n")
+    assert (heading, code, last) == ("# Dura lex.", "`the law`", f"{long}\n")
+    assert item.startswith("- ") and "*quimera*" in item
+    assert "Left untranslated: segment 3" in done.stderr
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_translate_takes_a_profile(run, server, name):
+    server.post_edit("The law.", "Dura\nlex.", profile=name)
+    done = run("translate", "--profile", name, input="  The law.\n\nThe new law is long.")
+    assert done.stdout == "  Dura lex.\n\nLa ley nueva está larga.\n"
+
+
+def test_a_ban_is_taught_once(run, server, name, tmp_path):
+    (tmp_path / "a.tbx").write_text(
+        '<martif><termEntry><langSet xml:lang="en"><tig><term>law</term></tig></langSet>'
+        '<langSet xml:lang="es"><tig><term>norma</term></tig><tig><term>ley</term>'
+        '<termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></tig>'
+        "</langSet></termEntry></martif>"
+    )
+    for _ in range(2):
+        assert "forbidden: 1" in run("profile", "seed", name, tmp_path / "a.tbx").stdout
+    assert server.expect("GET", f"/v1/profiles/{name}")["segments"] == 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["--profile", "mistyped"], "no profile named"), (["--memory", "a.po"], "--model alone")],
+)
+def test_a_refusal_leaves_the_file_alone(catstream, server, tmp_path, flags, message):
+    (path := tmp_path / "a.po").write_text(PO)
+    done = catstream("pretranslate", path, "--out", path, "--server", server.url, *flags)
+    assert (done.returncode, message in done.stderr, path.read_text()) == (2, True, PO)
