@@ -9,7 +9,7 @@ from onlinemt.checks.checker import Checker
 from onlinemt.modes import Mode
 from onlinemt.scoring import Score
 from onlinemt.scoring.segment import score_segment
-from streams.events import Notice, Outcome
+from streams.events import Notice, Outcome, Rejection
 
 START = 1_700_000_000.0
 SOURCE = "The sitting is closed."
@@ -78,6 +78,12 @@ def difference(outcome):
 
 def notice(kind, at=0.0, run="monday", **fields):
     return Notice(run=run, time=START + at, kind=kind, **fields)
+
+
+def error(at=0.0, **fields):
+    """A system's failure on a translator's event."""
+    usual = {"run": "monday", "profile": "ana", "translator": "ana", "reason": "HTTP 429"}
+    return Rejection(time=START + at, cause="engine", **usual | fields)
 
 
 def mixed_outcomes(translators, segments, seed=0):

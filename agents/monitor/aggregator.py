@@ -6,18 +6,22 @@ from collections import OrderedDict
 from collections.abc import AsyncIterable, Callable, Hashable
 from math import inf
 
+from agents.monitor.erasures import Erasures
 from agents.monitor.latency import Histogram
-from agents.monitor.run_stats import ACTIVE_SECONDS, RunStats
+from agents.monitor.run_stats import RunStats
+from agents.monitor.status import INTERRUPTED_SECONDS, ClusterHealth, Diagnosis, diagnose
 from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
 
 # Limits of our choice, which bound the monitor's memory and its number of series.
 MAX_RUNS = 20
+MAX_SEGMENT_BYTES = 128 * 2**20  # The text of all runs' segments.
 KEEP_FINISHED_SECONDS = 3600
 KEEP_SILENT_SECONDS = 7 * 24 * 3600  # As long as Kafka retains a topic by default.
 MAX_REMEMBERED = 100_000  # Hashes of the replies that have no sequence number to deduplicate by.
 MAX_DROPPED = 10_000  # Names of dropped runs, whose old replies are ignored.
 BATCH = 200  # Replies counted before other tasks get the event loop.
-RUN_NOTICES = ("run-start", "run-end", "stage", "fault", "duplicate")
+RUN_NOTICES = ("run-start", "run-end", "stage", "fault", "event-fault", "heartbeat", "duplicate")
+RECENT_SECONDS = 5  # A run with a reply as recent as this is not being read from history.
 
 
 class Aggregator:
@@ -27,10 +31,11 @@ class Aggregator:
         self.clock = clock
         self.runs: dict[str, RunStats] = {}
         self.recoveries = Histogram()
+        self.cluster = ClusterHealth()
         self.lag: int | None = None
         self.workers: int | None = None
         self._remembered: OrderedDict[int, None] = OrderedDict()
-        self._erased: dict[tuple[str, str, str | None], float] = {}  # When, by whose text it was.
+        self._erasures = Erasures()
         self._dropped: OrderedDict[str, float] = OrderedDict()  # With their last reply's time.
 
     def observe(self, reply: Reply) -> bool:
@@ -46,16 +51,12 @@ class Aggregator:
         run = self._run_of(reply)
         if isinstance(reply, SuggestionReply | Outcome):
             fresh = self._is_new_answer(run, reply)
+        else:  # A heartbeat does no harm twice, and is too frequent to remember.
+            fresh = (isinstance(reply, Notice) and reply.kind == "heartbeat") or self._is_new(reply)
+        if fresh:
+            self._add(run, reply)
         else:
-            fresh = self._is_new(reply)
-        if not fresh:
             run.repeats += 1
-        elif isinstance(reply, Outcome):
-            run.add_outcome(reply, is_erased=self._is_erased(reply))
-        elif isinstance(reply, Rejection):
-            run.add_rejection(reply)
-        elif isinstance(reply, Notice):
-            run.add_notice(reply)
         return fresh
 
     async def follow(self, replies: AsyncIterable[Reply]) -> None:
@@ -67,11 +68,24 @@ class Aggregator:
                 await asyncio.sleep(0)  # A long history must not keep scrapes waiting.
 
     def record_lag(self, lag: int | None) -> None:
-        """Lag belongs to the cluster, so it goes into the history of every run under way."""
-        self.lag, now = lag, self.clock()
+        """The cluster's lag, or None while the broker is away.
+
+        It goes into the history of each busy run that has no heartbeats to bring it.
+        """
+        self.cluster.is_reachable, now = lag is not None, self.clock()
+        if not lag or not self.lag or lag < self.lag:
+            self.cluster.waiting_since = now if lag else inf
+        self.lag = lag
         for run in self.runs.values():
-            if lag is not None and not run.finished and now - run.last_reply < ACTIVE_SECONDS:
-                run.timeline.at(now).record_lag(lag)
+            is_busy = not run.finished and now - run.last_reply < RECENT_SECONDS
+            if lag is not None and is_busy and not run.heartbeat:
+                run.timeline.at(run.timeline.end).record_lag(lag)
+
+    def diagnose(self, run: RunStats) -> Diagnosis:
+        return diagnose(run, self.cluster, self.clock())
+
+    def active_translators(self, run: RunStats) -> int:
+        return 0 if self.diagnose(run).has_ended else run.active_translators(self.clock())
 
     def expire(self) -> None:
         """Drop the runs that ended, or fell silent, long enough ago."""
@@ -80,31 +94,47 @@ class Aggregator:
             if self.clock() - run.last_read_at > keep:
                 self._drop(run)
 
-    def _erase(self, notice: Notice) -> None:
-        """It is remembered, since a monitor that starts may read it before the older outcomes."""
-        whose = notice.run, notice.profile, notice.translator
-        self._erased[whose] = max(notice.time, self._erased.pop(whose, -inf))
-        if len(self._erased) > MAX_REMEMBERED:
-            del self._erased[next(iter(self._erased))]
-        run = self.runs.get(notice.run)
-        for translator in run.translators.values() if run else ():
-            if translator.profile == notice.profile:
-                translator.drop_outcomes(self._is_erased)
+    def _add(self, run: RunStats, reply: Reply) -> None:
+        run.last_reply = max(run.last_reply, reply.time)
+        run.timeline.extend_to(reply.time)
+        if isinstance(reply, Notice):
+            run.add_notice(reply)
+            return
+        self.cluster.answered_at = self.clock()
+        if isinstance(reply, SuggestionReply):
+            run.add_suggestion(reply)
+        elif isinstance(reply, Rejection):
+            run.add_rejection(reply, is_erased=self._erasures.cover(reply, reply.translator))
+        else:
+            run.add_outcome(reply, kept=self._erasures.redact(reply))
+            self._limit_text()
 
-    def _is_erased(self, outcome: Outcome) -> bool:
-        whose = ((outcome.run, outcome.profile, name) for name in (None, outcome.translator))
-        return any(outcome.time <= self._erased.get(each, -inf) for each in whose)
+    def _limit_text(self) -> None:
+        """The run with the most text gives way, so that a load test does not empty the others."""
+        stores = [run.segments for run in self.runs.values()]
+        while sum(store.nbytes for store in stores) > MAX_SEGMENT_BYTES:
+            max(stores, key=lambda store: store.nbytes).drop_oldest()
+
+    def _erase(self, notice: Notice) -> None:
+        self._erasures.add(notice)
+        if run := self.runs.get(notice.run):
+            run.segments.redact(notice.profile, notice.translator or "", self._erasures.redact)
+            if run.last_error and self._erasures.cover(run.last_error, run.last_error.translator):
+                run.last_error = None  # A system's reason may quote the segment.
 
     def _run_of(self, reply: Reply) -> RunStats:
         if reply.run not in self.runs:
             if len(self.runs) == MAX_RUNS:
-                self._drop(min(self.runs.values(), key=lambda r: (not r.finished, r.last_reply)))
+                self._drop(min(self.runs.values(), key=lambda r: (self._goes_on(r), r.last_reply)))
             self.runs[reply.run] = RunStats(reply.run, reply.time)
         run = self.runs[reply.run]
         run.last_read_at = self.clock()
-        run.last_reply = max(run.last_reply, reply.time)
-        run.timeline.extend_to(reply.time)
         return run
+
+    def _goes_on(self, run: RunStats) -> bool:
+        """Unlike its status, this does not take a run that is read from history for a dead one."""
+        is_dead = run.heartbeat and self.clock() - run.last_read_at > INTERRUPTED_SECONDS
+        return not (run.finished or is_dead)
 
     def _drop(self, run: RunStats) -> None:
         del self.runs[run.name]

@@ -41,3 +41,23 @@ class QuantileSketch(Counter[int]):
             if left <= 0:
                 return BIN_RATIO**power
         return None
+
+
+@dataclass(slots=True)
+class Waits:
+    """Milliseconds from request to suggestion, from the two sides that report them.
+
+    A worker reports at once, and on every request, but misses the time in transit. A translator
+    sees the whole wait, but reports it only with the post-edit. So the higher figure is taken.
+    """
+
+    by_workers: QuantileSketch = field(default_factory=QuantileSketch)
+    by_translators: QuantileSketch = field(default_factory=QuantileSketch)
+
+    def merge(self, other: "Waits") -> None:
+        self.by_workers.update(other.by_workers)
+        self.by_translators.update(other.by_translators)
+
+    def quantile(self, share: float) -> float | None:
+        figures = self.by_workers.quantile(share), self.by_translators.quantile(share)
+        return max(filter(None, figures), default=None)

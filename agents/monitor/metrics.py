@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from agents.monitor.aggregator import Aggregator
 from agents.monitor.run_stats import WINDOW, RunStats
+from agents.monitor.status import Status
 from agents.monitor.totals import OutcomeTotals
 
 GROUP = ["run", "mode", "kind"]
@@ -72,7 +73,7 @@ class MetricsCollector(Collector):
         self.aggregator.expire()
         runs = list(self.aggregator.runs.values())
         yield from learning(runs)
-        yield from traffic(runs, self.aggregator.clock())
+        yield from traffic(runs, self.aggregator)
         yield from cluster(self.aggregator)
 
 
@@ -129,14 +130,21 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
     yield from (loss, step)
 
 
-def traffic(runs: list[RunStats], now: float) -> Iterator[Metric]:
+def traffic(runs: list[RunStats], aggregator: Aggregator) -> Iterator[Metric]:
     """The metrics of events, profiles and latency, by run."""
     for kind, name, text, read in BY_RUN:
         yield family(kind, name, text, ["run"], (([run.name], read(run)) for run in runs))
 
-    active = (([run.name], run.active_translators(now)) for run in runs)
+    active = (([run.name], aggregator.active_translators(run)) for run in runs)
     text = "Translators answered in the last five minutes."
     yield family(Gauge, "active_translators", text, ["run"], active)
+
+    statuses = (
+        ([run.name, status], status is aggregator.diagnose(run).status)
+        for run in runs
+        for status in Status
+    )
+    yield family(Gauge, "run_status", "1 for the run's status.", ["run", "status"], statuses)
 
     causes = (([run.name, cause], n) for run in runs for cause, n in run.rejections.items())
     yield family(Counter, "rejected_events", "Events refused.", ["run", "cause"], causes)

@@ -1,9 +1,9 @@
 """A run's whole history in bounded memory: as the run grows longer, its slices grow wider."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from agents.monitor.latency import QuantileSketch
+from agents.monitor.latency import Waits
 
 MAX_SLICES = 600  # About one for every two pixels of the live page's main chart.
 NARROWEST = 1 / 16  # Seconds. A power of two, so that doubling it is exact.
@@ -17,7 +17,8 @@ class TimeSlice:
 
     differences: defaultdict[Group, float] = field(default_factory=lambda: defaultdict(float))
     segments: int = 0
-    latency: QuantileSketch = field(default_factory=QuantileSketch)
+    latency: Waits = field(default_factory=Waits)  # Of the requests that were made in it.
+    faults: Counter[str] = field(default_factory=Counter)  # Of single events, by kind.
     lag: int | None = None  # The highest seen.
 
     def record_lag(self, lag: int) -> None:
@@ -27,7 +28,8 @@ class TimeSlice:
         for group, difference in other.differences.items():
             self.differences[group] += difference
         self.segments += other.segments
-        self.latency.update(other.latency)
+        self.latency.merge(other.latency)
+        self.faults.update(other.faults)
         if other.lag is not None:
             self.record_lag(other.lag)
 

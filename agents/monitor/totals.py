@@ -33,6 +33,7 @@ class OutcomeTotals:
     loss: float = 0.0  # Summed over those updates, as `step` is.
     step: float = 0.0
     phrases_added: int = 0
+    altered: int = 0  # Post-edits that differ from their clean reference.
 
     @classmethod
     def merged(cls, parts: Collection[Self]) -> Self:
@@ -42,11 +43,21 @@ class OutcomeTotals:
             sum(part.loss for part in parts),
             sum(part.step for part in parts),
             sum(part.phrases_added for part in parts),
+            sum(part.altered for part in parts),
         )
+
+    @property
+    def altered_share(self) -> float:
+        return self.altered / max(1, self.scores.segments)
+
+    @property
+    def is_mostly_altered(self) -> bool:
+        return self.altered_share > 0.5
 
     def add(self, outcome: Outcome) -> None:
         self.scores.add(scores_of(outcome))
         self.phrases_added += outcome.phrases_added
+        self.altered += outcome.altered
         if outcome.step > 0:
             self.updates += 1
             self.loss += outcome.loss

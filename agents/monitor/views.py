@@ -1,57 +1,57 @@
-"""The parts of the live page's JSON. Their sizes do not grow with the run."""
+"""The live page's JSON about whole runs. Its size does not grow with the run."""
 
-from collections.abc import Callable
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from agents.monitor.aggregator import Aggregator
-from agents.monitor.run_stats import RunStats
+from agents.monitor.run_stats import ERROR, RunStats
+from agents.monitor.status import Status
 from agents.monitor.timeline import Group, Timeline
-from agents.monitor.totals import OutcomeTotals, scores_of
-from agents.monitor.translator_stats import TranslatorStats
-from agents.monitor.word_diff import word_diff
-from streams.events import Outcome
+from agents.monitor.totals import OutcomeTotals
 
 View = dict[str, Any]
 
 # Sizes chosen to fit the page.
-PAGE_SIZE = 16
 LOAD_POINTS = 90
-SPARKLINE_POINTS = 32
-SORT_KEYS: dict[str, Callable[[TranslatorStats], Any]] = {
-    "name": lambda each: each.name,
-    "kind": lambda each: each.kind,
-    "segments": lambda each: each.totals.scores.segments,
-    "difference": lambda each: each.totals.scores.difference,
-    "mean": lambda each: each.totals.scores.mean_difference,
-}
+NAMED_TRANSLATORS = 3
+REASON_CHARACTERS = 400
 
 
 def newest_first(aggregator: Aggregator) -> list[RunStats]:
-    """Runs with segments come before those that have only had events rejected."""
-    return sorted(
-        aggregator.runs.values(),
-        key=lambda run: (bool(run.groups or run.notices), not run.finished, run.timeline.start),
-        reverse=True,
-    )
+    """Live runs come first, and those that have only had events rejected come last."""
+
+    def rank(run: RunStats) -> tuple[bool, bool, float]:
+        is_live = aggregator.diagnose(run).status is Status.LIVE
+        return bool(run.groups or run.notices), is_live, run.timeline.start
+
+    return sorted(aggregator.runs.values(), key=rank, reverse=True)
 
 
 def overview(aggregator: Aggregator, run: RunStats) -> View:
     """The top of the page: a run's totals, curves and load."""
+    diagnosis = aggregator.diagnose(run)
+    altering = [each.name for each in run.translators.values() if each.totals.is_mostly_altered]
     return {
         "name": run.name,
+        "status": diagnosis.status,
+        "reason": diagnosis.reason,
+        "ended": diagnosis.has_ended,
         "finished": run.finished,
         "seconds": run.timeline.end - run.timeline.start,
         "totals": figures(OutcomeTotals.merged(run.groups.values())),
         "translators": len(run.translators),
-        "active": run.active_translators(aggregator.clock()),
+        "active": aggregator.active_translators(run),
+        "altering": {"count": len(altering), "names": sorted(altering)[:NAMED_TRANSLATORS]},
         "rejected": run.rejections.total(),
+        "errors": run.faults[ERROR],
+        "last_error": run.last_error and run.last_error.reason[:REASON_CHARACTERS],
         "duplicates": run.notices["duplicate"],
         "latency": {"p50": run.latency.quantile(0.5), "p99": run.latency.quantile(0.99)},
-        "lag": None if run.finished else aggregator.lag,
-        "workers": None if run.finished else aggregator.workers,
+        "lag": None if diagnosis.has_ended else aggregator.lag,
+        "workers": None if diagnosis.has_ended else aggregator.workers,
         "curves": curves(run),
         "load": load(run.timeline),
+        "faults": faults(run),
         "marks": [
             {"time": mark.time - run.timeline.start, "kind": mark.kind, "label": mark.label[:80]}
             for mark in sorted(run.marks, key=lambda mark: mark.time)
@@ -66,6 +66,8 @@ def figures(totals: OutcomeTotals) -> View:
         "difference": scores.difference,
         "mean": scores.mean_difference,
         "clean_difference": scores.clean_difference,
+        "altered": totals.altered_share,
+        "is_altering": totals.is_mostly_altered,
         "p_value": scores.approximate_p_value,
         "bleu": [scores.baseline.bleu, scores.adaptive.bleu],
         "cased_bleu": [scores.baseline.cased_bleu, scores.adaptive.cased_bleu],
@@ -108,57 +110,10 @@ def load(timeline: Timeline) -> View:
     }
 
 
-def table(run: RunStats, sort: str, descending: bool, search: str, page: int) -> View:
-    """One page of the translators who match `search`."""
-    search = search.casefold()
-    found = [
-        each
-        for each in run.translators.values()
-        if each.totals.scores.segments
-        and search in f"{each.name} {each.profile} {each.kind}".casefold()
+def faults(run: RunStats) -> list[View]:
+    """Each kind of fault of single events, with the times of the slices that have some."""
+    series = run.timeline.series(run.timeline.width)
+    return [
+        {"kind": kind, "count": count, "times": [end for end, part in series if part.faults[kind]]}
+        for kind, count in sorted(run.faults.items())
     ]
-    found.sort(key=SORT_KEYS[sort], reverse=descending)
-    page = max(0, min(page, (len(found) - 1) // PAGE_SIZE))
-    return {
-        "count": len(found),
-        "losing": sum(each.totals.scores.difference < 0 for each in found),
-        "page": page,
-        "page_size": PAGE_SIZE,
-        "rows": [row(each) for each in found[page * PAGE_SIZE : (page + 1) * PAGE_SIZE]],
-    }
-
-
-def row(translator: TranslatorStats) -> View:
-    names = {name: getattr(translator, name) for name in ("name", "profile", "mode", "kind")}
-    _, values = translator.curve()
-    spark = [*values[: -1 : max(1, len(values) // SPARKLINE_POINTS)], values[-1]]
-    return names | figures(translator.totals) | {"spark": [round(value, 1) for value in spark]}
-
-
-def detail(translator: TranslatorStats) -> View:
-    """One translator's curve and latest segments."""
-    # An outcome's own `segment` need not be a count: the gateway's are hashes.
-    numbers = count(translator.totals.scores.segments, -1)
-    latest = [segment(o, None if o.revision else next(numbers)) for o in translator.latest()]
-    return row(translator) | {"curve": translator.curve(), "latest": latest}
-
-
-def segment(outcome: Outcome, number: int | None) -> View:
-    return {
-        "number": number,
-        "document": outcome.document,
-        "match": outcome.match,
-        "difference": scores_of(outcome).difference,
-        "bleumix": [outcome.baseline_score.bleumix, outcome.suggestion_score.bleumix],
-        "failed_checks": [
-            outcome.baseline_score.failed_checks,
-            outcome.suggestion_score.failed_checks,
-        ],
-        "source": outcome.source,
-        "baseline": word_diff(outcome.baseline, outcome.reference),
-        "suggestion": word_diff(outcome.suggestion, outcome.reference),
-        "post_edit": word_diff(outcome.reference, outcome.suggestion),
-        "phrases_added": outcome.phrases_added,
-        "learned": outcome.learned,
-        "reweighted": outcome.reweighted,
-    }

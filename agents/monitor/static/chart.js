@@ -1,6 +1,6 @@
 // Line charts on uPlot that follow their box's size and the page's colours.
 
-import { element, fill, seriesColour, swatch } from "./dom.js";
+import { element, fill, seriesColour, svgElement, swatch } from "./dom.js";
 import { duration, compact, fixed, rounded } from "./format.js";
 
 const DARK = matchMedia("(prefers-color-scheme: dark)");
@@ -18,17 +18,18 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const font = (size) => `${size}px ${getComputedStyle(document.body).fontFamily}`;
 
 export class Chart {
-  constructor(box, xAxis, { large = false } = {}) {
-    Object.assign(this, { box, xAxis, large });
+  /** `onPick` is given the x value under a click. */
+  constructor(box, xAxis, { large = false, onPick } = {}) {
+    Object.assign(this, { box, xAxis, large, onPick });
     new ResizeObserver(() => this.plot?.setSize(this.size())).observe(box);
     DARK.addEventListener("change", () => this.plot && this.build());
   }
 
-  /** `lines` maps each name to its values at `x`. The axis ends at `end`; `lineColour` sets one colour. */
-  show(x, lines, { end = x.at(-1), marks = [], lineColour } = {}) {
+  /** `lines` maps each name to its values at `x`. The axis ends at `end`; `colours` sets the first lines'. */
+  show(x, lines, { end = x.at(-1), marks = [], colours = [] } = {}) {
     const names = [...lines.keys()];
-    const same = JSON.stringify([names, lineColour]) === JSON.stringify([this.names, this.lineColour]);
-    Object.assign(this, { names, end, marks, lineColour, data: [x, ...lines.values()] });
+    const same = JSON.stringify([names, colours]) === JSON.stringify([this.names, this.colours]);
+    Object.assign(this, { names, end, marks, colours, data: [x, ...lines.values()] });
     if (same) this.plot.setData(this.data);
     else this.build();
   }
@@ -42,7 +43,9 @@ export class Chart {
     this.tooltip = element("div", "tip");
     this.tooltip.hidden = true;
     this.plot = new uPlot(this.options(), this.data, this.box);
-    this.plot.over.append(this.tooltip);
+    const { over } = this.plot;
+    over.append(this.tooltip);
+    over.onclick = (event) => this.onPick?.(this.plot.posToVal(event.clientX - over.getBoundingClientRect().left, "x"));
   }
 
   options() {
@@ -51,7 +54,7 @@ export class Chart {
       ...this.size(),
       padding: [this.large ? 18 : 8, 14, 0, 0],
       legend: { show: false },
-      cursor: { y: false, drag: { x: false, y: false }, points: { show: false } },
+      cursor: { y: false, drag: { x: false, y: false }, points: { show: false }, bind: { click: () => null } },
       scales: {
         x: { time: false, range: () => [0, Math.max(this.end ?? 0, 1)] },
         y: { range: (_, low, high) => aroundZero(low ?? 0, high ?? 0) },
@@ -79,7 +82,7 @@ export class Chart {
   }
 
   series(index) {
-    const stroke = colour(this.lineColour ?? seriesColour(index));
+    const stroke = colour(this.colours[index] ?? seriesColour(index));
     return {
       stroke,
       fill: this.names.length === 1 ? `${stroke}1f` : undefined,
@@ -98,7 +101,7 @@ export class Chart {
     let free = 0;
     this.marks.forEach((mark, index) => {
       const x = Math.round(plot.valToPos(mark.time, "x", true)) + 0.5;
-      context.strokeStyle = context.fillStyle = colour(mark.kind === "fault" ? "--loss" : "--muted");
+      context.strokeStyle = context.fillStyle = colour({ fault: "--loss", choice: "--text" }[mark.kind] ?? "--muted");
       context.globalAlpha = 0.55;
       context.stroke(new Path2D(`M ${x} ${bbox.top} v ${bbox.height}`));
       context.globalAlpha = 1;
@@ -138,13 +141,6 @@ export function sparkline(values) {
     const height = high > low ? (value - low) / (high - low) : 0.5;
     return `${((100 * index) / (values.length - 1)).toFixed(1)},${(19 - 18 * height).toFixed(1)}`;
   });
-  const [svg, line] = ["svg", "polyline"].map((tag) =>
-    document.createElementNS("http://www.w3.org/2000/svg", tag),
-  );
-  const attributes = { class: "spark", viewBox: "0 0 100 20", preserveAspectRatio: "none" };
-  for (const [name, value] of Object.entries(attributes)) svg.setAttribute(name, value);
-  svg.ariaHidden = true;
-  line.setAttribute("points", points.join(" "));
-  svg.append(line);
-  return svg;
+  const box = { class: "spark", viewBox: "0 0 100 20", preserveAspectRatio: "none", "aria-hidden": true };
+  return svgElement("svg", box, svgElement("polyline", { points: points.join(" ") }));
 }

@@ -1,62 +1,67 @@
-// One translator: their curve, and what each of their latest post-edits taught.
+// One translator: their curve, any point of which opens its segment.
 
 import { Chart, SEGMENTS } from "./chart.js";
-import { byId, element, fill } from "./dom.js";
-import { checkName, counted, fixed, signed, signClass } from "./format.js";
-import { significance } from "./overview.js";
+import { byId, element, fill, swatch } from "./dom.js";
+import { counted, fixed, percent, signed, signClass } from "./format.js";
+import { differsFromClean, significance } from "./overview.js";
+import { segment } from "./segment.js";
 
-const PAIRS = 5;
+let curve, shown;
+let point = 0; // The number of the segment at the top of the list.
 
-const curve = new Chart(byId("own-curve"), SEGMENTS);
+/** `changeView` changes what the page asks the server for. */
+export function connectDetail(changeView) {
+  const open = (changes) => {
+    changeView(changes);
+    byId("segments").scrollTop = 0;
+  };
+  const openPoint = (number) => open({ segment: (point = Math.max(1, Math.min(Math.round(number), shown.segments))) });
+  curve = new Chart(byId("own-curve"), SEGMENTS, { onPick: openPoint });
+  byId("worst").onclick = () => shown.worst && openPoint(shown.worst);
+  byId("earlier").onclick = () => openPoint(point - 1);
+  byId("later").onclick = () => openPoint(point + 1);
+  byId("latest").onclick = () => open({ segment: null });
+  byId("segments").onclick = (event) => {
+    const teacher = event.target.closest("button")?.dataset;
+    if (!teacher) return;
+    open({ translator: teacher.translator, segment: Number(teacher.segment) });
+    byId("name").scrollIntoView({ block: "nearest" });
+  };
+}
 
-export function showDetail(translator) {
+export function showDetail(translator, view) {
   byId("detail").hidden = !translator;
   if (!translator) return;
+  [shown, point] = [translator, Math.min(view.segment ?? Infinity, translator.segments)];
+  showHeading(translator);
+  showCurve(translator, view.segment ? [{ time: point, kind: "choice" }] : []);
+  showSegments(translator, view.segment != null);
+}
+
+function showHeading(translator) {
   const { name, profile, difference, clean_difference: clean } = translator;
   const about = [translator.kind, counted(translator.segments, "segment"), significance(translator)];
   if (profile !== name) about.unshift(`profile ${profile}`);
-  if (Math.abs(clean - difference) > 0.05) about.push(`${signed(clean)} against clean references`);
+  if (translator.altered) about.push(`${percent(translator.altered)} of post-edits altered`);
   fill(byId("name"), name);
   fill(byId("about"), about.join(" · "));
-  fill(byId("own-difference"), element("span", signClass(difference), signed(difference)));
+  const sum = (value) => element("span", signClass(value), signed(value));
+  const cleanSum = differsFromClean(translator) ? [element("small", "muted", " ", swatch(1), "clean "), sum(clean)] : [];
+  fill(byId("own-difference"), sum(difference), ...cleanSum);
+}
+
+function showCurve(translator, marks) {
   const [counts, values] = translator.curve;
-  curve.show(counts, new Map([["difference", values]]), { lineColour: difference < 0 ? "--loss" : "--gain" });
-  fill(byId("segments"), ...translator.latest.map(segment));
+  const lines = new Map([["difference", values]]);
+  if (differsFromClean(translator)) lines.set("clean gain", translator.clean_curve);
+  curve.show(counts, lines, { marks, colours: [translator.difference < 0 ? "--loss" : "--gain"] });
 }
 
-function segment(each) {
-  const place = [each.number ? `Segment ${fixed(each.number)}` : "Edited again"];
-  if (each.document) place.push(each.document);
-  if (each.match) place.push(`${each.match}% match`);
-  const scores = `BLEUMIX ${each.bleumix.map((score) => fixed(score)).join(" → ")} `;
-  const gain = element("b", signClass(each.difference), signed(each.difference));
-  const header = element(
-    "header", "",
-    element("span", "muted", place.join(" · ")),
-    element("span", "scores", element("span", "muted", scores), gain),
-  );
-  const [before, after] = each.failed_checks.map(failures);
-  const lines = [
-    ["Source", [each.source]],
-    ["Baseline", [...wordDiff(each.baseline, "del"), ...before]],
-    ["Suggestion", [...wordDiff(each.suggestion, "del"), ...after]],
-    ["Post-edit", wordDiff(each.post_edit, "ins")],
-  ];
-  if (each.learned.length) lines.push(["Learned", [pairs(each.learned, each.phrases_added)]]);
-  if (each.reweighted.length) lines.push(["Reweighted", [pairs(each.reweighted)]]);
-  const terms = lines.flatMap(([term, nodes]) => [element("dt", "", term), element("dd", "", ...nodes)]);
-  return element("article", "segment", header, element("dl", "", ...terms));
-}
-
-const failures = (checks) => (checks ?? []).map((check) => element("span", "failure", `fails ${checkName(check)}`));
-const wordDiff = (pieces, tag) => pieces.map(([text, changed]) => (changed ? element(tag, "", text) : text));
-
-function pairs(list, total = 0) {
-  const items = list.slice(0, PAIRS).map(([source, target, change]) => {
-    const item = element("li", "", element("bdi", "", source), " → ", element("bdi", "", target));
-    if (change) item.append(" ", element("b", signClass(change), signed(change, Math.abs(change) < 0.01 ? 4 : 2)));
-    return item;
-  });
-  if (total > items.length) items.push(element("li", "muted", `${fixed(total - items.length)} more`));
-  return element("ul", "pairs", ...items);
+function showSegments({ latest, segments, worst }, isChosen) {
+  const disabled = { worst: !worst, earlier: point <= 1, later: point >= segments, latest: !isChosen };
+  for (const [id, value] of Object.entries(disabled)) byId(id).ariaDisabled = value;
+  fill(byId("listed"), isChosen ? `Segment ${fixed(point)} and before` : "Latest segments");
+  const gone = `Segment ${fixed(point)} is not kept: it was erased, or did not fit in memory.`;
+  const note = !point || latest.some((each) => each.number === point) ? [] : [element("p", "segment muted", gone)];
+  fill(byId("segments"), ...note, ...latest.map(segment));
 }

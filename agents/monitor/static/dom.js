@@ -22,3 +22,10 @@ export function swatch(index) {
 }
 
 export const seriesColour = (index) => `--series-${index % 8}`;
+
+export function svgElement(tag, attributes, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...children);
+  return made;
+}

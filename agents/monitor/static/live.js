@@ -1,108 +1,97 @@
 // Asks the server for what is on view, twice a second, and hands it to the parts of the page.
 
-import { showDetail } from "./detail.js";
+import { parameters, readAddress, view, writeAddress } from "./address.js";
+import { RunCopy } from "./copy.js";
+import { connectDetail, showDetail } from "./detail.js";
 import { byId, fill } from "./dom.js";
-import { duration, signed } from "./format.js";
+import { connectHeader, showHeader } from "./header.js";
 import { showOverview } from "./overview.js";
 import { connectTable, showTable } from "./table.js";
 
-const POLL_MS = 500;
-const TIMEOUT_MS = 5000;
+const TIMEOUT_MS = { state: 5000, copy: 30000 };
+const reader = Math.random().toString(36).slice(2);
 
-// Kept in the address, so that a reload or a link shows the same thing.
-const saved = new URLSearchParams(location.hash.slice(1));
-const sorts = [...document.querySelectorAll("[data-sort]")].map((heading) => heading.dataset.sort);
-const view = {
-  run: saved.get("run"), // Null follows the newest run.
-  sort: sorts.find((sort) => sort === saved.get("sort")) ?? "difference",
-  descending: saved.get("descending") === "true",
-  search: saved.get("search") ?? "",
-  page: 0,
-  profile: saved.get("profile"),
-  translator: saved.get("translator"),
-};
-let run = null;
-let updatedAt = null;
+let shown = null; // The state on the screen.
 let paused = false;
+let pausedCopy = null;
+let finalCopy = null; // Taken when the server says that it is about to stop.
 let latestRequest = 0;
-let timer;
+let isAsking = false;
 
-const query = () => new URLSearchParams(Object.entries(view).filter(([, value]) => value != null));
-
-function changeView(changes) {
-  Object.assign(view, changes);
-  history.replaceState(null, "", `#${query()}`);
-  refresh();
-}
-
-async function refresh() {
-  clearTimeout(timer);
-  const request = ++latestRequest;
-  const answer = await fetchState();
-  if (request !== latestRequest) return; // The view has changed since.
-  if (!paused) timer = setTimeout(refresh, POLL_MS);
-  if (answer.state) show(answer.state);
-  else showConnectionError(answer.status);
-}
-
-async function fetchState() {
+/** The server's answer as `body`, or else its `status` if it gave one. */
+async function ask(route, values) {
   try {
-    const response = await fetch(`state?${query()}`, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-    return response.ok ? { state: await response.json() } : { status: response.status };
+    const response = await fetch(`${route}?${parameters(values)}`, { signal: AbortSignal.timeout(TIMEOUT_MS[route]) });
+    return response.ok ? { body: await response.json() } : { status: response.status };
   } catch {
     return {};
   }
 }
 
+async function takeCopy(values) {
+  const { body } = await ask("copy", values);
+  return body ? new RunCopy(body) : null;
+}
+
+async function refresh() {
+  const request = ++latestRequest;
+  isAsking = true;
+  const asked = { ...view, segment: view.segment ?? pausedCopy?.find(view)?.segments };
+  const answer = await ask("state", { ...asked, reader: finalCopy ? null : reader });
+  // In place of a run that it lacks, the server gives another.
+  const state = answer.body?.run && (asked.run ?? answer.body.run.name) === answer.body.run.name ? answer.body : null;
+  if (state?.closing) finalCopy ??= await takeCopy({ run: state.run.name, text: true, reader });
+  else if (state) finalCopy = null;
+  if (request !== latestRequest) return; // The view has changed since.
+  isAsking = false;
+
+  const newest = state ?? finalCopy?.state(asked);
+  if (paused && pausedCopy) show(withSegmentsOf(newest, pausedCopy.state(view)));
+  else if (!paused && newest) show(newest);
+  showHeader({ answer, run: shown?.run, paused, hasRun: Boolean(state), hasCopy: Boolean(finalCopy) });
+}
+
+/** Text is never held: a segment that is erased leaves a paused page too. */
+function withSegmentsOf(newest, held) {
+  if (!newest?.translator || !held.translator) return held;
+  return { ...held, translator: { ...held.translator, latest: newest.translator.latest } };
+}
+
 function show(state) {
-  [run, updatedAt] = [state.run, new Date()];
-  byId("connection-error").hidden = true;
-  byId("empty").hidden = Boolean(run);
-  byId("run").hidden = byId("runs").hidden = byId("elapsed").hidden = !run;
-  if (paused) showStatus("Paused");
-  else if (run?.finished) showStatus("Finished");
-  else showStatus("Live", "gain");
-  if (!run) return;
-
-  const chosen = state.translator;
-  Object.assign(view, { page: state.table.page, profile: chosen?.profile, translator: chosen?.name });
-  document.title = `${signed(run.totals.difference)} · catstream`;
-  fill(byId("runs"), ...state.runs.map((name) => new Option(name || "(no run)", name)));
-  if (byId("runs").value !== run.name) byId("runs").value = run.name;
-  const modes = new Set(run.curves.groups.map((group) => `${group.mode} mode`));
-  fill(byId("elapsed"), [...modes, duration(run.seconds)].join(" · "));
+  const { run, table, translator } = (shown = state);
+  writeAddress({ run: run.name, page: table.page, profile: translator?.profile, translator: translator?.name });
+  byId("run").hidden = false;
   showOverview(run);
-  showTable(state.table, view);
-  showDetail(chosen);
+  showTable(table, view, run);
+  showDetail(translator, view);
 }
 
-function showStatus(text, className = "") {
-  byId("status").className = className;
-  fill(byId("status"), text);
-}
-
-function showConnectionError(status) {
-  const age = updatedAt ? ` These figures are from ${updatedAt.toLocaleTimeString()}.` : "";
-  let message = `The connection is lost.${age} ${paused ? "Resume to try" : "Trying"} again.`;
-  if (status === 401) message = "The server wants its token again. Reload the page to give it.";
-  const ended = run?.finished && !status;
-  if (ended) {
-    message = "The connection is lost, after the run finished. These are its final figures; ";
-    message += "report.html in the run's folder has the rest.";
+function changeView(changes) {
+  writeAddress(changes);
+  if (shown && shown.run.name !== view.run) {
+    shown = finalCopy = null;
+    setPaused(false);
   }
-  showStatus(ended ? "Finished" : "Disconnected", ended ? "" : "loss");
-  fill(byId("connection-error"), message);
-  byId("connection-error").hidden = false;
+  refresh();
 }
 
-byId("runs").onchange = (event) => changeView({ run: event.target.value, page: 0, translator: null });
-byId("pause").onclick = () => {
-  paused = !paused;
+async function setPaused(value) {
+  [paused, pausedCopy] = [value, null];
   fill(byId("pause"), paused ? "Resume" : "Pause");
-  if (!paused) return void refresh();
-  clearTimeout(timer);
-  latestRequest++;
-  showStatus("Paused");
+  const held = shown;
+  if (!paused || !held) return;
+  const copy = (await takeCopy({ run: held.run.name }))?.rewindTo(held) ?? finalCopy;
+  if (paused && shown === held) pausedCopy = copy;
+}
+
+byId("pause").onclick = () => setPaused(!paused).then(refresh);
+onhashchange = () => {
+  readAddress();
+  changeView({});
 };
+readAddress();
+connectHeader((run) => changeView({ run, page: 0, profile: null, translator: null, segment: null }));
 connectTable(view, changeView);
+connectDetail(changeView);
+new Worker("static/tick.js").onmessage = () => isAsking || refresh();
 refresh();

@@ -2,11 +2,11 @@
 
 import { Chart, TIME } from "./chart.js";
 import { byId, element, fill, swatch } from "./dom.js";
-import { checkName, duration, counted, fixed, percent, probability, rounded, signed, signClass } from "./format.js";
+import { showFaults, showMarks } from "./faults.js";
+import { checkName, counted, fixed, percent, probability, rounded, signed, signClass } from "./format.js";
 
 const SIGNIFICANT = 0.05;
 const MIN_DECIDED = 20; // Wins and losses. With fewer, the p-value's normal limit is too rough.
-const LISTED_MARKS = 12;
 
 const curves = new Chart(byId("curves"), TIME, { large: true });
 const [throughput, latency, lag] = ["throughput", "latency", "lag"].map(
@@ -15,8 +15,9 @@ const [throughput, latency, lag] = ["throughput", "latency", "lag"].map(
 
 export function showOverview(run) {
   const axis = { end: run.seconds, marks: run.marks };
-  showHeadline(run.totals);
+  showHeadline(run);
   showCurves(run.curves, axis);
+  showFaults(run.faults, run.seconds);
   showMarks(run.marks);
   showLoad(run, axis);
   showTiles(run);
@@ -24,24 +25,30 @@ export function showOverview(run) {
 
 const isEarly = ({ results: [wins, , losses] }) => wins + losses < MIN_DECIDED;
 
+export const differsFromClean = (figures) => Math.abs(figures.clean_difference - figures.difference) > 0.05;
+
 export function significance(figures) {
   if (figures.results[1] === figures.segments) return "all tied";
-  return isEarly(figures) ? "too early for a p-value" : probability(figures.p_value);
+  return isEarly(figures) ? "too few for a p-value" : probability(figures.p_value);
 }
 
-function verdict(totals) {
-  if (!totals.segments) return "Waiting for the first post-edit";
+function verdict(totals, hasEnded) {
+  if (!totals.segments) return hasEnded ? "No segment was scored" : "Waiting for the first post-edit";
   if (totals.results[1] === totals.segments) return "Level with the baseline";
-  if (isEarly(totals)) return "Too early to tell";
+  if (isEarly(totals)) return hasEnded ? "Too few segments to tell" : "Too early to tell";
+  if (totals.p_value < SIGNIFICANT && totals.clean_difference <= 0) return "Learning gains only on altered post-edits";
   if (totals.p_value < SIGNIFICANT) return "Learning beats the baseline";
   if (totals.p_value > 1 - SIGNIFICANT) return "Learning is doing harm";
   return "No clear difference from the baseline";
 }
 
-function showHeadline(totals) {
+function showHeadline({ totals, ended }) {
   const mean = `${signed(totals.mean, 2)} per segment over ${counted(totals.segments, "segment")}`;
   fill(byId("difference"), element("span", signClass(totals.difference), signed(totals.difference)));
-  fill(byId("verdict"), verdict(totals));
+  byId("clean-gain").hidden = !differsFromClean(totals);
+  const clean = element("b", signClass(totals.clean_difference), signed(totals.clean_difference));
+  fill(byId("clean-gain"), "Clean gain ", clean, ", against what faithful translators would have written");
+  fill(byId("verdict"), verdict(totals, ended));
   fill(byId("evidence"), totals.segments ? `${mean} · ${significance(totals)}` : "");
 }
 
@@ -52,18 +59,11 @@ function showCurves({ time, groups }, axis) {
   curves.show(time, new Map(lines.length ? lines : [["difference", time.map(() => 0)]]), axis);
   const entries = groups.map((group, index) => {
     const sum = element("b", signClass(group.difference), signed(group.difference, 0));
-    const note = element("span", "muted", significance(group));
+    const clean = differsFromClean(group) ? `clean ${signed(group.clean_difference, 0)} · ` : "";
+    const note = element("span", "muted", clean + significance(group));
     return element("li", "", swatch(index), element("bdi", "", name(group)), " ", sum, " ", note);
   });
   fill(byId("legend"), ...entries);
-}
-
-function showMarks(marks) {
-  const entries = marks.map((mark, index) => {
-    const number = element("b", mark.kind === "fault" ? "loss" : "", `${index + 1}`);
-    return element("li", "", number, ` ${mark.label || mark.kind}, ${duration(mark.time)}`);
-  });
-  fill(byId("marks"), ...entries.slice(-LISTED_MARKS));
 }
 
 function showLoad(run, axis) {
@@ -74,13 +74,13 @@ function showLoad(run, axis) {
   lag.show(time, new Map([["events waiting", load.lag]]), axis);
 
   const overall = run.totals.segments / (run.seconds || 1);
-  if (run.finished) fill(byId("throughput"), "overall ", figure(overall));
+  if (run.ended) fill(byId("throughput"), "overall ", figure(overall));
   else fill(byId("throughput"), figure(load.throughput.findLast((rate) => rate != null)));
   const { p50, p99 } = run.latency;
   fill(byId("latency"), swatch(0), "p50 ", figure(p50), swatch(1), "p99 ", figure(p99));
   const known = load.lag.filter((events) => events != null);
   const workers = run.workers == null ? "" : `${counted(run.workers, "worker")} · `;
-  if (run.finished) fill(byId("lag"), "at most ", figure(known.length ? Math.max(...known) : null));
+  if (run.ended) fill(byId("lag"), "at most ", figure(known.length ? Math.max(...known) : null));
   else fill(byId("lag"), workers, figure(run.lag));
 }
 
@@ -115,7 +115,7 @@ function showTiles({ totals, ...run }) {
     ["Wins", fixed(wins), `${fixed(ties)} tied, ${fixed(losses)} lost`],
     ...updateTiles(totals),
     ["Translators", fixed(run.translators), `${fixed(run.active)} active`],
-    ["Events rejected", fixed(run.rejected), `${counted(run.duplicates, "duplicate")} dropped`],
+    ["Events rejected", fixed(run.rejected), counted(run.errors, "error"), `${counted(run.duplicates, "duplicate")} dropped`],
   ];
   const tile = ([title, ...values]) =>
     element("div", "card", element("dt", "", title), ...values.map((v) => element("dd", "", v)));

@@ -1,8 +1,10 @@
 // The table of translators. The server sorts and pages it, so its size does not grow with the run.
 
 import { sparkline } from "./chart.js";
+import { isSame } from "./copy.js";
 import { byId, element, fill } from "./dom.js";
-import { fixed, signed, signClass } from "./format.js";
+import { fixed, percent, signed, signClass } from "./format.js";
+import { differsFromClean } from "./overview.js";
 
 const body = byId("rows");
 const headings = [...document.querySelectorAll("th[data-sort]")];
@@ -12,8 +14,9 @@ let pressed = false;
 /** `changeView` changes what the page asks the server for. */
 export function connectTable(view, changeView) {
   for (const heading of headings) {
-    const { sort } = heading.dataset;
-    heading.onclick = () => changeView({ sort, descending: sort === view.sort && !view.descending, page: 0 });
+    const { sort, descending } = heading.dataset;
+    heading.onclick = () =>
+      changeView({ sort, descending: heading.ariaSort ? !view.descending : descending != null, page: 0 });
   }
   byId("search").value = view.search;
   byId("search").oninput = (event) => changeView({ search: event.target.value, page: 0 });
@@ -22,7 +25,7 @@ export function connectTable(view, changeView) {
   body.onclick = (event) => {
     const chosen = shown.rows[event.target.closest("tr")?.sectionRowIndex];
     if (!chosen) return;
-    changeView({ profile: chosen.profile, translator: chosen.name });
+    changeView({ profile: chosen.profile, translator: chosen.name, segment: null });
     byId("name").scrollIntoView({ block: "nearest" }); // On a narrow screen it is below the table.
   };
   body.onkeydown = (event) => {
@@ -36,38 +39,52 @@ export function connectTable(view, changeView) {
   onpointerup = onpointercancel = oncontextmenu = () => void (pressed = false);
 }
 
-export function showTable(table, view) {
+/** Where every post-edit is the clean reference, the clean gain is the difference, and has no column. */
+export function showTable(table, view, { totals, altering }) {
   if (pressed) return;
+  const hasClean = totals.altered > 0 || differsFromClean(totals);
+  const sorted = hasClean || view.sort !== "clean_difference" ? view.sort : "difference";
+  byId("translators").classList.toggle("has-clean", hasClean);
   for (const heading of headings) {
     const order = view.descending ? "descending" : "ascending";
-    heading.ariaSort = heading.dataset.sort === view.sort ? order : null;
+    heading.ariaSort = heading.dataset.sort === sorted ? order : null;
   }
   const losing = `${table.losing ? fixed(table.losing) : "None"} of ${fixed(table.count)}`;
   const nobody = view.search ? "Nobody matches" : "Nobody has post-edited yet";
-  fill(byId("losing"), table.count ? `${losing} behind the baseline` : nobody);
-  showRows(table, view);
+  fill(byId("losing"), table.count ? `${losing} behind the baseline${hasClean ? ", by clean gain" : ""}` : nobody);
+  showAltering(altering);
+  showRows(table, view, hasClean);
   showPages(table);
   shown = table;
 }
 
-const isSame = (row, other) => row.name === other.name && row.profile === other.profile;
+/** A bad teacher's own suggestions may be as good as anyone's in the team, so no gain reveals them. */
+function showAltering({ count, names }) {
+  const more = count > names.length ? ` and ${fixed(count - names.length)} more` : "";
+  byId("altering").hidden = !count;
+  fill(byId("altering"), `${names.join(", ")}${more} altered most of their post-edits`);
+}
+
 const focusRow = (index) => body.rows[index]?.querySelector("button").focus({ preventScroll: true });
 
 /** Rows stay and their contents change. The keyboard's focus follows its translator. */
-function showRows({ rows }, view) {
+function showRows({ rows }, view, hasClean) {
   const focused = shown.rows[[...body.rows].findIndex((tr) => tr.matches(":focus-within"))];
   while (body.rows.length > rows.length) body.lastChild.remove();
   while (body.rows.length < rows.length) body.append(emptyRow());
   rows.forEach((row, index) => {
-    const [heading, kind, segments, difference, mean, curve] = body.rows[index].cells;
+    const [heading, kind, segments, difference, clean, altered, mean, curve] = body.rows[index].cells;
     const button = heading.firstChild;
-    const coloured = (content) => element("span", signClass(row.difference), content);
+    const colour = row.is_altering && row.clean_difference >= 0 ? "warn" : signClass(row.clean_difference);
+    const coloured = (content) => element("span", colour, content);
     fill(button, row.name);
     button.title = `${row.name}, profile ${row.profile}`;
     button.ariaCurrent = isSame(row, { name: view.translator, profile: view.profile });
     fill(kind, row.kind);
     fill(segments, fixed(row.segments));
-    fill(difference, coloured(signed(row.difference)));
+    fill(difference, hasClean ? signed(row.difference) : coloured(signed(row.difference)));
+    fill(clean, coloured(signed(row.clean_difference)));
+    fill(altered, row.altered ? element("span", "failure", percent(row.altered)) : "–");
     fill(mean, signed(row.mean, 2));
     fill(curve, coloured(sparkline(row.spark)));
   });
@@ -77,7 +94,7 @@ function showRows({ rows }, view) {
 function emptyRow() {
   const heading = element("th", "", element("button", ""));
   heading.scope = "row";
-  const classes = ["muted roomy", "number roomy", "number", "number", ""];
+  const classes = ["muted roomy", "number roomy", "number plain", "number clean", "number clean", "number mean", "curve"];
   return element("tr", "", heading, ...classes.map((name) => element("td", name)));
 }
 

@@ -13,7 +13,8 @@ class Site:
     """A monitor's server, on a thread of its own."""
 
     def __init__(self):
-        self.aggregator = Aggregator(clock=lambda: START + 60)
+        self.aggregator = Aggregator(clock=lambda: START + 30)
+        self.lag = 7
         self.port = 0
         self.thread = None
 
@@ -39,7 +40,7 @@ class Site:
 
     async def _serve(self, token, ready):
         async def lag():
-            return 7
+            return self.lag
 
         self.loop, self.stopping = asyncio.get_running_loop(), asyncio.Event()
         async with serving(self.aggregator, "127.0.0.1", self.port, lag, token) as url:

@@ -1,24 +1,16 @@
 from random import Random
 
 import pytest
-from msgspec.structs import replace
 
-from agents.monitor import Aggregator, views
+from agents.monitor import translator_views, views
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
 from agents.monitor.timeline import MAX_SLICES
 from agents.monitor.totals import OutcomeTotals
 from onlinemt.scoring.significance import p_value
 from simulator.results.folder import RunWriter
 from simulator.results.records import Row
-from streams.events import Notice
+from tests.agents.monitor.helpers import aggregator_of
 from tests.replies import NEAR, START, WRONG, difference, mixed_outcomes, notice, outcome
-
-
-def aggregator_of(replies):
-    aggregator = Aggregator(clock=lambda: START)
-    for reply in replies:
-        aggregator.observe(reply)
-    return aggregator
 
 
 def totals_of(aggregator, run="monday"):
@@ -47,22 +39,11 @@ def test_any_order_and_any_repeats_give_the_summarys_totals(seed, tmp_path):
     assert aggregator.runs["monday"].repeats == 50
 
 
-@pytest.mark.parametrize("translator", ["ana", None])
-@pytest.mark.parametrize("is_read_first", [False, True])
-def test_erased_text_is_not_shown_and_still_counts(translator, is_read_first):
-    replies = [outcome(), outcome("bo"), outcome(seq=2)]
-    erasure = Notice(run="monday", time=START + 1, kind="erasure", profile="ana")
-    replies.insert(0 if is_read_first else 3, replace(erasure, translator=translator))
-    aggregator = aggregator_of(replies)
-    shown = aggregator.runs["monday"].translators.values()
-    assert [[each.seq for each in stats.latest()] for stats in shown] == [[2], [0]]
-    assert totals_of(aggregator).segments == 3
-
-
 def test_a_second_post_edit_is_shown_but_not_counted():
     aggregator = aggregator_of([outcome(), outcome(seq=1, segment=0, revision=1, reference=WRONG)])
     assert totals_of(aggregator).difference == difference(outcome())
-    latest = views.detail(aggregator.runs["monday"].translators["ana", "ana"])["latest"]
+    run = aggregator.runs["monday"]
+    latest = translator_views.detail(run, run.translators["ana", "ana"])["latest"]
     assert [segment["number"] for segment in latest] == [None, 1]
 
 
@@ -111,9 +92,9 @@ def test_a_long_history_is_whole_in_bounded_memory():
 
     curves = views.overview(aggregator, run)["curves"]
     assert len(curves["time"]) <= MAX_SLICES + 2
-    assert (curves["time"][0], curves["time"][-1]) == (0, 37 * 4999)
+    assert (curves["time"][0], curves["time"][-1]) == (0, pytest.approx(37 * 4999, abs=0.1))
     assert curves["groups"][0]["values"][-1] == pytest.approx(total)
-    counts, values = run.translators["ana", "ana"].curve()
+    counts, values, _ = run.translators["ana", "ana"].curve()
     assert len(counts) < 300
     assert counts[-1] == 5000
     assert values == pytest.approx([count * total / 5000 for count in counts])

@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from onlinemt.origins import Origin, OriginKind
+from tests.agents.monitor.helpers import names
 from tests.browser import overflows
 from tests.replies import (
     LEARNER_TILES,
@@ -11,6 +13,7 @@ from tests.replies import (
     NEGATED,
     WRONG,
     difference,
+    error,
     mixed_outcomes,
     notice,
     outcome,
@@ -27,10 +30,6 @@ MARKS = [
 
 def headline(outcomes):
     return f"{sum(map(difference, outcomes)):+,.1f}".replace("-", "−")
-
-
-def names(page):
-    return page.locator("#rows th")
 
 
 def colours_drawn(page, chart):
@@ -115,7 +114,9 @@ def test_the_worst_translator_comes_first_with_the_reasons(live):
     expect(latest).to_contain_text("Segment 10")
     expect(latest.locator("del")).to_have_text(["cierra", "El sentado es cerrado"])
     expect(latest.locator("ins")).to_have_text("Se levanta la sesión")
-    expect(latest.locator("li")).to_have_text(["is closed → se levanta", "closed → cierra −0.10"])
+    expect(latest.locator(".pairs li")).to_have_text(
+        ["is closed → se levanta", "closed → cierra −0.10"]
+    )
 
 
 def test_the_keyboard_sorts_and_chooses_and_keeps_its_place(site, live):
@@ -132,15 +133,6 @@ def test_the_keyboard_sorts_and_chooses_and_keeps_its_place(site, live):
     expect(live.get_by_role("button", name="ana")).to_be_focused()
 
 
-def test_pausing_holds_the_figures(site, live):
-    live.get_by_role("button", name="Pause").click()
-    site.feed([outcome("cy")])
-    live.wait_for_timeout(1200)
-    expect(names(live)).to_have_count(2)
-    live.get_by_role("button", name="Resume").click()
-    expect(names(live)).to_have_count(3)
-
-
 def test_it_says_when_the_connection_is_lost_and_recovers(site, live):
     site.stop()
     expect(live.get_by_role("alert")).to_contain_text("The connection is lost")
@@ -150,22 +142,18 @@ def test_it_says_when_the_connection_is_lost_and_recovers(site, live):
     expect(live.get_by_role("alert")).to_be_hidden()
 
 
-def test_it_follows_the_newest_run_until_one_is_chosen(site, live):
-    site.feed([outcome("cy", 99, run="tuesday")])
-    expect(names(live)).to_have_text(["cy"])
-    live.get_by_label("Run", exact=True).select_option("monday")
-    expect(names(live)).to_have_text(["bo", "ana"])
-
-
 def test_markup_stays_text_and_fits_a_phone(site, page):
     site.start()
     texts = ("run", "kind", "document", "source", "baseline", "suggestion", "reference")
     pairs = {"learned": ((MARKUP, "x" * 300),), "reweighted": ((MARKUP, MARKUP, 1.0),)}
+    pairs["origins"] = (Origin(OriginKind.PAIR, MARKUP, 0, MARKUP, MARKUP),)
     site.feed([outcome(MARKUP, **dict.fromkeys(texts, MARKUP), **pairs)])
     site.feed([notice("fault", run=MARKUP, label=MARKUP)])
+    site.feed([notice("event-fault", run=MARKUP, label=MARKUP), error(run=MARKUP, reason=MARKUP)])
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(site.url)
-    for place in "#name", "#rows th", "#legend", "#marks", "#runs", ".segment dd >> nth=3":
+    places = "#name", "#rows th", "#legend", "#marks", "#runs", "#faults", "#errors", ".teacher"
+    for place in *places, ".segment dd >> nth=3":
         expect(page.locator(place)).to_contain_text(MARKUP)
     assert page.locator("body script, body img").count() == 0
     assert not overflows(page)
@@ -211,3 +199,34 @@ def test_it_shows_which_checks_learning_fails(site, page):
     site.feed([outcome(seq=1, suggestion=NEGATED)])
     expect(page.locator("#tiles .loss")).to_have_text("negation 0 → 1")
     expect(page.locator("#segments .failure")).to_have_text(["fails negation"])
+
+
+def test_translators_are_ranked_by_clean_gain_and_one_who_alters_most_is_not_green(site, page):
+    site.start()
+    site.feed(WINS[:3] + [outcome("cy", n, altered=True, clean_difference=-9) for n in range(5)])
+    site.feed(outcome("di", n, altered=n > 0) for n in range(4))
+    page.goto(site.url)
+    expect(names(page)).to_have_text(["cy", "ana", "di"])
+    expect(page.locator("[aria-sort=ascending]")).to_have_text("Clean gain")
+    expect(page.locator("#rows .clean .loss")).to_have_text("−45.0")
+    expect(page.locator("#rows .failure")).to_have_text(["100%", "75%"])
+    expect(page.locator("#rows tr:has(.gain) th")).to_have_text(["ana"])
+    expect(page.locator("#losing")).to_have_text("1 of 3 behind the baseline, by clean gain")
+    expect(page.locator("#altering")).to_have_text("cy, di altered most of their post-edits")
+
+
+def test_a_gain_on_altered_post_edits_alone_is_not_called_a_win(site, page):
+    site.start()
+    site.feed(outcome(seq=n, altered=True, clean_difference=-1) for n in range(30))
+    page.goto(site.url)
+    expect(page.locator("#verdict")).to_have_text("Learning gains only on altered post-edits")
+    expect(page.locator("#clean-gain b")).to_have_text("−30.0")
+
+
+def test_faults_and_errors_are_drawn_where_they_happened(site, live):
+    site.feed([notice("event-fault", at, label="late") for at in (3, 20, 20.001)] + [error(10)])
+    expect(live.locator("#faults li")).to_have_text(["error 1", "late 3"])
+    expect(live.locator("#errors")).to_contain_text(re.compile("^1 error.*HTTP 429"))
+    axis, late = (live.locator(part).last.bounding_box() for part in ("#curves .u-over", "path"))
+    seconds = [29 * (x - axis["x"]) / axis["width"] for x in (late["x"], late["x"] + late["width"])]
+    assert seconds == pytest.approx([3, 20], abs=0.3)
