@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -223,7 +223,7 @@ class Profile:
             return []
         readable = replace(suggestion, details=self._translation(suggestion).details)
         found = find_origins(self._shared, self._learner, readable, baseline, history_size)
-        return list(islice(found, MAX_ORIGINS))
+        return list(dict.fromkeys(found))[:MAX_ORIGINS]
 
     def forget(self, translator: str) -> int:
         """Take out one translator's lessons, and return how many there were."""

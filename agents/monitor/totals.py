@@ -8,6 +8,8 @@ from onlinemt.scoring.segment import SegmentScores
 from onlinemt.scoring.totals import ScoreTotals
 from streams.events import Outcome
 
+MOSTLY = 0.5  # The share of altered post-edits above which a translator is pointed out.
+
 
 def scores_of(outcome: Outcome) -> SegmentScores:
     return SegmentScores(outcome.baseline_score, outcome.suggestion_score, outcome.clean_difference)
@@ -52,7 +54,7 @@ class OutcomeTotals:
 
     @property
     def is_mostly_altered(self) -> bool:
-        return self.altered_share > 0.5
+        return self.altered_share > MOSTLY
 
     def add(self, outcome: Outcome) -> None:
         self.scores.add(scores_of(outcome))

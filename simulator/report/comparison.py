@@ -1,64 +1,21 @@
 """Sets runs side by side, each tested against the first on the segments that they share."""
 
-from array import array
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import fsum
 from pathlib import Path
 
 from onlinemt.checks.failure import Check
-from onlinemt.scoring.significance import p_value
+from simulator.report.pairing import ComparedRun, paired_test
+from simulator.report.ranking import differing_settings, findings
 from simulator.report.render import render
-from simulator.report.wording import change, fixed, percent, probability, signed
-from simulator.results.folder import read_rows, read_summary
-from simulator.results.records import Summary
+from simulator.report.wording import cell, change, fixed, percent, probability, signed
 
 TextTable = list[list[str]]  # Each row is its name, then a cell per run.
 
 
-class ComparedRun:
-    """One run's last mode, which its summary's totals describe."""
-
-    def __init__(self, folder: Path) -> None:
-        self.name = str(folder)
-        self.summary: Summary = read_summary(folder)
-        self.mode = next(reversed(self.summary.modes), "")
-        self.differences = array("d")
-        self.scores: defaultdict[int, list[tuple[str, int, float]]] = defaultdict(list)
-        for row in read_rows(folder):
-            if row.label == self.mode:
-                self.differences.append(row.difference)
-                segment = hash((row.source, row.reference))
-                self.scores[segment].append((row.translator, row.seq, row.bleumix_suggestion))
-
-
-@dataclass(frozen=True)
-class PairedTest:
-    """One run's suggestions against another's, in BLEUMIX."""
-
-    segments: int
-    mean: float
-    p_value: float  # Two-sided, since neither run is known to be the better one.
-
-
-def paired_test(run: ComparedRun, first: ComparedRun) -> PairedTest | None:
-    """Tests `run` against `first` on the segments that they share; None if there are none.
-
-    Segments are shared if source and post-edit agree. Repeats pair up in their order.
-    """
-    differences = sorted(
-        ours[-1] - theirs[-1]
-        for segment in run.scores.keys() & first.scores.keys()
-        for ours, theirs in zip(
-            sorted(run.scores[segment]), sorted(first.scores[segment]), strict=False
-        )
-    )
-    if not differences:
-        return None
-    mean = fsum(differences) / len(differences)
-    upward = differences if mean >= 0 else [-each for each in reversed(differences)]
-    return PairedTest(len(differences), mean, min(1.0, 2 * p_value(upward)))
+def read_runs(folders: Sequence[Path]) -> list[ComparedRun]:
+    """They are called by their folders' own names, unless two have the same."""
+    are_distinct = len({folder.name for folder in folders}) == len(folders)
+    return [ComparedRun(folder, folder.name if are_distinct else "") for folder in folders]
 
 
 def figures(run: ComparedRun) -> dict[str, str]:
@@ -68,6 +25,7 @@ def figures(run: ComparedRun) -> dict[str, str]:
         "Segments": fixed(summary.segments),
         "Cumulative BLEUMIX difference": signed(summary.cumulative_bleumix_difference),
         "Difference per segment": signed(summary.gain, 2),
+        "Clean gain per segment": signed(summary.clean_gain, 2),
         "p against its baseline": probability(summary.p_value),
         "BLEU, baseline": fixed(summary.bleu_baseline, 2),
         "BLEU, adaptive": fixed(summary.bleu_adaptive, 2),
@@ -76,6 +34,7 @@ def figures(run: ComparedRun) -> dict[str, str]:
         **{f"Failures of {check}": change(summary.check_failures.get(check)) for check in Check},
         "Edit rate, baseline": percent(summary.edit_rate_baseline),
         "Edit rate, adaptive": percent(summary.edit_rate_adaptive),
+        "Errors": fixed(summary.counts.get("errors", 0)),
         "Segments per second": fixed(summary.segments_per_second, 1),
         "Latency p50, ms": fixed(summary.latency_ms.p50, 1),
         "Latency p99, ms": fixed(summary.latency_ms.p99, 1),
@@ -97,7 +56,19 @@ def against_first(runs: Sequence[ComparedRun]) -> TextTable:
     return [[name, "", *cells] for name, cells in rows.items()]
 
 
-def write_page(runs: Sequence[ComparedRun], table: TextTable, out: Path) -> None:
-    page = render("comparison.html", name="comparison", runs=runs, table=table)
+def settings_table(runs: Sequence[ComparedRun]) -> TextTable:
+    return [[name, *map(cell, values)] for name, values in differing_settings(runs).items()]
+
+
+def write_page(runs: Sequence[ComparedRun], out: Path) -> None:
+    page = render(
+        "comparison.html",
+        name="comparison",
+        runs=runs,
+        findings=findings(runs),
+        leads=[test.differences if (test := paired_test(run, runs[0])) else [] for run in runs],
+        settings=settings_table(runs),
+        table=against_first(runs) + side_by_side(runs),
+    )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8")

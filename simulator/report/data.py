@@ -1,17 +1,19 @@
 """All that a report needs of a run's rows, gathered in one pass and a few bytes a row."""
 
-import heapq
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from onlinemt.scoring.analysis import band
-from onlinemt.scoring.totals import ScoreSeries, ScoreTotals
+from onlinemt.scoring.totals import ScoreTotals
+from simulator.report.translators import Translator
+from simulator.results.latencies import Latencies
 from simulator.results.records import Row
 
 EXAMPLES = 4  # Of the best segments, of the worst, and of those that fail a check.
-EXAMPLE_WORDS = range(4, 61)  # Shorter segments swing by 100 points and show little.
+# Short segments swing by 100 points and would crowd out the rest, so they have places of their own.
+SHORT_WORDS, SHORT_EXAMPLES = 3, 3
 
 
 def numbers() -> "array[float]":
@@ -42,10 +44,9 @@ class ReportData:
         self.blocks: defaultdict[str, defaultdict[str, array[float]]] = defaultdict(
             lambda: defaultdict(numbers)
         )
-        self.latencies = TimeSeries()
+        self.latencies = Latencies()
         self.bands: defaultdict[str, ScoreTotals] = defaultdict(ScoreTotals)  # By fuzzy match.
-        self.translators: defaultdict[str, ScoreSeries] = defaultdict(ScoreSeries)
-        self.kinds: dict[str, str] = {}  # By translator.
+        self.translators: dict[str, Translator] = {}
         self.updates = self.phrases_added = 0
         self.best: list[Row] = []
         self.worst: list[Row] = []
@@ -59,21 +60,20 @@ class ReportData:
         self.curves[row.label, row.kind].add(row.time, scores.difference)
         self.curve_totals[row.label, row.kind].add(scores)
         self.blocks[row.label][row.translator].append(scores.difference)
-        self.latencies.add(row.time, row.latency_ms)
+        self.latencies.add(row.time if row.requested is None else row.requested, row.latency_ms)
         if row.label != self.mode:
             return
         self.bands[band(row.match)].add(scores)
-        self.translators[row.translator].add(scores)
-        self.kinds[row.translator] = row.kind
+        self.translators.setdefault(row.translator, Translator(row.translator, row.kind)).add(row)
         self.updates += row.step > 0
         self.phrases_added += row.phrases_added
         added = set(row.failed_checks_suggestion or ()).difference(row.failed_checks_baseline or ())
         if added and len(self.harmed) < EXAMPLES:
             self.harmed.append(row)
         # An exact match shows recall, which needs no example.
-        if row.words in EXAMPLE_WORDS and scores.difference > 0 and row.match < 100:
+        if scores.difference > 0 and row.match < 100:
             self.best = extremes(self.best, row)
-        elif row.words in EXAMPLE_WORDS and scores.difference < 0:
+        elif scores.difference < 0:
             self.worst = extremes(self.worst, row)
 
 
@@ -81,4 +81,6 @@ def extremes(kept: list[Row], row: Row) -> list[Row]:
     """The rows with the largest differences, of `kept` and `row`, with no source twice."""
     if any(other.source == row.source for other in kept):
         return kept
-    return heapq.nlargest(EXAMPLES, [*kept, row], key=lambda each: abs(each.difference))
+    rows = sorted([*kept, row], key=lambda each: -abs(each.difference))
+    short = [each for each in rows if each.words <= SHORT_WORDS]
+    return [each for each in rows if each.words > SHORT_WORDS][:EXAMPLES] + short[:SHORT_EXAMPLES]

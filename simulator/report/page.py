@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
+from agents.monitor.totals import MOSTLY
 from onlinemt.scoring.analysis import BANDS
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.report.data import ReportData
 from simulator.report.render import render
 from simulator.report.tables import stored_tables
+from simulator.report.translators import points_of
 from simulator.report.variants import best_of
 from simulator.results.folder import REPORT, read_rows, read_summary
 
 MAX_TRANSLATORS = 20  # Rows of their table, so that the file stays small.
+OPENED_CURVES = 3  # The translators whose segments it holds.
 
 
 def write_report(folder: Path) -> Path:
@@ -18,21 +21,27 @@ def write_report(folder: Path) -> Path:
     folder = Path(folder)
     summary = read_summary(folder)
     data = ReportData(read_rows(folder), mode=best_of(summary.modes))
-    worst_first = sorted(data.translators.items(), key=lambda item: item[1].difference)
+    experiment = "kafka" not in summary.settings  # An experiment has no transport.
+    worst_first = sorted(
+        data.translators.values(), key=lambda t: (t.scores.clean_difference, t.name)
+    )
+    rows = (row for row in read_rows(folder) if row.label == data.mode)
     repeated, *fuzzy, unmatched = (data.bands[label] for label in BANDS)
     page = render(
         "report.html",
         name=summary.run or folder.resolve().name,
         summary=summary,
         data=data,
-        experiment="kafka" not in summary.settings,  # An experiment has no transport.
         intervals=stored_tables(summary, "intervals"),
+        experiment=experiment,
         bands=[(label, data.bands[label]) for label in BANDS],
         repeated=repeated,
         fuzzy=ScoreTotals.merged(fuzzy),
         unmatched=unmatched,
         translators=worst_first[:MAX_TRANSLATORS],
-        losing=sum(totals.difference < 0 for _, totals in worst_first),
+        points={} if experiment else points_of(worst_first[:OPENED_CURVES], rows),
+        losing=sum(each.scores.clean_difference < 0 for each in worst_first),
+        altering=sorted(each.name for each in worst_first if each.altered_share > MOSTLY),
         marks=[mark for mark in summary.notices if mark.kind in ("stage", "fault")],
     )
     path = folder / REPORT

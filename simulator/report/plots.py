@@ -1,6 +1,6 @@
 """The reports' figures, drawn with Matplotlib."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -20,7 +20,6 @@ COLOURS = {"line": "#e3e6eb", "muted": "#5b6575", "loss": "#c9304f"} | {
 }
 MAX_POINTS = 1200  # About one for each pixel of the widest chart.
 MAX_NUMBERED_MARKS = 12  # More numbers would overlap.
-LOAD_POINTS = 60  # The most time slices in a chart of throughput or latency.
 
 Line = tuple[Any, Any]  # Its x and y values, as anything that Matplotlib takes.
 Size = tuple[float, float]  # Inches.
@@ -49,12 +48,16 @@ def plot_blocks(rows: Iterable[Row]) -> Figure:
 
 
 def chart(
-    lines: Sequence[Line], x_label: str, size: Size, marks: Sequence[TimedNotice] = ()
+    lines: Sequence[Line],
+    x_label: str,
+    size: Size,
+    marks: Sequence[TimedNotice] = (),
+    end: float | None = None,
 ) -> Figure:
     """A line chart, with a dashed vertical line at each of `marks`."""
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.add_subplot()
-    draw(axes, lines, x_label)
+    draw(axes, lines, x_label, end)
     for number, mark in enumerate(marks, 1):
         colour = COLOURS["loss" if mark.kind == "fault" else "muted"]
         axes.axvline(mark.time, color=colour, linewidth=0.8, linestyle=(0, (4, 3)), alpha=0.8)
@@ -64,13 +67,13 @@ def chart(
     return figure
 
 
-def draw(axes: Axes, lines: Sequence[Line], x_label: str) -> None:
+def draw(axes: Axes, lines: Sequence[Line], x_label: str, end: float | None = None) -> None:
     for (x, y), colour in zip(lines, cycle(SERIES)):
         axes.plot(x, y, color=colour, linewidth=1.6, marker="." if np.size(x) == 1 else "")
         if len(lines) == 1:
             axes.fill_between(x, y, color=colour, alpha=0.1, linewidth=0)
     axes.axhline(0, color=COLOURS["muted"], linewidth=0.7, zorder=1.8)
-    axes.set_xlim(left=0)
+    axes.set_xlim(0, end or None)
     axes.set_xlabel(x_label, color=COLOURS["muted"], fontsize=9)
     axes.grid(axis="y", color=COLOURS["line"], linewidth=0.7)
     axes.set_axisbelow(True)
@@ -96,22 +99,3 @@ def by_time(series: TimeSeries) -> Line:
 def downsampled(x: NDArray, y: NDArray) -> Line:
     kept = np.linspace(0, len(x) - 1, min(len(x), MAX_POINTS)).round().astype(int)
     return x[kept], y[kept]
-
-
-def load(latencies: TimeSeries, lag: Sequence[tuple[float, int]]) -> Mapping[str, list[Line]]:
-    """Throughput, latency and lag over time."""
-    times, values = np.asarray(latencies.times), np.asarray(latencies.values)
-    end = max(times.max(), 1e-3)
-    count = int(np.clip(min(2 * end, len(times) // 10), 1, LOAD_POINTS))
-    slots = np.clip(times / end * count, 0, count - 1).astype(int)
-    parts = [values[slots == slot] for slot in range(count)]
-    middles = (np.arange(count) + 0.5) * end / count
-    p50, p99 = zip(
-        *(np.percentile(part, [50, 99]) if len(part) else (np.nan, np.nan) for part in parts),
-        strict=True,
-    )
-    return {
-        "throughput": [(middles, [len(part) * count / end for part in parts])],
-        "latency": [(middles, p50), (middles, p99)],
-        "lag": [([time for time, _ in lag], [events for _, events in lag])] if lag else [],
-    }

@@ -13,7 +13,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from agents.monitor.word_diff import word_diff
-from simulator.report import plots, variant_plots, variants, wording
+from simulator.report import load_plots, plots, variant_plots, variants, wording
 
 SPARKLINE_POINTS = 60
 NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -32,6 +32,7 @@ def render(template: str, **values: Any) -> str:
     environment.filters |= variants.FILTERS | {"gains_plot": variant_plots.gains}
     theme = (files("agents.monitor") / "static" / "theme.css").read_text(encoding="utf-8")
     environment.globals |= {"theme": Markup(theme), "word_diff": word_diff, "plots": plots}
+    environment.globals["load_plots"] = load_plots
     return environment.get_template(template).render(values)
 
 
@@ -47,10 +48,10 @@ def svg(figure: Figure) -> Markup:
     return Markup(re.sub(r'font-family: [^;"]*;?', "", drawing))
 
 
-def sparkline(differences: Sequence[float]) -> str:
+def sparkline(differences: Sequence[float], points: int = SPARKLINE_POINTS) -> str:
     """The points of a small cumulative curve, in a box 100 wide and 20 high."""
     curve = np.cumsum([0.0, *differences])
-    curve = curve[np.linspace(0, len(curve) - 1, min(len(curve), SPARKLINE_POINTS)).astype(int)]
+    curve = curve[np.linspace(0, len(curve) - 1, min(len(curve), points)).astype(int)]
     heights = 19 - 18 * (curve - curve.min()) / (np.ptp(curve) or 1)
     across = np.linspace(0, 100, len(curve))
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, heights, strict=True))

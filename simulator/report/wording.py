@@ -38,6 +38,14 @@ def probability(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def p_phrase(p: float) -> str:
+    return f"p {probability(p)}" if p < 0.001 else f"p = {probability(p)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def counted(count: int, noun: str, plural: str = "s") -> str:
     return f"{count:,} {noun}{'' if count == 1 else plural}"
 
@@ -60,7 +68,8 @@ def cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.2g}" if 0 < abs(value) < 0.01 else fixed(value, 2)
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {cell(each)}" for key, each in value.items())
+        given = {key: each for key, each in value.items() if each not in (None, "", [], {})}
+        return ", ".join(f"{key}: {cell(each)}" for key, each in given.items())
     if isinstance(value, list):
         return "; ".join(map(cell, value))
     return "–" if value is None else str(value)
@@ -100,10 +109,9 @@ def saving(totals: ScoreTotals) -> str:
 def significance(difference: float, p: float) -> str:
     if difference <= 0:
         return "By BLEUMIX, the suggestions were no better than the baseline."
-    figure = f"p {probability(p)}" if p < 0.001 else f"p = {probability(p)}"
     if p < SIGNIFICANT:
-        return f"The gain in BLEUMIX is unlikely to be chance ({figure})."
-    return f"The gain in BLEUMIX could be chance ({figure})."
+        return f"The gain in BLEUMIX is unlikely to be chance ({p_phrase(p)})."
+    return f"The gain in BLEUMIX could be chance ({p_phrase(p)})."
 
 
 FILTERS: dict[str, Callable[..., Any]] = {

@@ -4,7 +4,7 @@ from concurrent.futures import Future
 
 import pytest
 
-from agents.monitor import Aggregator, serving
+from agents.monitor import Aggregator, readers, serving
 from tests.browser import browser, page  # noqa: F401
 from tests.replies import START
 
@@ -49,7 +49,8 @@ class Site:
 
 
 @pytest.fixture
-def site():
+def site(monkeypatch):
     site = Site()
     yield site
+    monkeypatch.setattr(readers, "LONGEST_WAIT_SECONDS", 0)
     site.stop()

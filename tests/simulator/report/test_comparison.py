@@ -1,7 +1,14 @@
-import pytest
+import re
 
-from simulator.report.comparison import ComparedRun, paired_test
-from tests.replies import NEAR, difference, outcome
+import pytest
+from playwright.sync_api import expect
+
+from onlinemt.modes import Mode
+from simulator.report.comparison import read_runs, write_page
+from simulator.report.pairing import ComparedRun, paired_test
+from simulator.report.ranking import findings
+from tests.browser import overflows
+from tests.replies import NEAR, WRONG, difference, outcome
 
 
 def outcomes(numbers, translator="ana", **fields):
@@ -35,6 +42,8 @@ def test_the_command_prints_a_table_and_writes_a_page(write_run, catstream, tmp_
     done = catstream("compare", "static", "[bold]<b>", "other", "--out", "pages/all.html")
 
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert lines[0].startswith("[bold]<b> is better than static")
+    assert "other shares no segment with the first run, and is not ranked." in lines
     assert "static [bold]<b> other" in lines
     assert "Segments shared with the first 12 none" in lines
     assert "[bold]&lt;b&gt;" in (tmp_path / "pages/all.html").read_text("utf-8")
@@ -44,3 +53,52 @@ def test_a_folder_that_is_no_run_is_named(write_run, catstream, tmp_path):
     done = catstream("compare", write_run([outcome()]), tmp_path / "absent")
     assert done.returncode == 2
     assert "absent is not a finished run" in done.stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_on_a_phone_the_better_model_is_named_first_though_it_gains_less(write_run, page, order):
+    weak = outcomes(range(30), baseline=WRONG, suggestion=NEAR)
+    strong = outcomes(range(30), baseline="Se levanta la sesión")
+    folders = [write_run(weak, "weak", {"model": "a"}), write_run(strong, "strong", {"model": "b"})]
+    runs = read_runs(folders[::order])
+    assert difference(weak[0]) > difference(strong[0])
+    write_page(runs, out := folders[0] / "comparison.html")
+
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(out.as_uri())
+
+    expect(page.locator("h1")).to_have_text(
+        "strong is better than weak, and that is unlikely to be chance (p < 0.001); "
+        "the two differ in model."
+    )
+    expect(page.locator(".verdict")).to_be_in_viewport(ratio=1)
+    expect(page.locator(".verdict")).to_contain_text("Their baselines differ")
+    expect(page.locator("#settings td")).to_have_text(["a", "b"][::order])
+    assert not overflows(page)
+
+
+STATIC = {"suggestion": NEAR, "mode": Mode.STATIC}
+
+
+@pytest.mark.parametrize(
+    ("played", "sentence"),
+    [
+        (
+            [outcomes(range(3), **STATIC), outcomes(range(3))],
+            r"b is not clearly better than a: .* \(p = 0.2\d+\); the two differ in mode\.",
+        ),
+        (
+            [outcomes(range(9)), outcomes(range(9))],
+            "a and b score the same .*; the two record the same settings",
+        ),
+        ([outcomes([0]), outcomes([1])], "These runs cannot be ranked"),
+        ([[], []], "These runs cannot be ranked"),
+        (
+            [outcomes(range(20), **fields) for fields in ({"suggestion": WRONG}, {}, STATIC)],
+            "b is better than the next best, c, .* differ in mode",
+        ),
+    ],
+)
+def test_the_first_sentence_claims_no_more_than_the_segments_show(write_run, played, sentence):
+    folders = [write_run(each, name) for each, name in zip(played, "abc", strict=False)]
+    assert re.match(sentence, findings(read_runs(folders))[0])

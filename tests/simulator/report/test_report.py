@@ -5,9 +5,11 @@ from lxml import html
 from playwright.sync_api import expect
 
 from onlinemt.modes import Mode
+from onlinemt.origins import Origin, OriginKind
 from onlinemt.scoring.analysis import band
-from simulator.report import plot_blocks, write_report
-from simulator.results.folder import read_rows
+from simulator.report import load_plots, plot_blocks, write_report
+from simulator.report.data import ReportData
+from simulator.results.folder import read_rows, read_summary
 from simulator.results.records import ThresholdCheck, TimedNotice
 from tests.browser import overflows
 from tests.replies import (
@@ -16,6 +18,7 @@ from tests.replies import (
     NEAR,
     NEGATED,
     RIGHT,
+    START,
     WRONG,
     mixed_outcomes,
     outcome,
@@ -94,6 +97,7 @@ def test_trouble_comes_first_and_translators_worst_first(write_run):
         "Documents were reused.",
     ]
     assert [row[0] for row in cells(page.get_element_by_id("translators"))] == ["bo", "ana"]
+    assert "Clean gain" not in words(page)
 
 
 @pytest.mark.parametrize(("fields", "tiles"), LEARNER_TILES)
@@ -138,7 +142,7 @@ def test_in_a_browser_it_needs_nothing_else_and_markup_stays_text(write_run, pag
 
     expect(page.locator("#translators tbody th")).to_have_text(text)
     expect(page.locator(".segment dd").first).to_have_text(text)
-    expect(page.locator("figure .narrow svg")).to_be_visible()
+    expect(page.locator("figure .narrow svg").first).to_be_visible()
     assert page.locator("script, img").count() == 0
     assert requests == [url]
     assert not overflows(page)
@@ -156,3 +160,57 @@ def test_a_run_of_the_first_release_has_no_checks_and_no_cased_bleu(write_run):
     page = report(write_run([released(outcome())]))
     assert page.get_element_by_id("checks", None) is None
     assert "cased" not in words(page.find_class("tiles")[0])
+
+
+def test_translators_are_ranked_by_clean_gain(write_run):
+    poisoned = [outcome("cy", n, altered=True, clean_difference=-9) for n in range(3)]
+    table = report(write_run([outcome(), *poisoned])).get_element_by_id("translators")
+    assert cells(table)[0][:4] == ["cy", "faithful", "−27.0", "100%"]
+    assert "1 of 2 did worse" in words(table)
+    assert "cy altered most of their post-edits" in words(table)
+
+
+def test_short_losses_are_shown_and_leave_room_for_long_ones(write_run):
+    short = {"baseline": "Abrir", "suggestion": "Cerrar", "reference": "Abrir"}
+    losses = [outcome(seq=n, source=f"Open {n}", **short) for n in range(9)]
+    page = report(write_run([*losses, outcome(seq=9, suggestion=WRONG)]))
+    sources = page.xpath("//section[h2='Where it hurt most']//dd[1]/text()")
+    assert sources == ["The sitting is closed.", "Open 0", "Open 1", "Open 2"]
+
+
+def test_a_point_of_a_curve_opens_its_segment_and_says_who_taught_it(write_run, page):
+    taught = (Origin(OriginKind.PAIR, "bo", 6, "sitting", "sentado"),)
+    work = [outcome(seq=n, source=f"Item {n + 1}") for n in range(20)]
+    work[4] = outcome(seq=4, source="Item 5", suggestion=WRONG, origins=taught)
+    page.goto(write_report(write_run(work)).as_uri())
+    opened, curve = page.locator(".points .segment:visible"), page.locator(".points")
+
+    expect(opened.locator(".origins")).to_have_text("sitting → sentadobo, segment 7")
+    curve.click(position={"x": curve.bounding_box()["width"] * 12.5 / 20, "y": 40})
+    expect(opened).to_contain_text("Item 13")
+    page.keyboard.press("ArrowLeft")
+    expect(opened).to_contain_text("Item 12")
+
+
+def test_a_long_curve_keeps_its_largest_steps(write_run):
+    work = [outcome(seq=n, suggestion=WRONG if n == 700 else NEAR) for n in range(1000)]
+    (curve,) = report(write_run(work)).find_class("points")
+    assert len(curve.findall("input")) == 100
+    assert curve.xpath("input[@checked]/@title") == ["Segment 701"]
+
+
+def test_a_wait_is_drawn_when_it_began(write_run):
+    late = outcome("bo", time=START + 45, shown_at=START + 12.2, latency_ms={"request": 2000})
+    folder = write_run([*(outcome(seq=n) for n in range(50)), late])
+    _, (times, p99) = load_plots.latency(ReportData(read_rows(folder), ""), read_summary(folder))
+    assert [time for time, wait in zip(times, p99, strict=True) if wait > 1000] == [10.25]
+
+
+def test_faults_and_errors_are_counted_and_drawn_over_time(write_run):
+    fields = {"event_faults": {"late": [1.0, 8.0]}, "error_times": [5.0], "counts": {"errors": 1}}
+    folder = write_run([outcome()], **fields)
+    page = report(folder)
+    assert words(page.find_class("alert")[0]).startswith("This run had 1 error.")
+    assert "late (2) error (1)" in words(page.get_element_by_id("faults"))
+    (axes,) = load_plots.faults(load_plots.fault_times(read_summary(folder)), 10, 5).axes
+    assert [list(line.get_xdata()) for line in axes.lines] == [[1, 8], [5]]
