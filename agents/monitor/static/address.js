@@ -16,8 +16,8 @@ export const view = {};
 
 export const parameters = (values) => new URLSearchParams(Object.entries(values).filter(([, value]) => value != null));
 
-export function readAddress() {
-  const saved = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+export function readAddress(url) {
+  const saved = Object.fromEntries(new URLSearchParams(new URL(url).hash.slice(1)));
   const count = (text) => (/^\d{1,9}$/.test(text) ? Number(text) : 0);
   for (const name in DEFAULTS) view[name] = saved[name] ?? DEFAULTS[name];
   Object.assign(view, {

@@ -85,11 +85,12 @@ async function setPaused(value) {
 }
 
 byId("pause").onclick = () => setPaused(!paused).then(refresh);
-onhashchange = () => {
-  readAddress();
+onhashchange = (event) => {
+  readAddress(event.newURL); // A poll may have written the old address back by now.
+  byId("search").value = view.search;
   changeView({});
 };
-readAddress();
+readAddress(location.href);
 connectHeader((run) => changeView({ run, page: 0, profile: null, translator: null, segment: null }));
 connectTable(view, changeView);
 connectDetail(changeView);
