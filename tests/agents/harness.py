@@ -98,6 +98,9 @@ class Harness:
         batch = self._runner.run(self.client.take_output())
         self.write(batch.changelog + batch.tombstones)
 
+    def review_cache(self):
+        self._runner.run(self.table.review_cache())
+
     def write(self, records):
         for record in records:
             self.changelog[record.key] = record
