@@ -227,6 +227,8 @@ class Profile:
 
     def forget(self, translator: str) -> int:
         """Take out one translator's lessons, and return how many there were."""
+        if all(entry.translator != translator for entry in self._shared.history.entries):
+            return 0
         before, lessons, previous = self.segments, self._all_lessons(), self._learner
         self._clear()
         for lesson in lessons:

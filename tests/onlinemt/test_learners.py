@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import msgspec
 import pytest
 
 from onlinemt import Profile, Settings, wrap_engine
@@ -136,6 +137,17 @@ def test_a_stored_profile_loads_without_its_engine_and_goes_on_as_it_was(profile
         copy = Profile.from_bytes(model, profile.to_bytes())
     assert play(copy, LATER) == play(profile, LATER)
     assert copy.to_bytes() == profile.to_bytes()
+
+
+@every_learner
+@pytest.mark.parametrize("damage", [{"state_version": 99}, {"state_checksum": 1}])
+def test_a_state_that_cannot_be_used_is_made_again_from_the_updates(profile, model, damage):
+    play(profile, TAUGHT)
+    stored = msgspec.msgpack.decode(profile.to_bytes())
+    assert not (stored["state"] and Profile.from_bytes(model, profile.to_bytes()).replayed)
+    copy = Profile.from_bytes(model, msgspec.msgpack.encode(stored | damage))
+    assert copy.replayed == len(TAUGHT)
+    assert (copy.to_bytes(), probe(copy)) == (profile.to_bytes(), probe(profile))
 
 
 @every_learner

@@ -24,7 +24,7 @@ def changelog_holds(text, data):
 @pytest.mark.integration
 def test_a_quiet_partition_is_compacted_within_the_stated_time(toy_model_folder, tmp_path):
     data, env = tmp_path / "kafka", os.environ | {"CATSTREAM_KAFKA_COMPACTION_SECONDS": "2"}
-    with service("broker", "--port", 0, "--data", data, log=tmp_path / "broker") as broker:
+    with service("broker", "--port", 0, "--data", data, log=tmp_path / "log", env=env) as broker:
         kafka = "--kafka", broker.wait_for(r"ready at (\S+)\n")[1]
         command = "worker", *kafka, "--model", toy_model_folder
         with service(*command, log=tmp_path / "worker", env=env) as worker:

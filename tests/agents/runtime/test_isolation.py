@@ -9,6 +9,7 @@ from agents.runtime.embedded import embedded
 from agents.runtime.queues import UnfinishedRecords
 from agents.state import recovery
 from agents.state.input_record import InputRecord
+from agents.state.models import Models
 from onlinemt import Model, Profile
 from streams.commands import Forget, Inspect, Seed
 from streams.events import NEXT, PostEdit, Request, SuggestionReply
@@ -41,7 +42,7 @@ def test_a_profile_that_is_stuck_holds_up_only_its_own_events(
         return original(*args)
 
     async def play():
-        async with embedded(toy_model, None) as client, asyncio.timeout(PATIENCE_SECONDS):
+        async with embedded(Models(toy_model), None) as client, asyncio.timeout(PATIENCE_SECONDS):
             monkeypatch.setattr(owner, name, stick_once)
             replies = (each async for each in client.replies() if isinstance(each, SuggestionReply))
             await client.send(cause)
@@ -68,7 +69,7 @@ def test_the_baseline_is_translated_once_and_before_the_post_edit_comes(toy_mode
     model = Model.load(toy_model_folder)
 
     async def play():
-        async with embedded(model, None) as client, asyncio.timeout(PATIENCE_SECONDS):
+        async with embedded(Models(model), None) as client, asyncio.timeout(PATIENCE_SECONDS):
             searches, replies = model._translate.cache_info().misses, client.replies()
             await client.send(Request(**SLOW, **EVENT, source="The vote is new."))
             await anext(replies)
