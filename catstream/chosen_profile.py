@@ -37,8 +37,6 @@ class ChosenProfile(NamedTuple):
                     "Give a stored profile its files with `catstream profile seed`."
                 )
             async with connection.open() as client:
-                if self.stored:
-                    await client.inspect(self.stored)  # A mistyped name would give the baseline.
                 yield client
         elif connection.model is None:
             raise InputError("Give --model, or --server for a running `catstream serve`.")
@@ -47,13 +45,14 @@ class ChosenProfile(NamedTuple):
                 async with connection._replace(data=Path(folder)).open() as client:
                     yield client
 
-    async def learn_files(self, client: GatewayClient) -> None:
-        """The glossaries come last, so that a memory's match that goes against them is reported."""
+    async def prepare(self, client: GatewayClient) -> None:
+        """Find the stored profile, or teach the temporary one."""
+        if self.stored:
+            await client.inspect(self.stored)  # A mistyped name would give the baseline.
+        # The glossaries come last, so that a memory's match that goes against them is reported.
         files = {PairKind.MEMORY: self.memories, PairKind.GLOSSARY: self.glossaries}
-        languages = await client.languages()
-        corpora = {
-            k: seeding.read(paths, None, None, languages) for k, paths in files.items() if paths
-        }
+        languages = self.connection.source, self.connection.target, await client.languages()
+        corpora = {kind: seeding.read(paths, *languages) for kind, paths in files.items() if paths}
         for kind, corpus in corpora.items():
             counts = await seeding.seed(client, self.name, kind, corpus, lambda done: None, kind)
             print(f"{corpus.name}: Pairs learned: {counts.learned:,}", file=sys.stderr)

@@ -13,6 +13,7 @@ from agents.gateway import bodies
 from agents.gateway.rpc import UnavailableError
 from agents.runtime.web import TOKEN_VARIABLE
 from onlinemt.errors import CatstreamError, InputError
+from onlinemt.language_pairs import LanguagePair, fits
 
 ENVELOPE_BYTES = 10_000  # Room in a body for the names and the other fields around its list.
 
@@ -27,8 +28,22 @@ ERRORS = {412: WrongModelError, 429: UnavailableError, 503: UnavailableError}
 
 
 class GatewayClient:
-    def __init__(self, session: ClientSession, url: URL) -> None:
-        self._session, self._url = session, url
+    def __init__(self, session: ClientSession, url: URL, pair: bodies.PairQuery) -> None:
+        self._session, self._url, self._pair = session, url, pair
+
+    def for_pair(self, source: str | None, target: str | None) -> "GatewayClient":
+        """The client for the model of those languages. Without any, it is the default model."""
+        return GatewayClient(self._session, self._url, bodies.PairQuery(source or "", target or ""))
+
+    async def closest(self, source: str | None, target: str | None) -> "GatewayClient":
+        """`for_pair` if the server has such a model, and else this client."""
+        wanted = LanguagePair(source or "", target or "")
+        is_offered = any(fits(wanted, pair) for pair in await self.pairs())
+        return self.for_pair(*wanted) if is_offered else self
+
+    async def pairs(self) -> list[LanguagePair]:
+        found = await self._fetch(bodies.LanguagePairsBody, "language-pairs")
+        return [LanguagePair(pair.source, pair.target) for pair in found.pairs]
 
     async def languages(self) -> bodies.LanguagesBody:
         return await self._fetch(bodies.LanguagesBody, "languages")
@@ -89,7 +104,8 @@ class GatewayClient:
         for name in path:
             bodies.check_name(name)
         url = self._url.joinpath("v1", *(quote(name, safe="") for name in path), encoded=True)
-        params = msgspec.to_builtins(query)
+        pair = {name: code for name, code in msgspec.to_builtins(self._pair).items() if code}
+        params = pair | (msgspec.to_builtins(query) or {})
         try:
             async with self._session.request(method, url, params=params, data=body) as response:
                 text = await response.read()
@@ -114,7 +130,7 @@ async def calling(url: str, token: str | None) -> AsyncIterator[GatewayClient]:
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     timeout = ClientTimeout(sock_connect=15, sock_read=600)
     async with ClientSession(headers=headers, timeout=timeout) as session:
-        yield GatewayClient(session, parse(url))
+        yield GatewayClient(session, parse(url), bodies.PairQuery())
 
 
 def batches(items: Iterable[T], most: int) -> Iterator[list[T]]:

@@ -18,6 +18,8 @@ class Connection(NamedTuple):
     model: Path | None
     data: Path
     token: str | None
+    source: str | None = None  # These two choose among a server's models.
+    target: str | None = None
 
     @asynccontextmanager
     async def open(self, creating: bool = False) -> AsyncIterator[GatewayClient]:
@@ -36,7 +38,8 @@ class Connection(NamedTuple):
                 opening = connect(self.kafka, self.model, workers=1, data=self.data)
                 transport = await stack.enter_async_context(opening)
                 url = await stack.enter_async_context(serving(transport, token=token))
-            yield await stack.enter_async_context(calling(url, token))
+            client = await stack.enter_async_context(calling(url, token))
+            yield client.for_pair(self.source, self.target)
 
     def _check_folder(self, creating: bool) -> None:
         if self.kafka not in ("embedded", "local"):

@@ -14,6 +14,7 @@ from agents.gateway.pretranslation import Filling, fill
 from catstream import options
 from catstream.chosen_profile import ChosenProfile
 from onlinemt.documents import Document, open_document
+from onlinemt.documents.formats import stated_languages
 from onlinemt.errors import InputError
 
 SOURCE_SHOWN = 60  # Characters.
@@ -30,18 +31,24 @@ def pretranslate(
     kafka: options.Kafka = "embedded",
     data: options.Data = options.DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Translate what a file has untranslated, mark it for review, and leave the rest as it is."""
     content = file.read_bytes()
+    source, target = stated_languages(str(file), content)
     if out and (out.is_dir() or not out.parent.is_dir()):
         raise InputError(f"Cannot write {out}: name a file in a folder that exists.")
-    chosen = ChosenProfile(Connection(server, kafka, model, data, token), profile, memory, glossary)
+    chosen = ChosenProfile(
+        Connection(server, kafka, model, data, token, src, tgt), profile, memory, glossary
+    )
 
     async def work() -> tuple[Document, Filling]:
         async with chosen.open() as client:
+            client = await client.closest(src or source, tgt or target)
             languages = await client.languages()
             document = open_document(str(file), content, languages.source, languages.target)
-            await chosen.learn_files(client)
+            await chosen.prepare(client)
             return document, await fill(client, chosen.name, document, show)
 
     with Console(stderr=True).status("Reading") as status:

@@ -34,6 +34,8 @@ def translate(
     kafka: options.Kafka = "embedded",
     data: options.Data = options.DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Translate standard input, line by line, with the baseline or a profile."""
     if model and not (profile or memory or glossary):
@@ -41,13 +43,13 @@ def translate(
     elif nbest:
         raise InputError("--nbest lists the baseline's translations: give it --model alone.")
     else:
-        connection = Connection(server, kafka, model, data, token)
+        connection = Connection(server, kafka, model, data, token, src, tgt)
         asyncio.run(with_profile(ChosenProfile(connection, profile, memory, glossary)))
 
 
 async def with_profile(chosen: ChosenProfile) -> None:
     async with chosen.open() as client:
-        await chosen.learn_files(client)
+        await chosen.prepare(client)
         for number, line in input_lines():
             with naming_line(number):
                 text = await translate_line(client, chosen.name, line)

@@ -59,6 +59,7 @@ class Document(ABC):
 
     def __init__(self, name: str, data: bytes, source_language: str, target_language: str) -> None:
         self.name, self.languages = name, (source_language, target_language)
+        self.stated = "", ""  # The languages that the file names first, if it does.
         marked = (codec for mark, codec in BYTE_ORDER_MARKS.items() if data.startswith(mark))
         self._encoding = next(marked, None) or self._declared_encoding(data) or "UTF-8"
         self._text = self._decode(data)  # With its byte-order mark, which is thus written again.
@@ -108,12 +109,12 @@ class Document(ABC):
         return text.encode(self._encoding)
 
     def _is_in_languages(self, stated: tuple[str, str]) -> bool:
-        """A language that the file does not state may be any, and so may its region."""
+        """A language that is not stated may be any, and so may a region."""
         both = zip(stated, self.languages, strict=True)
-        return all(not code or primary(code) == primary(wanted) for code, wanted in both)
+        return all(not (a and b) or primary(a) == primary(b) for a, b in both)
 
-    def _wrong_languages(self, stated: tuple[str, str]) -> InputError:
-        found = (code or wanted for code, wanted in zip(stated, self.languages, strict=True))
+    def _wrong_languages(self) -> InputError:
+        found = (code or wanted for code, wanted in zip(self.stated, self.languages, strict=True))
         return InputError(
             f"{self.name} is for {' to '.join(found)}, "
             f"and the model translates {' to '.join(self.languages)}"

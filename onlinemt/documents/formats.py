@@ -27,3 +27,9 @@ def open_document(name: str, data: bytes, source_language: str, target_language:
     if not (kind := FORMATS.get(PurePath(name).suffix.lower())):
         raise InputError(f"{name} is not a document: its name must end in {', '.join(FORMATS)}")
     return kind(name, data, source_language, target_language)
+
+
+def stated_languages(name: str, data: bytes) -> tuple[str, str]:
+    """The source and the target language that the file names first. Either may be empty."""
+    kind = BILINGUAL.get(PurePath(name).suffix.lower())
+    return kind(name, data, "", "").stated if kind else ("", "")

@@ -44,9 +44,9 @@ class PoDocument(Document):
     def _read(self) -> Iterator[Segment]:
         found = list(entries(self.name, self._text))
         self._header = next((each for each in found if not (each.msgid or each.context)), None)
-        stated = self._language("X-Source-Language"), self._language("Language")
-        if not self._is_in_languages(stated):
-            raise self._wrong_languages(stated)
+        self.stated = self._language("X-Source-Language"), self._language("Language")
+        if not self._is_in_languages(self.stated):
+            raise self._wrong_languages()
         self._places: list[tuple[Entry, Form, HiddenDirectives]] = []
         for entry in (each for each in found if each.msgid.strip()):
             is_locked = is_credits(polib.POEntry(msgid=entry.msgid, msgctxt=entry.context))

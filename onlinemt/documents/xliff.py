@@ -69,9 +69,10 @@ class XliffDocument(Document):
         if (root := local_name(self._xml.root)) != "xliff":
             raise InputError(f"{self.name} is not XLIFF: its root is <{root}>")
         units = list(self._xml.root.iter("{*}trans-unit", "{*}unit"))
+        self.stated = direction(units[0]) if units else self.stated
         wanted = [unit for unit in units if self._is_in_languages(direction(unit))]
         if units and not wanted:
-            raise self._wrong_languages(direction(units[0]))
+            raise self._wrong_languages()
         return [unit for unit in wanted if not is_bare_code(unit)]
 
     def _edits(self, targets: Mapping[int, Target]) -> Iterator[Edit]:

@@ -3,7 +3,7 @@ import pytest
 from onlinemt.corpora import Corpus
 from onlinemt.documents import State, Target, open_document
 from tests.programs import output_of
-from tests.serving import name, server
+from tests.serving import name, served, server
 
 __all__ = ["name", "server"]
 
@@ -99,6 +99,20 @@ def test_translate_takes_a_profile(run, server, name):
     server.post_edit("The law.", "Dura\nlex.", profile=name)
     done = run("translate", "--profile", name, input="  The law.\n\nThe new law is long.")
     assert done.stdout == "  Dura lex.\n\nLa ley nueva está larga.\n"
+
+
+def test_the_file_or_a_flag_chooses_among_a_servers_models(
+    catstream, reverse_model_folder, toy_model_folder, tmp_path
+):
+    (path := tmp_path / "a.xlf").write_text(XLIFF)
+    (tmp_path / "terms.tsv").write_text("the report\tel parte\n")
+    models = "--model", reverse_model_folder, "--model", toy_model_folder
+    with served(*models, "--data", tmp_path / "data") as both:
+        where = "--server", both.url
+        catstream("profile", "seed", "team", tmp_path / "terms.tsv", "--tgt", "es", *where)
+        assert ">el parte<" in catstream("pretranslate", path, "--profile", "team", *where).stdout
+        assert catstream("profile", "list", "--tgt", "es", *where).stdout == "team\n"
+        assert both.expect("GET", "/v1/profiles")["profiles"] == []
 
 
 def test_a_ban_is_taught_once(run, server, name, tmp_path):

@@ -49,6 +49,7 @@ def seed(
             status.update(f"Learned {done:,} pairs")
 
         async def teach(client: GatewayClient) -> tuple[Corpus, seeding.Counts]:
+            client = await client.closest(src, tgt)
             pairs = seeding.read(corpus, src, tgt, await client.languages())
             teacher = translator or pairs.name
             return pairs, await seeding.seed(client, name, teacher, pairs, show, kind)
@@ -73,9 +74,12 @@ def list_profiles(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Print the profiles' names, one a line."""
-    for name in run(Connection(server, kafka, model, data, token), GatewayClient.profiles):
+    connection = Connection(server, kafka, model, data, token, src, tgt)
+    for name in run(connection, GatewayClient.profiles):
         print(printable(name))
 
 
@@ -87,9 +91,12 @@ def inspect(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Show a profile's size, and how many segments each translator taught it."""
-    found = run(Connection(server, kafka, model, data, token), lambda client: client.inspect(name))
+    connection = Connection(server, kafka, model, data, token, src, tgt)
+    found = run(connection, lambda client: client.inspect(name))
     print(f"{name}: {found.segments:,} segments, {found.bytes / 1e6:.1f} MB, mode {found.mode}")
     for translator, segments in sorted(found.translators.items()):
         print(f"{segments:>9,}  {printable(translator)}")
@@ -106,9 +113,12 @@ def export(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Write a profile's memory as TMX."""
-    tmx = run(Connection(server, kafka, model, data, token), lambda client: client.export(name))
+    connection = Connection(server, kafka, model, data, token, src, tgt)
+    tmx = run(connection, lambda client: client.export(name))
     if out:
         out.write_bytes(tmx)
     else:
@@ -124,12 +134,12 @@ def forget(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Take out of a profile all that one translator, or one seeded file, taught it."""
-    run(
-        Connection(server, kafka, model, data, token),
-        lambda client: client.forget(name, translator),
-    )
+    connection = Connection(server, kafka, model, data, token, src, tgt)
+    run(connection, lambda client: client.forget(name, translator))
     print(f"{name} forgot {translator}.")
 
 
@@ -142,11 +152,14 @@ def delete(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Delete a profile with all that it has learned."""
     if sys.stdin.isatty() and not yes:
         confirm(f"Delete {name} for good?", abort=True)
-    run(Connection(server, kafka, model, data, token), lambda client: client.delete(name))
+    connection = Connection(server, kafka, model, data, token, src, tgt)
+    run(connection, lambda client: client.delete(name))
     print(f"Deleted {name}.")
 
 
@@ -160,17 +173,19 @@ def migrate(
     token: options.Token = None,
 ) -> None:
     """Rebuild profiles on a new model from their history. It is safe to interrupt."""
-    fingerprint, stage = onlinemt.Model.load(model).fingerprint, stopwatch()
+    new, stage = onlinemt.Model.load(model), stopwatch()
 
     def show(name: str, rebuilt: int, entries: int) -> None:
         stage(f"{name}: {rebuilt:,} of {entries:,} entries")
 
     async def rebuild(client: GatewayClient) -> int:
+        client = await client.closest(new.source_language, new.target_language)
         chosen, failures = names or await client.profiles(), 0
         for number, name in enumerate(chosen, 1):
             shown = f"{printable(name)} ({number:,} of {len(chosen):,})"
             try:
-                entries = await migration.migrate(client, name, fingerprint, partial(show, shown))
+                progress = partial(show, shown)
+                entries = await migration.migrate(client, name, new.fingerprint, progress)
             except WrongModelError:
                 raise
             except InputError as error:

@@ -28,9 +28,11 @@ def terms(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Print the terms, between tabs: source, target, origin, who taught it and when."""
-    connection = Connection(server, kafka, model, data, token)
+    connection = Connection(server, kafka, model, data, token, src, tgt)
     for term in run(connection, lambda client: client.terms(name, search)):
         origin = "forbidden" if term.forbidden else term.origin
         day = "" if term.time is None else str(datetime.fromtimestamp(term.time, UTC).date())
@@ -48,10 +50,12 @@ def add_term(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Have a source translated by this wording from now on. A new name creates the profile."""
     term = bodies.NewTermBody(source=source, target=target, translator=translator)
-    connection = Connection(server, kafka, model, data, token)
+    connection = Connection(server, kafka, model, data, token, src, tgt)
     run(connection, lambda client: client.add_term(name, term), creating=True)
     print(f"{name} now translates {source} as {target}.")
 
@@ -67,10 +71,12 @@ def forbid_term(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Keep a wording out of a source's translations. A new name creates the profile."""
     term = bodies.NewTermBody(source=source, target=target, translator=translator, forbidden=True)
-    connection = Connection(server, kafka, model, data, token)
+    connection = Connection(server, kafka, model, data, token, src, tgt)
     run(connection, lambda client: client.add_term(name, term), creating=True)
     print(f"{name} now avoids {target} for {source or 'any source'}.")
 
@@ -86,9 +92,11 @@ def remove_term(
     kafka: options.Kafka = "embedded",
     data: Data = DATA,
     token: options.Token = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
 ) -> None:
     """Take out a term, or a ban, whoever taught it."""
     term = bodies.TermRemoval(source=source, target=target, translator=translator)
-    connection = Connection(server, kafka, model, data, token)
+    connection = Connection(server, kafka, model, data, token, src, tgt)
     run(connection, lambda client: client.remove_term(name, term))
     print(f"{name} no longer has the term {' = '.join(filter(None, (source, target)))}.")
