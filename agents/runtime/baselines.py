@@ -59,4 +59,4 @@ def translate(model: Model, source: str) -> None:
 
 def shown_source(state: ProfileState, event: Request | PostEdit) -> str | None:
     segment = state.translator(event.translator).recent.get(event.segment)
-    return segment and segment.source
+    return segment.source if segment else None

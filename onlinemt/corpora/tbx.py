@@ -18,7 +18,7 @@ TERM_SECTIONS = ("{*}tig", "{*}ntig", "{*}termSec")
 STATUS_TYPES = {"administrativestatus", "normativeauthorization", "usagestatus", "status"}
 
 
-class Term(NamedTuple):
+class TbxTerm(NamedTuple):
     text: str
     is_preferred: bool
     is_forbidden: bool
@@ -60,14 +60,14 @@ def language_of(section: Element) -> str:
     return section.get(XML_LANG) or section.get("lang", "")
 
 
-def terms_of(concept: Element, language: str) -> list[Term]:
+def terms_of(concept: Element, language: str) -> list[TbxTerm]:
     sections = concept.iter(*LANGUAGE_SECTIONS)
     chosen = (each for each in sections if normal(language_of(each)) == normal(language))
     terms = (read_term(each) for section in chosen for each in section.iter(*TERM_SECTIONS))
     return [term for term in terms if term.text]
 
 
-def read_term(section: Element) -> Term:
+def read_term(section: Element) -> TbxTerm:
     # A note's kind is its `type`, or in one style of 2019 the name of its element.
     notes = [
         (note.get("type", local_name(note)).lower(), (note.text or "").strip().lower())
@@ -78,4 +78,4 @@ def read_term(section: Element) -> Term:
     statuses += [kind for kind, value in notes if value == "true"]
     statuses += (inherited(section, "weblate-flags") or "").split(",")
     text = text_of(section.find(".//{*}term")).strip()
-    return Term(text, any(map(is_preferred, statuses)), any(map(is_forbidden, statuses)))
+    return TbxTerm(text, any(map(is_preferred, statuses)), any(map(is_forbidden, statuses)))
