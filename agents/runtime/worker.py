@@ -48,7 +48,8 @@ async def run_worker(
     models: Models, access: Access, memory_mb: int, host: str, port: int | None
 ) -> NoReturn:
     # These log each retry as an error. What matters is raised.
-    for name in "aiokafka", "faust", "mode", "agents.runtime.faust_internals", "agents.state.table":
+    ours = "agents.runtime.faust_internals", "agents.state.table", "agents.state.cache"
+    for name in "aiokafka", "faust", "mode", *ours:  # Faust logs under its subclasses' names too.
         logging.getLogger(name).setLevel(logging.CRITICAL)
     admin = Admin(access)
     admin.close()

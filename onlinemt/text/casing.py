@@ -40,6 +40,8 @@ def openings(words: list[str]) -> Iterator[int]:
 
 def in_capitals(sentence: Sentence) -> bool:
     """Whether it is written as a heading. "ISO 9001" is not: it only holds an acronym."""
+    if any(form.islower() and word not in SLOTS for word, form in zip(*sentence, strict=True)):
+        return False  # As most sentences show by their second word.
     text = "".join(form for word, form in zip(*sentence, strict=True) if word not in (TAG, CODE))
     return text.isupper() and sum(map(str.isalpha, text)) > max(1, sum(map(str.isdigit, text)))
 

@@ -48,10 +48,18 @@ class BatchCounts(NamedTuple):
 
 @allocating
 def emissions_of(lexicon: Lexicon, source: Array, target: Array) -> tuple[Emissions, Emissions]:
+    return emissions_at(lexicon, source, target, np.ones((len(source), len(target)), np.float32))
+
+
+@allocating
+def emissions_at(
+    lexicon: Lexicon, source: Array, target: Array, wanted: Array
+) -> tuple[Emissions, Emissions]:
+    """Only the pairs of a source and a target position that are `wanted` are looked up."""
     m, n = len(source), len(target)
-    forward = Emissions(np.empty((n, m), np.float32), np.empty(n, np.float32))
-    backward = Emissions(np.empty((m, n), np.float32), np.empty(m, np.float32))
-    fill_emissions(lexicon, source, target, forward, backward)
+    forward = Emissions(np.zeros((n, m), np.float32), np.empty(n, np.float32))
+    backward = Emissions(np.zeros((m, n), np.float32), np.empty(m, np.float32))
+    fill_emissions(lexicon, source, target, wanted, forward, backward)
     return forward, backward
 
 

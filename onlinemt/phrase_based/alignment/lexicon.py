@@ -50,7 +50,7 @@ def stem_key(word: str) -> int:
 
 
 def stem_keys(words: list[str]) -> Array:
-    return np.array([stem_key(word) for word in words], np.int64)
+    return np.fromiter(map(stem_key, words), np.int64, len(words))
 
 
 @inlined
@@ -61,7 +61,12 @@ def _count(lexicon: Lexicon, source: int, target: int) -> float:
 
 @kernel
 def fill_emissions(
-    lexicon: Lexicon, source: Array, target: Array, forward: Emissions, backward: Emissions
+    lexicon: Lexicon,
+    source: Array,
+    target: Array,
+    wanted: Array,
+    forward: Emissions,
+    backward: Emissions,
 ) -> None:
     """`forward` emits the target's words from the source's, and `backward` the reverse."""
     links = _count(lexicon, ANY, ANY) + 1
@@ -70,6 +75,8 @@ def fill_emissions(
     for i in range(len(source)):
         source_total = _count(lexicon, source[i], ANY)
         for j in range(len(target)):
+            if not wanted[i, j]:
+                continue
             target_total = forward.unlinked[j]
             count = _count(lexicon, source[i], target[j])
             count += PRIOR * ALIKE * ((source[i] ^ target[j]) & SOUND_BITS == 0)

@@ -1,27 +1,41 @@
 """Aligns post-edits one at a time, with the model's counts and those of the post-edits before."""
 
+from itertools import compress, count
+
 import numpy as np
 
 from onlinemt.hashing import Sums, find, mixed, word_key, word_keys
 from onlinemt.kernels import Array, allocating
-from onlinemt.phrase_based.alignment.aligner import Aligner, Stems, count_batch, emissions_of
-from onlinemt.phrase_based.alignment.lexicon import ANY, Lexicon, list_counts, most_counts, stem_key
+from onlinemt.phrase_based.alignment.aligner import (
+    Aligner,
+    Stems,
+    count_batch,
+    emissions_at,
+    emissions_of,
+)
+from onlinemt.phrase_based.alignment.lexicon import (
+    ANY,
+    Lexicon,
+    list_counts,
+    most_counts,
+    stem_keys,
+)
 from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED, mark_partners
 from onlinemt.phrase_based.phrases.extraction import Aligned
 from onlinemt.storable import Storable
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 
+IS_SLOT = frozenset(SLOTS).__contains__
 RARE = 1.0  # A source word with fewer observations gets a partner even if the HMM gave it none.
 LEAST_LINK = 0.01  # A link that was just seen is at least this probable.
 
 
 def _stems(sentence: Sentence) -> Array:
     """A slot goes by its filling, which the other side is likely to hold too."""
-    keys = [
-        word_key(form.strip(GLUE)) if word in SLOTS else stem_key(word)
-        for word, form in zip(*sentence, strict=True)
-    ]
-    return np.array(keys, np.int64)
+    keys = stem_keys(sentence.words)
+    for place in compress(count(), map(IS_SLOT, sentence.words)):
+        keys[place] = word_key(sentence.forms[place].strip(GLUE))
+    return keys
 
 
 @allocating
@@ -33,7 +47,7 @@ def _score_and_count(
     linked = np.zeros((len(pair.source), len(pair.target)), np.float32)
     for link in links:
         linked[link[0], link[1]] = 1
-    of_target, of_source = emissions_of(lexicon, stems.source, stems.target)
+    of_target, of_source = emissions_at(lexicon, stems.source, stems.target, linked)
     for i, token in enumerate(pair.source):
         token.lexical = _lexical(linked[i], of_source.linked[i], of_source.unlinked[i])
     for j, token in enumerate(pair.target):
