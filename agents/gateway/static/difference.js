@@ -1,11 +1,18 @@
 // Compares two texts, word by word.
 
-const MAX_COMPARED_WORDS = 600;
+const MAX_COMPARED_WORDS = 400;
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
+
+/** Each with the space before it, since spaces that match would only break up the runs. */
+function words(text) {
+  const found = [];
+  for (const { segment } of WORDS.segment(text)) found.push(found.at(-1) === " " ? found.pop() + segment : segment);
+  return found;
+}
 
 /** What turns one text into the other, as [tag, text] runs: "del", "ins", or "span" for neither. */
 export function difference(before, after) {
-  const [a, b] = [before, after].map((text) => Array.from(WORDS.segment(text), (word) => word.segment));
+  const [a, b] = [before, after].map(words);
   if (a.length + b.length > MAX_COMPARED_WORDS) return [["del", before], ["ins", after]];
   // common[i][j] is the length of the longest subsequence that a[i..] and b[j..] share.
   const common = Array.from({ length: a.length + 1 }, () => new Uint16Array(b.length + 1));

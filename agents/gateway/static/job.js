@@ -1,5 +1,6 @@
 // A file that is being translated, by whom, and its segments.
 
+import { number } from "./dom.js";
 import { storeChanges } from "./drafts.js";
 import { Segment } from "./segment.js";
 
@@ -68,4 +69,4 @@ export class Job extends EventTarget {
 }
 
 export const isUnsaved = (summary) => summary.edits > summary.savedEdits;
-export const progress = ({ confirmed, total }) => `${confirmed} of ${total} segments confirmed`;
+export const progress = ({ confirmed, total }) => `${number(confirmed)} of ${number(total)} segments confirmed`;

@@ -116,5 +116,8 @@ export class Row {
   }
 }
 
-const marked = (before, after) => difference(before, after).map(([tag, text]) => element(tag, text));
+function marked(before, after) {
+  return difference(before, after).flatMap(([tag, text]) => [/^ */.exec(text)[0], element(tag, text.replace(/^ +/, ""))]);
+}
+
 const languageTag = (code) => code.replaceAll("_", "-");

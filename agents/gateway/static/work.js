@@ -4,8 +4,8 @@ import { connection } from "./api.js";
 import { $, say } from "./dom.js";
 import { saveFile } from "./files.js";
 import { isUnsaved, progress } from "./job.js";
+import { Pages } from "./pages.js";
 import { reporting } from "./reporting.js";
-import { Row } from "./row.js";
 import { Sync } from "./sync.js";
 import { showTerms } from "./terms.js";
 
@@ -13,23 +13,21 @@ const READING_MS = 400; // Nobody reads a suggestion faster, and a double press 
 const CHECK_AFTER_MS = 500; // A pause in typing.
 
 export class Work {
-  #rows;
+  #pages;
   #listeners = new AbortController();
   #readingSince = -Infinity; // When the page last put a text before the translator.
   #checkTimer;
 
   constructor(job) {
     this.job = job;
-    this.sync = new Sync(job, (segment) => this.#rows[segment.index].hasSelection);
-    const { title, translator, profile, languages } = job.summary;
-    this.#rows = job.segments.map((segment) => new Row(segment, languages));
-    $("#segments").replaceChildren(...this.#rows.map((row) => row.element));
+    this.sync = new Sync(job, (segment) => this.#pages.row(segment.index)?.hasSelection);
+    this.#pages = new Pages(job, (segments) => this.#draw(segments));
+    const { title, translator, profile } = job.summary;
     say($("#title"), title);
     say($("#whose"), `${translator}, in the profile ${profile}`);
     this.#listen();
-    this.#draw(job.segments);
     job.changed([]);
-    this.#rows.find((row) => row.segment.isPending)?.box.focus();
+    this.#pages.focus(job.segments.find((each) => each.isPending) ?? job.segments[0]);
     this.sync.run();
   }
 
@@ -51,7 +49,8 @@ export class Work {
     const on = (target, type, handler) => target.addEventListener(type, handler, { signal: this.#listeners.signal });
     const onRow = (type, selector, handler) =>
       on($("#segments"), type, (event) => {
-        if (event.target.matches(selector)) handler(this.#rows[event.target.closest("[data-index]").dataset.index], event);
+        if (!event.target.matches(selector)) return;
+        handler(this.#pages.row(Number(event.target.closest("[data-index]").dataset.index)), event);
       });
 
     onRow("focusin", "textarea", (row) => this.#enter(row));
@@ -70,8 +69,9 @@ export class Work {
   }
 
   #draw(segments) {
-    for (const segment of segments.filter(Boolean)) {
-      const row = this.#rows[segment.index];
+    for (const segment of segments) {
+      const row = this.#pages.row(segment?.index);
+      if (!row) continue;
       if (row.box === document.activeElement && row.box.value !== segment.text) this.#readingSince = performance.now();
       row.draw({ joined: this.job.joinedTo(segment).length, isTranslating: this.sync.isTranslating(segment) });
     }
@@ -86,7 +86,7 @@ export class Work {
 
   #reenter(segment) {
     this.sync.refresh();
-    this.#rows[segment.index].box.focus();
+    this.#pages.focus(segment);
   }
 
   #type({ segment, box }) {
@@ -114,7 +114,7 @@ export class Work {
       this.sync.refresh();
     }
     const [next] = this.job.pendingAfter(segment);
-    if (next) this.#rows[next.index].box.focus();
+    if (next) this.#pages.focus(next);
   }
 
   #edited(segment) {

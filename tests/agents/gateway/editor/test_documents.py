@@ -165,3 +165,20 @@ def test_a_file_that_cannot_be_opened_is_explained(editor, file):
     editor.pick(file("a.txt", b"zorblat"))
     expect(editor.boxes).to_have_value("zorblat")
     expect(editor.alert).to_have_count(0)
+
+
+def test_a_long_file_is_shown_a_page_at_a_time(page, editor, file):
+    texts = ["hecho"] * 199 + ["", "", "hecho"]
+    entries = (f'msgid "zorblat {n}"\nmsgstr "{text}"\n' for n, text in enumerate(texts, 1))
+    editor.open(file("es.po", "".join(entries).encode()))
+    expect(editor.boxes).to_have_count(100)
+    expect(editor.boxes.last).to_be_focused()
+    editor.confirm(99, "quimera 200")
+    expect(editor.sources).to_have_text(["zorblat 201", "zorblat 202"])
+    expect(editor.boxes.first).to_be_focused()
+    expect(editor.boxes.first).to_have_value("quimera 201")
+
+    page.get_by_label("Segments shown").select_option("1–100")
+    editor.button("Next page").click()
+    editor.expect_learned(99)
+    assert b'"quimera 200"' in editor.save()[1]
