@@ -14,6 +14,7 @@ from aiohttp.typedefs import Handler
 from agents.gateway.api import as_json
 from agents.gateway.service import Service
 from onlinemt.documents import EXTENSIONS, Document, Segment, Target, open_document
+from onlinemt.documents.formats import FORMATS
 from onlinemt.documents.tags import NUMBERED_TAG
 from onlinemt.documents.text import TextDocument
 from onlinemt.errors import InputError
@@ -22,8 +23,12 @@ from streams.limits import MAX_CONTEXT_CHARACTERS
 
 STATIC = Path(__file__).with_name("static")
 MAX_FILE_BYTES = 10_000_000
-MAX_SEGMENTS = 10_000  # The page holds a row for each.
+MAX_TEXT_BYTES = 1_000_000  # Of plain text or Markdown, whose sentences take 3 s to find.
 MAX_CALL_BYTES = 3 * MAX_FILE_BYTES  # The file in Base64, and its translations.
+TOO_LARGE = (
+    f"The editor takes PO and XLIFF of up to {MAX_FILE_BYTES / 1e6:g} MB, "
+    f"and text and Markdown of up to {MAX_TEXT_BYTES / 1e6:g} MB."
+)
 
 
 class Upload(msgspec.Struct):
@@ -35,8 +40,9 @@ class Upload(msgspec.Struct):
     targets: dict[int, Target] = {}
 
     def open(self) -> Document:
-        if len(self.data) > MAX_FILE_BYTES:
-            raise too_large()
+        is_text = issubclass(FORMATS.get(PurePath(self.name).suffix.lower(), object), TextDocument)
+        if len(self.data) > (MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES):
+            raise InputError(TOO_LARGE)
         return open_document(self.name, self.data, *self.languages)
 
 
@@ -51,8 +57,15 @@ def routes(service: Service) -> list[web.AbstractRouteDef]:
         return web.FileResponse(STATIC / "index.html")
 
     async def settings(request: web.Request) -> web.Response:
-        limits = {"fileBytes": MAX_FILE_BYTES, "segmentCharacters": MAX_SEGMENT_CHARACTERS}
-        return as_json({"pairs": await service.pairs(), "extensions": EXTENSIONS, "limits": limits})
+        return as_json(
+            {
+                "pairs": await service.pairs(),
+                "extensions": EXTENSIONS,
+                "maxSegmentCharacters": MAX_SEGMENT_CHARACTERS,
+                "maxFileBytes": MAX_FILE_BYTES,
+                "tooLarge": TOO_LARGE,
+            }
+        )
 
     return [
         web.get("/", page),
@@ -68,7 +81,7 @@ def upload_handler(work: Callable[[Upload], object]) -> Handler:
         try:
             body = await request.clone(client_max_size=MAX_CALL_BYTES).read()
         except web.HTTPRequestEntityTooLarge:
-            raise too_large() from None
+            raise InputError(TOO_LARGE) from None
         upload = msgspec.json.decode(body, type=Upload)
         return as_json(await asyncio.to_thread(work, upload))  # A long file takes seconds.
 
@@ -79,10 +92,6 @@ def read_segments(upload: Upload) -> list[Segment]:
     segments = upload.open().segments
     if not segments:
         raise InputError("There are no words to translate.")
-    if len(segments) > MAX_SEGMENTS:
-        raise InputError(
-            f"There are {len(segments):,} segments, and the editor takes {MAX_SEGMENTS:,}."
-        )
     return [
         msgspec.structs.replace(
             each,
@@ -120,7 +129,3 @@ def saved_name(document: Document) -> str:
     return (
         f"{path.stem}.{language}{path.suffix}" if isinstance(document, TextDocument) else path.name
     )
-
-
-def too_large() -> InputError:
-    return InputError(f"The editor takes files of up to {MAX_FILE_BYTES / 1e6:g} MB.")

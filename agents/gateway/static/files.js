@@ -10,8 +10,7 @@ const LISTED = 8; // How many segments a notice names.
 
 /** `choices` are the job's title, languages, translator and profile. */
 export async function openFile(picked, choices) {
-  const limit = settings.limits.fileBytes;
-  if (picked.size > limit) throw new Refusal(`The editor takes files of up to ${limit / 1e6} MB.`);
+  if (picked.size > settings.maxFileBytes) throw new Refusal(settings.tooLarge);
   const file = { name: picked.name, data: await inBase64(picked) };
   file.segments = await call("editor/open", { body: { ...file, languages: choices.languages } });
   const id = crypto.getRandomValues(new BigUint64Array(1))[0].toString(36);

@@ -52,7 +52,7 @@ export class Segment {
 
   /** Why it cannot be sent to the server, if it is too long for that. */
   get lengthProblem() {
-    const limit = settings.limits.segmentCharacters;
+    const limit = settings.maxSegmentCharacters;
     for (const [side, text] of Object.entries({ source: this.source, translation: this.text })) {
       const length = [...text].length;
       if (length > limit) return `The ${side} has ${number(length)} characters, and the limit is ${number(limit)}.`;

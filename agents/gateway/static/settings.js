@@ -11,7 +11,7 @@ export async function loadSettings() {
 
 /** The query that sends a call to the model for these languages. */
 export function pairQuery([source_language, target_language]) {
-  return settings.pairs.length > 1 ? { source_language, target_language } : {};
+  return { source_language, target_language };
 }
 
 export const pairName = (languages) => languages.join(" → ");

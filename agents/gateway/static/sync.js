@@ -107,14 +107,14 @@ export class Sync {
   }
 
   async #check(segment) {
-    const { source, text: target } = segment;
-    const { warnings } = await this.#call("check", { source, target, profile: this.#job.summary.profile });
+    const { source, context, text: target } = segment;
+    const { warnings } = await this.#call("check", { source, context, target, profile: this.#job.summary.profile });
     if (segment.source === source && segment.text === target) segment.warnings = warnings;
   }
 
   #identify({ index, source, context }) {
     const { id, translator, profile } = this.#job.summary;
-    return { translator, profile, id: `${id}/${index}`, source, context: context || undefined };
+    return { translator, profile, id: `${id}/${index}`, source, context };
   }
 
   #call(route, body) {

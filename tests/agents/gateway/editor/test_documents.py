@@ -158,7 +158,7 @@ def test_a_file_that_cannot_be_opened_is_explained(editor, file):
         ("a.docx", b"PK", "its name must end in .po"),
         ("fr.po", b'msgid ""\nmsgstr "Language: fr\\n"\n', "is for en to fr"),
         ("a.txt", b"", "no words to translate"),
-        ("a.txt", b"a" * 10_000_001, "up to 10 MB"),
+        ("a.po", b"a" * 10_000_001, "up to 10 MB"),
     ]:
         editor.pick(file(name, data))
         expect(editor.alert).to_contain_text(message)

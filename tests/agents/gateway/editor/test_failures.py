@@ -121,6 +121,9 @@ def test_a_wrong_token_a_frozen_server_and_a_new_token(page, toy_model_folder, t
         sign_in("sesame")
         expect(editor.button("Translate")).to_be_visible()
         expect(page).to_have_url(f"{server.url}/")
+        page.goto(f"{server.url}/?token=oats", wait_until="commit")
+        expect(editor.button("Translate")).to_be_visible()
+        assert "oats" not in page.url
 
         editor.paste("zorblat", "blick")
         expect(editor.boxes.nth(1)).to_have_value("blick")

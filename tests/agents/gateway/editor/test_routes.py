@@ -4,7 +4,7 @@ from base64 import b64decode, b64encode
 
 import pytest
 
-from agents.gateway.editor import MAX_SEGMENTS, Upload, read_segments, write_targets
+from agents.gateway.editor import Upload, read_segments, write_targets
 from onlinemt.documents import Target
 from onlinemt.errors import InputError
 
@@ -28,10 +28,9 @@ def test_a_template_is_saved_as_a_catalogue():
     assert write_targets(upload("app.pot", 'msgid "a"\nmsgstr ""\n')).name == "app.es.po"
 
 
-def test_too_many_segments_are_refused():
-    entries = "".join(f'msgid "a{n}"\nmsgstr ""\n' for n in range(MAX_SEGMENTS + 1))
-    with pytest.raises(InputError, match="10,001 segments, and the editor takes 10,000"):
-        read_segments(upload("a.po", entries))
+def test_a_long_text_is_refused():
+    with pytest.raises(InputError, match="text and Markdown of up to 1 MB"):
+        read_segments(upload("a.MD", "a" * 1_000_001))
 
 
 @pytest.mark.integration

@@ -95,8 +95,9 @@ def test_the_live_page_is_beside_it(page, server, name):
     expect(page.locator("main")).to_be_visible()
 
 
-def test_it_all_works_on_a_local_kafka(page, toy_model_folder, tmp_path):
-    with served("--model", toy_model_folder, "--kafka", "local", "--data", tmp_path) as server:
+def test_two_pairs_work_on_a_local_kafka(page, toy_model_folder, reverse_model_folder, tmp_path):
+    models = "--model", toy_model_folder, "--model", reverse_model_folder
+    with served(*models, "--kafka", "local", "--data", tmp_path) as server:
         editor = Editor(page, server.url, "ana")
         editor.paste("zorblat", "zorblat", "The council needs 25 reports.", "blick")
         editor.teach(0, "quimera")
@@ -114,4 +115,15 @@ def test_it_all_works_on_a_local_kafka(page, toy_model_folder, tmp_path):
         expect(editor.boxes.nth(3)).to_have_value("destello")
         saved = "quimera\n\nquimera\n\nEl consejo necesita informes.\n\ndestello\n"
         assert editor.save()[1].decode() == saved
+        assert memory(server, "ana", "zorblat") == "quimera"
+
+        editor.button("New text").click()
+        page.get_by_label("Languages").select_option("es → en")
+        editor.submit("zorblat\n\nLa ley está nueva.")
+        expect(editor.boxes.first).to_have_value("zorblat")
+        expect(editor.boxes.last).to_have_value("The law is new.")
+        editor.teach(0, "chimera")
+        assert editor.save() == ("text.en.txt", b"chimera\n\nThe law is new.\n")
+        editor.button("Terms").click()
+        expect(page.locator("#term-list input")).to_have_value("chimera")
         assert memory(server, "ana", "zorblat") == "quimera"
