@@ -1,5 +1,7 @@
 """Works the editor's page as a translator would."""
 
+import time
+
 from playwright.sync_api import expect
 
 READING_MS = 450  # The page confirms nothing that it showed less than 400 ms ago.
@@ -15,6 +17,10 @@ class Editor:
         self.warnings = self.rows.locator(".warnings li")
         self.progress, self.alert = page.locator("#progress"), page.get_by_role("alert")
         page.clock.install()
+
+    def stop_clock(self):
+        """Before the page is visited. From then on, time passes only when the test says so."""
+        self.page.clock.pause_at(time.time() + 3600)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)

@@ -34,11 +34,11 @@ def test_going_back_after_a_lost_answer_is_not_taken_for_learned(page, editor, s
 
 
 def test_a_post_edit_that_is_confirmed_while_another_is_sent_wins(editor, server, name):
+    editor.stop_clock()
     editor.paste("zorblat")
     post_edits = editor.hold("post-edit")
-    for text in "ABA":
+    for text in "ABAC":
         editor.confirm(0, text)
-    editor.confirm(0, "C")
     expect(editor.status(0)).to_have_text("Learning…")
     post_edits.release()
     editor.expect_learned(0)

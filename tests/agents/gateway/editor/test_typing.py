@@ -1,14 +1,12 @@
 """Keys that are pressed while answers are on their way, in Chromium."""
 
+import random
+
 from playwright.sync_api import expect
 
 from tests.agents.gateway.editor.driver import READING_MS, memory
 
 SOURCES = "The law is new.", "The debate is long.", "The house is old.", "The file is open."
-
-
-def stop_clock(page):
-    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 3)
 
 
 def test_typing_after_enter_goes_to_the_next_segment_and_stays_there(page, editor):
@@ -30,8 +28,8 @@ def test_an_answer_never_moves_the_focus(page, editor, server, name):
     editor.confirm(0, "Uno")
     editor.boxes.first.focus()
     page.keyboard.type(" y")
-    post_edits.release()
-    editor.page.wait_for_event("response", lambda response: "/check" in response.url)
+    with page.expect_response("**/v1/check?*"):
+        post_edits.release()
     page.keyboard.type(" dos")
     expect(editor.boxes.first).to_have_value("Uno y dos")
     expect(editor.rows.first.locator(".confirm")).to_have_text("Confirm")
@@ -39,6 +37,7 @@ def test_an_answer_never_moves_the_focus(page, editor, server, name):
 
 
 def test_a_late_suggestion_is_offered_beside_what_was_typed(page, editor):
+    editor.stop_clock()
     suggestions = editor.hold("translate")
     editor.visit()
     editor.submit("zorblat")
@@ -95,8 +94,8 @@ def test_holding_enter_confirms_one_segment(page, editor, server, name):
 
 
 def test_tapping_enter_faster_than_one_reads_confirms_one_segment(page, editor):
+    editor.stop_clock()
     editor.paste(*SOURCES)
-    stop_clock(page)
     editor.teach(0, "Uno.")
     for _ in range(6):
         expect(editor.status(1)).not_to_have_text("Translating…")
@@ -107,11 +106,27 @@ def test_tapping_enter_faster_than_one_reads_confirms_one_segment(page, editor):
 
 
 def test_enter_confirms_no_suggestion_that_is_due_or_has_only_just_come(page, editor, server, name):
+    editor.stop_clock()
     suggestions = enter_stale_segment(editor, server, name)
-    stop_clock(page)
+    page.clock.fast_forward(READING_MS)
     page.keyboard.press("Enter")
     page.clock.fast_forward(READING_MS)
     suggestions.release()
     expect(editor.boxes.nth(1)).to_have_value("gran quimera blick")
     page.keyboard.press("Enter")
     expect(editor.progress).to_have_text("0 of 2 segments confirmed")
+
+
+def test_a_difference_spells_both_texts_and_moves_no_caret_backwards(page, editor):
+    rng, pieces = random.Random(1), ["la", "ley", "ñu", "法律", "😀", " ", " ", ",", "\n"]
+    pairs = [["".join(rng.choices(pieces, k=rng.randrange(12))) for _ in "ab"] for _ in range(200)]
+    compare = """async (pairs) => {
+      const { difference, samePlace } = await import("./static/difference.js");
+      const places = (a, b) => Array.from({ length: a.length + 1 }, (_, n) => samePlace(a, b, n));
+      return pairs.map(([a, b]) => [difference(a, b), places(a, b)]);
+    }"""
+    page.goto(editor.url)
+    for (before, after), (runs, places) in zip(pairs, page.evaluate(compare, pairs), strict=True):
+        assert "".join(text for tag, text in runs if tag != "ins") == before
+        assert "".join(text for tag, text in runs if tag != "del") == after
+        assert places == sorted(places)
