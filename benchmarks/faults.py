@@ -109,8 +109,8 @@ async def inject(population: Population, names: Sequence[str], random: Random) -
                 await population.progress()
     population.stopping = True
     if faults.outages:
-        longest = max(faults.outages)
-        print(f"| Most seconds from a leader's death until all had gone on | {longest:.0f} |")
+        seconds = ", ".join(f"{each:.0f}" for each in faults.outages)
+        print(f"| Seconds from a leader's death until all had gone on | {seconds} |")
 
 
 async def compare(

@@ -11,6 +11,7 @@ from statistics import mode
 from tempfile import TemporaryDirectory
 from time import monotonic
 
+from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
 from agents.runtime.cluster import LocalCluster, on_broker
@@ -57,10 +58,14 @@ async def replicated(model: Path, size: int) -> AsyncIterator[Transport]:
 
 async def replicas(client: Transport, field: str) -> list:
     """A field of the description of each partition of the events and the changelog."""
+
+    def describe() -> list[dict]:
+        with KafkaAdminClient(**client.access.client_settings()) as admin:
+            return admin.describe_topics([topics.EVENTS, topics.CHANGELOG])
+
     while True:
         with suppress(KafkaError):
-            names = [topics.EVENTS, topics.CHANGELOG]
-            described = await asyncio.to_thread(client.admin.client.describe_topics, names)
+            described = await asyncio.to_thread(describe)
             return [each[field] for topic in described for each in topic["partitions"]]
 
 
@@ -110,6 +115,7 @@ class FaultInjector:
         killed = monotonic()
         await self.progress()
         self.outages.append(monotonic() - killed)
+        await self.settle()  # The count of workers must come back without it too.
         await leader.start()
         while min(map(len, await replicas(self.transport, "isr_nodes"))) < len(brokers):
             await asyncio.sleep(1)

@@ -1,8 +1,10 @@
 """Creates the topics, and asks the cluster how the workers are doing. Every call blocks."""
 
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
+from threading import Lock
 
 from kafka import KafkaAdminClient, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
@@ -15,7 +17,7 @@ from streams.access import PREFIX, Access, setting
 log = logging.getLogger(__name__)
 
 COMPACTION_LAG, UNLIMITED = "max.compaction.lag.ms", str(2**63 - 1)
-CONNECT_SECONDS = 8
+CONNECT_SECONDS, RECONNECT_SECONDS = 8, 2
 HOUR = 3_600_000  # In milliseconds.
 
 
@@ -23,10 +25,9 @@ class Admin:
     def __init__(self, access: Access, timeout: float = CONNECT_SECONDS) -> None:
         # kafka-python logs each retry as an error. What matters is raised.
         logging.getLogger("kafka").setLevel(logging.CRITICAL)
+        self._access, self._lock, self._is_outdated = access, Lock(), False
         try:
-            self.client = KafkaAdminClient(
-                **access.client_settings(), bootstrap_timeout_ms=int(timeout * 1000)
-            )
+            self.client = self._connect(timeout)
         except (KafkaError, OSError) as error:
             raise unreachable(access, error) from None
         try:
@@ -39,19 +40,38 @@ class Admin:
 
     def lag(self) -> int:
         events = [TopicPartition(topics.EVENTS, n) for n in range(self.partitions)]
-        done = self.client.list_group_offsets(topics.GROUP)[topics.GROUP]
-        first, end = (
-            self.client.list_partition_offsets(dict.fromkeys(events, spec))
-            for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
-        )
+        with self._current_client() as client:
+            done = client.list_group_offsets(topics.GROUP)[topics.GROUP]
+            first, end = (
+                client.list_partition_offsets(dict.fromkeys(events, spec))
+                for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+            )
         return sum(max(0, end[p].offset - done.get(p, first[p]).offset) for p in events)
 
     def workers(self) -> int:
-        group = self.client.describe_groups([topics.GROUP]).get(topics.GROUP, {})
-        return len(group.get("members", ()))
+        with self._current_client() as client:
+            group = client.describe_groups([topics.GROUP])[topics.GROUP]
+            if "Coordinator" in (group["error"] or ""):  # Any other says that nobody has joined.
+                raise KafkaError(group["error"])
+        return len(group["members"])
 
     def close(self) -> None:
         self.client.close()
+
+    def _connect(self, timeout: float) -> KafkaAdminClient:
+        settings = self._access.client_settings()
+        return KafkaAdminClient(**settings, bootstrap_timeout_ms=int(timeout * 1000))
+
+    @contextmanager
+    def _current_client(self) -> Iterator[KafkaAdminClient]:
+        """A new one after any failure: a client never learns that a group has another broker."""
+        with self._lock:
+            if self._is_outdated:
+                outdated, self.client = self.client, self._connect(RECONNECT_SECONDS)
+                outdated.close()
+            self._is_outdated = True
+            yield self.client
+            self._is_outdated = False
 
     def _create_topics(self) -> int:
         """Create those that are missing. Returns how many partitions the events have."""
