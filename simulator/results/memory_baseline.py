@@ -17,12 +17,12 @@ from simulator.results.totals import summary_totals
 LEAST_MATCHES = (100, 95, 85, CLOSE_MATCH)  # The usual bands of CAT tools.
 
 
-class Match(NamedTuple):
+class OfferedMatch(NamedTuple):
     percent: int = 0
     target: str = ""
 
 
-class Memory:
+class PlainMemory:
     """A CAT tool's translation memory: it offers its best match, and learns nothing else."""
 
     def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
@@ -35,12 +35,12 @@ class Memory:
         self._index.add(entry, tokenize(plain_forms(entry.source)))
         self.targets.append(entry.post_edit)
 
-    def look_up(self, source: str) -> Match:
+    def look_up(self, source: str) -> OfferedMatch:
         if (exact := self._index.exact(source)) is not None:
-            return Match(100, exact)
+            return OfferedMatch(100, exact)
         matches = self._index.look_up(source, tokenize(plain_forms(source)))
         place = matches.close
-        return Match() if place is None else Match(matches.best, self.targets[place])
+        return OfferedMatch() if place is None else OfferedMatch(matches.best, self.targets[place])
 
 
 def compare_with_memory(
@@ -51,8 +51,8 @@ def compare_with_memory(
     The memory begins as `history`, and grows by each post-edit of the row's profile. What counts
     as close enough is whatever leaves the least to edit, so that the comparison is a hard one.
     """
-    earlier = Memory(entry for entry in History(history) if entry.action is None)
-    confirmed: defaultdict[str, Memory] = defaultdict(Memory)
+    earlier = PlainMemory(entry for entry in History(history) if entry.action is None)
+    confirmed: defaultdict[str, PlainMemory] = defaultdict(PlainMemory)
     series = {least: ScoreSeries() for least in LEAST_MATCHES}
     matched = dict.fromkeys(LEAST_MATCHES, 0)
     for row in rows:

@@ -18,7 +18,7 @@ from simulator.translators.translator import Draft, SimulatedTranslator
 from simulator.translators.workload import Assignment, Workload, is_playable
 
 
-class Step(NamedTuple):
+class LogStep(NamedTuple):
     """A request or a post-edit of the log. Steps sort into the order in which they are sent."""
 
     time: float  # Seconds since the log began.
@@ -26,15 +26,18 @@ class Step(NamedTuple):
     is_post_edit: bool
 
 
-def timetable(segments: Sequence[LoggedSegment], longest_pause: float | None = None) -> list[Step]:
+def timetable(
+    segments: Sequence[LoggedSegment], longest_pause: float | None = None
+) -> list[LogStep]:
     """A segment is requested at its time, and post-edited its seconds later.
 
     A translator has one segment open at a time, so opening the next ends it at the latest.
     """
-    steps, next_opened = [], defaultdict[str, float](lambda: inf)
+    steps: list[LogStep] = []
+    next_opened = defaultdict[str, float](lambda: inf)
     for row, segment in reversed(list(enumerate(segments))):
         end = min(segment.time + segment.seconds, next_opened[segment.translator])
-        steps += Step(segment.time, row, False), Step(end, row, True)
+        steps += LogStep(segment.time, row, False), LogStep(end, row, True)
         next_opened[segment.translator] = segment.time
     steps.sort()
     timed = [step._replace(time=0.0) for step in steps[:1]]

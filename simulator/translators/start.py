@@ -10,7 +10,8 @@ from onlinemt import profile_format
 from onlinemt.corpora import Corpus, Pair
 from onlinemt.corpora.formats import has_corpus_extension
 from onlinemt.errors import InputError
-from onlinemt.history import HistoryEntry, TermAction
+from onlinemt.history import HistoryEntry, PairKind, TermAction
+from onlinemt.memory.kinds import PairKinds
 from simulator.results.terminal import messages
 from simulator.scenario.log import is_log, read_log
 from simulator.translators.workload import is_playable
@@ -44,10 +45,18 @@ def read_start(
     return history
 
 
-def as_history(pairs: Iterable[Pair], teacher: str) -> list[HistoryEntry]:
-    """Pairs as seeding would enter them in a profile's history."""
+def as_history(
+    pairs: Iterable[Pair], teacher: str, kinds: PairKinds | None = None
+) -> list[HistoryEntry]:
+    """Pairs as seeding would enter them in a profile's history. Without `kinds`, none is a term."""
     return [
-        HistoryEntry(pair.source, pair.target, teacher, context=pair.context)
+        HistoryEntry(
+            pair.source,
+            pair.target,
+            teacher,
+            context=pair.context,
+            kind=kinds.of(pair.source, pair.target) if kinds else PairKind.MEMORY,
+        )
         for pair in filter(is_playable, pairs)
     ]
 
@@ -61,7 +70,7 @@ def _read_corpus(path: Path, source_language: str, target_language: str) -> list
     if is_log(path):
         return as_history((each.pair for each in read_log(path).segments), path.name)
     corpus = Corpus(path, source_language, target_language)
-    entries = as_history(corpus, corpus.name)
+    entries = as_history(corpus, corpus.name, PairKinds(corpus))
     for note in corpus.notes():
         messages.print(f"{corpus.name}: {note}")
     forbid = TermAction.FORBID
