@@ -7,7 +7,7 @@ from msgspec import msgpack
 
 from streams.events import Outcome
 
-ENTRY_BYTES = 600  # What Python takes for an outcome's place in the two indexes.
+ENTRY_BYTES = 1100  # What an outcome takes besides its bytes, as tracemalloc measured it.
 
 Key = tuple[str, str, int]  # A profile, a translator, and one of their segments.
 

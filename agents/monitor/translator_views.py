@@ -17,6 +17,7 @@ LISTED_SEGMENTS = 10
 SPARKLINE_POINTS = 32
 # The most that a page's copy of a run holds. Each takes about a second to write.
 COPIED_TRANSLATORS = 10_000
+COPIED_POINTS = 300_000  # Of their curves.
 COPIED_SEGMENTS = 5_000
 # The keys are those of a row, by which a page sorts its copy.
 SORT_KEYS: dict[str, Callable[[TranslatorStats], Any]] = {
@@ -71,11 +72,13 @@ def detail(run: RunStats, translator: TranslatorStats, last: int | None = None) 
 
 def copies(run: RunStats, with_text: bool) -> Iterator[View]:
     """Each translator's detail, worst first, with all their segments for as long as those fit."""
-    room = COPIED_SEGMENTS if with_text else 0
+    room, points = COPIED_SEGMENTS if with_text else 0, 0
     for translator in ranked(run, "clean_difference")[:COPIED_TRANSLATORS]:
         numbers = range(translator.totals.scores.segments, 0, -1)[:room]
         room -= len(numbers)
-        yield _with_segments(run, translator, numbers)
+        yield (copy := _with_segments(run, translator, numbers))
+        if (points := points + len(copy["clean_curve"])) > COPIED_POINTS:
+            return
 
 
 def _with_segments(run: RunStats, translator: TranslatorStats, numbers: range) -> View:

@@ -23,11 +23,10 @@ def throughput(data: ReportData) -> list[Line]:
 
 def latency(data: ReportData, summary: Summary) -> list[Line]:
     """By when each wait began. The summary has the requests that got no post-edit too."""
-    slices = [
-        each for each in summary.latency or data.latencies.over_time() if each.p50 is not None
-    ]
-    times = [each.time for each in slices]
-    return [(times, [each.p50 for each in slices]), (times, [each.p99 for each in slices])]
+    slices = summary.latency or data.latencies.over_time()
+    # None becomes NaN, which breaks the line where nobody waited.
+    times, p50, p99 = np.array([(each.time, each.p50, each.p99) for each in slices], float).T
+    return [(times, p50), (times, p99)]
 
 
 def lag(summary: Summary) -> list[Line]:

@@ -69,7 +69,8 @@ def chart(
 
 def draw(axes: Axes, lines: Sequence[Line], x_label: str, end: float | None = None) -> None:
     for (x, y), colour in zip(lines, cycle(SERIES)):
-        axes.plot(x, y, color=colour, linewidth=1.6, marker="." if np.size(x) == 1 else "")
+        has_dots = np.size(x) == 1 or np.isnan(y).any()  # A value between two gaps has no line.
+        axes.plot(x, y, color=colour, linewidth=1.6, marker="." if has_dots else "", markersize=3)
         if len(lines) == 1:
             axes.fill_between(x, y, color=colour, alpha=0.1, linewidth=0)
     axes.axhline(0, color=COLOURS["muted"], linewidth=0.7, zorder=1.8)

@@ -18,9 +18,9 @@ const colour = (name) => getComputedStyle(document.documentElement).getPropertyV
 const font = (size) => `${size}px ${getComputedStyle(document.body).fontFamily}`;
 
 export class Chart {
-  /** `onPick` is given the x value under a click. */
-  constructor(box, xAxis, { large = false, onPick } = {}) {
-    Object.assign(this, { box, xAxis, large, onPick });
+  /** `onPick` is given the x value under a click. With `gaps`, no line is drawn across missing values. */
+  constructor(box, xAxis, { large = false, gaps = false, onPick } = {}) {
+    Object.assign(this, { box, xAxis, large, gaps, onPick });
     new ResizeObserver(() => this.plot?.setSize(this.size())).observe(box);
     DARK.addEventListener("change", () => this.plot && this.build());
   }
@@ -87,8 +87,8 @@ export class Chart {
       stroke,
       fill: this.names.length === 1 ? `${stroke}1f` : undefined,
       width: this.large ? 2.25 : 1.5,
-      spanGaps: true,
-      points: { show: () => this.data[index + 1].filter((y) => y != null).length === 1 },
+      spanGaps: !this.gaps,
+      points: { show: false, size: 4, fill: stroke, filter: () => isolated(this.data[index + 1], this.gaps) },
     };
   }
 
@@ -126,6 +126,13 @@ export class Chart {
     const flipped = left > plot.over.clientWidth / 2;
     this.tooltip.style.left = `${flipped ? left - this.tooltip.offsetWidth - 10 : left + 10}px`;
   }
+}
+
+/** The places of the values that no line reaches, which are drawn as dots. */
+function isolated(values, hasGaps) {
+  const known = [...values.keys()].filter((index) => values[index] != null);
+  const alone = known.filter((at) => (hasGaps ? values[at - 1] == null && values[at + 1] == null : known.length === 1));
+  return alone.length ? alone : null;
 }
 
 function aroundZero(low, high) {

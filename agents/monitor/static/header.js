@@ -28,11 +28,11 @@ export function showHeader({ answer, run, paused, hasRun, hasCopy }) {
   byId("runs").disabled = !listing;
 
   const current = hasRun ? listing.run : run;
-  const status = statusOf(listing, hasRun || current?.ended ? current : null);
+  const status = statusOf(listing, hasRun || current?.finished ? current : null);
   const isHeld = paused && status === "live";
   byId("status").className = isHeld ? "" : (COLOURS[status] ?? "");
   fill(byId("status"), isHeld ? "Paused" : status[0].toUpperCase() + status.slice(1));
-  byId("connection-error").className = current?.ended && !answer.status ? "note" : "alert";
+  byId("connection-error").className = current?.finished && !answer.status ? "note" : "alert";
   say("connection-error", listing ? "" : lostConnection(answer.status, current, hasCopy));
   say("trouble", status === "unreachable" && !hasRun ? "Kafka does not answer." : status === current?.status && current.reason);
   say("errors", run?.errors && errors(run));
@@ -82,7 +82,7 @@ function errors(run) {
 
 function lostConnection(status, run, hasCopy) {
   if (status === 401) return "The server wants its token again. Reload the page to give it.";
-  if (run?.ended && !status) {
+  if (run?.finished && !status) {
     const kept = hasCopy ? ", which you can explore until you close or reload the page" : "";
     return `The server has stopped. These are the run's final figures${kept}. Its folder has report.html.`;
   }

@@ -1,7 +1,7 @@
 // Asks the server for what is on view, twice a second, and hands it to the parts of the page.
 
 import { parameters, readAddress, view, writeAddress } from "./address.js";
-import { RunCopy } from "./copy.js";
+import { isSame, RunCopy } from "./copy.js";
 import { connectDetail, showDetail } from "./detail.js";
 import { byId, fill } from "./dom.js";
 import { connectHeader, showHeader } from "./header.js";
@@ -53,7 +53,7 @@ async function refresh() {
 
 /** Text is never held: a segment that is erased leaves a paused page too. */
 function withSegmentsOf(newest, held) {
-  if (!newest?.translator || !held.translator) return held;
+  if (!newest?.translator || !held.translator || !isSame(newest.translator, held.translator)) return held;
   return { ...held, translator: { ...held.translator, latest: newest.translator.latest } };
 }
 

@@ -10,7 +10,7 @@ const MIN_DECIDED = 20; // Wins and losses. With fewer, the p-value's normal lim
 
 const curves = new Chart(byId("curves"), TIME, { large: true });
 const [throughput, latency, lag] = ["throughput", "latency", "lag"].map(
-  (name) => new Chart(byId(`${name}-chart`), TIME),
+  (name) => new Chart(byId(`${name}-chart`), TIME, { gaps: name === "latency" }),
 );
 
 export function showOverview(run) {

@@ -1,4 +1,5 @@
 from itertools import accumulate
+from math import isnan
 
 import pytest
 from lxml import html
@@ -204,6 +205,7 @@ def test_a_wait_is_drawn_when_it_began(write_run):
     folder = write_run([*(outcome(seq=n) for n in range(50)), late])
     _, (times, p99) = load_plots.latency(ReportData(read_rows(folder), ""), read_summary(folder))
     assert [time for time, wait in zip(times, p99, strict=True) if wait > 1000] == [10.25]
+    assert isnan(p99[list(times).index(10.25) + 1])
 
 
 def test_faults_and_errors_are_counted_and_drawn_over_time(write_run):
