@@ -8,7 +8,7 @@ from onlinemt.scoring.segment import SegmentScores
 from onlinemt.scoring.totals import ScoreTotals
 from streams.events import Outcome
 
-MOSTLY = 0.5  # The share of altered post-edits above which a translator is pointed out.
+OFTEN = 0.25  # The share of altered post-edits above which a translator is pointed out.
 
 
 def scores_of(outcome: Outcome) -> SegmentScores:
@@ -53,8 +53,8 @@ class OutcomeTotals:
         return self.altered / max(1, self.scores.segments)
 
     @property
-    def is_mostly_altered(self) -> bool:
-        return self.altered_share > MOSTLY
+    def is_often_altered(self) -> bool:
+        return self.altered_share > OFTEN
 
     def add(self, outcome: Outcome) -> None:
         self.scores.add(scores_of(outcome))

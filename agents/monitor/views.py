@@ -30,7 +30,7 @@ def newest_first(aggregator: Aggregator) -> list[RunStats]:
 def overview(aggregator: Aggregator, run: RunStats) -> View:
     """The top of the page: a run's totals, curves and load."""
     diagnosis = aggregator.diagnose(run)
-    altering = [each.name for each in run.translators.values() if each.totals.is_mostly_altered]
+    altering = [each.name for each in run.translators.values() if each.totals.is_often_altered]
     return {
         "name": run.name,
         "status": diagnosis.status,
@@ -67,7 +67,7 @@ def figures(totals: OutcomeTotals) -> View:
         "mean": scores.mean_difference,
         "clean_difference": scores.clean_difference,
         "altered": totals.altered_share,
-        "is_altering": totals.is_mostly_altered,
+        "is_altering": totals.is_often_altered,
         "p_value": scores.approximate_p_value,
         "bleu": [scores.baseline.bleu, scores.adaptive.bleu],
         "cased_bleu": [scores.baseline.cased_bleu, scores.adaptive.cased_bleu],

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from agents.monitor.totals import MOSTLY
+from agents.monitor.totals import OFTEN
 from onlinemt.scoring.analysis import BANDS
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.report.data import ReportData
@@ -41,7 +41,7 @@ def write_report(folder: Path) -> Path:
         translators=worst_first[:MAX_TRANSLATORS],
         points={} if experiment else points_of(worst_first[:OPENED_CURVES], rows),
         losing=sum(each.scores.clean_difference < 0 for each in worst_first),
-        altering=sorted(each.name for each in worst_first if each.altered_share > MOSTLY),
+        altering=sorted(each.name for each in worst_first if each.altered_share > OFTEN),
         marks=[mark for mark in summary.notices if mark.kind in ("stage", "fault")],
     )
     path = folder / REPORT

@@ -62,7 +62,7 @@ export function showTable(table, view, { totals, altering }) {
 function showAltering({ count, names }) {
   const more = count > names.length ? ` and ${fixed(count - names.length)} more` : "";
   byId("altering").hidden = !count;
-  fill(byId("altering"), `${names.join(", ")}${more} altered most of their post-edits`);
+  fill(byId("altering"), `${names.join(", ")}${more} altered many of their post-edits`);
 }
 
 const focusRow = (index) => body.rows[index]?.querySelector("button").focus({ preventScroll: true });

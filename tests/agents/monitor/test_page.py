@@ -201,7 +201,7 @@ def test_it_shows_which_checks_learning_fails(site, page):
     expect(page.locator("#segments .failure")).to_have_text(["fails negation"])
 
 
-def test_translators_are_ranked_by_clean_gain_and_one_who_alters_most_is_not_green(site, page):
+def test_translators_are_ranked_by_clean_gain_and_one_who_alters_many_is_not_green(site, page):
     site.start()
     site.feed(WINS[:3] + [outcome("cy", n, altered=True, clean_difference=-9) for n in range(5)])
     site.feed(outcome("di", n, altered=n > 0) for n in range(4))
@@ -212,7 +212,7 @@ def test_translators_are_ranked_by_clean_gain_and_one_who_alters_most_is_not_gre
     expect(page.locator("#rows .failure")).to_have_text(["100%", "75%"])
     expect(page.locator("#rows tr:has(.gain) th")).to_have_text(["ana"])
     expect(page.locator("#losing")).to_have_text("1 of 3 behind the baseline, by clean gain")
-    expect(page.locator("#altering")).to_have_text("cy, di altered most of their post-edits")
+    expect(page.locator("#altering")).to_have_text("cy, di altered many of their post-edits")
 
 
 def test_a_gain_on_altered_post_edits_alone_is_not_called_a_win(site, page):

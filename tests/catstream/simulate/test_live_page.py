@@ -28,6 +28,17 @@ def simulating(toy_corpus, toy_model_folder, tmp_path):
     return simulating
 
 
+@pytest.fixture
+def kafka(toy_model_folder, tmp_path):
+    """A cluster of its own: the shared one may hold more runs than a monitor keeps."""
+    with service("broker", "--port", 0, log=tmp_path / "broker.log") as broker:
+        address = broker.wait_for(r"ready at (\S+)\n")[1]
+        flags = "--model", toy_model_folder, "--kafka", address
+        with service("worker", *flags, log=tmp_path / "worker.log") as worker:
+            worker.wait_for("Serving")
+            yield address
+
+
 def test_the_page_outlives_its_run_with_the_summarys_figures(simulating, page, tmp_path):
     with simulating("run", "--scenario", "faults", "--speed", 5, "--port", 0) as run:
         page.goto(page_of(run))

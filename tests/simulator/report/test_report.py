@@ -168,7 +168,7 @@ def test_translators_are_ranked_by_clean_gain(write_run):
     table = report(write_run([outcome(), *poisoned])).get_element_by_id("translators")
     assert cells(table)[0][:4] == ["cy", "faithful", "−27.0", "100%"]
     assert "1 of 2 did worse" in words(table)
-    assert "cy altered most of their post-edits" in words(table)
+    assert "cy altered many of their post-edits" in words(table)
 
 
 def test_short_losses_are_shown_and_leave_room_for_long_ones(write_run):
@@ -205,7 +205,7 @@ def test_a_wait_is_drawn_when_it_began(write_run):
     folder = write_run([*(outcome(seq=n) for n in range(50)), late])
     _, (times, p99) = load_plots.latency(ReportData(read_rows(folder), ""), read_summary(folder))
     assert [time for time, wait in zip(times, p99, strict=True) if wait > 1000] == [10.25]
-    assert isnan(p99[list(times).index(10.25) + 1])
+    assert isnan(p99[list(times).index(11.25)])
 
 
 def test_faults_and_errors_are_counted_and_drawn_over_time(write_run):
