@@ -15,10 +15,10 @@ from agents.gateway.api import as_json
 from agents.gateway.service import Service
 from onlinemt.documents import EXTENSIONS, Document, Segment, Target, open_document
 from onlinemt.documents.formats import FORMATS
-from onlinemt.documents.tags import NUMBERED_TAG
 from onlinemt.documents.text import TextDocument
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.text.numbered_tags import NUMBERED_TAG
 from streams.limits import MAX_CONTEXT_CHARACTERS
 
 STATIC = Path(__file__).with_name("static")

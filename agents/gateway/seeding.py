@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 
 from agents.gateway import bodies
 from agents.gateway.client import GatewayClient, batches
-from onlinemt.corpora import Corpus, Pair
-from onlinemt.documents.confirmed import confirmed_pairs
+from onlinemt.corpora import Corpus
 from onlinemt.documents.document import repeat_id
+from onlinemt.documents.spellings import with_other_spellings
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.history import PairKind
 from onlinemt.languages import primary
@@ -22,7 +22,7 @@ from streams.limits import MAX_CONTEXT_CHARACTERS
 @dataclass
 class Counts:
     learned: int = 0  # With those that the profile had already.
-    forms: int = 0  # Those of `learned` that only a document has: see `confirmed_pairs`.
+    forms: int = 0  # Those of `learned` that are with inline codes, or further plural forms.
     bans: int = 0
     long: int = 0
 
@@ -80,17 +80,12 @@ def seed_bodies(
 def usable(corpus: Corpus, counts: Counts) -> Iterator[bodies.PairBody]:
     """A pair's id is its number among those with its source and context, as in a document."""
     seen: Counter[tuple[str, str]] = Counter()
-
-    def document_forms() -> Iterator[Pair]:
-        for pair in [p for p in confirmed_pairs(corpus) if (p.source, p.context) not in seen]:
-            counts.forms += 1
-            yield pair
-
-    for pair in chain(corpus, document_forms()):
+    for pair, is_own in with_other_spellings(corpus):
         seen[pair.source, pair.context] += 1
         if max(len(pair.source), len(pair.target)) > MAX_SEGMENT_CHARACTERS:
             counts.long += 1
         else:
+            counts.forms += not is_own
             number, context = seen[pair.source, pair.context], pair.context[:MAX_CONTEXT_CHARACTERS]
             yield bodies.PairBody(pair.source, pair.target, context, repeat_id(number))
 

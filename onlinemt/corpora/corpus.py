@@ -124,7 +124,8 @@ class Corpus:
 def tidied(pair: Pair, default_document: str) -> Pair:
     source, target, document = map(tidy, pair)
     context = pair.context and tidy(pair.context)
-    return Pair(source, target, document or default_document, context=context, time=pair.time)
+    document = document or default_document
+    return Pair(source, target, document, context=context, time=pair.time, tagged=pair.tagged)
 
 
 def tidy(text: str) -> str:

@@ -42,7 +42,7 @@ def free(element: Element) -> None:
         del element.getparent()[0]
 
 
-def broken(path: File, error: etree.XMLSyntaxError, log: etree._ListErrorLog) -> InputError:
+def broken(path: File | str, error: etree.XMLSyntaxError, log: etree._ListErrorLog) -> InputError:
     """The parser's first complaint, since later ones follow from it."""
     errors = log.filter_from_errors()
     line, cause = (errors[0].line, errors[0].message) if errors else (error.lineno, error.msg)

@@ -13,7 +13,7 @@ class Texts(NamedTuple):
 class Pair(Texts):
     """A source, its translation and its document.
 
-    It unpacks and compares as those three. `context` and `time` are had by name only:
+    It unpacks and compares as those three. The rest are had by name only:
 
     >>> pair = Pair("Open", "Abrir", context="menu")
     >>> tuple(pair), pair.context
@@ -22,6 +22,7 @@ class Pair(Texts):
 
     context: str = ""  # What tells two uses of one source apart, such as PO's msgctxt.
     time: float | None = None  # When it was last changed, in seconds since the epoch.
+    tagged: tuple[str, str] | None = None  # Both sides with their inline codes as numbered tags.
 
     def __new__(
         cls,
@@ -31,10 +32,11 @@ class Pair(Texts):
         *,
         context: str = "",
         time: float | None = None,
+        tagged: tuple[str, str] | None = None,
     ) -> Self:
         pair = tuple.__new__(cls, (source, target, document))
-        if context or time is not None:  # Other pairs need no dictionary of attributes.
-            pair.context, pair.time = context, time
+        if context or tagged or time is not None:  # Others need no dictionary of attributes.
+            pair.context, pair.time, pair.tagged = context, time, tagged
         return pair
 
 

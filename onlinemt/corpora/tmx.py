@@ -9,6 +9,7 @@ from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from onlinemt.corpora.choice import Wanted, agree, choose
+from onlinemt.corpora.codes import tagged_texts
 from onlinemt.corpora.files import File
 from onlinemt.corpora.inline import INDENTATION, texts_of
 from onlinemt.corpora.markup import XML_LANG, Element, elements, local_name
@@ -39,12 +40,9 @@ class TmxReader(Reader):
             source, target = map(variants.get, codes)
             document, context = properties(unit)
             time = time_of(target, unit) if self.is_dated else None
-            yield Pair(
-                *texts_of(segment_of(source), segment_of(target)),
-                document,
-                context=context,
-                time=time,
-            )
+            sides = segment_of(source), segment_of(target)
+            tagged = tagged_texts(*sides)
+            yield Pair(*texts_of(*sides), document, context=context, time=time, tagged=tagged)
 
 
 def survey(path: File) -> tuple[list[str], bool]:

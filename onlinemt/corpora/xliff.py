@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from onlinemt.corpora.choice import Wanted, agree, choose, distinct, fits
+from onlinemt.corpora.codes import tagged_texts
 from onlinemt.corpora.files import File
 from onlinemt.corpora.inline import text_of, texts_of
 from onlinemt.corpora.markup import XML_LANG, Element, elements, local_name
@@ -52,7 +53,8 @@ class XliffReader(Reader):
                     yield reason
                 else:
                     texts = texts if is_forward else texts[::-1]
-                    yield Pair(*texts, document, context=context)
+                    tagged = tagged_texts(source, target) if is_forward else None
+                    yield Pair(*texts, document, context=context, tagged=tagged)
 
 
 def units(path: File) -> Iterator[tuple[Element, str]]:

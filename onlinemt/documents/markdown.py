@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 
 from onlinemt.documents.document import Segment
-from onlinemt.documents.tags import NUMBERED_TAG, check_tags, unused_numbers
-from onlinemt.documents.text import Span, TextDocument
+from onlinemt.documents.text import Extent, TextDocument
+from onlinemt.text.numbered_tags import NUMBERED_TAG, check_tags, unused_numbers
 
 PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
 PREAMBLE = re.compile(
@@ -37,7 +37,7 @@ class MarkdownDocument(TextDocument):
     def check(self, index: int, text: str) -> None:
         check_tags(text, self._codes[index], self.segments[index].source)
 
-    def _paragraphs(self) -> Iterator[list[Span]]:
+    def _paragraphs(self) -> Iterator[list[Extent]]:
         preamble = PREAMBLE.match(self._text)
         done = preamble.end() if preamble else 0
         starts = [done, *(found.end() for found in LINE_END.finditer(self._text, done))]
@@ -53,21 +53,21 @@ class MarkdownDocument(TextDocument):
                 yield from self._between_hard_breaks(lines)
                 self._cells.update(range(first, len(self._spans)) if is_cell else ())
 
-    def _lines(self, content: str, start: int) -> list[Span]:
+    def _lines(self, content: str, start: int) -> list[Extent]:
         """Where a block's lines stand, for the parser tells only the number of the first."""
         lines = []
         for line in map(str.strip, content.split("\n")):
             found = self._text.index(line, start)
             start = found + len(line)
-            lines.append(Span(found, start))
+            lines.append(Extent(found, start))
         return lines
 
-    def _between_hard_breaks(self, lines: list[Span]) -> Iterator[list[Span]]:
+    def _between_hard_breaks(self, lines: list[Extent]) -> Iterator[list[Extent]]:
         paragraph = []
         for start, end in lines:
             is_last, has_backslash = end == lines[-1].end, self._text.endswith("\\", start, end)
             if not (is_alert := ALERT.fullmatch(self._text, start, end)):
-                paragraph.append(Span(start, end - (has_backslash and not is_last)))
+                paragraph.append(Extent(start, end - (has_backslash and not is_last)))
             if is_last or is_alert or has_backslash or self._text.startswith("  ", end):
                 yield paragraph
                 paragraph = []

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from itertools import count
 
-from onlinemt.documents.tags import unused_numbers
 from onlinemt.errors import InputError
 from onlinemt.protection.spans import BLANK, blanked, protected_spans
+from onlinemt.text.numbered_tags import unused_numbers
 
 # A percent sign that starts no directive is matched too, as one of no type.
 PRINTF = re.compile(

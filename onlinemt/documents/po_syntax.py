@@ -84,6 +84,8 @@ class Entry(NamedTuple):
 
 
 def entries(name: str, text: str) -> Iterator[Entry]:
+    if "\r" in text and "\n" not in text:
+        raise InputError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
     place = 0
     while (comments := COMMENTS.match(text, place)) and comments.end() < len(text):
         if not (found := ENTRY.match(text, comments.end())):

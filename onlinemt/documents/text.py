@@ -22,7 +22,7 @@ VISIBLE_CHARACTER = regex.compile(r"(?=\S)\X")
 NARROWEST_WRAP = 50  # Columns. Editors wrap at 72 to 100, and a narrower block is often a list.
 
 
-class Span(NamedTuple):
+class Extent(NamedTuple):
     start: int
     end: int
 
@@ -31,7 +31,7 @@ class TextDocument(Document):
     """A segment without a translation keeps its source. An empty translation removes it."""
 
     def _read(self) -> Iterator[Segment]:
-        self._spans: list[Span] = []
+        self._spans: list[Extent] = []
         for lines in self._paragraphs():
             is_first = True
             for sentence, span in self._sentences(lines):
@@ -47,10 +47,10 @@ class TextDocument(Document):
                 start = self._spans[index - 1].end
             yield Edit(start, end, self._written(index, text))
 
-    def _paragraphs(self) -> Iterable[list[Span]]:
+    def _paragraphs(self) -> Iterable[list[Extent]]:
         """Each as the lines that it is wrapped over."""
         for block in BLOCK.finditer(self._text):
-            if lines := [Span(*line.span()) for line in LINE.finditer(self._text, *block.span())]:
+            if lines := [Extent(*line.span()) for line in LINE.finditer(self._text, *block.span())]:
                 yield from self._unwrapped(lines)
 
     def _source(self, sentence: str) -> str:
@@ -60,7 +60,7 @@ class TextDocument(Document):
     def _written(self, index: int, translation: str) -> str:
         return regex.sub(r"\r?\n", self._newline, translation)
 
-    def _unwrapped(self, block: list[Span]) -> Iterator[list[Span]]:
+    def _unwrapped(self, block: list[Extent]) -> Iterator[list[Extent]]:
         """Lines with no blank one between them are one paragraph where they look wrapped."""
         texts = [self._text[start:end] for start, end in block]
         width, is_prose = max(map(len, texts)), bool(SENTENCE_END.search(texts[-1]))
@@ -74,13 +74,13 @@ class TextDocument(Document):
             paragraph.append(line)
         yield paragraph
 
-    def _sentences(self, lines: list[Span]) -> Iterator[tuple[str, Span]]:
+    def _sentences(self, lines: list[Extent]) -> Iterator[tuple[str, Extent]]:
         """Each on one line, and where it stands in the text."""
         found = [each for line in lines for each in VISIBLE_CHARACTER.finditer(self._text, *line)]
         paragraph, done = " ".join(self._text[start:end] for start, end in lines), 0
         for sentence in _sentences_with_whole_markup(paragraph, self.languages[0]):
             first, done = done, done + len(VISIBLE_CHARACTER.findall(sentence))
-            yield sentence.strip(), Span(found[first].start(), found[done - 1].end())
+            yield sentence.strip(), Extent(found[first].start(), found[done - 1].end())
 
 
 def _sentences_with_whole_markup(paragraph: str, language: str) -> Iterator[str]:

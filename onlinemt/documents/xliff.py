@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from onlinemt.corpora.codes import NamedCodes
 from onlinemt.corpora.markup import XML_SPACE, Element, local_name
 from onlinemt.corpora.xliff import context_of, direction, holder_of, is_bare_code, marked, segments
 from onlinemt.documents import xliff_states as states
@@ -16,7 +17,7 @@ from onlinemt.documents.document import (
     state_of_all,
     with_edges_of,
 )
-from onlinemt.documents.xliff_codes import InlineCodes
+from onlinemt.documents.xliff_codes import check_codes, with_codes
 from onlinemt.documents.xml_text import Attributes, XmlText, with_attributes
 from onlinemt.errors import InputError
 from onlinemt.text.edits import Edit
@@ -30,7 +31,7 @@ class Place(NamedTuple):
     unit: Element
     source: Element
     target: Element | None
-    codes: InlineCodes
+    codes: NamedCodes
 
 
 class XliffDocument(Document):
@@ -38,7 +39,7 @@ class XliffDocument(Document):
 
     def check(self, index: int, text: str) -> None:
         super().check(index, text)
-        self._places[index].codes.check(text)
+        check_codes(text, self._places[index].codes)
 
     def _declared_encoding(self, data: bytes) -> str | None:
         return found[1].decode() if (found := ENCODING.match(data)) else None
@@ -57,7 +58,7 @@ class XliffDocument(Document):
             for source, target in segments(unit):
                 if source is None:
                     continue
-                codes = InlineCodes(self._xml, source, target)
+                codes = NamedCodes(source, target)
                 if (texts := (codes.source.strip(), codes.target.strip()))[0]:
                     self._indexes[unit].append(len(self._places))
                     self._places.append(Place(unit, source, target, codes))
@@ -85,7 +86,8 @@ class XliffDocument(Document):
                 found.add((target or self.segments[index]).state)
                 if target:
                     text = with_edges_of(place.codes.source, target.text)
-                    contents[place] = re.sub(r"\r?\n", self._newline, place.codes.as_xml(text))
+                    content = with_codes(text, place.codes, self._xml)
+                    contents[place] = re.sub(r"\r?\n", self._newline, content)
                     holder = holder_of(place.source)
                     yield from states.marking_segment(self._xml, unit, holder, target.state)
             if local_name(unit) == "unit":

@@ -109,7 +109,7 @@ def with_attributes(tag: str, attributes: Attributes) -> str:
 def _tags(text: str) -> list[Tags]:
     """Those of each element in a well-formed text, in the order of their starts."""
     tags: list[Tags] = []
-    unclosed = []
+    unclosed: list[int] = []
     for tag in MARKUP.finditer(text):
         if tag["closes"]:
             place = unclosed.pop()

@@ -126,6 +126,7 @@ def test_credits_are_locked():
     ("data", "message"),
     [
         (b'msgid "a"\nmsgstr ""\n\nmsgid "b\n', "line 4: not a valid PO entry"),
+        (b'# a\rmsgid "a"\rmsgstr ""\r', "end in CR alone"),
         (b'msgid "\xe9"\nmsgstr ""\n', "not UTF-8 text"),
         (HEADER.format("UTF-8", "fr").encode(), "is for en to fr"),
     ],

@@ -17,7 +17,7 @@ def unused_numbers(text: str) -> Iterator[int]:
 
 def check_tags(translation: str, codes: Mapping[str, object], own_text: str) -> None:
     """A code may be left out, but not invented, repeated or badly nested."""
-    seen, unclosed = set(), []
+    seen, unclosed = set(), list[str]()
     for tag in NUMBERED_TAG.findall(translation):
         if tag not in codes:
             if tag not in own_text:
