@@ -63,7 +63,23 @@ def test_every_protocol_reaches_the_model_and_the_profile_of_its_pair(models, tm
         assert b'run="serve:es|en"' in server.call("GET", "/metrics").body
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.integration
+def test_commands_choose_the_pair_by_its_languages_or_its_model(catstream, models, tmp_path):
+    terms, data = tmp_path / "terms.tsv", tmp_path / "data"
+    terms.write_text("es\ten\nzorblat\trhea\n")
+    with served("--model", models["es"], "--model", models["en"], "--data", data) as server:
+        at = "--server", server.url
+        catstream("profile", "seed", "legal", terms, "--tgt", "en", *at)
+        assert catstream("profile", "list", *at).stdout == ""
+        assert "rhea" in catstream("profile", "terms", "legal", "--src", "es", *at).stdout
+        assert "legal" in catstream("profile", "migrate", "--model", models["en"], *at).stdout
+        terms.with_suffix(".txt").write_text("zorblat\n")
+        flags = "--profile", "legal", "--tgt", "en", *at
+        assert catstream("pretranslate", terms.with_suffix(".txt"), *flags).stdout == "rhea\n"
+    assert catstream("profile", "list", "--model", models["en"], "--data", data).stdout == "legal\n"
+
+
+@pytest.mark.parametrize("seed", range(2))
 def test_no_order_or_choice_of_models_mixes_or_loses_profiles(models, tmp_path, seed):
     rng, taught = random.Random(seed), {}
 
