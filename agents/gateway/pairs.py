@@ -42,7 +42,7 @@ class PairClient:
     rpc: RpcClient
     chosen: LanguagePair | None = None  # Or else the default.
     _pairs: list[LanguagePair] = field(default_factory=list)
-    _runs: dict[tuple[str, LanguagePair | None], str] = field(default_factory=dict)
+    _runs: dict[tuple[str, LanguagePair], str] = field(default_factory=dict)
 
     async def send(self, event: Request | PostEdit) -> SuggestionReply | Outcome:
         return await self.rpc.send(await self._addressed(event))
@@ -69,13 +69,13 @@ class PairClient:
         return replace(self, chosen=closest_pair(offered, source, target))
 
     async def _addressed(self, call: Call) -> Call:
-        run = self._runs.get((call.profile, self.chosen))
+        run = self._runs.get((call.profile, await self.pair())) if self._pairs else None
         if run is None:
             run, is_settled = await self._locate(call.profile, isinstance(call, NEEDS_NO_MODEL))
             if is_settled:
                 if len(self._runs) >= PROFILES_REMEMBERED:
                     self._runs.clear()
-                self._runs[call.profile, self.chosen] = run
+                self._runs[call.profile, await self.pair()] = run
         return msgspec.structs.replace(call, run=run)
 
     async def _locate(self, profile: str, takes_stranded: bool) -> tuple[str, bool]:
@@ -93,10 +93,11 @@ class PairClient:
     async def _look(self, run: str, profile: str) -> Found:
         try:
             answer = await self.rpc.ask(commands.Inspect(run=run, profile=profile))
-        except RefusedError:
-            if not profile:
-                raise
-            return Found(True, (await self.pairs())[0])  # It cannot be read, but it can be deleted.
+        except RefusedError:  # One that cannot be read is still listed, and can be deleted.
+            for offered in await self.pairs() if profile else ():
+                if profile in await self.rpc.profiles(run, offered):
+                    return Found(True, offered)
+            raise
         languages = LanguagePair(*answer.languages)
         pair = answer.model_pair or languages  # The workers of earlier releases have one model.
         self._pairs[:] = answer.model_pairs or [pair]

@@ -29,7 +29,7 @@ MAX_TEXTS = 100  # In one call. Weblate sends 20.
 Texts = Annotated[list[bodies.OptionalText], Meta(max_length=MAX_TEXTS)]
 
 
-class Direction(Struct, kw_only=True):
+class LibreLanguages(Struct, kw_only=True):
     source: Annotated[bodies.Name, Meta(description="With `auto`, `target` chooses the model.")]
     target: bodies.Name
     translator: Translator = bodies.DEFAULT_TRANSLATOR
@@ -38,13 +38,13 @@ class Direction(Struct, kw_only=True):
         return await service.for_pair("" if self.source == AUTO else self.source, self.target)
 
 
-class LibreTranslation(Direction, kw_only=True):
+class LibreTranslation(LibreLanguages, kw_only=True):
     """Translate a text or a list of them, as LibreTranslate's `translate`."""
 
     q: bodies.OptionalText | Texts
 
 
-class LibreSuggestion(Direction, kw_only=True):
+class LibreSuggestion(LibreLanguages, kw_only=True):
     """Teach `s` as the post-edit of `q`, as LibreTranslate's `suggest`."""
 
     q: bodies.Text

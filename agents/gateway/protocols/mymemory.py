@@ -54,7 +54,7 @@ class Set(Fields, kw_only=True):
     tra: bodies.Text
 
 
-class Replacement(Fields, kw_only=True):
+class UpdateFields(Fields, kw_only=True):
     """Teach a post-edit in place of the segment's last, as MyMemory's `update`."""
 
     seg: bodies.Text
@@ -100,7 +100,7 @@ async def set_(service: Service, fields: Set, profile: str | None) -> Json:
     return answer("OK", responseDetails=[segment])
 
 
-async def update(service: Service, fields: Replacement, profile: str | None) -> Json:
+async def update(service: Service, fields: UpdateFields, profile: str | None) -> Json:
     """MateCat calls this for a segment's first translation too."""
     segment = await contribute(service, fields, fields.newseg or fields.seg, fields.newtra, profile)
     return answer("OK", number_of_results=1, segment_ids=[segment])
@@ -145,7 +145,7 @@ PROTOCOL = ToolProtocol(
     [
         Endpoint("/get", Get, get),
         Endpoint("/set", Set, set_),
-        Endpoint("/update", Replacement, update),
+        Endpoint("/update", UpdateFields, update),
         Endpoint("/authkey", KeyCheck, accept_key),
     ],
     has_token,

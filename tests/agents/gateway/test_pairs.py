@@ -2,7 +2,8 @@
 
 import asyncio
 import random
-from contextlib import asynccontextmanager
+import sqlite3
+from contextlib import asynccontextmanager, closing
 
 import pytest
 from aiohttp import ClientSession
@@ -127,6 +128,22 @@ def test_a_profile_migrates_to_the_new_model_of_its_own_pair(
             assert progress["done"]
             assert (await call("POST", "translate", "es", **segment))["suggestion"] == "ñandú"
             assert (await call("POST", "translate", "en", **segment))["suggestion"] == "zorblat"
+
+    asyncio.run(scenario())
+
+
+def test_a_damaged_profile_stays_in_its_pair(models, tmp_path):
+    segment = {"source": "The law.", "profile": "a"}
+
+    async def scenario():
+        async with gateway([models["en"]], tmp_path) as call:
+            await call("POST", "post-edit", "en", source="zorblat", post_edit="rhea", profile="a")
+        with closing(sqlite3.connect(tmp_path / "profiles.sqlite")) as db, db:
+            db.execute("UPDATE chunks SET value = substr(value, 1, 20)")
+        async with gateway([models["es"], models["en"]], tmp_path) as call:
+            assert await call("DELETE", "profiles/a", "es") == 404
+            assert await call("DELETE", "profiles/a", "en") == 204
+            assert (await call("POST", "translate", "es", **segment))["suggestion"] == "La ley."
 
     asyncio.run(scenario())
 
