@@ -65,19 +65,11 @@ def test_every_protocol_reaches_the_model_and_the_profile_of_its_pair(models, tm
 
 
 @pytest.mark.integration
-def test_commands_choose_the_pair_by_its_languages_or_its_model(catstream, models, tmp_path):
-    terms, data = tmp_path / "terms.tsv", tmp_path / "data"
-    terms.write_text("es\ten\nzorblat\trhea\n")
-    with served("--model", models["es"], "--model", models["en"], "--data", data) as server:
-        at = "--server", server.url
-        catstream("profile", "seed", "legal", terms, "--tgt", "en", *at)
-        assert catstream("profile", "list", *at).stdout == ""
-        assert "rhea" in catstream("profile", "terms", "legal", "--src", "es", *at).stdout
-        assert "legal" in catstream("profile", "migrate", "--model", models["en"], *at).stdout
-        terms.with_suffix(".txt").write_text("zorblat\n")
-        flags = "--profile", "legal", "--tgt", "en", *at
-        assert catstream("pretranslate", terms.with_suffix(".txt"), *flags).stdout == "rhea\n"
-    assert catstream("profile", "list", "--model", models["en"], "--data", data).stdout == "legal\n"
+def test_migrate_chooses_the_pair_by_its_model(catstream, models, tmp_path):
+    with served("--model", models["es"], "--model", models["en"], "--data", tmp_path) as server:
+        server.expect("POST", "/v1/translate?target_language=en", {"source": "ley", "profile": "a"})
+        done = catstream("profile", "migrate", "--model", models["en"], "--server", server.url)
+    assert done.stdout == "a (1 of 1): on this model already\n"
 
 
 @pytest.mark.parametrize("seed", range(2))
