@@ -45,6 +45,9 @@ StartFrom = Annotated[
         "Repeat it for several.",
     ),
 ]
+START_HELP = "Start each profile as a copy of this one of `serve`, which stays as it is."
+StartProfile = Annotated[str | None, Option("--profile", help=START_HELP)]
+StartData = Annotated[Path, Option("--data", help="Where `serve` keeps --profile.")]
 Token = Annotated[
     str | None,
     Option("--token", envvar="CATSTREAM_TOKEN", help="Needed to listen beyond loopback."),

@@ -31,7 +31,6 @@ CONSTRAINTS_HELP = "How many entries each step corrects. The default depends on 
 WITHOUT_HELP = "A part to leave out of every full."
 ABLATE_HELP = "Also play full without this part. Repeat it for several."
 SEED_HELP = "Repeat it to play each block in several orders of its documents."
-PROFILE_HELP = "Start each profile as a copy of this one of `serve`, which stays as it is."
 JOBS_HELP = "How many processes play: one for each core by default."
 
 T = TypeVar("T")
@@ -62,8 +61,8 @@ def experiment(
     seed: Annotated[list[int], Option(min=0, help=SEED_HELP)] = [0],
     shuffle: options.Shuffle = False,
     start_from: options.StartFrom = None,
-    profile: Annotated[str | None, Option(help=PROFILE_HELP)] = None,
-    data: Annotated[Path, Option(help="Where `serve` keeps --profile.")] = Path("profiles"),
+    profile: options.StartProfile = None,
+    data: options.StartData = Path("profiles"),
     jobs: Annotated[int | None, Option(min=1, max=1_024, help=JOBS_HELP)] = None,
 ) -> None:
     """Compare systems, modes and settings on adjacent blocks of a corpus, each played afresh."""

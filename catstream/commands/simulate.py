@@ -27,7 +27,6 @@ MODEL_HELP = (
 )
 TRANSLATORS_HELP = "How many work at once: 8 by default, or 1 where the corpus is trained on."
 SEGMENTS_HELP = "For each translator. By default they share out the whole corpus."
-PROFILE_HELP = "Start each profile as a copy of this one of `serve`, which stays as it is."
 BASELINE_HELP = "For a log: compare with the model (the default), or with the MT that it logged."
 
 T = TypeVar("T")
@@ -51,8 +50,8 @@ def simulate(
     constraints: Annotated[list[int] | None, learner_option("Entries corrected by a step.")] = None,
     without: Annotated[list[Part] | None, learner_option("A part of full to leave out.")] = None,
     start_from: options.StartFrom = None,
-    profile: Annotated[str | None, Option(help=PROFILE_HELP)] = None,
-    data: Annotated[Path, Option(help="Where `serve` keeps --profile.")] = Path("profiles"),
+    profile: options.StartProfile = None,
+    data: options.StartData = Path("profiles"),
     baseline: Annotated[Literal["model", "logged"] | None, Option(help=BASELINE_HELP)] = None,
     translators: Annotated[int | None, Option(min=1, help=TRANSLATORS_HELP)] = None,
     team_size: Annotated[int | None, Option(min=1, help="How many share a profile.")] = None,

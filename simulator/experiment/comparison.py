@@ -15,6 +15,7 @@ from onlinemt.scoring.ter import ter
 from onlinemt.scoring.totals import editing_saved
 from simulator.experiment.blocks import Sampling
 from simulator.experiment.measures import Measures, mean_over_seeds
+from simulator.experiment.plan import Plan
 from simulator.experiment.scores import BLEU, BLEUMIX, CHRF, EDITS, SEGMENTS, TER
 from simulator.experiment.tables import Results
 from simulator.report.tables import Cell, ResultTable
@@ -31,9 +32,8 @@ DIFFERENCES: dict[str, Callable[[Array, Array], float]] = {
 Paired = Sequence[tuple[int, Array, Array]]  # A segment's position, and two translations of it.
 
 
-def against_baseline(
-    results: Results, errors: dict[str, int], sampling: Sampling, seeds: int
-) -> ResultTable:
+def against_baseline(results: Results, errors: dict[str, int], plan: Plan) -> ResultTable:
+    sampling, seeds = plan.sampling, len(plan.seeds)
     rows: list[list[Cell]] = []
     for label, count in errors.items():
         played = results[label].played if label in results else []
@@ -44,6 +44,10 @@ def against_baseline(
         f"The gain is in BLEUMIX per segment. Each ± gives a {CONFIDENCE:.0%} confidence interval, "
         f"by a jackknife over {sampling.description}."
     )
+    if len({variant.baseline for variant in plan.variants}) > 1:
+        note += (
+            " The systems have baselines of their own, so the largest gain need not be the best."
+        )
     if seeds > 1:
         note += (
             f" The figures cover {seeds} seeds, and SD is the gain's standard deviation by seed."

@@ -12,12 +12,12 @@ from onlinemt import Mode
 from onlinemt.corpora import Pair
 from onlinemt.history import HistoryEntry
 from onlinemt.phrase_based.learning.oracle import Oracle
-from simulator.experiment.blocks import Block
+from simulator.experiment.blocks import Block, Sampling
 from simulator.experiment.checkpoint import Journal, digest
-from simulator.experiment.tasks import BaselineTask, BlockTask, StartTask, Task
+from simulator.experiment.tasks import BaselineTask, BlockTask, ExperimentTask, StartTask
 from simulator.experiment.variants import Variant
 
-T = TypeVar("T", bound=Task)
+T = TypeVar("T", bound=ExperimentTask)
 
 
 @dataclass
@@ -34,6 +34,10 @@ class Plan:
     @cached_property
     def text(self) -> list[Pair]:
         return [pair for block in self.blocks for pair in block.pairs]
+
+    @cached_property
+    def sampling(self) -> Sampling:
+        return Sampling.of(self.text)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -53,7 +57,7 @@ class Plan:
             }
         )
 
-    def tasks(self, folder: Path) -> list[Task]:
+    def tasks(self, folder: Path) -> list[ExperimentTask]:
         """Each comes after those that it needs. Their journals are in `folder`."""
         tasks: dict[Path, Any] = {}
 
@@ -71,7 +75,7 @@ class Plan:
                 if not variant.finds_baseline:
                     inputs = variant.baseline.signature, block.name, block.pairs
                     baseline = task(BaselineTask, variant, inputs, size, block)
-                for ordered in self._orders(block):
+                for ordered in self.orders(block):
                     played = learner, ordered.name, ordered.pairs
                     # What a service was taught cannot be copied, so it is taught for each block.
                     taught = played if variant.spec.model.concurrency else learner
@@ -79,7 +83,7 @@ class Plan:
                     task(BlockTask, variant, played, size, ordered, start or None, baseline)
         return list(tasks.values())
 
-    def _orders(self, block: Block) -> list[Block]:
+    def orders(self, block: Block) -> list[Block]:
         if len(self.seeds) > 1:
             return [block.shuffled(seed, f"{block.name}, seed {seed}") for seed in self.seeds]
         return [block.shuffled(self.seeds[0], block.name) if self.shuffle else block]

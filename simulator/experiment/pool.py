@@ -12,7 +12,7 @@ from threading import Thread
 from typing import Any
 
 from onlinemt.errors import CatstreamError
-from simulator.experiment.tasks import BlockResult, Progress, Task
+from simulator.experiment.tasks import BlockResult, ExperimentTask, Progress
 
 # A forked process would share a service's connections, and PyTorch does not survive forking.
 CONTEXT = multiprocessing.get_context("spawn")
@@ -25,13 +25,13 @@ def count_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def new_progress(tasks: Sequence[Task]) -> Any:
+def new_progress(tasks: Sequence[ExperimentTask]) -> Any:
     return CONTEXT.RawArray("q", len(tasks))
 
 
 @contextmanager
 def running(
-    tasks: Sequence[Task], progress: Progress, jobs: int
+    tasks: Sequence[ExperimentTask], progress: Progress, jobs: int
 ) -> Iterator[Iterator[BlockResult | None]]:
     """The results in the tasks' order. With one job, they are worked out in this process."""
     if jobs == 1:
@@ -70,5 +70,5 @@ def _exit_with(parent: Connection) -> None:
     os._exit(0)
 
 
-def _run(task: Task) -> BlockResult | None:
+def _run(task: ExperimentTask) -> BlockResult | None:
     return task.run(_progress)

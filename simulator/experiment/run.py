@@ -12,11 +12,7 @@ from onlinemt.errors import CatstreamError
 from simulator.experiment import pool
 from simulator.experiment.checkpoint import checkpoint
 from simulator.experiment.plan import Plan
-from simulator.experiment.summary import summarise
 from simulator.experiment.tasks import BlockResult, Progress
-from simulator.experiment.terminal import show_experiment
-from simulator.report import write_report
-from simulator.report.exports import write_exports
 from simulator.results.folder import RunWriter
 from simulator.results.terminal import messages
 
@@ -28,12 +24,19 @@ def run(plan: Plan, folder: Path, jobs: int | None, warnings: list[str], **about
     """
     language, started = plan.variants[0].spec.model.target_language, time.time()
     with RunWriter(folder, language) as writer, checkpoint(folder) as journals:
-        results = []
-        for result in _play(plan, journals, jobs or pool.count_cores()):
-            results.append(result)
-            for segment in result.segments:
-                segment.row.time = round(max(0.0, segment.row.time - started), 3)
-                writer.add(segment.row)
+        with _playing(plan, journals, jobs or pool.count_cores()) as coming:
+            # These bring in Matplotlib, which can load while the workers play.
+            from simulator.experiment.summary import summarise
+            from simulator.experiment.terminal import show_experiment
+            from simulator.report.exports import write_exports
+            from simulator.report.page import write_report
+
+            results = []
+            for result in filter(None, coming):
+                results.append(result)
+                for row in (segment.row for segment in result.segments):
+                    row.time = round(max(0.0, row.time - started), 3)
+                    writer.add(row)
         if not any(result.segments for result in results):
             raise CatstreamError(f"Nothing was scored. {results[0].errors[0]}")
         summary = summarise(plan, results, writer, time.time() - started, about)
@@ -44,7 +47,8 @@ def run(plan: Plan, folder: Path, jobs: int | None, warnings: list[str], **about
     show_experiment(summary, folder)
 
 
-def _play(plan: Plan, journals: Path, jobs: int) -> Iterator[BlockResult]:
+@contextmanager
+def _playing(plan: Plan, journals: Path, jobs: int) -> Iterator[Iterator[BlockResult | None]]:
     tasks = plan.tasks(journals)
     if any(task.journal.path.exists() for task in tasks):
         messages.print("Resuming an interrupted experiment")
@@ -54,7 +58,7 @@ def _play(plan: Plan, journals: Path, jobs: int) -> Iterator[BlockResult]:
     try:
         total = sum(task.size for task in tasks)
         with _showing(progress, total), pool.running(tasks, progress, jobs) as results:
-            yield from filter(None, results)
+            yield results
     except KeyboardInterrupt:
         messages.print("Interrupted. The same command resumes the experiment.")
         raise

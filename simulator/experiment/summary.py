@@ -8,7 +8,6 @@ import msgspec
 from onlinemt.scoring.chrf import CHRF_METRIC
 from onlinemt.scoring.ter import ter_metric
 from simulator.experiment import comparison, tables
-from simulator.experiment.blocks import Sampling
 from simulator.experiment.measures import Measures
 from simulator.experiment.plan import Plan
 from simulator.experiment.tasks import BlockResult
@@ -35,10 +34,9 @@ def summarise(
     summary = writer.summarise(seconds, about | plan.settings, seed)
     if len(plan.seeds) > 1:
         _count_each_segment_once(summary, results)
-    sampling = Sampling.of(plan.text)
-    intervals = [comparison.against_baseline(results, counts, sampling, len(plan.seeds))]
+    intervals = [comparison.against_baseline(results, counts, plan)]
     if len(results) > 1:
-        intervals.append(comparison.against_first(results, sampling, seed))
+        intervals.append(comparison.against_first(results, plan.sampling, seed))
     summary.details["tables"] = tables.tables(results, plan)
     summary.details["intervals"] = msgspec.to_builtins(intervals)
     summary.signatures["chrf"] = CHRF_METRIC.get_signature().format()
@@ -46,7 +44,7 @@ def summarise(
     resumed = sum(block.resumed for block in blocks)
     summary.counts = {"errors": sum(counts.values()), "resumed": resumed}
     summary.segments_per_second = max(0.0, summary.segments_per_second - resumed / seconds)
-    summary.warnings = list(_warnings(errors, results))
+    summary.warnings = list(_warnings(plan, errors, results))
     return summary
 
 
@@ -56,13 +54,15 @@ def _count_each_segment_once(summary: Summary, results: tables.Results) -> None:
         summary.p_value = summary.modes[label].p_value = measures.p_value(summary.seed) or 1.0
 
 
-def _warnings(errors: dict[str, list[str]], results: tables.Results) -> Iterator[str]:
+def _warnings(plan: Plan, errors: dict[str, list[str]], results: tables.Results) -> Iterator[str]:
+    orders = ({tuple(each.positions) for each in plan.orders(block)} for block in plan.blocks)
+    if repeating := sum(len(each) < len(plan.seeds) for each in orders):
+        yield (
+            f"In {counted(repeating, 'block')}, two seeds drew the same order. "
+            "Larger blocks have more documents to shuffle."
+        )
     for label, messages in errors.items():
         if messages:
-            effect = (
-                "A segment with no translation is not scored"
-                if label in results
-                else ("None of its segments was scored")
-            )
+            effect = "Untranslated segments were not" if label in results else "No segment was"
             count = counted(len(messages), "error")
-            yield f"{label} had {count}. {effect}. The first error: {messages[0]}"
+            yield f"{label} had {count}. {effect} scored. The first error: {messages[0]}"

@@ -33,7 +33,7 @@ class BlockResult(NamedTuple):
 
 
 @dataclass
-class Task(ABC):
+class ExperimentTask(ABC):
     number: int  # A task waits only for those with lower numbers, which were started before it.
     size: int  # In turns.
     journal: Journal
@@ -64,7 +64,7 @@ class Task(ABC):
 
 
 @dataclass
-class BaselineTask(Task):
+class BaselineTask(ExperimentTask):
     """Translates a block, for all the variants and seeds that share a baseline."""
 
     block: Block
@@ -77,7 +77,7 @@ class BaselineTask(Task):
 
 
 @dataclass
-class StartTask(Task):
+class StartTask(ExperimentTask):
     """Works out the lessons that a variant's profiles start from."""
 
     history: Sequence[HistoryEntry]
@@ -90,7 +90,7 @@ class StartTask(Task):
 
 
 @dataclass
-class BlockTask(Task):
+class BlockTask(ExperimentTask):
     """Plays and scores a block, in one variant and one order."""
 
     block: Block

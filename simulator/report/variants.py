@@ -9,7 +9,7 @@ from simulator.results.records import SummaryTotals
 Modes = Mapping[str, SummaryTotals]  # By the variant's label.
 
 MOST_NAMED = 3  # More variants are counted in the headline, and named below it.
-CHANGES = {1: "saved {} of the editing", -1: "added {} to the editing", 0: "changed nothing"}
+CHANGES = {1: "saved {} of the editing", -1: "added {} to the editing", 0: "saved no editing"}
 
 
 def best_of(modes: Modes) -> str:
@@ -29,7 +29,7 @@ def headline(modes: Modes) -> str:
             parts += [f"{change_in_editing(modes[each])} in {each}" for each in alike]
         elif alike:
             span = " to ".join(dict.fromkeys(map(percent, (min(shares), max(shares)))))
-            where = alike[0] if len(alike) == 1 else f"{len(alike)} of {len(modes)} variants"
+            where = alike[0] if len(alike) == 1 else f"{len(alike)} variants"
             parts.append(f"{change.format(span)} in {where}")
     *earlier, last = parts
     return f"Learning from post-edits {', '.join(earlier)}{', and ' if earlier else ''}{last}."

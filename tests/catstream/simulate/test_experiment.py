@@ -9,6 +9,7 @@ from onlinemt import Profile
 from onlinemt.corpora import Corpus
 from onlinemt.moses.listing import moses_list
 from tests import toy
+from tests.serving import served
 
 
 @pytest.fixture
@@ -121,7 +122,7 @@ def test_systems_modes_and_settings_are_compared_in_one_run(experiment):
 def test_the_headline_covers_every_mode(experiment):
     run = experiment("--mode", "full", "--mode", "static")
     headline = html.fromstring(run.report).find(".//h1").text
-    assert "of the editing in full, and changed nothing in static." in headline
+    assert "of the editing in full, and saved no editing in static." in headline
     assert headline in run.output
     assert "Where learning helped most, in full" in run.report
 
@@ -148,6 +149,7 @@ def test_more_seeds_of_the_same_text_make_nothing_more_certain(experiment):
     once, thrice = experiment(*flags), experiment(*flags, *(f"--seed={n}" for n in range(3)))
     assert thrice.summary["p_value"] == pytest.approx(once.summary["p_value"], abs=0.03)
     assert once.summary["p_value"] > 0.03
+    assert "two seeds drew the same order" in thrice.errors
     figures = (table(run, "against-the-baseline")["full"]["Gain, low"] for run in (once, thrice))
     assert len(set(figures)) == 1
 
@@ -169,3 +171,12 @@ def test_several_processes_give_what_one_does(experiment, tmp_path):
     one, three = experiment(*flags), experiment(*flags, "--jobs", 3)
     assert [row["suggestion"] for row in one.rows] == [row["suggestion"] for row in three.rows]
     assert one.summary["details"] == three.summary["details"]
+
+
+@pytest.mark.integration
+def test_it_starts_from_a_profile_of_serve(experiment, toy_model_folder, tmp_path):
+    source = toy.document(0)[0][0]
+    with served("--model", toy_model_folder, "--data", tmp_path / "data") as server:
+        server.post_edit(source, "Del servidor.", profile="legal")
+    run = experiment("--profile", "legal", "--data", tmp_path / "data", "--block-size", 5)
+    assert run.suggestions["1", 0] == "Del servidor."

@@ -27,11 +27,11 @@ def modes(**edit_rates):
         (
             {"a": (0.5, 0.6), "b": (0.5, 0.5), "c": (0.5, 0.25)},
             "saved 50% of the editing in c, added 20% to the editing in a, "
-            "and changed nothing in b.",
+            "and saved no editing in b.",
         ),
         (
             {"a": (0.5, 0.4), "b": (0.5, 0.3), "c": (0.5, 0.25), "d": (0.5, 0.5)},
-            "saved 20% to 50% of the editing in 3 of 4 variants, and changed nothing in d.",
+            "saved 20% to 50% of the editing in 3 variants, and saved no editing in d.",
         ),
     ],
 )
