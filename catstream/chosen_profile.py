@@ -1,5 +1,6 @@
 """The profile that `translate` and `pretranslate` work with."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,7 +11,8 @@ from typing import NamedTuple
 from agents.gateway import bodies, seeding
 from agents.gateway.client import GatewayClient
 from agents.gateway.connection import Connection
-from catstream.console import report_skipped
+from agents.gateway.pretranslation import translate_line
+from catstream.console import input_lines, naming_line, report_skipped, write_now
 from onlinemt.errors import InputError
 from onlinemt.history import PairKind
 
@@ -57,3 +59,16 @@ class ChosenProfile(NamedTuple):
             counts = await seeding.seed(client, self.name, kind, corpus, lambda done: None, kind)
             print(f"{corpus.name}: Pairs learned: {counts.learned:,}", file=sys.stderr)
             report_skipped(corpus)
+
+
+def translate_input(chosen: ChosenProfile) -> None:
+    """Answer each line of standard input before the next is read."""
+
+    async def answer_lines() -> None:
+        async with chosen.open() as client:
+            await chosen.prepare(client)
+            for number, line in input_lines():
+                with naming_line(number):
+                    write_now(await translate_line(client, chosen.name, line) + "\n")
+
+    asyncio.run(answer_lines())

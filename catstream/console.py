@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from onlinemt import InputError
 from onlinemt.corpora import Corpus
@@ -15,6 +16,20 @@ def input_lines() -> Iterator[tuple[int, str]]:
             yield number, line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
         except UnicodeDecodeError:
             raise InputError(f"Line {number + 1} is not UTF-8 text.") from None
+
+
+@contextmanager
+def naming_line(number: int) -> Iterator[None]:
+    """Put the line, which `input_lines` numbered, into the message of an error."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Line {number + 1}: {error}") from None
+
+
+def write_now(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
 
 
 def report_skipped(corpus: Corpus) -> None:

@@ -1,5 +1,6 @@
 """What a profile keeps for every kind of model: its history, memory, terms and number formats."""
 
+import unicodedata
 from typing import NamedTuple
 
 import msgspec
@@ -22,6 +23,7 @@ from onlinemt.storable import parts
 from onlinemt.terms.corrections import Align, find_corrections
 from onlinemt.terms.term import TermMatch, TermOrigin
 from onlinemt.terms.termbase import Termbase
+from onlinemt.text.edits import with_edges_of
 
 COMMON_WORDS = regex.compile(r"[\p{Ll}\p{Lo}\s'’\-]*")
 WORDS_AND_NAMES = regex.compile(r"(?:\p{Lu}*+\p{Ll}*+(?:[\s'’\-]|$))++")
@@ -87,7 +89,13 @@ class SharedLayer:
         return MemoryMatch(entry.source, entry.post_edit, entry.translator)
 
     def remembered(self, source: str, context: str = "") -> str | None:
-        return self._memory.exact(source, context) if self._config.uses(Part.MEMORY) else None
+        """A corpus's pairs come trimmed and composed, so a source is also looked up like that."""
+        if not self._config.uses(Part.MEMORY):
+            return None
+        if (exact := self._memory.exact(source, context)) is not None:
+            return exact
+        trimmed = self._memory.exact(unicodedata.normalize("NFC", source).strip(), context)
+        return trimmed and with_edges_of(source, trimmed)
 
     def terms_in(self, source: str) -> list[TermMatch]:
         return self._terms(source).in_source

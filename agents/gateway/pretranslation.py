@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 
 from agents.gateway import bodies
 from agents.gateway.client import GatewayClient, batches
-from onlinemt.corpora.corpus import tidy
 from onlinemt.documents import Document, Segment, State, Target
-from onlinemt.documents.document import with_edges_of
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS, check_length
 from streams.limits import MAX_CONTEXT_CHARACTERS
@@ -61,8 +59,8 @@ async def translate_line(client: GatewayClient, profile: str, line: str) -> str:
     check_length(line)
     if not line.strip():
         return line
-    (found,) = await client.translate(bodies.BatchBody([bodies.SourceBody(tidy(line))], profile))
-    return with_edges_of(line, re.sub(r"\r?\n", " ", found.suggestion))
+    (found,) = await client.translate(bodies.BatchBody([bodies.SourceBody(line)], profile))
+    return re.sub(r"\r?\n", " ", found.suggestion)
 
 
 def as_source(segment: Segment) -> bodies.SourceBody:

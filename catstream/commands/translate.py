@@ -1,19 +1,13 @@
 """`catstream translate`"""
 
-import asyncio
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from typing import Annotated
 
 from typer import Option
 
-from agents.gateway.connection import Connection
-from agents.gateway.pretranslation import translate_line
 from catstream import options
-from catstream.chosen_profile import ChosenProfile
-from catstream.console import input_lines
+from catstream.console import input_lines, naming_line, write_now
 from onlinemt import InputError, Model
 from onlinemt.kernels import in_parallel
 from onlinemt.limits import MAX_NBEST
@@ -43,17 +37,12 @@ def translate(
     elif nbest:
         raise InputError("--nbest lists the baseline's translations: give it --model alone.")
     else:
+        # Importing these would make the baseline start a quarter slower.
+        from agents.gateway.connection import Connection
+        from catstream.chosen_profile import ChosenProfile, translate_input
+
         connection = Connection(server, kafka, model, data, token, src, tgt)
-        asyncio.run(with_profile(ChosenProfile(connection, profile, memory, glossary)))
-
-
-async def with_profile(chosen: ChosenProfile) -> None:
-    async with chosen.open() as client:
-        await chosen.prepare(client)
-        for number, line in input_lines():
-            with naming_line(number):
-                text = await translate_line(client, chosen.name, line)
-            write(text + "\n")
+        translate_input(ChosenProfile(connection, profile, memory, glossary))
 
 
 def with_baseline(baseline: Model, nbest: int | None, threads: int) -> None:
@@ -70,17 +59,4 @@ def with_baseline(baseline: Model, nbest: int | None, threads: int) -> None:
 
     lines = input_lines()
     for text in map(answer, lines) if threads == 1 else in_batches():
-        write(text)
-
-
-@contextmanager
-def naming_line(number: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"Line {number + 1}: {error}") from None
-
-
-def write(text: str) -> None:
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+        write_now(text)

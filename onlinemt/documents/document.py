@@ -127,16 +127,6 @@ def state_of_all(states: set[State]) -> State:
     return next(iter(states)) if len(states) == 1 else State.FOR_REVIEW
 
 
-def with_edges_of(source: str, translation: str) -> str:
-    r"""The translation inside the white space that is around the source.
-
-    >>> with_edges_of("\tThe disk is full\n", "El disco está lleno ")
-    '\tEl disco está lleno\n'
-    """
-    before, _, after = source.partition(source.strip() or source or " ")
-    return before + translation.strip() + after if translation.strip() else ""
-
-
 def repeat_id(number: int) -> str:
     """The id of the first, second or later segment with one source and context.
 

@@ -10,18 +10,11 @@ import polib
 from onlinemt.corpora.choice import CODE
 from onlinemt.corpora.plurals import PluralForms, plural_forms
 from onlinemt.corpora.po import is_credits
-from onlinemt.documents.document import (
-    Document,
-    Segment,
-    State,
-    Target,
-    state_of_all,
-    with_edges_of,
-)
+from onlinemt.documents.document import Document, Segment, State, Target, state_of_all
 from onlinemt.documents.po_formats import HiddenDirectives, check_format
 from onlinemt.documents.po_plurals import Form, plural_forms_of
 from onlinemt.documents.po_syntax import Entry, entries, quoted
-from onlinemt.text.edits import Edit
+from onlinemt.text.edits import Edit, with_edges_of
 
 CHARSET = re.compile(rb'^(?:msgstr\s*)?"Content-Type:[^"\n]*?charset=([\w.:-]+)', re.MULTILINE)
 UTF8 = "text/plain; charset=UTF-8"

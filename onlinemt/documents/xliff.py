@@ -9,18 +9,11 @@ from onlinemt.corpora.codes import NamedCodes
 from onlinemt.corpora.markup import XML_SPACE, Element, local_name
 from onlinemt.corpora.xliff import context_of, direction, holder_of, is_bare_code, marked, segments
 from onlinemt.documents import xliff_states as states
-from onlinemt.documents.document import (
-    Document,
-    Segment,
-    State,
-    Target,
-    state_of_all,
-    with_edges_of,
-)
+from onlinemt.documents.document import Document, Segment, State, Target, state_of_all
 from onlinemt.documents.xliff_codes import check_codes, with_codes
 from onlinemt.documents.xml_text import Attributes, XmlText, with_attributes
 from onlinemt.errors import InputError
-from onlinemt.text.edits import Edit
+from onlinemt.text.edits import Edit, with_edges_of
 
 ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 

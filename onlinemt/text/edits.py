@@ -26,6 +26,16 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     return "".join(parts) + text[done:]
 
 
+def with_edges_of(source: str, translation: str) -> str:
+    r"""The translation inside the white space that is around the source.
+
+    >>> with_edges_of("\tThe disk is full\n", "El disco está lleno ")
+    '\tEl disco está lleno\n'
+    """
+    before, _, after = source.partition(source.strip() or source or " ")
+    return before + translation.strip() + after if translation.strip() else ""
+
+
 class Insertions:
     """Puts back between a translation's words what it has lost."""
 

@@ -36,6 +36,12 @@ def test_an_unknown_context_takes_the_translation_that_has_none_or_else_the_late
     assert found == ["Abre", "Abre", "Abra"]
 
 
+def test_a_translation_comes_back_inside_the_white_space_of_its_source(toy_model):
+    profile = Profile(toy_model)
+    seeded(profile, "The café law:", "Dura lex :", "")
+    assert profile.translate("\tThe cafe\u0301 law: \n").text == "\tDura lex : \n"
+
+
 def test_a_numbered_pair_is_revised_even_after_its_term_was_removed(toy_model):
     profile = Profile(toy_model)
     profile.apply(profile.study_pair("zorblat", "quimera", segment=7))
