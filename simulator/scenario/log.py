@@ -16,7 +16,10 @@ from streams.limits import MAX_NAME_CHARACTERS
 __all__ = ["Log", "LoggedSegment", "is_log", "read_log"]
 
 NUMBER = re.compile(r"\d*\.?\d+(?:[eE][+-]?\d+)?|\d+,(?!\d{3}$)\d+")  # 1,234 is ambiguous.
+TIME_ADVICE = "write it as 2026-01-05T09:00:00"
 LATEST_SECONDS = 1e11  # Since the epoch, this is the year 5138. A larger time is in milliseconds.
+SPREADSHEET_DAYS = range(36_526, 73_051)  # How spreadsheets number the days from 2000 to 2099.
+DOTTED_DATE = re.compile(r"^(\d\d)\.(\d\d)\.(\d{4})")  # Those who use dots put the day first.
 LONGEST = {
     "translator": MAX_NAME_CHARACTERS,
     "profile": MAX_NAME_CHARACTERS,
@@ -59,6 +62,8 @@ def read_log(*paths: Path) -> Log:
             continue
         try:
             time, clock = _time(cells["time"]) if cells.get("time") else (end, "no time")
+            if not segments and int(time) in SPREADSHEET_DAYS:
+                raise InputError(f"`time` could be a spreadsheet's days or seconds; {TIME_ADVICE}")
             if clock != (first_clock := first_clock or clock):
                 raise InputError(f"it has {clock}, and the rows before it have {first_clock}")
             segments.append(_segment(cells, time, path.name.partition(".")[0] or "translator"))
@@ -97,8 +102,8 @@ def _time(text: str) -> tuple[float, str]:
     if (number := _number(text)) is not None and number < 1000 * LATEST_SECONDS:
         return number / 1000 if number > LATEST_SECONDS else number, "a number for a time"
     try:
-        moment = datetime.fromisoformat(text)
+        moment = datetime.fromisoformat(DOTTED_DATE.sub(r"\3-\2-\1", text).replace("/", "-"))
     except ValueError:
-        raise InputError(f"`time` is {text!r:.40}; write it as 2026-01-05T09:00:00") from None
+        raise InputError(f"`time` is {text!r:.40}; {TIME_ADVICE}") from None
     clock = "a time with a zone" if moment.tzinfo else "a time without a zone"
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), clock
