@@ -132,8 +132,11 @@ class TranslationMemory:
 
 
 def _majority(versions: Sequence[HistoryEntry]) -> str:
-    """What most translators last wrote, so that none overrules a team; of equals, the latest."""
-    last_words: dict[str, str] = {}
+    """What most translators last wrote, so that none overrules a team; of equals, the latest.
+
+    All seeded files have one vote, or two old versions of a file would overrule its correction.
+    """
+    last_words: dict[str | None, str] = {}
     for entry in reversed(versions):
-        last_words.setdefault(entry.translator, entry.post_edit)
+        last_words.setdefault(None if entry.is_seeded else entry.translator, entry.post_edit)
     return Counter(last_words.values()).most_common(1)[0][0]

@@ -42,6 +42,13 @@ def test_a_translation_comes_back_inside_the_white_space_of_its_source(toy_model
     assert profile.translate("\tThe cafe\u0301 law: \n").text == "\tDura lex : \n"
 
 
+def test_a_reviewed_file_overrules_any_number_of_older_ones(toy_model):
+    profile = Profile(toy_model)
+    for file, target in {"1.po": "Abre", "2.po": "Abre", "3.po": "Abrir"}.items():
+        profile.apply(profile.study_pair("Open", target, file))
+    assert profile.translate("Open").text == "Abrir"
+
+
 def test_a_numbered_pair_is_revised_even_after_its_term_was_removed(toy_model):
     profile = Profile(toy_model)
     profile.apply(profile.study_pair("zorblat", "quimera", segment=7))
