@@ -115,11 +115,8 @@ def served_history(
 ) -> list[HistoryEntry]:
     from simulator.run.runner import deployed_history  # Faust would slow every start-up.
 
-    if not models:
-        raise InputError("--profile needs the --model that `serve` runs.")
-    if not data.is_dir():
-        raise InputError(f"There are no profiles in {data}: name their folder with --data.")
-    return deployed_history(profile, data, models[0].folder, "embedded", languages)
+    folder = models[0].folder if models else None
+    return deployed_history(profile, data, folder, "embedded", languages)
 
 
 def distinct(values: list[T] | None) -> list[T]:

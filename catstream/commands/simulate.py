@@ -98,9 +98,6 @@ def simulate(
     if engine and (model or not setup.starts_workers):
         raise InputError("Give the engine to `train`, and that model to --model or to the workers.")
 
-    if profile and setup.starts_workers and not data.is_dir():
-        raise InputError(f"There are no profiles in {data}: name their folder with --data.")
-
     wanted = languages_of(Model.load(model), src, tgt) if model else (src, tgt)
     needs_model = not spec or spec.needs_model
     if engine and not needs_model:
@@ -115,13 +112,13 @@ def simulate(
         raise InputError("A log says who translates, so it cannot have --translators.")
     if seed and not (plan.shuffle or isinstance(workload, LogWorkload)):
         messages.print("--seed keeps the corpus's order. Add --shuffle to vary that too.")
-    if lacks_model:
-        model = make_model(work, folder)
     if engine:
         wrap_engine(engine, *languages, model := folder / "model")
     if profile:
         history = deployed_history(profile, data, model, kafka, languages, setup.system)
         start = start.after(profile, history)
+    if lacks_model:
+        model = make_model(work, folder)
     files = ", ".join(map(str, corpus))
     about = {"corpus": files, "trained_on": len(work.earlier) or None, "engine": engine}
     run(workload, model, setup, start, **about)

@@ -91,6 +91,11 @@ def deployed_history(
     system: SystemSpec | None = None,
 ) -> list[HistoryEntry]:
     """The history of one of `serve`'s profiles, which are in `data` or else on the cluster."""
+    if kafka in ("embedded", "local"):
+        if not (model or system):
+            raise InputError("--profile needs the --model that `serve` runs.")
+        if not data.is_dir():
+            raise InputError(f"There are no profiles in {data}: name their folder with --data.")
 
     async def fetch() -> list[HistoryEntry]:
         async with connect(kafka, model, workers=1, data=data, system=system) as transport:

@@ -105,6 +105,12 @@ def test_a_file_that_is_no_start_is_refused(simulate, tmp_path):
     assert "is no corpus, log or stored profile" in refused.errors
 
 
+def test_a_profile_of_serve_needs_its_model_and_its_folder(command, simulate, toy_corpus, tmp_path):
+    flags = "--profile=legal", "--data", tmp_path / "none"
+    assert "needs the --model" in command("simulate", toy_corpus, *flags, status=2).errors
+    assert "There are no profiles in" in simulate(*flags, status=2).errors
+
+
 def test_a_memory_is_compared_with_itself_in_front_of_the_model(command, pairs, tmp_path):
     memory = tmp_path / "my.tmx"
     odd = Pair(" ".join(pair.source for pair in pairs[:4]), "Algo muy distinto.")
@@ -117,6 +123,7 @@ def test_a_memory_is_compared_with_itself_in_front_of_the_model(command, pairs, 
     assert today["edit_rate"] == seeded.summary["memory_baseline"]["edit_rate"]
     assert "with your memory" in empty.output
     assert "with your memory" in empty.report
+    assert ("first learned" in empty.report, "first learned" in seeded.report) == (False, True)
     assert seeded.summary["settings"]["start"]["entries"] == 40
     assert seeded.rows[0]["suggestion"] == odd.target != empty.rows[0]["suggestion"]
 
