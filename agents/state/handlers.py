@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from agents.state.changes import EventHandled
 from agents.state.errors import as_refusal
-from agents.state.profile_state import ProfileState, ShownSegment
+from agents.state.profile_state import ProfileState
+from agents.state.translator_state import ShownSegment
 from onlinemt import InputError, Suggestion
 from onlinemt.learner import Effect
 from onlinemt.limits import check_length

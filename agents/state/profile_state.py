@@ -19,6 +19,7 @@ from agents.state.changes import (
 )
 from agents.state.history_only import HistoryOnly
 from agents.state.input_record import InputRecord
+from agents.state.translator_state import ShownSegment, TranslatorState
 from onlinemt import Model, Profile, Settings, Suggestion
 from onlinemt.history import HistoryEntry
 from onlinemt.modes import Mode
@@ -26,7 +27,6 @@ from streams.codec import ENGINE, RefusedError
 from streams.commands import Delete, EditTerm, Forget, Seed
 from streams.events import (
     NEXT,
-    Event,
     Outcome,
     PostEdit,
     Rejection,
@@ -40,46 +40,6 @@ log = logging.getLogger(__name__)
 
 REMEMBERED_IDS = 256  # As many as a gateway lets calls wait.
 STATE_BYTES = 20_000  # Roughly what a state takes besides its profile.
-
-
-class ShownSegment(Struct):
-    """What a translator was shown."""
-
-    source: str
-    shown: str
-    match: int
-    kind: str
-    document: str
-    translate_ms: float = 0.0
-    post_edits: int = 0
-    has_details: bool = True  # Whether the learner needs more of the suggestion than its text.
-    shown_at: float | None = None
-    history_size: int = 0  # The profile's at that time.
-    context: str = ""
-
-
-class TranslatorState(Struct):
-    seq: int = 0
-    segment: int = 0
-    kind: str = "faithful"
-    document: str = ""
-    refusal: str = ""  # Why the session was refused, if it was.
-    last_reply: SuggestionReply | Outcome | Rejection | None = None
-    early: dict[int, Event] = {}
-    recent: dict[int, ShownSegment] = {}
-    open: dict[int, Suggestion | None] = {}  # With their details, until their post-edits come.
-
-    def erase_text(self) -> None:
-        """Only the segments whose post-edits are still to come stay."""
-        self.recent = {n: segment for n, segment in self.recent.items() if n in self.open}
-        self.last_reply = self.last_reply if isinstance(self.last_reply, SuggestionReply) else None
-
-    def erase_match(self) -> None:
-        """The last reply's memory match, or its origins, may name one who is forgotten."""
-        if isinstance(self.last_reply, SuggestionReply):
-            self.last_reply = replace(self.last_reply, memory=None)
-        elif isinstance(self.last_reply, Outcome):
-            self.last_reply = replace(self.last_reply, origins=())
 
 
 class Snapshot(Struct):

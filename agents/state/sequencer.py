@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from agents.state.changes import EventHeld
-from agents.state.profile_state import ProfileState, TranslatorState
+from agents.state.profile_state import ProfileState
+from agents.state.translator_state import TranslatorState
 from streams.codec import RefusedError
 from streams.commands import Delete, Migrate, Mutation
 from streams.events import NEXT, Event, Notice, PostEdit, Request

@@ -17,7 +17,8 @@ from agents.state.changes import (
     PairSeeded,
     StepRecord,
 )
-from agents.state.profile_state import Snapshot, TranslatorState
+from agents.state.profile_state import Snapshot
+from agents.state.translator_state import TranslatorState
 from onlinemt.version1 import LessonV1, SuggestionV1
 from streams.commands import Answer
 from streams.events import Event, Outcome, Rejection, Reply, SuggestionReply
