@@ -12,7 +12,8 @@ from agents.runtime.transports import connect
 from onlinemt import Model
 from onlinemt.corpora import Pair
 from simulator.results.folder import RunWriter, read_rows
-from simulator.results.records import Row, Summary
+from simulator.results.records import Summary
+from simulator.results.rows import Row
 from simulator.run.simulation import Simulator, new_run_name
 from simulator.run.summary import summarise
 from simulator.scenario.schema import Scenario, Stage

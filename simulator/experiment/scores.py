@@ -16,7 +16,7 @@ from onlinemt.scoring.segment import SegmentScores, score_segment
 from onlinemt.scoring.ter import ter_statistics
 from simulator.experiment.blocks import Block
 from simulator.experiment.checkpoint import Turn
-from simulator.results.records import Row
+from simulator.results.rows import Row
 
 # The columns of a translation's statistics, all of which add up over segments.
 SEGMENTS, BLEUMIX, EDITS, BLEU, TER, CHRF = 0, 1, 2, slice(3, 13), slice(13, 15), slice(15, None)

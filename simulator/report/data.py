@@ -9,7 +9,7 @@ from onlinemt.scoring.analysis import band
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.report.translators import Translator
 from simulator.results.latencies import Latencies
-from simulator.results.records import Row
+from simulator.results.rows import Row
 
 EXAMPLES = 4  # Of the best segments, of the worst, and of those that fail a check.
 # Short segments swing by 100 points and would crowd out the rest, so they have places of their own.

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from onlinemt.errors import InputError
 from simulator.results.folder import REPORT, SEGMENTS, SUMMARY, read_rows, read_summary
-from simulator.results.records import Row
+from simulator.results.rows import Row
 
 COLUMNS = (
     *("mode", "translator", "profile", "kind", "document", "seq"),

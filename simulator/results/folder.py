@@ -15,7 +15,8 @@ import msgspec
 from onlinemt.errors import InputError
 from onlinemt.languages import bleu_tokenizer
 from onlinemt.scoring.totals import ScoreSeries
-from simulator.results.records import VERSION, Row, Summary
+from simulator.results.records import VERSION, Summary
+from simulator.results.rows import Row
 from simulator.results.totals import percentiles, summary_totals
 
 SEGMENTS, SUMMARY, REPORT = "segments.jsonl", "summary.json", "report.html"

@@ -11,7 +11,8 @@ from onlinemt.scoring.bleu import score
 from onlinemt.scoring.segment import SegmentScores
 from onlinemt.scoring.totals import ScoreSeries
 from onlinemt.text.tokens import tokenize
-from simulator.results.records import MemoryBaseline, Row
+from simulator.results.records import MemoryBaseline
+from simulator.results.rows import Row
 from simulator.results.totals import summary_totals
 
 LEAST_MATCHES = (100, 95, 85, CLOSE_MATCH)  # The usual bands of CAT tools.

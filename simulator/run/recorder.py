@@ -6,7 +6,8 @@ from collections.abc import Collection
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.results.folder import RunWriter
 from simulator.results.latencies import Latencies
-from simulator.results.records import Row, TimedNotice
+from simulator.results.records import TimedNotice
+from simulator.results.rows import Row
 from simulator.translators.clock import RunClock
 from streams.events import Notice, Outcome, Rejection, Reply
 

@@ -7,7 +7,7 @@ from onlinemt.errors import InputError
 from onlinemt.modes import Mode
 from onlinemt.scoring.segment import score_segment
 from simulator.results.folder import RunWriter, read_rows, read_summary
-from simulator.results.records import Row
+from simulator.results.rows import Row
 
 REFERENCE = "se levanta\u2028la sesión de hoy ."
 BASELINE = "la sesión de hoy es cerrada ."

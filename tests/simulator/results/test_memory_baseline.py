@@ -2,7 +2,7 @@ from onlinemt.history import HistoryEntry, TermAction
 from onlinemt.modes import Mode
 from onlinemt.scoring.segment import score_segment
 from simulator.results.memory_baseline import compare_with_memory
-from simulator.results.records import Row
+from simulator.results.rows import Row
 
 SOURCE, TARGET = "Close the red valve of the pump", "Cierre la válvula roja de la bomba"
 FUZZY_SOURCE, FUZZY_TARGET = SOURCE.replace("red", "new"), TARGET.replace("roja", "nueva")
