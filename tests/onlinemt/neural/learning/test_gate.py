@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from onlinemt import Mode, Settings
+from onlinemt import Mode, Model, Settings
 from onlinemt.learner import LearnerConfig
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.gate import LONGEST_CHANGE, Choices, Gate
@@ -9,7 +9,7 @@ from onlinemt.settings import Part
 
 
 def gate_without(*parts):
-    return Gate(LearnerConfig(None, Mode.FULL, Settings(without=frozenset(parts))))
+    return Gate(LearnerConfig(Model, Mode.FULL, Settings(without=frozenset(parts))))
 
 
 def choices_by(weights, seed):
