@@ -30,7 +30,8 @@ from streams.kafka_client import kafka_client
 
 HERE = Path(__file__).parents[1]
 SCALE, WORKERS, CACHE_MB, SEGMENTS = 10, 2, 4096, 1000
-STEPS = 1500, 2000, 2500, 3000, 3500, 4000, 4500, 5000, 5500, 6000  # Translators, at full size.
+# Translators, at full size. Old profiles get fewer, since each takes 3 MB in Kafka and in a worker.
+EMPTY_STEPS, OLD_STEPS = range(4000, 12_001, 1000), range(1500, 5001, 500)
 STEP_SECONDS, TARGET_MS = 15, 1000
 
 
@@ -73,7 +74,8 @@ async def most_translators(
     label: str, model: Path, checkout: Path, pairs: Sequence, state: ProfileState | None
 ) -> int:
     """They join in steps, until the p99 has been over the target in two steps running."""
-    names = [f"t{number}" for number in range(STEPS[-1] // SCALE)]
+    steps = OLD_STEPS if state else EMPTY_STEPS
+    names = [f"t{number}" for number in range(steps[-1] // SCALE)]
     flags = [f"--model={model.resolve()}", f"--memory={CACHE_MB // WORKERS // SCALE}"]
     async with local_broker() as broker:
         if state:
@@ -82,12 +84,12 @@ async def most_translators(
             async with on_broker(broker, flags, WORKERS) as client:
                 translators = Translators(Caller(client), cycle(pairs))
                 await asyncio.gather(*map(translators.request, names))
-                return await raise_load(label, translators, names)
+                return await raise_load(label, translators, names, steps)
 
 
-async def raise_load(label: str, translators: Translators, names: Sequence[str]) -> int:
+async def raise_load(label: str, translators: Translators, names: list[str], steps: range) -> int:
     working, met = [], []
-    for size in STEPS:
+    for size in steps:
         joining = names[len(working) : size // SCALE]
         working += (asyncio.create_task(translators.work(name)) for name in joining)
         translators.latencies.clear()
@@ -100,7 +102,7 @@ async def raise_load(label: str, translators: Translators, names: Sequence[str])
             break
     for task in working:
         task.cancel()
-    return max((size for size, is_met in zip(STEPS, met, strict=False) if is_met), default=0)
+    return max((size for size, is_met in zip(steps, met, strict=False) if is_met), default=0)
 
 
 async def store_copies(access: Access, state: ProfileState, names: Sequence[str]) -> None:

@@ -47,8 +47,9 @@ class Caller:
 
     async def _read(self):
         async for reply in self._transport.replies():
-            if not isinstance(reply, Notice) and reply.id in self._replies:
-                self._replies.pop(reply.id).set_result(reply)
+            awaited = None if isinstance(reply, Notice) else self._replies.pop(reply.id, None)
+            if awaited and not awaited.cancelled():
+                awaited.set_result(reply)
 
 
 class Tasks:
