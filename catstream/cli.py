@@ -53,6 +53,9 @@ def main() -> None:
     try:
         app = build(asked or names)
         gc.freeze()
+        # A profile that is loaded makes thousands of objects, and soon replaces as many. At the
+        # default of 700, each would pass through every generation while its translator waits.
+        gc.set_threshold(20_000)
         gc.enable()
         app(prog_name="catstream")
     except CatstreamError as error:

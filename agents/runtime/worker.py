@@ -1,6 +1,7 @@
 """A worker: the Faust app on a Kafka cluster, until it is told to stop or cannot go on."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -55,6 +56,7 @@ async def run_worker(
     admin.close()
     for model in models:
         warm_up(model)
+    gc.freeze()  # The kernels' objects, which would make every full collection slow.
     with TemporaryDirectory(prefix="catstream-") as scratch:
         app = create_app(
             Path(scratch),
