@@ -10,7 +10,7 @@ from faust.stores import memory
 
 from agents.state.profile_state import ProfileState
 
-MEMORY_MB = 2048  # About 300 profiles of 1,000 segments.
+MEMORY_MB = 2048  # About 200 profiles of 1,000 segments.
 IDLE_SECONDS = 600  # 95% of post-edits take under 250 s (Scarton et al., IWSLT 2019).
 
 
