@@ -4,6 +4,7 @@ from array import array
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import chain
 from math import fsum
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +47,7 @@ class PairedTest:
 
     differences: list[float]  # In the order in which the run played the segments.
     has_same_baseline: bool
+    by_text: list[float]  # Their sums, since a text that is played again is no new evidence.
 
     @property
     def segments(self) -> int:
@@ -59,7 +61,7 @@ class PairedTest:
     def p_value(self) -> float:
         """Two-sided, since neither run is known to be the better one."""
         sign = 1 if self.mean >= 0 else -1
-        return min(1.0, 2 * p_value(sorted(sign * each for each in self.differences)))
+        return min(1.0, 2 * p_value(sorted(sign * each for each in self.by_text)))
 
 
 @cache
@@ -68,17 +70,15 @@ def paired_test(run: ComparedRun, other: ComparedRun) -> PairedTest | None:
 
     Segments are shared if source and post-edit agree. Repeats pair up in their order.
     """
-    pairs = [
-        pair
-        for segment in run.segments.keys() & other.segments.keys()
-        for pair in zip(
-            sorted(run.segments[segment]), sorted(other.segments[segment]), strict=False
-        )
+    repeats = [
+        list(zip(sorted(run.segments[text]), sorted(other.segments[text]), strict=False))
+        for text in run.segments.keys() & other.segments.keys()
     ]
-    if not pairs:
+    if not repeats:
         return None
-    pairs.sort(key=lambda pair: pair[0].position)
+    pairs = sorted(chain.from_iterable(repeats), key=lambda pair: pair[0].position)
     return PairedTest(
         [ours.suggestion - theirs.suggestion for ours, theirs in pairs],
         has_same_baseline=all(ours.baseline == theirs.baseline for ours, theirs in pairs),
+        by_text=[fsum(a.suggestion - b.suggestion for a, b in each) for each in repeats],
     )

@@ -27,9 +27,13 @@ def test_runs_are_paired_on_the_segments_that_they_share_whoever_played_them(wri
     assert (paired_test(full, full).mean, paired_test(full, full).p_value) == (0, 1)
 
 
-def test_three_wins_have_their_exact_two_sided_p_value(write_run):
-    static = ComparedRun(write_run(outcomes(range(3), suggestion=NEAR), "static"))
-    full = ComparedRun(write_run(outcomes(range(3)), "full"))
+@pytest.mark.parametrize("seeds", ["a", "abcd"])
+def test_three_wins_have_their_exact_two_sided_p_value_however_often_replayed(write_run, seeds):
+    def played(**fields):
+        return [each for seed in seeds for each in outcomes(range(3), seed, **fields)]
+
+    static = ComparedRun(write_run(played(suggestion=NEAR), "static"))
+    full = ComparedRun(write_run(played(), "full"))
     assert paired_test(full, static).p_value == pytest.approx(2 / 2**3, abs=0.02)
 
 
