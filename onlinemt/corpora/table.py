@@ -120,7 +120,7 @@ def under_header(grid: Grid, wanted: Wanted) -> Layout | None:
         # Beneath a full row, `my,mi` is more likely a pair than Burmese and Maori.
         if header.has_sides or is_bilingual(header, wanted, first=width(cells) > widest):
             return arrange(grid.name, Layout(header.roles, width(cells), number), header, wanted)
-        if header.lacks_a_side and width(cells) == 2 > widest:
+        if header.lacks_a_side and widest < width(cells) <= max(2, len(header.roles)):
             raise InputError(f"{grid.name}, line {number}: the header has only one column of text")
         widest = max(widest, width(cells))
     return None

@@ -40,6 +40,7 @@ def test_tables_as_people_save_them(read, text, languages):
     [
         ("Spanish,document\ngato,a\n", "line 1: the header has only one column of text"),
         ("doc;target\na;gato\n", "line 1: the header has only one column of text"),
+        ("TargetTerm,SourceLang,TargetLang\ngato,eng,spa\nperro,eng,spa\n", "only one column of"),
         ("a,b;c\nd,e;f\n", "could be split at commas or semicolons"),
         ("1,cat,gato\n2,dog,perro\n", "not a table of two columns: add a header"),
         ("en,es\ncat,gato\nYes, please,Sí\n", "line 3: 3 columns where 2 are expected"),
