@@ -250,6 +250,11 @@ class ErrorBody(Struct):
     error: str
 
 
+def fitting_context(context: str) -> str:
+    """As much of a file's context as a call may hold. Teaching and looking up must cut alike."""
+    return context[:MAX_CONTEXT_CHARACTERS]
+
+
 def check_text(text: str, field: str) -> None:
     if text.isspace():
         raise InputError(f"`{field}` is blank")

@@ -12,6 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from agents.gateway.api import as_json
+from agents.gateway.bodies import fitting_context
 from agents.gateway.service import Service
 from onlinemt.documents import EXTENSIONS, Document, Segment, Target, open_document
 from onlinemt.documents.formats import FORMATS
@@ -19,7 +20,6 @@ from onlinemt.documents.text import TextDocument
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.text.numbered_tags import NUMBERED_TAG
-from streams.limits import MAX_CONTEXT_CHARACTERS
 
 STATIC = Path(__file__).with_name("static")
 MAX_FILE_BYTES = 10_000_000
@@ -95,7 +95,7 @@ def read_segments(upload: Upload) -> list[Segment]:
     return [
         msgspec.structs.replace(
             each,
-            context=each.context[:MAX_CONTEXT_CHARACTERS],
+            context=fitting_context(each.context),
             # Each segment numbers its tags from 1, so in a joined one they would be mistaken.
             joinable=each.joinable and not NUMBERED_TAG.search(each.source),
         )

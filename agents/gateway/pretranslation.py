@@ -9,7 +9,6 @@ from agents.gateway.client import GatewayClient, batches
 from onlinemt.documents import Document, Segment, State, Target
 from onlinemt.errors import InputError
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS, check_length
-from streams.limits import MAX_CONTEXT_CHARACTERS
 
 SEGMENTS_IN_BATCH = 50  # Few enough for a slow engine to answer before the client gives up.
 
@@ -64,4 +63,4 @@ async def translate_line(client: GatewayClient, profile: str, line: str) -> str:
 
 
 def as_source(segment: Segment) -> bodies.SourceBody:
-    return bodies.SourceBody(segment.source, segment.context[:MAX_CONTEXT_CHARACTERS])
+    return bodies.SourceBody(segment.source, bodies.fitting_context(segment.context))

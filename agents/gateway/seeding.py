@@ -16,7 +16,6 @@ from onlinemt.history import PairKind
 from onlinemt.languages import primary
 from onlinemt.limits import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.kinds import PairKinds
-from streams.limits import MAX_CONTEXT_CHARACTERS
 
 
 @dataclass
@@ -86,7 +85,7 @@ def usable(corpus: Corpus, counts: Counts) -> Iterator[bodies.PairBody]:
             counts.long += 1
         else:
             counts.forms += not is_own
-            number, context = seen[pair.source, pair.context], pair.context[:MAX_CONTEXT_CHARACTERS]
+            number, context = seen[pair.source, pair.context], bodies.fitting_context(pair.context)
             yield bodies.PairBody(pair.source, pair.target, context, repeat_id(number))
 
 

@@ -35,7 +35,7 @@ class CacheStatistics:
     def __init__(self) -> None:
         self._recent: Tally[str] = Tally()
 
-    def count(self, source: str, seconds: float = 0.0) -> None:
+    def count(self, source: str, seconds: float) -> None:
         self._recent[source] += 1
         LOOKUPS.labels(source).inc()
         if source != MEMORY:

@@ -12,7 +12,6 @@ from agents.gateway import bodies
 from agents.gateway.protocols.endpoint import Endpoint, Json, ToolProtocol, shared, teach
 from agents.gateway.service import Service
 from onlinemt.language_pairs import UnknownPairError
-from streams.limits import MAX_CONTEXT_CHARACTERS
 
 # A person finished the translation. Weblate has other actions for one that still needs editing,
 # that a machine made or that was uploaded. It names them in English, whatever its own language.
@@ -49,7 +48,7 @@ async def learn(service: Service, change: WeblateChange, profile: str | None) ->
     except UnknownPairError as error:
         return {"learned": 0, "skipped": str(error)}
     whose = {"translator": change.author or bodies.DEFAULT_TRANSLATOR, "profile": shared(profile)}
-    context = change.context[:MAX_CONTEXT_CHARACTERS]
+    context = bodies.fitting_context(change.context)
     pairs = [pair for pair in plural_pairs(change) if all(map(str.strip, pair))]
     for source, target in pairs:
         await teach(service, source, target, id=change.id, context=context, **whose)
