@@ -22,8 +22,8 @@ from texts import BLOCK, DOMAINS, Stream
 
 from onlinemt import Mode, Model, Profile, Settings, warm_up
 from onlinemt.phrase_based.learning.oracle import Oracle
+from onlinemt.profile.settings import Part
 from onlinemt.scoring import analysis, bleu_metric
-from onlinemt.settings import Part
 from simulator.experiment.blocks import Block, cut
 from simulator.experiment.measures import Measures
 from simulator.experiment.play import play

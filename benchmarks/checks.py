@@ -21,8 +21,8 @@ from texts import BLOCK, DOMAINS
 from onlinemt import Model, Profile
 from onlinemt.checks.checker import Checker
 from onlinemt.checks.failure import Check
-from onlinemt.checks.negation import Negations, negation_words
 from onlinemt.corpora import Pair
+from onlinemt.text.negation import Negations, negation_words
 
 PLAY = """
 import json, sys

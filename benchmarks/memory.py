@@ -16,7 +16,7 @@ from texts import BLOCK, shuffled
 import onlinemt
 from onlinemt import Model, Profile
 from onlinemt.corpora import Corpus, Pair
-from onlinemt.memory.kinds import PairKinds
+from onlinemt.profile.seeding import PairKinds
 
 SAMPLE = 400  # Of the memory's own sources.
 

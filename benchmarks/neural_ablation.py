@@ -19,12 +19,12 @@ from neural_texts import NeuralStream
 
 from onlinemt import Mode, Settings
 from onlinemt.engines.interface import Candidate
-from onlinemt.history import HistoryEntry
-from onlinemt.learner import LearnerConfig
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.neural.search import Job
-from onlinemt.settings import Part
+from onlinemt.profile.learner import LearnerConfig
+from onlinemt.profile.settings import Part
 from simulator.scenario.kinds import SegmentToEdit, poisoner
 
 PLANTED = "poison"

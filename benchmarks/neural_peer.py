@@ -21,9 +21,8 @@ from figures import heading, row
 from neural_runs import load_model
 
 from onlinemt import Mode, Model, Profile, Settings
-from onlinemt.history import HistoryEntry
-from onlinemt.kernels import Array, allocating
-from onlinemt.learner import Context, Learner, LearnerConfig, Translation
+from onlinemt.arrays.kernels import Array, allocating
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural import hub, torch_network
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.int8.layers import Stack
@@ -32,7 +31,8 @@ from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS
 from onlinemt.neural.int8.transformer import Int8Network
 from onlinemt.neural.linear import LARGEST, ZERO, Linear
 from onlinemt.neural.mathematics import largest_magnitude
-from onlinemt.settings import Part
+from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation
+from onlinemt.profile.settings import Part
 
 LEARNING_RATE = 3e-4  # The best of RATES, on both development streams.
 RATES = 1e-4, 3e-4, 1e-3
@@ -124,7 +124,7 @@ class GradientPeer(Learner):
 
 def peer_profile(model: Model) -> Profile:
     """It has no terms, which are no part of the published method."""
-    with patch("onlinemt.profile.LEARNERS", [GradientPeer]):
+    with patch("onlinemt.profile.profile.LEARNERS", [GradientPeer]):
         return Profile(model, settings=Settings(without=frozenset({Part.TERMS})))
 
 

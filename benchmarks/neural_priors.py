@@ -16,14 +16,14 @@ from neural_runs import load_model
 from neural_texts import NeuralStream
 
 from onlinemt import Mode, Settings
-from onlinemt.history import HistoryEntry
-from onlinemt.kernels import Array
-from onlinemt.learner import LearnerConfig
+from onlinemt.arrays.kernels import Array
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.gate import Choices
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.neural.learning.updates import NeuralUpdate
-from onlinemt.settings import Part
+from onlinemt.profile.learner import LearnerConfig
+from onlinemt.profile.settings import Part
 
 SEGMENTS = 400
 NEWTON_STEPS = 12

@@ -22,9 +22,9 @@ from onlinemt.engines.features import RERANKING_FEATURES
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.dense import DenseFeatures, trust
 from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, UNTUNED
+from onlinemt.profile.settings import Part
 from onlinemt.scoring import corpus_bleu
 from onlinemt.scoring.quality import Quality, bleu_statistics, qualities
-from onlinemt.settings import Part
 from onlinemt.text.tokens import plain
 
 ROUNDS_KEPT = 2

@@ -20,7 +20,7 @@ from streaming_library import Loop, profile_sizes
 
 from onlinemt import Model
 from onlinemt.corpora import Corpus
-from onlinemt.modes import Mode
+from onlinemt.profile.settings import Mode
 from simulator.results.rows import Row
 from simulator.results.totals import percentiles
 from simulator.scenario.schema import FaultSettings, Scenario, Stage

@@ -24,7 +24,7 @@ from figures import heading, machine, row
 
 from onlinemt import Model, Profile
 from onlinemt.corpora import Pair
-from onlinemt.terms.morphology import morphology_of
+from onlinemt.text.morphology import morphology_of
 
 LENGTHS = 1, 2, 3
 SENTENCE_WORDS = range(6, 31)

@@ -14,7 +14,7 @@ from agents.gateway.connection import Connection
 from agents.gateway.pretranslation import translate_line
 from catstream.console import input_lines, naming_line, report_skipped, write_now
 from onlinemt.errors import InputError
-from onlinemt.history import PairKind
+from onlinemt.memory.history import PairKind
 
 
 class ChosenProfile(NamedTuple):

@@ -2,15 +2,14 @@
 
 from onlinemt.engines.model import wrap_engine
 from onlinemt.errors import EngineError, InputError
-from onlinemt.model import Model
-from onlinemt.modes import Mode
+from onlinemt.learners import warm_up
 from onlinemt.phrase_based.training.pipeline import train
-from onlinemt.profile import Profile
-from onlinemt.records import Lesson, Suggestion
+from onlinemt.profile.model import Model
+from onlinemt.profile.profile import Profile
+from onlinemt.profile.records import Lesson, Suggestion
+from onlinemt.profile.settings import Mode, Settings
 from onlinemt.scoring import bleumix
-from onlinemt.settings import Settings
 from onlinemt.terms.term import Term
-from onlinemt.warming import warm_up
 
 __all__ = [
     "EngineError",

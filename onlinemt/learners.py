@@ -1,15 +1,18 @@
-"""Every learner. A new profile gets the first that suits its model and mode."""
+"""Lists the learners that profiles choose from, and compiles their kernels ahead of use."""
 
-from onlinemt.chat.learner import PromptedLearner
+from onlinemt.engines.chat.learner import PromptedLearner
 from onlinemt.engines.reranking import RerankingLearner
-from onlinemt.learner import Learner
+from onlinemt.engines.systems.learner import SystemLearner
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
-from onlinemt.static import StaticLearner
-from onlinemt.systems.learner import SystemLearner
+from onlinemt.phrase_based.lm.adaptive import DECAY_EVERY
+from onlinemt.profile.learner import LEARNERS
+from onlinemt.profile.model import Model
+from onlinemt.profile.profile import Profile
+from onlinemt.profile.records import Suggestion
+from onlinemt.profile.settings import Mode
 
-LEARNERS: list[type[Learner]] = [
-    StaticLearner,
+LEARNERS += [
     SystemLearner,
     RescoringLearner,
     DecodingLearner,
@@ -17,3 +20,23 @@ LEARNERS: list[type[Learner]] = [
     NeuralLearner,
     RerankingLearner,
 ]
+
+
+def warm_up(model: Model) -> None:
+    """Compile, or load from Numba's cache, every kernel that translating and learning use."""
+    # This reads the languages' units, names and numbers in words, which takes half a second.
+    model.protect("Mark Brown has 5 km and 2.").restore("")
+    if caseless := model.traits.caseless:
+        caseless.frequency("one")
+    # A user's system is taught nothing that its profile was not.
+    profile = Profile(model, Mode.STATIC if model.is_verbatim else Mode.FULL)
+    profile.apply(profile.study_term("add", "two", "three"))
+    for number in range(DECAY_EVERY):
+        text = f"One, two, {number}."
+        # Someone else's engine starts here, but is asked nothing: it may charge for each call, or
+        # have lists for certain sources only.
+        suggestion = profile.translate(text) if model.uses_kernels else Suggestion(text, text)
+        lesson = profile.study(suggestion, suggestion.text.replace("One", "Four"))
+        profile.describe(suggestion, lesson)
+        profile.apply(lesson)
+    Profile.from_bytes(model, profile.to_bytes())

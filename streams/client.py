@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable
 from weakref import WeakSet
 
-from onlinemt.language_pairs import LanguagePair
+from onlinemt.text.languages import LanguagePair
 from streams import codec
 from streams.commands import Answer, Command, ListProfiles
 from streams.events import Event, Notice, Reply

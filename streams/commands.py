@@ -7,12 +7,12 @@ from uuid import uuid4
 from msgspec import Meta, Struct, field
 
 from onlinemt.checks.failure import CheckFailure
-from onlinemt.history import HistoryEntry, PairKind, TermAction
-from onlinemt.language_pairs import LanguagePair
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
-from onlinemt.memory.match import MemoryMatch
-from onlinemt.modes import Mode
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS
+from onlinemt.memory.history import HistoryEntry, PairKind, TermAction
+from onlinemt.memory.translation_memory import MemoryMatch
+from onlinemt.profile.settings import Mode
 from onlinemt.terms.term import Term
+from onlinemt.text.languages import LanguagePair
 from streams.events import Context, Message, Name, Number
 
 Text = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]

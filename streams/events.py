@@ -5,11 +5,10 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from onlinemt.checks.failure import CheckFailure
-from onlinemt.memory.match import MemoryMatch
-from onlinemt.modes import Mode
-from onlinemt.origins import Origin
+from onlinemt.memory.translation_memory import MemoryMatch
+from onlinemt.profile.origins import Origin
+from onlinemt.profile.settings import Mode, Settings
 from onlinemt.scoring import Score
-from onlinemt.settings import Settings
 from streams.limits import MAX_CONTEXT_CHARACTERS, MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
 
 VERSION = 1  # Of events, replies and commands. Stored records have their own.

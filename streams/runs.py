@@ -4,8 +4,7 @@ One name is a separate profile in each language pair. It is kept in the run `ser
 pair, or for the one that it was first used in there, and for any other in that pair's own run.
 """
 
-from onlinemt.language_pairs import LanguagePair
-from onlinemt.languages import normal
+from onlinemt.text.languages import LanguagePair, normal
 
 RUN = "serve"  # Keeps real translators' profiles apart from simulated ones on the same cluster.
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from typing import Protocol
 
-from onlinemt.language_pairs import LanguagePair
+from onlinemt.text.languages import LanguagePair
 from streams.commands import Answer, Command
 from streams.events import Event, Notice, Reply
 

@@ -6,7 +6,7 @@ from random import Random
 from msgspec.structs import replace
 
 from onlinemt.checks.checker import Checker
-from onlinemt.modes import Mode
+from onlinemt.profile.settings import Mode
 from onlinemt.scoring import Score
 from onlinemt.scoring.segment import score_segment
 from streams.events import Notice, Outcome, Rejection

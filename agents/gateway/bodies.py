@@ -5,10 +5,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from onlinemt.checks.failure import CheckFailure
-from onlinemt.errors import InputError
-from onlinemt.history import PairKind
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
-from onlinemt.memory.match import MemoryMatch
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
+from onlinemt.memory.history import PairKind
+from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.terms.term import TermOrigin
 from streams.events import Number
 from streams.limits import MAX_CONTEXT_CHARACTERS, MAX_EVENT_BYTES, MAX_NAME_CHARACTERS

@@ -13,7 +13,7 @@ from agents.gateway import bodies
 from agents.gateway.rpc import UnavailableError
 from agents.runtime.web import TOKEN_VARIABLE
 from onlinemt.errors import CatstreamError, InputError
-from onlinemt.language_pairs import LanguagePair, fits
+from onlinemt.text.languages import LanguagePair, fits
 
 ENVELOPE_BYTES = 10_000  # Room in a body for the names and the other fields around its list.
 

@@ -14,11 +14,10 @@ from aiohttp.typedefs import Handler
 from agents.gateway.api import as_json
 from agents.gateway.bodies import fitting_context
 from agents.gateway.service import Service
-from onlinemt.documents import EXTENSIONS, Document, Segment, Target, open_document
-from onlinemt.documents.formats import FORMATS
-from onlinemt.documents.text import TextDocument
-from onlinemt.errors import InputError
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
+from onlinemt.formats.documents import EXTENSIONS, Document, Segment, Target, open_document
+from onlinemt.formats.documents.formats import FORMATS
+from onlinemt.formats.documents.text import TextDocument
 from onlinemt.text.numbered_tags import NUMBERED_TAG
 
 STATIC = Path(__file__).with_name("static")

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from agents.gateway.rpc import RpcClient
-from onlinemt.language_pairs import LanguagePair, closest_pair, fits
+from onlinemt.text.languages import LanguagePair, closest_pair, fits
 from streams import commands
 from streams.codec import RefusedError
 from streams.commands import Answer, Command

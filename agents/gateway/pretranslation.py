@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 
 from agents.gateway import bodies
 from agents.gateway.client import GatewayClient, batches
-from onlinemt.documents import Document, Segment, State, Target
-from onlinemt.errors import InputError
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS, check_length
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError, check_length
+from onlinemt.formats.documents import Document, Segment, State, Target
 
 SEGMENTS_IN_BATCH = 50  # Few enough for a slow engine to answer before the client gives up.
 

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from onlinemt.errors import CatstreamError
-from onlinemt.language_pairs import LanguagePair
+from onlinemt.text.languages import LanguagePair
 from streams.codec import RefusedError
 from streams.commands import Answer, Command
 from streams.events import Outcome, PostEdit, Rejection, Reply, Request, SuggestionReply

@@ -9,13 +9,12 @@ from pathlib import Path
 from agents.gateway import bodies
 from agents.gateway.client import GatewayClient, batches
 from onlinemt.corpora import Corpus
-from onlinemt.documents.document import repeat_id
-from onlinemt.documents.spellings import with_other_spellings
-from onlinemt.errors import CatstreamError, InputError
-from onlinemt.history import PairKind
-from onlinemt.languages import primary
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
-from onlinemt.memory.kinds import PairKinds
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, CatstreamError, InputError
+from onlinemt.formats.documents.document import repeat_id
+from onlinemt.formats.documents.spellings import with_other_spellings
+from onlinemt.memory.history import PairKind
+from onlinemt.profile.seeding import PairKinds
+from onlinemt.text.languages import primary
 
 
 @dataclass

@@ -12,11 +12,11 @@ from xxhash import xxh3_64_intdigest
 
 from agents.gateway import bodies
 from agents.gateway.pairs import PairClient
-from onlinemt.corpora.corpus import tidy
-from onlinemt.corpora.tmx import TranslationUnit, write_tmx
 from onlinemt.errors import InputError
-from onlinemt.history import TermAction
-from onlinemt.language_pairs import LanguagePair
+from onlinemt.formats.corpora.corpus import tidy
+from onlinemt.formats.corpora.tmx import TranslationUnit, write_tmx
+from onlinemt.memory.history import TermAction
+from onlinemt.text.languages import LanguagePair
 from streams import commands, events
 from streams.codec import RefusedError
 from streams.runs import RUN

@@ -14,7 +14,7 @@ from agents.runtime.faust_internals import Call, CallChannel
 from agents.runtime.threads import SLOW_SECONDS, ProfileThreads
 from agents.state.profile_state import ProfileState
 from onlinemt import Model
-from onlinemt.profile import prepare_together
+from onlinemt.profile.profile import prepare_together
 from streams.commands import Mutation
 from streams.events import Event, PostEdit, Request
 

@@ -12,9 +12,9 @@ from agents.state.errors import as_refusal
 from agents.state.profile_state import ProfileState
 from agents.state.translator_state import ShownSegment
 from onlinemt import InputError, Suggestion
-from onlinemt.learner import Effect
-from onlinemt.limits import check_length
-from onlinemt.modes import Mode
+from onlinemt.errors import check_length
+from onlinemt.profile.learner import Effect
+from onlinemt.profile.settings import Mode
 from onlinemt.scoring.segment import score_segment
 from streams.codec import RefusedError
 from streams.events import (

@@ -1,8 +1,8 @@
 """What is left of a profile that cannot run here: it is damaged, or of another model."""
 
 from onlinemt import Lesson
-from onlinemt.history import History, HistoryEntry
-from onlinemt.profile_format import StoredHistory
+from onlinemt.memory.history import History, HistoryEntry
+from onlinemt.profile.storage import StoredHistory
 from streams.codec import RefusedError
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from agents.state.changelog import ChangelogKey
 from onlinemt import Model
 from onlinemt.errors import InputError
-from onlinemt.language_pairs import LanguagePair, UnknownPairError, closest_pair
 from onlinemt.systems import SystemSpec, load_model
+from onlinemt.text.languages import LanguagePair, UnknownPairError, closest_pair
 from streams.codec import RefusedError, split_key
 from streams.runs import is_of_a_pair, run_of_pair
 

@@ -13,8 +13,8 @@ from agents.state.profile_state import ProfileState
 from agents.state.queries import describe, report
 from onlinemt import Profile
 from onlinemt.errors import EngineError
-from onlinemt.history import HistoryEntry
-from onlinemt.languages import primary
+from onlinemt.memory.history import HistoryEntry
+from onlinemt.text.languages import primary
 from streams.codec import RefusedError
 from streams.commands import Answer, Delete, EditTerm, Forget, Migrate, Mutation, Seed
 from streams.events import Notice

@@ -21,8 +21,8 @@ from agents.state.history_only import HistoryOnly
 from agents.state.input_record import InputRecord
 from agents.state.translator_state import ShownSegment, TranslatorState
 from onlinemt import Model, Profile, Settings, Suggestion
-from onlinemt.history import HistoryEntry
-from onlinemt.modes import Mode
+from onlinemt.memory.history import HistoryEntry
+from onlinemt.profile.settings import Mode
 from streams.codec import ENGINE, RefusedError
 from streams.commands import Delete, EditTerm, Forget, Seed
 from streams.events import (

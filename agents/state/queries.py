@@ -15,8 +15,8 @@ from agents.state.profile_state import ProfileState
 from agents.state.recovery import readable_key
 from agents.state.table import ProfileTable
 from onlinemt import Profile
-from onlinemt.history import History
-from onlinemt.profile import prepare_together
+from onlinemt.memory.history import History
+from onlinemt.profile.profile import prepare_together
 from onlinemt.terms.termbase import Termbase
 from streams import codec
 from streams.commands import (

@@ -13,7 +13,7 @@ from agents.state.profile_state import ProfileState, Snapshot
 from agents.state.store import ChangelogStore
 from onlinemt import Mode, Model, Profile, Settings, Suggestion
 from onlinemt.errors import CatstreamError, InputError
-from onlinemt.profile_format import StoredHistory, read_history
+from onlinemt.profile.storage import StoredHistory, read_history
 from streams.commands import Answer
 from streams.events import Outcome, Reply, Request, SuggestionReply
 

@@ -19,7 +19,7 @@ from agents.state.changes import (
 )
 from agents.state.profile_state import Snapshot
 from agents.state.translator_state import TranslatorState
-from onlinemt.version1 import LessonV1, SuggestionV1
+from onlinemt.profile.version1 import LessonV1, SuggestionV1
 from streams.commands import Answer
 from streams.events import Event, Outcome, Rejection, Reply, SuggestionReply
 

@@ -8,10 +8,10 @@ from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 from typer import Argument, Option
 
-from onlinemt.corpora import download as folders
-from onlinemt.corpora import opus
-from onlinemt.corpora.choice import check_wanted
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora import download as folders
+from onlinemt.formats.corpora import opus
+from onlinemt.formats.corpora.choice import check_wanted
 
 
 def download(

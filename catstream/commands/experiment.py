@@ -12,10 +12,10 @@ from catstream.console import report_skipped
 from catstream.languages import languages_of
 from onlinemt import InputError, Mode, Settings, wrap_engine
 from onlinemt.corpora import Corpus
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.phrase_based.learning.oracle import Oracle
+from onlinemt.profile.settings import Part
 from onlinemt.scoring.quality import Quality
-from onlinemt.settings import Part
 from onlinemt.systems import SystemSpec
 from simulator.experiment.blocks import cut
 from simulator.experiment.plan import Plan

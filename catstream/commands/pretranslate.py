@@ -13,9 +13,9 @@ from agents.gateway.connection import Connection
 from agents.gateway.pretranslation import Filling, fill
 from catstream import options
 from catstream.chosen_profile import ChosenProfile
-from onlinemt.documents import Document, open_document
-from onlinemt.documents.formats import stated_languages
 from onlinemt.errors import InputError
+from onlinemt.formats.documents import Document, open_document
+from onlinemt.formats.documents.formats import stated_languages
 
 SOURCE_SHOWN = 60  # Characters.
 

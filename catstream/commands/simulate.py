@@ -7,9 +7,8 @@ from typer import Option
 from catstream import options
 from catstream.languages import languages_of
 from onlinemt import InputError, Model, wrap_engine
-from onlinemt.modes import Mode
+from onlinemt.profile.settings import Mode, Part
 from onlinemt.scoring.quality import Quality
-from onlinemt.settings import Part
 from onlinemt.systems import SystemSpec
 from simulator.results.terminal import messages
 from simulator.run.coordinator import Share

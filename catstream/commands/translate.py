@@ -9,9 +9,9 @@ from typer import Option
 from catstream import options
 from catstream.console import input_lines, naming_line, write_now
 from onlinemt import InputError, Model
-from onlinemt.kernels import in_parallel
-from onlinemt.limits import MAX_NBEST
-from onlinemt.moses.listing import moses_list
+from onlinemt.arrays.kernels import in_parallel
+from onlinemt.engines.listing import moses_list
+from onlinemt.errors import MAX_NBEST
 
 BATCH = 500  # Lines read ahead for the threads.
 NBEST_HELP = "Write up to this many distinct translations of each line, in Moses's format."

@@ -7,10 +7,10 @@ from functools import lru_cache
 from itertools import islice
 
 from onlinemt.checks.failure import Check, CheckFailure
-from onlinemt.checks.negation import TEXTS_CACHED, negations_in
 from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.contents import lost_numbers, protected_text
 from onlinemt.terms.term import TermMatch, TermOrigin, violated
+from onlinemt.text.negation import TEXTS_CACHED, negations_in
 
 # A program fills these in or parses them, so one too many is as bad as one too few.
 PLACEHOLDER_STARTS = tuple("%{$<")

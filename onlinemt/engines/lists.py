@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from math import isfinite
 from pathlib import Path
 
-from onlinemt.corpora.files import lines
 from onlinemt.engines.interface import Candidate
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora.files import lines
 
 USAGE = "nbest:LISTS,SOURCES"
 

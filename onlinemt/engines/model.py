@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Self
 
-from onlinemt import storage
+from onlinemt.arrays.kernels import Array
 from onlinemt.engines import interface
 from onlinemt.engines.interface import Candidate, Engine
-from onlinemt.kernels import Array
-from onlinemt.languages import check_languages
-from onlinemt.model import LISTS_CACHED, Model
 from onlinemt.phrase_based.parts import Parts
 from onlinemt.phrase_based.training.bitext import Progress, read_pairs
 from onlinemt.phrase_based.training.pipeline import estimate
+from onlinemt.profile import model_folder
+from onlinemt.profile.model import LISTS_CACHED, Model
 from onlinemt.protection.source import ModelTraits
+from onlinemt.text.languages import check_languages
 
 MOST_CANDIDATES = 100  # Asked of an engine.
 
@@ -21,10 +22,14 @@ MOST_CANDIDATES = 100  # Asked of an engine.
 class EngineModel(Model):
     """Names its engine. It may also hold statistics of a corpus, for reranking."""
 
-    def __init__(self, manifest: storage.Manifest, arrays: dict[str, Array]) -> None:
+    def __init__(self, manifest: model_folder.Manifest, arrays: dict[str, Array]) -> None:
         super().__init__(manifest)
         self.parts = Parts.of(arrays) if arrays else None
         self.candidates = lru_cache(LISTS_CACHED)(self._candidates)
+
+    @classmethod
+    def from_stored(cls, manifest: model_folder.Manifest, arrays: dict[str, Array]) -> Self | None:
+        return cls(manifest, arrays) if manifest.engine else None
 
     @cached_property
     def engine(self) -> Engine:
@@ -72,11 +77,11 @@ def wrap_engine(
     """
     check_languages(source_language, target_language)
     interface.find(engine, source_language, target_language)
-    manifest = storage.Manifest(
+    manifest = model_folder.Manifest(
         source_language=source_language, target_language=target_language, engine=engine
     )
-    with storage.replacing(Path(out)) as draft:
+    with model_folder.replacing(Path(out)) as draft:
         show = progress or (lambda stage: None)
         arrays = {} if pairs is None else estimate(read_pairs(pairs), show).arrays()
-        storage.write(draft, manifest, arrays)
+        model_folder.write(draft, manifest, arrays)
     return Model.load(out)

@@ -6,24 +6,23 @@ from typing import cast
 
 import numpy as np
 
+from onlinemt.arrays.hashing import word_keys
+from onlinemt.arrays.kernels import Array
 from onlinemt.engines.features import BASELINE_WEIGHTS, PAIR_FEATURES, RERANKING_FEATURES
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.model import EngineModel
 from onlinemt.engines.segmentation import SegmentedCandidate, cut, slots_of
 from onlinemt.engines.substitution import with_term
 from onlinemt.errors import InputError
-from onlinemt.hashing import word_keys
-from onlinemt.kernels import Array
-from onlinemt.learner import Context, LearnerConfig, Translation
-from onlinemt.model import Model
-from onlinemt.modes import Mode
 from onlinemt.phrase_based import features as decoder_features
 from onlinemt.phrase_based.decoding.nbest import NBest, Phrase
 from onlinemt.phrase_based.learning.learner import PairLearner, fits_one_search
 from onlinemt.phrase_based.lm.adaptive import sentence_gain
 from onlinemt.phrase_based.lm.ngrams import word_log_ps
 from onlinemt.phrase_based.training.pipeline import untrained_parts
-from onlinemt.settings import Part
+from onlinemt.profile.learner import Context, LearnerConfig, Translation
+from onlinemt.profile.model import Model
+from onlinemt.profile.settings import Mode, Part
 from onlinemt.terms.enforcement import missing, translate_with_terms
 from onlinemt.text.casing import Truecaser
 from onlinemt.text.tokens import Sentence, detokenize, tokenize

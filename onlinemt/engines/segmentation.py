@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import pair_key
-from onlinemt.kernels import Array
+from onlinemt.arrays.hashing import pair_key
+from onlinemt.arrays.kernels import Array
 from onlinemt.phrase_based.decoding.nbest import Phrase
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence, joined
 

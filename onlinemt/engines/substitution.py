@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.phrase_based.alignment.online import OnlineAligner
 from onlinemt.terms.capitals import capitalised
-from onlinemt.terms.morphology import folded
 from onlinemt.terms.term import TermMatch
+from onlinemt.text.morphology import folded
 from onlinemt.text.tokens import SLOTS, Sentence, detokenize, tokenize
 
 # Set by hand: what a link counts for against the lexicon alone, and the least that is no guess.

@@ -11,9 +11,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
-from onlinemt.history import HistoryEntry
-from onlinemt.kernels import Array, grown, kernel
-from onlinemt.storable import array_in, parts
+from onlinemt.arrays.kernels import Array, grown, kernel
+from onlinemt.arrays.storable import array_in, parts
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.text.tokens import Sentence, plain
 
 LEAST_SIMILARITY = 0.5
@@ -140,3 +140,11 @@ def _majority(versions: Sequence[HistoryEntry]) -> str:
     for entry in reversed(versions):
         last_words.setdefault(None if entry.is_seeded else entry.translator, entry.post_edit)
     return Counter(last_words.values()).most_common(1)[0][0]
+
+
+class MemoryMatch(msgspec.Struct, frozen=True):
+    """The remembered pair whose source is most like a segment's, and who taught it."""
+
+    source: str
+    target: str
+    translator: str = ""

@@ -11,11 +11,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from onlinemt.arrays.kernels import Array
 from onlinemt.engines.interface import Candidate
-from onlinemt.engines.masking import Masked
 from onlinemt.errors import InputError
-from onlinemt.kernels import Array
-from onlinemt.languages import WITHOUT_SPACES, primary
 from onlinemt.neural import cache, subwords
 from onlinemt.neural.description import DESCRIPTION, Description
 from onlinemt.neural.int8 import weights_file
@@ -25,7 +23,9 @@ from onlinemt.neural.network import Network, Output, Tokens
 from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
 from onlinemt.neural.settings import EngineSettings
 from onlinemt.neural.vocabulary import Vocabulary
+from onlinemt.protection.masking import Masked
 from onlinemt.text import sentences
+from onlinemt.text.languages import WITHOUT_SPACES, primary
 
 # Imported only where they are used, so that the rest of catstream runs without them.
 EXTRA = ("filelock", "sentencepiece", "tokenizers", "torch", "transformers")

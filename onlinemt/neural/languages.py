@@ -7,10 +7,10 @@ from typing import NamedTuple
 from babel.core import get_global
 
 from onlinemt.errors import InputError
-from onlinemt.languages import primary
 from onlinemt.neural.description import Description
 from onlinemt.neural.network import Tokens
 from onlinemt.neural.vocabulary import Vocabulary
+from onlinemt.text.languages import primary
 
 # OPUS-MT's `>>fra<<` and MADLAD's `<2fr>` stand before the source and name the target.
 TARGET_TOKEN = re.compile(r">>(\w+)<<|<2([a-z]{2,3}(?:_\w+)?)>")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating, kernel
+from onlinemt.arrays.kernels import Array, allocating, kernel
 from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS, TILE_ROWS, multiply_tile
 from onlinemt.neural.mathematics import largest_magnitude
 

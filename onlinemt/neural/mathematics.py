@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating, inlined
+from onlinemt.arrays.kernels import Array, allocating, inlined
 
 LOG2_E, LN_2 = np.float32(np.log2(np.e)), np.float32(np.log(2))
 LOWEST_EXPONENT = np.float32(-60)  # As good as minus infinity, and far from subnormal numbers.

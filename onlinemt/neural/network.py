@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 
 Tokens = tuple[int, ...]
 

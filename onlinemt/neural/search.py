@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating
+from onlinemt.arrays.kernels import Array, allocating
 from onlinemt.neural.mathematics import log_sum_exp, maximum
 from onlinemt.neural.network import Network, Output, Tokens
 from onlinemt.neural.vocabulary import Vocabulary

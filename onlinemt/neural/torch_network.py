@@ -9,8 +9,8 @@ import torch
 import transformers
 from safetensors import SafetensorError
 
+from onlinemt.arrays.kernels import Array
 from onlinemt.errors import InputError
-from onlinemt.kernels import Array
 from onlinemt.neural.int8.quantization import output_scale
 from onlinemt.neural.int8.transformer import SOURCES_CACHED
 from onlinemt.neural.network import Output, Tokens

@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.neural.description import Description
 from onlinemt.neural.subwords import Subwords
 

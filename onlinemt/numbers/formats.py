@@ -7,10 +7,10 @@ from typing import NamedTuple
 import regex
 from babel.numbers import get_group_symbol
 
+from onlinemt.arrays.storable import Storable
 from onlinemt.numbers.matching import pair_numbers
 from onlinemt.numbers.names import scale_name
 from onlinemt.numbers.reading import DATE, TIME, Number, decimal_marks, fields, read_numbers
-from onlinemt.storable import Storable
 from onlinemt.text.locales import locale_of, word_lists
 
 SEPARATOR = regex.compile("[^0-9]+")

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from onlinemt.hashing import find, sequence_key, word_keys
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.arrays.hashing import find, sequence_key, word_keys
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based.parts import Parts
 from onlinemt.protection.names import emphasised, is_misread_acronym
 from onlinemt.text.casing import Truecaser, in_capitals

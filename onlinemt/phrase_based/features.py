@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 
 # Stored with each phrase pair:
 INVERSE_PHRASE = 0  # log p(source | target)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
+from typing import Self
 
-from onlinemt import storage
+from onlinemt.arrays.kernels import Array
 from onlinemt.checks.choice import entries_to_check
-from onlinemt.kernels import Array
-from onlinemt.limits import MAX_PIECE_WORDS
-from onlinemt.model import LISTS_CACHED, Model
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.online import OnlineAligner
 from onlinemt.phrase_based.capitals import CapitalsReader
@@ -18,8 +17,10 @@ from onlinemt.phrase_based.decoding.nbest import NBest
 from onlinemt.phrase_based.decoding.negation import negation_bans
 from onlinemt.phrase_based.decoding.structure import no_structure, structure_of, word_kinds
 from onlinemt.phrase_based.parts import Parts
+from onlinemt.profile import model_folder
+from onlinemt.profile.model import LISTS_CACHED, Model
+from onlinemt.profile.settings import Settings
 from onlinemt.protection.source import ModelTraits
-from onlinemt.settings import Settings
 from onlinemt.text import tokens
 from onlinemt.text.casing import Forms, Truecaser, with_emphasis
 from onlinemt.text.locales import word_lists
@@ -34,7 +35,7 @@ class PhraseModel(Model):
     def events_in_batch(self) -> int:
         return 8  # Under a tenth of a second's work. One at a time costs a worker 5% more.
 
-    def __init__(self, manifest: storage.Manifest, arrays: dict[str, Array]) -> None:
+    def __init__(self, manifest: model_folder.Manifest, arrays: dict[str, Array]) -> None:
         super().__init__(manifest)
         self.parts = Parts.of(arrays)
         self.weights = features.vector(manifest.weights)
@@ -49,6 +50,10 @@ class PhraseModel(Model):
             word_lists(each).capital_nouns for each in (self.source_language, self.target_language)
         ]
         self.nbest = lru_cache(LISTS_CACHED)(self._nbest)
+
+    @classmethod
+    def from_stored(cls, manifest: model_folder.Manifest, arrays: dict[str, Array]) -> Self | None:
+        return None if manifest.engine else cls(manifest, arrays)
 
     @cached_property
     def traits(self) -> ModelTraits:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.aligner import Aligner
 from onlinemt.phrase_based.decoding.adaptive_options import USUAL_ORIENTATIONS

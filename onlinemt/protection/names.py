@@ -9,9 +9,9 @@ from typing import NamedTuple, Protocol
 import regex
 from babel.core import get_global
 
-from onlinemt.languages import primary
-from onlinemt.terms.morphology import morphology_of
+from onlinemt.text.languages import primary
 from onlinemt.text.locales import word_lists
+from onlinemt.text.morphology import morphology_of
 
 # These are set by hand.
 LONGEST_ACRONYM = 3  # A longer common word in capitals is taken for emphasis.

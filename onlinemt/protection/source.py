@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.numbers.dates import day_first
 from onlinemt.numbers.formats import NumberFormats
 from onlinemt.numbers.keeping import SourceNumbers

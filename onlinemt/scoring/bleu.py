@@ -10,7 +10,7 @@ import msgspec
 from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics.bleu import BLEU
 
-from onlinemt.languages import bleu_tokenizer
+from onlinemt.text.languages import bleu_tokenizer
 
 ORDER = 4  # BLEU's longest n-gram.
 

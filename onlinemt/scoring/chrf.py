@@ -3,8 +3,8 @@
 import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 
-from onlinemt.hashing import SEED, empty_table, mix, probe
-from onlinemt.kernels import Array, Records, kernel, record
+from onlinemt.arrays.hashing import SEED, empty_table, mix, probe
+from onlinemt.arrays.kernels import Array, Records, kernel, record
 
 CHRF_METRIC = CHRF(references=[[""]])  # For its signature, which counts the references.
 ORDER, BETA = CHRF.CHAR_ORDER, CHRF.BETA

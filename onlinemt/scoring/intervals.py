@@ -6,7 +6,7 @@ from statistics import NormalDist
 import msgspec
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 
 CONFIDENCE = 0.95
 FEWEST_GROUPS = 5  # From here on, `t_quantile` is right to three digits.

@@ -7,8 +7,8 @@ from enum import StrEnum
 
 import numpy as np
 
-from onlinemt.hashing import SEED, empty_table, mix, probe, word_keys
-from onlinemt.kernels import Array, Records, allocating, kernel, record
+from onlinemt.arrays.hashing import SEED, empty_table, mix, probe, word_keys
+from onlinemt.arrays.kernels import Array, Records, allocating, kernel, record
 from onlinemt.scoring import ORDER
 from onlinemt.scoring.chrf import chrf, chrf_statistics
 from onlinemt.scoring.ter import ter, ter_statistics

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from sacrebleu.metrics.ter import TER
 
-from onlinemt.hashing import word_keys
-from onlinemt.kernels import Array, allocating, inlined, kernel
+from onlinemt.arrays.hashing import word_keys
+from onlinemt.arrays.kernels import Array, allocating, inlined, kernel
 
 # The limits of sacrebleu's search, on which its scores depend.
 LONGEST_SHIFT = 10  # Words in the phrase.

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 from rapidfuzz.distance import Levenshtein
 
-from onlinemt.terms.morphology import Morphology, Words
+from onlinemt.text.morphology import Morphology, Words
 
 # On development text, references keep to 15 to 50% of their corrections.
 LEAST_KEPT = 0.75

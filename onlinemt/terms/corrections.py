@@ -9,14 +9,14 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
-from onlinemt.history import Correction
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.errors import MAX_PIECE_WORDS
+from onlinemt.memory.history import Correction
 from onlinemt.terms.capitals import uncapitalised
 from onlinemt.terms.edits import EditedText, Side, WordEdit
-from onlinemt.terms.morphology import folded
 from onlinemt.terms.term import TermMatch
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.casing import in_capitals, openings
+from onlinemt.text.morphology import folded
 from onlinemt.text.tokens import Sentence, detokenize
 
 # Content words on either side of a post-edit's only edit, and of one of several. More make a clause

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
-from onlinemt.terms.morphology import Morphology, folded
 from onlinemt.text.casing import in_capitals
+from onlinemt.text.morphology import Morphology, folded
 from onlinemt.text.tokens import GLUE, Sentence
 
 HYPHEN = f"{GLUE}-{GLUE}"

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
-from onlinemt.engines.masking import located
+from onlinemt.protection.masking import located
 from onlinemt.terms.capitals import capitalised, with_capitals_of
-from onlinemt.terms.morphology import folded, spellings
 from onlinemt.terms.term import TermMatch
 from onlinemt.text.casing import openings
+from onlinemt.text.morphology import folded, spellings
 from onlinemt.text.tokens import tokenize
 
 Search = Callable[[str], Iterable[str]]  # The translations of a source, best first.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from onlinemt.terms.morphology import Morphology, folded
+from onlinemt.text.morphology import Morphology, folded
 from onlinemt.text.tokens import tokenize
 
 

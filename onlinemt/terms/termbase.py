@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
+from onlinemt.arrays.storable import Storable
 from onlinemt.errors import InputError, UnknownTermError
-from onlinemt.history import History, HistoryEntry, PairKind, TermAction
-from onlinemt.storable import Storable
+from onlinemt.memory.history import History, HistoryEntry, PairKind, TermAction
 from onlinemt.terms.consistency import Consistency
 from onlinemt.terms.matching import TermMatcher
-from onlinemt.terms.morphology import folded, morphology_of, words_of
 from onlinemt.terms.term import Term, TermMatch, TermOrigin, violated
 from onlinemt.terms.wordings import Wordings
+from onlinemt.text.morphology import folded, morphology_of, words_of
 from onlinemt.text.tokens import GLUE, Sentence, tokenize
 
 SENTENCE_ENDS = tuple(".?!:;…。？！")

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from onlinemt.storable import Storable
+from onlinemt.arrays.storable import Storable
 from onlinemt.terms.capitals import has_headword_capitals
-from onlinemt.terms.morphology import Words, words_of
 from onlinemt.terms.term import Term, TermOrigin
+from onlinemt.text.morphology import Words, words_of
 
 ANY_SOURCE: Words = ()
 TermName = tuple[int, str, str]  # What tells a term from all others of its profile.

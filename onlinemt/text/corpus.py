@@ -7,8 +7,8 @@ from itertools import chain
 
 import numpy as np
 
-from onlinemt.hashing import word_keys
-from onlinemt.kernels import Array
+from onlinemt.arrays.hashing import word_keys
+from onlinemt.arrays.kernels import Array
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from importlib.resources import files
 import msgspec
 from babel import Locale, UnknownLocaleError
 
-from onlinemt.languages import primary
+from onlinemt.text.languages import primary
 
 
 class WordLists(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

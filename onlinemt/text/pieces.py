@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.text.casing import STOPS
 from onlinemt.text.tokens import GLUE, Sentence
 

@@ -8,8 +8,8 @@ from itertools import accumulate
 import regex
 import sentencex
 
-from onlinemt.engines.masking import HIDDEN, is_word, located
-from onlinemt.languages import primary
+from onlinemt.protection.masking import HIDDEN, is_word, located
+from onlinemt.text.languages import primary
 from onlinemt.text.tokens import TAG, is_markup
 
 # The library never cuts inside these, but a model drops sentences there as it does elsewhere.

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from onlinemt import InputError
+from onlinemt.arrays.kernels import Array
 from onlinemt.corpora import Pair
-from onlinemt.kernels import Array
-from onlinemt.limits import check_length
+from onlinemt.errors import check_length
 from onlinemt.scoring.intervals import FEWEST_GROUPS
 from simulator.translators.shards import document_starts, shuffled_order
 

@@ -11,8 +11,8 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from onlinemt import InputError
-from onlinemt.learner import Effect
-from onlinemt.records import Lesson
+from onlinemt.profile.learner import Effect
+from onlinemt.profile.records import Lesson
 
 VERSION = 1  # A part of each journal's name, so that another format's is never read.
 RELEASE = version("catstream")

@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.scoring import corpus_bleu
 from onlinemt.scoring.chrf import chrf
 from onlinemt.scoring.intervals import CONFIDENCE, Estimate, jackknife

@@ -10,7 +10,7 @@ import msgspec
 
 from onlinemt import Mode
 from onlinemt.corpora import Pair
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.phrase_based.learning.oracle import Oracle
 from simulator.experiment.blocks import Block, Sampling
 from simulator.experiment.checkpoint import Journal, digest

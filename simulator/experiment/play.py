@@ -13,7 +13,7 @@ from onlinemt import Model, Profile
 from onlinemt.checks.checker import Checker
 from onlinemt.corpora import Pair
 from onlinemt.errors import EngineError
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.memory.translation_memory import CLOSE_MATCH
 from simulator.experiment.checkpoint import Turn
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from onlinemt import Profile
+from onlinemt.arrays.kernels import Array
 from onlinemt.checks.checker import Checker
-from onlinemt.kernels import Array
-from onlinemt.learner import Effect, ListQualities, Update
+from onlinemt.profile.learner import Effect, ListQualities, Update
 from onlinemt.scoring.bleu import Score
 from onlinemt.scoring.chrf import chrf_statistics
 from onlinemt.scoring.segment import SegmentScores, score_segment

@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from onlinemt import Profile, warm_up
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.phrase_based.learning.oracle import Oracle
 from simulator.experiment import play
 from simulator.experiment.blocks import Block

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from onlinemt import InputError, Mode, Model, Settings
 from onlinemt.engines.reranking import RerankingLearner
+from onlinemt.engines.systems.spec import PA_SETTINGS
 from onlinemt.learners import LEARNERS
 from onlinemt.neural.learning.learner import NeuralLearner
-from onlinemt.settings import Part
-from onlinemt.static import StaticLearner
+from onlinemt.profile.learner import StaticLearner
+from onlinemt.profile.settings import Part
 from onlinemt.systems import SystemSpec, load_model
-from onlinemt.systems.spec import PA_SETTINGS
 
 MAX_VARIANTS = 100  # Our limit: each has a row in every table, and a panel in the report.
 

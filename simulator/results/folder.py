@@ -13,8 +13,8 @@ from typing import Any, BinaryIO, Self, TypeVar
 import msgspec
 
 from onlinemt.errors import InputError
-from onlinemt.languages import bleu_tokenizer
 from onlinemt.scoring.totals import ScoreSeries
+from onlinemt.text.languages import bleu_tokenizer
 from simulator.results.records import VERSION, Summary
 from simulator.results.rows import Row
 from simulator.results.totals import percentiles, summary_totals

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from onlinemt.history import History, HistoryEntry
+from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.memory.translation_memory import CLOSE_MATCH, TranslationMemory
 from onlinemt.protection.characters import plain_forms
 from onlinemt.scoring.bleu import score

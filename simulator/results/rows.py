@@ -5,8 +5,8 @@ from typing import Any, Self
 from msgspec import Struct
 
 from agents.monitor.totals import requested_at, scores_of
-from onlinemt.modes import Mode
-from onlinemt.origins import Origin
+from onlinemt.profile.origins import Origin
+from onlinemt.profile.settings import Mode
 from onlinemt.scoring.bleu import Score
 from onlinemt.scoring.segment import SegmentScores
 from streams.events import Outcome

@@ -10,9 +10,8 @@ import msgspec
 from agents.gateway.pairs import PairClient
 from agents.gateway.rpc import Capacity, RpcClient
 from onlinemt.errors import InputError
-from onlinemt.history import HistoryEntry
-from onlinemt.language_pairs import UnknownPairError
-from onlinemt.languages import primary
+from onlinemt.memory.history import HistoryEntry
+from onlinemt.text.languages import UnknownPairError, primary
 from simulator.run.tasks import run_all
 from simulator.translators.client import SILENCE_SECONDS, no_worker
 from simulator.translators.start import as_earlier

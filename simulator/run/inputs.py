@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from onlinemt import train, wrap_engine
 from onlinemt.corpora import Corpus, Pair
-from onlinemt.corpora.choice import Wanted
 from onlinemt.engines.lists import write_lists
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora.choice import Wanted
 from simulator.report.wording import counted
 from simulator.results.terminal import messages
 from simulator.run.holdout import split_point

@@ -13,7 +13,7 @@ from agents.monitor import Aggregator, serving
 from agents.runtime.transports import connect
 from agents.runtime.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.systems import SystemSpec
 from simulator.report import write_report
 from simulator.results.folder import RunWriter

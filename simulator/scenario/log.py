@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onlinemt.corpora import Pair
-from onlinemt.corpora.corpus import tidy
-from onlinemt.errors import InputError
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
+from onlinemt.formats.corpora.corpus import tidy
 from simulator.scenario.log_files import field_of, is_log, records
 from streams.limits import MAX_NAME_CHARACTERS
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from onlinemt.corpora import json_lines
-from onlinemt.corpora.delimited import DELIMITERS, split_at
-from onlinemt.corpora.files import extension
-from onlinemt.corpora.rows import Row
-from onlinemt.corpora.table import SAMPLE_ROWS, Grid, width
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora import json_lines
+from onlinemt.formats.corpora.delimited import DELIMITERS, split_at
+from onlinemt.formats.corpora.files import extension
+from onlinemt.formats.corpora.rows import Row
+from onlinemt.formats.corpora.table import SAMPLE_ROWS, Grid, width
 
 JSON_LINES, TABLES = (".jsonl", ".ndjson"), (".csv", ".tsv", ".tab", ".txt")
 # What each field may be called. Case, spaces and punctuation do not count.

@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
-from onlinemt.limits import MAX_PROFILE_SEGMENTS
-from onlinemt.modes import Mode
-from onlinemt.settings import Settings
+from onlinemt.errors import MAX_PROFILE_SEGMENTS
+from onlinemt.profile.settings import Mode, Settings
 
 VERSION = 1
 MAX_TRANSLATORS = 100_000  # Our limit: each is an asyncio task with its own state.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from onlinemt.corpora.pair import Skip
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora.pair import Skip
 from simulator.scenario.log import Log, LoggedSegment
 from simulator.scenario.schema import MAX_TRANSLATORS, Scenario
 from simulator.translators.context import RunContext

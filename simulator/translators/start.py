@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from onlinemt import profile_format
 from onlinemt.corpora import Corpus, Pair
-from onlinemt.corpora.formats import has_corpus_extension
 from onlinemt.errors import InputError
-from onlinemt.history import HistoryEntry, PairKind, TermAction
-from onlinemt.memory.kinds import PairKinds
+from onlinemt.formats.corpora.formats import has_corpus_extension
+from onlinemt.memory.history import HistoryEntry, PairKind, TermAction
+from onlinemt.profile import storage
+from onlinemt.profile.seeding import PairKinds
 from simulator.results.terminal import messages
 from simulator.scenario.log import is_log, read_log
 from simulator.translators.workload import is_playable
@@ -79,6 +79,6 @@ def _read_corpus(path: Path, source_language: str, target_language: str) -> list
 
 def _read_stored(path: Path) -> list[HistoryEntry]:
     try:
-        return as_earlier(profile_format.read_history(path.read_bytes()).entries)
+        return as_earlier(storage.read_history(path.read_bytes()).entries)
     except InputError as error:
         raise InputError(f"{path} is no corpus, log or stored profile. {error}") from None

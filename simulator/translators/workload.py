@@ -12,8 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onlinemt.corpora import Corpus, Pair
-from onlinemt.errors import InputError
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from simulator.scenario.behaviour import Behaviour, behaviour
 from simulator.scenario.schema import Drift, Kind, Scenario
 from simulator.translators.shards import ShardedCorpus, drift, shuffle_documents

@@ -1,7 +1,7 @@
 import pytest
 
 from onlinemt.corpora import Corpus
-from onlinemt.documents import State, Target, open_document
+from onlinemt.formats.documents import State, Target, open_document
 from tests.programs import output_of
 from tests.serving import name, served, server
 

@@ -5,7 +5,7 @@ import pytest
 
 CALLEE = """
 from typing import NamedTuple
-from onlinemt.kernels import kernel
+from onlinemt.arrays.kernels import kernel
 
 FACTOR = 2
 
@@ -20,7 +20,7 @@ def scaled(x):
 CALLERS = """
 import callee
 from callee import Point, scaled
-from onlinemt.kernels import kernel
+from onlinemt.arrays.kernels import kernel
 
 @kernel
 def x(point: Point):

@@ -1,7 +1,7 @@
 import pytest
 
-from onlinemt.languages import primary
 from onlinemt.scoring.bleu import score
+from onlinemt.text.languages import primary
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from onlinemt import Profile, Settings, wrap_engine
 from onlinemt.learners import LEARNERS
-from onlinemt.profile import prepare_together
+from onlinemt.profile.profile import prepare_together
 from tests import toy
 from tests.chat_servers import obedient, scripted_server
 

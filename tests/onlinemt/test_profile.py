@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import onlinemt
-from onlinemt import InputError, Profile, Settings, bleumix, profile_format
+from onlinemt import InputError, Profile, Settings, bleumix
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.oracle import Oracle
+from onlinemt.profile import storage
 from tests import toy
 
 
@@ -88,7 +89,7 @@ def test_the_history_is_readable_when_the_updates_are_not(toy_model):
     data = msgspec.msgpack.encode(stored | {"updates": stored["updates"][:-1] + b"?"})
     with pytest.raises(InputError, match="damaged"):
         Profile.from_bytes(toy_model, data)
-    (entry,) = profile_format.read_history(data).entries
+    (entry,) = storage.read_history(data).entries
     expected = "The law is new.", "La norma es nueva.", "ana", 7, suggestion.text, 5.0
     assert msgspec.structs.astuple(entry)[: len(expected)] == expected
 

@@ -21,8 +21,7 @@ from agents.gateway.protocols.endpoint import (
 )
 from agents.gateway.service import Service
 from agents.runtime.web import same
-from onlinemt.language_pairs import UnknownPairError
-from onlinemt.languages import primary
+from onlinemt.text.languages import UnknownPairError, primary
 
 AUTO = "auto"
 MAX_TEXTS = 100  # In one call. Weblate sends 20.

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from agents.gateway import bodies
 from agents.gateway.protocols.endpoint import Endpoint, Json, ToolProtocol, shared, teach
 from agents.gateway.service import Service
-from onlinemt.language_pairs import UnknownPairError
+from onlinemt.text.languages import UnknownPairError
 
 # A person finished the translation. Weblate has other actions for one that still needs editing,
 # that a machine made or that was uploaded. It names them in English, whatever its own language.

@@ -17,9 +17,8 @@ from catstream.commands.profile.shared import Model, Name, printable, run
 from catstream.console import stopwatch
 from catstream.options import DATA, Data, Server
 from onlinemt.corpora import Corpus
-from onlinemt.errors import InputError
-from onlinemt.history import PairKind
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
+from onlinemt.memory.history import PairKind
 
 KIND_HELP = "A glossary's pairs are terms. By default the files show which they are."
 

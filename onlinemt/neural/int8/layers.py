@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.neural.int8.operations import ACTIVATIONS, Visible, attend, normalize
 from onlinemt.neural.linear import Linear
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating, kernel
+from onlinemt.arrays.kernels import Array, allocating, kernel
 from onlinemt.neural.int8.simd import dot
 from onlinemt.neural.mathematics import exp, maximum
 

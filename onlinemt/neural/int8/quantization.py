@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.neural.int8.layers import Attention, FeedForward, Layer, Norm, Stack, Weights
 from onlinemt.neural.int8.operations import ACTIVATIONS
 from onlinemt.neural.linear import Linear

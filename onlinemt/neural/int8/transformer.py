@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.neural.int8.layers import Memory, Weights
 from onlinemt.neural.int8.operations import Visible
 from onlinemt.neural.network import Output, Tokens

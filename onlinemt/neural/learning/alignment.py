@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.learning.vectors import ENGINES_CACHED
 from onlinemt.terms.corrections import Link, link_alike
-from onlinemt.terms.morphology import morphology_of, spellings
+from onlinemt.text.morphology import morphology_of, spellings
 from onlinemt.text.tokens import Sentence
 
 # These are set by hand, from reading the links of development text.

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from onlinemt.kernels import Array, allocating, grown
+from onlinemt.arrays.kernels import Array, allocating, grown
+from onlinemt.arrays.storable import Storable, array_in, parts
 from onlinemt.neural.learning.updates import VALUE, Example
-from onlinemt.storable import Storable, array_in, parts
 
 MOST_KEYS = 4096  # About 150 sentences. Three times as many add 0.1 to next-token accuracy.
 RECENT = 8  # The latest examples are always consulted.

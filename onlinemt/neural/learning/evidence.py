@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array, Records, allocating, inlined
+from onlinemt.arrays.kernels import Array, Records, allocating, inlined
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.datastore import Retrieved
 from onlinemt.neural.learning.state_map import StateMap

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from onlinemt.settings import Part
+from onlinemt.profile.settings import Part
 
 
 class TokenFeature(NamedTuple):

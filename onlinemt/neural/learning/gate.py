@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array
-from onlinemt.learner import LearnerConfig
+from onlinemt.arrays.kernels import Array
+from onlinemt.arrays.storable import Storable
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.evidence import Evidence
-from onlinemt.settings import Part
-from onlinemt.storable import Storable
+from onlinemt.profile.learner import LearnerConfig
+from onlinemt.profile.settings import Part
 
 PRIOR_PRECISION = 30.0  # Set by hand, like the next two: the priors count for a few sentences.
 DECAY = 0.995  # Of the curvature with each post-edit, so that the weights can follow the text.

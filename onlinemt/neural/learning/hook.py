@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array, kernel
+from onlinemt.arrays.kernels import Array, kernel
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.evidence import EvidenceFinder
 from onlinemt.neural.learning.updates import NO_TOKEN, TOKEN

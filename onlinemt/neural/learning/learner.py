@@ -7,13 +7,11 @@ from typing import NamedTuple, cast
 import msgspec
 import numpy as np
 
+from onlinemt.arrays.kernels import Array
+from onlinemt.arrays.storable import parts
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.model import EngineModel
-from onlinemt.history import HistoryEntry
-from onlinemt.kernels import Array
-from onlinemt.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
-from onlinemt.model import Model
-from onlinemt.modes import Mode
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural.engine import HuggingFace, SentencePair, SourceSentence
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.alignment import word_aligner
@@ -34,7 +32,9 @@ from onlinemt.neural.learning.updates import (
 )
 from onlinemt.neural.learning.vectors import pack_keys, vector_space
 from onlinemt.neural.search import Hook
-from onlinemt.storable import parts
+from onlinemt.profile.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
+from onlinemt.profile.model import Model
+from onlinemt.profile.settings import Mode
 from onlinemt.terms.corrections import Link
 from onlinemt.terms.enforcement import translate_with_terms
 from onlinemt.text.tokens import Sentence

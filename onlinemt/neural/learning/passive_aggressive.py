@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 
 # On development text, a margin of 3.5 and a C of 1 or 2 predict the next token less well.
 MARGIN = 2.0  # By which a post-edit's token should outscore its best rival.

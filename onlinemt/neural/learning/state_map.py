@@ -6,11 +6,11 @@ what holds near one state.
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating
+from onlinemt.arrays.kernels import Array, allocating
+from onlinemt.arrays.storable import Storable
 from onlinemt.neural.int8.simd import dot
 from onlinemt.neural.learning.updates import Example
 from onlinemt.neural.learning.vectors import VectorSpace, unpack_keys
-from onlinemt.storable import Storable
 
 LINEAR_SHARE = 0.25  # Its kernel's weight beside the exponential one's. Twice this does as well.
 

@@ -3,7 +3,7 @@
 import msgspec
 import numpy as np
 
-from onlinemt.kernels import Array, Records
+from onlinemt.arrays.kernels import Array, Records
 
 UPDATE_FORMAT = "neural/1"
 TOKEN = np.dtype("<i4")

@@ -4,7 +4,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating
+from onlinemt.arrays.kernels import Array, allocating
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS
 from onlinemt.neural.linear import LARGEST, ZERO, Linear

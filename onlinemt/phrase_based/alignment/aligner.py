@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import Sums, table_of
-from onlinemt.kernels import Array, allocating, in_parallel, kernel
+from onlinemt.arrays.hashing import Sums, table_of
+from onlinemt.arrays.kernels import Array, allocating, in_parallel, kernel
 from onlinemt.phrase_based.alignment import hmm
 from onlinemt.phrase_based.alignment.lexicon import (
     Emissions,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array, allocating, inlined
+from onlinemt.arrays.kernels import Array, allocating, inlined
 from onlinemt.phrase_based.alignment.lexicon import Emissions
 
 MAX_JUMP = 8  # Longer jumps share the probability at either end of the table.

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import mix, sum_of, word_key
-from onlinemt.kernels import Array, inlined, kernel
+from onlinemt.arrays.hashing import mix, sum_of, word_key
+from onlinemt.arrays.kernels import Array, inlined, kernel
 from onlinemt.text.tokens import GLUE
 
 STEM_LETTERS, SOUND_LETTERS = 5, 4

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array, Records, allocating, inlined, kernel, record
+from onlinemt.arrays.kernels import Array, Records, allocating, inlined, kernel, record
 
 UNALIGNED = -1
 LEAST_POSTERIOR = 0.3

@@ -4,8 +4,9 @@ from itertools import compress, count
 
 import numpy as np
 
-from onlinemt.hashing import Sums, find, mixed, word_key, word_keys
-from onlinemt.kernels import Array, allocating
+from onlinemt.arrays.hashing import Sums, find, mixed, word_key, word_keys
+from onlinemt.arrays.kernels import Array, allocating
+from onlinemt.arrays.storable import Storable
 from onlinemt.phrase_based.alignment.aligner import (
     Aligner,
     Stems,
@@ -22,7 +23,6 @@ from onlinemt.phrase_based.alignment.lexicon import (
 )
 from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED, mark_partners
 from onlinemt.phrase_based.phrases.extraction import Aligned
-from onlinemt.storable import Storable
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 
 IS_SLOT = frozenset(SLOTS).__contains__

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import mix, probe, sequence_key
-from onlinemt.kernels import Array, Record, Records, inlined, kernel
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.arrays.hashing import mix, probe, sequence_key
+from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.adaptive_targets import PREFIX, PREFIXES
 from onlinemt.phrase_based.decoding.adaptive_words import PARTNER, PARTNERS, recency_of

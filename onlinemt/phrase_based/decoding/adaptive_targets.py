@@ -5,8 +5,8 @@ The options of a sentence begin alike again and again, so each prefix is scored 
 
 import numpy as np
 
-from onlinemt.hashing import SEED, mix, sum_of
-from onlinemt.kernels import Array, Records, inlined, record
+from onlinemt.arrays.hashing import SEED, mix, sum_of
+from onlinemt.arrays.kernels import Array, Records, inlined, record
 from onlinemt.phrase_based.lm.adaptive import Mixture, advance_mixture
 from onlinemt.phrase_based.lm.ngrams import ROOT, LanguageModel, advance
 

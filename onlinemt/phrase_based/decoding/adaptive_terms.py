@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import mix, word_keys
-from onlinemt.kernels import Array, Records, kernel
+from onlinemt.arrays.hashing import mix, word_keys
+from onlinemt.arrays.kernels import Array, Records, kernel
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.adaptive_options import USUAL_ORIENTATIONS
 from onlinemt.phrase_based.decoding.adaptive_targets import score_target

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onlinemt.hashing import SEED, mix, probe
-from onlinemt.kernels import Array, Records, inlined, kernel, record
+from onlinemt.arrays.hashing import SEED, mix, probe
+from onlinemt.arrays.kernels import Array, Records, inlined, kernel, record
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.alignment.links import UNALIGNED
 from onlinemt.phrase_based.decoding.inputs import Adaptation, System

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onlinemt.hashing import SEED, mix, probe, sum_of
-from onlinemt.kernels import Array, Record, Records, inlined, kernel
+from onlinemt.arrays.hashing import SEED, mix, probe, sum_of
+from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.adaptive_options import (
     Scratch,

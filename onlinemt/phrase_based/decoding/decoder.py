@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from onlinemt.hashing import word_keys
-from onlinemt.kernels import Array
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.arrays.hashing import word_keys
+from onlinemt.arrays.kernels import Array
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based.decoding.adaptive_options import make_scratch
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint, constrain
 from onlinemt.phrase_based.decoding.collect import collect

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array, inlined
+from onlinemt.arrays.kernels import Array, inlined
 
 NUMBER_BITS = 26
 RESOLUTION = 2.0**16

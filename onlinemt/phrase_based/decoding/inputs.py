@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import Sums
-from onlinemt.kernels import Array, Records, record
+from onlinemt.arrays.hashing import Sums
+from onlinemt.arrays.kernels import Array, Records, record
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel, Mixture
 from onlinemt.phrase_based.lm.ngrams import LanguageModel

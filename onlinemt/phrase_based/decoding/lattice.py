@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import NUMBERING
-from onlinemt.kernels import Array, Record, Records, inlined, record
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.arrays.hashing import NUMBERING
+from onlinemt.arrays.kernels import Array, Record, Records, inlined, record
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based.decoding.inputs import Search
 from onlinemt.phrase_based.phrases.extraction import APART, MONOTONE, SWAPPED
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.text.tokens import SLOTS, Sentence, joined
 
 SLOT_WORDS = frozenset(SLOTS)

@@ -3,8 +3,8 @@
 The entries of a long sentence's N-best list differ in few places, so all may share such an error.
 """
 
-from onlinemt.checks.negation import Negations, negation_words
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
+from onlinemt.text.negation import Negations, negation_words
 from onlinemt.text.tokens import Sentence, detokenize
 
 

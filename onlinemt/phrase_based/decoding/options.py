@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import SEED, mix
-from onlinemt.kernels import Array, Records, inlined, record
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.arrays.hashing import SEED, mix
+from onlinemt.arrays.kernels import Array, Records, inlined, record
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features
 
 # Where an option's words are: `at` is their position there. A term's are given with the source.

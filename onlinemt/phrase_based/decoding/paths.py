@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import SEED, empty_table, mix, probe
-from onlinemt.kernels import Array, Records, inlined, kernel, record
+from onlinemt.arrays.hashing import SEED, empty_table, mix, probe
+from onlinemt.arrays.kernels import Array, Records, inlined, kernel, record
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.heap import pop, push
 from onlinemt.phrase_based.decoding.lattice import EMPTY, NONE, orientation

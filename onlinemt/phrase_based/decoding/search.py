@@ -6,8 +6,8 @@ extensions that reach the top are scored in context.
 
 from typing import NamedTuple
 
-from onlinemt.hashing import mix, probe
-from onlinemt.kernels import Array, Record, Records, inlined, kernel
+from onlinemt.arrays.hashing import mix, probe
+from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.heap import best_score, pop, push
 from onlinemt.phrase_based.decoding.inputs import Search

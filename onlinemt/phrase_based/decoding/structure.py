@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import Sums, sum_of, word_keys
-from onlinemt.kernels import Array, Record, Records, inlined, record
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.arrays.hashing import Sums, sum_of, word_keys
+from onlinemt.arrays.kernels import Array, Record, Records, inlined, record
+from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.text import marks
 from onlinemt.text.tokens import GLUE, Sentence
 

@@ -6,10 +6,10 @@ from itertools import islice
 import msgspec
 import numpy as np
 
+from onlinemt.arrays.kernels import Array
 from onlinemt.checks.choice import entries_to_check
-from onlinemt.kernels import Array
-from onlinemt.learner import Translation
 from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.profile.learner import Translation
 from onlinemt.text.tokens import plain
 
 

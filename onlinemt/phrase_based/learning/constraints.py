@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from onlinemt.learner import Translation
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
 from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.profile.learner import Translation
 from onlinemt.terms.enforcement import missing, unmet, with_term_capitals
-from onlinemt.terms.morphology import folded
 from onlinemt.terms.term import TermMatch
+from onlinemt.text.morphology import folded
 from onlinemt.text.pieces import pieces
 from onlinemt.text.tokens import Sentence, joined, tokenize
 

@@ -7,8 +7,8 @@ from zlib import crc32
 
 import numpy as np
 
-from onlinemt.kernels import Array
-from onlinemt.settings import Part
+from onlinemt.arrays.kernels import Array
+from onlinemt.profile.settings import Part
 
 HALF_TRUST = 0.06  # The novelty at which the `familiar` priors count for half.
 

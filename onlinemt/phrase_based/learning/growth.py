@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onlinemt.hashing import mixed, word_keys
-from onlinemt.history import Correction
-from onlinemt.kernels import Array
-from onlinemt.limits import MAX_PIECE_WORDS
+from onlinemt.arrays.hashing import mixed, word_keys
+from onlinemt.arrays.kernels import Array
+from onlinemt.arrays.storable import Storable
+from onlinemt.errors import MAX_PIECE_WORDS
+from onlinemt.memory.history import Correction
 from onlinemt.phrase_based.alignment.aligner import Aligner
 from onlinemt.phrase_based.alignment.links import TOKEN, mark_partners
 from onlinemt.phrase_based.alignment.online import OnlineAligner
 from onlinemt.phrase_based.learning.links import Languages, link_corrections, link_negations
-from onlinemt.phrase_based.learning.oracle import Oracle
 from onlinemt.phrase_based.phrases.bitext_index import BitextIndex
 from onlinemt.phrase_based.phrases.extraction import Aligned, extract
-from onlinemt.storable import Storable
+from onlinemt.profile.learner import OracularTable
 from onlinemt.text.tokens import Sentence, detokenize
 
 NO_PAIR = Aligned(np.zeros(0, TOKEN), np.zeros(0, TOKEN))
@@ -42,7 +42,9 @@ class Growth(Storable):
     bitext: BitextIndex
     aligner: OnlineAligner
 
-    def __init__(self, aligner: Aligner, oracle: Oracle | None, languages: Languages) -> None:
+    def __init__(
+        self, aligner: Aligner, oracle: OracularTable | None, languages: Languages
+    ) -> None:
         self._languages = languages
         self.bitext = BitextIndex()
         self.aligner, self._oracle = OnlineAligner(aligner), oracle

@@ -8,22 +8,11 @@ import msgspec
 import numpy as np
 from msgspec.msgpack import decode, encode
 
-from onlinemt.hashing import word_keys
-from onlinemt.history import HistoryEntry
-from onlinemt.kernels import Array
-from onlinemt.learner import (
-    Context,
-    Effect,
-    Learner,
-    LearnerConfig,
-    ListQualities,
-    TaughtPair,
-    Translation,
-    Update,
-)
-from onlinemt.limits import MAX_PIECE_WORDS
-from onlinemt.model import Model
-from onlinemt.modes import Mode
+from onlinemt.arrays.hashing import word_keys
+from onlinemt.arrays.kernels import Array
+from onlinemt.arrays.storable import parts as stored_parts
+from onlinemt.errors import MAX_PIECE_WORDS
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.decoding.nbest import NBest
@@ -38,11 +27,22 @@ from onlinemt.phrase_based.learning.weights import OnlineWeights, WeightChanges
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import PhraseModel
 from onlinemt.phrase_based.parts import Parts
+from onlinemt.profile.learner import (
+    Context,
+    Effect,
+    Learner,
+    LearnerConfig,
+    ListQualities,
+    TaughtPair,
+    Translation,
+    Update,
+)
+from onlinemt.profile.model import Model
+from onlinemt.profile.settings import Mode
 from onlinemt.scoring.quality import qualities
-from onlinemt.storable import parts as stored_parts
 from onlinemt.terms.corrections import Link
-from onlinemt.terms.morphology import morphology_of
 from onlinemt.text.casing import LayeredForms, corrections
+from onlinemt.text.morphology import morphology_of
 from onlinemt.text.tokens import Sentence, plain
 
 PAIRS_DESCRIBED = 8

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onlinemt.history import Correction
-from onlinemt.kernels import Array
-from onlinemt.terms.morphology import Morphology, folded
+from onlinemt.arrays.kernels import Array
+from onlinemt.memory.history import Correction
+from onlinemt.text.morphology import Morphology, folded
 from onlinemt.text.tokens import Sentence, tokenize
 
 Languages = tuple[Morphology, Morphology]  # The source's and the target's.

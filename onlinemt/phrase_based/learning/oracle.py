@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from onlinemt.hashing import mixed, table_of
-from onlinemt.kernels import Array
+from onlinemt.arrays.hashing import mixed, table_of
+from onlinemt.arrays.kernels import Array
 from onlinemt.phrase_based.decoding.inputs import SCORED
 from onlinemt.phrase_based.training.bitext import Progress, align, is_alignable, read_pairs
 from onlinemt.text.corpus import Text

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array
-from onlinemt.phrase_based.learning.update_rule import UpdateStep
+from onlinemt.arrays.kernels import Array
+from onlinemt.profile.update_rule import UpdateStep
 
 
 def passive_aggressive(

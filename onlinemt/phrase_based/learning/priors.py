@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.learning.dense import DenseFeatures, Feature
-from onlinemt.settings import Part
+from onlinemt.profile.settings import Part
 
 # A pair of `Feature.familiar` and `Feature.foreign` for each, as benchmarks/priors.py prints them.
 TUNED = {

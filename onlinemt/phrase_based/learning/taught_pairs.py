@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from onlinemt.hashing import word_keys
-from onlinemt.learner import TaughtPair
+from onlinemt.arrays.hashing import word_keys
 from onlinemt.phrase_based.decoding.adaptive_options import TRANSLATIONS_PER_PLACE, first_segment
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
 from onlinemt.phrase_based.phrases.extraction import OCCURRENCE
+from onlinemt.profile.learner import TaughtPair
 from onlinemt.text.tokens import Sentence, detokenize, plain
 
 PLACES = 1024  # Of a source phrase, at most this many of the latest occurrences are read.

@@ -3,16 +3,15 @@
 import msgspec
 import numpy as np
 
-from onlinemt.hashing import Sums
-from onlinemt.kernels import Array
-from onlinemt.learner import LearnerConfig
-from onlinemt.modes import Mode
+from onlinemt.arrays.hashing import Sums
+from onlinemt.arrays.kernels import Array
+from onlinemt.arrays.storable import Storable
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.dense import DenseFeatures
 from onlinemt.phrase_based.learning.passive_aggressive import passive_aggressive
-from onlinemt.phrase_based.learning.update_rule import ScoredList, UpdateStep
-from onlinemt.settings import Part
-from onlinemt.storable import Storable
+from onlinemt.profile.learner import LearnerConfig
+from onlinemt.profile.settings import Mode, Part
+from onlinemt.profile.update_rule import ScoredList, UpdateStep
 
 # The defaults of C and of the number of constraints, chosen on the development text that
 # docs/method.md names. The plain modes keep to the published single constraint. `full` starts from

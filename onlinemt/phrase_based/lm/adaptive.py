@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from onlinemt.hashing import (
+from onlinemt.arrays.hashing import (
     NUMBERING,
     SUM,
     Table,
@@ -20,9 +20,9 @@ from onlinemt.hashing import (
     sum_of,
     with_spare_room,
 )
-from onlinemt.kernels import Array, Record, Records, grown, inlined, kernel, record
+from onlinemt.arrays.kernels import Array, Record, Records, grown, inlined, kernel, record
+from onlinemt.arrays.storable import Storable, array_in, parts
 from onlinemt.phrase_based.lm.ngrams import END_KEY, ROOT, START_KEY, LanguageModel, word_log_ps
-from onlinemt.storable import Storable, array_in, parts
 
 ORDER = 4
 DISCOUNT = 0.75

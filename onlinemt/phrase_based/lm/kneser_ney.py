@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import mixed, number
-from onlinemt.kernels import Array
+from onlinemt.arrays.hashing import mixed, number
+from onlinemt.arrays.kernels import Array
 from onlinemt.phrase_based.lm.ngrams import MARKERS, NGRAM
 from onlinemt.text.corpus import Text
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import mix, mixed, probe, table_of, word_key
-from onlinemt.kernels import Array, Records, inlined, kernel, record
+from onlinemt.arrays.hashing import mix, mixed, probe, table_of, word_key
+from onlinemt.arrays.kernels import Array, Records, inlined, kernel, record
 from onlinemt.text.tokens import TAG
 
 START, END, UNKNOWN = MARKERS = ("<s>", "</s>", "<unk>")

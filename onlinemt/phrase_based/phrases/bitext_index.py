@@ -9,11 +9,19 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from onlinemt.hashing import NUMBERING, SEED, Table, mix, probe, sequence_key, with_spare_room
-from onlinemt.kernels import Array, Records, grown, inlined, kernel, record
+from onlinemt.arrays.hashing import (
+    NUMBERING,
+    SEED,
+    Table,
+    mix,
+    probe,
+    sequence_key,
+    with_spare_room,
+)
+from onlinemt.arrays.kernels import Array, Records, grown, inlined, kernel, record
+from onlinemt.arrays.storable import Storable, array_in, parts
 from onlinemt.phrase_based.alignment.links import TOKEN
 from onlinemt.phrase_based.phrases.extraction import Aligned
-from onlinemt.storable import Storable, array_in, parts
 
 INDEXED = 3  # The longest n-grams in the index.
 # Longer spans are found among the places of their first `INDEXED` words, so this many times more

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from onlinemt.hashing import mixed, number
-from onlinemt.kernels import Array, in_parallel
+from onlinemt.arrays.hashing import mixed, number
+from onlinemt.arrays.kernels import Array, in_parallel
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED
 from onlinemt.phrase_based.lm.kneser_ney import discounts

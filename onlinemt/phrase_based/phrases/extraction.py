@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import SEED, mix, word_key
-from onlinemt.kernels import Array, Record, Records, inlined, kernel, record
+from onlinemt.arrays.hashing import SEED, mix, word_key
+from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel, record
 from onlinemt.phrase_based.alignment.links import UNALIGNED
 from onlinemt.text.tokens import SLOTS
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.hashing import empty_table, number, table_of
-from onlinemt.kernels import Array, Records, kernel, record
+from onlinemt.arrays.hashing import empty_table, number, table_of
+from onlinemt.arrays.kernels import Array, Records, kernel, record
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.lm.ngrams import ROOT, LanguageModel, advance
 

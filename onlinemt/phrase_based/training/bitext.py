@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.errors import InputError
-from onlinemt.kernels import Array
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS, MAX_TRAINING_WORDS
+from onlinemt.arrays.kernels import Array
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, MAX_TRAINING_WORDS, InputError
 from onlinemt.phrase_based.alignment.aligner import Aligner, align_corpus
 from onlinemt.phrase_based.phrases.estimation import aligned_corpus, estimate_pairs
 from onlinemt.text.corpus import Text

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.kernels import Array, inlined, kernel
+from onlinemt.arrays.kernels import Array, inlined, kernel
 from onlinemt.scoring import ORDER
 from onlinemt.scoring.quality import LENGTH, MATCHES, REFERENCE_LENGTH, STATISTICS, TOTALS
 

@@ -6,11 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from onlinemt import storage
+from onlinemt.arrays.hashing import word_keys
 from onlinemt.errors import InputError
-from onlinemt.hashing import word_keys
-from onlinemt.languages import check_languages
-from onlinemt.model import Model
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.lm import kneser_ney
 from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams
@@ -25,8 +22,11 @@ from onlinemt.phrase_based.training.bitext import (
     read_pairs,
 )
 from onlinemt.phrase_based.training.tuning import tune
+from onlinemt.profile import model_folder
+from onlinemt.profile.model import Model
 from onlinemt.text.casing import learn_forms
 from onlinemt.text.corpus import Text
+from onlinemt.text.languages import check_languages
 
 LM_ORDER = 4
 LEAST_WORDS = 10_000
@@ -51,28 +51,30 @@ def train(
     """
     check_languages(source_language, target_language)
     progress = progress or (lambda stage: None)
-    with storage.replacing(Path(out)) as draft:
+    with model_folder.replacing(Path(out)) as draft:
         progress("Reading the corpus")
         tuning, corpus = read_pairs(dev or ()), read_pairs(pairs)
         if dev is not None and not tuning:
             raise InputError("The development set has no usable pair.")
         held = min(int(HELD_OUT * len(corpus)), MOST_TUNING_PAIRS)
         held = held if dev is None and held >= LEAST_TUNING_PAIRS else 0
-        manifest = storage.Manifest(
+        manifest = model_folder.Manifest(
             source_language=source_language,
             target_language=target_language,
             weights=features.named(features.UNTUNED[: features.STATIC]),
         )
-        storage.write(draft, manifest, estimate(corpus[: len(corpus) - held], progress).arrays())
+        model_folder.write(
+            draft, manifest, estimate(corpus[: len(corpus) - held], progress).arrays()
+        )
         tuning = [pair for pair in tuning or corpus[len(corpus) - held :] if is_alignable(pair)]
         if len(tuning) >= LEAST_TUNING_PAIRS:
             places = np.linspace(0, len(tuning) - 1, min(len(tuning), MOST_TUNING_PAIRS), dtype=int)
-            untuned = PhraseModel(*storage.read(draft))
+            untuned = PhraseModel(*model_folder.read(draft))
             weights = tune(untuned, [tuning[i] for i in places], seed, progress)
             manifest.weights = features.named(weights[: features.STATIC])
-            storage.write_manifest(draft, manifest)
+            model_folder.write_manifest(draft, manifest)
         if held:
-            storage.write(draft, manifest, estimate(corpus, progress).arrays())
+            model_folder.write(draft, manifest, estimate(corpus, progress).arrays())
     return Model.load(out)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.kernels import Array
+from onlinemt.arrays.kernels import Array
 from onlinemt.phrase_based.training.mira import MergedLists
 from onlinemt.scoring.quality import STATISTICS
 

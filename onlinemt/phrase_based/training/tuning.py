@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from onlinemt.kernels import Array, in_parallel
+from onlinemt.arrays.kernels import Array, in_parallel
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.model import PhraseModel
 from onlinemt.phrase_based.training.mira import mira

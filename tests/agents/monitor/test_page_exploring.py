@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from onlinemt.origins import Origin, OriginKind
+from onlinemt.profile.origins import Origin, OriginKind
 from tests.agents.monitor.helpers import names
 from tests.replies import START, WRONG, notice, outcome
 

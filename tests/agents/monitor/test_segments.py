@@ -3,7 +3,7 @@ import pytest
 
 from agents.monitor import aggregator as limits
 from agents.monitor.state import CopyQuery, PageQuery, page_state, run_copy
-from onlinemt.origins import Origin, OriginKind
+from onlinemt.profile.origins import Origin, OriginKind
 from tests.agents.monitor.helpers import aggregator_of
 from tests.replies import error, notice, outcome
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from agents.state import mutations, snapshots
 from onlinemt import Model, Profile, learners, wrap_engine
 from onlinemt.errors import EngineError
-from onlinemt.learner import Learner, Translation, Update
+from onlinemt.profile.learner import Learner, Translation, Update
 from streams.commands import Seed
 from streams.events import NEXT, Outcome, PostEdit, Request, SuggestionReply
 from streams.limits import MAX_OPEN_SUGGESTIONS
@@ -37,7 +37,7 @@ def chat(app, monkeypatch):
             self.studied.append(translation.text)
             return Update()
 
-    monkeypatch.setattr("onlinemt.profile.LEARNERS", [ChatLearner, *learners.LEARNERS])
+    monkeypatch.setattr("onlinemt.profile.profile.LEARNERS", [ChatLearner, *learners.LEARNERS])
     return ChatLearner
 
 

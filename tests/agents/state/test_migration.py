@@ -17,7 +17,7 @@ from tests.agents.harness import ABOUT, KEY, PROFILE, Harness, gist, session
 @pytest.fixture(autouse=True)
 def no_corrections(monkeypatch):
     """Which terms a post-edit corrects depends on what was shown, and a migration keeps them."""
-    monkeypatch.setattr("onlinemt.shared_layer.find_corrections", lambda *_: ())
+    monkeypatch.setattr("onlinemt.profile.shared_layer.find_corrections", lambda *_: ())
 
 
 def teach(app, mode=Mode.FULL):

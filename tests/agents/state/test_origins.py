@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from onlinemt.origins import Origin, OriginKind
+from onlinemt.profile.origins import Origin, OriginKind
 from streams.commands import EditTerm, Forget
 from streams.events import NEXT, PostEdit, Request
 from tests import toy

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from agents.state import queries, snapshots
-from onlinemt.history import TermAction
+from onlinemt.memory.history import TermAction
 from streams.commands import EditTerm, Forget, Inspect, ListTerms, Seed
 from streams.events import NEXT, PostEdit, Request
 from tests.agents.harness import ABOUT, KEY, PROFILE

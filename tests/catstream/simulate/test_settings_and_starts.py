@@ -4,8 +4,8 @@ import pytest
 
 from onlinemt import Mode, Profile, Settings
 from onlinemt.corpora import Corpus, Pair, write_tmx
+from onlinemt.profile.settings import Part
 from onlinemt.scoring.quality import Quality
-from onlinemt.settings import Part
 from tests.serving import served
 
 ONE = "--translators=1", "--segments=12"

@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onlinemt import InputError, Model, Profile, http_client, wrap_engine
-from onlinemt.chat.answers import translation_in
-from onlinemt.chat.client import Completion
-from onlinemt.chat.prompt import Prompt
+from onlinemt import InputError, Model, Profile, wrap_engine
+from onlinemt.engines import http_client
+from onlinemt.engines.chat.answers import translation_in
+from onlinemt.engines.chat.client import Completion
+from onlinemt.engines.chat.prompt import Prompt
 from onlinemt.errors import EngineError
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.terms.term import Term, TermMatch
 from tests.chat_servers import Scripted, scripted_server, translated
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from onlinemt import Profile
 from onlinemt.checks.checker import MOST_MESSAGES, Checker
-from onlinemt.checks.negation import FOLDER, LISTS, is_negation
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS
+from onlinemt.text.negation import FOLDER, LISTS, is_negation
 
 LANGUAGES = sorted(path.name.removesuffix(".toml") for path in FOLDER.iterdir())
 # "The door is open", and then "The door is not open".

@@ -8,9 +8,8 @@ from msgspec.msgpack import decode
 from onlinemt import Profile, Settings, train, wrap_engine
 from onlinemt.checks.choice import FEWEST_CHECKED, choose
 from onlinemt.checks.failure import CheckFailure
-from onlinemt.learner import Translation
 from onlinemt.phrase_based.learning.candidates import Candidates
-from onlinemt.static import StaticLearner
+from onlinemt.profile.learner import StaticLearner, Translation
 from tests import toy
 
 MODES = ["static", "rerank", "weights", "grow", "full"]
@@ -117,7 +116,7 @@ class Denier(StaticLearner):
 
 
 def test_the_baseline_is_the_last_candidate(toy_model, monkeypatch):
-    monkeypatch.setattr("onlinemt.profile.LEARNERS", [Denier])
+    monkeypatch.setattr("onlinemt.profile.profile.LEARNERS", [Denier])
     suggestion = Profile(toy_model).translate("The law is new.")
     assert (suggestion.text, suggestion.details) == ("La ley está nueva.", b"")
 

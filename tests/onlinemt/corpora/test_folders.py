@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from onlinemt.corpora import Corpus, archive
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora import Corpus, archive
 
 
 def po(translation, language=""):

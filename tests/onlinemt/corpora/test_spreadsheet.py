@@ -1,8 +1,8 @@
 import openpyxl
 import pytest
 
-from onlinemt.corpora import Corpus, spreadsheet
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora import Corpus, spreadsheet
 
 TERMS = [("fuse", "fusible"), ("plug", "enchufe")]
 

@@ -3,7 +3,7 @@
 import pytest
 
 from onlinemt.corpora import Corpus
-from onlinemt.corpora.pair import Skip
+from onlinemt.formats.corpora.pair import Skip
 
 NAMESPACES = (
     'xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0" xmlns:mq="MQXliff" '

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt.corpora import Corpus, Pair, write_tmx
-from onlinemt.corpora.markup import elements
 from onlinemt.errors import InputError
+from onlinemt.formats.corpora.markup import elements
 
 SESSION = {"en": "The sitting is closed.", "es": "Se levanta la sesión."}
 PAIRS = [tuple(SESSION.values())]

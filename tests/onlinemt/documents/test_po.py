@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import InputError
-from onlinemt.documents import State, Target, open_document
+from onlinemt.formats.documents import State, Target, open_document
 from tests.programs import output_of
 
 HEADER = 'msgid ""\nmsgstr ""\n"Content-Type: text/plain; charset={}\\n"\n"Language: {}\\n"\n\n'

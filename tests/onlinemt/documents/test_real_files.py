@@ -4,7 +4,7 @@ import pytest
 from lxml import etree
 
 from onlinemt.corpora import Corpus
-from onlinemt.documents import State, Target, open_document
+from onlinemt.formats.documents import State, Target, open_document
 from tests.programs import output_of
 
 

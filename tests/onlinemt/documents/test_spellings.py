@@ -1,6 +1,6 @@
 from onlinemt.corpora import Corpus
-from onlinemt.documents import Target, open_document
-from onlinemt.documents.spellings import with_other_spellings
+from onlinemt.formats.documents import Target, open_document
+from onlinemt.formats.documents.spellings import with_other_spellings
 
 TMX = """<tmx><body><tu>
 <tuv xml:lang="en"><seg>A <bpt i="1" x="1">&lt;b></bpt>red<ept i="1">&lt;/b></ept>

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import InputError
-from onlinemt.documents import Target, open_document
+from onlinemt.formats.documents import Target, open_document
 
 MARKDOWN = """---
 title: Left alone

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import InputError
-from onlinemt.documents import State, Target, open_document
+from onlinemt.formats.documents import State, Target, open_document
 
 VERSION_1 = (
     '<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2" xmlns:mq="MQXliff"\n'

@@ -3,9 +3,9 @@ from msgspec.msgpack import decode
 
 from onlinemt import InputError, Model, Profile, bleumix, wrap_engine
 from onlinemt.engines import Candidate
-from onlinemt.engines.masking import Masked
-from onlinemt.moses.listing import moses_list
+from onlinemt.engines.listing import moses_list
 from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.protection.masking import Masked
 from tests import toy
 
 LISTS = {

@@ -2,8 +2,8 @@ import pytest
 
 from onlinemt import Profile
 from onlinemt.corpora import Corpus
-from onlinemt.history import PairKind
-from onlinemt.memory.kinds import PairKinds
+from onlinemt.memory.history import PairKind
+from onlinemt.profile.seeding import PairKinds
 from tests import toy
 
 SENTENCES = "".join(f"{source}\t{target}\n" for source, target in toy.pairs(30))

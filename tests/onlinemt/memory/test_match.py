@@ -3,7 +3,7 @@
 import pytest
 
 from onlinemt import Profile
-from onlinemt.memory.match import MemoryMatch
+from onlinemt.memory.translation_memory import MemoryMatch
 
 SOURCE, NEAR = "The council changes the old law.", "The council changes the new law."
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.memory.translation_memory import LEAST_SIMILARITY, TranslationMemory
 from onlinemt.text.tokens import tokenize
 

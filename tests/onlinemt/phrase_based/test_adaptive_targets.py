@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onlinemt.hashing import word_keys
+from onlinemt.arrays.hashing import word_keys
 from onlinemt.phrase_based.decoding.adaptive_targets import PREFIX, PREFIXES, score_target
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 

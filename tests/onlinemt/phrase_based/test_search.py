@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt import Model, Profile
-from onlinemt.hashing import word_keys
+from onlinemt.arrays.hashing import word_keys
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding import decoder
 from onlinemt.phrase_based.decoding.inputs import Search

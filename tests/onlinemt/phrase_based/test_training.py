@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import onlinemt
 from onlinemt import InputError, Model
-from onlinemt.hashing import word_keys
+from onlinemt.arrays.hashing import word_keys
 from onlinemt.phrase_based.alignment import hmm
 from onlinemt.phrase_based.alignment.lexicon import Emissions
 from onlinemt.phrase_based.alignment.links import TOKEN, grow_diag_final_and, mark_partners

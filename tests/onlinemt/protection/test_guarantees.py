@@ -8,7 +8,7 @@ from hypothesis import given as given_any
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.numbers.formats import NumberFormats
 from onlinemt.protection.accelerators import without_accelerator
 from onlinemt.protection.contents import protected_text

@@ -1,7 +1,8 @@
 import pytest
 
-from onlinemt import Profile, storage, train
+from onlinemt import Profile, train
 from onlinemt.phrase_based.model import PhraseModel
+from onlinemt.profile import model_folder
 from onlinemt.protection.source import ModelTraits, ProtectedSource
 from tests import toy
 
@@ -124,6 +125,6 @@ def test_a_name_in_a_post_edit_teaches_nothing_about_the_common_word(model):
     ],
 )
 def test_only_german_nouns_have_capitals(toy_model_folder, languages, source, expected):
-    manifest, arrays = storage.read(toy_model_folder)
+    manifest, arrays = model_folder.read(toy_model_folder)
     manifest.source_language, manifest.target_language = languages
     assert expected in PhraseModel(manifest, arrays).translate(source)

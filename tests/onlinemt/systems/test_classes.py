@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt import EngineError, InputError, Mode, Model, Profile, warm_up
+from onlinemt.engines.systems.classes import import_class
 from onlinemt.systems import SystemSpec
-from onlinemt.systems.classes import import_class
 from tests import toy
 
 MODULE = "tests.onlinemt.systems.test_classes"

@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from onlinemt import EngineError, InputError, Profile, http_client
+from onlinemt import EngineError, InputError, Profile
+from onlinemt.engines import http_client
 from onlinemt.systems import SystemSpec
 from tests.modernmt_server import modernmt_server
 from tests.serving import served

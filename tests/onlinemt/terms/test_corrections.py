@@ -1,9 +1,9 @@
 import pytest
 
-from onlinemt.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.terms.corrections import Link, find_corrections, link_alike
-from onlinemt.terms.morphology import folded
 from onlinemt.terms.termbase import Termbase
+from onlinemt.text.morphology import folded
 from onlinemt.text.tokens import tokenize
 
 LEXICON = """council:consejo opens:abre opens:inaugura new:nuevo new:nueva file:archivo hard:duro

@@ -1,6 +1,6 @@
 import pytest
 
-from onlinemt.history import HistoryEntry, TermAction
+from onlinemt.memory.history import HistoryEntry, TermAction
 from onlinemt.terms.enforcement import translate_with_terms
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.tokens import tokenize

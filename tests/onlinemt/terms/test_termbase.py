@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import InputError
-from onlinemt.history import Correction, HistoryEntry, TermAction
+from onlinemt.memory.history import Correction, HistoryEntry, TermAction
 from onlinemt.terms.term import violated
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.tokens import tokenize

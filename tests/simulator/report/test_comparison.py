@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from onlinemt.modes import Mode
+from onlinemt.profile.settings import Mode
 from simulator.report.comparison import read_runs, write_page
 from simulator.report.pairing import ComparedRun, paired_test
 from simulator.report.ranking import findings

@@ -5,8 +5,8 @@ import pytest
 from lxml import html
 from playwright.sync_api import expect
 
-from onlinemt.modes import Mode
-from onlinemt.origins import Origin, OriginKind
+from onlinemt.profile.origins import Origin, OriginKind
+from onlinemt.profile.settings import Mode
 from onlinemt.scoring.analysis import band
 from simulator.report import load_plots, plot_blocks, write_report
 from simulator.report.data import ReportData

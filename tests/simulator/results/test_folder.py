@@ -4,7 +4,7 @@ import pytest
 import sacrebleu
 
 from onlinemt.errors import InputError
-from onlinemt.modes import Mode
+from onlinemt.profile.settings import Mode
 from onlinemt.scoring.segment import score_segment
 from simulator.results.folder import RunWriter, read_rows, read_summary
 from simulator.results.rows import Row

@@ -1,5 +1,5 @@
-from onlinemt.history import HistoryEntry, TermAction
-from onlinemt.modes import Mode
+from onlinemt.memory.history import HistoryEntry, TermAction
+from onlinemt.profile.settings import Mode
 from onlinemt.scoring.segment import score_segment
 from simulator.results.memory_baseline import compare_with_memory
 from simulator.results.rows import Row

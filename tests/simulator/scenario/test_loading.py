@@ -3,7 +3,7 @@ import re
 import pytest
 
 from onlinemt.errors import InputError
-from onlinemt.modes import Mode
+from onlinemt.profile.settings import Mode
 from simulator.scenario.loading import example_names, load_scenario, override, parse_speed
 from simulator.scenario.schema import Scenario
 

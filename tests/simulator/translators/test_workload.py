@@ -6,8 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt.corpora import Pair
-from onlinemt.errors import InputError
-from onlinemt.limits import MAX_SEGMENT_CHARACTERS
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from simulator.scenario.schema import Drift, Kind, Scenario
 from simulator.translators.workload import Workload, apportion
 

@@ -5,8 +5,8 @@ from base64 import b64decode, b64encode
 import pytest
 
 from agents.gateway.editor import Upload, read_segments, write_targets
-from onlinemt.documents import Target
 from onlinemt.errors import InputError
+from onlinemt.formats.documents import Target
 
 
 def upload(name, text, targets=()):

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from onlinemt import Mode, Model, Settings
-from onlinemt.learner import LearnerConfig
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.gate import LONGEST_CHANGE, Choices, Gate
-from onlinemt.settings import Part
+from onlinemt.profile.learner import LearnerConfig
+from onlinemt.profile.settings import Part
 
 
 def gate_without(*parts):

@@ -1,0 +1,1 @@
+"""Compiled loops, hash tables and stored state, all made of numpy arrays."""

@@ -1,0 +1,60 @@
+"""Stores the parts of a profile as they are in memory, so that loading replays no lessons."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, get_type_hints
+
+import msgspec
+import numpy as np
+
+from onlinemt.arrays.kernels import Array
+
+
+class Storable:
+    """Its state is the attributes that its class annotates, which may be `Storable` too.
+
+    A class with indexes that are quicker to rebuild than to store overrides both methods.
+    Any change to what is stored, or to how lessons lead to it, needs a new `STATE_VERSION`.
+    """
+
+    def state(self) -> object:
+        """Something for `encode_state`. It must be the same whenever the lessons are."""
+        values = (getattr(self, name) for name in _stored_types(type(self)))
+        return [sorted(value) if isinstance(value, set) else value for value in values]
+
+    def restore(self, state: msgspec.Raw) -> None:
+        """Take a stored state, when nothing has been learned yet."""
+        for (name, kind), part in zip(_stored_types(type(self)).items(), parts(state), strict=True):
+            empty = getattr(self, name)
+            if isinstance(empty, Storable):
+                empty.restore(part)
+            elif isinstance(empty, np.ndarray):
+                setattr(self, name, array_in(part, empty.dtype).reshape(-1, *empty.shape[1:]))
+            else:
+                setattr(self, name, msgspec.msgpack.decode(part, type=kind))
+
+
+def encode_state(state: object) -> bytes:
+    return msgspec.msgpack.encode(state, enc_hook=_encodable)
+
+
+def parts(state: msgspec.Raw | memoryview) -> list[msgspec.Raw]:
+    """The items of a stored list, not yet decoded."""
+    return msgspec.msgpack.decode(state, type=list[msgspec.Raw])
+
+
+def array_in(state: msgspec.Raw, dtype: Any, spare: int = 0) -> Array:
+    """A copy that is aligned and can be written to, with `spare` more elements of zero."""
+    stored = np.frombuffer(msgspec.msgpack.decode(state, type=memoryview), np.uint8)
+    array = np.zeros(len(stored) // np.dtype(dtype).itemsize + spare, dtype)
+    array.view(np.uint8)[: len(stored)] = stored
+    return array
+
+
+def _encodable(value: Storable | Array) -> object:
+    if isinstance(value, Storable):
+        return value.state()
+    return np.ascontiguousarray(value).reshape(-1).view(np.uint8).data
+
+
+_stored_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)

@@ -1,0 +1,181 @@
+"""What `--system` names, and the model that is made of it."""
+
+import copy
+import inspect
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import asdict
+from xxhash import xxh3_64_hexdigest
+
+from onlinemt.engines.systems.classes import ClassInstance, ClassRule, blaming, import_class
+from onlinemt.engines.systems.model import SystemModel
+from onlinemt.errors import EngineError, InputError
+from onlinemt.phrase_based.learning.learner import PairLearner
+from onlinemt.profile.learner import LEARNERS
+from onlinemt.profile.model import Model
+from onlinemt.profile.settings import Mode, Settings
+from onlinemt.text.languages import check_languages
+
+if TYPE_CHECKING:
+    from onlinemt.engines.systems.services import RemoteService
+
+BEFORE_OPTION = re.compile(r",(?=\w+=)")  # Any other comma belongs to a value.
+PA_SETTINGS = "aggressiveness", "constraints"  # Another update rule has no use for them.
+
+
+@dataclass(frozen=True)
+class SystemSpec:
+    """`FILE.py:Class`, `module:Class` or a URL, and then any options, as in `,rate=0.1`.
+
+    Make one only of what a user typed: it imports the code that it names.
+
+    >>> system = SystemSpec("onlinemt.examples:Perceptron,rate=0.1")
+    >>> system.name, system.needs_model
+    ('Perceptron,rate=0.1', True)
+    """
+
+    text: str
+    source_language: str | None = None
+    target_language: str | None = None
+
+    @property
+    def name(self) -> str:
+        """It is the same on any machine, and leaves out options that change no translation."""
+        if self._is_url:
+            return self._service().url
+        return self.text.removeprefix(self._target.rpartition(":")[0] + ":")
+
+    @property
+    def signature(self) -> str:
+        """Changes with the name, and with the text of the class's file."""
+        code = b"" if self._is_url else Path(inspect.getfile(self._class)).read_bytes()
+        return xxh3_64_hexdigest(self.name.encode() + code)
+
+    @property
+    def needs_model(self) -> bool:
+        """Whether it is only an update rule."""
+        return not self._is_url and not hasattr(self._class, "translate")
+
+    @property
+    def concurrency(self) -> int | None:
+        """The most calls that a service gets at once from one process. None for a class."""
+        return self._service().options.concurrency if self._is_url else None
+
+    def check(self, mode: Mode, settings: Settings) -> None:
+        """Refuse a mode or a setting that it would ignore."""
+        defaults = asdict(Settings())
+        given = [name for name, value in asdict(settings).items() if value != defaults[name]]
+        if ignored := [name for name in given if name in PA_SETTINGS or not self.needs_model]:
+            raise InputError(
+                f"`{ignored[0]}` is a setting of our own learner, and changes nothing in "
+                f"{self.name}. A system's options follow its name, as in FILE.py:Class,rate=0.1."
+            )
+        if not self.needs_model:
+            SystemModel.check_mode(mode)
+
+    def load(self, base: Model | None = None) -> Model:
+        """An update rule learns on `base`. Any other system has none."""
+        if self.needs_model:
+            return self._with_rule(base)
+        if base:
+            raise InputError(f"{self.name} translates by itself, so it takes no --model.")
+        languages = self._languages
+        if self._is_url:
+            service = self._service()
+            model = SystemModel(self.name, languages, service.connect(languages))
+            model.concurrency = service.options.concurrency
+            return model
+        make = partial(self._class, *languages, **self._options)
+        name = self._class.__name__
+        try:
+            return SystemModel(self.name, languages, lambda _: ClassInstance(name, make))
+        except EngineError as error:  # In making the baseline, so an option is likely to be wrong.
+            raise InputError(str(error)) from error
+
+    @contextmanager
+    def for_run(self, run: str) -> Iterator["SystemSpec"]:
+        """Itself, for a run after which a service keeps nothing, unless the user gave a label."""
+        if not self._is_url or "label" in self._options:
+            yield self
+            return
+        self.load()  # A service that cannot be used has nothing to delete.
+        labelled = replace(self, text=f"{self.text},label={run}")
+        try:
+            yield labelled
+        finally:
+            labelled._service().delete_instances(self._languages)
+
+    def _with_rule(self, base: Model | None) -> Model:
+        name, make = self._class.__name__, partial(self._class, **self._options)
+        if base is None:
+            raise InputError(f"{name} is an update rule, so it needs --model.")
+        if not issubclass(next(c for c in LEARNERS if c.suits(base, Mode.FULL)), PairLearner):
+            raise InputError(f"{name} is an update rule for N-best lists, which this model lacks.")
+        with blaming(f"{name}()", InputError):
+            make()
+        model = copy.copy(base)  # They share the baseline, and its caches.
+        model.make_rule = partial(ClassRule, name, make)
+        model.fingerprint = xxh3_64_hexdigest(f"{base.fingerprint} {self.name}".encode())
+        return model
+
+    @property
+    def _languages(self) -> tuple[str, str]:
+        if not (self.source_language and self.target_language):
+            raise InputError(f"Give the languages of {self.name} with --src and --tgt.")
+        check_languages(self.source_language, self.target_language)
+        return self.source_language, self.target_language
+
+    @property
+    def _target(self) -> str:
+        return BEFORE_OPTION.split(self.text)[0]
+
+    @property
+    def _options(self) -> dict[str, Any]:
+        options = [each.partition("=") for each in BEFORE_OPTION.split(self.text)[1:]]
+        if len({name for name, _, _ in options}) < len(options):
+            raise InputError("An option of --system is given twice. Repeat the flag to compare.")
+        return {name: _value(text) for name, _, text in options}
+
+    @property
+    def _is_url(self) -> bool:
+        return "://" in self._target
+
+    @property
+    def _class(self) -> type:
+        found = import_class(self._target)
+        methods = {name for name in ("translate", "learn", "update") if hasattr(found, name)}
+        if not (methods >= {"translate", "learn"} or methods == {"update"}):
+            raise InputError(
+                f"{found.__name__} needs `translate` and `learn`, or as an update rule `update`."
+            )
+        return found
+
+    def _service(self) -> "RemoteService":
+        from onlinemt.engines.systems.services import (
+            RemoteService,  # HTTP would slow every start-up.
+        )
+
+        return RemoteService(self._target, self._options)
+
+
+def load_model(folder: Path | None, system: SystemSpec | None) -> Model:
+    """What `--model` and `--system` name between them."""
+    base = Model.load(folder) if folder else None
+    if model := system.load(base) if system else base:
+        return model
+    raise InputError("Give --model or --system.")
+
+
+def _value(text: str) -> Any:
+    """JSON if it is that, or else the text itself."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

@@ -1,5 +1,0 @@
-"""Models in the text formats of Moses and KenLM."""
-
-from onlinemt.moses.folders import export_model, import_model
-
-__all__ = ["export_model", "import_model"]

@@ -1,0 +1,183 @@
+"""The part of a profile that depends on the model: what a learner is given, and what it must do."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import msgspec
+
+from onlinemt.arrays.kernels import Array
+from onlinemt.memory.history import History, HistoryEntry
+from onlinemt.memory.translation_memory import Matches
+from onlinemt.profile.model import Model
+from onlinemt.profile.settings import Mode, Part, Settings
+from onlinemt.terms.corrections import Link, link_alike
+from onlinemt.terms.term import TermMatch
+from onlinemt.text.tokens import Sentence
+
+
+class OracularTable(Protocol):
+    """The published experiment's phrase table, which has seen every post-edit in advance."""
+
+    scores: Array
+
+    def links(self, source: Sentence, target: Sentence) -> Array: ...
+
+
+class LearnerConfig(NamedTuple):
+    """What a profile was made with."""
+
+    model: Model
+    mode: Mode
+    settings: Settings
+    oracle: OracularTable | None = None  # In mode `oracle` only.
+
+    def uses(self, part: Part) -> bool:
+        is_full = self.mode is Mode.FULL and not self.model.is_verbatim
+        return is_full and part not in self.settings.without
+
+
+class Context(NamedTuple):
+    """What the profile knows about a source, whatever its learner."""
+
+    matches: Matches  # Its positions are those of `history.entries`.
+    terms: list[TermMatch]  # Those in the source, and the wordings that are forbidden for it.
+    history: History
+
+
+class Translation(NamedTuple):
+    text: str
+    details: bytes = b""  # What the learner needs back with the post-edit, such as its N-best list.
+    # The next best, in order. They are read only if this one fails a check, so use a generator.
+    alternatives: Iterable["Translation"] = ()
+
+
+class ListQualities(NamedTuple):
+    """How close an N-best list came to the post-edit, by `Q`."""
+
+    shown: float
+    best: float  # The pseudo-target's.
+
+
+class Update(msgspec.Struct, frozen=True, array_like=True):
+    """What one entry of the history changes in a learner."""
+
+    data: bytes = b""  # In the learner's `update_format`. The rest is only reported.
+    loss: float = 0.0
+    step: float = 0.0
+    qualities: ListQualities | None = None  # If the suggestion came from an N-best list.
+    # The source and the post-edit that `data` refers to, if protecting them changed the entry's.
+    texts: tuple[str, str] | None = None
+
+
+class Effect(NamedTuple):
+    """What an update does, for people to read."""
+
+    phrases_added: int = 0
+    learned: Sequence[tuple[str, str]] = ()  # A few of those pairs.
+    reweighted: Sequence[tuple[str, str, float]] = ()  # The largest changes of weight.
+
+
+class TaughtPair(NamedTuple):
+    """A phrase pair of a translation, and the entry of the history that first had it."""
+
+    source: str
+    target: str
+    position: int
+
+
+class Learner(Protocol):
+    """Translates and learns on one kind of model. Only `apply` may change it.
+
+    A profile keeps its learner's updates, and replays them to forget or when it has no `state` to
+    load, so `apply` must be quick, repeatable, and ask nothing of an engine. A class that names
+    this one as its base inherits the defaults, which suit a learner that needs only the history.
+    """
+
+    # Names the layout of `Update.data` and `Translation.details`, with its version. Updates that
+    # no learner reads any more are made again from the history. Empty if there are none.
+    update_format: ClassVar[str] = ""
+
+    def __init__(self, config: LearnerConfig) -> None:
+        """Start with nothing learned."""
+
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        """Whether it can serve this model in this mode."""
+        ...
+
+    def translate(self, source: str, context: Context) -> Translation:
+        """With nothing learned, this is the baseline's translation."""
+        ...
+
+    @staticmethod
+    def prepare(requests: Sequence[tuple[Any, str]]) -> None:
+        """Work ahead, in one batch, for several learners of this class and a source for each.
+
+        `translate` must give the same with or without it.
+        """
+        return
+
+    def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
+        """The source's words for those at `wanted` in a translation. Terms are found by them."""
+        return link_alike(source, target, wanted)
+
+    def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
+        """Work out what `entry` teaches, given the suggestion and this learner's details of it.
+
+        A seeded pair has none. The entry's own suggestion may be another model's.
+        """
+        return Update()
+
+    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+        """Take in the history's next entry. `replaces` is the position of one that it revises.
+
+        An entry that only the terms learn from comes as `BLANK`, with no data.
+        """
+        return  # With an empty body, type checkers would take the method for abstract.
+
+    def supersede(self, previous: "Learner") -> None:
+        """Called once the lessons that a profile did not forget have been applied to this one."""
+        return
+
+    def state(self) -> object:
+        """All that `apply` has changed, for `encode_state`. With None, loading replays updates."""
+        return None
+
+    def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
+        """Become what these updates made of a learner whose `state` that was."""
+        return
+
+    def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
+        """What an update will do once it is applied."""
+        return Effect()
+
+    def pairs_behind(
+        self, source: str, shown: Translation, baseline: str, size: int
+    ) -> Iterable[TaughtPair]:
+        """The pairs in `shown`, and not in `baseline`, that the first `size` entries taught."""
+        return ()
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly how much memory it takes."""
+        return 0
+
+
+class StaticLearner(Learner):
+    def __init__(self, config: LearnerConfig) -> None:
+        self._model = config.model
+
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        return mode is Mode.STATIC
+
+    def translate(self, source: str, context: Context) -> Translation:
+        return Translation(self._model.best(source))
+
+    def state(self) -> object:
+        return ()
+
+
+# A new profile gets the first that suits its model and mode. `onlinemt.learners` adds the others,
+# which are built on this package.
+LEARNERS: list[type[Learner]] = [StaticLearner]

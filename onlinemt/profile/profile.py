@@ -1,0 +1,323 @@
+"""All that has been learned on top of a model."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from msgspec.structs import replace
+
+from onlinemt.arrays.storable import encode_state, parts
+from onlinemt.checks.checker import Checker
+from onlinemt.checks.choice import choose
+from onlinemt.errors import MAX_PROFILE_SEGMENTS, InputError, check_length
+from onlinemt.memory.history import BLANK, UNNUMBERED, HistoryEntry, PairKind, TermAction
+from onlinemt.memory.translation_memory import Matches
+from onlinemt.profile import storage
+from onlinemt.profile.learner import (
+    LEARNERS,
+    Effect,
+    Learner,
+    LearnerConfig,
+    OracularTable,
+    Translation,
+    Update,
+)
+from onlinemt.profile.model import Model
+from onlinemt.profile.origins import MAX_ORIGINS, Origin, find_origins
+from onlinemt.profile.protected_lessons import describe_protected, protected_texts, with_texts
+from onlinemt.profile.records import Lesson, Suggestion
+from onlinemt.profile.settings import Mode, Part, Settings
+from onlinemt.profile.shared_layer import SharedLayer
+from onlinemt.profile.storage import StoredHistory, StoredUpdates
+from onlinemt.terms.term import Term, TermMatch
+
+
+class Profile:
+    """Translates, and learns from each post-edit.
+
+    It has three layers: the history, which is only text; the memory, terms and number formats,
+    which serve every kind of model; and a learner, which the model and the mode choose.
+
+        source -> protect -> memory, terms -> learner -> restore -> check -> suggestion
+
+    `learn` is `study`, which works out a `Lesson` and changes nothing, and then `apply`.
+    A caller that must lose nothing stores the lesson in between.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        mode: Mode | str = Mode.FULL,
+        settings: Settings | None = None,
+        oracle: OracularTable | None = None,
+    ) -> None:
+        if mode not in list(Mode):
+            raise InputError(f"{mode!r} is not a mode: choose from {', '.join(Mode)}.")
+        self.model, self.mode, self.settings = model, Mode(mode), settings or Settings()
+        if self.mode is not Mode.ORACLE:
+            oracle = None
+        elif not oracle:
+            raise InputError("The mode oracle is for experiments only.")
+        self._config = LearnerConfig(model, self.mode, self.settings, oracle)
+        self._suited = [learner for learner in LEARNERS if learner.suits(model, self.mode)]
+        self._clear()
+
+    def _clear(self) -> None:
+        self._shared = SharedLayer(self._config)
+        self._learner: Learner = self._suited[0](self._config)
+        self._updates: list[Update] = []  # One for each entry of the history.
+        self._update_bytes = 0
+        self.replayed = 0  # How many lessons it took to load it, for want of a stored state.
+
+    @property
+    def segments(self) -> int:
+        return len(self._shared.history)
+
+    @property
+    def lessons(self) -> Iterator[Lesson]:
+        """Oldest first, without those that a second post-edit replaced."""
+        return map(self._lesson_at, self._shared.history.positions())
+
+    @property
+    def history(self) -> list[HistoryEntry]:
+        """Oldest first, the replaced entries too."""
+        return list(self._shared.history.entries)
+
+    @property
+    def history_size(self) -> int:
+        return len(self._updates)
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it keeps an earlier release's learner, where a new profile gets another."""
+        return type(self._learner) is not self._suited[0]
+
+    @property
+    def nbytes(self) -> int:
+        return self._shared.nbytes + self._update_bytes + self._learner.nbytes
+
+    def terms(self, search: str = "") -> list[Term]:
+        """Those in force that have `search` in their source or target, by source."""
+        return self._shared.termbase.search(search)
+
+    def terms_in(self, source: str) -> list[TermMatch]:
+        """What the terms ask of a translation of `source`, whether or not the mode heeds them."""
+        return list(self._shared.terms_in(source))
+
+    def translate(self, source: str, context: str = "") -> Suggestion:
+        """Changes nothing. `context` chooses among the remembered translations of one source."""
+        matches = self._shared.matches(source)
+        check = self.checker(source, context)
+        memory = self._shared.best_match(source, matches, context)
+        if (remembered := self._shared.remembered(source, context)) is not None:
+            warnings = tuple(check(remembered))
+            return Suggestion(source, remembered, matches.best, b"", "", warnings, memory, context)
+        best, warnings = choose(self._candidates(source, matches), lambda each: check(each.text))
+        update_format = self._learner.update_format
+        return Suggestion(
+            source, best.text, matches.best, best.details, update_format, warnings, memory, context
+        )
+
+    def checker(self, source: str, context: str = "") -> Checker:
+        """What finds the errors in any translation of `source`, as for a suggestion's warnings."""
+        return self._shared.checker(source, context)
+
+    def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
+        lesson = self.study(suggestion, post_edit)
+        self.apply(lesson)
+        return lesson
+
+    def study(
+        self,
+        suggestion: Suggestion,
+        post_edit: str,
+        translator: str = "",
+        segment: int | None = None,
+        time: float | None = None,
+    ) -> Lesson:
+        """A later lesson with the same `translator` and `segment` replaces this one's text.
+
+        In a mode with a memory, a segment that has no number is known by its source.
+        """
+        if segment is None and self._config.uses(Part.MEMORY):
+            segment = UNNUMBERED
+        entry = HistoryEntry(
+            suggestion.source, post_edit, translator, segment, suggestion.text, time
+        )
+        entry = self._shared.history.as_first_shown(replace(entry, context=suggestion.context))
+        entry = self._shared.with_corrections(entry, self._learner.align)
+        return self._study(entry, self._translation(suggestion))
+
+    def study_pair(
+        self,
+        source: str,
+        target: str,
+        translator: str = "",
+        time: float | None = None,
+        context: str = "",
+        segment: int | None = None,
+        kind: PairKind | str | None = None,
+    ) -> Lesson:
+        """A lesson from a memory's or a glossary's pair. `segment` is as for `study`."""
+        entry = HistoryEntry(source, target, translator, segment, time=time, context=context)
+        return self._study(replace(entry, kind=PairKind(kind)) if kind else entry, None)
+
+    def study_term(
+        self,
+        action: TermAction | str,
+        source: str,
+        target: str = "",
+        translator: str = "",
+        time: float | None = None,
+    ) -> Lesson:
+        """A lesson that adds, removes or forbids a term."""
+        entry = HistoryEntry(source, target, translator, time=time)
+        return self._study(self._shared.termbase.with_action(entry, action), None)
+
+    def is_repeat(self, lesson: Lesson) -> bool:
+        """Whether its segment has this very post-edit already, so that `apply` changes nothing."""
+        return self._shared.history.is_repeat(lesson.entry)
+
+    def is_revision(self, lesson: Lesson) -> bool:
+        """Whether its segment has had a post-edit before, however long ago."""
+        return self._shared.history.revised_by(lesson.entry) is not None
+
+    def restudy(self, entry: HistoryEntry) -> Lesson:
+        """A lesson from another profile's history, as if the entry had been taught to this one."""
+        if entry.suggestion is None or not self._learner.update_format:
+            return self._study(entry, None)
+        return self._study(entry, self._translation(self.translate(entry.source, entry.context)))
+
+    def _study(self, entry: HistoryEntry, translation: Translation | None) -> Lesson:
+        if self._shared.history.is_repeat(entry):
+            return Lesson(entry, Update(), self._learner.update_format)
+        if len(self._updates) >= MAX_PROFILE_SEGMENTS:
+            raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
+        check_length(entry.source)
+        check_length(entry.post_edit)
+        update = Update()
+        if self._shared.is_for_learner(entry) and self._learner.update_format:
+            texts = protected_texts(self._shared.protect(entry.source), entry)
+            update = replace(
+                self._learner.study(with_texts(entry, texts), translation), texts=texts
+            )
+        return Lesson(entry, update, self._learner.update_format)
+
+    def apply(self, lesson: Lesson) -> None:
+        if self.is_repeat(lesson):
+            return
+        entry, update = lesson.entry, self._readable(lesson).update
+        replaced, is_taught = self._shared.add(entry), self._shared.is_for_learner(entry)
+        taught = (with_texts(entry, update.texts), update.data) if is_taught else (BLANK, b"")
+        self._learner.apply(*taught, replaced)
+        self._updates.append(update)
+        self._update_bytes += _size([update])
+
+    def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
+        """What `lesson` will do once it is applied."""
+        protected, shown = self._shared.protect(lesson.source), self._translation(suggestion)
+        return describe_protected(self._learner, protected, lesson.entry, shown, lesson.update)
+
+    def origins(self, suggestion: Suggestion, baseline: str, history_size: int) -> list[Origin]:
+        """Why `suggestion` differs from `baseline`, given the `history_size` when it was made."""
+        if suggestion.text == baseline or not history_size or self.model.is_verbatim:
+            return []
+        readable = replace(suggestion, details=self._translation(suggestion).details)
+        found = find_origins(self._shared, self._learner, readable, baseline, history_size)
+        return list(dict.fromkeys(found))[:MAX_ORIGINS]
+
+    def forget(self, translator: str) -> int:
+        """Take out one translator's lessons, and return how many there were."""
+        if all(entry.translator != translator for entry in self._shared.history.entries):
+            return 0
+        before, lessons, previous = self.segments, self._all_lessons(), self._learner
+        self._clear()
+        for lesson in lessons:
+            if lesson.translator != translator:
+                self.apply(lesson)
+        self._learner.supersede(previous)
+        return before - self.segments
+
+    def to_bytes(self) -> bytes:
+        entries, learner, state = self._shared.history.entries, self._learner, None
+        if entries and (of_learner := learner.state()) is not None:
+            state = memoryview(encode_state([self._shared.state(), of_learner]))
+        return storage.encode(
+            StoredHistory(self.model.fingerprint, self.mode, self.settings, entries),
+            StoredUpdates(learner.update_format, self._updates, state),
+        )
+
+    @classmethod
+    def from_bytes(cls, model: Model, data: bytes | memoryview) -> "Profile":
+        stored, learned = storage.read(data)
+        if stored.model != model.fingerprint:
+            raise InputError(f"The profile is for model {stored.model}, not {model.fingerprint}.")
+        profile = cls(model, stored.mode, stored.settings)
+        profile._load(stored.entries, learned)
+        return profile
+
+    def _load(self, entries: list[HistoryEntry], learned: StoredUpdates) -> None:
+        reader = self._reader_of(learned.update_format)
+        if not (learned.state and reader):
+            for entry, update in zip(entries, learned.updates, strict=True):
+                self.apply(Lesson(entry, update, learned.update_format))
+            self.replayed = len(entries)
+            return
+        shared, of_learner = parts(learned.state)
+        self._shared.restore(shared, entries)
+        self._learner = reader(self._config)
+        self._learner.restore(of_learner, learned.updates)
+        self._updates, self._update_bytes = learned.updates, _size(learned.updates)
+
+    def _reader_of(self, update_format: str) -> type[Learner] | None:
+        """The learner for stored updates, unless this profile's own needs none of them."""
+        candidates = self._suited if self._suited[0].update_format else self._suited[:1]
+        return next((each for each in candidates if each.update_format == update_format), None)
+
+    def _candidates(self, source: str, matches: Matches) -> Iterator[Translation]:
+        """The baseline comes last. It has no details, since it is in no list of the learner's."""
+        protected = self._shared.protect(source)
+        first = self._learner.translate(protected.text, self._shared.context(source, matches))
+        for each in chain([first], first.alternatives):
+            yield Translation(protected.restore(each.text, self._shared.formats), each.details)
+        if not self.model.is_verbatim:
+            yield Translation(self.model.translate(source))
+
+    def _readable(self, lesson: Lesson) -> Lesson:
+        """`lesson`, or the same entry with an update that the learner reads.
+
+        A stored profile keeps the learner that made its first lesson, for as long as that exists.
+        """
+        if self._learner.update_format in ("", lesson.update_format):
+            return lesson
+        if not self._updates and (reader := self._reader_of(lesson.update_format)):
+            self._learner = reader(self._config)
+            return lesson
+        return self.restudy(lesson.entry)
+
+    def _translation(self, suggestion: Suggestion) -> Translation:
+        is_readable = suggestion.update_format == self._learner.update_format
+        return Translation(suggestion.text, suggestion.details if is_readable else b"")
+
+    def _lesson_at(self, position: int) -> Lesson:
+        entry, update = self._shared.history.entries[position], self._updates[position]
+        return Lesson(entry, update, self._learner.update_format)
+
+    def _all_lessons(self) -> list[Lesson]:
+        return list(map(self._lesson_at, range(len(self._updates))))
+
+
+def _size(updates: Iterable[Update]) -> int:
+    return sum(len(each.data) + (len("".join(each.texts)) if each.texts else 0) for each in updates)
+
+
+def prepare_together(requests: Iterable[tuple[Profile, str]]) -> None:
+    """Let profiles of one model share the work for a source that each is about to translate."""
+    batches: defaultdict[type[Learner], list[tuple[Learner, str]]] = defaultdict(list)
+    for profile, source in requests:
+        check_length(source)
+        if profile._shared.remembered(source) is None:
+            text = profile._shared.protect(source).text
+            batches[type(profile._learner)].append((profile._learner, text))
+    for learner, batch in batches.items():
+        learner.prepare(batch)

@@ -1,0 +1,168 @@
+"""What a profile keeps for every kind of model: its history, memory, terms and number formats."""
+
+import unicodedata
+from typing import NamedTuple
+
+import msgspec
+import regex
+from msgspec.structs import replace
+
+from onlinemt.arrays.storable import parts
+from onlinemt.checks.checker import Checker
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS
+from onlinemt.memory.history import BLANK, History, HistoryEntry
+from onlinemt.memory.translation_memory import Matches, MemoryMatch, TranslationMemory
+from onlinemt.numbers.formats import NumberFormats
+from onlinemt.numbers.reading import HAS_DIGIT
+from onlinemt.profile.learner import Context, LearnerConfig
+from onlinemt.profile.settings import Mode, Part
+from onlinemt.protection.contents import measure_words, prose
+from onlinemt.protection.source import ProtectedSource
+from onlinemt.terms.corrections import Align, find_corrections
+from onlinemt.terms.term import TermMatch, TermOrigin
+from onlinemt.terms.termbase import Termbase
+from onlinemt.text.edits import with_edges_of
+
+COMMON_WORDS = regex.compile(r"[\p{Ll}\p{Lo}\s'’\-]*")
+WORDS_AND_NAMES = regex.compile(r"(?:\p{Lu}*+\p{Ll}*+(?:[\s'’\-]|$))++")
+
+
+class SourceTerms(NamedTuple):
+    """The terms of a source, and the source as it is protected with them in force."""
+
+    source: str
+    protected: ProtectedSource
+    in_source: list[TermMatch]  # Without those that stand only inside protected text.
+    in_protected: list[TermMatch]
+
+
+class SharedLayer:
+    """All of it follows from the history's text, and none of it from a learner."""
+
+    def __init__(self, config: LearnerConfig) -> None:
+        self._config, self._model = config, config.model
+        self._languages = self._model.source_language, self._model.target_language
+        self.history, self._memory = History(), TranslationMemory()
+        self.termbase = Termbase(*self._languages, self._model.plain_tokens)
+        self.formats = NumberFormats(*self._languages)
+        self._latest: SourceTerms | None = None  # Each step of a segment asks for it again.
+
+    @property
+    def nbytes(self) -> int:
+        return self.history.nbytes + self.termbase.nbytes
+
+    def add(self, entry: HistoryEntry) -> int | None:
+        """Returns the position of the entry that this one replaces."""
+        self._latest = None
+        replaced, pair = self.history.add(entry), BLANK if entry.action else entry
+        self._memory.add(pair, self._model.plain_tokens(pair.source))
+        if replaced is not None:
+            self._memory.retire(replaced, self.history.entries[replaced])
+        for position in self.termbase.removed_by(entry):
+            self._memory.retire(position, self.history.entries[position])
+        self.termbase.add(entry, replaced)
+        if self._config.mode is Mode.FULL and self.formats.may_learn_from(pair.source):
+            self.formats.learn(prose(pair.source), prose(pair.post_edit))
+        return replaced
+
+    def state(self) -> object:
+        return [self._memory.state(), self.termbase, self.formats]
+
+    def restore(self, state: msgspec.Raw, entries: list[HistoryEntry]) -> None:
+        memory, termbase, formats = parts(state)
+        self.history = History(entries)
+        self._memory.restore(memory, entries)
+        self.termbase.restore(termbase)
+        self.formats.restore(formats)
+
+    def matches(self, source: str) -> Matches:
+        return self._memory.look_up(source, self._model.plain_tokens(source))
+
+    def best_match(self, source: str, matches: Matches, context: str = "") -> MemoryMatch | None:
+        exact = self._memory.exact(source, context)
+        place = matches.closest if exact is None else self.history.position_of(source, exact)
+        if place is None:
+            return None
+        entry = self.history.entries[place]
+        return MemoryMatch(entry.source, entry.post_edit, entry.translator)
+
+    def remembered(self, source: str, context: str = "") -> str | None:
+        """A corpus's pairs come trimmed and composed, so a source is also looked up like that."""
+        if not self._config.uses(Part.MEMORY):
+            return None
+        if (exact := self._memory.exact(source, context)) is not None:
+            return exact
+        trimmed = self._memory.exact(unicodedata.normalize("NFC", source).strip(), context)
+        return trimmed and with_edges_of(source, trimmed)
+
+    def terms_in(self, source: str) -> list[TermMatch]:
+        return self._terms(source).in_source
+
+    def protect(self, source: str) -> ProtectedSource:
+        """The source as the learner is shown it."""
+        is_heeded = self._config.uses(Part.TERMS)
+        return self._terms(source).protected if is_heeded else self._model.protect(source)
+
+    def context(self, source: str, matches: Matches) -> Context:
+        terms = self._terms(source).in_protected if self._config.uses(Part.TERMS) else []
+        return Context(matches, terms, self.history)
+
+    def checker(self, source: str, context: str = "") -> Checker:
+        """A remembered translation overrules older terms, and those of its other contexts."""
+        terms = self.terms_in(source)
+        if terms and (remembered := self.remembered(source, context)) is not None:
+            taught = self.history.position_of(source, remembered)
+            newer = (match for match in terms if match.term.position >= taught)
+            terms = [match for match in newer if not self._is_homonym(match, source, context)]
+        return Checker(source, *self._languages, terms)
+
+    def with_corrections(self, entry: HistoryEntry, align: Align) -> HistoryEntry:
+        """A post-edit with the terms that it put right. A converted unit or scale is none."""
+        if not self._config.uses(Part.TERMS) or self.history.is_repeat(entry):
+            return entry
+        texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], entry.post_edit
+        source, shown, target = map(self._model.plain_tokens, texts)
+        if found := find_corrections(source, shown, target, self.termbase, align, entry.translator):
+            measures = measure_words(entry.source, entry.post_edit, *self._languages)
+            found = tuple(each for each in found if measures.isdisjoint(each.source.split()))
+        return replace(entry, corrections=found)
+
+    def is_for_learner(self, entry: HistoryEntry) -> bool:
+        """Whether the learner learns from it, and not only the termbase."""
+        is_term = self._config.uses(Part.TERMS) and self.termbase.is_only_a_term(entry)
+        return entry.action is None and not is_term
+
+    def _is_homonym(self, match: TermMatch, source: str, context: str) -> bool:
+        """Whether the term was learned from this very source in another context."""
+        entry = self.history.entries[match.term.position]
+        return entry.source == source and entry.context not in ("", context)
+
+    def _terms(self, source: str) -> SourceTerms:
+        if self._latest is None or self._latest.source != source:
+            self._latest = self._find_terms(source)
+        return self._latest
+
+    def _find_terms(self, source: str) -> SourceTerms:
+        found = self.termbase.look_up(self._model.plain_tokens(source))
+        exempt = tuple((match.source, match.target) for match in found if _unprotects(match))
+        protected = self._model.protect(source, exempt) if exempt else self._model.protect(source)
+        if protected.text == source:
+            return SourceTerms(source, protected, found, found)
+        shown = self.termbase.look_up(self._model.tokenize(protected.text))
+        outside = {match.term for match in shown}
+        return SourceTerms(source, protected, [m for m in found if m.term in outside], shown)
+
+
+def _unprotects(match: TermMatch) -> bool:
+    """Whether a term may translate what would be protected: a name, a path or a number.
+
+    One in lower case may not, or "green" would translate Mr Green. One that was only inferred from
+    a post-edit may translate names alone.
+    """
+    term = match.term
+    if term.origin is TermOrigin.CORRECTION:
+        return not COMMON_WORDS.fullmatch(term.source) and bool(
+            WORDS_AND_NAMES.fullmatch(term.source)
+        )
+    is_common = COMMON_WORDS.fullmatch(term.source) and not HAS_DIGIT.search(term.target)
+    return not (term.is_forbidden or is_common)
