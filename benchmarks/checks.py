@@ -19,8 +19,7 @@ from figures import heading, row
 from texts import BLOCK, DOMAINS
 
 from onlinemt import Model, Profile
-from onlinemt.checks.checker import Checker
-from onlinemt.checks.failure import Check
+from onlinemt.checks import Check, Checker
 from onlinemt.corpora import Pair
 from onlinemt.text.negation import Negations, negation_words
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 from msgspec import Meta, Struct, field
 
-from onlinemt.checks.failure import CheckFailure
+from onlinemt.checks import CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import HistoryEntry, PairKind, TermAction
 from onlinemt.memory.translation_memory import MemoryMatch

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from onlinemt.checks.failure import CheckFailure
+from onlinemt.checks import CheckFailure
 from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.profile.origins import Origin
 from onlinemt.profile.settings import Mode, Settings

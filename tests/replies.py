@@ -5,7 +5,7 @@ from random import Random
 
 from msgspec.structs import replace
 
-from onlinemt.checks.checker import Checker
+from onlinemt.checks import Checker
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring import Score
 from onlinemt.scoring.segment import score_segment

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from onlinemt.checks.failure import CheckFailure
+from onlinemt.checks import CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from onlinemt.memory.history import PairKind
 from onlinemt.memory.translation_memory import MemoryMatch

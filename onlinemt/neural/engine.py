@@ -13,6 +13,7 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.engines.interface import Candidate
+from onlinemt.engines.masking import Masked
 from onlinemt.errors import InputError
 from onlinemt.neural import cache, subwords
 from onlinemt.neural.description import DESCRIPTION, Description
@@ -23,7 +24,6 @@ from onlinemt.neural.network import Network, Output, Tokens
 from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
 from onlinemt.neural.settings import EngineSettings
 from onlinemt.neural.vocabulary import Vocabulary
-from onlinemt.protection.masking import Masked
 from onlinemt.text import sentences
 from onlinemt.text.languages import WITHOUT_SPACES, primary
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Self
 
 from onlinemt.arrays.kernels import Array
-from onlinemt.checks.choice import entries_to_check
+from onlinemt.checks import entries_to_check
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.online import OnlineAligner
@@ -23,8 +23,8 @@ from onlinemt.profile.settings import Settings
 from onlinemt.protection.source import ModelTraits
 from onlinemt.text import tokens
 from onlinemt.text.casing import Forms, Truecaser, with_emphasis
-from onlinemt.text.locales import word_lists
-from onlinemt.text.pieces import pieces
+from onlinemt.text.languages import word_lists
+from onlinemt.text.sentences import pieces
 from onlinemt.text.tokens import Sentence
 
 

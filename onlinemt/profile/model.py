@@ -11,14 +11,13 @@ import msgspec
 from xxhash import xxh3_64_hexdigest
 
 from onlinemt.arrays.kernels import Array
-from onlinemt.checks.checker import Checker
-from onlinemt.checks.choice import choose
+from onlinemt.checks import Checker, choose
 from onlinemt.errors import InputError, check_length
 from onlinemt.profile import model_folder
 from onlinemt.profile.settings import Mode
 from onlinemt.profile.update_rule import UpdateRule
-from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.source import ModelTraits, ProtectedSource
+from onlinemt.protection.typography import plain_forms
 from onlinemt.text import tokens
 from onlinemt.text.tokens import Sentence
 

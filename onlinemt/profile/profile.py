@@ -7,8 +7,7 @@ from itertools import chain
 from msgspec.structs import replace
 
 from onlinemt.arrays.storable import encode_state, parts
-from onlinemt.checks.checker import Checker
-from onlinemt.checks.choice import choose
+from onlinemt.checks import Checker, choose
 from onlinemt.errors import MAX_PROFILE_SEGMENTS, InputError, check_length
 from onlinemt.memory.history import BLANK, UNNUMBERED, HistoryEntry, PairKind, TermAction
 from onlinemt.memory.translation_memory import Matches

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from onlinemt.checks.failure import CheckFailure
+from onlinemt.checks import CheckFailure
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.profile.learner import Update

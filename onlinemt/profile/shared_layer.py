@@ -8,15 +8,15 @@ import regex
 from msgspec.structs import replace
 
 from onlinemt.arrays.storable import parts
-from onlinemt.checks.checker import Checker
+from onlinemt.checks import Checker
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import BLANK, History, HistoryEntry
 from onlinemt.memory.translation_memory import Matches, MemoryMatch, TranslationMemory
-from onlinemt.numbers.formats import NumberFormats
-from onlinemt.numbers.reading import HAS_DIGIT
 from onlinemt.profile.learner import Context, LearnerConfig
 from onlinemt.profile.settings import Mode, Part
 from onlinemt.protection.contents import measure_words, prose
+from onlinemt.protection.numbers.formats import NumberFormats
+from onlinemt.protection.numbers.reading import HAS_DIGIT
 from onlinemt.protection.source import ProtectedSource
 from onlinemt.terms.corrections import Align, find_corrections
 from onlinemt.terms.term import TermMatch, TermOrigin

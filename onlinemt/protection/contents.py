@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
-from onlinemt.numbers.reading import Number, read_numbers
-from onlinemt.protection.characters import plain_forms
+from onlinemt.protection.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
+from onlinemt.protection.numbers.reading import Number, read_numbers
 from onlinemt.protection.spans import blanked, protected_spans
+from onlinemt.protection.typography import plain_forms
 
 
 def protected_text(text: str) -> list[str]:

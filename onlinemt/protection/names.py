@@ -9,8 +9,7 @@ from typing import NamedTuple, Protocol
 import regex
 from babel.core import get_global
 
-from onlinemt.text.languages import primary
-from onlinemt.text.locales import word_lists
+from onlinemt.text.languages import primary, word_lists
 from onlinemt.text.morphology import morphology_of
 
 # These are set by hand.

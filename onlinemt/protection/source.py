@@ -6,14 +6,12 @@ from typing import NamedTuple
 import regex
 
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.numbers.dates import day_first
-from onlinemt.numbers.formats import NumberFormats
-from onlinemt.numbers.keeping import SourceNumbers
-from onlinemt.protection import names, punctuation
-from onlinemt.protection.accelerators import without_accelerator
-from onlinemt.protection.characters import plain_forms
-from onlinemt.protection.skeleton import ALONE, Skeleton, occurrences
+from onlinemt.protection import names, typography
+from onlinemt.protection.masks import ALONE, Skeleton, occurrences
+from onlinemt.protection.numbers.formats import NumberFormats, day_first
+from onlinemt.protection.numbers.repair import SourceNumbers
 from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, outermost, protected_spans
+from onlinemt.protection.typography import plain_forms, without_accelerator
 from onlinemt.text.edits import Edit, edited
 
 OWN_WORD = "_"  # After an acronym, it makes a word that the model does not know: IT is not "it".
@@ -76,10 +74,10 @@ class ProtectedSource:
         for acronym in self._acronym_words():
             text = regex.sub(rf"(?i)\b{acronym}{OWN_WORD}", acronym, text)
         text = self._numbers.restore(text, formats, [target for _, target in self._terms])
-        text = punctuation.with_special_spaces(text, source)
-        text = punctuation.with_paired_quotes(text, source)
+        text = typography.with_special_spaces(text, source)
+        text = typography.with_paired_quotes(text, source)
         if self._traits.takes_masks:
-            text = punctuation.with_opening_marks(text, self._traits.target_language)
+            text = typography.with_opening_marks(text, self._traits.target_language)
         return skeleton.filled(self._accelerator.put_back(text) if self._accelerator else text)
 
     def teaching(self, translation: str) -> tuple[str, str]:

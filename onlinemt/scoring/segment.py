@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from onlinemt.checks.failure import CheckFailure
+from onlinemt.checks import CheckFailure
 from onlinemt.scoring.bleu import Score, bleumix, score
 
 

@@ -8,7 +8,7 @@ from math import erfc, sqrt
 from operator import add
 from typing import Self
 
-from onlinemt.checks.failure import Check
+from onlinemt.checks import Check
 from onlinemt.scoring.bleu import ORDER, Score, corpus_bleu
 from onlinemt.scoring.segment import SegmentScores
 

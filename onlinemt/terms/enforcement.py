@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
-from onlinemt.protection.masking import located
 from onlinemt.terms.capitals import capitalised, with_capitals_of
 from onlinemt.terms.term import TermMatch
 from onlinemt.text.casing import openings
 from onlinemt.text.morphology import folded, spellings
-from onlinemt.text.tokens import tokenize
+from onlinemt.text.tokens import located, tokenize
 
 Search = Callable[[str], Iterable[str]]  # The translations of a source, best first.
 

@@ -8,9 +8,10 @@ from itertools import accumulate
 import regex
 import sentencex
 
-from onlinemt.protection.masking import HIDDEN, is_word, located
+from onlinemt.errors import MAX_PIECE_WORDS
+from onlinemt.text.casing import STOPS
 from onlinemt.text.languages import primary
-from onlinemt.text.tokens import TAG, is_markup
+from onlinemt.text.tokens import GLUE, HIDDEN, TAG, Sentence, is_markup, is_word, located
 
 # The library never cuts inside these, but a model drops sentences there as it does elsewhere.
 BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
@@ -84,3 +85,17 @@ def _prose(text: str) -> str:
 def _inside_protected(text: str) -> set[int]:
     spans = ((start, end) for kind, start, end in located(text) if kind in HIDDEN)
     return {place for start, end in spans for place in range(start + 1, end)}
+
+
+PAUSES = {GLUE + mark for mark in ",;:"}
+
+
+def pieces(sentence: Sentence) -> Iterator[Sentence]:
+    words, start = sentence.words, 0
+    while start < len(words):
+        end = start + MAX_PIECE_WORDS
+        if end < len(words):
+            ends = range(start + MAX_PIECE_WORDS // 2, end + 1)
+            end = max(ends, key=lambda i: (words[i - 1] in STOPS, words[i - 1] in PAUSES, i))
+        yield Sentence(words[start:end], sentence.forms[start:end])
+        start = end

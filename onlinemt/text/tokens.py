@@ -7,7 +7,7 @@ unchanged becomes a slot: the model sees only its kind, and the source fills it 
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import regex
@@ -15,6 +15,7 @@ import regex
 GLUE = "￭"
 ESCAPED_GLUE = "\ufdd0"  # A noncharacter stands in for a `GLUE` that the text itself holds.
 TAG, CODE, NUMBER, YEAR = SLOTS = ("⦅tag⦆", "⦅code⦆", "⦅number⦆", "⦅year⦆")
+HIDDEN = (TAG, CODE)
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _LETTER = rf"[\w--{_UNSPACED}]"
@@ -100,6 +101,30 @@ def _slot(tag: str, code: str, number: str) -> str:
 def is_markup(tag: str) -> bool:
     """Whether a tag bounds a stretch of text, or only stands for a word as `%s` does."""
     return tag.lstrip(GLUE)[0] in "<\n"
+
+
+class Span(NamedTuple):
+    kind: str  # A token's word or slot.
+    start: int
+    end: int
+
+
+def located(text: str) -> Iterator[Span]:
+    """The tokens of a text in NFC."""
+    unescaped, end = text.replace(ESCAPED_GLUE, GLUE), 0
+    for word, form in zip(*tokenize(text), strict=True):
+        written = form.replace(GLUE, "").replace(ESCAPED_GLUE, GLUE)
+        start = unescaped.index(written, end)
+        end = start + len(written)
+        yield Span(word, start, end)
+
+
+def is_word(kind: str) -> bool:
+    return kind not in SLOTS and any(map(str.isalpha, kind))
+
+
+def has_words(text: str) -> bool:
+    return any(map(is_word, tokenize(text).words))
 
 
 def split(text: str) -> Sentence:

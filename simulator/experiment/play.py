@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from onlinemt import Model, Profile
-from onlinemt.checks.checker import Checker
+from onlinemt.checks import Checker
 from onlinemt.corpora import Pair
 from onlinemt.errors import EngineError
 from onlinemt.memory.history import HistoryEntry

@@ -8,7 +8,7 @@ import numpy as np
 
 from onlinemt import Profile
 from onlinemt.arrays.kernels import Array
-from onlinemt.checks.checker import Checker
+from onlinemt.checks import Checker
 from onlinemt.profile.learner import Effect, ListQualities, Update
 from onlinemt.scoring.bleu import Score
 from onlinemt.scoring.chrf import chrf_statistics

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from onlinemt.checks.failure import Check
+from onlinemt.checks import Check
 from simulator.report.pairing import ComparedRun, paired_test
 from simulator.report.ranking import differing_settings, findings
 from simulator.report.render import render

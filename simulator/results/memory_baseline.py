@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.memory.translation_memory import CLOSE_MATCH, TranslationMemory
-from onlinemt.protection.characters import plain_forms
+from onlinemt.protection.typography import plain_forms
 from onlinemt.scoring.bleu import score
 from onlinemt.scoring.segment import SegmentScores
 from onlinemt.scoring.totals import ScoreSeries

@@ -11,11 +11,11 @@ from onlinemt.engines.chat.answers import translation_in
 from onlinemt.engines.chat.client import KEY_VARIABLE, ChatClient
 from onlinemt.engines.chat.prompt import RESPONSE_FORMAT, Prompt
 from onlinemt.engines.interface import Candidate
+from onlinemt.engines.masking import Masked
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from onlinemt.memory.history import HistoryEntry
-from onlinemt.protection.masking import Masked, has_words
 from onlinemt.terms.term import TermMatch
-from onlinemt.text.tokens import CODE, GLUE, TAG, tokenize
+from onlinemt.text.tokens import CODE, GLUE, TAG, has_words, tokenize
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from onlinemt.arrays.kernels import Array
-from onlinemt.checks.choice import entries_to_check
+from onlinemt.checks import entries_to_check
 from onlinemt.phrase_based.decoding.nbest import NBest
 from onlinemt.profile.learner import Translation
 from onlinemt.text.tokens import plain

@@ -8,7 +8,7 @@ from onlinemt.profile.learner import Translation
 from onlinemt.terms.enforcement import missing, unmet, with_term_capitals
 from onlinemt.terms.term import TermMatch
 from onlinemt.text.morphology import folded
-from onlinemt.text.pieces import pieces
+from onlinemt.text.sentences import pieces
 from onlinemt.text.tokens import Sentence, joined, tokenize
 
 MOST_SEARCHES = 4  # One search may lose a term that the last had, or inflect a forbidden word.

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import Profile
-from onlinemt.checks.checker import MOST_MESSAGES, Checker
+from onlinemt.checks import MOST_MESSAGES, Checker
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.text.negation import FOLDER, LISTS, is_negation
 

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from msgspec.msgpack import decode
 
 from onlinemt import Profile, Settings, train, wrap_engine
-from onlinemt.checks.choice import FEWEST_CHECKED, choose
-from onlinemt.checks.failure import CheckFailure
+from onlinemt.checks import FEWEST_CHECKED, CheckFailure, choose
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.profile.learner import StaticLearner, Translation
 from tests import toy

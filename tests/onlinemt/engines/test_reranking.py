@@ -4,8 +4,8 @@ from msgspec.msgpack import decode
 from onlinemt import InputError, Model, Profile, bleumix, wrap_engine
 from onlinemt.engines import Candidate
 from onlinemt.engines.listing import moses_list
+from onlinemt.engines.masking import Masked
 from onlinemt.phrase_based.learning.candidates import Candidates
-from onlinemt.protection.masking import Masked
 from tests import toy
 
 LISTS = {

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt.engines import Candidate
+from onlinemt.engines.masking import Masked
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.protection.masking import Masked
 
 WORDS = ["take", "Open", "mg", "file", "5", "71", "0.5", "2024", ",", ".", ":", "/", "-", "(", ")"]
 TAGS = ["<b>", "</b>", "<br/>", "%s", "%d"]

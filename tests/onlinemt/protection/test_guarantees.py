@@ -9,10 +9,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.numbers.formats import NumberFormats
-from onlinemt.protection.accelerators import without_accelerator
 from onlinemt.protection.contents import protected_text
+from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.source import ModelTraits, ProtectedSource
+from onlinemt.protection.typography import without_accelerator
 from tests.onlinemt.protection.sources import assert_kept, source
 from tests.onlinemt.test_learners import (  # noqa: F401
     chat_model,

@@ -1,7 +1,7 @@
 import pytest
 
-from onlinemt.protection.characters import plain_forms
 from onlinemt.protection.contents import protected_text
+from onlinemt.protection.typography import plain_forms
 
 
 @pytest.mark.parametrize(

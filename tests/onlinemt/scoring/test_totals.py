@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
 from onlinemt import bleumix
-from onlinemt.checks.checker import Checker
+from onlinemt.checks import Checker
 from onlinemt.scoring.segment import score_segment
 from onlinemt.scoring.totals import ScoreSeries, ScoreTotals
 

@@ -6,10 +6,21 @@ from functools import cache, cached_property
 
 import regex
 
-from onlinemt.numbers.formats import NumberFormats
-from onlinemt.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
-from onlinemt.numbers.names import dimension, scale_name, scale_names, unit_name, unit_names
-from onlinemt.numbers.reading import BEFORE_SIGN, SPACE, Number, any_of, fields, read_numbers
+from onlinemt.protection.numbers.formats import NumberFormats
+from onlinemt.protection.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
+from onlinemt.protection.numbers.reading import (
+    BEFORE_SIGN,
+    SPACE,
+    Number,
+    any_of,
+    dimension,
+    fields,
+    read_numbers,
+    scale_name,
+    scale_names,
+    unit_name,
+    unit_names,
+)
 from onlinemt.text.edits import Edit, Insertions, edited, share_before
 
 STEM = 4  # A word that starts with so many letters of a unit's name is taken to name it.

@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import regex
 
-from onlinemt.numbers.reading import SPACE, Number, any_of, fields, read_numbers
+from onlinemt.protection.numbers.reading import SPACE, Number, any_of, fields, read_numbers
 from onlinemt.text.edits import Edit, edited
-from onlinemt.text.languages import primary
-from onlinemt.text.locales import locale_of
+from onlinemt.text.languages import locale_of, primary
 
 if TYPE_CHECKING:
     from unicode_rbnf import RbnfEngine

@@ -1,6 +1,7 @@
 """How a profile's post-edits write numbers, dates and times. The latest way wins."""
 
 from decimal import Decimal
+from functools import cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -8,10 +9,19 @@ import regex
 from babel.numbers import get_group_symbol
 
 from onlinemt.arrays.storable import Storable
-from onlinemt.numbers.matching import pair_numbers
-from onlinemt.numbers.names import scale_name
-from onlinemt.numbers.reading import DATE, TIME, Number, decimal_marks, fields, read_numbers
-from onlinemt.text.locales import locale_of, word_lists
+from onlinemt.protection.numbers.matching import pair_numbers
+from onlinemt.protection.numbers.reading import (
+    DATE,
+    HAS_DIGIT,
+    TIME,
+    Number,
+    any_of,
+    decimal_marks,
+    fields,
+    read_numbers,
+    scale_name,
+)
+from onlinemt.text.languages import locale_of, word_lists
 
 SEPARATOR = regex.compile("[^0-9]+")
 WORD_BEFORE = regex.compile(r"(?r)(\p{L}++)\.?\s?")  # Matches backwards.
@@ -219,3 +229,30 @@ def _time(number: Number, style: TimeFormat) -> str:
     letter = "p" if hour >= 12 else "a"
     period = regex.sub("[AP]", letter.upper(), regex.sub("[ap]", letter, style.period))
     return f"{hour % 12 or 12}{style.separator}{minute:02}{period}"
+
+
+def day_first(text: str, source_language: str, target_language: str) -> str:
+    """
+    >>> day_first("From October 7th, 2019 to Nov. 3.", "en", "es")
+    'From 7 October 2019 to 3 November.'
+    """
+    if not HAS_DIGIT.search(text) or not _has_day_first(target_language):
+        return text
+    months, pattern = _months(source_language)
+    return pattern.sub(lambda found: f"{found['day']} {months[found['month']]}", text)
+
+
+@cache
+def _has_day_first(language: str) -> bool:
+    return regex.search("d.*M", locale_of(language).date_formats["long"].pattern) is not None
+
+
+@cache
+def _months(language: str) -> tuple[dict[str, str], regex.Pattern[str]]:
+    """Each month's full name by its names, and a pattern for a month followed by a day."""
+    names = locale_of(language).months["format"]
+    months = {name: names["wide"][k] for k, name in names["abbreviated"].items()}
+    months |= {name: name for name in names["wide"].values()}
+    pattern = rf"""(?<!\d\.?\s|\w)(?P<month>{any_of(months)})\.?\ (?P<day>[12]\d|3[01]|0?[1-9])
+        (?:st|nd|rd|th)?(?!\w|[\-–:.,/]\d|\ \d{{3}}\b)(?:,(?=\ \d{{4}}\b))?"""
+    return months, regex.compile(pattern, regex.VERBOSE)

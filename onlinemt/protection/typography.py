@@ -1,19 +1,103 @@
-"""Mends a translation's quotation marks, opening marks and no-break spaces."""
+"""Variant apostrophes, entities and soft hyphens, read as their plain forms."""
 
+import html
+import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 
-from onlinemt.protection.spans import BLANK
+from onlinemt.protection.spans import BLANK, TEXTS_CACHED, SpanKind, protected_spans
 from onlinemt.text.edits import Edit, edited, share_before
-from onlinemt.text.locales import word_lists
+from onlinemt.text.languages import word_lists
+
+_APOSTROPHE = r"(?:[’ʼ‘´′＇]|&(?:apos|rsquo|\#0*39|\#8217|\#[xX](?:0*27|2019));)"
+VARIANT = regex.compile(
+    rf"""(?P<apostrophe>(?<=\p{{L}})(?:{_APOSTROPHE}|')(?=\p{{L}}) | (?<=\p{{L}})`(?=[st]\b(?!`))
+          | (?<=s)(?=&){_APOSTROPHE}(?=\ ))
+      | (?P<invisible>(?<=\p{{L}})(?:[\u00ad\u200b\u2060\ufeff]|&shy;|&\#173;)++(?=[\p{{L}}&]))
+      | &\#?\w{{2,8}};""",
+    regex.VERBOSE,
+)
+SUSPECT = regex.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff]|`[st]\b")
+
+
+@lru_cache(TEXTS_CACHED)
+def plain_forms(text: str, apostrophe: str = "'") -> str:
+    """Protected text stays as it is.
+
+    >>> plain_forms("It&#39;s a caf&eacute;, isn’t it? See `it’s` &amp; more.")
+    "It's a café, isn't it? See `it’s` &amp; more."
+    """
+    text = unicodedata.normalize("NFC", text)
+    if not (SUSPECT.search(text) or (apostrophe != "'" and "'" in text)):
+        return text
+    kept = {
+        place
+        for start, end, kind in protected_spans(text)
+        if kind is not SpanKind.BREAK and not regex.fullmatch(r"(?:&#?\w+;)+", text[start:end])
+        for place in range(start, end)
+    }
+
+    def plain(found: regex.Match[str]) -> str:
+        if found.start() in kept:
+            return found[0]
+        if found["apostrophe"] or found["invisible"]:
+            return apostrophe if found["apostrophe"] else ""
+        letter = html.unescape(found[0])
+        return letter if letter.isalpha() else found[0]
+
+    return VARIANT.sub(plain, text)
+
+
+MOST_LABEL_WORDS = 12
+MARK = regex.compile("[&_~]")
+# "R&D" and "AT&T" have none, and neither have `&amp;`, `_emphasis_` and `snake_case`.
+MARKED_WORD = regex.compile(
+    r"""(?<![\w&~/])(?:
+        \p{L}*+(?P<mark>&(?!\w{1,30};)(?!(?<=\p{Lu}&)\p{Lu})|~(?!~))\p{L}++
+      | (?:\p{Lu}\p{Ll}*+(?P<mark>_)\p{Ll}++ | (?P<mark>_)\p{Lu}\p{Ll}*+(?!.*_)
+          | (?<=^\p{Lu}\w*\ (?:\w+\ )?)(?P<mark>_)\p{Ll}++(?!.*_|.*\w\.$))
+    )(?![\w=(])""",
+    regex.VERBOSE,
+)
+
+
+class Accelerator(NamedTuple):
+    mark: str
+    letter: str
+
+    def put_back(self, text: str) -> str:
+        """Before the same letter, best at a word's start, or else before the first letter."""
+        letter = regex.escape(self.letter)
+        for pattern in rf"(?i)\b{letter}", f"(?i){letter}", r"\p{Cased}":
+            if found := regex.search(pattern, text):
+                return text[: found.start()] + self.mark + text[found.start() :]
+        return f"{text}({self.mark}{self.letter.upper()})"  # As Chinese and Japanese labels do.
+
+
+def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
+    """
+    >>> without_accelerator("Pri&nt R&D")
+    ('Print R&D', Accelerator(mark='&', letter='n'))
+    """
+    if not MARK.search(text) or len(text.split()) > MOST_LABEL_WORDS:
+        return text, None
+    for found in MARKED_WORD.finditer(text[:1_000]):
+        place = found.start("mark")
+        around = [span for span in protected_spans(text) if span.start <= place < span.end]
+        if not around or around[0][:2] == found.span():
+            return text[:place] + text[place + 1 :], Accelerator(text[place], text[place + 1])
+    return text, None
+
 
 QUOTE = regex.compile('["“”„«»]')
 QUOTE_PAIRS = {'""', "“”", "””", "„“", "„”", "«»", "»«"}
 SPECIAL_SPACE = regex.compile(r"[^\S \n]")
 NEIGHBOUR = rf"[\w{BLANK}]{{1,40}}|\S"
 BEFORE, AFTER = regex.compile(f"(?r){NEIGHBOUR}"), regex.compile(NEIGHBOUR)
-MOST_SEARCHES = 50  # Further no-break spaces are put back by their positions alone.
+MOST_SPACES_SEARCHED = 50  # Further no-break spaces are put back by their positions alone.
 # A sentence, or what a colon or a quotation mark starts, with the marks that end it.
 SENTENCE = regex.compile(
     r"""(?:[^.?!:\n"“«]|[.:](?=\S)(?!["”»])|(?<=\b\p{Lu}{1,2}(?:[dlrs]{1,2}a?)?)\.|(?<=\S)"(?!\w)
@@ -80,7 +164,7 @@ def with_special_spaces(text: str, source: str) -> str:
         if left[-1:].isdigit() and right[:1].isdigit():
             continue  # It groups a number's digits, which the number's format decides.
         wanted = round(share_before(special.start(), special.end(), source) * len(text))
-        places = _spaces_beside(text, left, right) if count < MOST_SEARCHES else []
+        places = _spaces_beside(text, left, right) if count < MOST_SPACES_SEARCHED else []
         if not places and not regex.match(r"\p{P}", right) and left not in "«“":
             places = [text.rfind(" ", 0, wanted), text.find(" ", wanted)]
         if free := [place for place in places if place >= 0 and characters[place] == " "]:

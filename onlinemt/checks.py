@@ -1,16 +1,36 @@
-"""Runs every check on the translations of one source."""
+"""What the checks find."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import StrEnum
 from functools import lru_cache
 from itertools import islice
+from typing import TypeVar
 
-from onlinemt.checks.failure import Check, CheckFailure
-from onlinemt.protection.characters import plain_forms
+import msgspec
+
 from onlinemt.protection.contents import lost_numbers, protected_text
+from onlinemt.protection.typography import plain_forms
 from onlinemt.terms.term import TermMatch, TermOrigin, violated
 from onlinemt.text.negation import TEXTS_CACHED, negations_in
+
+
+class Check(StrEnum):
+    """What a translation must keep of its source."""
+
+    NUMBERS = "numbers"
+    PROTECTED_TEXT = "protected-text"
+    TERMS = "terms"
+    NEGATION = "negation"
+
+
+class CheckFailure(msgspec.Struct, frozen=True):
+    """One thing that a translation gets wrong. On a suggestion it is a warning."""
+
+    check: str  # A `Check`. It is read as any text, so that a later release can add checks.
+    message: str  # A sentence for the translator.
+
 
 # A program fills these in or parses them, so one too many is as bad as one too few.
 PLACEHOLDER_STARTS = tuple("%{$<")
@@ -126,3 +146,51 @@ def _word_pattern(text: str) -> re.Pattern[str]:
 def _quoted(*texts: str) -> str:
     short = (text if len(text) <= MOST_QUOTED else f"{text[:MOST_QUOTED]}…" for text in texts)
     return ", ".join(f"“{text}”" for text in islice(dict.fromkeys(short), MOST_MESSAGES))
+
+
+T = TypeVar("T")
+Failures = tuple[CheckFailure, ...]
+
+# An N-best entry takes about as long to write out and check as a twentieth of a search. A long
+# sentence's entries differ in few places, so on development text the later ones seldom help.
+CHARACTERS_CHECKED = 1_500
+FEWEST_CHECKED = 10
+
+
+def entries_to_check(best: str) -> int:
+    """How many entries of an N-best list are worth offering, given the text of its first."""
+    return max(FEWEST_CHECKED, CHARACTERS_CHECKED // max(1, len(best)))
+
+
+def choose(
+    candidates: Iterable[T], check: Callable[[T], Iterable[CheckFailure]]
+) -> tuple[T, Failures]:
+    """The first of the candidates that fail least, and its failures.
+
+    No candidate is taken after one has passed, so a generator can put off the work of making them.
+    """
+    remaining = iter(candidates)
+    best = next(remaining)
+    failures = tuple(check(best))
+    for candidate in remaining if failures else ():
+        if (fewer := _if_fewer(check(candidate), failures)) is not None:
+            best, failures = candidate, fewer
+        if not failures:
+            break
+    return best, failures
+
+
+def _if_fewer(found: Iterable[CheckFailure], known: Failures) -> Failures | None:
+    """Stops checking as soon as the candidate can be no better."""
+    failures: Failures = ()
+    for failure in found:
+        failures += (failure,)
+        if _gravity(failures) >= _gravity(known):
+            return None
+    return failures
+
+
+def _gravity(failures: Sequence[CheckFailure]) -> tuple[int, int]:
+    """Another wording of a term says the same thing, so it counts only after all else."""
+    terms = sum(failure.check == Check.TERMS for failure in failures)
+    return len(failures) - terms, terms

@@ -1,9 +1,9 @@
 import pytest
 
 from onlinemt import Profile
-from onlinemt.numbers.formats import NumberFormats
-from onlinemt.numbers.keeping import SourceNumbers
 from onlinemt.protection.contents import lost_numbers
+from onlinemt.protection.numbers.formats import NumberFormats
+from onlinemt.protection.numbers.repair import SourceNumbers
 
 KEPT = [
     ("1,200.50 euros", "1.200,50 €", "es"),

@@ -13,9 +13,8 @@ import regex
 
 from onlinemt.engines.interface import Candidate
 from onlinemt.text.edits import Edit, edited
-from onlinemt.text.tokens import CODE, ESCAPED_GLUE, GLUE, SLOTS, TAG, tokenize
+from onlinemt.text.tokens import CODE, HIDDEN, SLOTS, TAG, Span, has_words, located
 
-HIDDEN = (TAG, CODE)
 FIRST_MASK = 71
 LOSS = 10.0  # What a candidate's score loses for each mask that it drops or repeats.
 # What an engine may take for the inside of one number, if it stands between two.
@@ -28,12 +27,6 @@ OPENING_TAG = regex.compile(r".*<[^/<>][^<>]*>|.*\n", regex.DOTALL)
 CLOSING_TAG = regex.compile(r"</|\n")
 
 
-class Span(NamedTuple):
-    kind: str  # A token's word or slot.
-    start: int
-    end: int
-
-
 class Hidden(NamedTuple):
     """What a mask stands for."""
 
@@ -42,24 +35,6 @@ class Hidden(NamedTuple):
     joins_left: bool  # Whether it is written without a space on that side.
     joins_right: bool
     place: float  # From 0 at the source's start to 1 at its end.
-
-
-def located(text: str) -> Iterator[Span]:
-    """The tokens of a text in NFC."""
-    unescaped, end = text.replace(ESCAPED_GLUE, GLUE), 0
-    for word, form in zip(*tokenize(text), strict=True):
-        written = form.replace(GLUE, "").replace(ESCAPED_GLUE, GLUE)
-        start = unescaped.index(written, end)
-        end = start + len(written)
-        yield Span(word, start, end)
-
-
-def is_word(kind: str) -> bool:
-    return kind not in SLOTS and any(map(str.isalpha, kind))
-
-
-def has_words(text: str) -> bool:
-    return any(map(is_word, tokenize(text).words))
 
 
 class Masked:

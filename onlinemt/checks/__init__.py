@@ -1,1 +1,0 @@
-"""Checks that a translation keeps its source's numbers, protected text, terms and negation."""
