@@ -98,7 +98,8 @@ def throughput(checkout: Path, corpus: Path, segments: int) -> float:
 def register_engines(checkout: Path, folder: Path) -> None:
     """With `folder` first on the path, the checkout's entry points replace the installed ones."""
     project = tomllib.loads((checkout / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    lines = [f"{k} = {v}\n" for k, v in project["entry-points"]["catstream.engines"].items()]
+    engines = project.get("entry-points", {}).get("catstream.engines", {})
+    lines = [f"{k} = {v}\n" for k, v in engines.items()]
     (package := folder / "catstream-0.dist-info").mkdir()
     (package / "METADATA").write_text("Name: catstream\nVersion: 0\n")
     (package / "entry_points.txt").write_text("".join(["[catstream.engines]\n", *lines]))

@@ -1,46 +1,135 @@
-"""What an engine is, and how one is found."""
+"""What an engine is, and the protocols by which it declares what else it can do.
 
-from collections.abc import Iterable
-from importlib.metadata import entry_points
+An engine declares an ability by having the members of its protocol, and those abilities choose a
+profile's learner. The engine's name plays no part.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
 from math import isfinite
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from onlinemt.arrays.kernels import Array
 from onlinemt.errors import EngineError, InputError
-
-GROUP = "catstream.engines"
+from onlinemt.memory.history import HistoryEntry
+from onlinemt.terms.term import TermMatch
 
 
 class Candidate(NamedTuple):
+    """One of an engine's translations of a source."""
+
     text: str
     score: float  # Higher is better. A log probability, or anything on about that scale.
 
 
 class Engine(Protocol):
-    """Its entry point is called with the text after `NAME:` and the two languages' codes."""
+    """Gives scored translations, which a profile reranks.
+
+    Every engine is made from the text after `NAME:` and the codes of the two languages. Making one
+    should call no server, because loading a profile makes its engine.
+    """
 
     def translate(self, source: str, size: int) -> Iterable[tuple[str, float]]:
-        """Up to `size` translations with their scores: the same every time, from any thread."""
+        """Return up to `size` scored translations: the same every time, from any thread."""
         ...
 
 
-def ranked(engine: Engine, source: str, size: int) -> list[Candidate]:
-    """An engine's answer, best first, and checked: it is someone else's code."""
+class PlainEngine(Protocol):
+    """Gives one translation and no score, as a translation service does."""
+
+    def translate(self, source: str) -> str: ...
+
+
+AnyEngine = Engine | PlainEngine
+
+
+@runtime_checkable
+class OneTranslationEngine(Protocol):
+    """Says whether its lists never have a second entry, so that there is nothing to rerank."""
+
+    gives_one_translation: bool
+
+
+@runtime_checkable
+class PromptedEngine(Protocol):
+    """Answers prompts, so a profile can show it post-edits and terms."""
+
+    examples_in_prompt: int
+
+    def ask(
+        self, source: str, examples: Sequence[HistoryEntry], terms: Sequence[TermMatch]
+    ) -> str | None:
+        """Return a translation that follows the examples and terms, or None if there is none."""
+        ...
+
+
+@runtime_checkable
+class SteerableEngine(Protocol):
+    """Gives states and logits, so a profile can learn inside its search. See `onlinemt.neural`."""
+
+    def force(self, source: Any, target: Any) -> Any:
+        """Return the decoder's state and logits before each token of the target."""
+        ...
+
+    def output_embeddings(self, tokens: Array) -> Array:
+        """Return the vectors whose products with a state are these tokens' logits."""
+        ...
+
+
+@runtime_checkable
+class BatchingEngine(Protocol):
+    """Tells the agents how many events to take at once, and how long each may have a core."""
+
+    events_in_batch: int
+    event_seconds: float
+
+
+@runtime_checkable
+class CompiledEngine(Protocol):
+    """Says whether it translates with our compiled kernels, which `warm_up` should load."""
+
+    uses_kernels: bool
+
+
+@runtime_checkable
+class MaskedEngine(Protocol):
+    """Says whether it wants sources with their protected text masked, not as they were written."""
+
+    takes_masks: bool
+
+
+def gives_one_translation(engine: AnyEngine) -> bool:
+    """Return whether the engine says so, or has a `translate` that takes only the source."""
+    if isinstance(engine, OneTranslationEngine):
+        return engine.gives_one_translation
+    return not _takes_size(engine)
+
+
+def ranked(engine: AnyEngine, source: str, size: int) -> list[Candidate]:
+    """Return an engine's answer, best first. It is checked, as it comes from someone else's code.
+
+    >>> class Shouting:
+    ...     def translate(self, source): return source.upper()
+    >>> ranked(Shouting(), "Hello ", 5)
+    [Candidate(text='HELLO ', score=0.0)]
+    """
+    translate: Callable[..., Any] = engine.translate
     try:
-        answer = list(engine.translate(source, size))
+        answer = translate(source, size) if _takes_size(engine) else translate(source)
+        if isinstance(answer, str):
+            return [Candidate(answer, 0.0)]
+        found = [Candidate(text.strip(), float(score)) for text, score in answer or ()]
     except OSError as error:  # Timeouts and lost connections are among these.
         raise EngineError(f"The engine failed with {type(error).__name__}: {error}") from error
-    found = [Candidate(text.strip(), float(score)) for text, score in answer]
     usable = [candidate for candidate in found if isfinite(candidate.score)]
     if not usable:
         raise InputError(f"The engine gave no scored translation of {source[:60]!r}.")
     return sorted(usable, key=lambda candidate: -candidate.score)[:size]
 
 
-def find(specification: str, source_language: str, target_language: str) -> Engine:
-    """Start the engine that `NAME:ARGUMENT` names."""
-    name, _, argument = specification.partition(":")
-    installed = entry_points(group=GROUP)
-    if name not in installed.names:
-        names = ", ".join(sorted(installed.names))
-        raise InputError(f"{name!r} is not an installed engine: choose from {names}.")
-    return installed[name].load()(argument, source_language, target_language)
+def _takes_size(engine: AnyEngine) -> bool:
+    try:
+        inspect.signature(engine.translate).bind("source", 1)
+    except TypeError:
+        return False
+    return True

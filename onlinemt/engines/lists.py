@@ -29,6 +29,7 @@ class Lists:
                     raise InputError(f"{lists}, line {place}: {sources} has {len(keys):,} lines")
                 found[number].append(candidate)
         self._lists = {key: each for key, each in zip(keys, found, strict=True) if each}
+        self.gives_one_translation = all(len(each) <= 1 for each in found)
 
     def translate(self, source: str, size: int) -> list[Candidate]:
         if _key(source) not in self._lists:

@@ -7,7 +7,15 @@ from typing import Self
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.engines import interface
-from onlinemt.engines.interface import Candidate, Engine
+from onlinemt.engines.interface import (
+    AnyEngine,
+    BatchingEngine,
+    Candidate,
+    CompiledEngine,
+    MaskedEngine,
+    PromptedEngine,
+)
+from onlinemt.engines.loading import start_engine
 from onlinemt.phrase_based.parts import Parts
 from onlinemt.phrase_based.training.bitext import Progress, read_pairs
 from onlinemt.phrase_based.training.pipeline import estimate
@@ -32,24 +40,33 @@ class EngineModel(Model):
         return cls(manifest, arrays) if manifest.engine else None
 
     @cached_property
-    def engine(self) -> Engine:
-        return interface.find(self.manifest.engine, self.source_language, self.target_language)
+    def engine(self) -> AnyEngine:
+        return start_engine(self.manifest.engine, self.source_language, self.target_language)
+
+    @cached_property
+    def gives_one_translation(self) -> bool:
+        """Whether all that the engine offers is one translation: no list, and no prompt."""
+        engine = self.engine
+        return interface.gives_one_translation(engine) and not isinstance(engine, PromptedEngine)
 
     @property
     def uses_kernels(self) -> bool:
-        return getattr(self.engine, "uses_kernels", False)
+        return isinstance(self.engine, CompiledEngine) and self.engine.uses_kernels
 
     @property
     def events_in_batch(self) -> int:
-        return getattr(self.engine, "events_in_batch", 1)
+        return self.engine.events_in_batch if isinstance(self.engine, BatchingEngine) else 1
 
     @property
     def event_seconds(self) -> float:
-        return getattr(self.engine, "event_seconds", super().event_seconds)
+        if isinstance(self.engine, BatchingEngine):
+            return self.engine.event_seconds
+        return super().event_seconds
 
     @cached_property
     def traits(self) -> ModelTraits:
-        return super().traits._replace(takes_masks=getattr(self.engine, "takes_masks", False))
+        takes_masks = isinstance(self.engine, MaskedEngine) and self.engine.takes_masks
+        return super().traits._replace(takes_masks=takes_masks)
 
     def _best(self, text: str) -> str:
         return self.candidates(text)[0].text if self.tokenize(text).words else ""
@@ -60,6 +77,11 @@ class EngineModel(Model):
 
     def _candidates(self, source: str) -> list[Candidate]:
         return interface.ranked(self.engine, source, MOST_CANDIDATES)
+
+
+def engine_declares(model: Model, ability: type) -> bool:
+    """Return whether the model has an engine that follows this protocol of `interface`."""
+    return isinstance(model, EngineModel) and isinstance(model.engine, ability)
 
 
 def wrap_engine(
@@ -76,7 +98,7 @@ def wrap_engine(
     has only its own post-edits to go by.
     """
     check_languages(source_language, target_language)
-    interface.find(engine, source_language, target_language)
+    start_engine(engine, source_language, target_language)
     manifest = model_folder.Manifest(
         source_language=source_language, target_language=target_language, engine=engine
     )

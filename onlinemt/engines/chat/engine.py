@@ -45,6 +45,7 @@ class ChatEngine:
                 f"Write the engine as {USAGE}, with at most 3,600 seconds and 50 examples. "
                 f"A key goes in {KEY_VARIABLE}."
             ) from None
+        self.examples_in_prompt = self.options.examples
         self._client = ChatClient(url, self.options.model, self.options.timeout)
         self._prompt = Prompt(source_language, target_language)
 

@@ -3,21 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import msgspec
 
 from onlinemt.engines.chat.examples import ExampleIndex
-from onlinemt.engines.model import EngineModel
+from onlinemt.engines.interface import PromptedEngine
+from onlinemt.engines.model import EngineModel, engine_declares
 from onlinemt.errors import InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation, Update
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode
 from onlinemt.terms.enforcement import translate_with_terms
-
-if TYPE_CHECKING:  # Importing it brings in an HTTP library, which would slow every start-up.
-    from onlinemt.engines.chat.engine import ChatEngine
 
 # Of all the examples together. With a segment and its answer they then fit a context of 4,096
 # tokens, which is the least that servers start with.
@@ -33,14 +31,14 @@ class PromptedLearner(Learner):
 
     @staticmethod
     def suits(model: Model, mode: Mode) -> bool:
-        return mode is Mode.FULL and model.manifest.engine.startswith("openai:")
+        return mode is Mode.FULL and engine_declares(model, PromptedEngine)
 
     @property
     def nbytes(self) -> int:
         return self._index.nbytes
 
     def translate(self, source: str, context: Context) -> Translation:
-        examples = self._examples(source, context, self._engine.options.examples)
+        examples = self._examples(source, context, self._engine.examples_in_prompt)
 
         def search(text: str) -> list[str]:
             return [self._ask(text, examples, context)]
@@ -48,8 +46,8 @@ class PromptedLearner(Learner):
         return Translation(translate_with_terms(source, context.terms, search))
 
     @property
-    def _engine(self) -> "ChatEngine":
-        return cast("ChatEngine", self._model.engine)
+    def _engine(self) -> PromptedEngine:
+        return cast(PromptedEngine, self._model.engine)
 
     def _ask(self, source: str, examples: list[HistoryEntry], context: Context) -> str:
         text = None

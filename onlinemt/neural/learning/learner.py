@@ -9,8 +9,8 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.arrays.storable import parts
-from onlinemt.engines.interface import Candidate
-from onlinemt.engines.model import EngineModel
+from onlinemt.engines.interface import Candidate, SteerableEngine
+from onlinemt.engines.model import EngineModel, engine_declares
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural.engine import HuggingFace, SentencePair, SourceSentence
 from onlinemt.neural.learning import features as f
@@ -65,7 +65,7 @@ class NeuralLearner(Learner):
 
     @staticmethod
     def suits(model: Model, mode: Mode) -> bool:
-        return mode is Mode.FULL and model.manifest.engine.startswith("huggingface:")
+        return mode is Mode.FULL and engine_declares(model, SteerableEngine)
 
     @property
     def nbytes(self) -> int:

@@ -117,7 +117,7 @@ def test_an_installed_engine_is_found_by_its_entry_point(tmp_path, monkeypatch):
     (package := tmp_path / "shouting-1.dist-info").mkdir()
     (package / "METADATA").write_text("Name: shouting\nVersion: 1\n")
     (package / "entry_points.txt").write_text("[catstream.engines]\nshout = shouting:Shout\n")
-    with pytest.raises(InputError, match="choose from huggingface, nbest"):
+    with pytest.raises(InputError, match=r"choose from .*huggingface, .*nbest"):
         wrap_engine("shout:!", "en", "es", tmp_path / "model")
     monkeypatch.syspath_prepend(tmp_path)
     assert wrap_engine("shout:!", "en", "es", tmp_path / "model").translate("Hey") == "Hey!"
