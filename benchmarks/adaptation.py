@@ -23,12 +23,13 @@ from texts import BLOCK, DOMAINS, Stream
 from onlinemt import Mode, Model, Profile, Settings, warm_up
 from onlinemt.phrase_based.learning.oracle import Oracle
 from onlinemt.profile.settings import Part
-from onlinemt.scoring import analysis, bleu_metric
+from onlinemt.scoring import bleu_metric
+from simulator.analysis import figures as analysis
 from simulator.experiment.blocks import Block, cut
 from simulator.experiment.measures import Measures
 from simulator.experiment.play import play
 from simulator.experiment.scores import PlayedSegment, score_turns
-from simulator.report import plot_blocks
+from simulator.report.plots import plot_blocks
 
 MODES = [mode for mode in Mode if mode is not Mode.STATIC]
 PARTS = (

@@ -16,10 +16,9 @@ from learners_streams import LEARNERS, POISON, Outcomes, Shown, play_all, read_s
 
 from onlinemt.corpora import Pair
 from onlinemt.scoring import bleu_words
-from onlinemt.scoring.analysis import recalled_terms
-from onlinemt.scoring.intervals import jackknife
-from onlinemt.scoring.segment import score_segment
-from onlinemt.scoring.totals import ScoreTotals
+from onlinemt.scoring.significance import jackknife
+from onlinemt.scoring.totals import ScoreTotals, score_segment
+from simulator.analysis.figures import recalled_terms
 from simulator.experiment.blocks import Sampling
 from simulator.report.wording import cell
 

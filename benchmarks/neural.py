@@ -19,8 +19,8 @@ from neural_texts import DOMAINS
 
 from onlinemt import Profile
 from onlinemt.scoring import bleumix
-from onlinemt.scoring.analysis import recalled_terms
 from onlinemt.scoring.significance import p_value
+from simulator.analysis.figures import recalled_terms
 
 SIZES = 1_000, 10_000  # Of the profiles whose times are compared.
 TIMED = 60  # Segments.

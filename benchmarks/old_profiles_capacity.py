@@ -20,8 +20,8 @@ from agents.runtime.cluster import on_broker
 from agents.state.changelog import split
 from agents.state.profile_state import ProfileState
 from onlinemt import Model, Profile
-from simulator.results.totals import percentiles
-from simulator.translators.think_time import MEAN_SECONDS
+from simulator.analysis.summary import percentiles
+from simulator.translators.load import MEAN_SECONDS
 from streams import codec, topics
 from streams.access import Access
 from streams.broker import START_SECONDS, local_broker

@@ -21,9 +21,9 @@ from figures import heading, row
 
 from onlinemt.formats.corpora.files import lines
 from onlinemt.scoring.totals import editing_saved
-from simulator.results.folder import read_summary
+from simulator.analysis.folder import read_summary
 from simulator.scenario.kinds import edit_rate
-from simulator.translators.think_time import SECONDS_PER_WORD, think_seconds
+from simulator.translators.load import SECONDS_PER_WORD, think_seconds
 
 PEOPLE = {f"news-{n}": "es" for n in range(5)} | {"nlp-a": "fr", "nlp-b": "fr"}
 DRAWS = 20  # Of each segment's think time, so that the seed hardly matters.

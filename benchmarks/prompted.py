@@ -17,9 +17,8 @@ from neural_runs import plain
 
 from onlinemt import Model, Profile, Suggestion, wrap_engine
 from onlinemt.corpora import Pair
-from onlinemt.scoring.segment import score_segment
 from onlinemt.scoring.significance import p_value
-from onlinemt.scoring.totals import ScoreTotals
+from onlinemt.scoring.totals import ScoreTotals, score_segment
 
 
 def play(model: Model, pairs: list[Pair], sampled: set[int]) -> list[tuple[str, str, Pair]]:

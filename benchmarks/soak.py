@@ -19,7 +19,7 @@ from figures import heading, machine, row
 from old_profiles_tasks import Caller, read_pairs
 
 from agents.runtime.transports import connect
-from simulator.results.totals import percentiles
+from simulator.analysis.summary import percentiles
 from streams.events import PostEdit, Request
 
 ROWS = 10

@@ -21,10 +21,10 @@ from streaming_library import Loop, profile_sizes
 from onlinemt import Model
 from onlinemt.corpora import Corpus
 from onlinemt.profile.settings import Mode
-from simulator.results.rows import Row
-from simulator.results.totals import percentiles
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import percentiles
 from simulator.scenario.schema import FaultSettings, Scenario, Stage
-from simulator.translators.think_time import MEAN_SECONDS
+from simulator.translators.load import MEAN_SECONDS
 
 PARTS = ("throughput", "most", "human", "recovery", "layer", "profile")
 TARGET_MS = 1000

@@ -11,9 +11,9 @@ import psutil
 from agents.runtime.transports import connect
 from onlinemt import Model
 from onlinemt.corpora import Pair
-from simulator.results.folder import RunWriter, read_rows
-from simulator.results.records import Summary
-from simulator.results.rows import Row
+from simulator.analysis.folder import RunWriter, read_rows
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import Summary
 from simulator.run.simulation import Simulator, new_run_name
 from simulator.run.summary import summarise
 from simulator.scenario.schema import Scenario, Stage

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from onlinemt import Model, Profile, warm_up
 from onlinemt.corpora import Pair
 from onlinemt.scoring import score
-from simulator.translators.shards import ShardedCorpus
+from simulator.translators.workload import ShardedCorpus
 
 
 class Loop(NamedTuple):

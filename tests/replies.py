@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from onlinemt.checks import Checker
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring import Score
-from onlinemt.scoring.segment import score_segment
+from onlinemt.scoring.totals import score_segment
 from streams.events import Notice, Outcome, Rejection
 
 START = 1_700_000_000.0

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
-from onlinemt.scoring.segment import SegmentScores
-from onlinemt.scoring.totals import ScoreTotals
+from onlinemt.scoring.totals import ScoreTotals, SegmentScores
 from streams.events import Outcome
 
 OFTEN = 0.25  # The share of altered post-edits above which a translator is pointed out.

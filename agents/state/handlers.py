@@ -15,7 +15,7 @@ from onlinemt import InputError, Suggestion
 from onlinemt.errors import check_length
 from onlinemt.profile.learner import Effect
 from onlinemt.profile.settings import Mode
-from onlinemt.scoring.segment import score_segment
+from onlinemt.scoring.totals import score_segment
 from streams.codec import RefusedError
 from streams.events import (
     Event,

@@ -8,9 +8,9 @@ from rich.text import Text
 from typer import Argument, Option
 
 from onlinemt.errors import InputError
+from simulator.analysis.folder import REPORT
 from simulator.report import comparison
 from simulator.report.ranking import findings
-from simulator.results.folder import REPORT
 
 
 def compare(

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from catstream import options
-from simulator.results.terminal import messages
+from simulator.report.terminal import messages
 from simulator.run.demo_data import LANGUAGES, demo_model, demo_text
 from simulator.run.runner import RunSetup, run
 from simulator.run.simulation import new_run_name

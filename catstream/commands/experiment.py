@@ -21,7 +21,7 @@ from simulator.experiment.blocks import cut
 from simulator.experiment.plan import Plan
 from simulator.experiment.run import run
 from simulator.experiment.variants import ModelSpec, variants
-from simulator.results.terminal import messages
+from simulator.report.terminal import messages
 from simulator.translators.start import read_start
 
 OUT_HELP = "The run's folder. An experiment that was interrupted there resumes."

@@ -10,7 +10,7 @@ from onlinemt import InputError, Model, wrap_engine
 from onlinemt.profile.settings import Mode, Part
 from onlinemt.scoring.quality import Quality
 from onlinemt.systems import SystemSpec
-from simulator.results.terminal import messages
+from simulator.report.terminal import messages
 from simulator.run.coordinator import Share
 from simulator.run.inputs import make_model, read_work, start_of
 from simulator.run.runner import RunSetup, deployed_history, run

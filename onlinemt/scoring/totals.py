@@ -1,21 +1,64 @@
-"""Adds up scored segments. Every total in a summary, a report or a metric comes from here."""
+"""Scores one segment: its suggestion and the baseline's translation, against its post-edit."""
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import erfc, sqrt
 from operator import add
-from typing import Self
+from typing import NamedTuple, Self
 
-from onlinemt.checks import Check
-from onlinemt.scoring.bleu import ORDER, Score, corpus_bleu
-from onlinemt.scoring.segment import SegmentScores
+from msgspec.structs import replace
+
+from onlinemt.checks import Check, CheckFailure
+from onlinemt.scoring.bleu import ORDER, Score, bleumix, corpus_bleu, score
 
 # A sum of floats depends on their order, and outcomes arrive in any order. So differences are
 # summed as integers, in units of 1 / SCALE. That holds every bit of any float above 2**-76.
 SCALE = 2**128
 NO_STATISTICS = (0,) * (2 + 2 * ORDER)
+
+
+class SegmentScores(NamedTuple):
+    """How close the baseline's translation and the suggestion came to one post-edit."""
+
+    baseline: Score
+    suggestion: Score
+    clean_difference: float  # `difference`, against what a faithful translator would have written.
+
+    @property
+    def difference(self) -> float:
+        """The BLEUMIX that learning gained on this segment."""
+        return self.suggestion.bleumix - self.baseline.bleumix
+
+
+def score_segment(
+    baseline: str,
+    suggestion: str,
+    post_edit: str,
+    language: str = "",
+    clean: str | None = None,
+    check: Callable[[str], Iterable[CheckFailure]] | None = None,
+) -> SegmentScores:
+    """`clean` is what a faithful translator would have written, if that is not `post_edit`.
+
+    `check` judges both translations of the source, as `Profile.checker` does.
+
+    >>> scores = score_segment("Cerrar", "Guardar", "Guardar", clean="Cerrar")
+    >>> scores.difference, scores.clean_difference
+    (100.0, -100.0)
+    """
+    before, after = score(baseline, post_edit, language), score(suggestion, post_edit, language)
+    if check is not None:
+        before, after = _checked(before, check(baseline)), _checked(after, check(suggestion))
+    if clean is None:
+        return SegmentScores(before, after, after.bleumix - before.bleumix)
+    clean_difference = bleumix(suggestion, clean, language) - bleumix(baseline, clean, language)
+    return SegmentScores(before, after, clean_difference)
+
+
+def _checked(scored: Score, failures: Iterable[CheckFailure]) -> Score:
+    return replace(scored, failed_checks=tuple(sorted({each.check for each in failures})))
 
 
 @dataclass(slots=True)
@@ -71,7 +114,6 @@ class ScoreTotals:
     The totals are the same to the last bit in whatever order the segments are added, and however
     they are split into parts that are then merged.
 
-    >>> from onlinemt.scoring.segment import score_segment
     >>> totals = ScoreTotals()
     >>> totals.add(score_segment("Cerrar", "Guardar", "Guardar"))
     >>> totals.add(score_segment("Abrir", "Abrir", "Abrir"))

@@ -10,8 +10,8 @@ from onlinemt import InputError
 from onlinemt.arrays.kernels import Array
 from onlinemt.corpora import Pair
 from onlinemt.errors import check_length
-from onlinemt.scoring.intervals import FEWEST_GROUPS
-from simulator.translators.shards import document_starts, shuffled_order
+from onlinemt.scoring.significance import FEWEST_GROUPS
+from simulator.translators.workload import document_starts, shuffled_order
 
 STRETCHES = 20  # Our choice: long enough to be nearly independent, and enough for Student's t.
 

@@ -9,8 +9,7 @@ import numpy as np
 from onlinemt.arrays.kernels import Array
 from onlinemt.scoring import corpus_bleu
 from onlinemt.scoring.chrf import chrf
-from onlinemt.scoring.intervals import CONFIDENCE, Estimate, jackknife
-from onlinemt.scoring.significance import p_value
+from onlinemt.scoring.significance import CONFIDENCE, Estimate, jackknife, p_value
 from onlinemt.scoring.ter import ter
 from onlinemt.scoring.totals import editing_saved
 from simulator.experiment.blocks import Sampling

@@ -7,9 +7,9 @@ from statistics import fmean
 
 import numpy as np
 
-from onlinemt.scoring import analysis
 from onlinemt.scoring.significance import p_value
 from onlinemt.scoring.totals import ScoreTotals
+from simulator.analysis import figures as analysis
 from simulator.experiment.scores import PlayedSegment
 
 

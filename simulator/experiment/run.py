@@ -9,12 +9,12 @@ from typing import Any
 from rich.progress import Progress as ProgressBar
 
 from onlinemt.errors import CatstreamError
+from simulator.analysis.folder import RunWriter
 from simulator.experiment import pool
 from simulator.experiment.checkpoint import checkpoint
 from simulator.experiment.plan import Plan
 from simulator.experiment.tasks import BlockResult, Progress
-from simulator.results.folder import RunWriter
-from simulator.results.terminal import messages
+from simulator.report.terminal import messages
 
 
 def run(plan: Plan, folder: Path, jobs: int | None, warnings: list[str], **about: Any) -> None:

@@ -12,11 +12,11 @@ from onlinemt.checks import Checker
 from onlinemt.profile.learner import Effect, ListQualities, Update
 from onlinemt.scoring.bleu import Score
 from onlinemt.scoring.chrf import chrf_statistics
-from onlinemt.scoring.segment import SegmentScores, score_segment
 from onlinemt.scoring.ter import ter_statistics
+from onlinemt.scoring.totals import SegmentScores, score_segment
+from simulator.analysis.rows import Row
 from simulator.experiment.blocks import Block
 from simulator.experiment.checkpoint import Turn
-from simulator.results.rows import Row
 
 # The columns of a translation's statistics, all of which add up over segments.
 SEGMENTS, BLEUMIX, EDITS, BLEU, TER, CHRF = 0, 1, 2, slice(3, 13), slice(13, 15), slice(15, None)

@@ -7,13 +7,13 @@ import msgspec
 
 from onlinemt.scoring.chrf import CHRF_METRIC
 from onlinemt.scoring.ter import ter_metric
+from simulator.analysis.folder import RunWriter
+from simulator.analysis.summary import Summary
 from simulator.experiment import comparison, tables
 from simulator.experiment.measures import Measures
 from simulator.experiment.plan import Plan
 from simulator.experiment.tasks import BlockResult
 from simulator.report.wording import counted
-from simulator.results.folder import RunWriter
-from simulator.results.records import Summary
 
 
 def summarise(

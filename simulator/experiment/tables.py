@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from onlinemt.scoring import analysis
 from onlinemt.scoring.chrf import chrf
 from onlinemt.scoring.ter import ter
+from simulator.analysis import figures as analysis
 from simulator.experiment.blocks import Block
 from simulator.experiment.measures import Measures
 from simulator.experiment.plan import Plan

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from rich.table import Table
 
+from simulator.analysis.folder import REPORT
+from simulator.analysis.summary import Summary
 from simulator.report.exports import PLOTS, TABLES
 from simulator.report.tables import ResultTable, stored_tables
+from simulator.report.terminal import messages, results, show_summary
 from simulator.report.variants import headline, ranking
 from simulator.report.wording import cell
-from simulator.results.folder import REPORT
-from simulator.results.records import Summary
-from simulator.results.terminal import messages, results, show_summary
 
 UNLIMITED = 10_000  # Columns. A table that is squeezed into the terminal loses digits.
 

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from onlinemt.scoring.analysis import band
 from onlinemt.scoring.totals import ScoreTotals
+from simulator.analysis.figures import band
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import Latencies
 from simulator.report.translators import Translator
-from simulator.results.latencies import Latencies
-from simulator.results.rows import Row
 
 EXAMPLES = 4  # Of the best segments, of the worst, and of those that fail a check.
 # Short segments swing by 100 points and would crowd out the rest, so they have places of their own.

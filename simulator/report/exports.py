@@ -6,10 +6,10 @@ from typing import Any
 
 from matplotlib import rc_context
 
+from simulator.analysis.folder import read_rows, read_summary
 from simulator.report import variant_plots
 from simulator.report.plots import plot_blocks
 from simulator.report.tables import as_csv, as_latex, stored_tables
-from simulator.results.folder import read_rows, read_summary
 
 TABLES, PLOTS = "tables", "plots"
 # Publishers refuse Matplotlib's default of Type 3 fonts. Fixed ids make the files repeatable.

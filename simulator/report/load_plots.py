@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from simulator.analysis.summary import Summary
 from simulator.report.data import ReportData
 from simulator.report.plots import COLOURS, MAX_POINTS, Line, draw
-from simulator.results.records import Summary
 
 LOAD_POINTS = 60  # The most time slices in the chart of throughput.
 ERROR = "error"

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from agents.monitor.totals import OFTEN
-from onlinemt.scoring.analysis import BANDS
 from onlinemt.scoring.totals import ScoreTotals
+from simulator.analysis.figures import BANDS
+from simulator.analysis.folder import REPORT, read_rows, read_summary
 from simulator.report.data import ReportData
 from simulator.report.render import render
 from simulator.report.tables import stored_tables
 from simulator.report.translators import points_of
 from simulator.report.variants import best_of
-from simulator.results.folder import REPORT, read_rows, read_summary
 
 MAX_TRANSLATORS = 20  # Rows of their table, so that the file stays small.
 OPENED_CURVES = 3  # The translators whose segments it holds.

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from onlinemt.scoring.significance import p_value
-from simulator.results.folder import read_rows, read_summary
-from simulator.results.records import Summary
+from simulator.analysis.folder import read_rows, read_summary
+from simulator.analysis.summary import Summary
 
 
 class Played(NamedTuple):

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from numpy.typing import NDArray
 
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import TimedNotice
 from simulator.report.data import ReportData, TimeSeries
-from simulator.results.records import TimedNotice
-from simulator.results.rows import Row
 
 # The light theme's colours. In a page, each is replaced by the CSS variable that it is named for.
 SERIES = ("#0a9680", "#4263eb", "#e07b00", "#c2379b", "#7a4fd8", "#1a9ad0", "#7d8f12", "#9a6546")

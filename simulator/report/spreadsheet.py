@@ -5,8 +5,8 @@ import unicodedata
 from pathlib import Path
 
 from onlinemt.errors import InputError
-from simulator.results.folder import REPORT, SEGMENTS, SUMMARY, read_rows, read_summary
-from simulator.results.rows import Row
+from simulator.analysis.folder import REPORT, SEGMENTS, SUMMARY, read_rows, read_summary
+from simulator.analysis.rows import Row
 
 COLUMNS = (
     *("mode", "translator", "profile", "kind", "document", "seq"),

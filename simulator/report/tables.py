@@ -7,10 +7,10 @@ from typing import TypedDict
 
 import msgspec
 
-from onlinemt.scoring.intervals import Estimate
+from onlinemt.scoring.significance import Estimate
+from simulator.analysis.summary import Summary
 from simulator.report.spreadsheet import escape_formula
 from simulator.report.wording import cell
-from simulator.results.records import Summary
 
 Cell = str | int | float | Estimate | None
 

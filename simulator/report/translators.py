@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from onlinemt.scoring.totals import ScoreSeries
-from simulator.results.rows import Row
+from simulator.analysis.rows import Row
 
 MAX_POINTS = 100  # Of one curve that open their segment, so that the file stays fit for mail.
 

@@ -9,10 +9,10 @@ from textwrap import fill
 from matplotlib.figure import Figure
 from matplotlib.typing import LineStyleType
 
-from onlinemt.scoring.intervals import CONFIDENCE, Estimate
+from onlinemt.scoring.significance import CONFIDENCE, Estimate
+from simulator.analysis.rows import Row
 from simulator.report.plots import COLOURS, SERIES, by_segment, draw
 from simulator.report.tables import ResultTable
-from simulator.results.rows import Row
 
 DASHES: tuple[LineStyleType, ...] = ("-", "--", ":", "-.")  # For when the colours run out.
 CHARACTERS_PER_INCH = 6  # Of a figure's width, that a label may take in one line.

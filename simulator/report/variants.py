@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from onlinemt.scoring.totals import editing_saved
+from simulator.analysis.summary import SummaryTotals
 from simulator.report.wording import percent
-from simulator.results.records import SummaryTotals
 
 Modes = Mapping[str, SummaryTotals]  # By the variant's label.
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from onlinemt.scoring.intervals import Estimate
+from onlinemt.scoring.significance import Estimate
 from onlinemt.scoring.totals import ScoreTotals
 
 SIGNIFICANT = 0.05  # The conventional level.

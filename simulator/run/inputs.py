@@ -1,6 +1,6 @@
 """Turns the corpus or the log that `simulate` is given into a workload, and if need be a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -12,14 +12,16 @@ from onlinemt.corpora import Corpus, Pair
 from onlinemt.engines.lists import write_lists
 from onlinemt.errors import InputError
 from onlinemt.formats.corpora.choice import Wanted
+from simulator.report.terminal import messages
 from simulator.report.wording import counted
-from simulator.results.terminal import messages
-from simulator.run.holdout import split_point
 from simulator.scenario.log import is_log, read_log
 from simulator.scenario.schema import Scenario
 from simulator.translators.replay import LogWorkload
 from simulator.translators.start import Start, as_history, read_start
-from simulator.translators.workload import Workload
+from simulator.translators.workload import Workload, document_starts, nearest
+
+PLAYED_SHARE = 0.2  # The usual 80/20 split.
+MOST_PLAYED = 10_000  # Our choice: enough for a clear result, in minutes.
 
 
 class Work(NamedTuple):
@@ -99,3 +101,17 @@ def make_model(work: Work, folder: Path) -> Path:
         messages.print(f"Training on the first {len(work.earlier):,} pairs, to play the rest")
         train(work.earlier, *workload.languages, model, progress=messages.print)
     return model
+
+
+def split_point(corpus: Iterable[Pair]) -> int:
+    """How many pairs to train on. The cut falls between documents, if two meet near enough."""
+    total = sum(1 for _ in corpus)
+    if total < 2:
+        raise InputError(
+            f"The corpus has {total} usable pairs, too few to train on a part and play the rest. "
+            "Give a model with --model."
+        )
+    played = min(MOST_PLAYED, max(1, round(total * PLAYED_SHARE)))
+    cut = total - played
+    between = nearest(document_starts(corpus), cut)
+    return between if abs(between - cut) <= played / 2 else cut

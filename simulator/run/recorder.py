@@ -1,17 +1,25 @@
 """Turns a run's replies into the rows, notices and counts of its folder."""
 
+import asyncio
+import time
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
 from onlinemt.scoring.totals import ScoreTotals
-from simulator.results.folder import RunWriter
-from simulator.results.latencies import Latencies
-from simulator.results.records import TimedNotice
-from simulator.results.rows import Row
-from simulator.translators.clock import RunClock
+from simulator.analysis.folder import RunWriter
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import Latencies, TimedNotice
+from simulator.translators.client import RunClock
 from streams.events import Notice, Outcome, Rejection, Reply
 
 RECORDED_NOTICES = ("stage", "fault", "event-fault", "recovery")
+
+TICK_SECONDS = 0.1
+# The rest are our choices, loose enough that a garbage collection raises no warning.
+LATE_SECONDS = 0.1  # A timer that fires later than this counts as late.
+MAX_LATE_SHARE = 0.2  # Of the run's time.
+MAX_CPU_SHARE = 0.9  # Of one core.
+LEAST_SECONDS = 3  # A shorter run says little.
 
 
 class Recorder:
@@ -79,3 +87,37 @@ class Recorder:
 
     def _time_of(self, reply: Reply) -> float:
         return round(max(0, reply.time - self._clock.epoch), 3)
+
+
+class SaturationDetector:
+    """Measures how late the event loop's timers fire, and this process's CPU time."""
+
+    def __init__(self) -> None:
+        self.seconds = self.late_seconds = self.cpu_seconds = 0.0
+
+    async def watch(self) -> None:
+        while True:
+            wall, cpu = time.monotonic(), time.process_time()
+            await asyncio.sleep(TICK_SECONDS)
+            passed = time.monotonic() - wall
+            self.seconds += passed
+            self.cpu_seconds += time.process_time() - cpu
+            if passed - TICK_SECONDS > LATE_SECONDS:
+                self.late_seconds += passed - TICK_SECONDS
+
+    def warning(self, embedded: bool) -> str | None:
+        """A warning for the summary if the simulator was saturated.
+
+        Embedded agents run in this process, so high CPU use then says nothing of the simulator.
+        """
+        if self.seconds < LEAST_SECONDS:
+            return None
+        late, busy = self.late_seconds / self.seconds, self.cpu_seconds / self.seconds
+        if late > MAX_LATE_SHARE:
+            sign = f"its timers ran late for {late:.0%} of the run"
+        elif busy > MAX_CPU_SHARE and not embedded:
+            sign = f"it used {busy:.0%} of a core"
+        else:
+            return None
+        remedy = "Move the agents out with --kafka" if embedded else "Split the run with --share"
+        return f"The simulator is itself the bottleneck: {sign}. {remedy}."

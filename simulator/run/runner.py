@@ -9,24 +9,23 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
 from agents.monitor import Aggregator, serving
 from agents.runtime.transports import connect
 from agents.runtime.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.systems import SystemSpec
-from simulator.report import write_report
-from simulator.results.folder import RunWriter
-from simulator.results.records import Summary
-from simulator.results.terminal import messages, results, show_summary
-from simulator.results.thresholds import enforce
+from simulator.analysis.folder import RunWriter
+from simulator.analysis.summary import Summary
+from simulator.report.page import write_report
+from simulator.report.terminal import messages, results, show_summary
 from simulator.run.coordinator import Share
 from simulator.run.histories import fetch_history
-from simulator.run.interrupts import InterruptError, Interrupts
-from simulator.run.progress import show_progress
 from simulator.run.simulation import ALONE, EMPTY, Simulator
-from simulator.run.summary import summarise
-from simulator.run.tasks import in_background
+from simulator.run.summary import enforce, summarise
+from simulator.run.tasks import InterruptError, Interrupts, in_background
 from simulator.scenario.schema import Scenario
 from simulator.translators.replay import LogWorkload
 from simulator.translators.start import Start
@@ -35,6 +34,10 @@ from streams.events import Reply
 from streams.transport import Transport
 
 FINAL_POLL_SECONDS = 1.5  # Three polls of the live page, so that it shows the final figures.
+
+REFRESH_SECONDS = 0.25
+LOG_SECONDS = 5  # Between lines, where there is no terminal to redraw.
+QUIET_SECONDS = 15  # After so long without a reply, the status says so.
 
 
 @dataclass(frozen=True)
@@ -176,3 +179,35 @@ async def _page(setup: RunSetup, transport: Transport) -> AsyncIterator[Callable
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
         yield aggregator.observe
         await asyncio.sleep(FINAL_POLL_SECONDS)
+
+
+async def show_progress(simulator: Simulator) -> None:
+    """Redraw a bar in a terminal, or else log lines, until cancelled."""
+    columns = BarColumn(20), TaskProgressColumn(), TimeElapsedColumn()
+    words = TextColumn("{task.description}", markup=False)
+    live = messages.is_terminal
+    bar = Progress(*columns, words, console=messages, auto_refresh=False, transient=True)
+    task = bar.add_task("", total=1)
+    try:
+        if live:
+            bar.start()
+        while True:
+            await asyncio.sleep(REFRESH_SECONDS if live else LOG_SECONDS)
+            done, status = simulator.progress(), _status(simulator)
+            if live:
+                bar.update(task, completed=done, description=status, refresh=True)
+            else:
+                messages.print(f"{done:4.0%} {status}")
+    finally:
+        if live:
+            bar.stop()
+
+
+def _status(simulator: Simulator) -> str:
+    if simulator.seeder.left:
+        return f"the profiles have {simulator.seeder.left:,} earlier segments left to learn"
+    totals = simulator.recorder.totals
+    status = f"{totals.segments:,} segments, BLEUMIX difference {totals.difference:+,.1f}"
+    if simulator.silence > QUIET_SECONDS:
+        return f"{status}; no worker has answered for {simulator.silence:.0f} s"
+    return status

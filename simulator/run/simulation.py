@@ -4,27 +4,30 @@ import asyncio
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from math import inf
 from typing import Any
 
-from simulator.results.folder import RunWriter
-from simulator.results.latencies import Latencies
+from simulator.analysis.folder import RunWriter
+from simulator.analysis.summary import Latencies
 from simulator.run import coordinator
-from simulator.run.cluster_faults import FaultInjector
 from simulator.run.coordinator import Share, ShareCoordinator
 from simulator.run.histories import Seeder
-from simulator.run.recorder import Recorder
-from simulator.run.saturation import SaturationDetector
+from simulator.run.recorder import Recorder, SaturationDetector
 from simulator.run.tasks import in_background, run_all
-from simulator.translators.client import SILENCE_SECONDS, AgentClient, no_worker
-from simulator.translators.clock import RunClock
-from simulator.translators.context import RunContext
+from simulator.scenario.schema import FaultSettings
+from simulator.translators.client import (
+    SILENCE_SECONDS,
+    AgentClient,
+    RunClock,
+    RunContext,
+    no_worker,
+)
 from simulator.translators.load import ClosedLoad, OpenLoad, timed_stages
 from simulator.translators.replay import LogWorkload, replay
 from simulator.translators.start import Start
 from simulator.translators.translator import SimulatedTranslator
-from simulator.translators.workload import Workload
+from simulator.translators.workload import Workload, apportion
 from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
 from streams.transport import Transport
 
@@ -32,6 +35,8 @@ ALONE = Share()  # A run that one process plays whole.
 EMPTY = Start()
 LAG_SECONDS = 1  # Between two readings of the consumer lag.
 DRAIN_SECONDS = 30  # Our timeout for the last replies.
+
+POLL_SECONDS = 0.02
 
 
 def new_run_name() -> str:
@@ -183,3 +188,33 @@ class Simulator:
         self.recorder.observe(notice)  # The run may end before it comes back.
         await self._transport.send(notice)
         return notice
+
+
+class FaultInjector:
+    """Kills and adds workers and restarts the broker, at even steps of the run's progress."""
+
+    def __init__(self, faults: FaultSettings, progress: Callable[[], float]) -> None:
+        names, times = list(faults.on_cluster), list(faults.on_cluster.values())
+        self._order = [names[at] for at in apportion(times, sum(times))]
+        self._progress = progress
+        self._pause_at = inf
+        self._fault_over = asyncio.Event()
+
+    async def run(self, inject: Callable[[str], Awaitable[None]]) -> None:
+        """Call `inject` with each fault's name when it is due."""
+        gap = 1 / (len(self._order) + 1)
+        for number, name in enumerate(self._order, 1):
+            while self._progress() < number * gap:
+                await asyncio.sleep(POLL_SECONDS)
+            self._pause_at, self._fault_over = (number + 0.5) * gap, asyncio.Event()
+            await inject(name)
+            self._pause_at = inf
+            self._fault_over.set()
+
+    async def wait_for_fault(self) -> None:
+        """Pause a translator who is halfway to the next fault while this one still lasts.
+
+        Otherwise a fast run could finish during a slow fault, and never meet the later ones.
+        """
+        if self._pause_at < inf and self._progress() >= self._pause_at:
+            await self._fault_over.wait()

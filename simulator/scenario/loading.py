@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from onlinemt.errors import InputError
-from simulator.scenario.behaviour import behaviour
+from simulator.scenario.kinds import behaviour
 from simulator.scenario.schema import VERSION, Kind, Scenario
 
 EXAMPLES = Path(__file__).parent / "examples"

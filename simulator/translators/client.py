@@ -2,9 +2,27 @@
 
 import asyncio
 import time
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from math import inf
+from typing import Any, NamedTuple
 
 from onlinemt.errors import CatstreamError
-from streams.events import Outcome, PostEdit, Rejection, Request, SuggestionReply
+from simulator.analysis.summary import Latencies
+from simulator.scenario.schema import Scenario
+from simulator.translators.load import Load
+from simulator.translators.workload import Assignment
+from streams.events import (
+    Outcome,
+    PostEdit,
+    Rejection,
+    Request,
+    SessionEnd,
+    SessionStart,
+    SuggestionReply,
+)
+from streams.limits import MAX_DOCUMENT_CHARACTERS
 from streams.transport import Transport
 
 Response = SuggestionReply | Outcome | Rejection
@@ -54,3 +72,122 @@ class AgentClient:
     def silence(self) -> float:
         """For how many seconds translators have waited without any of them getting a reply."""
         return time.monotonic() - self._last_reply_at if self._waiting else 0.0
+
+
+class RunClock:
+    """Counts seconds from `start`, up to the time limit `end`."""
+
+    def __init__(self, seconds: float = inf) -> None:
+        self.end = seconds
+        self.start()
+
+    def start(self) -> None:
+        self.epoch = time.time()  # Places the agents' timestamps on this axis.
+        self._zero = time.monotonic()
+
+    def now(self) -> float:
+        return time.monotonic() - self._zero
+
+    async def wait_until(self, moment: float) -> bool:
+        """Wait for `moment`. False if the run's time is up first."""
+        now = self.now()
+        if now < moment < inf:
+            await asyncio.sleep(min(moment, self.end) - now)
+        return max(moment, now) < self.end
+
+
+@dataclass(kw_only=True)
+class RunContext:
+    """The run's settings, client and schedule, and the figures that every translator adds to."""
+
+    run: str
+    scenario: Scenario
+    client: AgentClient
+    clock: RunClock
+    load: Load
+    expires_after: float  # Idle seconds after which the cluster may drop a profile.
+    counts: Counter[str]
+    latencies: Latencies
+    notice: Callable[[str, str], Awaitable[object]]  # Marks the time axis with a kind and a label.
+    wait_for_fault: Callable[[], Awaitable[None]]  # May pause while a fault of the cluster lasts.
+
+
+class PendingPostEdit(NamedTuple):
+    """A post-edit that has not been sent yet."""
+
+    segment: int
+    text: str
+    reference: str
+    waited_ms: float
+    baseline: str | None  # To score in place of the model's translation.
+
+
+class EventSender:
+    """Keeps a translator's `seq`, their open session and the outcome that they wait for."""
+
+    def __init__(self, assignment: Assignment, context: RunContext) -> None:
+        self.document: str | None = None  # Of the open session.
+        self._assignment, self._context = assignment, context
+        self._transport = context.client.transport
+        self._seq = 0
+        self._recent: deque[Request | PostEdit] = deque(maxlen=3)  # To send as duplicates.
+        self._outcome: asyncio.Future[Response] | None = None  # Of the latest post-edit.
+
+    async def start_session(self, document: str) -> None:
+        self.document = document
+        start = SessionStart(
+            **self._header(),
+            mode=self._context.scenario.mode,
+            settings=self._context.scenario.learner,
+            kind=self._assignment.kind.label,
+            document=document[:MAX_DOCUMENT_CHARACTERS],
+            expires_after=self._context.expires_after,
+        )
+        await self._transport.send(start)
+
+    async def end_session(self) -> None:
+        await self._transport.send(SessionEnd(**self._header()))
+        self.document = None
+
+    async def request(self, segment: int, source: str) -> asyncio.Future[Response]:
+        return await self._send(Request(**self._header(), segment=segment, source=source))
+
+    async def post_edit(self, edit: PendingPostEdit) -> None:
+        """Send a post-edit, and go on without its outcome.
+
+        As in a CAT tool the next request follows at once, so its latency includes the learning.
+        """
+        await self.wait_for_outcome()
+        event = PostEdit(
+            **self._header(),
+            segment=edit.segment,
+            text=edit.text,
+            clean=None if edit.text == edit.reference else edit.reference,
+            waited_ms=edit.waited_ms,
+            baseline=edit.baseline,
+        )
+        self._outcome = await self._send(event)
+
+    async def wait_for_outcome(self) -> None:
+        if self._outcome:
+            outcome, self._outcome = await self._outcome, None
+            self._context.counts["scored"] += isinstance(outcome, Outcome) and outcome.revision == 0
+
+    async def repeat(self, variant: int) -> None:
+        """Send one of the latest requests and post-edits again."""
+        await self._transport.send(self._recent[variant % len(self._recent)])
+
+    async def _send(self, event: Request | PostEdit) -> asyncio.Future[Response]:
+        self._recent.append(event)
+        return await self._context.client.send(event)
+
+    def _header(self) -> dict[str, Any]:
+        """The fields that open this translator's next event."""
+        self._seq += 1
+        return {
+            "run": self._context.run,
+            "time": time.time(),
+            "profile": self._assignment.profile,
+            "translator": self._assignment.name,
+            "seq": self._seq - 1,
+        }

@@ -13,7 +13,7 @@ from onlinemt.errors import InputError
 from onlinemt.formats.corpora.pair import Skip
 from simulator.scenario.log import Log, LoggedSegment
 from simulator.scenario.schema import MAX_TRANSLATORS, Scenario
-from simulator.translators.context import RunContext
+from simulator.translators.client import RunContext
 from simulator.translators.translator import Draft, SimulatedTranslator
 from simulator.translators.workload import Assignment, Workload, is_playable
 

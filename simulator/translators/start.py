@@ -12,7 +12,7 @@ from onlinemt.formats.corpora.formats import has_corpus_extension
 from onlinemt.memory.history import HistoryEntry, PairKind, TermAction
 from onlinemt.profile import storage
 from onlinemt.profile.seeding import PairKinds
-from simulator.results.terminal import messages
+from simulator.report.terminal import messages
 from simulator.scenario.log import is_log, read_log
 from simulator.translators.workload import is_playable
 

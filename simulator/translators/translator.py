@@ -1,19 +1,24 @@
 """One simulated translator: requests a suggestion, thinks, and sends the post-edit."""
 
 import asyncio
+import time
 from random import Random
 from typing import NamedTuple
 
 from onlinemt.corpora import Pair
 from simulator.scenario.kinds import SegmentToEdit, typos
-from simulator.translators import event_faults
-from simulator.translators.client import Response
-from simulator.translators.context import RunContext
-from simulator.translators.sender import EventSender, PendingPostEdit
-from simulator.translators.think_time import think_seconds
+from simulator.scenario.schema import FaultSettings
+from simulator.translators.client import EventSender, PendingPostEdit, Response, RunContext
+from simulator.translators.load import think_seconds
 from simulator.translators.workload import Assignment
+from streams.codec import encode
 from streams.commands import Forget
-from streams.events import SuggestionReply
+from streams.events import VERSION, Request, SuggestionReply
+from streams.limits import MAX_EVENT_BYTES
+
+EVENT_FAULTS = ("duplicate", "late", "malformed", "oversized", "abandoned", "second_post_edit")
+INVALID_SENDER = "stranger"  # No translator's name, so that invalid events use up nobody's `seq`.
+LATE_BY = 2  # Segments that pass before a late or second post-edit is sent.
 
 
 class SentRequest(NamedTuple):
@@ -79,7 +84,7 @@ class SimulatedTranslator:
 
         scenario, assignment = self.context.scenario, self.assignment
         random = Random(f"{scenario.seed} {assignment.number} {number}")
-        faults = event_faults.draw(scenario.faults, random)
+        faults = draw_faults(scenario.faults, random)
         segment = SegmentToEdit(source, suggestion.text, target, assignment.name, number, random)
         edit = PendingPostEdit(number, assignment.behaviour(segment), target, waited_ms, baseline)
         return Draft(segment, edit, faults)
@@ -89,7 +94,7 @@ class SimulatedTranslator:
         if draft:
             await self._submit(draft)
             await self._send_extra_events(draft.faults)
-        await self._send_delayed(up_to=number - event_faults.LATE_BY)
+        await self._send_delayed(up_to=number - LATE_BY)
         self._counts["finished"] += 1
 
     async def leave(self) -> None:
@@ -146,10 +151,10 @@ class SimulatedTranslator:
         if "duplicate" in faults:
             await self._sender.repeat(self._counts["duplicate"])
         if "malformed" in faults:
-            payload = event_faults.malformed(run, profile, self._counts["malformed"])
+            payload = malformed(run, profile, self._counts["malformed"])
             await self._transport.send_bytes(run, profile, payload)
         if "oversized" in faults:
-            await self._transport.send_bytes(run, profile, event_faults.oversized(run, profile))
+            await self._transport.send_bytes(run, profile, oversized(run, profile))
 
     async def _note_fault(self, name: str) -> None:
         self._counts[name] += 1
@@ -169,3 +174,40 @@ class SimulatedTranslator:
         self._counts["forgotten"] += 1
         await self._transport.ask(Forget(run=run, profile=self.assignment.profile, translator=name))
         await self.context.notice("fault", f"forget {name}")
+
+
+def draw_faults(faults: FaultSettings, random: Random) -> set[str]:
+    """The faults of one segment. It always takes the same count of random numbers."""
+    return {name for name in EVENT_FAULTS if random.random() < getattr(faults, name)}
+
+
+def malformed(run: str, profile: str, variant: int) -> bytes:
+    """An event that is cut off, is not JSON, lacks a field or has an unknown version."""
+    whole = _request(run, profile, "Hello.")
+    variants = (
+        whole[: len(whole) // 2],
+        b"\xff\xfe\x00 not an event",
+        whole.replace(b"source", b"sauces"),
+        _request(run, profile, "Hello.", version=VERSION + 1000),
+    )
+    return variants[variant % len(variants)]
+
+
+def oversized(run: str, profile: str) -> bytes:
+    """A request that is over the size limit of an event."""
+    return _request(run, profile, "long " * (MAX_EVENT_BYTES // 4))
+
+
+def _request(run: str, profile: str, source: str, version: int = VERSION) -> bytes:
+    return encode(
+        Request(
+            version=version,
+            run=run,
+            time=time.time(),
+            profile=profile,
+            translator=INVALID_SENDER,
+            seq=0,
+            segment=0,
+            source=source,
+        )
+    )

@@ -7,8 +7,8 @@ from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
 from agents.monitor.timeline import MAX_SLICES
 from agents.monitor.totals import OutcomeTotals
 from onlinemt.scoring.significance import p_value
-from simulator.results.folder import RunWriter
-from simulator.results.rows import Row
+from simulator.analysis.folder import RunWriter
+from simulator.analysis.rows import Row
 from tests.agents.monitor.helpers import aggregator_of
 from tests.replies import NEAR, START, WRONG, difference, mixed_outcomes, notice, outcome
 

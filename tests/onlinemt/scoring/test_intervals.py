@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from onlinemt.scoring.intervals import jackknife
+from onlinemt.scoring.significance import jackknife
 
 
 def mean(total):

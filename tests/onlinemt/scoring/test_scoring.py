@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
 from onlinemt import bleumix
-from onlinemt.scoring import analysis, corpus_bleu, score
+from onlinemt.scoring import corpus_bleu, score
 from onlinemt.scoring.quality import Quality, qualities
 from onlinemt.scoring.significance import p_value
+from simulator.analysis import figures as analysis
 
 texts = st.lists(st.sampled_from(["a", "b", "c", "D", "."]), max_size=9).map(" ".join)
 ORDERS = [

@@ -7,8 +7,7 @@ from sacrebleu.metrics import BLEU
 
 from onlinemt import bleumix
 from onlinemt.checks import Checker
-from onlinemt.scoring.segment import score_segment
-from onlinemt.scoring.totals import ScoreSeries, ScoreTotals
+from onlinemt.scoring.totals import ScoreSeries, ScoreTotals, score_segment
 
 texts = st.lists(st.sampled_from("abcd"), max_size=9).map(" ".join)
 segments = st.builds(score_segment, texts, texts, texts, clean=st.none() | texts)

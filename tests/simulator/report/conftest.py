@@ -1,7 +1,7 @@
 import pytest
 
-from simulator.results.folder import RunWriter
-from simulator.results.rows import Row
+from simulator.analysis.folder import RunWriter
+from simulator.analysis.rows import Row
 from tests.browser import browser, page  # noqa: F401
 from tests.replies import START
 

@@ -7,11 +7,13 @@ from playwright.sync_api import expect
 
 from onlinemt.profile.origins import Origin, OriginKind
 from onlinemt.profile.settings import Mode
-from onlinemt.scoring.analysis import band
-from simulator.report import load_plots, plot_blocks, write_report
+from simulator.analysis.figures import band
+from simulator.analysis.folder import read_rows, read_summary
+from simulator.analysis.summary import ThresholdCheck, TimedNotice
+from simulator.report import load_plots
 from simulator.report.data import ReportData
-from simulator.results.folder import read_rows, read_summary
-from simulator.results.records import ThresholdCheck, TimedNotice
+from simulator.report.page import write_report
+from simulator.report.plots import plot_blocks
 from tests.browser import overflows
 from tests.replies import (
     LEARNER_TILES,

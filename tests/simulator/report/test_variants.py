@@ -1,10 +1,10 @@
 import pytest
 
-from onlinemt.scoring.intervals import Estimate
+from onlinemt.scoring.significance import Estimate
 from onlinemt.scoring.totals import ScoreSeries
+from simulator.analysis.summary import summary_totals
 from simulator.report.tables import as_csv, as_latex
 from simulator.report.variants import headline, ranking
-from simulator.results.totals import summary_totals
 
 TABLE = {
     "title": "Gains",

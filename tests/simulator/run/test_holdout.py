@@ -1,7 +1,7 @@
 import pytest
 
 from onlinemt.corpora import Pair
-from simulator.run.holdout import MOST_PLAYED, split_point
+from simulator.run.inputs import MOST_PLAYED, split_point
 
 
 @pytest.mark.parametrize(

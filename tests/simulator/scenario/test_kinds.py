@@ -5,8 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt.errors import InputError
-from simulator.scenario.behaviour import behaviour
-from simulator.scenario.kinds import KINDS, SegmentToEdit, lazy, poisoner, terminology, typos
+from simulator.scenario.kinds import (
+    KINDS,
+    SegmentToEdit,
+    behaviour,
+    lazy,
+    poisoner,
+    terminology,
+    typos,
+)
 from simulator.scenario.schema import Kind
 
 REFERENCE = "El ordenador guarda la sesión en 3 carpetas."

@@ -3,7 +3,7 @@ from statistics import fmean
 
 import pytest
 
-from simulator.translators.think_time import MEAN_SECONDS, first_request_seconds, think_seconds
+from simulator.translators.load import MEAN_SECONDS, first_request_seconds, think_seconds
 
 
 @pytest.mark.parametrize(("wrong", "per_word"), [(0, 1.25), (2, 2.35), (4, 4.01), (10, 5.73)])

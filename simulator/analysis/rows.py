@@ -8,7 +8,7 @@ from agents.monitor.totals import requested_at, scores_of
 from onlinemt.profile.origins import Origin
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.bleu import Score
-from onlinemt.scoring.segment import SegmentScores
+from onlinemt.scoring.totals import SegmentScores
 from streams.events import Outcome
 
 

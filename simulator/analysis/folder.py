@@ -15,9 +15,8 @@ import msgspec
 from onlinemt.errors import InputError
 from onlinemt.scoring.totals import ScoreSeries
 from onlinemt.text.languages import bleu_tokenizer
-from simulator.results.records import VERSION, Summary
-from simulator.results.rows import Row
-from simulator.results.totals import percentiles, summary_totals
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import VERSION, Summary, percentiles, summary_totals
 
 SEGMENTS, SUMMARY, REPORT = "segments.jsonl", "summary.json", "report.html"
 PACKAGES = ("catstream", "faust-streaming", "kafka-python", "numba", "numpy", "sacrebleu")

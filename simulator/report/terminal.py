@@ -6,8 +6,8 @@ from rich.console import Console
 from rich.table import Table
 
 from onlinemt.scoring.totals import editing_saved
-from simulator.results.folder import REPORT
-from simulator.results.records import Summary, SummaryTotals
+from simulator.analysis.folder import REPORT
+from simulator.analysis.summary import Summary, SummaryTotals
 
 # Users' text and paths pass through these, so nothing is taken for markup.
 results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)

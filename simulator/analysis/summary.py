@@ -1,10 +1,22 @@
 """A run's summary, as `summary.json` holds it."""
 
+from array import array
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from msgspec import Struct, field
 
+from onlinemt.scoring.significance import TRIALS, p_value
+from onlinemt.scoring.totals import ScoreSeries
+
 VERSION = 1
+
+SLICE_SECONDS = 0.5  # Or wider, in a long run.
+MAX_SLICES = 120  # About one for every three pixels of the report's chart.
+# A long run gets fewer trials of the significance test, so that it still ends promptly.
+MOST_SWAPS = 200_000_000  # Trials times segments: the full 10,000 trials up to 20,000 segments.
+FEWEST_TRIALS = 999  # The fewest that can give p = 0.001.
 
 
 class SummaryTotals(Struct, kw_only=True):
@@ -121,3 +133,61 @@ class Summary(SummaryTotals, kw_only=True):
     thresholds: list[ThresholdCheck] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
     memory_baseline: MemoryBaseline | None = None  # If the run had the user's earlier memory.
+
+
+class Latencies:
+    """Milliseconds from request to suggestion, each with the request's time in the run."""
+
+    def __init__(self) -> None:
+        self.times, self.milliseconds = array("d"), array("d")
+
+    def add(self, time: float, milliseconds: float) -> None:
+        self.times.append(time)
+        self.milliseconds.append(milliseconds)
+
+    def __add__(self, other: "Latencies") -> "Latencies":
+        both = Latencies()
+        both.times = self.times + other.times
+        both.milliseconds = self.milliseconds + other.milliseconds
+        return both
+
+    def over_time(self) -> list[LatencySlice]:
+        """Equal slices from the run's start to its last request, the empty ones too."""
+        if not self.times:
+            return []
+        width = max(SLICE_SECONDS, max(self.times) / (MAX_SLICES - 1))
+        slots, values = np.maximum(self.times, 0) // width, np.asarray(self.milliseconds)
+        slices = []
+        for slot in range(int(slots.max()) + 1):
+            part = values[slots == slot]
+            figures = np.percentile(part, [50, 99]).round(3).tolist() if len(part) else []
+            slices.append(LatencySlice(round((slot + 0.5) * width, 3), *figures))
+        return slices
+
+
+def summary_totals(series: ScoreSeries, seed: int = 0) -> SummaryTotals:
+    # Sorted, because outcomes arrive in an order that differs from one run to the next.
+    differences = sorted(series.differences)
+    trials = min(TRIALS, max(FEWEST_TRIALS, MOST_SWAPS // max(1, series.segments)))
+    return SummaryTotals(
+        segments=series.segments,
+        cumulative_bleumix_difference=series.difference,
+        cumulative_clean_difference=series.clean_difference,
+        bleu_baseline=series.baseline.bleu,
+        bleu_adaptive=series.adaptive.bleu,
+        edit_rate_baseline=series.baseline.edit_rate,
+        edit_rate_adaptive=series.adaptive.edit_rate,
+        wins=series.wins,
+        ties=series.ties,
+        losses=series.losses,
+        p_value=p_value(differences, seed, trials),
+        cased_bleu_baseline=series.baseline.cased_bleu,
+        cased_bleu_adaptive=series.adaptive.cased_bleu,
+        check_failures_baseline=series.baseline.check_failures,
+        check_failures_adaptive=series.adaptive.check_failures,
+    )
+
+
+def percentiles(latencies: Sequence[float]) -> LatencyPercentiles:
+    p50, p95, p99, most = np.percentile(latencies or [0.0], [50, 95, 99, 100]).round(3).tolist()
+    return LatencyPercentiles(p50=p50, p95=p95, p99=p99, max=most)

@@ -8,12 +8,10 @@ from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.memory.translation_memory import CLOSE_MATCH, TranslationMemory
 from onlinemt.protection.typography import plain_forms
 from onlinemt.scoring.bleu import score
-from onlinemt.scoring.segment import SegmentScores
-from onlinemt.scoring.totals import ScoreSeries
+from onlinemt.scoring.totals import ScoreSeries, SegmentScores
 from onlinemt.text.tokens import tokenize
-from simulator.results.records import MemoryBaseline
-from simulator.results.rows import Row
-from simulator.results.totals import summary_totals
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import MemoryBaseline, summary_totals
 
 LEAST_MATCHES = (100, 95, 85, CLOSE_MATCH)  # The usual bands of CAT tools.
 

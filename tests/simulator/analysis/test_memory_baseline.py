@@ -1,8 +1,8 @@
 from onlinemt.memory.history import HistoryEntry, TermAction
 from onlinemt.profile.settings import Mode
-from onlinemt.scoring.segment import score_segment
-from simulator.results.memory_baseline import compare_with_memory
-from simulator.results.rows import Row
+from onlinemt.scoring.totals import score_segment
+from simulator.analysis.memory import compare_with_memory
+from simulator.analysis.rows import Row
 
 SOURCE, TARGET = "Close the red valve of the pump", "Cierre la válvula roja de la bomba"
 FUZZY_SOURCE, FUZZY_TARGET = SOURCE.replace("red", "new"), TARGET.replace("roja", "nueva")

@@ -5,9 +5,9 @@ import sacrebleu
 
 from onlinemt.errors import InputError
 from onlinemt.profile.settings import Mode
-from onlinemt.scoring.segment import score_segment
-from simulator.results.folder import RunWriter, read_rows, read_summary
-from simulator.results.rows import Row
+from onlinemt.scoring.totals import score_segment
+from simulator.analysis.folder import RunWriter, read_rows, read_summary
+from simulator.analysis.rows import Row
 
 REFERENCE = "se levanta\u2028la sesión de hoy ."
 BASELINE = "la sesión de hoy es cerrada ."
