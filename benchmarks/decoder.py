@@ -26,7 +26,7 @@ from onlinemt import Model
 from onlinemt.corpora import Corpus
 from onlinemt.engines.listing import moses_list
 from onlinemt.phrase_based.decoding.inputs import Search
-from onlinemt.phrase_based.moses.vocabulary import escaped
+from onlinemt.phrase_based.moses import escaped
 from onlinemt.scoring import bleu_metric, bleu_words
 
 SEARCHES = [Search(pops, beam) for pops, beam in ((10, 2.0), (20, 3.0), (50, 3.0))]

@@ -23,13 +23,14 @@ from neural_runs import load_model
 from onlinemt import Mode, Model, Profile, Settings
 from onlinemt.arrays.kernels import Array, allocating
 from onlinemt.memory.history import HistoryEntry
-from onlinemt.neural import hub, torch_network
+from onlinemt.neural import torch_network
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.int8.layers import Stack
+from onlinemt.neural.int8.linear import LARGEST, ZERO, Linear
 from onlinemt.neural.int8.quantization import quantized
 from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS
 from onlinemt.neural.int8.transformer import Int8Network
-from onlinemt.neural.linear import LARGEST, ZERO, Linear
+from onlinemt.neural.loading import fetch
 from onlinemt.neural.mathematics import largest_magnitude
 from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation
 from onlinemt.profile.settings import Part
@@ -52,7 +53,7 @@ class GradientPeer(Learner):
         torch.set_num_threads(1)
         torch.set_flush_denormal(True)
         self._engine = HuggingFace(neural_texts.MODEL, "en", config.model.target_language)
-        self._model = model = torch_network.load(hub.fetch(neural_texts.MODEL, None))
+        self._model = model = torch_network.load(fetch(neural_texts.MODEL, None))
         self._rate, self._steps = rate, 0
         self._weights = quantized(model)
         self._exact = {p: p.detach().numpy() for p in model.parameters()}

@@ -19,9 +19,9 @@ from onlinemt import Mode, Settings
 from onlinemt.arrays.kernels import Array
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural.learning import features as f
+from onlinemt.neural.learning.datastore import NeuralUpdate
 from onlinemt.neural.learning.gate import Choices
 from onlinemt.neural.learning.learner import NeuralLearner
-from onlinemt.neural.learning.updates import NeuralUpdate
 from onlinemt.profile.learner import LearnerConfig
 from onlinemt.profile.settings import Part
 

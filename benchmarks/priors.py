@@ -20,8 +20,7 @@ from texts import Stream, development
 from onlinemt import Model, Profile, Settings
 from onlinemt.engines.features import RERANKING_FEATURES
 from onlinemt.phrase_based.learning.candidates import Candidates
-from onlinemt.phrase_based.learning.dense import DenseFeatures, trust
-from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, UNTUNED
+from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, UNTUNED, DenseFeatures, trust
 from onlinemt.profile.settings import Part
 from onlinemt.scoring import corpus_bleu
 from onlinemt.scoring.quality import Quality, bleu_statistics, qualities

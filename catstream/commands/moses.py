@@ -10,7 +10,7 @@ from catstream import options
 from catstream.console import input_lines, stopwatch
 from onlinemt import Model
 from onlinemt.moses import export_model, import_model
-from onlinemt.phrase_based.moses.vocabulary import escaped
+from onlinemt.phrase_based.moses import escaped
 from onlinemt.text import tokens
 
 moses = Typer(help="Import and export Moses's text tables and ARPA files.", no_args_is_help=True)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from onlinemt.phrase_based import features as decoder
-from onlinemt.phrase_based.learning.dense import DenseFeatures
-from onlinemt.phrase_based.learning.priors import with_priors
+from onlinemt.phrase_based.learning.priors import DenseFeatures, with_priors
 from onlinemt.profile.settings import Part
 
 # Sums over a candidate's phrase pairs, of what the profile's post-edits say about each.

@@ -10,7 +10,7 @@ from onlinemt.engines.model import EngineModel
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based.features import COUNT
 from onlinemt.phrase_based.model import PhraseModel
-from onlinemt.phrase_based.moses.configuration import PLACES
+from onlinemt.phrase_based.moses import PLACES
 from onlinemt.profile.model import Model
 
 # The features have the names and signs that they have in an exported moses.ini.

@@ -16,9 +16,8 @@ from onlinemt.engines.interface import (
     PromptedEngine,
 )
 from onlinemt.engines.loading import start_engine
-from onlinemt.phrase_based.parts import Parts
-from onlinemt.phrase_based.training.bitext import Progress, read_pairs
-from onlinemt.phrase_based.training.pipeline import estimate
+from onlinemt.phrase_based.model import Parts
+from onlinemt.phrase_based.training.pipeline import Progress, estimate, read_pairs
 from onlinemt.profile import model_folder
 from onlinemt.profile.model import LISTS_CACHED, Model
 from onlinemt.protection.source import ModelTraits

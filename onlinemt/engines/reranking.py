@@ -15,7 +15,8 @@ from onlinemt.engines.segmentation import SegmentedCandidate, cut, slots_of
 from onlinemt.engines.substitution import with_term
 from onlinemt.errors import InputError
 from onlinemt.phrase_based import features as decoder_features
-from onlinemt.phrase_based.decoding.nbest import NBest, Phrase
+from onlinemt.phrase_based.casing import Truecaser
+from onlinemt.phrase_based.decoding.decoder import NBest, Phrase
 from onlinemt.phrase_based.learning.learner import PairLearner, fits_one_search
 from onlinemt.phrase_based.lm.adaptive import sentence_gain
 from onlinemt.phrase_based.lm.ngrams import word_log_ps
@@ -24,7 +25,6 @@ from onlinemt.profile.learner import Context, LearnerConfig, Translation
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode, Part
 from onlinemt.terms.enforcement import missing, translate_with_terms
-from onlinemt.text.casing import Truecaser
 from onlinemt.text.tokens import Sentence, detokenize, tokenize
 
 CHANGE_COST = 2.0  # What the engine is taken to think of a pair that it did not choose.

@@ -7,7 +7,7 @@ import numpy as np
 
 from onlinemt.arrays.hashing import pair_key
 from onlinemt.arrays.kernels import Array
-from onlinemt.phrase_based.decoding.nbest import Phrase
+from onlinemt.phrase_based.decoding.decoder import Phrase
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence, joined
 
 

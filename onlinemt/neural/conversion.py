@@ -8,10 +8,12 @@ import msgspec
 import transformers
 
 from onlinemt.errors import InputError
-from onlinemt.neural import subwords, torch_network
-from onlinemt.neural.description import DESCRIPTION, Description
-from onlinemt.neural.int8 import quantization, weights_file
+from onlinemt.neural import torch_network
+from onlinemt.neural.int8 import quantization
+from onlinemt.neural.int8.layers import write_weights
 from onlinemt.neural.languages import language_of
+from onlinemt.neural.network import DESCRIPTION, Description
+from onlinemt.neural.vocabulary import SIDES, TOKENIZER
 
 MOST_POSITIONS = 512  # What T5 and OPUS-MT were trained on.
 
@@ -22,13 +24,13 @@ def convert(origin: Path, revision: str | None, folder: Path) -> None:
     _write_subwords(tokenizer, folder)
     description = _describe(model, tokenizer, revision)
     if description.is_quantized:
-        weights_file.write(quantization.quantized(model), folder)
+        write_weights(quantization.quantized(model), folder)
     (folder / DESCRIPTION).write_bytes(msgspec.json.encode(description))
 
 
 def _write_subwords(tokenizer: Any, folder: Path) -> None:
     if tokenizer.is_fast:
-        tokenizer.backend_tokenizer.save(str(folder / subwords.TOKENIZER))
+        tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
         return
     if hasattr(tokenizer, "spm_files"):  # Marian
         models = tokenizer.spm_files
@@ -37,7 +39,7 @@ def _write_subwords(tokenizer: Any, folder: Path) -> None:
         models, numbers = [tokenizer.spm_file] * 2, [tokenizer.encoder] * 2
     else:
         raise InputError(f"A tokenizer of the kind {type(tokenizer).__name__} is not supported.")
-    for side, model, own in zip(subwords.SIDES, models, numbers, strict=True):
+    for side, model, own in zip(SIDES, models, numbers, strict=True):
         shutil.copyfile(model, folder / f"{side}.spm")
         (folder / f"{side}.json").write_bytes(msgspec.json.encode(own))
 

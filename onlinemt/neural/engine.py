@@ -15,15 +15,13 @@ from onlinemt.arrays.kernels import Array
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.masking import Masked
 from onlinemt.errors import InputError
-from onlinemt.neural import cache, subwords
-from onlinemt.neural.description import DESCRIPTION, Description
-from onlinemt.neural.int8 import weights_file
+from onlinemt.neural.int8.layers import read_weights
 from onlinemt.neural.int8.transformer import Int8Network
 from onlinemt.neural.languages import Direction
-from onlinemt.neural.network import Network, Output, Tokens
+from onlinemt.neural.loading import EngineSettings, converted, fetch
+from onlinemt.neural.network import DESCRIPTION, Description, Network, Output, Tokens
 from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
-from onlinemt.neural.settings import EngineSettings
-from onlinemt.neural.vocabulary import Vocabulary
+from onlinemt.neural.vocabulary import Vocabulary, read_subwords
 from onlinemt.text import sentences
 from onlinemt.text.languages import WITHOUT_SPACES, primary
 
@@ -63,10 +61,10 @@ class HuggingFace:
         if not all(map(find_spec, EXTRA)):
             raise InputError("The engine huggingface needs an extra: pip install '.[neural]'")
         try:
-            folder = cache.converted(settings.name, settings.revision)
+            folder = converted(settings.name, settings.revision)
             model = msgspec.json.decode((folder / DESCRIPTION).read_bytes(), type=Description)
             direction = Direction(settings.name, model, source_language, target_language)
-            sides = [Vocabulary(side, model) for side in subwords.read(folder)]
+            sides = [Vocabulary(side, model) for side in read_subwords(folder)]
             self._source_vocabulary, self.vocabulary = sides
             self._frame = direction.frame(self._source_vocabulary, settings.prefix)
             self._network = _network(settings, model, folder)
@@ -216,11 +214,10 @@ class HuggingFace:
 def _network(settings: EngineSettings, model: Description, folder: Path) -> Network:
     device = "cpu" if settings.device == "cpu" else _best_device(settings.device)
     if device == "cpu" and model.is_quantized:
-        return Int8Network(weights_file.read(folder, settings.threads))
-    from onlinemt.neural import hub
+        return Int8Network(read_weights(folder, settings.threads))
     from onlinemt.neural.torch_network import TorchNetwork
 
-    return TorchNetwork(hub.fetch(settings.name, model.revision), device, settings.threads)
+    return TorchNetwork(fetch(settings.name, model.revision), device, settings.threads)
 
 
 def _best_device(asked: str) -> str:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from babel.core import get_global
 
 from onlinemt.errors import InputError
-from onlinemt.neural.description import Description
-from onlinemt.neural.network import Tokens
+from onlinemt.neural.network import Description, Tokens
 from onlinemt.neural.vocabulary import Vocabulary
 from onlinemt.text.languages import primary
 

@@ -1,31 +1,81 @@
-"""The built-in phrase-based baseline."""
+"""What training estimates from a corpus, and its layout as a model's arrays."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
-from typing import Self
+from typing import NamedTuple, Self
+
+import msgspec
+import numpy as np
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.checks import entries_to_check
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features
+from onlinemt.phrase_based.alignment.aligner import Aligner
 from onlinemt.phrase_based.alignment.online import OnlineAligner
-from onlinemt.phrase_based.capitals import CapitalsReader
-from onlinemt.phrase_based.decoding.decoder import NO_ADAPTATION
-from onlinemt.phrase_based.decoding.inputs import Adaptation
-from onlinemt.phrase_based.decoding.nbest import NBest
-from onlinemt.phrase_based.decoding.negation import negation_bans
-from onlinemt.phrase_based.decoding.structure import no_structure, structure_of, word_kinds
-from onlinemt.phrase_based.parts import Parts
+from onlinemt.phrase_based.casing import CapitalsReader, Forms, Truecaser, with_emphasis
+from onlinemt.phrase_based.decoding.adaptive_options import USUAL_ORIENTATIONS
+from onlinemt.phrase_based.decoding.adaptive_terms import negation_bans
+from onlinemt.phrase_based.decoding.decoder import NO_ADAPTATION, Decoder, NBest
+from onlinemt.phrase_based.decoding.inputs import Adaptation, Search, System
+from onlinemt.phrase_based.decoding.structure import (
+    StructureOf,
+    no_structure,
+    structure_of,
+    word_kinds,
+)
+from onlinemt.phrase_based.lm.ngrams import LanguageModel
+from onlinemt.phrase_based.phrases.table import PhraseTable
 from onlinemt.profile import model_folder
 from onlinemt.profile.model import LISTS_CACHED, Model
 from onlinemt.profile.settings import Settings
 from onlinemt.protection.source import ModelTraits
 from onlinemt.text import tokens
-from onlinemt.text.casing import Forms, Truecaser, with_emphasis
 from onlinemt.text.languages import word_lists
 from onlinemt.text.sentences import pieces
 from onlinemt.text.tokens import Sentence
+
+
+class Words(msgspec.Struct):
+    """The two vocabularies, and the truecaser's forms."""
+
+    source: list[str]
+    target: list[str]
+    forms: dict[str, str]
+
+
+class Parts(NamedTuple):
+    """All that a model's folder holds besides its manifest."""
+
+    table: PhraseTable
+    lm: LanguageModel
+    aligner: Aligner
+    words: Words
+
+    def arrays(self) -> dict[str, Array]:
+        words = np.frombuffer(msgspec.json.encode(self.words), np.uint8)
+        return self.table._asdict() | self.lm._asdict() | self.aligner._asdict() | {"words": words}
+
+    @classmethod
+    def of(cls, arrays: dict[str, Array]) -> "Parts":
+        return cls(
+            PhraseTable(*map(arrays.__getitem__, PhraseTable._fields)),
+            LanguageModel(*map(arrays.__getitem__, LanguageModel._fields)),
+            Aligner(*map(arrays.__getitem__, Aligner._fields)),
+            msgspec.json.decode(arrays["words"].data, type=Words),
+        )
+
+    def decoder(
+        self, is_imported: bool = False, structure_of: StructureOf = no_structure
+    ) -> Decoder:
+        """An imported model gives a copied word no reordering scores, as Moses does."""
+        copy_scores = np.zeros(features.STORED, np.float32)
+        if not is_imported:
+            copy_scores[features.BEFORE :] = np.log(USUAL_ORIENTATIONS * 2)
+        return Decoder(
+            System(self.table, self.lm, copy_scores), self.words.target, Search(), structure_of
+        )
 
 
 class PhraseModel(Model):
@@ -40,7 +90,9 @@ class PhraseModel(Model):
         self.parts = Parts.of(arrays)
         self.weights = features.vector(manifest.weights)
         decode = partial(self.decode_pieces, weights=self.weights)
-        self._capitals = CapitalsReader(self.parts, decode, self.source_language)
+        self._capitals = CapitalsReader(
+            self.parts.table, self.parts.words.forms, decode, self.source_language
+        )
         kinds = cache(partial(word_kinds, self.parts.words.forms))
         structured = partial(structure_of, kinds, self._capitals.acronyms)
         self.decoder = self.parts.decoder(

@@ -1,6 +1,6 @@
 import pytest
 
-from onlinemt.phrase_based.moses.configuration import configuration
+from onlinemt.phrase_based.moses import configuration
 from tests import toy
 
 

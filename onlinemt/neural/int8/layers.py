@@ -1,13 +1,16 @@
 """A Transformer's layers, general enough for T5 and for the BART family."""
 
+import json
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
 from onlinemt.arrays.kernels import Array
+from onlinemt.neural.int8.linear import Linear
 from onlinemt.neural.int8.operations import ACTIVATIONS, Visible, attend, normalize
-from onlinemt.neural.linear import Linear
 
 
 class Norm(NamedTuple):
@@ -105,3 +108,43 @@ class Weights(NamedTuple):
     encoder: Stack
     decoder: Stack
     head: Linear  # From states to logits.
+
+
+ARRAYS, OUTLINE = "weights.bin", "weights.json"
+ALIGNMENT = 64  # A cache line, and the widest vector.
+THREAD_BYTES = 1 << 20  # A thread takes about as long to wake as to read this many weights.
+PARTS = {
+    part.__name__: part for part in (Attention, FeedForward, Layer, Linear, Norm, Stack, Weights)
+}
+
+
+def write_weights(weights: Weights, folder: Path) -> None:
+    offsets: dict[bytes, int] = {}  # By content, so that tied embeddings are stored once.
+
+    def outline(part: Any) -> Any:
+        if isinstance(part, np.ndarray):
+            data = part.tobytes()
+            if (digest := xxh3_128_digest(data)) not in offsets:
+                offsets[digest] = file.tell()
+                file.write(data + bytes(-len(data) % ALIGNMENT))
+            return {"shape": part.shape, "dtype": part.dtype.str, "offset": offsets[digest]}
+        if isinstance(part, tuple):
+            return {"part": type(part).__name__, "fields": list(map(outline, part))}
+        return list(map(outline, part)) if isinstance(part, list) else part
+
+    with (folder / ARRAYS).open("wb") as file:
+        (folder / OUTLINE).write_text(json.dumps(outline(weights)), encoding="utf-8")
+
+
+def read_weights(folder: Path, threads: int = 1) -> Weights:
+    mapped = np.memmap(folder / ARRAYS, mode="r")
+
+    def built(entry: dict[str, Any]) -> Any:
+        if "part" not in entry:
+            return np.ndarray(buffer=mapped, **entry)
+        part = PARTS[entry["part"]](*entry["fields"])
+        if isinstance(part, Linear):
+            return part._replace(threads=max(1, min(threads, part.panels.size // THREAD_BYTES)))
+        return part
+
+    return json.loads((folder / OUTLINE).read_bytes(), object_hook=built)

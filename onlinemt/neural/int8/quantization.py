@@ -6,8 +6,8 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.neural.int8.layers import Attention, FeedForward, Layer, Norm, Stack, Weights
+from onlinemt.neural.int8.linear import Linear
 from onlinemt.neural.int8.operations import ACTIVATIONS
-from onlinemt.neural.linear import Linear
 
 T5_FAMILY = {"t5", "mt5"}
 # Whether each normalizes before its sublayers. NLLB is an `m2m_100`.

@@ -1,7 +1,4 @@
-"""A profile's examples, and the choice of those whose keys a sentence's search will consult.
-
-Consulting only a few keeps the cost flat as the profile grows (Dai et al. 2023).
-"""
+"""What one post-edit teaches, as it is stored. A change here needs a new `UPDATE_FORMAT`."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,9 +6,60 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from onlinemt.arrays.kernels import Array, allocating, grown
+from onlinemt.arrays.kernels import Array, Records, allocating, grown
 from onlinemt.arrays.storable import Storable, array_in, parts
-from onlinemt.neural.learning.updates import VALUE, Example
+
+UPDATE_FORMAT = "neural/1"
+TOKEN = np.dtype("<i4")
+NO_TOKEN = -1
+# What goes with each key.
+VALUE = np.dtype(
+    [
+        ("position", "<i4"),  # In the target, whose token there came after the key's state.
+        ("gap", "<f4"),  # How far that token's logit was below the model's best.
+        ("rival", TOKEN),  # The best of the other tokens.
+        ("step", "<f4"),  # Of the passive-aggressive update.
+    ]
+)
+
+
+class Example(msgspec.Struct, frozen=True, array_like=True):
+    """One sentence of a post-edit. The fields are views of the update's bytes, not copies."""
+
+    packed_source: memoryview
+    packed_target: memoryview
+    packed_values: memoryview
+    packed_keys: memoryview
+
+    @classmethod
+    def of(cls, source: Array, target: Array, values: Records, keys: bytes) -> "Example":
+        fields = source.astype(TOKEN).tobytes(), target.astype(TOKEN).tobytes(), values.tobytes()
+        return cls(*(memoryview(field) for field in (*fields, keys)))
+
+    @property
+    def source(self) -> Array:
+        return np.frombuffer(self.packed_source, TOKEN)
+
+    @property
+    def target(self) -> Array:
+        return np.frombuffer(self.packed_target, TOKEN)
+
+    @property
+    def values(self) -> Records:
+        return np.frombuffer(self.packed_values, VALUE)
+
+
+class NeuralUpdate(msgspec.Struct, frozen=True, array_like=True):
+    examples: list[Example] = []
+    gate: memoryview = memoryview(b"")
+
+    def to_bytes(self) -> bytes:
+        return msgspec.msgpack.encode(self)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "NeuralUpdate":
+        return msgspec.msgpack.decode(data, type=cls) if data else cls()
+
 
 MOST_KEYS = 4096  # About 150 sentences. Three times as many add 0.1 to next-token accuracy.
 RECENT = 8  # The latest examples are always consulted.

@@ -9,9 +9,8 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array, Records, allocating, inlined
 from onlinemt.neural.learning import features as f
-from onlinemt.neural.learning.datastore import Retrieved
-from onlinemt.neural.learning.state_map import StateMap
-from onlinemt.neural.learning.updates import NO_TOKEN, TOKEN, VALUE
+from onlinemt.neural.learning.datastore import NO_TOKEN, TOKEN, VALUE, Retrieved
+from onlinemt.neural.learning.passive_aggressive import StateMap
 from onlinemt.neural.learning.vectors import key_matrix
 from onlinemt.neural.mathematics import maximum
 from onlinemt.neural.vocabulary import Vocabulary

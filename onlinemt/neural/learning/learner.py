@@ -1,6 +1,8 @@
 """The learner of mode `full` on a Hugging Face model, which adjusts each step of the search."""
 
+import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple, cast
 
@@ -15,20 +17,21 @@ from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural.engine import HuggingFace, SentencePair, SourceSentence
 from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.alignment import word_aligner
-from onlinemt.neural.learning.datastore import Datastore
-from onlinemt.neural.learning.evidence import Evidence, EvidenceFinder
-from onlinemt.neural.learning.gate import Choices, Gate
-from onlinemt.neural.learning.hook import LogitAdjuster
-from onlinemt.neural.learning.loops import has_loop
-from onlinemt.neural.learning.passive_aggressive import AGGRESSIVENESS, TokenSteps, token_steps
-from onlinemt.neural.learning.replacements import replacements
-from onlinemt.neural.learning.state_map import StateMap
-from onlinemt.neural.learning.updates import (
+from onlinemt.neural.learning.datastore import (
     TOKEN,
     UPDATE_FORMAT,
     VALUE,
+    Datastore,
     Example,
     NeuralUpdate,
+)
+from onlinemt.neural.learning.evidence import Evidence, EvidenceFinder
+from onlinemt.neural.learning.gate import Choices, Gate, LogitAdjuster
+from onlinemt.neural.learning.passive_aggressive import (
+    AGGRESSIVENESS,
+    StateMap,
+    TokenSteps,
+    token_steps,
 )
 from onlinemt.neural.learning.vectors import pack_keys, vector_space
 from onlinemt.neural.search import Hook
@@ -193,3 +196,32 @@ class NeuralLearner(Learner):
         own += kernel * (features[:, :, f.KERNEL] * is_own).sum(axis=1)
         c = self._config.settings.aggressiveness or AGGRESSIVENESS
         return token_steps(own, tokens, scores, target, c)
+
+
+# Up to eight words, four times in a row: more than prose does.
+LOOP = re.compile(r"(?<!\S)((?:\S+ ){1,8}?)\1{3}")
+
+
+def has_loop(text: str) -> bool:
+    """
+    >>> has_loop("Il a été a été a été a été lu."), has_loop("Non, non, non, il a été lu.")
+    (True, False)
+    """
+    return bool(LOOP.search(f"{text} "))
+
+
+class Replacement(NamedTuple):
+    start: int  # In the post-edit's words.
+    old: list[str]
+    new: list[str]
+
+
+def replacements(suggestion: str, post_edit: str) -> list[Replacement]:
+    """Every edit, by words.
+
+    >>> replacements("Ouvrez le fichier ici", "Ouvrez le document ici")
+    [Replacement(start=2, old=['fichier'], new=['document'])]
+    """
+    old, new = suggestion.split(), post_edit.split()
+    edits = SequenceMatcher(None, old, new).get_opcodes()
+    return [Replacement(c, old[a:b], new[c:d]) for kind, a, b, c, d in edits if kind != "equal"]

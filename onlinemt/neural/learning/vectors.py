@@ -6,8 +6,8 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array, allocating
 from onlinemt.neural.engine import HuggingFace
+from onlinemt.neural.int8.linear import LARGEST, ZERO, Linear
 from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS
-from onlinemt.neural.linear import LARGEST, ZERO, Linear
 
 ENGINES_CACHED = 4
 # Statistics of 256 states on meaningless text predict development text as well as its own do.

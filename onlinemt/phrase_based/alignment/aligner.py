@@ -17,7 +17,8 @@ from onlinemt.phrase_based.alignment.lexicon import (
     most_counts,
     stem_keys,
 )
-from onlinemt.phrase_based.alignment.links import UNALIGNED, best_partners, grow_diag_final_and
+from onlinemt.phrase_based.alignment.links import best_partners, grow_diag_final_and
+from onlinemt.phrase_based.phrases.extraction import UNALIGNED
 from onlinemt.text.corpus import Text
 
 DIAGONAL_ROUNDS, HMM_ROUNDS = 3, 4

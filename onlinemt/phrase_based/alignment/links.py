@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from onlinemt.arrays.kernels import Array, Records, allocating, inlined, kernel, record
+from onlinemt.arrays.kernels import Array, Records, allocating, inlined, kernel
+from onlinemt.phrase_based.phrases.extraction import UNALIGNED
 
-UNALIGNED = -1
 LEAST_POSTERIOR = 0.3
-
-# A word of an aligned pair: its key, its first and last partner on the other side, and the
-# logarithm of its lexical probability given its partners.
-TOKEN = record(word=np.int64, low=np.int16, high=np.int16, lexical=np.float32)
 
 
 @allocating

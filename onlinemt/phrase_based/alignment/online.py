@@ -21,8 +21,8 @@ from onlinemt.phrase_based.alignment.lexicon import (
     most_counts,
     stem_keys,
 )
-from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED, mark_partners
-from onlinemt.phrase_based.phrases.extraction import Aligned
+from onlinemt.phrase_based.alignment.links import mark_partners
+from onlinemt.phrase_based.phrases.extraction import TOKEN, UNALIGNED, Aligned
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 
 IS_SLOT = frozenset(SLOTS).__contains__

@@ -22,7 +22,8 @@ from onlinemt.phrase_based.decoding.options import (
 from onlinemt.phrase_based.decoding.search import Task
 from onlinemt.phrase_based.lm.adaptive import is_empty
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
-from onlinemt.text.tokens import Sentence
+from onlinemt.text.negation import Negations, negation_words
+from onlinemt.text.tokens import Sentence, detokenize
 
 # What an option loses for a banned word. It is less than copying costs, so that a word with no
 # other translation is not left untranslated.
@@ -83,3 +84,11 @@ def _add_given(task: Task, start: int, end: int, at: int, words: Array, prefixes
     options.ranked[number] = number
     span.first, span.last = number, number + 1
     span.best = option.estimate + option.before[0] + option.after[0]
+
+
+def negation_bans(source: Sentence, source_language: str, target_language: str) -> list[Constraint]:
+    own, banned = negation_words(source_language), negation_words(target_language)
+    if not (own and banned) or Negations(detokenize(source.words), own).explicit:
+        return []
+    words = Sentence(banned.negations, banned.negations)
+    return [Constraint(0, len(source.words), words, is_ban=True)]

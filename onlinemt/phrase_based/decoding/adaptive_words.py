@@ -5,10 +5,10 @@ import numpy as np
 from onlinemt.arrays.hashing import SEED, mix, probe
 from onlinemt.arrays.kernels import Array, Records, inlined, kernel, record
 from onlinemt.phrase_based import features as f
-from onlinemt.phrase_based.alignment.links import UNALIGNED
 from onlinemt.phrase_based.decoding.inputs import Adaptation, System
 from onlinemt.phrase_based.decoding.options import Options
 from onlinemt.phrase_based.phrases.bitext_index import narrow, segment_of
+from onlinemt.phrase_based.phrases.extraction import UNALIGNED
 
 PARTNERS = 8  # How many of a source word's translations are kept, the latest first.
 HALF_LIFE = 30.0  # Segments.

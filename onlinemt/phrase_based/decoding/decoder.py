@@ -1,7 +1,10 @@
-"""The decoder: options, search and N-best list, one after another."""
+"""A list of translations that share their phrases."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +16,56 @@ from onlinemt.phrase_based.decoding.adaptive_terms import Constraint, constrain
 from onlinemt.phrase_based.decoding.collect import collect
 from onlinemt.phrase_based.decoding.inputs import Adaptation, Search, System
 from onlinemt.phrase_based.decoding.lattice import Lattice, make_lattice
-from onlinemt.phrase_based.decoding.nbest import NBest, Phrase, fill_slots
 from onlinemt.phrase_based.decoding.options import GIVEN, OPTIONS, PROFILE, TABLE, make_options
 from onlinemt.phrase_based.decoding.paths import best_paths
 from onlinemt.phrase_based.decoding.search import Task, search
 from onlinemt.phrase_based.decoding.structure import PLAIN, StructureOf
 from onlinemt.phrase_based.features import UNTUNED
-from onlinemt.text.tokens import Sentence
+from onlinemt.text.tokens import SLOTS, Sentence, joined
+
+SLOT_WORDS = frozenset(SLOTS)
+
+
+class Phrase(NamedTuple):
+    """A phrase pair in use. Its slots are filled, and its other words are not cased yet."""
+
+    start: int
+    end: int
+    key: int
+    target: Sentence
+
+
+def fill_slots(words: list[str], source: Sentence, start: int, end: int) -> Sentence:
+    """A pair's sides hold the same slots in the same order."""
+    if SLOT_WORDS.isdisjoint(words):
+        return Sentence(words, words)
+    fillings = (source.forms[i] for i in range(start, end) if source.words[i] in SLOTS)
+    return Sentence(words, [next(fillings, word) if word in SLOTS else word for word in words])
+
+
+@dataclass(frozen=True, slots=True)
+class NBest:
+    """Distinct translations of one source, the best first."""
+
+    source: Sentence
+    phrases: list[Phrase]
+    paths: Array  # Every translation's phrases, end to end.
+    starts: Array
+    features: Array  # A row for each translation.
+    scores: Array
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rank: int) -> Sentence:
+        path = self.paths[self.starts[rank] : self.starts[rank + 1]]
+        return joined(self.phrases[number].target for number in path.tolist())
+
+    def __iter__(self) -> Iterator[Sentence]:
+        targets = [phrase.target for phrase in self.phrases]
+        paths = list(map(targets.__getitem__, self.paths.tolist()))
+        return (joined(paths[start:end]) for start, end in pairwise(self.starts.tolist()))
+
 
 NO_ADAPTATION = Adaptation()
 SHORT = 12  # A source with fewer words gets a wider beam, or its list would have few entries.

@@ -8,7 +8,7 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.checks import entries_to_check
-from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.phrase_based.decoding.decoder import NBest
 from onlinemt.profile.learner import Translation
 from onlinemt.text.tokens import plain
 

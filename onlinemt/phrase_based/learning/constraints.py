@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
-from onlinemt.phrase_based.decoding.nbest import NBest
+from onlinemt.phrase_based.decoding.decoder import NBest
 from onlinemt.profile.learner import Translation
 from onlinemt.terms.enforcement import missing, unmet, with_term_capitals
 from onlinemt.terms.term import TermMatch

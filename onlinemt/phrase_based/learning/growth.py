@@ -1,6 +1,6 @@
 """What a profile adds to the phrase table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,13 +10,15 @@ from onlinemt.arrays.storable import Storable
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.memory.history import Correction
 from onlinemt.phrase_based.alignment.aligner import Aligner
-from onlinemt.phrase_based.alignment.links import TOKEN, mark_partners
+from onlinemt.phrase_based.alignment.links import mark_partners
 from onlinemt.phrase_based.alignment.online import OnlineAligner
-from onlinemt.phrase_based.learning.links import Languages, link_corrections, link_negations
-from onlinemt.phrase_based.phrases.bitext_index import BitextIndex
-from onlinemt.phrase_based.phrases.extraction import Aligned, extract
-from onlinemt.profile.learner import OracularTable
-from onlinemt.text.tokens import Sentence, detokenize
+from onlinemt.phrase_based.decoding.adaptive_options import TRANSLATIONS_PER_PLACE, first_segment
+from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.phrase_based.phrases.bitext_index import BitextIndex, IndexedBitext
+from onlinemt.phrase_based.phrases.extraction import OCCURRENCE, TOKEN, Aligned, extract
+from onlinemt.profile.learner import OracularTable, TaughtPair
+from onlinemt.text.morphology import Morphology, folded
+from onlinemt.text.tokens import Sentence, detokenize, plain, tokenize
 
 NO_PAIR = Aligned(np.zeros(0, TOKEN), np.zeros(0, TOKEN))
 # A pair in which nothing aligns, such as a glossary's entry of unknown words, must still be
@@ -25,6 +27,7 @@ FIRST_WORDS_LINKED = bytes([0, 0])
 # When new pairs are listed for people, shortest first, an unaligned word counts as this many more
 # words. It puts "house: casa" well before "house: la casa". It has no effect on translations.
 UNALIGNED_COST = 4
+Languages = tuple[Morphology, Morphology]  # The source's and the target's.
 
 
 def _packed(links: Array) -> bytes:
@@ -87,3 +90,73 @@ def new_pairs(
         (detokenize(source.forms[s : s + m]), detokenize(target.forms[t : t + n]))
         for s, m, t, n in spans
     ]
+
+
+def link_corrections(
+    source: Sentence, target: Sentence, links: Array, corrections: Sequence[Correction]
+) -> Array:
+    """Each word of a corrected term is linked to each of its translation's, and to no other."""
+    for correction in corrections:
+        here, there = _places(correction.source, source), _places(correction.target, target)
+        for sources, targets in zip(here, there, strict=False):
+            others = ~(np.isin(links[:, 0], sources) | np.isin(links[:, 1], targets))
+            links = np.vstack([links[others], [(i, j) for i in sources for j in targets]])
+    return links
+
+
+def link_negations(source: Sentence, target: Sentence, links: Array, languages: Languages) -> Array:
+    """Where only one side negates, its negation is tied to all that it negates.
+
+    From "is missing" and "no está instalada", neither "is" nor "missing" is then learned alone.
+    """
+    sides = zip((source, target), languages, strict=True)
+    here, there = (language.negations(folded(side)) for side, language in sides)
+    for scope in () if here and there else here or there:
+        own, other = (0, 1) if here else (1, 0)
+        partners = np.unique(links[np.isin(links[:, own], scope[1:]), other])
+        added = np.array([(k, partner) for k in scope for partner in partners], int).reshape(-1, 2)
+        links = np.vstack([links[~np.isin(links[:, own], scope)], added[:, [own, other]]])
+    return links
+
+
+def _places(phrase: str, sentence: Sentence) -> list[range]:
+    wanted, words = folded(tokenize(phrase)), folded(sentence)
+    spans = (range(start, start + len(wanted)) for start in range(len(words)))
+    return [span for span in spans if words[span.start : span.stop] == wanted]
+
+
+PLACES = 1024  # Of a source phrase, at most this many of the latest occurrences are read.
+
+
+def taught_pairs(
+    bitext: IndexedBitext,
+    candidates: Candidates,
+    source: Sentence,
+    shown: Sentence,
+    baseline: Sentence,
+    size: int,
+) -> Iterator[TaughtPair]:
+    """The shown entry's pairs that the baseline lacks and the first `size` segments have."""
+    scratch = np.zeros(PLACES, np.int32), np.zeros(TRANSLATIONS_PER_PLACE, OCCURRENCE)
+    sources, targets, usual = map(_plain_words, (source, shown, baseline))
+    first, last = candidates.starts[candidates.shown : candidates.shown + 2]
+    for number in dict.fromkeys(candidates.paths[first:last].tolist()):
+        target = candidates.targets[number]
+        if _span_of(target, usual):
+            continue
+        here, there = _span_of(candidates.sources[number], sources), _span_of(target, targets)
+        if here and there:
+            words, key = word_keys(source.words[here]), candidates.keys[number]
+            if (position := first_segment(bitext, words, key, size, *scratch)) >= 0:
+                texts = detokenize(source.forms[here]), detokenize(shown.forms[there])
+                yield TaughtPair(*texts, position)
+
+
+def _plain_words(sentence: Sentence) -> list[str]:
+    return [plain([form]) for form in sentence.forms]
+
+
+def _span_of(phrase: str, words: list[str]) -> slice | None:
+    wanted = phrase.split()
+    spans = (slice(start, start + len(wanted)) for start in range(len(words)))
+    return next((span for span in spans if words[span] == wanted), None)

@@ -13,20 +13,17 @@ from onlinemt.arrays.kernels import Array
 from onlinemt.arrays.storable import parts as stored_parts
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.memory.history import HistoryEntry
-from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
+from onlinemt.phrase_based.casing import LayeredForms, corrections
+from onlinemt.phrase_based.decoding.adaptive_terms import Constraint, negation_bans
+from onlinemt.phrase_based.decoding.decoder import NBest
 from onlinemt.phrase_based.decoding.inputs import Adaptation
-from onlinemt.phrase_based.decoding.nbest import NBest
-from onlinemt.phrase_based.decoding.negation import negation_bans
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.constraints import decode_with_terms
-from onlinemt.phrase_based.learning.dense import DenseFeatures
-from onlinemt.phrase_based.learning.growth import Growth, new_pairs
-from onlinemt.phrase_based.learning.priors import DECODER_FEATURES
-from onlinemt.phrase_based.learning.taught_pairs import taught_pairs
+from onlinemt.phrase_based.learning.growth import Growth, new_pairs, taught_pairs
+from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, DenseFeatures
 from onlinemt.phrase_based.learning.weights import OnlineWeights, WeightChanges
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
-from onlinemt.phrase_based.model import PhraseModel
-from onlinemt.phrase_based.parts import Parts
+from onlinemt.phrase_based.model import Parts, PhraseModel
 from onlinemt.profile.learner import (
     Context,
     Effect,
@@ -41,7 +38,6 @@ from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.quality import qualities
 from onlinemt.terms.corrections import Link
-from onlinemt.text.casing import LayeredForms, corrections
 from onlinemt.text.morphology import morphology_of
 from onlinemt.text.tokens import Sentence, plain
 

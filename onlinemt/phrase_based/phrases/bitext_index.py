@@ -20,8 +20,7 @@ from onlinemt.arrays.hashing import (
 )
 from onlinemt.arrays.kernels import Array, Records, grown, inlined, kernel, record
 from onlinemt.arrays.storable import Storable, array_in, parts
-from onlinemt.phrase_based.alignment.links import TOKEN
-from onlinemt.phrase_based.phrases.extraction import Aligned
+from onlinemt.phrase_based.phrases.extraction import TOKEN, Aligned
 
 INDEXED = 3  # The longest n-grams in the index.
 # Longer spans are found among the places of their first `INDEXED` words, so this many times more

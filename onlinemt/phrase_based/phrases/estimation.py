@@ -5,9 +5,8 @@ import numpy as np
 from onlinemt.arrays.hashing import mixed, number
 from onlinemt.arrays.kernels import Array, in_parallel
 from onlinemt.phrase_based import features
-from onlinemt.phrase_based.alignment.links import TOKEN, UNALIGNED
 from onlinemt.phrase_based.lm.kneser_ney import discounts
-from onlinemt.phrase_based.phrases.extraction import Aligned, extract
+from onlinemt.phrase_based.phrases.extraction import TOKEN, UNALIGNED, Aligned, extract
 from onlinemt.phrase_based.phrases.table import PAIR
 from onlinemt.text.corpus import Text
 

@@ -6,13 +6,16 @@ import numpy as np
 
 from onlinemt.arrays.hashing import SEED, mix, word_key
 from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel, record
-from onlinemt.phrase_based.alignment.links import UNALIGNED
 from onlinemt.text.tokens import SLOTS
 
 MAX_SOURCE_WORDS, MAX_TARGET_WORDS = 5, 7
 MONOTONE, SWAPPED, APART = range(3)
 SLOT_KEYS = tuple(map(word_key, SLOTS))
+UNALIGNED = -1
 
+# A word of an aligned pair: its key, its first and last partner on the other side, and the
+# logarithm of its lexical probability given its partners.
+TOKEN = record(word=np.int64, low=np.int16, high=np.int16, lexical=np.float32)
 # One phrase pair where it occurs. `before` and `after` are its orientations to its neighbours.
 OCCURRENCE = record(
     source_key=np.int64,

@@ -1,32 +1,69 @@
-"""From a corpus to a model's folder."""
+"""A training corpus, read and aligned."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from sys import intern
+from typing import NamedTuple
 
 import numpy as np
 
 from onlinemt.arrays.hashing import word_keys
-from onlinemt.errors import InputError
+from onlinemt.arrays.kernels import Array
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, MAX_TRAINING_WORDS, InputError
 from onlinemt.phrase_based import features
+from onlinemt.phrase_based.alignment.aligner import Aligner, align_corpus
+from onlinemt.phrase_based.casing import learn_forms
 from onlinemt.phrase_based.lm import kneser_ney
 from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams
-from onlinemt.phrase_based.model import PhraseModel
-from onlinemt.phrase_based.parts import Parts, Words
+from onlinemt.phrase_based.model import Parts, PhraseModel, Words
+from onlinemt.phrase_based.phrases.estimation import aligned_corpus, estimate_pairs
 from onlinemt.phrase_based.phrases.table import build_table
-from onlinemt.phrase_based.training.bitext import (
-    Progress,
-    SentencePair,
-    align,
-    is_alignable,
-    read_pairs,
-)
 from onlinemt.phrase_based.training.tuning import tune
 from onlinemt.profile import model_folder
 from onlinemt.profile.model import Model
-from onlinemt.text.casing import learn_forms
 from onlinemt.text.corpus import Text
 from onlinemt.text.languages import check_languages
+from onlinemt.text.tokens import Sentence, tokenize
+
+SentencePair = tuple[Sentence, Sentence]
+Progress = Callable[[str], None]
+
+
+class Bitext(NamedTuple):
+    source: Text
+    target: Text
+    aligner: Aligner
+    links: Array
+    pairs: Array  # The scored phrase pairs.
+
+
+def read_pairs(pairs: Iterable[Sequence[str]]) -> list[SentencePair]:
+    """Leaves out a pair with a side that is empty, or too long to be a segment."""
+    usable = (p for p in pairs if all(0 < len(s.strip()) <= MAX_SEGMENT_CHARACTERS for s in p[:2]))
+    return [(_compact(pair[0]), _compact(pair[1])) for pair in usable]
+
+
+def _compact(text: str) -> Sentence:
+    words, forms = tokenize(text)
+    return Sentence(list(map(intern, words)), list(map(intern, forms)))
+
+
+def is_alignable(pair: SentencePair) -> bool:
+    return all(0 < len(side.words) <= MAX_TRAINING_WORDS for side in pair)
+
+
+def align(pairs: list[SentencePair], target: Text, progress: Progress) -> Bitext:
+    """Align those of `pairs` that are short enough. `target` holds the target sides of them all."""
+    kept = np.array([is_alignable(pair) for pair in pairs], bool)
+    if not kept.any():
+        raise InputError(f"The corpus has no pair of 1 to {MAX_TRAINING_WORDS} words a side.")
+    source, target = Text.of(side.words for side, _ in pairs).only(kept), target.only(kept)
+    aligner, links = align_corpus(source, target, progress)
+    progress("Extracting phrase pairs")
+    scored = estimate_pairs(aligned_corpus(source, target, links), source, target)
+    return Bitext(source, target, aligner, links, scored)
+
 
 LM_ORDER = 4
 LEAST_WORDS = 10_000

@@ -10,7 +10,7 @@ from onlinemt.arrays.hashing import word_keys
 from onlinemt.moses import export_model, import_model
 from onlinemt.phrase_based.lm import kneser_ney
 from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams, word_log_ps
-from onlinemt.phrase_based.moses.vocabulary import escaped
+from onlinemt.phrase_based.moses import escaped
 from onlinemt.text.corpus import Text
 from tests import toy
 

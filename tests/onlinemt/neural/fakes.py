@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from onlinemt.neural.description import Description
-from onlinemt.neural.network import Output
+from onlinemt.neural.network import Description, Output
 from onlinemt.neural.vocabulary import Vocabulary
 
 PIECES = ["<pad>", "</s>", "<unk>", "a", "b", "c"]

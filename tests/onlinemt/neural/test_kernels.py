@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onlinemt.neural.linear import Linear
+from onlinemt.neural.int8.linear import Linear
 from onlinemt.neural.mathematics import log_sum_exp, maximum
 
 DIGEST = """
 import numpy as np, xxhash
 from onlinemt.neural.int8.operations import Visible, attend, normalize
-from onlinemt.neural.linear import Linear
+from onlinemt.neural.int8.linear import Linear
 from onlinemt.neural.mathematics import log_sum_exp
 x, matrix = np.split(np.random.default_rng(0).standard_normal((289, 140), np.float32), [9])
 x = normalize(x, matrix[0], matrix[1], 1e-6, True)

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from onlinemt.neural.int8 import quantization, weights_file
+from onlinemt.neural.int8 import quantization
+from onlinemt.neural.int8.layers import read_weights, write_weights
 from onlinemt.neural.int8.transformer import Int8Network
 
 pytestmark = pytest.mark.integration
@@ -26,7 +27,7 @@ def saved(request, tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     model.save_pretrained(folder)
     assert quantization.is_supported(model.config)
-    weights_file.write(quantization.quantized(model), folder)
+    write_weights(quantization.quantized(model), folder)
     return folder
 
 
@@ -34,7 +35,7 @@ def saved(request, tiny, tmp_path_factory):
 def networks(saved):
     from onlinemt.neural.torch_network import TorchNetwork
 
-    return Int8Network(weights_file.read(saved)), TorchNetwork(saved, "cpu", 1)
+    return Int8Network(read_weights(saved)), TorchNetwork(saved, "cpu", 1)
 
 
 def error(found, expected):

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onlinemt.phrase_based.learning.dense import DenseFeatures, Feature, feature_keys
+from onlinemt.phrase_based.learning.priors import DenseFeatures, Feature, feature_keys
 
 names = st.lists(st.sampled_from("abcdefg"), min_size=1, unique=True)
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onlinemt.phrase_based.learning.passive_aggressive import passive_aggressive
+from onlinemt.phrase_based.learning.weights import passive_aggressive
 
 seeds, cs = st.integers(0, 10**6), st.sampled_from([0.01, 0.3, 5.0])
 

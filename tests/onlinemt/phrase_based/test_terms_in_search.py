@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt import InputError, Profile
-from onlinemt.phrase_based.learning.links import link_negations
+from onlinemt.phrase_based.learning.growth import link_negations
 from onlinemt.text.morphology import morphology_of
 from onlinemt.text.tokens import tokenize
 from tests import toy

@@ -5,7 +5,7 @@ import pytest
 
 from onlinemt import EngineError, InputError, Profile, bleumix, wrap_engine
 from onlinemt.examples import Perceptron
-from onlinemt.phrase_based.learning.passive_aggressive import passive_aggressive
+from onlinemt.phrase_based.learning.weights import passive_aggressive
 from onlinemt.systems import ScoredList, SystemSpec, UpdateStep
 from tests import toy
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from onlinemt.neural.learning.datastore import MOST_KEYS, RECENT, Datastore
-from onlinemt.neural.learning.updates import VALUE, Example
+from onlinemt.neural.learning.datastore import MOST_KEYS, RECENT, VALUE, Datastore, Example
 
 KEYS = 64
 

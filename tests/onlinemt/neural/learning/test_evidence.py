@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 
 from onlinemt.neural.learning import features as f
-from onlinemt.neural.learning.datastore import Datastore
+from onlinemt.neural.learning.datastore import NO_TOKEN, TOKEN, VALUE, Datastore, Example
 from onlinemt.neural.learning.evidence import FROM_MODEL, KERNEL_WIDTH, NEIGHBOURS, EvidenceFinder
-from onlinemt.neural.learning.state_map import LINEAR_SHARE, StateMap
-from onlinemt.neural.learning.updates import NO_TOKEN, TOKEN, VALUE, Example
+from onlinemt.neural.learning.passive_aggressive import LINEAR_SHARE, StateMap
 from onlinemt.neural.learning.vectors import pack_keys, unpack_keys
 
 SIZE, WIDTH, END = 300, 16, 1

@@ -1,0 +1,121 @@
+"""The engine's argument."""
+
+import re
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from platformdirs import user_cache_path
+from xxhash import xxh3_64_hexdigest
+
+from onlinemt.errors import InputError
+
+USAGE = (
+    "huggingface:MODEL[,beam=N][,threads=N][,device=cpu|cuda|auto][,revision=NAME][,prefix=TEXT]"
+)
+ARGUMENT = re.compile(
+    r"""(?P<name>[^,]+)
+    (?: ,beam=(?P<beam>[1-9]\d?) | ,threads=(?P<threads>[1-9]\d?)
+      | ,device=(?P<device>cpu|cuda|auto) | ,revision=(?P<revision>[^,]+) )*
+    (?: ,prefix=(?P<prefix>.*) )?""",
+    re.VERBOSE,
+)
+BEAM = 4
+
+
+class EngineSettings(NamedTuple):
+    name: str
+    beam: int
+    threads: int
+    device: str
+    revision: str | None
+    prefix: str | None
+
+    @classmethod
+    def parse(cls, argument: str) -> "EngineSettings":
+        if not (given := ARGUMENT.fullmatch(argument)):
+            raise InputError(f"Write the engine as {USAGE}, with numbers from 1 to 99.")
+        return cls(
+            name=given["name"],
+            beam=int(given["beam"] or BEAM),
+            threads=int(given["threads"] or 1),
+            device=given["device"] or "cpu",
+            revision=given["revision"],
+            prefix=given["prefix"],
+        )
+
+
+WEIGHTS = "model*.safetensors"
+FILES = [WEIGHTS, "*.json", "*.model", "*.spm", "merges.txt", "vocab.txt"]
+CONVERTER = "SFconvertbot"  # The hub's own account, which offers safetensors as pull requests.
+REMEDY = (
+    "{name} has no safetensors weights, and a pickle is never loaded. Convert it at "
+    "https://huggingface.co/spaces/safetensors/convert and add ,revision=refs/pr/N with the "
+    "number of the pull request. Or, if you trust the model, load it and its tokenizer with "
+    "transformers, call save_pretrained(FOLDER) on both, and give that folder."
+)
+
+
+def fetch(name: str, revision: str | None) -> Path:
+    """A folder with the model's configuration, tokenizer and safetensors weights."""
+    if Path(name).is_dir():
+        folder = Path(name)
+    else:
+        folder = _download(name, revision)
+        if not (revision or any(folder.glob(WEIGHTS))) and (converted := _conversion(name)):
+            folder = _download(name, converted)
+    if not any(folder.glob(WEIGHTS)):
+        raise InputError(REMEDY.format(name=name))
+    return folder
+
+
+def _download(name: str, revision: str | None) -> Path:
+    from huggingface_hub import HfApi
+
+    folder = HfApi().snapshot_download(
+        name, revision=revision, allow_patterns=FILES, ignore_patterns="*/*"
+    )
+    return Path(folder)
+
+
+def _conversion(name: str) -> str | None:
+    """The revision of the converter's latest pull request. Anyone else's could hold anything."""
+    from huggingface_hub import HfApi
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        found = list(HfApi().get_repo_discussions(name, author=CONVERTER))
+    except HfHubHTTPError:  # A mirror may serve files and no discussions.
+        return None
+    numbers = [each.num for each in found if each.author == CONVERTER and each.is_pull_request]
+    return f"refs/pr/{max(numbers)}" if numbers else None
+
+
+VERSION = 3  # Of a converted folder. It is part of the folder's name, so a new one converts anew.
+
+
+def converted(name: str, revision: str | None) -> Path:
+    """The model's folder in the cache, made if need be.
+
+    The hub is not asked again, so a model does not change under the profiles that learned on it.
+    """
+    is_local = Path(name).is_dir()
+    files = sorted(Path(name).resolve().iterdir()) if is_local else []
+    identity = [(str(path), path.stat().st_mtime_ns) for path in files] or (name, revision)
+    label = re.sub(r"[^\w.]+", "-", Path(name).name)[:40]
+    cache = user_cache_path("catstream", ensure_exists=True) / "engines"
+    folder = cache / f"{label}-{xxh3_64_hexdigest(repr(identity).encode())}-v{VERSION}"
+    if folder.exists():
+        return folder
+    from filelock import FileLock
+
+    origin = fetch(name, revision)
+    cache.mkdir(exist_ok=True)
+    with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=cache) as scratch:
+        if not folder.exists():  # Otherwise another worker was quicker.
+            from onlinemt.neural.conversion import convert
+
+            (draft := Path(scratch) / "draft").mkdir()
+            convert(origin, None if is_local else origin.name, draft)
+            draft.rename(folder)
+    return folder

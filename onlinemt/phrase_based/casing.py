@@ -1,0 +1,194 @@
+"""What a source's capitals mean, judged by what a table of lower-cased words knows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from onlinemt.arrays.hashing import find, sequence_key, word_keys
+from onlinemt.errors import MAX_PIECE_WORDS
+from onlinemt.phrase_based.phrases.table import PhraseTable
+from onlinemt.protection.names import emphasised, is_misread_acronym
+from onlinemt.text.casing import in_capitals, openings
+from onlinemt.text.tokens import GLUE, SLOTS, Sentence, detokenize, tokenize
+
+PHRASES_CACHED = 20_000
+LETTER_WORDS = set("aeiouyà")  # As capitals in a source, they say nothing of the target's words.
+
+
+class LayeredForms(NamedTuple):
+    """A profile's forms in front of the model's."""
+
+    own: Mapping[str, str]
+    model: Mapping[str, str]
+
+    def get(self, key: str) -> str | None:
+        return self.own.get(key) or self.model.get(key)
+
+
+# A word's usual form under the key "word", and exceptions under "before word" and "word  after".
+Forms = Mapping[str, str] | LayeredForms
+
+
+def _informative(sentence: Sentence) -> list[int]:
+    """The positions whose case is the word's own, and not that of a sentence or a heading."""
+    if in_capitals(sentence):
+        return []
+    forms = sentence.forms
+    imposed = {i for i in openings(sentence.words) if forms[i].istitle()}
+    return [i for i, word in enumerate(sentence.words) if i not in imposed and word not in SLOTS]
+
+
+def _contexts(words: Sequence[str], i: int) -> tuple[str, str]:
+    before = words[i - 1] if i else ""
+    after = words[i + 1] if i + 1 < len(words) else ""
+    return f"{words[i]}  {after}", f"{before} {words[i]}"
+
+
+def _form(forms: Forms, words: Sequence[str], i: int) -> str | None:
+    after, before = _contexts(words, i)
+    return forms.get(after) or forms.get(before) or forms.get(words[i])
+
+
+def learn_forms(sentences: list[Sentence]) -> dict[str, str]:
+    """Each word's most frequent form, and the neighbours that usually change it."""
+    seen = [(sentence, _informative(sentence)) for sentence in sentences]
+    counts = Counter(sentence.forms[i] for sentence, informative in seen for i in informative)
+    usual = {form.lower(): form for form, _ in reversed(counts.most_common())}
+    varying = {form.lower() for form in counts if form != usual[form.lower()]}
+    contexts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for (words, forms), informative in seen:
+        for i in informative:
+            if words[i] in varying:
+                for context in _contexts(words, i):
+                    contexts[context, words[i]][forms[i]] += 1
+    exceptions = {}
+    for (context, word), there in contexts.items():
+        form, count = there.most_common(1)[0]
+        is_set_apart = form.isupper() and GLUE in context  # As in "(DE)", but not in "(de 4".
+        if form != usual[word] and not is_set_apart and count + 0.5 > 0.7 * (there.total() + 1.5):
+            exceptions[context] = form
+    return usual | exceptions
+
+
+def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
+    """What to add to `forms` so that they write `sentence` as it stands."""
+    added: dict[str, str] = {}
+    for i in _informative(sentence):
+        word, form = sentence.words[i], sentence.forms[i]
+        expected = _form(forms, sentence.words, i)
+        if expected is None:
+            added[word] = form
+        elif expected != form:
+            added |= dict.fromkeys(_contexts(sentence.words, i), form)
+    return added
+
+
+def with_emphasis(
+    forms: list[str], words: list[str], emphasised: set[int], links: Sequence[Sequence[int]]
+) -> list[str]:
+    """Capitals for the words that are linked to emphasised source words, and for those between."""
+    stressed = {j for i, j in links if i in emphasised}
+    plain = {j for _, j in links} - stressed
+    for first, second in pairwise(sorted(stressed)):
+        if plain.isdisjoint(between := range(first + 1, second)):
+            stressed.update(between)
+    stressed -= {j for j, word in enumerate(words) if word in SLOTS}
+    return [form.upper() if j in stressed else form for j, form in enumerate(forms)]
+
+
+class Truecaser(dict[tuple[str, str, str], str]):
+    """Cases translations of one source. It keeps each word's form by its two neighbours."""
+
+    def __init__(
+        self, source: Sentence, forms: Forms, source_nouns: bool = False, target_nouns: bool = False
+    ) -> None:
+        """The last two say whether a language gives every noun a capital, as German does."""
+        self._target_nouns = target_nouns
+        self._forms, self._in_capitals = forms, in_capitals(source)
+        self._copied = dict(zip(*source, strict=True))
+        self._names = {
+            word: source.forms[i]
+            for i in _informative(source)
+            if (word := source.words[i]) != source.forms[i] and word not in LETTER_WORDS
+        }
+        if source_nouns:  # There a capital is no sign of a name.
+            nouns = [
+                word for word, form in self._names.items() if form.istitle() and forms.get(word)
+            ]
+            self._names = {word: form for word, form in self._names.items() if word not in nouns}
+        self._capitalised = [not source.forms[i][0].islower() for i in openings(source.words)]
+
+    def __call__(self, translation: Sentence) -> list[str]:
+        """The forms of a translation whose slots are filled already."""
+        words = translation.words
+        contexts = zip(["", *words], words, [*words[1:], ""], strict=False)
+        result = list(map(self.__getitem__, contexts))
+        if "" in result:
+            result = [
+                form or filled for form, filled in zip(result, translation.forms, strict=True)
+            ]
+        for sentence, i in enumerate(openings(words) if self._capitalised else ()):
+            is_wanted = self._capitalised[min(sentence, len(self._capitalised) - 1)]
+            if is_wanted and words[i] not in SLOTS and result[i].islower():
+                result[i] = result[i][0].upper() + result[i][1:]
+        return result
+
+    def __missing__(self, context: tuple[str, str, str]) -> str:
+        word = context[1]
+        if word in SLOTS:
+            form = ""
+        elif self._in_capitals:
+            form = word.upper()
+        else:
+            form = self._names.get(word) or _form(self._forms, context, 1) or self._unknown(word)
+        return self.setdefault(context, form)
+
+    def _unknown(self, word: str) -> str:
+        """Most of the words that no text has shown inside a sentence are nouns."""
+        form = self._copied.get(word, word)
+        is_noun = self._target_nouns and form.islower() and form.isalpha() and len(form) > 3
+        return form.capitalize() if is_noun else form
+
+
+class CapitalsReader:
+    def __init__(
+        self,
+        table: PhraseTable,
+        forms: Forms,
+        decode: Callable[[Sentence], Sentence],
+        language: str,
+    ) -> None:
+        self._table, self._forms, self._decode, self.language = table, forms, decode, language
+        self._translate = lru_cache(PHRASES_CACHED)(self._translate_afresh)
+
+    def translate(self, words: str) -> str:
+        """With the capitals that the model knows, and none from the source."""
+        return self._translate(words.lower())
+
+    def frequency(self, word: str) -> int:
+        key = sequence_key(word_keys([word]), 0, 1)
+        return int(find(self._table.sources, np.array([key]))["count"][0])
+
+    def acronyms(self, source: Sentence) -> list[int]:
+        """The positions of those that the table would take for common words."""
+        forms = enumerate(source.forms)
+        misread = [i for i, form in forms if form.isupper() and is_misread_acronym(form, self)]
+        if not misread or in_capitals(source):
+            return []
+        return sorted(set(misread) - self.emphasised(source))
+
+    def emphasised(self, source: Sentence) -> set[int]:
+        """The positions of the common words that are written in capitals."""
+        capitals = [i for i, form in enumerate(source.forms) if form.isupper() and len(form) > 1]
+        if not capitals or in_capitals(source) or len(source.words) > MAX_PIECE_WORDS:
+            return set()
+        words = emphasised(" ".join(source.forms), self)
+        return {i for i in capitals if source.words[i] in words}
+
+    def _translate_afresh(self, words: str) -> str:
+        sentence = tokenize(words)
+        return detokenize(Truecaser(sentence, self._forms)(self._decode(sentence)))

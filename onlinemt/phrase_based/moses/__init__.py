@@ -1,1 +1,0 @@
-"""Models in the text formats of Moses and KenLM."""
