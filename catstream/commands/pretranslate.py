@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections import Counter
 from pathlib import Path
 from textwrap import shorten
 from typing import Annotated
@@ -14,10 +15,16 @@ from agents.gateway.pretranslation import Filling, fill
 from catstream import options
 from catstream.chosen_profile import ChosenProfile
 from onlinemt.errors import InputError
-from onlinemt.formats.documents import Document, open_document
+from onlinemt.formats.documents import Document, State, open_document
 from onlinemt.formats.documents.formats import stated_languages
+from onlinemt.formats.documents.text import TextDocument
 
 SOURCE_SHOWN = 60  # Characters.
+WHY_LEFT = {
+    State.CONFIRMED: "translated already",
+    State.FOR_REVIEW: "drafts or awaiting review",
+    State.LOCKED: "locked or not to be translated",
+}
 
 
 def pretranslate(
@@ -37,8 +44,6 @@ def pretranslate(
     """Translate what a file has untranslated, mark it for review, and leave the rest as it is."""
     content = file.read_bytes()
     source, target = stated_languages(str(file), content)
-    if out and (out.is_dir() or not out.parent.is_dir()):
-        raise InputError(f"Cannot write {out}: name a file in a folder that exists.")
     chosen = ChosenProfile(
         Connection(server, kafka, model, data, token, src, tgt), profile, memory, glossary
     )
@@ -48,6 +53,8 @@ def pretranslate(
             client = await client.closest(src or source, tgt or target)
             languages = await client.languages()
             document = open_document(str(file), content, languages.source, languages.target)
+            if out:
+                check_output(out, document, file, [*(memory or []), *(glossary or [])])
             await chosen.prepare(client)
             return document, await fill(client, chosen.name, document, show)
 
@@ -57,8 +64,36 @@ def pretranslate(
             status.update(f"Translated {done:,} of {total:,} segments")
 
         document, filling = asyncio.run(work())
+    if out and out.exists() and out.samefile(file) and file.read_bytes() != content:
+        raise InputError(f"{file} changed while it was translated, so it is left as it is.")
     (out.write_bytes if out else sys.stdout.buffer.write)(document.write(filling.targets))
     report(document, filling)
+
+
+def check_output(out: Path, document: Document, file: Path, corpora: list[Path]) -> None:
+    """Refuse to write where that would destroy an input, or translations that people confirmed."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: name a file in a folder that exists.")
+    if not out.is_file():
+        return
+    is_bilingual = not isinstance(document, TextDocument)
+    if is_bilingual and out.samefile(file):
+        return
+    if any(path.exists() and out.samefile(path) for path in (file, *corpora)):
+        raise InputError(f"{out} is an input, and would be lost: give --out another name.")
+    try:
+        existing = open_document(str(out), out.read_bytes(), "", "")
+    except InputError:
+        return
+    if lost := confirmed(existing) - confirmed(document):
+        raise InputError(
+            f"{out} has confirmed translations that {file} lacks ({len(lost):,}): "
+            "pretranslate that file itself, or give --out another name."
+        )
+
+
+def confirmed(document: Document) -> set[tuple[str, str]]:
+    return {(s.source, s.target) for s in document.segments if s.state is State.CONFIRMED}
 
 
 def report(document: Document, filling: Filling) -> None:
@@ -71,3 +106,7 @@ def report(document: Document, filling: Filling) -> None:
         f"{filling.exact:,} of them by an exact match.",
         file=sys.stderr,
     )
+    states = Counter(segment.state for segment in document.segments)
+    for state, reason in WHY_LEFT.items():
+        if states[state]:
+            print(f"Left unchanged as {reason}: {states[state]:,}", file=sys.stderr)

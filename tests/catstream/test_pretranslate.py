@@ -135,3 +135,26 @@ def test_a_refusal_leaves_the_file_alone(catstream, server, tmp_path, flags, mes
     (path := tmp_path / "a.po").write_text(PO)
     done = catstream("pretranslate", path, "--out", path, "--server", server.url, *flags)
     assert (done.returncode, message in done.stderr, path.read_text()) == (2, True, PO)
+
+
+def test_a_draft_is_left_and_counted(run, tmp_path):
+    draft = '<source>the report</source><target state="needs-translation">mi borrador</target>'
+    (path := tmp_path / "a.xlf").write_text(XLIFF.replace("<source>the report</source>", draft))
+    done = run("pretranslate", path, "--out", path)
+    assert draft in path.read_text()
+    assert "Translated 2 of 3" in done.stderr
+    assert "Left unchanged as drafts or awaiting review: 1" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("file", "out", "message"),
+    [("a.md", "link.md", "is an input"), ("a.pot", "es.po", "confirmed translations that")],
+)
+def test_no_source_or_translation_is_written_over(catstream, server, tmp_path, file, out, message):
+    texts = {"a.md": "The law.\n", "a.pot": PO, "es.po": 'msgid "Open"\nmsgstr "Abrir"\n'}
+    for each, text in texts.items():
+        (tmp_path / each).write_text(text)
+    (tmp_path / "link.md").symlink_to("a.md")
+    done = catstream("pretranslate", file, "--out", out, "--server", server.url, cwd=tmp_path)
+    assert (done.returncode, message in done.stderr) == (2, True)
+    assert {each: (tmp_path / each).read_text() for each in texts} == texts

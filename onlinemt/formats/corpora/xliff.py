@@ -99,7 +99,10 @@ def segments(unit: Element) -> list[Segment]:
         return [sides(segment) for segment in unit.iterchildren("{*}segment")]
     source, target = sides(unit)
     sources, targets = marked(unit.find("{*}seg-source")), marked(target)
-    if sources and (targets or not text_of(target).strip()):
+    # A target that lacks a mark is laid out anew when written, which would lose any other text.
+    in_marks = "".join(text_of(mark) for mid, mark in targets.items() if mid in sources)
+    is_all_marked = sum(map(str.isalnum, text_of(target))) <= sum(map(str.isalnum, in_marks))
+    if sources and (targets.keys() >= sources.keys() or is_all_marked):
         return [(segment, targets.get(mid)) for mid, segment in sources.items()]
     return [(source, target)]
 

@@ -49,6 +49,8 @@ class PoDocument(Document):
                 texts = form.source, entry.translations.get(form.number, "")
                 source, target = (hidden.hide(text).strip() for text in texts)
                 state = State.LOCKED if is_locked else Target(target, not entry.is_fuzzy).state
+                if texts[1] and state is State.UNTRANSLATED:  # A space blanks a message on purpose.
+                    state = State.FOR_REVIEW
                 note = "\n".join(filter(None, [form.note, *entry.notes]))
                 yield Segment(source, target, state, form.context, note=note)
 

@@ -16,6 +16,7 @@ from onlinemt.formats.corpora.states import (
 from onlinemt.formats.documents.document import State
 from onlinemt.formats.documents.xml_text import Attributes, XmlText
 from onlinemt.text.edits import Edit
+from onlinemt.text.numbered_tags import NUMBERED_TAG
 
 UNTRANSLATED, FOR_REVIEW, CONFIRMED = State.UNTRANSLATED, State.FOR_REVIEW, State.CONFIRMED
 
@@ -54,7 +55,9 @@ def state_of(unit: Element, holder: Element | None, source: str, target: str) ->
     reason = why_unfinished(unit, holder)
     # XLIFF 2 has one state both for a draft and for a copy of the source that awaits translation.
     is_initial = holder is not None and (holder.get("state"), holder.get("subState")) == INITIAL
-    if not target or (is_initial and target == source) or reason is Skip.UNTRANSLATED:
+    awaits_translation = is_initial or reason is Skip.UNTRANSLATED
+    source_words, words = (NUMBERED_TAG.sub("", text).split() for text in (source, target))
+    if not target or (awaits_translation and words in ([], source_words)):
         return UNTRANSLATED
     return FOR_REVIEW if reason else CONFIRMED
 

@@ -140,3 +140,7 @@ def test_a_bad_file_is_refused_with_its_cause(data, message):
 def test_any_translation_reads_back(text):
     written = catalogue('msgid "a"\nmsgstr ""\n').write({0: Target(text)})
     assert open_document("a.po", written, "en", "es").segments[0].target == text.strip()
+
+
+def test_a_message_that_was_blanked_with_a_space_is_not_untranslated():
+    assert catalogue('msgid "the"\nmsgstr " "\n').segments[0].state is State.FOR_REVIEW

@@ -146,3 +146,31 @@ def test_a_bad_file_is_refused_with_its_cause(text, message):
 def test_any_translation_reads_back(text):
     document = opened(unit("<source>a</source>", ' xml:space="preserve"'))
     assert opened(document.write({0: Target(text)}).decode()).segments[0].target == text.strip()
+
+
+UNSTARTED = {
+    "Weblate": unit('<source>Yes</source><target state="needs-translation">{}</target>'),
+    "new": unit('<source>Yes</source><target state="new">{}</target>'),
+    "memoQ": unit("<source>Yes</source><target>{}</target>", ' mq:status="NotStarted"'),
+    "Trados": unit(
+        '<source>Yes</source><target>{}</target><sdl:seg-defs><sdl:seg id="1"/></sdl:seg-defs>'
+    ),
+    "version 2": VERSION_2.format(
+        '<segment state="initial"><source>Yes</source><target>{}</target></segment>'
+    ),
+}
+
+
+@pytest.mark.parametrize("tool", UNSTARTED)
+def test_text_in_an_unstarted_target_is_a_draft_unless_it_copies_the_source(tool):
+    (draft,) = opened(UNSTARTED[tool].format("Pues sí")).segments
+    assert (draft.target, draft.state) == ("Pues sí", State.FOR_REVIEW)
+    for nobodys in "", " Yes ", '<x id="1"/>':
+        assert opened(UNSTARTED[tool].format(nobodys)).segments[0].state is State.UNTRANSLATED
+
+
+@pytest.mark.parametrize("rest", ["Nunca", '<mrk mtype="seg" mid="2a">Nunca</mrk>'])
+def test_a_target_that_is_cut_unlike_its_source_is_one_segment(rest):
+    text = unit(f'{SEGMENTED}<target><mrk mtype="seg" mid="1">Sí</mrk> {rest}</target>')
+    (segment,) = opened(text).segments
+    assert "Nunca" in segment.target and segment.state is State.CONFIRMED

@@ -38,3 +38,11 @@ def test_a_file_may_be_larger_than_a_call_to_the_api(server):
     data = b"# A comment.\n" * 50_000 + b'msgid "a"\nmsgstr "b"\n'
     body = {"name": "a.po", "data": b64encode(data).decode(), "languages": ["en", "es"]}
     assert b64decode(server.expect("POST", "/editor/save", body)["data"]) == data
+
+
+def test_a_draft_is_shown_and_survives_saving():
+    draft = '<source>Yes</source><target state="needs-translation">Pues sí</target>'
+    units = f"<trans-unit>{draft}</trans-unit><trans-unit><source>No</source></trans-unit>"
+    text = f"<xliff><file>{units}</file></xliff>"
+    assert [each.target for each in read_segments(upload("a.xlf", text))] == ["Pues sí", ""]
+    assert draft.encode() in write_targets(upload("a.xlf", text, {1: Target("Nunca")})).data
