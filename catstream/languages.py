@@ -1,7 +1,7 @@
 """Settles a command's languages between its flags and its model."""
 
 from onlinemt import InputError, Model
-from onlinemt.formats.corpora.choice import agree
+from onlinemt.text.languages import agree
 
 
 def languages_of(model: Model, src: str | None, tgt: str | None) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from onlinemt.formats.documents.document import repeat_id
 from onlinemt.formats.documents.spellings import with_other_spellings
 from onlinemt.memory.history import PairKind
 from onlinemt.profile.seeding import PairKinds
-from onlinemt.text.languages import primary
+from onlinemt.text.languages import matches, without_region
 
 
 @dataclass
@@ -29,8 +29,8 @@ def read(
     paths: list[Path], source: str | None, target: str | None, model: bodies.LanguagesBody
 ) -> Corpus:
     """The corpus in the model's languages, of any region unless one is given."""
-    source, target = source or primary(model.source), target or primary(model.target)
-    if (primary(source), primary(target)) != (primary(model.source), primary(model.target)):
+    source, target = source or without_region(model.source), target or without_region(model.target)
+    if not (matches(source, model.source) and matches(target, model.target)):
         raise InputError(
             f"The model translates {model.source} to {model.target}, not {source} to {target}."
         )

@@ -3,8 +3,9 @@
 import regex
 from rapidfuzz.distance import Indel
 
+from onlinemt.text.languages import UNSPACED
+
 # Scripts without spaces are compared character by character. Spaces go with what they follow.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 WORD = regex.compile(rf"(?:[^\W{UNSPACED}]+|\X)\s*")
 
 Pieces = list[tuple[str, bool]]

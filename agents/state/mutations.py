@@ -14,7 +14,7 @@ from agents.state.queries import describe, report
 from onlinemt import Profile
 from onlinemt.errors import EngineError
 from onlinemt.memory.history import HistoryEntry
-from onlinemt.text.languages import primary
+from onlinemt.text.languages import matches
 from streams.codec import RefusedError
 from streams.commands import Answer, Delete, EditTerm, Forget, Migrate, Mutation, Seed
 from streams.events import Notice
@@ -107,7 +107,7 @@ def check_model(state: ProfileState, wanted: str) -> None:
         reason = f"The agents run model {model.fingerprint}, not {wanted}."
         raise RefusedError("wrong-model", f"{reason} Restart the server or every worker on it.")
     offered = model.source_language, model.target_language
-    if state.languages and list(map(primary, state.languages)) != list(map(primary, offered)):
+    if state.languages and not all(map(matches, state.languages, offered)):
         old, new = " to ".join(state.languages), " to ".join(offered)
         raise RefusedError("model", f"The profile is for {old}, and the model translates {new}.")
 

@@ -23,7 +23,7 @@ from onlinemt.neural.network import DESCRIPTION, Description, Network, Output, T
 from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
 from onlinemt.neural.vocabulary import Vocabulary, read_subwords
 from onlinemt.text import sentences
-from onlinemt.text.languages import WITHOUT_SPACES, primary
+from onlinemt.text.languages import is_unspaced
 
 # Imported only where they are used, so that the rest of catstream runs without them.
 EXTRA = ("filelock", "sentencepiece", "tokenizers", "torch", "transformers")
@@ -208,7 +208,7 @@ class HuggingFace:
         gap = part[len(part.rstrip()) :]
         if "\n" in gap:
             return gap
-        return "" if primary(self._target_language) in WITHOUT_SPACES else " "
+        return "" if is_unspaced(self._target_language) else " "
 
 
 def _network(settings: EngineSettings, model: Description, folder: Path) -> Network:

@@ -1,7 +1,6 @@
 """Tells a model which languages to translate, or finds that it cannot."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from babel.core import get_global
@@ -9,14 +8,13 @@ from babel.core import get_global
 from onlinemt.errors import InputError
 from onlinemt.neural.network import Description, Tokens
 from onlinemt.neural.vocabulary import Vocabulary
-from onlinemt.text.languages import primary
+from onlinemt.text.languages import closest, matches, primary
 
 # OPUS-MT's `>>fra<<` and MADLAD's `<2fr>` stand before the source and name the target.
 TARGET_TOKEN = re.compile(r">>(\w+)<<|<2([a-z]{2,3}(?:_\w+)?)>")
 # M2M100's `__fr__`, NLLB's `fra_Latn` and mBART's `fr_XX` name the language of their own side.
 SIDE_TOKEN = re.compile(r"__([a-z]{2,3})__|([a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2})")
 NOT_LANGUAGES = {"mul", "und"}  # ISO 639's "several" and "undetermined".
-SAME = {"no": "nb"}  # Models write Bokmål under either code.
 
 
 class Frame(NamedTuple):
@@ -28,22 +26,13 @@ class Frame(NamedTuple):
 
 
 def language_of(token: str) -> str | None:
-    """The code in a language token."""
+    """Return the code in a language token, or None for any other token."""
     found = TARGET_TOKEN.fullmatch(token) or SIDE_TOKEN.fullmatch(token)
     return found and (found[1] or found[2])
 
 
-def canonical(code: str) -> str:
-    """
-    >>> [canonical(code) for code in ("fra", "ger", "pt-BR", "cmn_Hant")]
-    ['fr', 'de', 'pt', 'zh']
-    """
-    language = primary(get_global("language_aliases").get(primary(code), code))
-    return SAME.get(language, language)
-
-
 class Direction:
-    """Of a model called `name`, from one language to another."""
+    """The pair of languages that the model called `name` is asked to translate."""
 
     def __init__(self, name: str, model: Description, source: str, target: str) -> None:
         self._name, self._model, self._source, self._target = name, model, source, target
@@ -52,12 +41,16 @@ class Direction:
             raise InputError(f"{name} translates {' to '.join(own)}, not {source} to {target}.")
 
     def frame(self, vocabulary: Vocabulary, prefix: str | None) -> Frame:
-        """A `prefix` takes the place of the task's name or the target's token before the source."""
+        """Return the tokens that ask for this pair. A `prefix` replaces the model's own."""
         model = self._model
         before, after, start = model.before_source, model.after_source, model.before_target
         named = set(model.language_tokens.values())
         if named.intersection(before + after):
-            source, target = (self._token(SIDE_TOKEN, c) for c in (self._source, self._target))
+            # A model with one token for a language reads all its scripts, but writes only one.
+            source = model.language_tokens[
+                self._token(SIDE_TOKEN, self._source, primary(self._source))
+            ]
+            target = model.language_tokens[self._token(SIDE_TOKEN, self._target)]
             before, after = (
                 [source if t in named else t for t in each] for each in (before, after)
             )
@@ -72,54 +65,41 @@ class Direction:
         return Frame(tuple(before), tuple(after), tuple(start))
 
     def _prefix(self) -> str:
+        """Return the text before the source: T5's name for the task, or the target's token."""
         if tasks := self._model.task_prefixes:
-            pair = f"{canonical(self._source)} to {canonical(self._target)}"
-            if pair not in tasks:
-                raise InputError(f"{self._name} translates {', '.join(tasks)}, not {pair}.")
-            return tasks[pair]
+            for pair, prefix in tasks.items():
+                source, _, target = pair.partition(" to ")
+                if matches(primary(self._source), source) and matches(self._target, target):
+                    return prefix
+            wanted = f"{self._source} to {self._target}"
+            raise InputError(f"{self._name} translates {', '.join(tasks)}, not {wanted}.")
         offered = self._offered(TARGET_TOKEN)
-        is_only_target = canonical(self._model.target_language) == canonical(self._target)
-        if not offered or (is_only_target and not _closest(offered, self._target)):
+        is_only_target = matches(self._target, self._model.target_language)
+        if not offered or (is_only_target and not closest(self._target, offered)):
             return ""
-        return self._token_name(TARGET_TOKEN, self._target)
+        return self._token(TARGET_TOKEN, self._target)
 
-    def _offered(self, kind: re.Pattern[str]) -> list[str]:
-        return sorted(filter(kind.fullmatch, self._model.language_tokens))
+    def _offered(self, kind: re.Pattern[str]) -> dict[str, str]:
+        """Return the model's language tokens of one kind, by their codes."""
+        tokens = sorted(filter(kind.fullmatch, self._model.language_tokens))
+        return {language_of(token) or "": token for token in tokens}
 
-    def _token(self, kind: re.Pattern[str], language: str) -> int:
-        return self._model.language_tokens[self._token_name(kind, language)]
-
-    def _token_name(self, kind: re.Pattern[str], language: str) -> str:
+    def _token(self, kind: re.Pattern[str], *wanted: str) -> str:
+        """Return the token for the first of the `wanted` codes that the model has one for."""
         offered = self._offered(kind)
-        if found := _closest(offered, language):
-            return found
-        codes = ", ".join(language_of(token) or "" for token in offered)
-        raise InputError(f"{self._name} has no token for the language {language}, only {codes}.")
+        for language in wanted:
+            if code := closest(language, offered):
+                return offered[code]
+        codes = ", ".join(offered)
+        raise InputError(f"{self._name} has no token for the language {wanted[0]}, only {codes}.")
 
 
 def _may_cover(own: str, wanted: str) -> bool:
-    """A code that CLDR does not know as a language is a group, whose members it does not list."""
-    languages = {canonical(code) for code in own.split("+")}
-    known = get_global("likely_subtags").keys() - NOT_LANGUAGES
-    return canonical(wanted) in languages or not {*languages, canonical(wanted)} <= known
+    """Return whether the languages that a model names, such as `fr+es`, may include `wanted`.
 
-
-def _closest(tokens: Iterable[str], language: str) -> str | None:
-    """The language's token with the same code, or else with its script and region."""
-    given = _subtags(language)
-    likely = get_global("likely_subtags")
-    full = "_".join([canonical(language), *re.split("[-_]", language)[1:]])
-    implied = _subtags(likely.get(full) or likely.get(canonical(language), ""))
-
-    def fit(token: str) -> tuple[int, bool, int, bool]:
-        code = language_of(token) or ""
-        own = _subtags(code)
-        return len(own & given), not own, len(own & implied), primary(code) == primary(language)
-
-    same = (token for token in tokens if canonical(language_of(token) or "") == canonical(language))
-    return max(same, key=fit, default=None)
-
-
-def _subtags(code: str) -> set[str]:
-    """Its script and region."""
-    return set(re.split("[-_]", code.lower())[1:])
+    A model's name says nothing of scripts. A code that CLDR does not know as a language is a group,
+    whose members CLDR does not list.
+    """
+    codes, known = own.split("+"), get_global("likely_subtags").keys() - NOT_LANGUAGES
+    is_named = any(matches(primary(wanted), code) for code in codes)
+    return is_named or not known.issuperset(map(primary, [*codes, wanted]))

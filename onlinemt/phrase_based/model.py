@@ -32,7 +32,7 @@ from onlinemt.profile.model import LISTS_CACHED, Model
 from onlinemt.profile.settings import Settings
 from onlinemt.protection.source import ModelTraits
 from onlinemt.text import tokens
-from onlinemt.text.languages import word_lists
+from onlinemt.text.languages import language_data
 from onlinemt.text.sentences import pieces
 from onlinemt.text.tokens import Sentence
 
@@ -99,7 +99,8 @@ class PhraseModel(Model):
             manifest.tokenized, no_structure if manifest.tokenized else structured
         )
         self._capital_nouns = [
-            word_lists(each).capital_nouns for each in (self.source_language, self.target_language)
+            language_data(each).capital_nouns
+            for each in (self.source_language, self.target_language)
         ]
         self.nbest = lru_cache(LISTS_CACHED)(self._nbest)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import regex
 from babel.core import get_global
 
-from onlinemt.text.languages import primary, word_lists
+from onlinemt.text.languages import language_data, primary
 from onlinemt.text.morphology import morphology_of
 
 # These are set by hand.
@@ -50,13 +50,13 @@ def names_and_letters(text: str, model: CaselessModel) -> Iterator[tuple[int, in
             if not _is_copied(text[start:end], model):
                 yield start, end
     for found in LETTER.finditer(text):
-        if found[0].lower() not in word_lists(model.language).capital_words:
+        if found[0].lower() not in language_data(model.language).capital_words:
             yield found.span()
 
 
 def _people(found: regex.Match[str], model: CaselessModel) -> Iterator[tuple[int, int]]:
     """A name follows a title, or is initials or a given name with a family name."""
-    lists, text = word_lists(model.language), found.string
+    lists, text = language_data(model.language), found.string
     words, spans = found.captures("word"), found.spans("word")
     for k, word in enumerate(words[:-1]):
         is_title, following = word.lower() in lists.titles, words[k + 1].lower().partition("-")[0]
@@ -94,7 +94,7 @@ def is_misread_acronym(word: str, model: CaselessModel) -> bool:
     lower = word.lower()
     if not (1 < len(word) <= LONGEST_ACRONYM and word.isalpha()):
         return False
-    if lower in word_lists(model.language).stressed or not _is_common(lower, model):
+    if lower in language_data(model.language).stressed or not _is_common(lower, model):
         return False
     is_content = morphology_of(model.language).is_content(lower)
     return not is_content or model.frequency(lower) < TRUSTED_COUNT
@@ -111,7 +111,7 @@ def unknown_acronyms(text: str, model: CaselessModel) -> Iterator[tuple[int, int
 
 def emphasised(text: str, model: CaselessModel) -> set[str]:
     """The common words that are written in capitals, in lower case."""
-    words, stressed = set[str](), word_lists(model.language).stressed
+    words, stressed = set[str](), language_data(model.language).stressed
     for found in CAPITALS.finditer(text):
         common = {w for w in found[0].lower().split() if w in stressed or _is_common(w, model)}
         if any(len(word) > LONGEST_ACRONYM or word in stressed for word in common):

@@ -10,7 +10,7 @@ import regex
 
 from onlinemt.protection.spans import BLANK, TEXTS_CACHED, SpanKind, protected_spans
 from onlinemt.text.edits import Edit, edited, share_before
-from onlinemt.text.languages import word_lists
+from onlinemt.text.languages import language_data
 
 _APOSTROPHE = r"(?:[’ʼ‘´′＇]|&(?:apos|rsquo|\#0*39|\#8217|\#[xX](?:0*27|2019));)"
 VARIANT = regex.compile(
@@ -125,7 +125,7 @@ def with_opening_marks(text: str, language: str) -> str:
     >>> with_opening_marks("Bien. Está listo? El que ¿quiere, vota.", "es")
     'Bien. ¿Está listo? El que quiere, vota.'
     """
-    for closing, opening in word_lists(language).opening_marks.items():
+    for closing, opening in language_data(language).opening_marks.items():
         if text.endswith("."):  # An opening mark after the last closing one is a stray.
             last = text.rfind(closing) + 1
             text = text[:last] + text[last:].replace(opening, "")

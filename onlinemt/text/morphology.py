@@ -1,45 +1,29 @@
 """A language's function words, plurals and inflections, as far as terms need them."""
 
 import re
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache, partial
-from importlib.resources import files
 from itertools import compress
 
-import msgspec
 from rapidfuzz.distance import Prefix
 from Stemmer import Stemmer
 
-from onlinemt.text.languages import primary
+from onlinemt.text.languages import LanguageData, language_data, primary
 from onlinemt.text.negation import is_negation
 from onlinemt.text.tokens import GLUE, Sentence, tokenize
 
 Words = tuple[str, ...]
 
 # These are set by hand.
-SHORT_WORD = 3  # Letters. In a language with no list of function words, these stand in for it.
+SHORT_WORD = 3  # Letters. Without a list of function words, any word this short is one.
 LONGEST_ENDING = 3  # Letters. Snowball also strips longer ones, which make another word.
 LEAST_COMPOUND_PART = 5  # Letters. Shorter words are part of longer ones by chance.
 LONGEST_NEGATION = 5  # Words, as in "no se lo ha dicho".
 WORDS_CACHED = 50_000
 
 
-class LanguageData(msgspec.Struct, forbid_unknown_fields=True):
-    """One table of languages.toml, which explains the fields."""
-
-    function_words: str = ""
-    determiners: str = ""
-    verb_endings: str = ""
-    plurals: list[tuple[str, str]] = []
-    no_plural: str = ""
-    head_first: bool = False
-    compounds: bool = False
-    capital_nouns: bool = False
-
-
 def spellings(sentence: Sentence) -> list[str]:
-    """Its tokens as they are written, whatever they touch and whichever apostrophe they have."""
+    """Return the tokens as they are written, but without glue and with straight apostrophes."""
     return list(map(_spelling, sentence.forms))
 
 
@@ -48,7 +32,7 @@ def _spelling(form: str) -> str:
 
 
 def folded(sentence: Sentence) -> list[str]:
-    """Its `spellings` in lower case, by which terms are compared."""
+    """Return the `spellings` in lower case, by which terms are compared."""
     return list(map(_folded, sentence.forms))
 
 
@@ -63,12 +47,14 @@ def spelling_of(term: str) -> Words:
 
 
 def words_of(term: str) -> Words:
-    """A term's `folded` words."""
+    """Return a term's `folded` words."""
     return tuple(word.lower() for word in spelling_of(term))
 
 
 class Morphology:
-    """Its methods take `folded` words.
+    """Tells content words from function words, and finds or makes the inflections of a term.
+
+    The methods take `folded` words. The rules come from the language's data file and Snowball.
 
     >>> morphology_of("es").plural(["casco", "de", "protección"])
     ['cascos', 'de', 'protección']
@@ -83,7 +69,7 @@ class Morphology:
         self._is_negation = lru_cache(WORDS_CACHED)(partial(is_negation, language=language))
 
     def is_content(self, word: str) -> bool:
-        """Whether it is a word, and no function word."""
+        """Return whether the token is a content word: no mark, number or function word."""
         if not word.isalnum() or word.isdigit():
             return False
         if self._function_words:
@@ -91,7 +77,7 @@ class Morphology:
         return len(word) > SHORT_WORD or not word.islower()  # Scripts without case are denser.
 
     def frames_noun(self, before: str, after: str) -> bool:
-        """Whether what stands between two words is a whole noun phrase."""
+        """Return whether what stands between two words is a whole noun phrase."""
         if not self.data.determiners:
             return True
         is_verb = after.endswith(tuple(self.data.verb_endings.split()))
@@ -101,7 +87,7 @@ class Morphology:
         return word in self.data.determiners.split()
 
     def negations(self, words: Sequence[str]) -> list[range]:
-        """Each negation, with the words after it up to the first content word."""
+        """Find each negation, with the words after it up to the first content word."""
         found = []
         for start in compress(range(len(words)), map(self._is_negation, words)):
             scope = range(start, min(len(words), start + LONGEST_NEGATION))
@@ -110,13 +96,13 @@ class Morphology:
         return found
 
     def plural(self, words: Sequence[str]) -> list[str]:
-        """A term's regular plural. It is the term itself where no rule fits."""
+        """Return a term's regular plural, or the term itself where no rule fits."""
         end = next((k for k, word in enumerate(words) if self._ends_head(word)), len(words))
         start = 0 if self.data.head_first else max(0, end - 1)
         return [*words[:start], *map(self._plural, words[start:end]), *words[end:]]
 
     def is_inflection(self, one: str, other: str) -> bool:
-        """Whether two words differ at most in number, gender, case or person."""
+        """Return whether two words differ at most in number, gender, case or person."""
         if one == other or one[:1] != other[:1] or not one.isalpha():
             return one == other
         ending = max(len(one), len(other)) - Prefix.similarity(one, other)
@@ -125,12 +111,12 @@ class Morphology:
         return self._plural(one) == other or self._plural(other) == one
 
     def find(self, wanted: Sequence[str], words: Sequence[str]) -> Iterator[int]:
-        """Where `words` have those that are `wanted`, in any inflection."""
+        """Yield each position in `words` at which `wanted` starts, in any inflection."""
         for start in range(len(words) - len(wanted) + 1) if wanted else ():
-            if all(self._holds(words[start + k], word) for k, word in enumerate(wanted)):
+            if all(self._is_form_of(words[start + k], word) for k, word in enumerate(wanted)):
                 yield start
 
-    def _holds(self, word: str, wanted: str) -> bool:
+    def _is_form_of(self, word: str, wanted: str) -> bool:
         is_part = self.data.compounds and len(wanted) >= LEAST_COMPOUND_PART and wanted in word
         return is_part or self.is_inflection(word, wanted)
 
@@ -154,6 +140,4 @@ def _stemmer(language: str) -> Callable[[str], str]:
 
 @cache
 def morphology_of(language: str) -> Morphology:
-    tables = tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))
-    language = primary(language)
-    return Morphology(language, msgspec.convert(tables.get(language, {}), LanguageData))
+    return Morphology(primary(language), language_data(language))

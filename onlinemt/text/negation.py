@@ -1,29 +1,16 @@
-"""Finds a text's negations, so that a translation's can be compared with its source's.
-
-Each language has a file in `negation_words/` with three lists, in which `*` stands for any letters
-and `#` for a number:
-
-- `negations` must show in a translation, such as "not", "without" and "impossible". The first
-  is the plainest, which negates a verb.
-- `idioms` hold such a word and negate nothing, such as "not only".
-- `implicit` words may translate a negation but need not, such as "fail" and "unknown".
-"""
+"""Finds a text's negations, so that a translation's can be compared with its source's."""
 
 import re
-import tomllib
 from functools import cache, cached_property, lru_cache
-from importlib.resources import files
 from typing import NamedTuple
 
-from onlinemt.text.languages import WITHOUT_SPACES, primary
+from onlinemt.text.languages import is_unspaced, language_data
 
-FOLDER = files("onlinemt.text") / "negation_words"
-LISTS = "negations", "idioms", "implicit"
 TEXTS_CACHED = 256  # A segment's few texts are checked again when its post-edit comes.
 
 
 class NegationWords(NamedTuple):
-    """One language's negations, and its lists as patterns for lower-cased text."""
+    """One language's negations, and its three lists as patterns for lower-cased text."""
 
     negations: list[str]
     explicit: re.Pattern[str]  # It matches idioms too, but captures only negations.
@@ -32,18 +19,18 @@ class NegationWords(NamedTuple):
 
 @cache
 def negation_words(language: str) -> NegationWords | None:
-    """None for a language that has no file."""
-    path = FOLDER / f"{primary(language)}.toml"
-    if not path.is_file():
+    """Compile a language's lists. Return None if its data lists no negations."""
+    data = language_data(language)
+    if not data.negations:
         return None
-    lists = {
-        name: [entry.strip() for entry in text.lower().split(",") if entry.strip()]
-        for name, text in tomllib.loads(path.read_text("utf-8")).items()
-    }
-    negations, idioms, implicit = (_any_of(lists[name]) for name in LISTS)
-    edge = "" if primary(language) in WITHOUT_SPACES else r"\b"
+    lists = [
+        [entry.strip() for entry in text.lower().split(",") if entry.strip()]
+        for text in (data.negations, data.idioms, data.implicit)
+    ]
+    negations, idioms, implicit = map(_any_of, lists)
+    edge = "" if is_unspaced(language) else r"\b"
     return NegationWords(
-        lists["negations"],
+        lists[0],
         re.compile(f"{edge}(?:{idioms}|({negations})){edge}"),
         re.compile(f"{edge}(?:{idioms}|{negations}|{implicit}){edge}"),
     )
@@ -55,7 +42,7 @@ def is_negation(word: str, language: str) -> bool:
 
 @lru_cache(TEXTS_CACHED)
 def negations_in(text: str, language: str) -> "Negations | None":
-    """None for a language that has no file."""
+    """Find the negations of a text. Return None if the language's data lists none."""
     words = negation_words(language)
     return words and Negations(text, words)
 
@@ -66,14 +53,14 @@ def _any_of(entries: list[str]) -> str:
 
 
 class Negations:
-    """How one text negates."""
+    """The negations of one text. `explicit` holds the words that surely negate."""
 
     def __init__(self, text: str, words: NegationWords) -> None:
         self._text, self._words = text.lower().replace("’", "'"), words
         self.explicit = list(filter(None, words.explicit.findall(self._text)))
 
     def outnumber(self, other: "Negations") -> bool:
-        """Whether there are surely more of them than the other text has words to translate.
+        """Return whether this text surely has a negation that the other text does not translate.
 
         Many languages take several words for one negation, as in "no dijo nada a nadie". So only
         the plainest word counts more than once. Implicit words are taken to translate each other

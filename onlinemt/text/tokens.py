@@ -12,12 +12,14 @@ from typing import NamedTuple
 
 import regex
 
+from onlinemt.text.languages import UNSPACED
+
 GLUE = "￭"
 ESCAPED_GLUE = "\ufdd0"  # A noncharacter stands in for a `GLUE` that the text itself holds.
 TAG, CODE, NUMBER, YEAR = SLOTS = ("⦅tag⦆", "⦅code⦆", "⦅number⦆", "⦅year⦆")
 HIDDEN = (TAG, CODE)
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_UNSPACED = f"[{UNSPACED}]"
 _LETTER = rf"[\w--{_UNSPACED}]"
 _CLITIC = r"['’](?i:s|t|d|m|re|ve|ll)\b"
 _CONVERSION = r"[-+\#0]?\d{0,3}(?:\.\d{1,3})?(?:ll?|h)?[sdifuxXeEgGcr@]"

@@ -11,7 +11,7 @@ from agents.gateway.pairs import PairClient
 from agents.gateway.rpc import Capacity, RpcClient
 from onlinemt.errors import InputError
 from onlinemt.memory.history import HistoryEntry
-from onlinemt.text.languages import UnknownPairError, primary
+from onlinemt.text.languages import UnknownPairError, matches
 from simulator.run.tasks import run_all
 from simulator.translators.client import SILENCE_SECONDS, no_worker
 from simulator.translators.start import as_earlier
@@ -43,7 +43,7 @@ async def fetch_history(
         if not page.exists:
             known = ", ".join(map(repr, (await client.profiles())[:20])) or "none"
             raise InputError(f"There is no profile {profile!r}. The profiles are: {known}.")
-        if list(map(primary, page.languages)) != list(map(primary, languages)):
+        if not all(map(matches, page.languages, languages)):
             theirs, ours = " to ".join(page.languages), " to ".join(languages)
             raise InputError(f"The profile {profile!r} is for {theirs}, and the run is {ours}.")
         history += page.history

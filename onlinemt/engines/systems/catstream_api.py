@@ -8,7 +8,7 @@ from msgspec import Struct
 from onlinemt.engines.http_client import HttpClient, Response
 from onlinemt.engines.systems.instance import Instance, SystemLesson
 from onlinemt.errors import EngineError, InputError
-from onlinemt.text.languages import primary
+from onlinemt.text.languages import matches
 
 
 class ServedLanguages(Struct):
@@ -35,7 +35,7 @@ class CatstreamApi:
         if response.status_code == 404:
             raise InputError(f"{self.client.url} is not `catstream serve`: set its option `api`.")
         served = self.client.decode(response, ServedLanguages)
-        if [primary(served.source), primary(served.target)] != list(map(primary, self._languages)):
+        if not all(map(matches, self._languages, (served.source, served.target))):
             raise InputError(
                 f"{self.client.url} translates {served.source} to {served.target}, "
                 f"not {' to '.join(self._languages)}."

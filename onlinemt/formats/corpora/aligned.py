@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora.choice import CODE, Wanted, agree, choose
+from onlinemt.formats.corpora.choice import CODE, Wanted, choose
 from onlinemt.formats.corpora.files import File, lines
 from onlinemt.formats.corpora.header import is_known_code
 from onlinemt.formats.corpora.pair import Pair
 from onlinemt.formats.corpora.reader import Reader
+from onlinemt.text.languages import agree
 
 # Extensions that look like language codes.
 NOT_LANGUAGES = re.compile("bak|csv|gz|ids|log|md|po|tab|tbx|tmx|tsv|txt|xlf|xml|zip")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from onlinemt.errors import InputError
 from onlinemt.formats.corpora.files import File
-from onlinemt.text.languages import normal, primary
+from onlinemt.text.languages import agree, matches, normal, primary
 
 Wanted = tuple[str | None, str | None]  # The source and target languages, where given.
 
@@ -15,12 +15,6 @@ CODE = re.compile(r"[a-z]{2,3}([-_][a-z0-9]{1,8})*", re.IGNORECASE)
 
 class NotBilingualError(InputError):
     """A file may be sound, but it has no pairs in the languages that were asked for."""
-
-
-def agree(one: str, other: str) -> bool:
-    """Whether one code is the other, perhaps with more detail: `es` and `es_ES`."""
-    parts = zip(normal(one).split("-"), normal(other).split("-"), strict=False)
-    return all(mine == theirs for mine, theirs in parts)
 
 
 def check_wanted(wanted: Wanted) -> None:
@@ -49,7 +43,7 @@ def choose(path: File | str, found: Iterable[str], wanted: Wanted) -> tuple[str,
 
 def match(path: File | str, languages: list[str], code: str) -> str:
     exact = [language for language in languages if normal(language) == normal(code)]
-    fitting = exact or [language for language in languages if agree(language, code)]
+    fitting = exact or [each for each in languages if matches(code, each) and agree(code, each)]
     if not fitting:
         raise NotBilingualError(f"{path} has no {code}; its languages are {listed(languages)}")
     if len(fitting) > 1:

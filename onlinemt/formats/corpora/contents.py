@@ -8,13 +8,13 @@ from pathlib import Path
 
 from onlinemt.errors import InputError
 from onlinemt.formats.corpora import aligned
-from onlinemt.formats.corpora.choice import NotBilingualError, Wanted, agree, distinct, match
+from onlinemt.formats.corpora.choice import NotBilingualError, Wanted, distinct, match
 from onlinemt.formats.corpora.files import extension
 from onlinemt.formats.corpora.formats import format_of, has_corpus_extension
 from onlinemt.formats.corpora.listing import files_in, is_packed_twice, is_zip
 from onlinemt.formats.corpora.po import language_in_path
 from onlinemt.formats.corpora.reader import Reader
-from onlinemt.text.languages import normal, primary
+from onlinemt.text.languages import agree, matches, normal, primary
 
 
 class Contents:
@@ -98,7 +98,8 @@ def are_alternatives(targets: dict[str, str]) -> bool:
     if len(kinds) < 2 or len(set(map(primary, kinds))) > 1:
         return False
     names = {without_code(name, code) for name, code in targets.items()}
-    return len(names) < len(targets) or not all(agree(x, y) for x in kinds for y in kinds)
+    are_alike = all(agree(x, y) and matches(x, y) for x in kinds for y in kinds)
+    return len(names) < len(targets) or not are_alike
 
 
 def without_code(name: str, code: str) -> str:

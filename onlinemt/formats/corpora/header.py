@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from babel import Locale, localedata
 
-from onlinemt.formats.corpora.choice import CODE, Wanted, agree, distinct
-from onlinemt.text.languages import primary
+from onlinemt.formats.corpora.choice import CODE, Wanted, distinct
+from onlinemt.text.languages import agree, primary
 
 ROLES = {
     **dict.fromkeys(["source", "src", "original", "term", "msgid"], "source"),

@@ -8,12 +8,13 @@ from tempfile import TemporaryDirectory
 import polib
 
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora.choice import CODE, Wanted, agree, choose
+from onlinemt.formats.corpora.choice import CODE, Wanted, choose
 from onlinemt.formats.corpora.files import File, opened
 from onlinemt.formats.corpora.header import is_known_code
 from onlinemt.formats.corpora.pair import Entry, Pair, Skip
 from onlinemt.formats.corpora.plurals import plural_forms
 from onlinemt.formats.corpora.reader import Reader
+from onlinemt.text.languages import agree, code_of_locale
 
 # Where GNOME's and KDE's translators write their own names.
 CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
@@ -55,7 +56,7 @@ class PoReader(Reader):
         ]
 
     def _language(self, header: str) -> str | None:
-        found = CODE.fullmatch(re.split("[@.]", self._catalogue.metadata.get(header, ""))[0])
+        found = CODE.fullmatch(code_of_locale(self._catalogue.metadata.get(header, "")))
         return found[0] if found else None
 
 

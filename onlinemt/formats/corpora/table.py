@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from onlinemt.errors import InputError
 from onlinemt.formats.corpora import statuses
-from onlinemt.formats.corpora.choice import NotBilingualError, Wanted, agree, choose, distinct, fits
+from onlinemt.formats.corpora.choice import NotBilingualError, Wanted, choose, distinct, fits
 from onlinemt.formats.corpora.header import Header, language, parts_of, read_header
 from onlinemt.formats.corpora.pair import Ban, Entry, Pair, Skip
 from onlinemt.formats.corpora.reader import Reader
 from onlinemt.formats.corpora.rows import Row
-from onlinemt.text.languages import normal
+from onlinemt.text.languages import agree, normal
 
 SAMPLE_ROWS = 50
 ADVICE = "add a header row that names the columns: source and target, or their languages"

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from onlinemt.formats.corpora.choice import Wanted, agree, choose
+from onlinemt.formats.corpora.choice import Wanted, choose
 from onlinemt.formats.corpora.files import File
 from onlinemt.formats.corpora.inline import text_of
 from onlinemt.formats.corpora.markup import XML_LANG, Element, elements, inherited, local_name
 from onlinemt.formats.corpora.pair import Ban, Entry, Pair, Skip
 from onlinemt.formats.corpora.reader import Reader
 from onlinemt.formats.corpora.statuses import is_forbidden, is_preferred
-from onlinemt.text.languages import normal
+from onlinemt.text.languages import agree, normal
 
 CONCEPTS = ("termEntry", "conceptEntry")
 LANGUAGE_SECTIONS = ("{*}langSet", "{*}langSec")

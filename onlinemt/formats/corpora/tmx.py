@@ -8,14 +8,14 @@ from importlib.metadata import version
 from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
-from onlinemt.formats.corpora.choice import Wanted, agree, choose
+from onlinemt.formats.corpora.choice import Wanted, choose
 from onlinemt.formats.corpora.codes import tagged_texts
 from onlinemt.formats.corpora.files import File
 from onlinemt.formats.corpora.inline import INDENTATION, texts_of
 from onlinemt.formats.corpora.markup import XML_LANG, Element, elements, local_name
 from onlinemt.formats.corpora.pair import Pair
 from onlinemt.formats.corpora.reader import Reader
-from onlinemt.text.languages import normal
+from onlinemt.text.languages import agree, normal
 
 # What we, Okapi, Phrase, OmegaT, memoQ and the DGT call the property that names a unit's document.
 DOCUMENT = {"x-document", "txt::filename", "filename", "file", "document", "txt::doc. no."}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from onlinemt.formats.corpora.choice import Wanted, agree, choose, distinct, fits
+from onlinemt.formats.corpora.choice import Wanted, choose, distinct, fits
 from onlinemt.formats.corpora.codes import tagged_texts
 from onlinemt.formats.corpora.files import File
 from onlinemt.formats.corpora.inline import text_of, texts_of
@@ -10,6 +10,7 @@ from onlinemt.formats.corpora.markup import XML_LANG, Element, elements, local_n
 from onlinemt.formats.corpora.pair import Entry, Pair, Skip
 from onlinemt.formats.corpora.reader import Reader
 from onlinemt.formats.corpora.states import is_translatable, why_unfinished
+from onlinemt.text.languages import agree
 
 Segment = tuple[Element | None, Element | None]  # A source and its target.
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from onlinemt.errors import InputError
 from onlinemt.formats.corpora.corpus import tidy
 from onlinemt.text.edits import Edit, edited
-from onlinemt.text.languages import primary
+from onlinemt.text.languages import matches
 
 BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "UTF-8",
@@ -111,7 +111,7 @@ class Document(ABC):
     def _is_in_languages(self, stated: tuple[str, str]) -> bool:
         """A language that is not stated may be any, and so may a region."""
         both = zip(stated, self.languages, strict=True)
-        return all(not (a and b) or primary(a) == primary(b) for a, b in both)
+        return all(not b or matches(a, b) for a, b in both)
 
     def _wrong_languages(self) -> InputError:
         found = (code or wanted for code, wanted in zip(self.stated, self.languages, strict=True))

@@ -15,6 +15,7 @@ from onlinemt.formats.documents.po_formats import HiddenDirectives, check_format
 from onlinemt.formats.documents.po_plurals import Form, plural_forms_of
 from onlinemt.formats.documents.po_syntax import Entry, entries, quoted
 from onlinemt.text.edits import Edit, with_edges_of
+from onlinemt.text.languages import code_of_locale
 
 CHARSET = re.compile(rb'^(?:msgstr\s*)?"Content-Type:[^"\n]*?charset=([\w.:-]+)', re.MULTILINE)
 UTF8 = "text/plain; charset=UTF-8"
@@ -117,5 +118,5 @@ class PoDocument(Document):
         return found[1].strip() if found else None
 
     def _language(self, field: str) -> str:
-        found = CODE.fullmatch(re.split("[@.]", self._field(field) or "")[0])
+        found = CODE.fullmatch(code_of_locale(self._field(field) or ""))
         return found[0] if found else ""

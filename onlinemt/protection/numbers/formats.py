@@ -21,7 +21,7 @@ from onlinemt.protection.numbers.reading import (
     read_numbers,
     scale_name,
 )
-from onlinemt.text.languages import locale_of, word_lists
+from onlinemt.text.languages import language_data, locale_of
 
 SEPARATOR = regex.compile("[^0-9]+")
 WORD_BEFORE = regex.compile(r"(?r)(\p{L}++)\.?\s?")  # Matches backwards.
@@ -73,7 +73,7 @@ class NumberFormats(Storable):
 
     def __init__(self, source_language: str, target_language: str) -> None:
         self._source_language, self._language = source_language, target_language
-        self._labels = word_lists(source_language).labels
+        self._labels = language_data(source_language).labels
         self._decimal_mark, self._converts_bare = "", True
         self._group_marks, self._powers, self._dates, self._times, self._gaps = {}, {}, {}, {}, {}
 

@@ -10,7 +10,7 @@ from babel import Locale
 from babel.numbers import format_compact_decimal, get_currency_name, get_decimal_symbol
 from babel.units import UnknownUnitError, format_unit
 
-from onlinemt.text.languages import locale_of, locales_of, word_lists
+from onlinemt.text.languages import language_data, locale_of, locales_of
 
 POWERS = range(3, 13)
 COUNTS = (1, 2, 5)  # Between them they take the usual plural forms of CLDR's languages.
@@ -52,7 +52,7 @@ def scale_names(language: str) -> dict[str, int]:
         for count in COUNTS
         if (name := _scale_name(count, power, locale).strip())
     }
-    return names | word_lists(language).scales
+    return names | language_data(language).scales
 
 
 def scale_name(count: Decimal, power: int, language: str) -> str:
@@ -75,7 +75,7 @@ def unit_names(language: str) -> dict[str, str]:
         for name, unit in _names_in(locale):
             if name and name not in AMBIGUOUS and not any(c in "0123456789" for c in name):
                 names.setdefault(name, unit)
-    return names | word_lists(language).units
+    return names | language_data(language).units
 
 
 def _names_in(locale: Locale) -> Iterator[tuple[str, str]]:

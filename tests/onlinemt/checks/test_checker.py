@@ -1,5 +1,3 @@
-import tomllib
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,9 +5,10 @@ from hypothesis import strategies as st
 from onlinemt import Profile
 from onlinemt.checks import MOST_MESSAGES, Checker
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.text.negation import FOLDER, LISTS, is_negation
+from onlinemt.text.languages import DATA_FOLDER, language_data
+from onlinemt.text.negation import is_negation
 
-LANGUAGES = sorted(path.name.removesuffix(".toml") for path in FOLDER.iterdir())
+LANGUAGES = sorted(path.name.removesuffix(".toml") for path in DATA_FOLDER.iterdir())
 # "The door is open", and then "The door is not open".
 DOORS = {
     "ca": ("La porta és oberta.", "La porta no és oberta."),
@@ -36,7 +35,8 @@ def failed(source, translation, languages=("en", "es")):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_each_language_finds_a_lost_and_an_added_negation(language):
-    assert tuple(tomllib.loads((FOLDER / f"{language}.toml").read_text("utf-8"))) == LISTS
+    data = language_data(language)
+    assert all((data.negations, data.idioms, data.implicit))
     for languages in ("en", language), (language, "en"):
         (source, negated_source), (plain, negated) = map(DOORS.get, languages)
         assert failed(source, plain, languages) == failed(negated_source, negated, languages) == []

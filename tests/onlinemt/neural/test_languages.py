@@ -79,3 +79,9 @@ def test_nllb_names_each_sides_language():
 def test_the_first_mbart_ends_the_source_and_starts_the_target_with_a_language():
     found = frame("ro", "en", "en_XX ro_RO", after_source=[END, 100], before_target=[101])
     assert found == [[], [END, "ro_RO"], ["en_XX"]]
+
+
+def test_a_model_with_one_chinese_token_reads_traditional_but_is_not_asked_to_write_it():
+    assert frame("zh-TW", "en", "__en__ __zh__", before_source=[100])[0] == ["__zh__"]
+    with pytest.raises(InputError, match="no token for the language zh-TW"):
+        frame("en", "zh-TW", "__en__ __zh__", before_source=[100])
