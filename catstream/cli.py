@@ -14,7 +14,7 @@ from catstream import commands
 
 
 class Command(TyperCommand):
-    """Warns when a flag that takes one value is given several, of which the last counts."""
+    """Checks a command's flags as a whole, so that none is ignored in silence."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         *_, given = self.make_parser(ctx).parse_args(args=list(args))
@@ -22,7 +22,20 @@ class Command(TyperCommand):
             if times > 1 and not (flag.multiple or getattr(flag, "is_flag", False)):
                 warning = f"{flag.opts[0]} was given {times} times, and only the last counts."
                 print(f"Warning: {warning}", file=sys.stderr)
-        return super().parse_args(ctx, args)
+        rest = super().parse_args(ctx, args)
+        if "server" in ctx.params:
+            choose_place(ctx, {flag.name for flag in given})
+        return rest
+
+
+def choose_place(ctx: Any, given: set[str]) -> None:
+    """Leave a command one place for its profiles. A flag outranks CATSTREAM_SERVER."""
+    if without_server := sorted(given & {"data", "kafka", "model"}):
+        if "server" in given:
+            ctx.fail(f"Give --server or --{without_server[0]}, not both.")
+        ctx.params["server"] = None
+    if "data" in given and ctx.params["kafka"] not in ("embedded", "local"):
+        ctx.fail("A cluster keeps its profiles in Kafka: give --kafka or --data, not both.")
 
 
 def build(names: list[str]) -> typer.Typer:

@@ -18,8 +18,8 @@ from streams.events import Context, Message, Name, Number
 Text = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 
 
-class Question(Message, frozen=True, kw_only=True):
-    """What every command has."""
+class Question(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The fields of every command. An unknown one is refused, as it may be meant to narrow it."""
 
     time: float = field(default_factory=now)
     id: Name = field(default_factory=lambda: uuid4().hex)  # Its answer repeats it.

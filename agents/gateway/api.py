@@ -10,6 +10,7 @@ from aiohttp.typedefs import Handler
 
 from agents.gateway import bodies
 from agents.gateway.service import Service
+from onlinemt.errors import InputError
 
 TMX = "application/x-tmx+xml"
 PAIR = bodies.PairQuery.__struct_fields__
@@ -57,14 +58,19 @@ def pattern(path: str) -> str:
 
 
 def handler(service: Service, route: Route) -> Handler:
+    """Make a route's handler, which checks all of a call before it does anything."""
+
     async def handle(request: web.Request) -> web.StreamResponse:
-        body: list[Any] = []
+        data = await request.read()
+        if not route.takes and data.strip() not in (b"", b"{}"):
+            raise InputError("This call takes no body.")
+        languages, query = read_query(request, route.query or bodies.Nothing)
+        arguments = [query] if route.query else []
         if route.takes:
-            body.append(msgspec.json.decode(await request.read(), type=route.takes))
-        elif route.query:
-            query = {name: value for name, value in request.query.items() if name not in PAIR}
-            body.append(msgspec.convert(query, route.query, strict=False))
-        result = await route.action(await for_request(service, request), *body, **names(request))
+            arguments.append(msgspec.json.decode(data, type=route.takes))
+        in_path = names(request)
+        chosen = await service.for_pair(*languages) if any(languages) else service
+        result = await route.action(chosen, *arguments, **in_path)
         if isinstance(route.gives, str):
             return await stream(request, result, route.gives)
         return as_json(result) if route.gives else web.Response(status=204)
@@ -72,10 +78,22 @@ def handler(service: Service, route: Route) -> Handler:
     return handle
 
 
-async def for_request(service: Service, request: web.Request) -> Service:
-    """The service for the languages that the call's query names, if it names any."""
-    languages = [request.query.get(name, "") for name in PAIR]
-    return await service.for_pair(*languages) if any(languages) else service
+def read_query(request: web.Request, kind: type) -> tuple[list[str], Any]:
+    """Return the languages that the query names, and its other parameters as a `kind`.
+
+    Whatever is unknown or ambiguous is refused: ignoring it could widen what a call deletes.
+    """
+    query = dict(request.query)
+    if len(query) < len(request.query):
+        raise InputError("The query has a parameter twice.")
+    if query.keys() & PAIR and not any(map(query.get, PAIR)):
+        raise InputError("The query's language is empty.")
+    languages = [query.pop(name, "") for name in PAIR]
+    query.pop("token", None)  # The server's guard has checked it.
+    try:
+        return languages, msgspec.convert(query, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"The query is refused: {error}") from None
 
 
 def names(request: web.Request) -> dict[str, str]:

@@ -122,6 +122,10 @@ class NewTermBody(Struct, kw_only=True, forbid_unknown_fields=True):
             raise InputError("A term needs a `source`")
 
 
+class Nothing(Struct, forbid_unknown_fields=True):
+    """The query of a call that has no parameters of its own."""
+
+
 class TermRemoval(Struct, kw_only=True, forbid_unknown_fields=True):
     """The query that names a term to remove."""
 

@@ -26,8 +26,6 @@ class Connection(NamedTuple):
         """Without a running gateway, start a private one, so that there is one way to do things."""
         async with AsyncExitStack() as stack:
             url, token = self.server, self.token
-            if url and (self.model or self.kafka != "embedded"):
-                raise InputError("Give --server (or CATSTREAM_SERVER), or else --model or --kafka.")
             if not url:
                 # Faust and Numba take seconds to import, which a call to a server is spared.
                 from agents.gateway.server import serving

@@ -15,7 +15,7 @@ REFERENCE = "#/components/schemas/{name}"
 JSON = "application/json"
 FORMS = "application/x-www-form-urlencoded", "multipart/form-data"
 REFUSALS = {
-    "400": "The call is malformed or past a limit.",
+    "400": "The call is malformed, has an unknown parameter or field, or is past a limit.",
     "401": "The token is missing or wrong.",
     "404": "There is no such profile, translator or term.",
     "409": "The profile was learned on another model.",

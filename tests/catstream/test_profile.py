@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from onlinemt.corpora import Corpus
@@ -60,6 +62,22 @@ def test_without_a_server(catstream, toy_model_folder, tmp_path):
     (tmp_path / "terms.tsv").write_text("zorblat\tquimera\n")
     assert catstream("profile", "seed", "legal", tmp_path / "terms.tsv", *flags).returncode == 0
     assert "<seg>quimera</seg>" in catstream("profile", "export", "legal", *flags).stdout
+
+
+def test_a_flag_outranks_the_servers_variable(catstream, server, name, toy_model_folder, tmp_path):
+    def run(*arguments):
+        return catstream("profile", *arguments, env=os.environ | {"CATSTREAM_SERVER": server.url})
+
+    server.post_edit("zorblat", "quimera", profile=name)
+    copy = "--model", toy_model_folder, "--data", tmp_path
+    assert run("add-term", name, "law", "norma", *copy).returncode == 0
+    assert "--model" in run("delete", name, "--data", tmp_path).stderr
+    assert "not both" in run("delete", name, "--data", tmp_path, "--server", server.url).stderr
+    cluster = server.url.removeprefix("http://")
+    assert "not both" in run("delete", name, "--data", tmp_path, "--kafka", cluster).stderr
+    assert run("delete", name, *copy).returncode == 0
+    assert run("inspect", name).stdout.split()[-2:] == ["1", "default"]
+    assert "already" in run("migrate", name, "--model", toy_model_folder).stdout
 
 
 @pytest.mark.parametrize("where", ["server", "data", "kafka"])

@@ -9,5 +9,5 @@ profile = Typer(
     "and manage their terms.",
     no_args_is_help=True,
 )
-profile.add_typer(management.commands)
-profile.add_typer(terms.commands)
+profile.registered_commands += management.commands.registered_commands
+profile.registered_commands += terms.commands.registered_commands

@@ -164,7 +164,7 @@ def delete(
 
 @commands.command()
 def migrate(
-    model: Annotated[Path, Option(help="The new model. A server or workers must run it already.")],
+    new_model: Annotated[Path, Option("--model", help="The new model, which a server must run.")],
     names: Annotated[list[str] | None, Argument(help="The profiles; all by default.")] = None,
     server: Server = None,
     kafka: options.Kafka = "embedded",
@@ -172,7 +172,7 @@ def migrate(
     token: options.Token = None,
 ) -> None:
     """Rebuild profiles on a new model from their history. It is safe to interrupt."""
-    new, stage = onlinemt.Model.load(model), stopwatch()
+    new, stage = onlinemt.Model.load(new_model), stopwatch()
 
     def show(name: str, rebuilt: int, entries: int) -> None:
         stage(f"{name}: {rebuilt:,} of {entries:,} entries")
@@ -199,5 +199,5 @@ def migrate(
             print("There are no profiles.")
         return failures
 
-    if failures := run(Connection(server, kafka, None if server else model, data, token), rebuild):
+    if failures := run(Connection(server, kafka, new_model, data, token), rebuild):
         raise InputError(f"Profiles that were not migrated: {failures:,}")

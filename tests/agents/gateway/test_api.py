@@ -7,7 +7,9 @@ from jsonschema import validate
 from lxml import etree
 from openapi_spec_validator import validate as validate_description
 
+from agents.gateway.api import ROUTES
 from onlinemt.corpora import Corpus
+from streams import codec, commands
 
 PLACEHOLDERS = ["%s", "%(name)s", "{0}", "<b>", "</b>", "https://example.org/a?b=1"]
 
@@ -144,6 +146,47 @@ def test_a_bad_call_is_told_why(server, body, status, reason):
     response = server.call("POST", "/v1/translate", body)
     assert response.status == status
     assert re.search(reason, response.json["error"])
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "reason"),
+    [
+        ("/translators/ana?since=2030-01-01", None, "unknown field `since`"),
+        ("/translators/ana", {"since": "2030-01-01"}, "no body"),
+        ("/translators/ana", b"since=2030-01-01", "no body"),
+        ("?target_lang=fr", None, "unknown field `target_lang`"),
+        ("?target_language=", None, "empty"),
+        ("?target_language=es&target_language=fr", None, "twice"),
+        ("", {"target_language": "fr"}, "no body"),
+        ("/terms?source=zorblat", {"target": "esfinge"}, "no body"),
+        ("/terms?source=zorblat&wording=esfinge", None, "unknown field `wording`"),
+    ],
+)
+def test_a_deletion_that_is_not_understood_deletes_nothing(server, name, path, body, reason):
+    profile = f"/v1/profiles/{name}"
+    term = {"source": "zorblat", "target": "quimera", "translator": "ana"}
+    server.expect("POST", f"{profile}/terms", term)
+    before = server.expect("GET", f"{profile}/terms")
+    response = server.call("DELETE", profile + path, body)
+    assert (response.status, reason in response.json["error"]) == (400, True)
+    assert server.expect("GET", f"{profile}/terms") == before
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.action.__name__)
+def test_every_call_refuses_an_unknown_parameter_or_field(server, name, route):
+    path = route.path.format(profile=name, translator="ana")
+    for query, body in ("?dry_run=1", None), ("", {"dry_run": True}):
+        response = server.call(route.method, path + query, body)
+        assert response.status == 400
+        assert re.search("unknown field `dry_run`|takes no body", response.json["error"])
+    assert server.call("GET", f"/v1/profiles/{name}").status == 404
+
+
+@pytest.mark.parametrize("kind", [commands.Forget, commands.Delete])
+def test_a_command_on_the_topic_is_refused_with_an_unknown_field(kind):
+    fields = {"type": kind.__struct_config__.tag, "since": 0, "run": "serve", "profile": "legal"}
+    with pytest.raises(codec.RefusedError, match="unknown field `since`"):
+        codec.decode_event(json.dumps(fields).encode())
 
 
 def test_a_bad_pair_teaches_none_of_its_batch(server, name):
