@@ -98,6 +98,15 @@ class MaskedEngine(Protocol):
     takes_masks: bool
 
 
+@runtime_checkable
+class KeyedEngine(Protocol):
+    """Has an API key, which it does not send to an address that only a stored file names."""
+
+    def allow_key(self) -> None:
+        """Let the key go to the engine's address, because the key's owner named that."""
+        ...
+
+
 def gives_one_translation(engine: AnyEngine) -> bool:
     """Return whether the engine says so, or has a `translate` that takes only the source."""
     if isinstance(engine, OneTranslationEngine):

@@ -15,7 +15,7 @@ from onlinemt.engines.interface import (
     MaskedEngine,
     PromptedEngine,
 )
-from onlinemt.engines.loading import start_engine
+from onlinemt.engines.loading import allow_engine, start_engine
 from onlinemt.phrase_based.model import Parts
 from onlinemt.phrase_based.training.pipeline import Progress, estimate, read_pairs
 from onlinemt.profile import model_folder
@@ -91,13 +91,15 @@ def wrap_engine(
     pairs: Iterable[Sequence[str]] | None = None,
     progress: Progress | None = None,
 ) -> Model:
-    """Write a model whose translations come from the installed engine `NAME:ARGUMENT`.
+    """Write a model whose translations come from `engine`, which is written as for `--engine`.
+
+    Give it only an engine that you chose yourself: its file is run, and its address gets your key.
 
     `pairs` train the aligner and the language model that reranking uses. Without them, a profile
     has only its own post-edits to go by.
     """
     check_languages(source_language, target_language)
-    start_engine(engine, source_language, target_language)
+    engine = allow_engine(engine, source_language, target_language)
     manifest = model_folder.Manifest(
         source_language=source_language, target_language=target_language, engine=engine
     )

@@ -1,15 +1,23 @@
 """Calls an OpenAI-compatible chat server."""
 
+import os
 from typing import Any, NamedTuple
 
 import msgspec
 
-from onlinemt.engines.http_client import HttpClient, split_address
+from onlinemt.engines.http_client import (
+    REFUSING_STATUSES,
+    ApiKey,
+    HttpClient,
+    split_address,
+    wants_key,
+)
 from onlinemt.errors import InputError
 
 KEY_VARIABLE = "OPENAI_API_KEY"
+PROVIDER = "https://api.openai.com"
+BASE_URL_VARIABLE = "OPENAI_BASE_URL"  # Where the official clients send that key.
 PATH = "/chat/completions"
-REFUSING_STATUSES = {400, 413, 422}
 CONCURRENCY = 4  # As llama.cpp serves by default. More would spend their timeout in its queue.
 
 Message = dict[str, str]
@@ -37,19 +45,20 @@ class ChatClient:
     """Threads may share it."""
 
     def __init__(self, url: str, model: str, timeout: float) -> None:
-        self._http = HttpClient(endpoint(url), KEY_VARIABLE, timeout, concurrency=CONCURRENCY)
+        known = [PROVIDER, *os.environ.get(BASE_URL_VARIABLE, "").split()]
+        self.key = ApiKey(KEY_VARIABLE, endpoint(url), known)
+        self._http = HttpClient(self.key, timeout, concurrency=CONCURRENCY)
         self._model = model
         self._unsupported: set[str] = set()
 
     def complete(self, messages: list[Message], **options: Any) -> Completion:
         """Servers differ in the `options` that they take, so any that one refuses are left out."""
-        dropped, key = set(self._unsupported), self._http.key
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        dropped = set(self._unsupported)
         while True:
             kept = {name: value for name, value in options.items() if name not in dropped}
             body = {"model": self._model, "messages": messages} | kept
-            response = self._http.send("POST", headers=headers, json=body)
-            if response.status_code not in REFUSING_STATUSES:
+            response = self._http.send("POST", headers=self.key.header(), json=body)
+            if response.status_code not in REFUSING_STATUSES or wants_key(response):
                 break
             if not kept:
                 raise InputError(self._http.complaint(response))

@@ -10,16 +10,20 @@ import msgspec
 from onlinemt.engines.chat.answers import translation_in
 from onlinemt.engines.chat.client import KEY_VARIABLE, ChatClient
 from onlinemt.engines.chat.prompt import RESPONSE_FORMAT, Prompt
+from onlinemt.engines.http_client import read_options
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.masking import Masked
-from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.terms.term import TermMatch
 from onlinemt.text.tokens import CODE, GLUE, TAG, has_words, tokenize
 
 log = logging.getLogger(__name__)
 
-USAGE = "openai:URL,model=NAME[,timeout=SECONDS][,examples=N]"
+USAGE = (
+    "Write the engine as openai:URL,model=NAME[,timeout=SECONDS][,examples=N], with at most "
+    f"3,600 seconds and 50 examples. A key goes in {KEY_VARIABLE}."
+)
 # An answer may have a token for each byte of the source, which is about three times what a
 # translation needs, and these for the JSON around it. A model that loops is stopped there.
 SPARE_TOKENS = 40
@@ -37,17 +41,13 @@ class ChatEngine:
 
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         url, *settings = argument.split(",")
-        try:
-            given = dict(setting.partition("=")[::2] for setting in settings)
-            self.options = msgspec.convert(given, ChatOptions, strict=False)
-        except msgspec.ValidationError:  # Its message could quote a key that was put there.
-            raise InputError(
-                f"Write the engine as {USAGE}, with at most 3,600 seconds and 50 examples. "
-                f"A key goes in {KEY_VARIABLE}."
-            ) from None
+        self.options = read_options(settings, ChatOptions, USAGE)
         self.examples_in_prompt = self.options.examples
         self._client = ChatClient(url, self.options.model, self.options.timeout)
         self._prompt = Prompt(source_language, target_language)
+
+    def allow_key(self) -> None:
+        self._client.key.allow()
 
     def translate(self, source: str, size: int) -> list[Candidate]:
         """The baseline. Where the model gives no translation, it is the source itself."""

@@ -50,9 +50,7 @@ class CatstreamApi:
         return [name for name in served.profiles if name.startswith(self._prefix)]
 
     def call(self, method: str, path: str, body: dict[str, Any] | None = None) -> Response:
-        key = self.client.key
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        return self.client.send(method, path, headers=headers, json=body)
+        return self.client.send(method, path, headers=self.client.key.header(), json=body)
 
 
 class CatstreamInstance:

@@ -1,23 +1,15 @@
 """Imports a user's class, and calls it so that whatever it does wrong is an `EngineError`."""
 
-import inspect
-import sys
-import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
-from pathlib import Path
+from collections.abc import Callable
 from threading import Lock
-from types import ModuleType
 from typing import Any
 
 import msgspec
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
+from onlinemt.engines.loading import blaming
 from onlinemt.engines.systems.instance import SystemLesson
-from onlinemt.errors import MAX_SEGMENT_CHARACTERS, CatstreamError, EngineError, InputError
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.profile.update_rule import ScoredList, UpdateStep
 
 LARGEST_WEIGHT = float(np.finfo(np.float32).max)  # Weights are stored in single precision.
@@ -84,50 +76,3 @@ class ClassRule:
 
 def _plain(value: np.ndarray | np.generic) -> object:
     return value.tolist()
-
-
-@contextmanager
-def blaming(what: str, kind: type[CatstreamError] = EngineError) -> Iterator[None]:
-    """Turn any failure into a message that says where in the user's code it happened."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        inside = [f for f in frames if f.filename != __file__ and "importlib" not in f.filename]
-        own = [each for each in inside if each.filename == inside[0].filename]
-        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        said = str(error)[:300].encode(errors="replace").decode()
-        raise kind(f"{what} failed with {type(error).__name__}: {said}{place}") from error
-
-
-def import_class(target: str) -> type:
-    """The class that `FILE.py:Class` or `module:Class` names."""
-    place, _, name = target.rpartition(":")
-    if not (place and name.isidentifier()):
-        raise InputError("Name a system as FILE.py:Class, module:Class or http://HOST:PORT.")
-    is_file = place.endswith(".py")
-    if is_file and not Path(place).is_file():
-        raise InputError(f"There is no file {place}.")
-    # As with `python FILE.py` and `python -m module`, it may import what lies beside it.
-    folder = str(Path(place).resolve().parent if is_file else Path.cwd())
-    if folder not in sys.path:
-        sys.path.append(folder)
-    with blaming(f"Importing {place}", InputError):
-        module = _import_file(Path(place).resolve()) if is_file else import_module(place)
-    if not inspect.isclass(found := getattr(module, name, None)):
-        raise InputError(f"{place} has no class {name}.")
-    return found
-
-
-def _import_file(path: Path) -> ModuleType:
-    name = f"system_{xxh3_64_hexdigest(bytes(path))}"  # Its own could hide an installed module.
-    if name not in sys.modules:
-        spec = spec_from_file_location(name, path)
-        assert spec and spec.loader
-        sys.modules[name] = module = module_from_spec(spec)
-        try:
-            spec.loader.exec_module(module)
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]

@@ -66,9 +66,7 @@ class HostedModernMtApi:
 
     def send(self, method: str, path: str, fields: dict[str, str]) -> Response:
         """Every call is a POST that names its real method, so that no text is in an address."""
-        headers = {"X-HTTP-Method-Override": method}
-        if key := self.client.key:
-            headers["MMT-ApiKey"] = key
+        headers = {"X-HTTP-Method-Override": method} | self.client.key.header("MMT-ApiKey", "")
         return self._post(path, headers, fields)
 
     def _post(self, path: str, headers: dict[str, str], fields: dict[str, str]) -> Response:

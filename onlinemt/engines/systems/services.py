@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from onlinemt.engines.http_client import HttpClient, split_address
+from onlinemt.engines.http_client import ApiKey, HttpClient, split_address
 from onlinemt.engines.systems.catstream_api import CatstreamApi
 from onlinemt.engines.systems.instance import OpenInstance
 from onlinemt.engines.systems.modernmt_api import HostedModernMtApi, ModernMtServerApi
@@ -64,7 +64,7 @@ class RemoteService:
 
     def _open(self, languages: tuple[str, str]) -> Api:
         options = self.options
-        client = HttpClient(
-            self.url, self._api.key_variable, options.timeout, options.retries, options.concurrency
-        )
+        # Only what a user typed names a system, so its address may have the key.
+        key = ApiKey(self._api.key_variable, self.url, [self.url])
+        client = HttpClient(key, options.timeout, options.retries, options.concurrency)
         return self._api(client, languages, self._prefix)

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import asdict
 from xxhash import xxh3_64_hexdigest
 
-from onlinemt.engines.systems.classes import ClassInstance, ClassRule, blaming, import_class
+from onlinemt.engines.loading import blaming, import_class
+from onlinemt.engines.systems.classes import ClassInstance, ClassRule
 from onlinemt.engines.systems.model import SystemModel
 from onlinemt.errors import EngineError, InputError
 from onlinemt.phrase_based.learning.learner import PairLearner

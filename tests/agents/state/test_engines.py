@@ -102,7 +102,8 @@ def test_an_engine_that_is_away_fails_one_request_and_no_recovery(
             return [("la norma", -1.0), ("la ley", -2.0)]
 
     engine = Engine()
-    monkeypatch.setattr("onlinemt.engines.model.start_engine", lambda *_: engine)
+    for module in "loading", "model":
+        monkeypatch.setattr(f"onlinemt.engines.{module}.start_engine", lambda *_: engine)
     wrap_engine("mine:", "en", "es", tmp_path / "model")
     app.restart(Model.load(tmp_path / "model"))
     assert app.send(Request(**ABOUT, seq=0, segment=0, source="the law")).text == "la norma"

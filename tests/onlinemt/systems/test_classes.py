@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt import EngineError, InputError, Mode, Model, Profile, warm_up
-from onlinemt.engines.systems.classes import import_class
+from onlinemt.engines.loading import import_class
 from onlinemt.systems import SystemSpec
 from tests import toy
 
