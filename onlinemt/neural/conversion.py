@@ -19,6 +19,7 @@ MOST_POSITIONS = 512  # What T5 and OPUS-MT were trained on.
 
 
 def convert(origin: Path, revision: str | None, folder: Path) -> None:
+    """Convert the transformers model in `origin`, and write the result to `folder`."""
     tokenizer: Any = transformers.AutoTokenizer.from_pretrained(origin, trust_remote_code=False)
     model = torch_network.load(origin)
     _write_subwords(tokenizer, folder)

@@ -1,4 +1,7 @@
-"""The engine's argument."""
+"""Reads the engine's argument, fetches its model, and keeps a converted copy in the user's cache.
+
+A model comes from a folder or from the Hugging Face hub. A pickle is never fetched.
+"""
 
 import re
 import tempfile
@@ -24,6 +27,8 @@ BEAM = 4
 
 
 class EngineSettings(NamedTuple):
+    """The options of `huggingface:MODEL,...`."""
+
     name: str
     beam: int
     threads: int
@@ -57,7 +62,7 @@ REMEDY = (
 
 
 def fetch(name: str, revision: str | None) -> Path:
-    """A folder with the model's configuration, tokenizer and safetensors weights."""
+    """Return a folder with the model's configuration, tokenizer and safetensors weights."""
     if Path(name).is_dir():
         folder = Path(name)
     else:
@@ -79,7 +84,7 @@ def _download(name: str, revision: str | None) -> Path:
 
 
 def _conversion(name: str) -> str | None:
-    """The revision of the converter's latest pull request. Anyone else's could hold anything."""
+    """Find the hub's own safetensors pull request. Anyone else's could hold anything."""
     from huggingface_hub import HfApi
     from huggingface_hub.errors import HfHubHTTPError
 
@@ -95,7 +100,7 @@ VERSION = 3  # Of a converted folder. It is part of the folder's name, so a new 
 
 
 def converted(name: str, revision: str | None) -> Path:
-    """The model's folder in the cache, made if need be.
+    """Return the model's folder in the cache, converting the model on first use.
 
     The hub is not asked again, so a model does not change under the profiles that learned on it.
     """

@@ -1,4 +1,4 @@
-"""What is known of a converted model without loading transformers, which takes seconds."""
+"""What the search needs of an encoder-decoder model, whichever runtime computes it."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -11,6 +11,8 @@ DESCRIPTION = "description.json"
 
 
 class Description(msgspec.Struct, kw_only=True):
+    """What is known of a converted model without loading transformers, which takes seconds."""
+
     revision: str | None  # The hub's commit, unless the model came from a folder.
     is_quantized: bool
     width: int  # Of a hidden state.
@@ -32,25 +34,29 @@ Tokens = tuple[int, ...]
 
 
 class Output(NamedTuple):
-    """One row for each place where a token is to be chosen."""
+    """The decoder's result, with one row for each place where a token is to be chosen."""
 
     states: Array  # The decoder's last hidden states.
     logits: Array
 
 
 class Decoding(Protocol):
+    """A batch of hypotheses that the decoder extends one token at a time."""
+
     def step(self, parents: Array, tokens: Array) -> Output:
-        """Add a token to each of the last step's rows in `parents`: at first, to the sources."""
+        """Extend the previous step's rows `parents` by `tokens`. At first, rows are sources."""
         ...
 
 
 class Network(Protocol):
+    """A runtime for a model: the 8-bit one for CPUs, or PyTorch."""
+
     is_batch_invariant: bool  # Whether a row's output is the same whatever the other rows are.
 
     def start(self, sources: Sequence[Tokens]) -> Decoding: ...
 
     def force(self, source: Tokens, inputs: Tokens) -> Output:
-        """The output after each of the decoder's inputs, in one pass."""
+        """Return the output after each of the decoder's inputs, in one pass."""
         ...
 
     def output_embeddings(self, tokens: Array) -> Array: ...

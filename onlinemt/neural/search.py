@@ -31,6 +31,8 @@ Hook = Callable[[Step], None]
 
 
 class Job(NamedTuple):
+    """A source to translate, and the hook that steers its search. The baseline has no hook."""
+
     source: Tokens
     hook: Hook | None = None
 
@@ -41,6 +43,8 @@ class Hypothesis(NamedTuple):
 
 
 class BeamSearch:
+    """Runs one `Beam` for each job, with one pass of the network for all of them at each step."""
+
     def __init__(
         self, network: Network, vocabulary: Vocabulary, start: Tokens, positions: int
     ) -> None:
@@ -48,7 +52,7 @@ class BeamSearch:
         self._start, self._longest = start, positions - len(start)
 
     def __call__(self, jobs: Sequence[Job], size: int) -> list[list[Hypothesis]]:
-        """Each job's hypotheses, best first: the same as if the job had run alone."""
+        """Return each job's hypotheses, best first: the same as if the job had run alone."""
         together = self._network.is_batch_invariant and jobs
         batches = [jobs] if together else [[job] for job in jobs]
         return [found for batch in batches for found in self._search(batch, size)]
@@ -73,7 +77,7 @@ class BeamSearch:
             output = decoding.step(parents, self._vocabulary.as_inputs(tokens))
 
     def _limit(self, job: Job) -> int:
-        """More than a translation needs. It ends a hypothesis that repeats itself."""
+        """Return the most tokens a translation may have, which ends one that repeats itself."""
         return min(3 * len(job.source) + 10, self._longest)
 
 
@@ -114,7 +118,7 @@ class Beam:
         return sorted(self._finished, key=lambda each: -each.score)[: self._size]
 
     def _logits(self, output: Output) -> Array:
-        """After the hook. A fallback token counts only if the hook has raised its logit."""
+        """Return the logits after the hook. A fallback token counts only if the hook raised it."""
         logits, position = output.logits[self.rows], len(self._prefixes[0])
         fallbacks = logits[:, self._vocabulary.size :]
         before = fallbacks[:, :1].copy()

@@ -19,7 +19,7 @@ LARGEST_BIAS_JUMP = 10.0  # Between sound buckets of far distances, t5-small's i
 
 
 def load(folder: Path) -> Any:
-    """Never a pickle, and never the model's own code."""
+    """Load a model from safetensors. A pickle or the model's own code is never run."""
     try:
         model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
             folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
@@ -32,9 +32,10 @@ def load(folder: Path) -> Any:
 
 @torch.no_grad()
 def _mend_farthest_bucket(model: Any) -> None:
-    """t5-small's decoder has biases of up to 48 for distances from 113 on, and about -3 below.
+    """Repair a position bias that makes t5-small end every translation at its 113th token.
 
-    It then ends every translation at its 113th token. The neighbouring bucket's biases cure that.
+    Its decoder has biases of up to 48 for distances from 113 on, and about -3 below. The
+    neighbouring bucket's biases take their place.
     """
     for name, biases in model.get_decoder().named_parameters():
         is_table = "relative_attention_bias" in name

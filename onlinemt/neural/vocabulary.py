@@ -19,8 +19,10 @@ SPACE = "▁"
 
 
 class Subwords(Protocol):
+    """A model's subword segmentation, by the tokenizers library or by SentencePiece."""
+
     def split(self, text: str) -> list[tuple[int | None, str]]:
-        """Each subword's token, if it has one, and the text that it stands for."""
+        """Return each subword's token, if it has one, and the text that it stands for."""
         ...
 
     def piece(self, token: int) -> str | None: ...
@@ -50,7 +52,7 @@ class TokenizerSubwords:
 
 
 class SentencePieceSubwords:
-    """Marian and M2M100 number the pieces in a file of their own, which may lack some."""
+    """The subwords of Marian and M2M100, whose file of token numbers may lack some pieces."""
 
     def __init__(self, model: Path, numbers: Path) -> None:
         from sentencepiece import SentencePieceProcessor
@@ -71,7 +73,7 @@ class SentencePieceSubwords:
 
 
 def read_subwords(folder: Path) -> list[Subwords]:
-    """The source's and the target's."""
+    """Read a converted model's source and target segmentation."""
     if (folder / TOKENIZER).exists():
         return [TokenizerSubwords(folder / TOKENIZER)] * 2
     return [SentencePieceSubwords(folder / f"{s}.spm", folder / f"{s}.json") for s in SIDES]
@@ -91,9 +93,10 @@ CHARACTERS_CACHED = 10_000
 
 
 class Vocabulary:
-    """Tokens below `size` are the model's own. Those from there to `columns` are fallbacks.
+    """Turns text into tokens and back, for one side of a model.
 
-    The model reads a fallback as `<unk>`, which is what it saw in such places in training.
+    Tokens below `size` are the model's own. Those from there to `columns` are fallbacks, which
+    spell characters that it lacks. The model reads a fallback as `<unk>`, as it did in training.
     """
 
     def __init__(self, subwords: Subwords, description: Description) -> None:
@@ -107,11 +110,11 @@ class Vocabulary:
         self._lacks = lru_cache(CHARACTERS_CACHED)(self._lacks_character)
 
     def lacks(self, text: str) -> bool:
-        """Whether the model cannot read or write some character of the text."""
+        """Return whether the model cannot read or write some character of the text."""
         return any(map(self._lacks, text))
 
     def encode(self, text: str) -> list[int]:
-        """Without the end token, and never with `<unk>`."""
+        """Turn a target text into tokens, without the end token and never with `<unk>`."""
         hidden = {
             ord(c): ord(c) + PRIVATE_PLANE for c in text if _is_flattened(c) and self._lacks(c)
         }
@@ -135,15 +138,15 @@ class Vocabulary:
         return " ".join(self._subwords.join(pieces).split())
 
     def as_source(self, text: str) -> list[int]:
-        """For the encoder, which has no fallbacks."""
+        """Turn a source text into tokens for the encoder, which has no fallbacks."""
         return [self._unknown if t is None else t for t, _ in self._subwords.split(text)]
 
     def as_inputs(self, tokens: Array) -> Array:
-        """For the decoder."""
+        """Replace fallback tokens by `<unk>`, so that the decoder can read them."""
         return np.where(tokens < self.size, tokens, self._unknown)
 
     def complete(self, logits: Array) -> Array:
-        """The model's logits with the fallbacks' added, and with what is not text ruled out."""
+        """Add the fallbacks' logits to the model's, and rule out the tokens that are not text."""
         completed = np.empty((len(logits), self.columns), np.float32)
         own = completed[:, : self.size]
         own[:] = logits

@@ -1,4 +1,4 @@
-"""What a source's capitals mean, judged by what a table of lower-cased words knows."""
+"""Restores the case of lower-cased translations, and works out what a source's capitals mean."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -20,7 +20,7 @@ LETTER_WORDS = set("aeiouyà")  # As capitals in a source, they say nothing of t
 
 
 class LayeredForms(NamedTuple):
-    """A profile's forms in front of the model's."""
+    """The written forms that a profile has learned, looked up before the model's."""
 
     own: Mapping[str, str]
     model: Mapping[str, str]
@@ -33,8 +33,8 @@ class LayeredForms(NamedTuple):
 Forms = Mapping[str, str] | LayeredForms
 
 
-def _informative(sentence: Sentence) -> list[int]:
-    """The positions whose case is the word's own, and not that of a sentence or a heading."""
+def _freely_cased(sentence: Sentence) -> list[int]:
+    """Return the positions whose case is the word's own, not a sentence's or a heading's."""
     if in_capitals(sentence):
         return []
     forms = sentence.forms
@@ -54,8 +54,8 @@ def _form(forms: Forms, words: Sequence[str], i: int) -> str | None:
 
 
 def learn_forms(sentences: list[Sentence]) -> dict[str, str]:
-    """Each word's most frequent form, and the neighbours that usually change it."""
-    seen = [(sentence, _informative(sentence)) for sentence in sentences]
+    """Find each word's most frequent form, and the neighbours that usually change it."""
+    seen = [(sentence, _freely_cased(sentence)) for sentence in sentences]
     counts = Counter(sentence.forms[i] for sentence, informative in seen for i in informative)
     usual = {form.lower(): form for form, _ in reversed(counts.most_common())}
     varying = {form.lower() for form in counts if form != usual[form.lower()]}
@@ -75,9 +75,9 @@ def learn_forms(sentences: list[Sentence]) -> dict[str, str]:
 
 
 def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
-    """What to add to `forms` so that they write `sentence` as it stands."""
+    """Return the entries that `forms` needs in order to case `sentence` as it is written."""
     added: dict[str, str] = {}
-    for i in _informative(sentence):
+    for i in _freely_cased(sentence):
         word, form = sentence.words[i], sentence.forms[i]
         expected = _form(forms, sentence.words, i)
         if expected is None:
@@ -90,7 +90,7 @@ def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
 def with_emphasis(
     forms: list[str], words: list[str], emphasised: set[int], links: Sequence[Sequence[int]]
 ) -> list[str]:
-    """Capitals for the words that are linked to emphasised source words, and for those between."""
+    """Capitalise the words linked to emphasised source words, and unlinked words between them."""
     stressed = {j for i, j in links if i in emphasised}
     plain = {j for _, j in links} - stressed
     for first, second in pairwise(sorted(stressed)):
@@ -101,18 +101,26 @@ def with_emphasis(
 
 
 class Truecaser(dict[tuple[str, str, str], str]):
-    """Cases translations of one source. It keeps each word's form by its two neighbours."""
+    """Cases the translations of one source.
+
+    A word takes its usual form, unless its neighbours or the source say otherwise. Forms are cached
+    by the word and its two neighbours, since an N-best list repeats most of them.
+
+    >>> truecase = Truecaser(tokenize("He lives in Lyon."), {"francia": "Francia"})
+    >>> detokenize(truecase(tokenize("vive en lyon, francia.")))
+    'Vive en Lyon, Francia.'
+    """
 
     def __init__(
         self, source: Sentence, forms: Forms, source_nouns: bool = False, target_nouns: bool = False
     ) -> None:
-        """The last two say whether a language gives every noun a capital, as German does."""
+        """`source_nouns` and `target_nouns` say whether a language capitalises nouns, as German."""
         self._target_nouns = target_nouns
         self._forms, self._in_capitals = forms, in_capitals(source)
         self._copied = dict(zip(*source, strict=True))
         self._names = {
             word: source.forms[i]
-            for i in _informative(source)
+            for i in _freely_cased(source)
             if (word := source.words[i]) != source.forms[i] and word not in LETTER_WORDS
         }
         if source_nouns:  # There a capital is no sign of a name.
@@ -123,7 +131,7 @@ class Truecaser(dict[tuple[str, str, str], str]):
         self._capitalised = [not source.forms[i][0].islower() for i in openings(source.words)]
 
     def __call__(self, translation: Sentence) -> list[str]:
-        """The forms of a translation whose slots are filled already."""
+        """Return the cased forms of a translation whose slots are already filled."""
         words = translation.words
         contexts = zip(["", *words], words, [*words[1:], ""], strict=False)
         result = list(map(self.__getitem__, contexts))
@@ -144,17 +152,21 @@ class Truecaser(dict[tuple[str, str, str], str]):
         elif self._in_capitals:
             form = word.upper()
         else:
-            form = self._names.get(word) or _form(self._forms, context, 1) or self._unknown(word)
+            form = (
+                self._names.get(word) or _form(self._forms, context, 1) or self._unknown_form(word)
+            )
         return self.setdefault(context, form)
 
-    def _unknown(self, word: str) -> str:
-        """Most of the words that no text has shown inside a sentence are nouns."""
+    def _unknown_form(self, word: str) -> str:
+        """Case a word that has no known form. Most such words are nouns."""
         form = self._copied.get(word, word)
         is_noun = self._target_nouns and form.islower() and form.isalpha() and len(form) > 3
         return form.capitalize() if is_noun else form
 
 
 class CapitalsReader:
+    """Tells a source's acronyms from its emphasised words, by what the phrase table knows."""
+
     def __init__(
         self,
         table: PhraseTable,
@@ -166,15 +178,16 @@ class CapitalsReader:
         self._translate = lru_cache(PHRASES_CACHED)(self._translate_afresh)
 
     def translate(self, words: str) -> str:
-        """With the capitals that the model knows, and none from the source."""
+        """Translate with the capitals that the model knows, ignoring the source's."""
         return self._translate(words.lower())
 
     def frequency(self, word: str) -> int:
+        """Return how often a lower-cased word occurred in the training corpus."""
         key = sequence_key(word_keys([word]), 0, 1)
         return int(find(self._table.sources, np.array([key]))["count"][0])
 
     def acronyms(self, source: Sentence) -> list[int]:
-        """The positions of those that the table would take for common words."""
+        """Return the positions of acronyms that the table would take for common words."""
         forms = enumerate(source.forms)
         misread = [i for i, form in forms if form.isupper() and is_misread_acronym(form, self)]
         if not misread or in_capitals(source):
@@ -182,7 +195,7 @@ class CapitalsReader:
         return sorted(set(misread) - self.emphasised(source))
 
     def emphasised(self, source: Sentence) -> set[int]:
-        """The positions of the common words that are written in capitals."""
+        """Return the positions of the common words that are written in capitals."""
         capitals = [i for i, form in enumerate(source.forms) if form.isupper() and len(form) > 1]
         if not capitals or in_capitals(source) or len(source.words) > MAX_PIECE_WORDS:
             return set()

@@ -56,7 +56,7 @@ NAMES = (
 
 
 def vector(weights: dict[str, float]) -> Array:
-    """Named weights in the features' order; zero where there is none."""
+    """Put named weights in the features' order, with zero for a missing one."""
     return np.array([weights.get(name, 0.0) for name in NAMES], np.float32)
 
 
@@ -65,9 +65,9 @@ def named(weights: Array) -> dict[str, float]:
 
 
 def normalised(weights: Array) -> Array:
-    """Scaled so that the language and translation models' weights sum to one.
+    """Scale weights so that those of the language and translation models sum to one.
 
-    A score is then a weighted mean of log probabilities, so a step size suits any model.
+    A score is then a weighted mean of log probabilities, so one step size suits any model.
     """
     total = np.abs(weights[[LANGUAGE_MODEL, *range(RARITY)]]).sum()
     return weights / total if total else weights

@@ -1,4 +1,4 @@
-"""What training estimates from a corpus, and its layout as a model's arrays."""
+"""The built-in phrase-based baseline, and the parts that training estimates for it."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache, partial
@@ -69,7 +69,7 @@ class Parts(NamedTuple):
     def decoder(
         self, is_imported: bool = False, structure_of: StructureOf = no_structure
     ) -> Decoder:
-        """An imported model gives a copied word no reordering scores, as Moses does."""
+        """Make a decoder. For an imported model, copied words get no reordering score."""
         copy_scores = np.zeros(features.STORED, np.float32)
         if not is_imported:
             copy_scores[features.BEFORE :] = np.log(USUAL_ORIENTATIONS * 2)
@@ -79,7 +79,18 @@ class Parts(NamedTuple):
 
 
 class PhraseModel(Model):
-    """A phrase table, a language model and their weights, memory-mapped."""
+    """The built-in baseline: a phrase table, a language model and their weights.
+
+    `onlinemt.train` writes one to a folder, and `Model.load` memory-maps it, so all the processes
+    on a machine share one copy. It never changes: what a profile learns is passed to the decoder
+    with each search.
+
+    >>> import onlinemt, tempfile
+    >>> pairs = [("the law", "la ley"), ("the house", "la casa"), ("a law", "una ley")]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     onlinemt.train(pairs * 5, "en", "es", f"{folder}/model").translate("A house")
+    'Una casa'
+    """
 
     @property
     def events_in_batch(self) -> int:
@@ -112,10 +123,10 @@ class PhraseModel(Model):
     def traits(self) -> ModelTraits:
         if self.manifest.tokenized:
             return super().traits
-        apostrophe = max("'’", key=self._uses_in_words)
+        apostrophe = max("'’", key=self._count_in_words)
         return super().traits._replace(apostrophe=apostrophe, caseless=self._capitals)
 
-    def _uses_in_words(self, mark: str) -> int:
+    def _count_in_words(self, mark: str) -> int:
         words = (word for word in self.parts.words.source if mark in word)
         return sum(self._capitals.frequency(word) for word in words if word.islower())
 
@@ -135,7 +146,7 @@ class PhraseModel(Model):
     def detokenizer(
         self, source: Sentence, forms: Forms | None = None
     ) -> Callable[[Sentence], str]:
-        """A function that truecases and detokenises translations of `source`."""
+        """Return a function that truecases and detokenises translations of `source`."""
         if self.manifest.tokenized:
             return lambda translation: " ".join(translation.forms)
         truecase = Truecaser(source, forms or self.parts.words.forms, *self._capital_nouns)
@@ -157,7 +168,7 @@ class PhraseModel(Model):
         adaptation: Adaptation = NO_ADAPTATION,
         profile_words: Mapping[int, str] = {},
     ) -> Sentence:
-        """The best translation of a source of any length."""
+        """Translate a source of any length, in pieces if it is too long for one search."""
         return tokens.joined(
             self.decoder.decode(piece, weights, 1, adaptation, profile_words)[0]
             for piece in pieces(source)

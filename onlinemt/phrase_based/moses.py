@@ -1,4 +1,9 @@
-"""Words as Moses's files hold them."""
+"""Imports and exports models in the text formats of Moses and KenLM.
+
+A Moses model is four files: a language model in the ARPA format, whose logarithms are decimal; a
+phrase table and a reordering table, whose lines are `source ||| target ||| probabilities`; and the
+weights in `moses.ini`.
+"""
 
 import re
 from array import array
@@ -51,7 +56,7 @@ class MosesVocabulary(dict[str, int]):
 
 
 def escaped(words: list[str]) -> list[str]:
-    """With none of the characters that mean something to Moses."""
+    """Escape the characters that have a meaning in Moses's files."""
     return [word if word in MARKERS else word.translate(ESCAPES) for word in words]
 
 
@@ -61,7 +66,7 @@ FIELD = re.compile(r"[^ \t]+")
 
 
 def read_arpa(path: Path, vocabulary: MosesVocabulary) -> LanguageModel:
-    """The model's words are added to `vocabulary`."""
+    """Read a language model, and add its words to `vocabulary`."""
     rows: list[tuple[int, int, int, float, float]] = [(0, ROOT, ROOT, 0.0, 0.0)]
     places: dict[tuple[int, ...], int] = {(): ROOT}
 
@@ -73,7 +78,7 @@ def read_arpa(path: Path, vocabulary: MosesVocabulary) -> LanguageModel:
         places[words] = len(rows)
         rows.append(row)
 
-    for number, order, fields in _entries(path):
+    for number, order, fields in _arpa_entries(path):
         try:
             log_p, back_off = float(fields[0]), float([*fields, "0"][order + 1])
             add(tuple(map(vocabulary.__getitem__, fields[1 : order + 1])), log_p, back_off)
@@ -86,8 +91,8 @@ def read_arpa(path: Path, vocabulary: MosesVocabulary) -> LanguageModel:
     return compile_ngrams(np.array(rows, NGRAM), word_keys(vocabulary))
 
 
-def _entries(path: Path) -> Iterator[tuple[int, int, list[str]]]:
-    """Each n-gram's line number, order and fields."""
+def _arpa_entries(path: Path) -> Iterator[tuple[int, int, list[str]]]:
+    """Yield the line number, order and fields of each n-gram in an ARPA file."""
     order = 0
     for number, line in enumerate(lines(path), 1):
         fields = FIELD.findall(line)
@@ -101,7 +106,7 @@ def _entries(path: Path) -> Iterator[tuple[int, int, list[str]]]:
 
 
 def arpa_lines(lm: LanguageModel, keys: Array, vocabulary: list[str]) -> Iterator[str]:
-    """`keys` are those of the model's own words, and `vocabulary` is how to write them."""
+    """Write a language model as ARPA. `keys` are its words' hashes, `vocabulary` their text."""
     words, contexts = lm.spellings["word"][1:], lm.spellings["context"][1:]
     log_ps = find(lm.arcs, mixed(contexts, keys[words]))["log_p"] / DECIMAL
     back_offs = np.pad(lm.states["back_off"], (0, len(lm.spellings) - len(lm.states)))[1:] / DECIMAL
@@ -157,6 +162,7 @@ KENLM name=LM0 factor=0 path=lm.arpa
 
 
 def read_weights(path: Path) -> Array:
+    """Read the weights of a moses.ini, in the order and on the scale of our features."""
     weights, section = np.zeros(features.COUNT, np.float32), ""
     for number, line in enumerate(map(str.strip, lines(path)), 1):
         if line.startswith("["):
@@ -181,6 +187,7 @@ def read_weights(path: Path) -> Array:
 
 
 def configuration(weights: Array, distortion_limit: int) -> str:
+    """Return the moses.ini of an exported model."""
     return TEMPLATE.format(
         distortion_limit=distortion_limit,
         scores=features.BEFORE,
@@ -197,7 +204,7 @@ USUAL_COUNT = 10.0  # Of a source phrase, where a table gives no counts.
 ORIENTED = record(key=np.int64, scores=(np.float32, features.STORED - features.BEFORE))
 
 
-class Read(NamedTuple):
+class ParsedTable(NamedTuple):
     pairs: Array  # Of `PAIR`, with the file's scores first and zeros after them.
     source_text: Array
     target_text: Array
@@ -205,7 +212,9 @@ class Read(NamedTuple):
     skipped: int  # Pairs too long for a model's table.
 
 
-def read_table(path: Path, source: MosesVocabulary, target: MosesVocabulary, widths: range) -> Read:
+def read_table(
+    path: Path, source: MosesVocabulary, target: MosesVocabulary, widths: range
+) -> ParsedTable:
     texts, lengths = (array("i"), array("i")), (array("B"), array("B"))
     scores, counts, skipped, width = array("f"), array("f"), 0, 0
     for number, line in enumerate(filter(str.strip, lines(path)), 1):
@@ -236,11 +245,13 @@ def read_table(path: Path, source: MosesVocabulary, target: MosesVocabulary, wid
     for side, (name, vocabulary) in enumerate({"source": source, "target": target}.items()):
         sizes = pairs[f"{name}_length"] = np.array(lengths[side], np.int64)
         starts = pairs[f"{name}_start"] = np.cumsum(sizes) - sizes
-        pairs[f"{name}_key"] = _keys(word_keys(vocabulary)[np.array(texts[side])], starts, sizes)
-    return Read(pairs, np.array(texts[0]), np.array(texts[1]), width, skipped)
+        pairs[f"{name}_key"] = _phrase_keys(
+            word_keys(vocabulary)[np.array(texts[side])], starts, sizes
+        )
+    return ParsedTable(pairs, np.array(texts[0]), np.array(texts[1]), width, skipped)
 
 
-def _keys(words: Array, starts: Array, sizes: Array) -> Array:
+def _phrase_keys(words: Array, starts: Array, sizes: Array) -> Array:
     keys = np.full(len(starts), SEED)
     for position in range(sizes.max()):
         longer = sizes > position
@@ -249,7 +260,7 @@ def _keys(words: Array, starts: Array, sizes: Array) -> Array:
 
 
 def add_reordering(pairs: Array, path: Path) -> None:
-    """From a table of the type msd-bidirectional-fe. A pair that it lacks scores zero."""
+    """Add the scores of an msd-bidirectional-fe table. A pair that it lacks scores zero."""
     width = features.STORED - features.BEFORE
     found = read_table(path, MosesVocabulary(), MosesVocabulary(), range(width, width + 1)).pairs
     oriented = np.zeros(len(found), ORIENTED)
@@ -295,7 +306,11 @@ def import_model(
     ini: Path | None = None,
     progress: Callable[[str], None] = lambda stage: None,
 ) -> Model:
-    """The model reads and writes words between spaces, prepared as its tables' were."""
+    """Make a model's folder from Moses's files.
+
+    The model does not tokenise. It reads and writes words between spaces, prepared in the same way
+    as its tables' training text.
+    """
     check_languages(source_language, target_language)
     weights = read_weights(ini) if ini else features.UNTUNED
     with model_folder.replacing(out) as draft:
@@ -323,8 +338,8 @@ def import_model(
     return Model.load(out)
 
 
-def _aligner(read: Read, words: Words) -> Aligner:
-    """Takes the pairs of single words for the counts that aligning the corpus would have left."""
+def _aligner(read: ParsedTable, words: Words) -> Aligner:
+    """Make a word aligner without a corpus, from the table's pairs of single words."""
     pairs = read.pairs[(read.pairs["source_length"] == 1) & (read.pairs["target_length"] == 1)]
     source = stem_keys(words.source)[read.source_text[pairs["source_start"]]]
     target = stem_keys(words.target)[read.target_text[pairs["target_start"]]]

@@ -1,4 +1,4 @@
-"""A Transformer's layers, general enough for T5 and for the BART family."""
+"""A Transformer's layers, general enough for T5 and the BART family, and their files on disk."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -30,7 +30,7 @@ class Attention(NamedTuple):
     output: Linear
 
     def to_itself(self, x: Array, table: Array, visible: Visible, distance_bias: Array) -> Array:
-        """The rows' own keys and values are written to the end of `table` first."""
+        """Apply self-attention, first writing the rows' keys and values to the end of `table`."""
         table[-len(x) :] = self.key_value(x)
         return self.to_table(x, table, visible, distance_bias)
 
@@ -75,14 +75,14 @@ class Stack(NamedTuple):
     normalizes_before: bool  # Each sublayer, as opposed to after adding its result.
 
     def empty_tables(self, slots: int) -> Array:
-        """Room for the keys and values of self-attention in every layer."""
+        """Allocate room for the keys and values of self-attention in every layer."""
         columns = len(self.layers[0].attention.key_value.scales)
         return np.empty((len(self.layers), slots, columns), np.float32)
 
     def __call__(
         self, tokens: Array, tables: Array, visible: Visible, memory: Memory | None = None
     ) -> Array:
-        """The last hidden states of `tokens`, which take the last slots of `tables`."""
+        """Return the last hidden states of `tokens`, which take the last slots of `tables`."""
         x = self.embeddings.rows(tokens)
         if self.positions is not None:
             x += self.positions[visible.positions]
@@ -98,7 +98,7 @@ class Stack(NamedTuple):
         return self.last_norm(x) if self.last_norm else x
 
     def _add(self, x: Array, norm: Norm, sublayer: Callable[..., Array], *rest: object) -> Array:
-        """A residual connection."""
+        """Apply a sublayer with its residual connection and normalization."""
         if self.normalizes_before:
             return x + sublayer(norm(x), *rest)
         return norm(x + sublayer(x, *rest))
@@ -119,6 +119,7 @@ PARTS = {
 
 
 def write_weights(weights: Weights, folder: Path) -> None:
+    """Write one file of arrays, which every process can map, and a JSON outline of it."""
     offsets: dict[bytes, int] = {}  # By content, so that tied embeddings are stored once.
 
     def outline(part: Any) -> Any:

@@ -47,7 +47,7 @@ class Linear(NamedTuple):
         return np.hstack([first(inputs), *(future.result() for future in futures)])
 
     def rows(self, numbers: Array) -> Array:
-        """Some rows of the matrix, so that it can serve as a table of embeddings."""
+        """Return some rows of the matrix, so that it can serve as a table of embeddings."""
         panels, columns = np.divmod(numbers, TILE_COLUMNS)
         stored = self.panels[panels, :, columns].reshape(len(numbers), -1)
         return (stored.astype(np.float32) - ZERO) * self.scales[numbers, None]

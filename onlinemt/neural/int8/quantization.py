@@ -21,7 +21,7 @@ def is_supported(config: Any) -> bool:
 
 
 def output_scale(config: Any) -> float:
-    """The first T5 scales its states down before the output embeddings."""
+    """Return the factor by which the first T5 scales states before the output embeddings."""
     return config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1.0
 
 
@@ -102,7 +102,7 @@ def _bias(module: Any) -> Array:
 
 
 def _linear(*modules: Any) -> Linear:
-    """One product that gives the modules' outputs side by side."""
+    """Join linear modules into one product that gives their outputs side by side."""
     matrix = np.concatenate([_array(module.weight) for module in modules])
     return Linear.of(matrix, np.concatenate(list(map(_bias, modules))))
 

@@ -16,6 +16,8 @@ FIRST_SLOTS = 256  # Enough for most sentences. The tables double when they are 
 
 
 class Int8Network:
+    """Runs a model with 8-bit weights on the CPU. Batching never changes a result."""
+
     is_batch_invariant = True
 
     def __init__(self, weights: Weights) -> None:
@@ -41,7 +43,7 @@ class Int8Network:
         return encoder(np.array(source), encoder.empty_tables(size), visible)
 
     def _memory(self, sources: Sequence[Tokens]) -> Memory:
-        """With one row for each source, whose keys and values all its hypotheses share."""
+        """Encode the sources, one to a row. A source's hypotheses share its keys and values."""
         states = np.concatenate([self._encoded(source) for source in sources])
         layers = self._weights.decoder.layers
         tables = [cross.key_value(states) for _, cross, _ in layers if cross]
@@ -51,7 +53,10 @@ class Int8Network:
 
 
 class Int8Decoding:
-    """Keys and values stay in the slot where they were written, and a row lists its ancestors'."""
+    """Decodes step by step, without copying keys and values when the beam is reordered.
+
+    They stay in the slot where they were written, and each row lists the slots of its ancestors.
+    """
 
     def __init__(self, weights: Weights, memory: Memory) -> None:
         self._weights, self._memory = weights, memory
@@ -76,7 +81,7 @@ class Int8Decoding:
 
 
 def _in_sequence(counts: Array) -> Visible:
-    """The rows are one sequence, and each sees so many of its first tokens."""
+    """Let row `r` of one sequence attend to its first `counts[r]` tokens."""
     places = np.arange(len(counts))
     return Visible(np.tile(places, (len(counts), 1)), counts, places)
 

@@ -25,7 +25,11 @@ WORDS_CACHED = 5_000
 
 
 class WordAligner:
-    """A word's first token tells it from the others of a sentence, and takes one step or a few."""
+    """Links a source word to the target word that starts as its own translation would.
+
+    The first token is enough to tell a word from the others of a sentence, and costs only a few
+    steps of the decoder.
+    """
 
     def __init__(self, engine: HuggingFace, source_language: str, target_language: str) -> None:
         self._engine = engine
@@ -51,7 +55,7 @@ class WordAligner:
     def _links(
         self, source: Sentence, target: Sentence, rows: list[int], columns: list[int]
     ) -> list[Link]:
-        """`rows` and `columns` are the positions of the words to link in each."""
+        """Link the source words at the positions `rows` to the target words at `columns`."""
         sides = spellings(source), spellings(target)
         log_ps = self._log_ps([sides[0][i] for i in rows], [sides[1][j] for j in columns])
         for i, j, _ in link_alike(source, target, columns):
@@ -77,7 +81,7 @@ class WordAligner:
         )
 
     def _translate(self, words: list[str]) -> list[dict[str, float]]:
-        """How each word's translations may begin, after any article, with log probabilities."""
+        """Find how each word's translations may begin, after any article, and how likely."""
         known = {word: self._beginnings.get(word) for word in words}
         new = {
             word: sentence.tokens
@@ -115,7 +119,7 @@ def _nearest(positions: list[int], places: list[float], most: int) -> list[int]:
 
 
 def _best_pairs(scores: Array, log_ps: Array) -> list[tuple[int, int]]:
-    """Competitive linking (Melamed, 2000). A leftover word may share its neighbour's partner."""
+    """Pair words by competitive linking (Melamed, 2000). A leftover may join its neighbour."""
     order = np.argsort(-scores, axis=None, kind="stable")
     places = (divmod(int(place), scores.shape[1]) for place in order)
     ranked = [place for place in places if log_ps[place] > UNLIKELY]

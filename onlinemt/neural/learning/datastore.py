@@ -50,6 +50,8 @@ class Example(msgspec.Struct, frozen=True, array_like=True):
 
 
 class NeuralUpdate(msgspec.Struct, frozen=True, array_like=True):
+    """What one post-edit teaches, as it is stored. A change needs a new `UPDATE_FORMAT`."""
+
     examples: list[Example] = []
     gate: memoryview = memoryview(b"")
 
@@ -70,7 +72,7 @@ EXAMPLE_BYTES = 900  # What Python takes for an example's views.
 
 
 class Retrieved(NamedTuple):
-    """Oldest first."""
+    """The examples that one sentence's search consults, oldest first."""
 
     examples: list[Example]
     similarities: Array  # The share of the source that each one's covers, weighted by rarity.
@@ -78,7 +80,10 @@ class Retrieved(NamedTuple):
 
 
 class Datastore(Storable):
-    """Its state leaves out the examples, which are in the profile's updates."""
+    """Holds a profile's examples, and retrieves those whose sources are most like a sentence.
+
+    Its stored state leaves out the examples themselves, which are in the profile's updates.
+    """
 
     def __init__(self) -> None:
         self.examples: list[Example] = []
@@ -124,7 +129,7 @@ class Datastore(Storable):
 
 
 def _hashed_ngrams(tokens: Array) -> Array:
-    """The distinct unigrams and bigrams, by Fibonacci hashing."""
+    """Return the distinct unigrams and bigrams of `tokens`, by Fibonacci hashing."""
     unigrams = tokens.astype(np.uint64) + np.uint64(1)
     ngrams = np.concatenate([unigrams, unigrams[:-1] << np.uint64(32) | unigrams[1:]])
     hashes = ngrams * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - HASH_BITS)

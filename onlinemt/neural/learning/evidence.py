@@ -29,13 +29,13 @@ BLOCK = 128  # Values that are passed over together when none of them is large e
 
 
 class Evidence(NamedTuple):
-    """A row for each prefix, and a slot for each of its candidates."""
+    """The candidates for the next token and their features: a row for each prefix."""
 
     tokens: Array  # The model's best first. NO_TOKEN in the slots that are left.
     features: Array
 
     def select(self, logits: Array) -> Array:
-        """The candidates' logits, with minus infinity in the slots that are left."""
+        """Return the candidates' logits, with minus infinity in the unused slots."""
         return np.where(
             self.tokens == NO_TOKEN, -np.inf, np.take_along_axis(logits, self.tokens, 1)
         )
@@ -50,7 +50,7 @@ class Targets(NamedTuple):
 
 
 class EvidenceFinder:
-    """For one source sentence."""
+    """Lists the candidates for each next token of one sentence, from the retrieved examples."""
 
     def __init__(
         self,
@@ -73,7 +73,10 @@ class EvidenceFinder:
         self._keys = key_matrix(b"".join(each.packed_keys for each in examples), width)
 
     def __call__(self, queries: Array, logits: Array, prefixes: Array, lengths: Array) -> Evidence:
-        """A row's prefix is so many tokens of its row of `prefixes`, which start with an end."""
+        """Find each row's candidates. Its prefix is `prefixes[row, : lengths[row]]`.
+
+        A prefix starts with the end token, which stands for the start of the sentence.
+        """
         seen = logits, self._size, self._keys(queries), prefixes, lengths
         tokens, features = _evidence(*seen, self._targets, self._values)
         features[:, :, f.LINEAR] = self._state_map.scores(queries, tokens)

@@ -25,7 +25,7 @@ UPPER = np.triu_indices(f.COUNT)
 
 
 class Choices(NamedTuple):
-    """Positions of post-edits at which the token was among the candidates."""
+    """The gate's training data: the places where a post-edit's token was a candidate."""
 
     logits: Array  # The model's, of each candidate.
     features: Array
@@ -46,7 +46,7 @@ class Choices(NamedTuple):
         return odds / odds.sum(axis=1, keepdims=True)
 
     def derivatives(self, weights: Array) -> tuple[Array, Array]:
-        """The gradient of the log likelihood, and its Hessian with the sign changed."""
+        """Return the gradient of the log likelihood, and its negated Hessian."""
         probabilities, rows = self.probabilities(weights), np.arange(len(self.chosen))
         centered = self.features - np.einsum("rc,rcf->rf", probabilities, self.features)[:, None]
         slope = centered[rows, self.chosen].sum(axis=0, dtype=float)
@@ -56,6 +56,8 @@ class Choices(NamedTuple):
 
 
 class Gate(Storable):
+    """The weights of the candidates' features, and the curvature that scales their steps."""
+
     weights: Array
     _curvature: Array
 
@@ -66,7 +68,7 @@ class Gate(Storable):
         self._curvature = np.zeros((f.COUNT, f.COUNT))
 
     def study(self, choices: Choices) -> bytes:
-        """The change of weights, and the upper triangle of the curvature."""
+        """Work out one Newton step: the change of weights, and the curvature's upper triangle."""
         slope, curvature = choices.derivatives(self.weights)
         precision = self._curvature + curvature + PRIOR_PRECISION * np.eye(f.COUNT)
         change, learned = np.zeros(f.COUNT), self._is_learned

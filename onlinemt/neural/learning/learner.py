@@ -55,6 +55,14 @@ class StudiedSentence(NamedTuple):
 
 
 class NeuralLearner(Learner):
+    """Learns from post-edits without changing the model's weights.
+
+    `study` forces the decoder through a post-edit, and keeps its hidden states as keys, each with a
+    passive-aggressive step. To translate, the `Datastore` retrieves similar sentences, an
+    `EvidenceFinder` turns their keys into candidate tokens with features, and the `Gate` weighs
+    those into bonuses on the logits. docs/neural.md has the method and an example.
+    """
+
     update_format = UPDATE_FORMAT
 
     def __init__(self, config: LearnerConfig) -> None:
@@ -91,7 +99,7 @@ class NeuralLearner(Learner):
             learner._prepared = {source: candidates}
 
     def _search(self, source: str) -> list[Candidate]:
-        """Bonuses can sustain a loop. The baseline's translations then take its place."""
+        """Search with what has been learned, or without it if the bonuses sustain a loop."""
         engine = self._engine
         found = self._prepared.get(source) or engine.translate(source, engine.beam, self.hook)
         if has_loop(found[0].text) and not has_loop(source):
@@ -99,7 +107,7 @@ class NeuralLearner(Learner):
         return found
 
     def hook(self, sentence: SourceSentence) -> Hook | None:
-        """What steers the search for one sentence."""
+        """Return the hook that steers one sentence's search, or None if nothing is learned."""
         if not self._datastore.examples:
             return None
         finder, end = self._finder(sentence), self._engine.vocabulary.end
@@ -111,7 +119,7 @@ class NeuralLearner(Learner):
         return aligner(source, target, wanted)
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
-        """The loss and the step are means over the post-edit's tokens."""
+        """Work out a post-edit's update. Its loss and step are means over the tokens."""
         if not (studied := self.study_sentences(entry)):
             return Update()
         examples = [each.example for each in studied]
@@ -150,7 +158,7 @@ class NeuralLearner(Learner):
             self._starts.append(len(self._datastore.examples))
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
-        """The wordings that were replaced, and the tokens that gain most over a rival."""
+        """List the wordings that were replaced, and the tokens that gain most over a rival."""
         edits = replacements(translation.text, entry.post_edit) if data else []
         pairs = [(" ".join(old), " ".join(new)) for _, old, new in edits if old and new]
         decode = self._engine.vocabulary.decode
@@ -188,7 +196,7 @@ class NeuralLearner(Learner):
     def _steps(
         self, queries: Array, evidence: Evidence, target: Array, own: Array, offered: Array
     ) -> TokenSteps:
-        """The margins are those of the logits plus earlier updates, whatever the gate's weights."""
+        """Take the PA steps on the logits plus earlier updates, whatever the gate's weights."""
         (tokens, features), is_own = evidence, evidence.tokens == target[:, None]
         linear, kernel = self._gate.in_use[[f.LINEAR, f.KERNEL]]
         scores = offered + linear * features[:, :, f.LINEAR] + kernel * features[:, :, f.KERNEL]
@@ -203,7 +211,8 @@ LOOP = re.compile(r"(?<!\S)((?:\S+ ){1,8}?)\1{3}")
 
 
 def has_loop(text: str) -> bool:
-    """
+    """Return whether a translation has got stuck, repeating the same few words.
+
     >>> has_loop("Il a été a été a été a été lu."), has_loop("Non, non, non, il a été lu.")
     (True, False)
     """
@@ -217,7 +226,7 @@ class Replacement(NamedTuple):
 
 
 def replacements(suggestion: str, post_edit: str) -> list[Replacement]:
-    """Every edit, by words.
+    """List the edits between a suggestion and its post-edit, by words.
 
     >>> replacements("Ouvrez le fichier ici", "Ouvrez le document ici")
     [Replacement(start=2, old=['fichier'], new=['document'])]

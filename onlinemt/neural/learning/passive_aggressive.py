@@ -24,7 +24,9 @@ class TokenSteps(NamedTuple):
 
 
 def token_steps(own: Array, tokens: Array, scores: Array, target: Array, c: float) -> TokenSteps:
-    """`own` scores the target's tokens, and `scores` each position's candidate `tokens`.
+    """Find the rival, the loss and the step for each token of a post-edit.
+
+    `own` scores the target's tokens, and `scores` each position's candidate `tokens`.
 
     >>> tokens, scores = np.array([[7, 8], [7, 8]]), np.array([[1.0, 0.0], [5.0, 0.0]])
     >>> token_steps(np.array([0.0, 5.0]), tokens, scores, np.array([8, 7]), c=2)
@@ -41,6 +43,12 @@ LINEAR_SHARE = 0.25  # Its kernel's weight beside the exponential one's. Twice t
 
 
 class StateMap(Storable):
+    """The linear part of the passive-aggressive model: a matrix from states to embeddings.
+
+    It learns what holds throughout a profile's text, such as its style, where the kernel part
+    learns what holds near one state.
+    """
+
     _matrix: Array
 
     def __init__(self, space: VectorSpace) -> None:
@@ -62,7 +70,7 @@ class StateMap(Storable):
         _add_outer_products(self._matrix, changes, keys)
 
     def scores(self, queries: Array, tokens: Array) -> Array:
-        """What it adds to the logits of each query's row of tokens."""
+        """Return what the matrix adds to the logits of each query's row of tokens."""
         space = self._space
         return _scores(self._matrix, queries, tokens, space.embeddings, space.embedding_scale)
 

@@ -24,7 +24,7 @@ LEVEL_GROUPS = (LEVELS + ZERO).astype(np.uint8).view(np.uint32).ravel()
 
 
 class VectorSpace:
-    """Depends on the model alone, so all its profiles share one."""
+    """Standardizes a model's states and embeddings. All the model's profiles share one."""
 
     def __init__(self, engine: HuggingFace) -> None:
         self._engine = engine
@@ -36,7 +36,7 @@ class VectorSpace:
 
     @cached_property
     def embeddings(self) -> Array:
-        """In units of `embedding_scale`. Those of fallback tokens are zero."""
+        """The output embeddings in units of `embedding_scale`. Fallback tokens have zeros."""
         vocabulary, read = self._engine.vocabulary, self._engine.output_embeddings
         table = np.zeros((vocabulary.columns, self.width), np.int8)
         statistics = _statistics(read(self._sample(EMBEDDINGS_AT_ONCE)))
@@ -63,13 +63,15 @@ vector_space = lru_cache(ENGINES_CACHED)(VectorSpace)
 
 
 def pack_keys(queries: Array) -> bytes:
+    """Round vectors to 2 bits a dimension, and pack them."""
     width = queries.shape[1]
     codes = (np.floor(queries * width**0.5).clip(-2, 1) + 2).astype(np.uint8)
     return (codes.reshape(-1, DEPTH) << SHIFTS).sum(axis=1, dtype=np.uint8).tobytes()
 
 
 def unpack_keys(packed: bytes | memoryview, width: int) -> Array:
-    """
+    """Turn packed keys back into vectors of length 1.
+
     >>> unpack_keys(pack_keys(np.array([[0.7, -0.1, 0.1, -0.7]])), 4).round(2)
     array([[ 0.67, -0.22,  0.22, -0.67]], dtype=float32)
     """
@@ -78,7 +80,7 @@ def unpack_keys(packed: bytes | memoryview, width: int) -> Array:
 
 
 def key_matrix(packed: bytes, width: int) -> Linear:
-    """The product that gives a query's cosine with each key."""
+    """Make the matrix product that gives a query's cosine with each key."""
     panels, scales = _panels(np.frombuffer(packed, np.uint8).reshape(-1, width // DEPTH))
     return Linear(panels.view(np.uint8).reshape(*panels.shape, DEPTH), scales, scales * 0)
 

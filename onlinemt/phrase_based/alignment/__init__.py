@@ -1,1 +1,1 @@
-"""Which words of a pair translate each other."""
+"""Word alignment: finds which words of a sentence pair translate each other."""

@@ -27,12 +27,14 @@ BATCH = 500
 
 
 class Aligner(NamedTuple):
+    """A trained alignment model: counts of stem pairs, and the HMM's jump probabilities."""
+
     lexicon: Array
     jumps: Array  # A row for each direction.
 
 
 class Stems(NamedTuple):
-    """One side of a batch of pairs."""
+    """The hashed stems of one side of a batch of pairs, and where each sentence starts."""
 
     keys: Array
     starts: Array
@@ -130,6 +132,7 @@ def _room(source_starts: Array, target_starts: Array) -> tuple[int, int]:
 def count_batch(
     aligner: Aligner, profile: Array, source: Stems, target: Stems, use_hmm: bool
 ) -> BatchCounts:
+    """Align a batch of pairs, and collect its expected counts: the E step of EM."""
     room, words = _room(source.starts, target.starts)
     found = BatchCounts(
         np.empty(room, np.int64),
@@ -145,7 +148,7 @@ def count_batch(
 
 
 def make_aligner(lexicon: Array, jumps: Array | None = None) -> Aligner:
-    """An aligner that is read-only, like a stored one, so that both run the same kernels."""
+    """Make an aligner that is read-only like a stored one, so both run the same kernels."""
     aligner = Aligner(lexicon, np.tile(hmm.even_jumps(), (2, 1)) if jumps is None else jumps)
     for array in aligner:
         array.flags.writeable = False
@@ -155,7 +158,7 @@ def make_aligner(lexicon: Array, jumps: Array | None = None) -> Aligner:
 def align_corpus(
     source: Text, target: Text, progress: Callable[[str], None] = lambda stage: None
 ) -> tuple[Aligner, Array]:
-    """The trained aligner, and the links as rows of positions in the two texts."""
+    """Train an aligner. Also return the links, as rows of positions in the two texts."""
     source_stems = stem_keys(source.vocabulary)[source.ids]
     target_stems = stem_keys(target.vocabulary)[target.ids]
 

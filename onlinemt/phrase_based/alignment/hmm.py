@@ -11,7 +11,7 @@ DIAGONAL_TENSION = 3.0
 
 
 def even_jumps() -> Array:
-    """Jump probabilities to start from: mostly one word ahead."""
+    """Return the jump probabilities that training starts from: mostly one word ahead."""
     jumps = 0.55 ** np.abs(np.arange(-MAX_JUMP, MAX_JUMP + 1) - 1)
     return jumps / jumps.sum()
 

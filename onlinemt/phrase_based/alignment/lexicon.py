@@ -41,7 +41,7 @@ class Emissions(NamedTuple):
 
 @lru_cache(maxsize=100_000)
 def stem_key(word: str) -> int:
-    """Aligning the first letters pools inflections. The key's low bits tell how they sound."""
+    """Hash a word's first letters, which pools inflections. The low bits hash their sound."""
     letters = ACCENTS.sub("", unicodedata.normalize("NFD", word.strip(GLUE)))
     letters = letters[:STEM_LETTERS]
     sounds = SILENT.sub("", letters.replace("ph", "f").translate(SOUNDS))

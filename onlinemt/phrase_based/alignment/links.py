@@ -1,4 +1,4 @@
-"""From two directions' posteriors to one set of links, and what phrases need to know of it."""
+"""Combines the link posteriors of the two directions into one word alignment."""
 
 import numpy as np
 

@@ -31,7 +31,7 @@ LEAST_LINK = 0.01  # A link that was just seen is at least this probable.
 
 
 def _stems(sentence: Sentence) -> Array:
-    """A slot goes by its filling, which the other side is likely to hold too."""
+    """Hash a sentence's stems. A slot is hashed by its text, which both sides likely hold."""
     keys = stem_keys(sentence.words)
     for place in compress(count(), map(IS_SLOT, sentence.words)):
         keys[place] = word_key(sentence.forms[place].strip(GLUE))
@@ -66,6 +66,8 @@ def _lexical(is_linked: Array, probabilities: Array, alone: float) -> float:
 
 
 class OnlineAligner(Storable):
+    """Aligns one pair at a time. Pairs that are added improve the alignment of later ones."""
+
     counts: Sums
 
     def __init__(self, aligner: Aligner) -> None:
@@ -73,7 +75,7 @@ class OnlineAligner(Storable):
         self.counts = Sums()
 
     def align(self, source: Sentence, target: Sentence) -> Array:
-        """Rows of a source and a target position."""
+        """Return the links, as rows of a source and a target position."""
         sides = [Stems(keys, np.array([0, len(keys)])) for keys in (_stems(source), _stems(target))]
         links = count_batch(self._aligner, self.counts.slots, sides[0], sides[1], True).links
         totals = mixed(sides[0].keys, np.full(len(source.words), ANY))
@@ -81,7 +83,7 @@ class OnlineAligner(Storable):
         return _pair_leftovers(links, is_rare, source, target)
 
     def probabilities(self, source: Sentence, target: Sentence) -> Array:
-        """For each source word and each target word, the likelier of one given the other."""
+        """Return max(p(s | t), p(t | s)) for each source word s and target word t."""
         lexicon = Lexicon(self._aligner.lexicon, self.counts.slots)
         of_target, of_source = emissions_of(lexicon, _stems(source), _stems(target))
         return np.maximum(of_source.linked, of_target.linked.T)

@@ -56,6 +56,8 @@ TRANSLATIONS_PER_PLACE = 4  # Unaligned words at a translation's edges give a fe
 
 
 class SourceSpan(NamedTuple):
+    """The source phrase whose options are being collected."""
+
     start: int
     end: int
     key: int
@@ -64,6 +66,8 @@ class SourceSpan(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    """Working arrays that the kernels reuse, since they cannot allocate."""
+
     places: Array  # Where a span occurs in the profile's bitext.
     found: Records  # Its translations at one of them.
     partners: Records  # Of each source word.

@@ -1,6 +1,6 @@
-"""What a profile's language model makes of a target phrase, out of context.
+"""Scores a target phrase with a profile's language model, out of context.
 
-The options of a sentence begin alike again and again, so each prefix is scored once and kept.
+Many options of a sentence begin with the same words, so each prefix is scored once and cached.
 """
 
 import numpy as np

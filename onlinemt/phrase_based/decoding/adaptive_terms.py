@@ -1,4 +1,4 @@
-"""Changes a sentence's options so that every translation keeps to a profile's terms."""
+"""Constrains a search: gives a span its only translation, or penalises banned words."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -40,7 +40,11 @@ class Constraint(NamedTuple):
 
 
 def constrain(task: Task, constraints: Sequence[Constraint], prefixes: Records) -> None:
-    """The option for a constraint has the origin `GIVEN`, and its number in the list for `at`."""
+    """Apply constraints to the options that have been collected.
+
+    A given translation becomes an option with the origin `GIVEN`, whose `at` is its index in
+    `constraints`.
+    """
     size = len(task.words)
     for start, end, target, _ in (each for each in constraints if each.is_ban):
         _ban(task.options, start, end, word_keys(target.words))
@@ -87,6 +91,11 @@ def _add_given(task: Task, start: int, end: int, at: int, words: Array, prefixes
 
 
 def negation_bans(source: Sentence, source_language: str, target_language: str) -> list[Constraint]:
+    """Ban the target language's negations, if the source has none.
+
+    The entries of a long sentence's N-best list differ in few places, so all of them may share an
+    added negation.
+    """
     own, banned = negation_words(source_language), negation_words(target_language)
     if not (own and banned) or Negations(detokenize(source.words), own).explicit:
         return []

@@ -1,4 +1,4 @@
-"""Features of single words, which reach the model's pairs that a profile has never met whole."""
+"""Word-level features, which let post-edits favour phrase pairs that they never contained whole."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A list of translations that share their phrases."""
+"""The decoder, which collects a source's options, searches, and returns an N-best list."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ SLOT_WORDS = frozenset(SLOTS)
 
 
 class Phrase(NamedTuple):
-    """A phrase pair in use. Its slots are filled, and its other words are not cased yet."""
+    """A phrase pair in a translation. Its slots are filled, and its words are not yet cased."""
 
     start: int
     end: int
@@ -36,7 +36,7 @@ class Phrase(NamedTuple):
 
 
 def fill_slots(words: list[str], source: Sentence, start: int, end: int) -> Sentence:
-    """A pair's sides hold the same slots in the same order."""
+    """Fill a phrase's slots from the source span, which has the same slots in the same order."""
     if SLOT_WORDS.isdisjoint(words):
         return Sentence(words, words)
     fillings = (source.forms[i] for i in range(start, end) if source.words[i] in SLOTS)
@@ -72,7 +72,7 @@ SHORT = 12  # A source with fewer words gets a wider beam, or its list would hav
 
 
 class Workspace(threading.local):
-    """The arrays that one thread's searches take turns in."""
+    """The working arrays of a thread, which all its searches reuse."""
 
     def __init__(self) -> None:
         self.options, self.scratch = make_options(), make_scratch()
@@ -88,6 +88,21 @@ _workspace = Workspace()
 
 
 class Decoder:
+    """Translates a tokenised sentence by beam search.
+
+    `decode` runs three kernels in turn: `collect` finds the translation options of each span,
+    `search` fills a lattice, and `best_paths` reads the N-best list from it. A decoder holds
+    nothing of a profile, whose learning comes in as an `Adaptation`, so threads and profiles share
+    one.
+
+    >>> from onlinemt.phrase_based.training.pipeline import estimate, read_pairs
+    >>> from onlinemt.text.tokens import tokenize
+    >>> pairs = read_pairs([("the law", "la ley"), ("the house", "la casa"), ("a law", "una ley")])
+    >>> decoder = estimate(pairs * 5, lambda stage: None).decoder()
+    >>> decoder.decode(tokenize("a house"), UNTUNED)[0].words
+    ['una', 'casa']
+    """
+
     def __init__(
         self,
         system: System,
@@ -107,7 +122,7 @@ class Decoder:
         profile_words: Mapping[int, str] = {},
         constraints: Sequence[Constraint] = (),
     ) -> NBest:
-        """The `size` best translations. `profile_words` spell the bitext's target side."""
+        """Find the `size` best translations. `profile_words` maps learned words' hashes to text."""
         assert 0 < len(source.words) <= MAX_PIECE_WORDS  # The kernels check no bounds.
         words, settings = word_keys(source.words), self.settings
         structure = self._structure_of(source, [range(c.start, c.end) for c in constraints])
@@ -143,13 +158,13 @@ class Decoder:
         return NBest(source, phrases, numbers, paths.starts, paths.features, paths.scores)
 
     def pair_keys(self, source: Sentence, adaptation: Adaptation) -> Array:
-        """The keys of all the pairs that could translate part of `source`."""
+        """Return the keys of all the phrase pairs that could translate part of `source`."""
         return self._collect(source, adaptation)[0]["key"].copy()
 
     def profile_options(
         self, source: Sentence, adaptation: Adaptation, profile_words: Mapping[int, str]
     ) -> tuple[list[Phrase], Array]:
-        """Those of the pairs that occur in a profile's post-edits, and their features."""
+        """Return the phrase pairs for `source` that post-edits contain, and their features."""
         options, values = self._collect(source, adaptation)
         seen = options["count"] > 0
         return self._phrases(options[seen], source, adaptation, profile_words), values[seen]

@@ -16,13 +16,15 @@ SCORED = record(key=np.int64, scores=(np.float32, features.STORED))
 
 
 class System(NamedTuple):
+    """The parts of a model that the search reads."""
+
     table: PhraseTable
     lm: LanguageModel
     copy_scores: Array  # The stored features of a word that is passed through.
 
 
 class Adaptation(NamedTuple):
-    """What a profile lays over the model. The defaults change nothing."""
+    """What a profile has learned, as the search reads it. The defaults change nothing."""
 
     pair_weights: Array = Sums().slots
     bitext: IndexedBitext = BitextIndex().arrays
@@ -32,6 +34,8 @@ class Adaptation(NamedTuple):
 
 
 class Search(NamedTuple):
+    """The limits of the beam search."""
+
     # The most hypotheses tried for each number of words covered. On development text `full` scores
     # no higher with 400, and takes up to half as long again.
     pops: int = 100

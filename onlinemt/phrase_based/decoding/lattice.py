@@ -1,4 +1,4 @@
-"""The hypotheses of one search, and the room that the search works in."""
+"""The hypotheses of one search, and its working arrays."""
 
 from typing import NamedTuple
 

@@ -35,6 +35,7 @@ class Paths(NamedTuple):
 
 
 def best_paths(hypotheses: Records, options: Options, best: int, words: int, size: int) -> Paths:
+    """Return up to `size` paths with distinct words, from the final hypothesis `best`."""
     room = STEPS_PER_WORD * size * (words + 4)
     frontier = Frontier(np.empty(room, STEP), np.empty(room, np.int64), empty_table(room, VISIT))
     paths = Paths(

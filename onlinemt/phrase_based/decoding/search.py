@@ -21,6 +21,8 @@ FINISHED = 1  # The state that all whole translations share.
 
 
 class Task(NamedTuple):
+    """All that the search for one sentence reads."""
+
     words: Array
     positions: Records  # Their walls and zones.
     options: Options

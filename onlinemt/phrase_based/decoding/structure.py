@@ -35,6 +35,8 @@ POSITION = record(
 
 
 class Structure(NamedTuple):
+    """The walls, zones and marks of one source."""
+
     positions: Records
     kinds: Array  # Of the target language's words, by their keys.
     is_plain: bool  # Then no option needs a look.
@@ -51,12 +53,12 @@ StructureOf = Callable[[Sentence, list[range]], Structure]
 
 
 def no_structure(source: Sentence, fixed: list[range]) -> Structure:
-    """For a model from Moses, whose tokens do not show which marks open and which close."""
+    """Impose nothing. The tokens of a Moses model do not show which marks open or close."""
     return PLAIN
 
 
 def word_kinds(forms: Mapping[str, str]) -> Array:
-    """The marks, however they are spaced, and the words whose usual form has a capital."""
+    """Make a table of the target words that count as marks or have a usual capital."""
     kinds = {word: CAPITAL for word, form in forms.items() if form != word and " " not in word}
     kinds |= {a + m + b: kind for m, kind in KINDS.items() for a in ("", GLUE) for b in ("", GLUE)}
     table = Sums()
@@ -70,7 +72,11 @@ def structure_of(
     source: Sentence,
     fixed: list[range],
 ) -> Structure:
-    """`fixed` are the spans whose translation is given. A zone's mark in one of them makes none."""
+    """Find a source's walls and zones.
+
+    `fixed` are the spans whose translation is given. A pair of marks makes no zone if one of them
+    is in such a span.
+    """
     acronyms = find_acronyms(source)
     if not (acronyms or marks.has_structure(source)):
         return PLAIN
@@ -88,7 +94,7 @@ def structure_of(
 
 
 def _add_marks(positions: Records, words: Sequence[str], paired: set[int]) -> None:
-    """An apostrophe that ends a word, as in "countries'", is no quotation mark."""
+    """Note the brackets and quotes. The apostrophe of "countries'" is no quotation mark."""
     for i, word in enumerate(words):
         if not 0 < (kind := KINDS.get(mark := word.strip(GLUE), 0)) <= PAIRED:
             continue

@@ -1,1 +1,1 @@
-"""The parts of a profile."""
+"""Learning from post-edits with phrase pairs. Start at learner.py, beside docs/method.md."""

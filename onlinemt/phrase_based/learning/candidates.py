@@ -61,7 +61,7 @@ class Candidates(msgspec.Struct, frozen=True, array_like=True):
         return np.frombuffer(self.packed_features, "<f2").reshape(len(self.scores), -1)
 
     def translation(self, text_of: Callable[[int], str], order: Sequence[int] = ()) -> Translation:
-        """The first entry, or the first of `order`, with the next ones as its alternatives."""
+        """Return the first entry, or the first of `order`, with the next as alternatives."""
         translations = (
             Translation(text_of(n), msgspec.msgpack.encode(msgspec.structs.replace(self, shown=n)))
             for n in order or range(len(self.scores))
@@ -72,7 +72,7 @@ class Candidates(msgspec.Struct, frozen=True, array_like=True):
     def largest_changes(
         self, keys: Array, changes: Array, most: int
     ) -> list[tuple[str, str, float]]:
-        """The texts of the pairs whose weights change most."""
+        """Return the source, target and change of the pairs whose weights change most."""
         places = {key: place for place, key in enumerate(self.keys.tolist())}
         largest = np.argsort(-np.abs(changes), kind="stable")[:most].tolist()
         found = ((places[int(keys[k])], float(changes[k])) for k in largest)

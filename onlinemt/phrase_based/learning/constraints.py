@@ -23,10 +23,11 @@ def decode_with_terms(
     detokenize: Callable[[Sentence], str],
     last_resort: Callable[[], list[Constraint]],
 ) -> Translation:
-    """A term that the `free` search has found stays free, to be inflected there.
+    """Return `free`, the unconstrained translation, or search again until it has its terms.
 
-    The details stay those of that search, so that the weights learn what it got wrong. The last
-    alternative is from one more search, under the constraints of `last_resort` too.
+    A term that the free search found is not constrained, so it can be inflected. The details stay
+    those of the free search, so that the weights learn what it got wrong. The last alternative
+    comes from one more search, which also has the constraints of `last_resort`.
     """
     constraints: list[Constraint] = []
 
@@ -40,12 +41,14 @@ def decode_with_terms(
     def with_terms(best: Translation) -> Translation:
         for _ in range(MOST_SEARCHES):
             lacking = missing(matches, best.text) or unmet(matches, best.text)  # Bans come last.
-            needed = (each for match in lacking for each in _needed(match, source, best.text))
+            needed = (
+                each for match in lacking for each in _constraints_for(match, source, best.text)
+            )
             if not (new := [each for each in needed if each not in constraints]):
                 break
             found = searched(new)
             bans = [match for match in lacking if match.term.is_forbidden]
-            best = _as_complete(best, found, bans) if bans else found
+            best = _best_rewording(best, found, bans) if bans else found
         return best
 
     def alternatives(best: Translation) -> Iterator[Translation]:
@@ -60,8 +63,8 @@ def decode_with_terms(
     return cased(best)._replace(alternatives=map(cased, alternatives(best)))
 
 
-def _as_complete(old: Translation, new: Translation, bans: list[TermMatch]) -> Translation:
-    """The best that has other words for the forbidden ones. Leaving them out is no translation."""
+def _best_rewording(old: Translation, new: Translation, bans: list[TermMatch]) -> Translation:
+    """Choose the best translation that rewords the forbidden words instead of dropping them."""
     is_content = bans[0].morphology.is_content
 
     def size(words: list[str]) -> int:
@@ -74,8 +77,11 @@ def _as_complete(old: Translation, new: Translation, bans: list[TermMatch]) -> T
     return next(found, old)._replace(alternatives=found)
 
 
-def _needed(match: TermMatch, source: Sentence, text: str) -> Iterator[Constraint]:
-    """A forbidden wording is broken up by a ban on its longest word, as `text` inflects that."""
+def _constraints_for(match: TermMatch, source: Sentence, text: str) -> Iterator[Constraint]:
+    """Yield the constraints that make a translation like `text` keep to a term.
+
+    A forbidden wording is broken up by a ban on its longest word, as `text` inflects that word.
+    """
     if not match.term.is_forbidden:
         yield Constraint(match.start, match.end, tokenize(match.target))
         return
@@ -89,7 +95,7 @@ def _needed(match: TermMatch, source: Sentence, text: str) -> Iterator[Constrain
 def _by_piece(
     source: Sentence, constraints: list[Constraint]
 ) -> Iterator[tuple[Sentence, list[Constraint]]]:
-    """A term that two pieces share is given in the first."""
+    """Split a long source and its constraints. A term across two pieces goes to the first."""
     offset = 0
     for piece in pieces(source):
         size = len(piece.words)

@@ -1,4 +1,4 @@
-"""What a profile adds to the phrase table."""
+"""Grows the phrase table from aligned post-edits, and traces its pairs back to them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,7 +31,7 @@ Languages = tuple[Morphology, Morphology]  # The source's and the target's.
 
 
 def _packed(links: Array) -> bytes:
-    """A byte for each position, which is enough for `MAX_PIECE_WORDS`."""
+    """Pack links with a byte for each position, which is enough for `MAX_PIECE_WORDS`."""
     return links.astype(np.uint8).tobytes()
 
 
@@ -57,7 +57,7 @@ class Growth(Storable):
         return self.bitext.nbytes + self.aligner.counts.slots.nbytes
 
     def align(self, source: Sentence, target: Sentence, corrections: Sequence[Correction]) -> bytes:
-        """The links between the words of a pair; none if it is empty or too long."""
+        """Return the packed links between a pair's words, or none if it is empty or too long."""
         if not all(0 < len(side.words) <= MAX_PIECE_WORDS for side in (source, target)):
             return b""
         if self._oracle:
@@ -66,7 +66,7 @@ class Growth(Storable):
         return _packed(link_negations(source, target, links, self._languages)) or FIRST_WORDS_LINKED
 
     def add(self, source: Sentence, target: Sentence, packed_links: bytes) -> None:
-        """An unaligned pair takes an empty place, so that positions stay those of the history."""
+        """Index a pair. One without links takes an empty place, to keep the history's positions."""
         links = _unpacked(packed_links)
         pair = self.aligner.add(source, target, links) if len(links) else NO_PAIR
         self.bitext.add(pair, target.words[: len(pair.target)])
@@ -75,7 +75,7 @@ class Growth(Storable):
 def new_pairs(
     source: Sentence, target: Sentence, links: bytes, known: Array, most: int
 ) -> tuple[int, list[tuple[str, str]]]:
-    """How many of a post-edit's pairs have keys that are not `known`, and the `most` shortest."""
+    """Count a post-edit's phrase pairs that are not `known`, and list the `most` shortest."""
     pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))
     pair.source["word"], pair.target["word"] = word_keys(source.words), word_keys(target.words)
     mark_partners(_unpacked(links), *pair)
@@ -95,9 +95,12 @@ def new_pairs(
 def link_corrections(
     source: Sentence, target: Sentence, links: Array, corrections: Sequence[Correction]
 ) -> Array:
-    """Each word of a corrected term is linked to each of its translation's, and to no other."""
+    """Link each word of a corrected term to each word of its translation, and to no other."""
     for correction in corrections:
-        here, there = _places(correction.source, source), _places(correction.target, target)
+        here, there = (
+            _phrase_spans(correction.source, source),
+            _phrase_spans(correction.target, target),
+        )
         for sources, targets in zip(here, there, strict=False):
             others = ~(np.isin(links[:, 0], sources) | np.isin(links[:, 1], targets))
             links = np.vstack([links[others], [(i, j) for i in sources for j in targets]])
@@ -105,7 +108,7 @@ def link_corrections(
 
 
 def link_negations(source: Sentence, target: Sentence, links: Array, languages: Languages) -> Array:
-    """Where only one side negates, its negation is tied to all that it negates.
+    """Where only one side is negated, link its negation to all that it negates.
 
     From "is missing" and "no está instalada", neither "is" nor "missing" is then learned alone.
     """
@@ -119,7 +122,7 @@ def link_negations(source: Sentence, target: Sentence, links: Array, languages: 
     return links
 
 
-def _places(phrase: str, sentence: Sentence) -> list[range]:
+def _phrase_spans(phrase: str, sentence: Sentence) -> list[range]:
     wanted, words = folded(tokenize(phrase)), folded(sentence)
     spans = (range(start, start + len(wanted)) for start in range(len(words)))
     return [span for span in spans if words[span.start : span.stop] == wanted]
@@ -136,7 +139,10 @@ def taught_pairs(
     baseline: Sentence,
     size: int,
 ) -> Iterator[TaughtPair]:
-    """The shown entry's pairs that the baseline lacks and the first `size` segments have."""
+    """Yield the shown translation's pairs that the first `size` segments taught.
+
+    Pairs whose target the baseline has too are left out.
+    """
     scratch = np.zeros(PLACES, np.int32), np.zeros(TRANSLATIONS_PER_PLACE, OCCURRENCE)
     sources, targets, usual = map(_plain_words, (source, shown, baseline))
     first, last = candidates.starts[candidates.shown : candidates.shown + 2]

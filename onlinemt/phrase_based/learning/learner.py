@@ -53,17 +53,22 @@ class PairUpdate(msgspec.Struct, frozen=True, array_like=True):
     links: bytes = b""  # Pairs of a source and a target position.
 
 
-def _update_in(data: bytes) -> PairUpdate:
+def _decode_update(data: bytes) -> PairUpdate:
     return decode(data, type=PairUpdate) if data else PairUpdate()
 
 
 def fits_one_search(source: Sentence) -> bool:
-    """Only then has it an N-best list."""
+    """Return whether a source is translated in one piece, and so has an N-best list."""
     return 0 < len(source.words) <= MAX_PIECE_WORDS
 
 
 class PairLearner(Learner):
-    """Learns from any N-best list of phrase pairs. Its subclasses make the lists."""
+    """Learns from any N-best list of phrase pairs. Its subclasses make the lists.
+
+    A post-edit teaches up to three things, as the mode allows: a passive-aggressive step on the
+    `weights`, new phrase pairs in `growth`, and n-grams in the adaptive language model `lm`.
+    `study` does the slow work of aligning and scoring, and `apply` only adds the result.
+    """
 
     update_format: ClassVar[str] = "phrase-pairs/1"
 
@@ -102,7 +107,7 @@ class PairLearner(Learner):
         return Update(encode(PairUpdate(changes, links)), step.loss, step.size, reached)
 
     def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
-        update = _update_in(data)
+        update = _decode_update(data)
         self.weights.apply(update.weights)
         if not self._grows:
             return
@@ -123,10 +128,10 @@ class PairLearner(Learner):
             part.restore(each)
         self._learned_forms |= decode(forms, type=dict[str, str])
         for update in updates if self.weights.rule else ():  # A rule's state is in its notes.
-            self.weights.pass_note(_update_in(update.data).weights)
+            self.weights.pass_note(_decode_update(update.data).weights)
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
-        update = _update_in(data)
+        update = _decode_update(data)
         added, learned, reweighted = Effect()
         if update.links:
             source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
@@ -149,20 +154,32 @@ class PairLearner(Learner):
         return taught_pairs(self.growth.bitext.arrays, candidates, *sentences, size)
 
     def adaptation(self, similarity: Array) -> Adaptation:
-        """What has been learned, as the decoder's kernels read it."""
+        """Return what has been learned, as the decoder's kernels read it."""
         pairs, bitext = self.weights.pairs.slots, self.growth.bitext.arrays
         learned = Adaptation(pairs, bitext, similarity, mixture=self.lm.mixture)
         oracle = self.config.oracle
         return learned._replace(oracle=oracle.scores) if oracle else learned
 
     def packed(self, nbest: NBest, baseline_weights: Array) -> Candidates:
-        """A translation's details. Only `full` learns dense weights, and needs their features."""
+        """Pack a list for `study`. Only `full` learns dense weights and needs their features."""
         keys = self.features.keys if self.config.mode is Mode.FULL else b""
         return Candidates.of(nbest, baseline_weights, keys)
 
 
 class DecodingLearner(PairLearner):
-    """Applies what it has learned inside the built-in decoder's search."""
+    """Applies what it has learned inside the built-in decoder's search.
+
+    This is the learner of a trained model in every mode but `static` and `rerank`.
+
+    >>> import onlinemt, tempfile
+    >>> pairs = [("the law", "la ley"), ("the house", "la casa"), ("a law", "una ley")]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     model = onlinemt.train(pairs * 5, "en", "es", f"{folder}/model")
+    >>> profile = onlinemt.Profile(model, "grow")
+    >>> _ = profile.learn(profile.translate("The valve"), "La válvula")
+    >>> profile.translate("A valve").text
+    'Una válvula'
+    """
 
     def __init__(self, config: LearnerConfig) -> None:
         self.model = cast(PhraseModel, config.model)

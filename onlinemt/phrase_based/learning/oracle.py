@@ -16,6 +16,8 @@ from onlinemt.text.tokens import Sentence
 
 
 class Oracle:
+    """The alignments and phrase scores of the test text, as training on it would give them."""
+
     def __init__(
         self,
         training: Iterable[Sequence[str]],
@@ -30,7 +32,9 @@ class Oracle:
         sentences = np.searchsorted(source.starts, links[:, 0], side="right") - 1
         local = links - np.column_stack([source.starts[sentences], target.starts[sentences]])
         parts = np.split(local, np.searchsorted(sentences, np.arange(1, len(played) + 1)))
-        self._links = {_name(*pair): part.copy() for pair, part in zip(played, parts, strict=False)}
+        self._links = {
+            _pair_key(*pair): part.copy() for pair, part in zip(played, parts, strict=False)
+        }
         # Pairs are numbered by first appearance, and the test text comes first.
         pairs = pairs[pairs["source_start"] < source.starts[len(played)]]
         scored = np.zeros(len(pairs), SCORED)
@@ -41,8 +45,8 @@ class Oracle:
         self.scores = table_of(scored)
 
     def links(self, source: Sentence, target: Sentence) -> Array:
-        return self._links.get(_name(source, target), np.empty((0, 2), np.int64))
+        return self._links.get(_pair_key(source, target), np.empty((0, 2), np.int64))
 
 
-def _name(source: Sentence, target: Sentence) -> tuple[str, str]:
+def _pair_key(source: Sentence, target: Sentence) -> tuple[str, str]:
     return " ".join(source.words), " ".join(target.words)

@@ -1,4 +1,4 @@
-"""A learner's dense features: their names, where their weights start, and how fast they move."""
+"""A learner's dense features: their names, their prior weights, and how fast the weights move."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -15,7 +15,10 @@ HALF_TRUST = 0.06  # The novelty at which the `familiar` priors count for half.
 
 
 def trust(novelty: float) -> float:
-    """Where the post-edits predict nothing that the model did not, their pairs are only noise."""
+    """Return how far to trust a profile's own pairs, from 0 to 1.
+
+    Where the post-edits predict nothing that the model did not, their pairs are only noise.
+    """
     return novelty / (novelty + HALF_TRUST)
 
 
@@ -35,7 +38,7 @@ class Feature(NamedTuple):
 
 
 def feature_keys(names: Iterable[str]) -> bytes:
-    """Stored values are labelled by their features' hashed names, so features may come and go."""
+    """Hash feature names. Stored values carry these labels, so features may come and go."""
     return np.array([crc32(name.encode()) for name in names], "<u4").tobytes()
 
 
@@ -62,7 +65,7 @@ class DenseFeatures:
         return np.array([part not in without for part in self._parts])
 
     def in_columns(self, keys: bytes, stored: Array) -> Array:
-        """Stored values, whose last axis follows `keys`, in today's columns."""
+        """Rearrange stored values, whose last axis follows `keys`, into the current columns."""
         if keys == self.keys:
             return stored
         values = np.zeros((*stored.shape[:-1], len(self.names)), stored.dtype)

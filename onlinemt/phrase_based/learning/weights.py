@@ -1,4 +1,4 @@
-"""The PA-I update of Crammer et al. (2006), on an N-best list."""
+"""A profile's online weights, and the PA-I update of Crammer et al. (2006) that moves them."""
 
 import msgspec
 import numpy as np
@@ -67,6 +67,12 @@ class WeightChanges(msgspec.Struct, frozen=True, array_like=True):
 
 
 class OnlineWeights(Storable):
+    """A weight for each phrase pair, and in mode `full` one for each dense feature.
+
+    They are added to the model's own scores. `study` turns an N-best list into a matrix of features
+    and takes a passive-aggressive step on it, or the step of a user's update rule.
+    """
+
     pairs: Sums
     _dense: Array
 
@@ -85,11 +91,11 @@ class OnlineWeights(Storable):
         self._rates = features.rates * self._in_use * config.uses(Part.DENSE_UPDATES)
 
     def dense(self, novelty: float) -> Array:
-        """What to add to the model's weights."""
+        """Return what to add to the model's dense weights: the priors, and what was learned."""
         return (self._features.priors(novelty) * self._has_prior + self._dense) * self._in_use
 
     def ranked(self, candidates: Candidates) -> list[int]:
-        """The entries as the pairs' weights prefer them. Equals keep their order."""
+        """Rank a list's entries with the pairs' weights added. Equals keep their order."""
         added = np.add.reduceat(
             self.pairs[candidates.keys][candidates.paths], candidates.starts[:-1]
         )
@@ -100,7 +106,7 @@ class OnlineWeights(Storable):
     def study(
         self, candidates: Candidates, qualities: Array, novelty: float
     ) -> tuple[UpdateStep, WeightChanges]:
-        """The step for an N-best list, given how close each entry is to the post-edit."""
+        """Work out the step for a list, given how close each entry is to the post-edit."""
         keys, values = _pair_counts(candidates)
         scores: Array = candidates.scores + values @ self.pairs[keys]
         columns = keys
@@ -134,12 +140,13 @@ class OnlineWeights(Storable):
             self._dense = DENSE_DECAY * self._dense + change
 
     def pass_note(self, changes: WeightChanges) -> None:
+        """Give a user's update rule the state that it stored with a step."""
         if self.rule and changes.note:
             self.rule.apply(changes.note)
 
 
 def _pair_counts(candidates: Candidates) -> tuple[Array, Array]:
-    """The keys of a list's distinct pairs, and a row for each entry of how often it uses them."""
+    """Return the keys of a list's distinct pairs, and how often each entry uses each."""
     keys, columns = np.unique(candidates.keys, return_inverse=True)
     sizes = np.diff(candidates.starts)
     cells = np.repeat(np.arange(len(sizes)) * len(keys), sizes) + columns[candidates.paths]

@@ -48,6 +48,8 @@ Ratios = tuple[float, float, float, float]
 
 
 class Mixture(NamedTuple):
+    """An adaptive language model, as the kernels read it."""
+
     children: Records  # A table from a node and a word to the next node.
     nodes: Records
     recent: Array  # Each word's probability, as sums.
@@ -211,7 +213,11 @@ def _cache_words(recent: Records, latest: Array, total_weight: float) -> None:
 
 
 class AdaptiveLanguageModel(Storable):
-    """It is stored as its sentences, a tenth of the size of their counts."""
+    """Counts a profile's post-edits, and keeps the `mixture` that the decoder reads.
+
+    Only the sentences are stored, which take a tenth of the room of their counts. They are counted
+    again on loading.
+    """
 
     def __init__(self) -> None:
         self._text = np.zeros(0, np.int64)  # The sentences with their markers, end to end.

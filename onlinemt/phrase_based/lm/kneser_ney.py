@@ -23,7 +23,7 @@ class Order(NamedTuple):
 
 
 def discounts(counts: Array) -> Array:
-    """What to take from each count, by the counts of counts."""
+    """Return the discount of each count, estimated from the counts of counts."""
     n = np.bincount(np.minimum(counts, 5), minlength=6)[1:5].astype(np.float64)
     amounts = FALLBACK_DISCOUNTS
     if n.all():
@@ -35,7 +35,7 @@ def discounts(counts: Array) -> Array:
 
 
 def estimate(text: Text, order: int, least_words: int = 0) -> Array:
-    """The `NGRAM`s of `text`, whose vocabulary is taken to go on with the three `MARKERS`.
+    """Estimate the `NGRAM`s of `text`. The three `MARKERS` are numbered after its vocabulary.
 
     The language is taken to have `least_words` words, so that a small text leaves room for others.
     """

@@ -30,7 +30,7 @@ class LanguageModel(NamedTuple):
 
 
 def compile_ngrams(ngrams: Array, keys: Array) -> LanguageModel:
-    """The automaton of a list of `NGRAM`s, whose words are places in `keys`."""
+    """Build the automaton of a list of `NGRAM`s, whose words are indices into `keys`."""
     matters = ngrams["back_off"] != 0
     matters[ngrams["context"]] = True
     states = np.arange(len(ngrams))
@@ -87,7 +87,7 @@ def _score_words(lm: LanguageModel, words: Array, log_ps: Array) -> None:
 
 
 def word_log_ps(lm: LanguageModel, words: Array) -> Array:
-    """The log probability of each word of a sentence, and of its end."""
+    """Return the log probability of each word of a sentence, and of its end."""
     log_ps = np.empty(len(words) + 1)
     _score_words(lm, np.append(words, END_KEY), log_ps)
     return log_ps

@@ -1,1 +1,1 @@
-"""The phrase table."""
+"""Phrase pairs: their extraction, their scores, and the tables that hold them."""

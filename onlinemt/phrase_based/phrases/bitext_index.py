@@ -35,6 +35,8 @@ PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
 
 
 class IndexedBitext(NamedTuple):
+    """The arrays of a `BitextIndex`, as the kernels read them."""
+
     source: Records  # `TOKEN`s, end to end.
     target: Records
     segments: Records  # One more than there are, to mark the last one's end.
@@ -103,6 +105,8 @@ def _index_segment(bitext: IndexedBitext, segment: int) -> int:
 
 
 class BitextIndex(Storable):
+    """Holds aligned post-edits, with an index from source n-grams to where they occur."""
+
     def __init__(self) -> None:
         self.spellings: dict[int, str] = {}  # Of the target words, by their keys.
         self._latest = Table(NUMBERING)
@@ -135,6 +139,7 @@ class BitextIndex(Storable):
         self.size += 1
 
     def retire(self, segment: int) -> None:
+        """Stop offering the pairs of a post-edit that has been replaced."""
         self.arrays.segments["retired"][segment] = True
 
     def state(self) -> object:

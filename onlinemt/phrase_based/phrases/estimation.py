@@ -15,7 +15,7 @@ ORIENTATION_PRIOR = 1.5  # How many observations a pair borrows from the pairs l
 
 
 def aligned_corpus(source: Text, target: Text, links: Array) -> Aligned:
-    """Both texts as tokens, from links between their positions."""
+    """Turn both texts into `TOKEN`s, given the links between their positions."""
     return Aligned(
         _tokens(source, target, links[:, 0], links[:, 1]),
         _tokens(target, source, links[:, 1], links[:, 0]),
@@ -43,7 +43,7 @@ def _tokens(text: Text, other: Text, here: Array, there: Array) -> Array:
 
 
 def estimate_pairs(corpus: Aligned, source: Text, target: Text) -> Array:
-    """Every distinct `PAIR` of the corpus."""
+    """Extract and score every distinct `PAIR` of the corpus."""
 
     def extract_batch(first: int) -> Array:
         batch = slice(first, first + BATCH + 1)
@@ -83,7 +83,7 @@ def estimate_pairs(corpus: Aligned, source: Text, target: Text) -> Array:
 
 
 def _kneser_ney(counts: Array, given: Array, predicted: Array) -> Array:
-    """log p(predicted | given), smoothed as in Foster et al. (2006)."""
+    """Return log p(predicted | given), smoothed as in Foster et al. (2006)."""
     taken = discounts(counts)
     variety = np.bincount(predicted)[predicted] / len(counts)
     spare = np.bincount(given, taken)[given]
@@ -91,7 +91,7 @@ def _kneser_ney(counts: Array, given: Array, predicted: Array) -> Array:
 
 
 def _orientation(seen: Array, counts: Array, sources: Array, targets: Array) -> Array:
-    """The log probability of one orientation, backed off to that of the pair's two phrases."""
+    """Return an orientation's log probability, backed off to that of the pair's phrases."""
     overall = (seen.sum() + 1) / (counts.sum() + 3)
 
     def of(phrases: Array) -> Array:

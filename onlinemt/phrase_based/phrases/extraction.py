@@ -164,7 +164,7 @@ def _extract_all(corpus: Aligned, source_starts: Array, target_starts: Array, fo
 
 
 def extract(corpus: Aligned, source_starts: Array, target_starts: Array) -> Array:
-    """Every `OCCURRENCE` in the pairs that start at these positions."""
+    """Return every `OCCURRENCE` in the sentence pairs that start at these positions."""
     spans = (source_starts[-1] - source_starts[0]) * MAX_SOURCE_WORDS
     found = np.empty(spans * MOST_PER_SPAN, OCCURRENCE)
     return found[: _extract_all(corpus, source_starts, target_starts, found)].copy()

@@ -39,7 +39,7 @@ class PhraseTable(NamedTuple):
     target_keys: Array  # ...and that vocabulary's keys.
 
     def emptied(self) -> "PhraseTable":
-        """A table of the same types with no phrase in it."""
+        """Return a table of the same types with no phrase in it."""
         entries, source_text, target_text, keys = (array[:0] for array in self[1:])
         return PhraseTable(empty_table(0, SOURCE), entries, source_text, target_text, keys)
 
@@ -53,7 +53,7 @@ def _score_targets(lm: LanguageModel, pairs: Array, words: Array, log_ps: Array)
             log_ps[k] += log_p
 
 
-def _fixed(values: Array) -> Array:
+def _fixed_point(values: Array) -> Array:
     return np.clip(np.rint(values * SCALE), -32768, 32767)
 
 
@@ -89,8 +89,8 @@ def build_table(
     sources["first"] = np.cumsum(sizes) - sizes
     entries = np.zeros(len(kept), ENTRY)
     entries["start"], entries["length"] = pairs["target_start"][kept], pairs["target_length"][kept]
-    entries["log_p"] = _fixed(log_ps[kept])
+    entries["log_p"] = _fixed_point(log_ps[kept])
     for first in range(0, len(kept), BATCH):
         batch = slice(first, first + BATCH)
-        entries["scores"][batch] = _fixed(pairs["scores"][kept[batch]])
+        entries["scores"][batch] = _fixed_point(pairs["scores"][kept[batch]])
     return PhraseTable(table_of(sources), entries, source_text, target_text, target_keys)

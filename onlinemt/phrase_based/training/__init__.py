@@ -1,1 +1,1 @@
-"""From a corpus to a tuned model."""
+"""Trains a model on a corpus, and tunes its weights."""

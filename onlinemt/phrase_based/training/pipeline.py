@@ -1,4 +1,4 @@
-"""A training corpus, read and aligned."""
+"""The steps from a corpus to a model's folder: read, align, estimate and tune."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
@@ -31,6 +31,8 @@ Progress = Callable[[str], None]
 
 
 class Bitext(NamedTuple):
+    """A training corpus with its word alignment and phrase pairs."""
+
     source: Text
     target: Text
     aligner: Aligner
@@ -39,7 +41,7 @@ class Bitext(NamedTuple):
 
 
 def read_pairs(pairs: Iterable[Sequence[str]]) -> list[SentencePair]:
-    """Leaves out a pair with a side that is empty, or too long to be a segment."""
+    """Tokenise pairs, leaving out any with a side that is empty or too long for a segment."""
     usable = (p for p in pairs if all(0 < len(s.strip()) <= MAX_SEGMENT_CHARACTERS for s in p[:2]))
     return [(_compact(pair[0]), _compact(pair[1])) for pair in usable]
 
@@ -54,7 +56,7 @@ def is_alignable(pair: SentencePair) -> bool:
 
 
 def align(pairs: list[SentencePair], target: Text, progress: Progress) -> Bitext:
-    """Align those of `pairs` that are short enough. `target` holds the target sides of them all."""
+    """Align the pairs that are short enough. `target` holds the target sides of all `pairs`."""
     kept = np.array([is_alignable(pair) for pair in pairs], bool)
     if not kept.any():
         raise InputError(f"The corpus has no pair of 1 to {MAX_TRAINING_WORDS} words a side.")
@@ -131,7 +133,7 @@ def estimate(corpus: list[SentencePair], progress: Progress) -> Parts:
 
 @cache
 def untrained_parts() -> Parts:
-    """The aligner's and the language model's priors, for an engine that came with no corpus."""
+    """Return an aligner and a language model that know no word, for an engine with no corpus."""
     # The estimators need one sentence. A full stop says nothing about any word.
     parts = estimate(read_pairs([(".", ".")]), lambda stage: None)
     parts = parts._replace(table=parts.table.emptied())

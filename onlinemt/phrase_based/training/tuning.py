@@ -1,4 +1,4 @@
-"""Batch MIRA over merged N-best lists (Cherry and Foster, 2012)."""
+"""Tunes a model's weights for BLEU, by batch MIRA over N-best lists (Cherry and Foster, 2012)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -91,7 +91,7 @@ def _epoch(
 
 
 def mira(lists: MergedLists, weights: Array, rates: Array, random: np.random.Generator) -> Array:
-    """The average of the weights along the way. A feature whose rate is zero keeps its weight."""
+    """Run MIRA, and return its averaged weights. A feature whose rate is zero stays as it is."""
     sentences = len(lists.starts) - 1
     current, total = SCALE * weights.astype(np.float64), np.zeros(len(weights))
     background = 1 + lists.statistics[lists.starts[:-1]].sum(axis=0, dtype=np.float64)
@@ -101,6 +101,8 @@ def mira(lists: MergedLists, weights: Array, rates: Array, random: np.random.Gen
 
 
 class Pool:
+    """The N-best lists of a development set, merged over the rounds of tuning."""
+
     def __init__(self, sentences: int) -> None:
         self._entries: list[dict[bytes, None]] = [{} for _ in range(sentences)]
         self._width = 0
@@ -129,7 +131,7 @@ def tune(
     seed: int,
     progress: Callable[[str], None],
 ) -> Array:
-    """The weights that gave the best BLEU of any round."""
+    """Decode and optimise in turns, and return the weights of the round with the best BLEU."""
     random, pool = np.random.default_rng(seed), Pool(len(dev))
     rates = np.ones(features.STATIC)
     rates[features.COPIED] = 0
@@ -142,7 +144,9 @@ def tune(
             weights = features.normalised(weights + trust * (tuned - weights))
             weights[features.COPIED] = model.weights[features.COPIED]
         firsts = []
-        for sentence, (values, rows) in enumerate(in_parallel(partial(_try, model, weights), dev)):
+        for sentence, (values, rows) in enumerate(
+            in_parallel(partial(_decode_and_score, model, weights), dev)
+        ):
             pool.add(sentence, values, rows)
             firsts.append(rows[0])
         tried.append((corpus_bleu(np.sum(firsts, axis=0)), weights))
@@ -150,7 +154,7 @@ def tune(
     return max(tried, key=lambda each: each[0])[1]
 
 
-def _try(
+def _decode_and_score(
     model: PhraseModel, weights: Array, pair: tuple[Sentence, Sentence]
 ) -> tuple[Array, Array]:
     source, reference = pair
