@@ -75,9 +75,6 @@ class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
     latency_ms: dict[str, float] = {}  # By stage: queue, translate.
 
 
-Suggestion = SuggestionReply  # Its public name, which `onlinemt.Suggestion` has too.
-
-
 class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
     """A post-edit, scored and learned. It is also the post-edit's acknowledgement."""
 

@@ -1,7 +1,7 @@
 """Sends each call to the profile of its language pair, in whichever run that is kept."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 import msgspec
 
@@ -98,7 +98,5 @@ class PairClient:
                 if profile in await self.rpc.profiles(run, offered):
                     return Found(True, offered)
             raise
-        languages = LanguagePair(*answer.languages)
-        pair = answer.model_pair or languages  # The workers of earlier releases have one model.
-        self._pairs[:] = answer.model_pairs or [pair]
-        return Found(answer.exists, pair, not fits(languages, pair))
+        self._pairs[:], pair = answer.model_pairs, cast(LanguagePair, answer.model_pair)
+        return Found(answer.exists, pair, not fits(LanguagePair(*answer.languages), pair))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import zip_longest
 from time import time
 from typing import Any, cast
 from uuid import uuid4
@@ -134,9 +133,9 @@ class Service:
         start: int | None = 0
         while start is not None:
             page = await self._ask_existing(commands.Export(run=RUN, profile=profile, start=start))
-            found = zip_longest(page.pairs, page.times, page.contexts)
+            found = zip(page.pairs, page.times, page.contexts, strict=True)
             for (source, target, author), taught, context in found:
-                units.append(TranslationUnit(source, target, "", author, taught, context or ""))
+                units.append(TranslationUnit(source, target, "", author, taught, context))
             start = page.next
         return write_tmx(units, *page.languages)
 

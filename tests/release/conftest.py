@@ -4,10 +4,10 @@ import pytest
 
 from tests.release.recorded import FIXTURES
 
+collect_ignore = ["fixtures"]
+
 
 @pytest.fixture
-def stored(tmp_path, monkeypatch):
-    """Works in a copy of the release's files, whose paths are all relative."""
-    folder = shutil.copytree(FIXTURES, tmp_path / "stored")
-    monkeypatch.chdir(folder)
-    return folder
+def stored(release, tmp_path, monkeypatch):
+    """Work in a copy of a release's files, whose paths are all relative."""
+    monkeypatch.chdir(shutil.copytree(FIXTURES / release, tmp_path / "stored"))

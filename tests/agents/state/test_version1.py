@@ -1,4 +1,4 @@
-"""The release's records, as history. tests/release checks that they suggest as they did."""
+"""Changelog records of version 1 are read as those of today."""
 
 import shutil
 import sqlite3
@@ -21,12 +21,12 @@ from tests.release.recorded import FIXTURES
 @pytest.fixture
 def released(tmp_path):
     """The app, on the records of the release's `profiles.sqlite`."""
-    file = shutil.copy(FIXTURES / "serve" / "profiles.sqlite", tmp_path)
+    file = shutil.copy(FIXTURES / "9d3c322/serve/profiles.sqlite", tmp_path)
     with closing(sqlite3.connect(file)) as db:
         records = [
             ChangelogRecord(*row) for row in db.execute("SELECT part, key, value FROM chunks")
         ]
-    with Harness(onlinemt.Model.load(FIXTURES / "models" / "plain"), tmp_path) as app:
+    with Harness(onlinemt.Model.load(FIXTURES / "9d3c322/models/plain"), tmp_path) as app:
         app.write(records)
         app.restart()
         app.offset = app.table.store.last_offset() + 1
