@@ -24,7 +24,7 @@ from matplotlib.ticker import LogLocator
 
 from onlinemt import Model
 from onlinemt.corpora import Corpus
-from onlinemt.engines.listing import moses_list
+from onlinemt.engines.lists import moses_list
 from onlinemt.phrase_based.decoding.inputs import Search
 from onlinemt.phrase_based.moses import escaped
 from onlinemt.scoring import bleu_metric, bleu_words

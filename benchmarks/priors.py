@@ -18,7 +18,7 @@ from msgspec.msgpack import decode
 from texts import Stream, development
 
 from onlinemt import Model, Profile, Settings
-from onlinemt.engines.features import RERANKING_FEATURES
+from onlinemt.engines.reranking import RERANKING_FEATURES
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, UNTUNED, DenseFeatures, trust
 from onlinemt.profile.settings import Part

@@ -10,7 +10,7 @@ from catstream import options
 from catstream.console import input_lines, naming_line, write_now
 from onlinemt import InputError, Model
 from onlinemt.arrays.kernels import in_parallel
-from onlinemt.engines.listing import moses_list
+from onlinemt.engines.lists import moses_list
 from onlinemt.errors import MAX_NBEST
 
 BATCH = 500  # Lines read ahead for the threads.

@@ -1,19 +1,27 @@
-"""An engine's output on file: N-best lists in Moses's format."""
+"""Reads and writes Moses's N-best lists: number ||| translation ||| features ||| score."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import isfinite
 from pathlib import Path
 
+import msgspec
+import numpy as np
+
 from onlinemt.engines.interface import Candidate
-from onlinemt.errors import InputError
+from onlinemt.engines.model import EngineModel
+from onlinemt.errors import MAX_PIECE_WORDS, InputError
 from onlinemt.formats.corpora.files import lines
+from onlinemt.phrase_based.features import COUNT
+from onlinemt.phrase_based.model import PhraseModel
+from onlinemt.phrase_based.moses import PLACES
+from onlinemt.profile.model import Model
 
 USAGE = "nbest:LISTS,SOURCES"
 
 
 class Lists:
-    """Each line is `number ||| translation ||| features ||| score`, for a line of the sources."""
+    """The engine `nbest`. An entry's number is that of a line in the file of sources, from 0."""
 
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         lists, sources = _two_paths(argument)
@@ -51,7 +59,7 @@ def write_lists(translations: Mapping[str, str], prefix: Path) -> str:
 
 
 def _two_paths(argument: str) -> tuple[str, str]:
-    """Either path may have commas of its own, so the split is at one that ends a file's name."""
+    """Split `LISTS,SOURCES` at the comma that ends a file's name, as a path may have others."""
     commas = (at for at, mark in enumerate(argument) if mark == ",")
     at = next((at for at in commas if Path(argument[:at]).is_file()), argument.rfind(","))
     return argument[: max(0, at)], argument[at + 1 :]
@@ -69,3 +77,33 @@ def _parse(line: str, where: str) -> tuple[int, Candidate]:
     except ValueError:
         pass
     raise InputError(f"{where}: expected number ||| translation ||| features ||| score")
+
+
+# The features have the names and signs that they have in an exported moses.ini.
+COLUMNS = [first + k for first, size, _ in PLACES.values() for k in range(size)]
+SIGNS = [sign for _, size, sign in PLACES.values() for _ in range(size)]
+SCORES = " ".join(f"{name}={' %s' * size}" for name, (_, size, _) in PLACES.items()) + " ||| %s\n"
+
+
+def moses_list(model: Model, number: int, source: str, size: int) -> str:
+    """Return a source's list. Only the decoder, on a segment of one piece, gives features."""
+    protected = model.protect(source)
+    sentence = model.tokenize(protected.text)
+    texts: Iterable[str]
+    if isinstance(model, PhraseModel) and 0 < len(sentence.words) <= MAX_PIECE_WORDS:
+        nbest = model.decoder.decode(sentence, model.weights, size)
+        texts = map(model.detokenizer(sentence), nbest)
+        values, scores = nbest.features, nbest.scores
+    else:
+        found = [Candidate(model.best(protected.text), 0.0)]
+        if isinstance(model, EngineModel) and sentence.words:
+            found = model.candidates(protected.text)[:size]
+        texts, scores = (text for text, _ in found), np.array([score for _, score in found])
+        values = np.zeros((len(found), COUNT))
+    rows = np.column_stack([values[:, COLUMNS] * SIGNS, scores]).astype(float).round(4)
+    numbers = msgspec.json.encode(rows.ravel().tolist()).decode()[1:-1]  # Far quicker than `%g`.
+    tails = (SCORES * len(rows) % tuple(numbers.split(","))).splitlines(keepends=True)
+    lines: dict[str, str] = {}
+    for text, tail in zip(map(protected.restore, texts), tails, strict=True):
+        lines.setdefault(text, f"{number} ||| {text.replace('|||', '&#124;' * 3)} ||| {tail}")
+    return "".join(lines.values())

@@ -27,7 +27,11 @@ MOST_CANDIDATES = 100  # Asked of an engine.
 
 
 class EngineModel(Model):
-    """Names its engine. It may also hold statistics of a corpus, for reranking."""
+    """A model that translates by asking an engine, which it starts when that is first needed.
+
+    Its folder holds the engine's name, and may hold a corpus's aligner and language model for
+    reranking. `wrap_engine` writes such a folder.
+    """
 
     def __init__(self, manifest: model_folder.Manifest, arrays: dict[str, Array]) -> None:
         super().__init__(manifest)

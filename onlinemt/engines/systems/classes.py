@@ -1,4 +1,4 @@
-"""Imports a user's class, and calls it so that whatever it does wrong is an `EngineError`."""
+"""Calls a user's class so that whatever it does wrong is an `EngineError`."""
 
 from collections.abc import Callable
 from threading import Lock
@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from onlinemt.engines.loading import blaming
-from onlinemt.engines.systems.instance import SystemLesson
+from onlinemt.engines.systems.learner import SystemLesson
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.profile.update_rule import ScoredList, UpdateStep
 
@@ -42,7 +42,7 @@ class ClassInstance:
             self._object.learn(source, suggestion, post_edit)
 
     def delete(self) -> None:
-        """Nothing outlives the object."""
+        """Do nothing, since all that it learned goes with the object."""
 
 
 class ClassRule:
@@ -51,7 +51,7 @@ class ClassRule:
     def __init__(self, name: str, make: Callable[[], Any]) -> None:
         self._name, self._make = name, make
         self._object: Any = None
-        self._notes: list[bytes] = []  # Those that the object has not been given yet.
+        self._notes: list[bytes] = []  # The notes that the object has not been given yet.
 
     def update(self, nbest: ScoredList) -> UpdateStep:
         with blaming(f"{self._name}.apply"):
@@ -67,12 +67,14 @@ class ClassRule:
             is_finite = np.abs(np.append(change, [step.loss, step.size])) < LARGEST_WEIGHT
             if change.shape != nbest.keys.shape or not is_finite.all():
                 raise ValueError(f"a step needs a finite change for each of {len(nbest.keys)} keys")
-            note = None if step.note is None else msgspec.msgpack.encode(step.note, enc_hook=_plain)
+            note = (
+                None if step.note is None else msgspec.msgpack.encode(step.note, enc_hook=_as_list)
+            )
             return UpdateStep(change, float(step.loss), float(step.size), note)
 
     def apply(self, note: bytes) -> None:
         self._notes.append(note)
 
 
-def _plain(value: np.ndarray | np.generic) -> object:
+def _as_list(value: np.ndarray | np.generic) -> object:
     return value.tolist()

@@ -1,21 +1,93 @@
-"""The learner of someone else's system: it keeps one instance in step with the profile."""
+"""A user's adaptive system as a model, and the learner that teaches it a profile's history."""
 
 import logging
 from collections import deque
-from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, cast
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Protocol, cast
 
 import msgspec
 from msgspec.msgpack import decode, encode
 from xxhash import xxh3_64_hexdigest
 
-from onlinemt.engines.systems.instance import Instance, SystemLesson
-from onlinemt.engines.systems.model import SystemModel
-from onlinemt.errors import EngineError
+from onlinemt.errors import EngineError, check_length
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation, Update
 from onlinemt.profile.model import Model
+from onlinemt.profile.model_folder import Manifest
 from onlinemt.profile.settings import Mode
+from onlinemt.protection.source import ModelTraits
+
+
+class SystemLesson(NamedTuple):
+    """A post-edit as a system is taught it."""
+
+    key: str  # Names the segment to a service, for which a repeat then replaces the first.
+    source: str
+    suggestion: str | None  # A seeded pair has none.
+    post_edit: str
+
+
+class Instance(Protocol):
+    """A system as one profile has taught it. Every failure is an `EngineError`."""
+
+    # Under this name a service keeps what it was taught. Empty if nothing outlives the process.
+    remote_name: str
+
+    def translate(self, source: str, key: str) -> str: ...
+
+    def learn(self, lesson: SystemLesson) -> None: ...
+
+    def delete(self) -> None:
+        """Make a service drop what this instance was taught."""
+        ...
+
+
+# Opens the instance that has this remote name, or for an empty name one that has learned nothing.
+OpenInstance = Callable[[str], Instance]
+
+
+class SystemModel(Model):
+    """A user's system, whose baseline is an instance that never learns.
+
+    It has no folder, and no stored manifest leads to one: only `SystemSpec` makes it.
+    """
+
+    modes = (Mode.STATIC, Mode.FULL)
+    is_verbatim = True
+
+    def __init__(self, name: str, languages: tuple[str, str], open_instance: OpenInstance) -> None:
+        source, target = languages
+        super().__init__(
+            Manifest(source_language=source, target_language=target, engine=f"system:{name}")
+        )
+        self.open_instance = open_instance
+        self._baseline = open_instance("")
+
+    @property
+    def uses_kernels(self) -> bool:
+        return False
+
+    @property
+    def event_seconds(self) -> float:
+        """Zero for a service, as a call to one only waits and the next may start at once."""
+        return 0.0 if self.concurrency else super().event_seconds
+
+    @cached_property
+    def traits(self) -> ModelTraits:
+        """Traits with which protection leaves a source and its translation as they are."""
+        return super().traits._replace(takes_masks=False, is_tokenized=True)
+
+    def translate_afresh(self, source: str) -> str:
+        check_length(source)
+        return self.best(source)
+
+    def _best(self, text: str) -> str:
+        return self._baseline.translate(text, "")
+
+    def alternatives(self, text: str) -> Iterator[str]:
+        return iter(())
+
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +102,8 @@ class SystemUpdate(NamedTuple):
 
 
 class SystemState(NamedTuple):
+    """What is stored of a `SystemLearner`."""
+
     lessons: list[SystemLesson]
     keys: dict[str, str]
     remote_name: str
@@ -37,11 +111,12 @@ class SystemState(NamedTuple):
 
 
 class SystemLearner(Learner):
-    """`study` teaches the instance, since that can fail, and `apply` only records the lesson.
+    """Keeps one instance of a user's system in step with a profile's lessons.
 
-    The lessons are the truth. Before each use, the instance is taught those that it lacks: after
-    a restart that is all of them for a class, and none for a service. An instance that knows more
-    than the lessons, as after forgetting, gives way to a new one.
+    `study` teaches the instance, since that can fail, and `apply` only records the lesson. Before
+    each use, the instance is taught the lessons that it lacks: after a restart that is all of them
+    for a class, and none for a service. An instance that knows more than the lessons, as after
+    forgetting, gives way to a new one.
     """
 
     update_format: ClassVar[str] = "system/1"
@@ -54,7 +129,7 @@ class SystemLearner(Learner):
         self._instance: Instance | None = None  # Opened when it is first needed.
         self._remote_name = ""
         self._taught = 0  # How many of the lessons the instance has learned.
-        self._unapplied: deque[SystemLesson] = deque()  # It has learned these too.
+        self._unapplied: deque[SystemLesson] = deque()  # Taught, and not yet recorded.
 
     @staticmethod
     def suits(model: Model, mode: Mode) -> bool:
@@ -91,12 +166,12 @@ class SystemLearner(Learner):
             self._keys[segment] = lesson.key
         if self._unapplied:
             self._confirm(lesson)
-        elif update.remote_name and update.taught == len(self._lessons):  # Another process's.
+        elif update.remote_name and update.taught == len(self._lessons):  # Taught elsewhere.
             self._instance, self._remote_name = None, update.remote_name
             self._taught = update.taught
 
     def supersede(self, previous: Learner) -> None:
-        """No system can unlearn, so a new instance is taught the lessons that are left."""
+        """Replace the instance if lessons were forgotten, because no system can unlearn."""
         before = cast(SystemLearner, previous)
         if self._lessons == before._lessons:
             self._instance, self._remote_name = before._instance, before._remote_name
@@ -127,11 +202,11 @@ class SystemLearner(Learner):
         return len(self._lessons) + len(self._unapplied)
 
     def _new_key(self, source: str) -> str:
-        """The same when a worker handles the event again after a crash."""
+        """Name a segment, in the same way when a worker handles the event again after a crash."""
         return xxh3_64_hexdigest(encode([self._position, source]))
 
     def _up_to_date(self) -> Instance:
-        """After a failure, the next call goes on from the lesson that failed."""
+        """Return the instance, taught every lesson. After a failure this goes on where it was."""
         self._instance = self._instance or self._model.open_instance(self._remote_name)
         for lesson in self._lessons[self._taught :]:
             self._instance.learn(lesson)
@@ -150,7 +225,7 @@ class SystemLearner(Learner):
 
 
 def _segment_of(entry: HistoryEntry) -> str:
-    """What a second post-edit has in common with the first. Empty for an unnumbered entry."""
+    """Identify the segment that a second post-edit would revise. An unnumbered entry has none."""
     if entry.segment is None:
         return ""
     return xxh3_64_hexdigest(encode([entry.translator, entry.segment, entry.source]))

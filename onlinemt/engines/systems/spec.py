@@ -16,7 +16,7 @@ from xxhash import xxh3_64_hexdigest
 
 from onlinemt.engines.loading import blaming, import_class
 from onlinemt.engines.systems.classes import ClassInstance, ClassRule
-from onlinemt.engines.systems.model import SystemModel
+from onlinemt.engines.systems.learner import SystemModel
 from onlinemt.errors import EngineError, InputError
 from onlinemt.phrase_based.learning.learner import PairLearner
 from onlinemt.profile.learner import LEARNERS
@@ -25,7 +25,7 @@ from onlinemt.profile.settings import Mode, Settings
 from onlinemt.text.languages import check_languages
 
 if TYPE_CHECKING:
-    from onlinemt.engines.systems.services import RemoteService
+    from onlinemt.engines.systems.remote import RemoteService
 
 BEFORE_OPTION = re.compile(r",(?=\w+=)")  # Any other comma belongs to a value.
 PA_SETTINGS = "aggressiveness", "constraints"  # Another update rule has no use for them.
@@ -48,20 +48,20 @@ class SystemSpec:
 
     @property
     def name(self) -> str:
-        """It is the same on any machine, and leaves out options that change no translation."""
+        """A name without the file's path, and without options that change no translation."""
         if self._is_url:
             return self._service().url
         return self.text.removeprefix(self._target.rpartition(":")[0] + ":")
 
     @property
     def signature(self) -> str:
-        """Changes with the name, and with the text of the class's file."""
+        """A hash that changes with the name, and with the text of the class's file."""
         code = b"" if self._is_url else Path(inspect.getfile(self._class)).read_bytes()
         return xxh3_64_hexdigest(self.name.encode() + code)
 
     @property
     def needs_model(self) -> bool:
-        """Whether it is only an update rule."""
+        """Whether the system is only an update rule, which learns on one of our models."""
         return not self._is_url and not hasattr(self._class, "translate")
 
     @property
@@ -70,7 +70,7 @@ class SystemSpec:
         return self._service().options.concurrency if self._is_url else None
 
     def check(self, mode: Mode, settings: Settings) -> None:
-        """Refuse a mode or a setting that it would ignore."""
+        """Refuse a mode or a setting that the system would ignore."""
         defaults = asdict(Settings())
         given = [name for name, value in asdict(settings).items() if value != defaults[name]]
         if ignored := [name for name in given if name in PA_SETTINGS or not self.needs_model]:
@@ -82,7 +82,7 @@ class SystemSpec:
             SystemModel.check_mode(mode)
 
     def load(self, base: Model | None = None) -> Model:
-        """An update rule learns on `base`. Any other system has none."""
+        """Make the system's model. Only an update rule takes a `base`, on which it learns."""
         if self.needs_model:
             return self._with_rule(base)
         if base:
@@ -102,7 +102,7 @@ class SystemSpec:
 
     @contextmanager
     def for_run(self, run: str) -> Iterator["SystemSpec"]:
-        """Itself, for a run after which a service keeps nothing, unless the user gave a label."""
+        """Yield the system for one run, and then delete what it taught an unlabelled service."""
         if not self._is_url or "label" in self._options:
             yield self
             return
@@ -159,15 +159,14 @@ class SystemSpec:
         return found
 
     def _service(self) -> "RemoteService":
-        from onlinemt.engines.systems.services import (
-            RemoteService,  # HTTP would slow every start-up.
-        )
+        # Importing an HTTP library would slow every start-up.
+        from onlinemt.engines.systems.remote import RemoteService
 
         return RemoteService(self._target, self._options)
 
 
 def load_model(folder: Path | None, system: SystemSpec | None) -> Model:
-    """What `--model` and `--system` name between them."""
+    """Load the model that `--model` and `--system` name between them."""
     base = Model.load(folder) if folder else None
     if model := system.load(base) if system else base:
         return model
@@ -175,7 +174,7 @@ def load_model(folder: Path | None, system: SystemSpec | None) -> Model:
 
 
 def _value(text: str) -> Any:
-    """JSON if it is that, or else the text itself."""
+    """Read an option's value as JSON, or else as text."""
     try:
         return json.loads(text)
     except ValueError:

@@ -7,7 +7,7 @@ from sacrebleu.metrics import CHRF, TER
 
 from onlinemt import Profile
 from onlinemt.corpora import Corpus
-from onlinemt.engines.listing import moses_list
+from onlinemt.engines.lists import moses_list
 from tests import toy
 from tests.serving import served
 

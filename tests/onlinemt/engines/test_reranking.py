@@ -3,7 +3,7 @@ from msgspec.msgpack import decode
 
 from onlinemt import InputError, Model, Profile, bleumix, wrap_engine
 from onlinemt.engines import Candidate
-from onlinemt.engines.listing import moses_list
+from onlinemt.engines.lists import moses_list
 from onlinemt.engines.masking import Masked
 from onlinemt.phrase_based.learning.candidates import Candidates
 from tests import toy

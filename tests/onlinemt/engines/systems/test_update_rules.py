@@ -9,7 +9,7 @@ from onlinemt.phrase_based.learning.weights import passive_aggressive
 from onlinemt.systems import ScoredList, SystemSpec, UpdateStep
 from tests import toy
 
-MODULE = "tests.onlinemt.systems.test_update_rules"
+MODULE = "tests.onlinemt.engines.systems.test_update_rules"
 PAIRS = [(source, target.replace("ley", "norma")) for source, target in toy.document(0, 30)]
 
 

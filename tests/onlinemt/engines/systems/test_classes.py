@@ -12,7 +12,7 @@ from onlinemt.engines.loading import import_class
 from onlinemt.systems import SystemSpec
 from tests import toy
 
-MODULE = "tests.onlinemt.systems.test_classes"
+MODULE = "tests.onlinemt.engines.systems.test_classes"
 
 
 class Spy:

@@ -7,9 +7,7 @@ from hypothesis import strategies as st
 
 from onlinemt import InputError, Model, Profile, wrap_engine
 from onlinemt.engines import http_client
-from onlinemt.engines.chat.answers import translation_in
-from onlinemt.engines.chat.client import Completion
-from onlinemt.engines.chat.prompt import Prompt
+from onlinemt.engines.chat.engine import Completion, Prompt, translation_in
 from onlinemt.errors import EngineError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.terms.term import Term, TermMatch
