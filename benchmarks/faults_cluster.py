@@ -14,10 +14,9 @@ from time import monotonic
 from kafka import KafkaAdminClient
 from kafka.errors import KafkaError
 
-from agents.runtime.cluster import LocalCluster, on_broker
+from agents.runtime.transports import LocalCluster, on_broker
 from streams import topics
-from streams.broker import Broker, new_cluster
-from streams.child import Child, free_port
+from streams.broker import Broker, Child, free_port, new_cluster
 from streams.transport import Transport
 
 WORKERS = 2

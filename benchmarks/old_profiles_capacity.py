@@ -16,7 +16,7 @@ from unittest.mock import patch
 from figures import heading, row
 from old_profiles_tasks import RUN, Caller
 
-from agents.runtime.cluster import on_broker
+from agents.runtime.transports import on_broker
 from agents.state.changelog import split
 from agents.state.profile_state import ProfileState
 from onlinemt import Model, Profile

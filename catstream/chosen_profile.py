@@ -9,8 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from agents.gateway import bodies, seeding
-from agents.gateway.client import GatewayClient
-from agents.gateway.connection import Connection
+from agents.gateway.client import Connection, GatewayClient
 from agents.gateway.pretranslation import translate_line
 from catstream.console import input_lines, naming_line, report_skipped, write_now
 from onlinemt.errors import InputError

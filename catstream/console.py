@@ -1,9 +1,12 @@
-"""Standard input, and progress on standard error."""
+"""What commands do at the terminal: read lines, show progress, and run until Ctrl-C."""
 
+import asyncio
+import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from onlinemt import InputError
 from onlinemt.corpora import Corpus
@@ -42,3 +45,17 @@ def stopwatch() -> Callable[[str], None]:
     """A function that shows a stage after the seconds so far."""
     start = time.monotonic()
     return lambda stage: print(f"{time.monotonic() - start:4.0f} s  {stage}", file=sys.stderr)
+
+
+def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
+    """Run `work` until SIGINT or SIGTERM cancels it, which is no failure."""
+
+    async def run() -> None:
+        working = asyncio.create_task(work)
+        for stop in signal.SIGINT, signal.SIGTERM:
+            asyncio.get_running_loop().add_signal_handler(stop, working.cancel)
+        await asyncio.wait([working])
+        if not working.cancelled():
+            working.result()
+
+    asyncio.run(run())

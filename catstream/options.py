@@ -1,9 +1,12 @@
-"""Arguments and flags that several commands share."""
+"""The arguments and flags that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from onlinemt import InputError, Model
+from onlinemt.text.languages import agree
 
 Corpora = Annotated[
     list[Path],
@@ -52,3 +55,14 @@ Token = Annotated[
     str | None,
     Option("--token", envvar="CATSTREAM_TOKEN", help="Needed to listen beyond loopback."),
 ]
+
+
+def languages_of(model: Model, src: str | None, tgt: str | None) -> tuple[str, str]:
+    """The model's languages. A flag may narrow one to a region."""
+    source, target = src or model.source_language, tgt or model.target_language
+    if not (agree(source, model.source_language) and agree(target, model.target_language)):
+        raise InputError(
+            f"The model translates {model.source_language} to {model.target_language}, "
+            f"not {source} to {target}."
+        )
+    return source, target

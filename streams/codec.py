@@ -7,8 +7,7 @@ import msgspec
 
 from onlinemt.errors import InputError
 from streams.commands import Answer, Command
-from streams.events import VERSION, Event, Message, Reply
-from streams.limits import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
+from streams.events import MAX_EVENT_BYTES, MAX_NAME_CHARACTERS, VERSION, Event, Message, Reply
 
 INPUTS = msgspec.json.Decoder(Event | Command)
 OUTPUTS = msgspec.json.Decoder(Reply | Answer)

@@ -1,4 +1,4 @@
-"""Everything that travels on a topic."""
+"""The events that translators send, the agents' replies, and the limits on both."""
 
 from typing import Annotated
 
@@ -9,7 +9,18 @@ from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.profile.origins import Origin
 from onlinemt.profile.settings import Mode, Settings
 from onlinemt.scoring import Score
-from streams.limits import MAX_CONTEXT_CHARACTERS, MAX_DOCUMENT_CHARACTERS, MAX_NAME_CHARACTERS
+
+MAX_EVENT_BYTES = 500_000
+MAX_RECORD_BYTES = 900_000  # Of anything a worker writes. Kafka's default limit is 1 MiB.
+MAX_NAME_CHARACTERS = 200
+MAX_DOCUMENT_CHARACTERS = 1_000
+MAX_CONTEXT_CHARACTERS = 1_000
+
+# For each translator:
+MAX_EARLY_EVENTS = 256  # Events held until those before them arrive.
+MAX_RECENT_SEGMENTS = 1_000  # Segments that can still be post-edited, or post-edited again.
+MAX_OPEN_SUGGESTIONS = 16  # Suggestions kept with their details, for post-edits to come.
+
 
 VERSION = 1  # Of events, replies and commands. Stored records have their own.
 

@@ -1,9 +1,14 @@
-"""The topics, and what goes on each."""
+"""The topics, and the runs in which real translators' profiles are kept on them.
+
+One name is a separate profile in each language pair. The run `serve` holds the profile of the pair
+that was the default when the name was first used. Any other pair's is in that pair's own run.
+"""
 
 from functools import lru_cache
 
 from kafka.partitioner import murmur2
 
+from onlinemt.text.languages import LanguagePair, normal
 from streams.commands import Answer
 from streams.events import Message, Notice, Outcome, Rejection, SuggestionReply
 
@@ -42,3 +47,18 @@ CHANGELOG_CONFIG = {
 def partition_of(key: bytes, partitions: int) -> int:
     """Where Kafka's Java client would send `key`."""
     return (murmur2(key) & 0x7FFFFFFF) % partitions
+
+
+RUN = "serve"  # Keeps real translators' profiles apart from simulated ones on the same cluster.
+
+
+def run_of_pair(pair: LanguagePair) -> str:
+    """
+    >>> run_of_pair(LanguagePair("en", "pt_BR"))
+    'serve:en|pt-br'
+    """
+    return f"{RUN}:{normal(pair.source)}|{normal(pair.target)}"
+
+
+def is_of_a_pair(run: str) -> bool:
+    return run.startswith(f"{RUN}:") and "|" in run

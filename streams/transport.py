@@ -1,11 +1,15 @@
-"""What a client needs to reach the agents, through in-process channels or Kafka."""
+"""How a client reaches the agents, and the part of that which Kafka and embedded agents share."""
 
-from collections.abc import AsyncIterator
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Iterable
 from typing import Protocol
+from weakref import WeakSet
 
 from onlinemt.text.languages import LanguagePair
-from streams.commands import Answer, Command
-from streams.events import Event, Notice, Reply
+from streams import codec
+from streams.commands import Answer, Command, ListProfiles
+from streams.events import MAX_EVENT_BYTES, Event, Notice, Reply
 
 
 class Cluster(Protocol):
@@ -60,3 +64,110 @@ class Transport(Protocol):
 
     async def workers(self) -> int | None:
         """How many workers are alive. None while the broker does not answer."""
+
+
+Inbox = asyncio.Queue[Reply | BaseException]
+
+
+class BaseClient(ABC):
+    cluster: Cluster | None = None
+    partitions = 1
+
+    def __init__(self) -> None:
+        self._unread: Inbox | None = Inbox()  # Kept for the first reader.
+        self._inboxes = WeakSet([self._unread])
+        self._asked: dict[str, asyncio.Future[Answer]] = {}
+        self._failure: BaseException | None = None
+
+    @abstractmethod
+    async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
+        """Put a record on the events topic."""
+
+    @abstractmethod
+    async def announce(self, notice: Notice) -> None:
+        """Send a notice to every reader of replies."""
+
+    async def send(self, event: Event | Notice) -> None:
+        if isinstance(event, Notice):
+            await self.announce(event)
+        else:
+            await self._send(event)
+
+    async def send_bytes(self, run: str, profile: str, payload: bytes) -> None:
+        self.check()
+        # One byte too many is enough to be rejected, and Kafka might not take the rest.
+        await self.put(codec.profile_key(run, profile), payload[: MAX_EVENT_BYTES + 1])
+
+    def replies(self) -> AsyncIterator[Reply]:
+        inbox, self._unread = self._unread or Inbox(), None
+        self._inboxes.add(inbox)
+        return self._read(inbox)
+
+    async def ask(self, command: Command, partition: int | None = None) -> Answer:
+        awaited = self._asked[command.id] = asyncio.get_running_loop().create_future()
+        try:
+            await self._send(command, partition)
+            answer: Answer = await awaited
+        finally:
+            self._asked.pop(command.id, None)
+        if answer.error:
+            raise codec.RefusedError(answer.cause, answer.error)
+        return answer
+
+    async def profiles(
+        self, run: str, other_model: bool = False, pair: LanguagePair | None = None
+    ) -> list[str]:
+        lists = (self._list(run, n, other_model, pair) for n in range(self.partitions))
+        parts = await asyncio.gather(*lists)
+        return sorted({name for part in parts for name in part})
+
+    def dispatch(self, messages: Iterable[Reply | Answer]) -> None:
+        inboxes = list(self._inboxes)
+        for message in messages:
+            if not isinstance(message, Answer):
+                for inbox in inboxes:
+                    inbox.put_nowait(message)
+            elif (awaited := self._asked.get(message.id)) and not awaited.done():
+                awaited.set_result(message)
+
+    def fail(self, error: BaseException) -> None:
+        """Raise `error` in whoever waits on this transport, now or later."""
+        self._failure = self._failure or error
+        for inbox in self._inboxes:
+            inbox.put_nowait(error)
+        for awaited in self._asked.values():
+            if not awaited.done():
+                awaited.set_exception(error)
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def backlog(self) -> int:
+        """How many replies the quickest reader has yet to take."""
+        return 0 if self._unread else min((box.qsize() for box in self._inboxes), default=0)
+
+    async def _send(self, event: Event | Command, partition: int | None = None) -> None:
+        self.check()
+        payload = codec.encode(event)
+        if isinstance(event, Command) or len(payload) > MAX_EVENT_BYTES:
+            codec.decode_event(payload)  # Its rejection could not tell the sender whose it is.
+        await self.put(codec.key_of(event), payload, partition)
+
+    async def _read(self, inbox: Inbox) -> AsyncIterator[Reply]:
+        self.check()
+        while not isinstance(reply := await inbox.get(), BaseException):
+            yield reply
+        raise reply
+
+    async def _list(
+        self, run: str, partition: int, other_model: bool, pair: LanguagePair | None
+    ) -> list[str]:
+        names: list[str] = []
+        start: int | None = 0
+        while start is not None:
+            query = ListProfiles(run=run, start=start, other_model=other_model, pair=pair)
+            answer = await self.ask(query, partition)
+            names += answer.profiles
+            start = answer.next
+        return names

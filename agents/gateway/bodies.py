@@ -9,8 +9,7 @@ from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from onlinemt.memory.history import PairKind
 from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.terms.term import TermOrigin
-from streams.events import Number
-from streams.limits import MAX_CONTEXT_CHARACTERS, MAX_EVENT_BYTES, MAX_NAME_CHARACTERS
+from streams.events import MAX_CONTEXT_CHARACTERS, MAX_EVENT_BYTES, MAX_NAME_CHARACTERS, Number
 
 DEFAULT_TRANSLATOR = "default"
 MAX_BODY_BYTES = MAX_EVENT_BYTES

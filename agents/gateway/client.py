@@ -1,23 +1,27 @@
-"""Manages profiles through a gateway's API."""
+"""The client of a gateway's API, through which the command line reaches profiles."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager
-from typing import TypeVar
+import secrets
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from time import monotonic
+from typing import NamedTuple, TypeVar
 from urllib.parse import quote
 
 import msgspec
 from aiohttp import ClientError, ClientSession, ClientTimeout
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 from yarl import URL
 
 from agents.gateway import bodies
-from agents.gateway.rpc import UnavailableError
-from agents.runtime.web import TOKEN_VARIABLE
+from agents.gateway.rpc import RETRY_SECONDS, UnavailableError
+from agents.web import TOKEN_VARIABLE
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.text.languages import LanguagePair, fits
 
-ENVELOPE_BYTES = 10_000  # Room in a body for the names and the other fields around its list.
-
 T = TypeVar("T")
+
+ENVELOPE_BYTES = 10_000  # Room in a body for the names and the other fields around its list.
 
 
 class WrongModelError(InputError):
@@ -155,3 +159,73 @@ def parse(text: str) -> URL:
     except ValueError:
         pass
     raise InputError(f"{text} is not an address such as http://127.0.0.1:8080.")
+
+
+ATTEMPTS = 5  # For one slice. A worker that is away for two minutes does not end it.
+PROGRESS_SECONDS = 5  # Between two lines of progress, which may go to a log.
+
+
+async def migrate_profile(
+    client: GatewayClient, profile: str, model: str, progress: Callable[[int, int], None]
+) -> int | None:
+    """Returns how many entries were rebuilt, or None if the profile needed nothing."""
+    entries, show_at = None, monotonic()
+    while not (answer := await next_slice(client, profile, model)).done:
+        entries = answer.entries
+        if answer.rebuilt < entries and monotonic() >= show_at:
+            progress(answer.rebuilt, entries)
+            show_at = monotonic() + PROGRESS_SECONDS
+    return entries
+
+
+@retry(
+    retry=retry_if_exception_type(UnavailableError),
+    stop=stop_after_attempt(ATTEMPTS),
+    wait=wait_fixed(RETRY_SECONDS),
+    reraise=True,
+)
+async def next_slice(client: GatewayClient, profile: str, model: str) -> bodies.ProgressBody:
+    return await client.migrate(profile, model)
+
+
+class Connection(NamedTuple):
+    """The flags that say where the profiles are."""
+
+    server: str | None
+    kafka: str
+    model: Path | None
+    data: Path
+    token: str | None
+    source: str | None = None  # These two choose among a server's models.
+    target: str | None = None
+
+    @asynccontextmanager
+    async def open(self, creating: bool = False) -> AsyncIterator[GatewayClient]:
+        """Without a running gateway, start a private one, so that there is one way to do things."""
+        async with AsyncExitStack() as stack:
+            url, token = self.server, self.token
+            if not url:
+                # Faust and Numba take seconds to import, which a call to a server is spared.
+                from agents.gateway.server import serving
+                from agents.runtime.transports import connect
+
+                self._check_folder(creating)
+                token = secrets.token_urlsafe()
+                opening = connect(self.kafka, self.model, workers=1, data=self.data)
+                transport = await stack.enter_async_context(opening)
+                url = await stack.enter_async_context(serving(transport, token=token))
+            client = await stack.enter_async_context(calling(url, token))
+            yield client.for_pair(self.source, self.target)
+
+    def _check_folder(self, creating: bool) -> None:
+        if self.kafka not in ("embedded", "local"):
+            return
+        if self.model is None:
+            raise InputError(
+                "Say where the profiles are: --server for a running `catstream serve`, "
+                "or else the --model or --kafka that it takes."
+            )
+        if not (creating or self.data.is_dir()):
+            raise InputError(
+                f"There are no profiles in {self.data}: name their folder with --data."
+            )

@@ -6,16 +6,15 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from agents.gateway import api, bodies, editor, openapi, refusals
-from agents.gateway.pairs import PairClient
+from agents.gateway import api, bodies, editor, openapi
 from agents.gateway.protocols import routing
-from agents.gateway.rpc import Capacity, RpcClient
+from agents.gateway.rpc import Capacity, PairClient, RpcClient
 from agents.gateway.service import Service
 from agents.monitor import Aggregator
 from agents.monitor import server as monitor
-from agents.runtime.web import listening
+from agents.web import listening
 from streams.events import Reply
-from streams.runs import RUN, is_of_a_pair
+from streams.topics import RUN, is_of_a_pair
 from streams.transport import Transport
 
 
@@ -68,7 +67,7 @@ def application(service: Service, aggregator: Aggregator) -> web.Application:
         return api.as_json(description)
 
     app = web.Application(
-        middlewares=[refusals.explain],
+        middlewares=[api.explain],
         client_max_size=bodies.MAX_BODY_BYTES,
         handler_args={"max_line_size": bodies.MAX_BODY_BYTES},  # Tools put text in the URL.
     )

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from xxhash import xxh3_64_intdigest
 
 from agents.gateway import bodies
-from agents.gateway.pairs import PairClient
+from agents.gateway.rpc import PairClient
 from onlinemt.errors import InputError
 from onlinemt.formats.corpora.corpus import tidy
 from onlinemt.formats.corpora.tmx import TranslationUnit, write_tmx
@@ -18,7 +18,7 @@ from onlinemt.memory.history import TermAction
 from onlinemt.text.languages import LanguagePair
 from streams import commands, events
 from streams.codec import RefusedError
-from streams.runs import RUN
+from streams.topics import RUN
 
 SOURCES_ASKED = 16  # In one command. No model takes more at once.
 

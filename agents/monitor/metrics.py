@@ -10,9 +10,8 @@ from prometheus_client.core import Metric
 from prometheus_client.core import SummaryMetricFamily as Summary
 from prometheus_client.registry import Collector
 
-from agents.monitor.aggregator import Aggregator
+from agents.monitor.aggregator import Aggregator, Status
 from agents.monitor.run_stats import WINDOW, RunStats
-from agents.monitor.status import Status
 from agents.monitor.totals import OutcomeTotals
 
 GROUP = ["run", "mode", "kind"]

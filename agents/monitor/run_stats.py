@@ -1,14 +1,128 @@
-"""What the monitor keeps of one run."""
+"""What the monitor keeps of one run: its translators' curves, its segments' text and its totals."""
 
-from collections import Counter, defaultdict, deque
-from collections.abc import Collection
+from array import array
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Collection
 
-from agents.monitor.latency import Histogram, Waits
-from agents.monitor.segments import SegmentStore
-from agents.monitor.timeline import Group, Timeline
-from agents.monitor.totals import OutcomeTotals, requested_at, scores_of, waited_ms
-from agents.monitor.translator_stats import TranslatorStats
+from msgspec import msgpack
+
+from agents.monitor.totals import (
+    Group,
+    Histogram,
+    OutcomeTotals,
+    Timeline,
+    Waits,
+    requested_at,
+    scores_of,
+    waited_ms,
+)
 from streams.events import Notice, Outcome, Rejection, SuggestionReply
+
+CURVE_POINTS = 256  # Beyond this, every second point of the curves is dropped.
+BLOCK = 1024  # Sequence numbers per bit mask.
+
+
+class TranslatorStats:
+    """A translator's totals and cumulative curves, in bounded memory."""
+
+    def __init__(self, profile: str, name: str) -> None:
+        self.profile, self.name = profile, name
+        self.mode = self.kind = ""
+        self.active_at = 0.0
+        self.totals = OutcomeTotals()
+        self.worst: int | None = None  # The number of the segment with the largest loss.
+        self._worst_difference = 0.0
+        self._seen: dict[int, int] = {}
+        self._curve, self._clean_curve = array("d", [0.0]), array("d", [0.0])
+        self._stride = 1
+
+    def is_new(self, seq: int) -> bool:
+        """Whether this is the first reply to event `seq`, in whatever order replies come."""
+        block, bit = divmod(seq, BLOCK)
+        mask = self._seen.get(block, 0)
+        self._seen[block] = mask | 1 << bit
+        return not mask >> bit & 1
+
+    def add(self, outcome: Outcome) -> None:
+        self.mode, self.kind = outcome.mode, outcome.kind
+        if outcome.revision:
+            return
+        self.totals.add(outcome)
+        if (difference := scores_of(outcome).difference) < self._worst_difference:
+            self.worst, self._worst_difference = self.totals.scores.segments, difference
+        self._extend_curves()
+
+    def curve(self) -> tuple[list[int], list[float], list[float]]:
+        """Counts of segments, with the cumulative difference and the clean one after each."""
+        scores = self.totals.scores
+        counts = list(range(0, scores.segments, self._stride))
+        return (
+            [*counts, scores.segments],
+            [*self._curve[: len(counts)], scores.difference],
+            [*self._clean_curve[: len(counts)], scores.clean_difference],
+        )
+
+    def _extend_curves(self) -> None:
+        scores = self.totals.scores
+        if scores.segments % self._stride == 0:
+            self._curve.append(scores.difference)
+            self._clean_curve.append(scores.clean_difference)
+        if len(self._curve) > CURVE_POINTS:
+            self._curve, self._clean_curve = self._curve[::2], self._clean_curve[::2]
+            self._stride *= 2
+
+
+ENTRY_BYTES = 1100  # What an outcome takes besides its bytes, as tracemalloc measured it.
+
+Key = tuple[str, str, int]  # A profile, a translator, and one of their segments.
+
+
+class SegmentStore:
+    """Outcomes by their number on their translator's curve, which counts from 1.
+
+    A second post-edit has no point of its own, so it is kept with the point before it.
+    """
+
+    def __init__(self) -> None:
+        self.nbytes = 0
+        # Oldest first. As MessagePack, outcomes take a third of the memory.
+        self._packed: OrderedDict[Key, list[bytes]] = OrderedDict()
+        self._numbers: dict[Key, int] = {}  # By an outcome's `segment`, which may be a hash.
+
+    def add(self, outcome: Outcome, number: int) -> None:
+        whose, packed = (outcome.profile, outcome.translator), msgpack.encode(outcome)
+        self._packed.setdefault((*whose, number), []).append(packed)
+        self.nbytes += len(packed) + ENTRY_BYTES
+        if not outcome.revision:
+            self._numbers[*whose, outcome.segment] = number
+
+    def at(self, profile: str, translator: str, number: int) -> list[Outcome]:
+        """Oldest first. There are none if they were dropped or erased."""
+        packed = self._packed.get((profile, translator, number), ())
+        return [msgpack.decode(each, type=Outcome) for each in packed]
+
+    def number_of(self, profile: str, translator: str, segment: int | None) -> int | None:
+        return None if segment is None else self._numbers.get((profile, translator, segment))
+
+    def drop_oldest(self) -> None:
+        self._pop(next(iter(self._packed)))
+
+    def redact(self, profile: str, name: str, redact: Callable[[Outcome], Outcome | None]) -> None:
+        """Keep only what `redact` leaves of the profile's outcomes that have `name` in them."""
+        text = name.encode()  # Searching the bytes spares decoding the rest of a large team's.
+        for key, packed in list(self._packed.items()):
+            if key[0] == profile and any(text in each for each in packed):
+                for kept in filter(None, map(redact, self._pop(key))):
+                    self.add(kept, key[2])
+
+    def _pop(self, key: Key) -> list[Outcome]:
+        outcomes = self.at(*key)
+        self.nbytes -= sum(len(each) + ENTRY_BYTES for each in self._packed.pop(key))
+        for outcome in outcomes:
+            if self._numbers.get(segment := (*key[:2], outcome.segment)) == key[2]:
+                del self._numbers[segment]
+        return outcomes
+
 
 WINDOW = 100  # Segments in the windowed difference.
 ACTIVE_SECONDS = 300  # People rarely take longer over a segment.

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import distribution
 from pathlib import Path
+from time import monotonic
 from typing import TypeVar
 
 import msgspec
@@ -14,10 +15,39 @@ from prometheus_client.exposition import choose_encoder
 
 from agents.monitor.aggregator import Aggregator
 from agents.monitor.metrics import MetricsCollector
-from agents.monitor.readers import Readers
-from agents.monitor.state import CopyQuery, PageQuery, page_state, run_copy
-from agents.runtime.web import listening
-from agents.state import cache_metrics
+from agents.monitor.views import CopyQuery, PageQuery, page_state, run_copy
+from agents.state import cache
+from agents.web import listening
+
+# Our choices. A page polls twice a second.
+CLOSED_SECONDS = 5  # A page that is silent for so long has been closed.
+LONGEST_WAIT_SECONDS = 20
+MAX_READERS = 1_000
+
+
+class Readers:
+    """Each page has an id of its own making."""
+
+    def __init__(self) -> None:
+        self.is_closing = False  # Tells the pages to take their copies.
+        self._polled_at: dict[str, float] = {}
+
+    def note_poll(self, reader: str) -> None:
+        self.remove(reader)
+        self._polled_at[reader] = monotonic()
+        if len(self._polled_at) > MAX_READERS:
+            self.remove(next(iter(self._polled_at)))
+
+    def remove(self, reader: str) -> None:
+        self._polled_at.pop(reader, None)
+
+    async def wait_for_copies(self) -> None:
+        self.is_closing = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_WAIT_SECONDS):
+                while any(monotonic() - at < CLOSED_SECONDS for at in self._polled_at.values()):
+                    await asyncio.sleep(0.05)
+
 
 Probe = Callable[[], Awaitable[int | None]]
 Query = TypeVar("Query")
@@ -77,7 +107,7 @@ def application(aggregator: Aggregator, readers: Readers | None = None) -> web.A
     pages = readers or Readers()
     registry = CollectorRegistry()
     registry.register(MetricsCollector(aggregator))
-    cache_metrics.register(registry)
+    cache.register(registry)
 
     async def metrics(request: web.Request) -> web.Response:
         # Collected on the loop, where the aggregator cannot change under the collector.

@@ -13,17 +13,16 @@ from faust.app import BootStrategy
 from faust.types import Message
 
 from agents.app import declare
-from agents.runtime.pipeline import Pipeline, create_app
-from agents.state.changelog import OutputBatch
-from agents.state.input_record import InputRecord
+from agents.processing.pipeline import Pipeline, create_app
+from agents.state.changelog import ChangelogStore, FileStore, OutputBatch
 from agents.state.models import Models
-from agents.state.store import ChangelogStore, FileStore
+from agents.state.steps import InputRecord
 from onlinemt import warm_up
 from onlinemt.errors import InputError
 from streams import topics
-from streams.client import BaseClient
+from streams.broker import make_folder
 from streams.events import Notice
-from streams.folders import make_folder
+from streams.transport import BaseClient
 
 PROBE_SECONDS = 1  # How often a file that could not be written is tried again.
 

@@ -1,17 +1,138 @@
-"""The three ways to reach the agents."""
+"""The three ways to reach the agents: embedded, on a local cluster, or on the user's own."""
 
-from collections.abc import AsyncIterator
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import monotonic
 
 from agents.state.models import Models
-from onlinemt.errors import InputError
+from onlinemt.errors import CatstreamError, InputError
 from onlinemt.systems import SystemSpec
-from streams.access import Access
-from streams.kafka_client import DELIVERY_SECONDS, FOR_EVER, kafka_client
+from streams.access import PREFIX, Access
+from streams.broker import START_SECONDS, Broker, Child, local_broker
+from streams.kafka_client import DELIVERY_SECONDS, FOR_EVER, KafkaClient, kafka_client
 from streams.transport import Transport
 
-__all__ = ["connect"]
+MAX_FAILURES = 5  # In a row, each within FAILURE_SECONDS of the worker's start.
+FAILURE_SECONDS = 60
+JOIN_SECONDS = 600  # A first start compiles the kernels.
+
+
+class LocalCluster:
+    def __init__(
+        self, broker: Broker, flags: list[str], scratch: Path, fail: Callable[[Exception], None]
+    ) -> None:
+        """`flags` tell a worker what to run."""
+        self.broker, self.address = broker, broker.address
+        self._flags, self._scratch, self._fail = flags, scratch, fail
+        self._workers: list[Child] = []  # The oldest first.
+        self._numbers = count(1)
+        self._broker_up = asyncio.Lock()
+        self._supervisors = [asyncio.create_task(self._watch_broker())]
+
+    @property
+    def pids(self) -> list[int]:
+        return [worker.process.pid for worker in self._workers if worker.running]
+
+    async def add_worker(self) -> None:
+        self._supervisors.append(asyncio.create_task(self._supervise()))
+        await asyncio.sleep(0)
+
+    async def kill_worker(self) -> None:
+        if worker := next((worker for worker in self._workers if worker.running), None):
+            worker.kill()
+
+    async def restart_broker(self, kill: bool = False) -> None:
+        async with self._broker_up:
+            if kill:
+                self.broker.kill()
+            await self.broker.stop()
+            await self.broker.start()
+
+    def close(self) -> None:
+        for supervisor in self._supervisors:
+            supervisor.cancel()
+        for worker in self._workers:
+            worker.kill()
+
+    async def _supervise(self) -> None:
+        failures = 0
+        while failures < MAX_FAILURES:
+            async with self._broker_up:
+                worker, started = self.start_worker(), monotonic()
+            status = await worker.wait()
+            self._workers.remove(worker)
+            failures = failures + 1 if status > 0 and monotonic() < started + FAILURE_SECONDS else 0
+        self._fail(CatstreamError(f"A worker keeps failing.\n{worker.log_tail()}"))
+
+    def start_worker(self) -> Child:
+        """One that nothing restarts."""
+        command = [sys.executable, "-P", "-m", "catstream", "worker"]
+        command += [*self._flags, "--kafka", self.address]
+        # The user's login is for another cluster. A killed worker cannot remove its own files.
+        env = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
+        env["TMPDIR"] = str(self._scratch)
+        log = self._scratch / f"worker-{next(self._numbers)}.log"
+        self._workers.append(Child(command, log, env))
+        return self._workers[-1]
+
+    async def _watch_broker(self) -> None:
+        while self._broker_up.locked() or (self.broker.child and self.broker.child.running):
+            await asyncio.sleep(0.5)
+        self._fail(self.broker.failure())
+
+
+@asynccontextmanager
+async def local(
+    models: Sequence[Path], workers: int, data: Path | None, system: SystemSpec | None = None
+) -> AsyncIterator[KafkaClient]:
+    async with (
+        local_broker(data=data and data / "kafka") as broker,
+        on_broker(broker, worker_flags(models, system), workers) as client,
+    ):
+        yield client
+
+
+@asynccontextmanager
+async def on_broker(broker: Broker, flags: list[str], workers: int) -> AsyncIterator[KafkaClient]:
+    async with kafka_client(Access(broker.address), timeout=START_SECONDS) as client:
+        with TemporaryDirectory(prefix="catstream-") as scratch:
+            client.cluster = cluster = LocalCluster(broker, flags, Path(scratch), client.fail)
+            try:
+                for _ in range(workers):
+                    await cluster.add_worker()
+                await until_served(client, workers)
+                yield client
+            finally:
+                cluster.close()
+
+
+def worker_flags(models: Sequence[Path], system: SystemSpec | None) -> list[str]:
+    flags = [f"--model={folder.resolve()}" for folder in models]
+    if system:
+        values = {
+            "system": system.text,
+            "src": system.source_language,
+            "tgt": system.target_language,
+        }
+        flags += [f"--{name}={value}" for name, value in values.items() if value]
+    return flags
+
+
+async def until_served(client: KafkaClient, workers: int) -> None:
+    try:
+        async with asyncio.timeout(JOIN_SECONDS):
+            while (await client.workers() or 0) < workers:
+                client.check()
+                await asyncio.sleep(0.25)
+            await client.profiles("")  # Every partition answers this.
+    except TimeoutError:
+        raise CatstreamError(f"The workers did not start in {JOIN_SECONDS} s.") from None
 
 
 @asynccontextmanager
@@ -43,8 +164,6 @@ async def connect(
 
         opening = embedded(Models.load(folders, system), data)
     else:
-        from agents.runtime.cluster import local
-
         Models.load(folders, system)  # Says what is wrong with them before a broker is started.
         opening = local(folders, workers, data, system)
     async with opening as transport:

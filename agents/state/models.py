@@ -10,7 +10,7 @@ from onlinemt.errors import InputError
 from onlinemt.systems import SystemSpec, load_model
 from onlinemt.text.languages import LanguagePair, UnknownPairError, closest_pair
 from streams.codec import RefusedError, split_key
-from streams.runs import is_of_a_pair, run_of_pair
+from streams.topics import is_of_a_pair, run_of_pair
 
 
 class Models:

@@ -1,4 +1,4 @@
-"""A profile, and where each of its translators is. It changes by applying `Change`s."""
+"""The value of the profiles table: a profile, and how far each of its translators has come."""
 
 import logging
 from collections import deque
@@ -9,24 +9,26 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from agents.state.changelog import ChangelogKey
-from agents.state.changes import (
+from agents.state.steps import (
     Change,
     CommandApplied,
     EventHandled,
     EventHeld,
+    InputRecord,
     PairSeeded,
     StepRecord,
 )
-from agents.state.history_only import HistoryOnly
-from agents.state.input_record import InputRecord
-from agents.state.translator_state import ShownSegment, TranslatorState
-from onlinemt import Model, Profile, Settings, Suggestion
-from onlinemt.memory.history import HistoryEntry
+from onlinemt import Lesson, Model, Profile, Settings, Suggestion
+from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.profile.settings import Mode
+from onlinemt.profile.storage import StoredHistory
 from streams.codec import ENGINE, RefusedError
 from streams.commands import Delete, EditTerm, Forget, Seed
 from streams.events import (
+    MAX_OPEN_SUGGESTIONS,
+    MAX_RECENT_SEGMENTS,
     NEXT,
+    Event,
     Outcome,
     PostEdit,
     Rejection,
@@ -34,9 +36,83 @@ from streams.events import (
     SessionStart,
     SuggestionReply,
 )
-from streams.limits import MAX_OPEN_SUGGESTIONS, MAX_RECENT_SEGMENTS
 
 log = logging.getLogger(__name__)
+
+
+class ShownSegment(Struct):
+    """What a translator was shown."""
+
+    source: str
+    shown: str
+    match: int
+    kind: str
+    document: str
+    translate_ms: float = 0.0
+    post_edits: int = 0
+    has_details: bool = True  # Whether the learner needs more of the suggestion than its text.
+    shown_at: float | None = None
+    history_size: int = 0  # The profile's at that time.
+    context: str = ""
+
+
+class TranslatorState(Struct):
+    seq: int = 0
+    segment: int = 0
+    kind: str = "faithful"
+    document: str = ""
+    refusal: str = ""  # Why the session was refused, if it was.
+    last_reply: SuggestionReply | Outcome | Rejection | None = None
+    early: dict[int, Event] = {}
+    recent: dict[int, ShownSegment] = {}
+    open: dict[int, Suggestion | None] = {}  # With their details, until their post-edits come.
+
+    def erase_text(self) -> None:
+        """Only the segments whose post-edits are still to come stay."""
+        self.recent = {n: segment for n, segment in self.recent.items() if n in self.open}
+        self.last_reply = self.last_reply if isinstance(self.last_reply, SuggestionReply) else None
+
+    def erase_match(self) -> None:
+        """The last reply's memory match, or its origins, may name one who is forgotten."""
+        if isinstance(self.last_reply, SuggestionReply):
+            self.last_reply = replace(self.last_reply, memory=None)
+        elif isinstance(self.last_reply, Outcome):
+            self.last_reply = replace(self.last_reply, origins=())
+
+
+class HistoryOnly:
+    """Takes a `Profile`'s place in its state, so that it can be exported, migrated and deleted."""
+
+    def __init__(
+        self, stored: StoredHistory, cause: str, reason: str, is_readable: bool = True
+    ) -> None:
+        self.fingerprint, self.mode, self.settings = stored.model, stored.mode, stored.settings
+        self.cause, self.reason, self.is_readable = cause, reason, is_readable
+        self._history = History(stored.entries)
+
+    @property
+    def history(self) -> list[HistoryEntry]:
+        if not self.is_readable:
+            raise self.refusal()
+        return self._history.entries
+
+    @property
+    def segments(self) -> int:
+        return len(self._history)
+
+    @property
+    def nbytes(self) -> int:
+        return self._history.nbytes
+
+    def refusal(self) -> RefusedError:
+        return RefusedError(self.cause, self.reason)
+
+    def apply(self, lesson: Lesson) -> None:
+        self._history.add(lesson.entry)
+
+    def forget(self, translator: str) -> None:
+        self._history = History(each for each in self.history if each.translator != translator)
+
 
 REMEMBERED_IDS = 256  # As many as a gateway lets calls wait.
 STATE_BYTES = 20_000  # Roughly what a state takes besides its profile.

@@ -6,11 +6,16 @@ from contextlib import suppress
 import msgspec
 
 from agents.state import version1
-from agents.state.changelog import ChangelogKey, is_intact, is_replaced, read_key, whole_records
-from agents.state.changes import EventHandled, StepRecord
-from agents.state.history_only import HistoryOnly
-from agents.state.profile_state import ProfileState, Snapshot
-from agents.state.store import ChangelogStore
+from agents.state.changelog import (
+    ChangelogKey,
+    ChangelogStore,
+    is_intact,
+    is_replaced,
+    read_key,
+    whole_records,
+)
+from agents.state.profile_state import HistoryOnly, ProfileState, Snapshot
+from agents.state.steps import EventHandled, StepRecord
 from onlinemt import Mode, Model, Profile, Settings, Suggestion
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.profile.storage import StoredHistory, read_history

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from agents.state.changes import (
+from agents.state.profile_state import Snapshot, TranslatorState
+from agents.state.steps import (
     Change,
     CommandApplied,
     EventHandled,
@@ -17,8 +18,6 @@ from agents.state.changes import (
     PairSeeded,
     StepRecord,
 )
-from agents.state.profile_state import Snapshot
-from agents.state.translator_state import TranslatorState
 from onlinemt.profile.version1 import LessonV1, SuggestionV1
 from streams.commands import Answer
 from streams.events import Event, Outcome, Rejection, Reply, SuggestionReply

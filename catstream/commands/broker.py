@@ -1,13 +1,15 @@
+"""`catstream broker`"""
+
 import asyncio
-import signal
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from catstream.console import run_until_stopped
 from streams.access import Access
-from streams.admin import Admin
 from streams.broker import START_SECONDS, local_broker
+from streams.kafka_client import Admin
 
 
 def broker(
@@ -15,16 +17,7 @@ def broker(
     data: Annotated[Path | None, Option(help="Keep the topics here across restarts.")] = None,
 ) -> None:
     """Run a local Apache Kafka in the foreground, until Ctrl-C."""
-    asyncio.run(run(port, data))
-
-
-async def run(port: int, data: Path | None) -> None:
-    serving = asyncio.create_task(serve(port, data))
-    for stop in signal.SIGINT, signal.SIGTERM:
-        asyncio.get_running_loop().add_signal_handler(stop, serving.cancel)
-    await asyncio.wait([serving])
-    if not serving.cancelled():
-        serving.result()
+    run_until_stopped(serve(port, data))
 
 
 async def serve(port: int, data: Path | None) -> None:

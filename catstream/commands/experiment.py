@@ -9,7 +9,7 @@ from typer import Option
 
 from catstream import options
 from catstream.console import report_skipped
-from catstream.languages import languages_of
+from catstream.options import languages_of
 from onlinemt import InputError, Mode, Settings, wrap_engine
 from onlinemt.corpora import Corpus
 from onlinemt.memory.history import HistoryEntry

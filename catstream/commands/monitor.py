@@ -1,12 +1,13 @@
-import asyncio
-import signal
+"""`catstream monitor`"""
+
 from typing import Annotated
 
 from typer import Option
 
 from agents.monitor import Aggregator, serving
-from agents.runtime.web import check_exposure
+from agents.web import check_exposure
 from catstream import options
+from catstream.console import run_until_stopped
 from onlinemt.errors import InputError
 from streams.access import Access
 from streams.kafka_client import kafka_client
@@ -22,16 +23,7 @@ def monitor(
     if kafka in ("embedded", "local"):
         raise InputError(f"--kafka {kafka} ends with its run: use `simulate --port` to watch it.")
     check_exposure(host, token)
-    asyncio.run(watch_until_stopped(Access.from_environment(kafka), host, port, token))
-
-
-async def watch_until_stopped(access: Access, host: str, port: int, token: str | None) -> None:
-    watching = asyncio.create_task(watch(access, host, port, token))
-    for stop in signal.SIGINT, signal.SIGTERM:
-        asyncio.get_running_loop().add_signal_handler(stop, watching.cancel)
-    await asyncio.wait([watching])
-    if not watching.cancelled():
-        watching.result()
+    run_until_stopped(watch(Access.from_environment(kafka), host, port, token))
 
 
 async def watch(access: Access, host: str, port: int, token: str | None) -> None:

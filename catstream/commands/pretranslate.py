@@ -10,7 +10,7 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Option
 
-from agents.gateway.connection import Connection
+from agents.gateway.client import Connection
 from agents.gateway.pretranslation import Filling, fill
 from catstream import options
 from catstream.chosen_profile import ChosenProfile

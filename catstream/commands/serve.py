@@ -1,29 +1,25 @@
 """`catstream serve`"""
 
 import asyncio
-import signal
 import sys
-from collections.abc import Coroutine
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from agents.gateway.server import serving
 from agents.runtime.transports import connect
-from agents.runtime.web import check_exposure
+from agents.web import check_exposure
 from catstream import options
+from catstream.console import run_until_stopped
 from streams.commands import Inspect
-from streams.runs import RUN, run_of_pair
+from streams.topics import RUN, run_of_pair
 from streams.transport import Transport
 
 
 def serve(
     model: options.ModelFolders = None,
     kafka: options.Kafka = "embedded",
-    data: Annotated[Path, Option(help="Where embedded and local keep profiles.")] = Path(
-        "profiles"
-    ),
+    data: options.Data = options.DATA,
     port: Annotated[int, Option(min=0, max=65535, help="0 is any free one.")] = 8080,
     host: options.Host = "127.0.0.1",
     token: options.Token = None,
@@ -44,7 +40,7 @@ def serve(
                 print(f"{warning} {advice}: {', '.join(names)}", file=sys.stderr)
             await asyncio.Event().wait()
 
-    asyncio.run(until_stopped(run()))
+    run_until_stopped(run())
 
 
 async def on_other_models(transport: Transport) -> list[str]:
@@ -56,12 +52,3 @@ async def on_other_models(transport: Transport) -> list[str]:
         for run in (RUN, run_of_pair(pair))
         for name in await transport.profiles(run, other_model=True, pair=pair)
     ]
-
-
-async def until_stopped(work: Coroutine[Any, Any, None]) -> None:
-    working = asyncio.create_task(work)
-    for stop in signal.SIGINT, signal.SIGTERM:
-        asyncio.get_running_loop().add_signal_handler(stop, working.cancel)
-    await asyncio.wait([working])
-    if not working.cancelled():
-        working.result()

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from typer import Option
 
 from catstream import options
-from catstream.languages import languages_of
+from catstream.options import languages_of
 from onlinemt import InputError, Model, wrap_engine
 from onlinemt.profile.settings import Mode, Part
 from onlinemt.scoring.quality import Quality

@@ -38,7 +38,7 @@ def translate(
         raise InputError("--nbest lists the baseline's translations: give it --model alone.")
     else:
         # Importing these would make the baseline start a quarter slower.
-        from agents.gateway.connection import Connection
+        from agents.gateway.client import Connection
         from catstream.chosen_profile import ChosenProfile, translate_input
 
         connection = Connection(server, kafka, model, data, token, src, tgt)

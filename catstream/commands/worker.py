@@ -1,11 +1,13 @@
+"""`catstream worker`"""
+
 import asyncio
 import logging
 from typing import Annotated
 
 from typer import Option
 
+from agents.processing.table import MEMORY_MB
 from agents.runtime.worker import run_worker
-from agents.state.cache import MEMORY_MB
 from agents.state.models import Models
 from catstream import options
 from onlinemt.errors import InputError

@@ -7,8 +7,7 @@ from contextlib import suppress
 
 import msgspec
 
-from agents.gateway.pairs import PairClient
-from agents.gateway.rpc import Capacity, RpcClient
+from agents.gateway.rpc import Capacity, PairClient, RpcClient
 from onlinemt.errors import InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.text.languages import UnknownPairError, matches
@@ -17,9 +16,8 @@ from simulator.translators.client import SILENCE_SECONDS, no_worker
 from simulator.translators.start import as_earlier
 from simulator.translators.workload import Workload
 from streams.commands import Export, Inspect, Seed
-from streams.events import SessionStart
-from streams.limits import MAX_EVENT_BYTES
-from streams.runs import RUN
+from streams.events import MAX_EVENT_BYTES, SessionStart
+from streams.topics import RUN
 from streams.transport import Transport
 
 TEACHER = " start"  # No translator's name begins with a space.

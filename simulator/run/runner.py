@@ -13,7 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from agents.monitor import Aggregator, serving
 from agents.runtime.transports import connect
-from agents.runtime.web import check_exposure
+from agents.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.systems import SystemSpec

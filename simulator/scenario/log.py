@@ -17,7 +17,7 @@ from onlinemt.formats.corpora.delimited import DELIMITERS, split_at
 from onlinemt.formats.corpora.files import extension
 from onlinemt.formats.corpora.rows import Row
 from onlinemt.formats.corpora.table import SAMPLE_ROWS, Grid, width
-from streams.limits import MAX_NAME_CHARACTERS
+from streams.events import MAX_NAME_CHARACTERS
 
 NUMBER = re.compile(r"\d*\.?\d+(?:[eE][+-]?\d+)?|\d+,(?!\d{3}$)\d+")  # 1,234 is ambiguous.
 TIME_ADVICE = "write it as 2026-01-05T09:00:00"

@@ -14,6 +14,7 @@ from simulator.scenario.schema import Scenario
 from simulator.translators.load import Load
 from simulator.translators.workload import Assignment
 from streams.events import (
+    MAX_DOCUMENT_CHARACTERS,
     Outcome,
     PostEdit,
     Rejection,
@@ -22,7 +23,6 @@ from streams.events import (
     SessionStart,
     SuggestionReply,
 )
-from streams.limits import MAX_DOCUMENT_CHARACTERS
 from streams.transport import Transport
 
 Response = SuggestionReply | Outcome | Rejection

@@ -13,8 +13,7 @@ from simulator.translators.load import think_seconds
 from simulator.translators.workload import Assignment
 from streams.codec import encode
 from streams.commands import Forget
-from streams.events import VERSION, Request, SuggestionReply
-from streams.limits import MAX_EVENT_BYTES
+from streams.events import MAX_EVENT_BYTES, VERSION, Request, SuggestionReply
 
 EVENT_FAULTS = ("duplicate", "late", "malformed", "oversized", "abandoned", "second_post_edit")
 INVALID_SENDER = "stranger"  # No translator's name, so that invalid events use up nobody's `seq`.

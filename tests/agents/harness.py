@@ -3,10 +3,9 @@
 import asyncio
 
 from agents.runtime.embedded import EmbeddedClient
-from agents.state.changelog import OutputBatch
-from agents.state.input_record import InputRecord
+from agents.state.changelog import ChangelogStore, OutputBatch
 from agents.state.models import Models
-from agents.state.store import ChangelogStore
+from agents.state.steps import InputRecord
 from streams import codec
 from streams.commands import Export, Migrate
 from streams.events import Outcome, PostEdit, Request, SuggestionReply

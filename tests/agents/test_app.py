@@ -6,13 +6,21 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agents.state import cache, changelog, profile_state, snapshots
+from agents.processing import table
+from agents.state import changelog, profile_state
 from onlinemt import Profile
 from onlinemt.errors import CatstreamError
 from streams import codec
 from streams.commands import Seed
-from streams.events import Notice, PostEdit, Rejection, Request, SessionStart, SuggestionReply
-from streams.limits import MAX_OPEN_SUGGESTIONS
+from streams.events import (
+    MAX_OPEN_SUGGESTIONS,
+    Notice,
+    PostEdit,
+    Rejection,
+    Request,
+    SessionStart,
+    SuggestionReply,
+)
 from tests import toy
 from tests.agents.harness import ABOUT, KEY, PROFILE, Harness, gist, session
 
@@ -25,7 +33,7 @@ def quiet(toy_model, tmp_path_factory):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_worker_may_die_between_any_two_writes(app, quiet, monkeypatch, seed):
-    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", 5)
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", 5)
     monkeypatch.setattr(changelog, "MAX_RECORD_BYTES", 900)
     assert gist(app.play_through_crashes(list(session(15)), Random(seed))) == quiet
     assert [pair[:2] for pair in app.export().pairs] == toy.document(0, 15)
@@ -53,7 +61,7 @@ def test_the_table_gives_a_profiles_state_from_memory_or_from_its_changelog(app)
 
 def test_snapshots_keep_the_changelog_short_and_its_records_small(app):
     app.play(session(350))
-    assert len(app.changelog) <= snapshots.SNAPSHOT_STEPS
+    assert len(app.changelog) <= table.SNAPSHOT_STEPS
     pairs = tuple((f"{n}" * 3_000, "x" * 10_000) for n in range(20))
     app.play(Seed(**PROFILE, pairs=pairs) for _ in range(10))
     app.pause()
@@ -66,7 +74,7 @@ def test_snapshots_keep_the_changelog_short_and_its_records_small(app):
 def test_an_idle_profile_leaves_memory_and_comes_back_whole(app, quiet, monkeypatch):
     events = list(session(15))
     replies = app.play(events[:15])
-    monkeypatch.setattr(cache, "IDLE_SECONDS", -1)
+    monkeypatch.setattr(table, "IDLE_SECONDS", -1)
     app.table.data.evict_idle()
     assert (app.table.data.nbytes, len(app.table.data)) == (0, 0)
     assert gist(replies + app.play(events[15:])) == quiet
@@ -85,7 +93,7 @@ def test_profiles_that_do_not_fit_in_memory_together_work_all_the_same(app, quie
 def test_a_profile_goes_on_when_its_events_topic_is_made_again(
     app, quiet, monkeypatch, caplog, snapshot_steps
 ):
-    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", snapshot_steps)
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", snapshot_steps)
     events = list(session(15))
     replies = app.play(events[:16], time=1)
     for read in events[16:20], events[16:]:  # The second time, it reads some again after a crash.

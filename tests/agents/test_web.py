@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from aiohttp import ClientSession, web
 
-from agents.runtime.web import check_exposure, listening
+from agents.web import check_exposure, listening
 from onlinemt.errors import InputError
 
 TOKEN = "sésame"

@@ -15,7 +15,7 @@ from agents.runtime.transports import connect
 from onlinemt import Profile
 from streams.commands import Inspect, Seed
 from streams.events import PostEdit
-from streams.runs import RUN
+from streams.topics import RUN
 from tests import toy
 from tests.kafka_fixtures import service
 from tests.serving import served

@@ -7,7 +7,7 @@ import pytest
 from kafka import KafkaProducer
 
 from streams import codec, topics
-from streams.child import free_port
+from streams.broker import free_port
 from streams.commands import Seed
 from tests.kafka_fixtures import service
 from tests.serving import Server, served

@@ -16,7 +16,7 @@ from urllib.request import Request, urlopen
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from streams.child import free_port
+from streams.broker import free_port
 from tests.programs import output_of, program
 
 TOKEN = "a token for this test"

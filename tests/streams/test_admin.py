@@ -7,7 +7,7 @@ from kafka.admin import ConfigResource, ConfigResourceType
 from onlinemt.errors import CatstreamError, InputError
 from streams import topics
 from streams.access import Access
-from streams.admin import Admin
+from streams.kafka_client import Admin
 from tests.kafka_fixtures import service
 
 

@@ -4,7 +4,7 @@ import pytest
 from kafka import KafkaConsumer, KafkaProducer
 
 from onlinemt.errors import CatstreamError
-from streams import codec, jars, topics
+from streams import broker, codec, topics
 from streams.events import Rejection, Request
 
 
@@ -39,9 +39,9 @@ def test_an_unreachable_broker_is_named(catstream, toy_model_folder):
 def test_a_download_with_the_wrong_checksum_is_not_kept(tmp_path):
     name = next(
         line.split()[0]
-        for line in jars.files("streams").joinpath("kafka.lock").open()
+        for line in broker.files("streams").joinpath("kafka.lock").open()
         if "slf4j-api" in line
     )
     with pytest.raises(CatstreamError, match="wrong checksum"):
-        jars.fetch_all({name: "0" * 64}, tmp_path)
+        broker.fetch_all({name: "0" * 64}, tmp_path)
     assert list(tmp_path.iterdir()) == []

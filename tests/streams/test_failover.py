@@ -6,8 +6,7 @@ import pytest
 
 from streams import topics
 from streams.access import Access
-from streams.broker import START_SECONDS, Broker, new_cluster
-from streams.child import free_port
+from streams.broker import START_SECONDS, Broker, free_port, new_cluster
 from streams.kafka_client import kafka_client
 
 GROUP_OFFSETS = "__consumer_offsets"  # Its one partition's leader is the group's coordinator.

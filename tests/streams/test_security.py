@@ -14,8 +14,7 @@ from cryptography.hazmat.primitives.serialization import (
 from kafka import KafkaAdminClient
 from kafka.admin import UserScramCredentialUpsertion
 
-from streams.broker import Broker
-from streams.child import free_port
+from streams.broker import Broker, free_port
 from tests.kafka_fixtures import service
 
 PASSWORD = "correct-horse-battery"

@@ -16,7 +16,7 @@ from agents.gateway.protocols.endpoint import (
     suggest,
 )
 from agents.gateway.service import Service
-from agents.runtime.web import same
+from agents.web import same
 
 
 class ApyTranslation(Struct, kw_only=True):

@@ -7,7 +7,7 @@ import msgspec
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from agents.gateway import bodies, refusals
+from agents.gateway import api, bodies
 from agents.gateway.service import Service
 from onlinemt.errors import InputError
 
@@ -27,7 +27,7 @@ class ToolProtocol(NamedTuple):
     name: str
     endpoints: list[Endpoint]
     has_token: Callable[[web.Request, Json, str], Awaitable[bool]]  # Where its clients put it.
-    refusal: Callable[[int, str], object] = refusals.plain  # From a status and its reason.
+    refusal: Callable[[int, str], object] = api.plain  # From a status and its reason.
 
 
 class NoFields(Struct):

@@ -20,7 +20,7 @@ from agents.gateway.protocols.endpoint import (
     teach,
 )
 from agents.gateway.service import Service
-from agents.runtime.web import same
+from agents.web import same
 from onlinemt.text.languages import UnknownPairError, primary
 
 AUTO = "auto"

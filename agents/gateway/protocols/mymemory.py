@@ -17,7 +17,7 @@ from agents.gateway.protocols.endpoint import (
     teach,
 )
 from agents.gateway.service import Service, number
-from agents.runtime.web import same
+from agents.web import same
 
 # How MyMemory marks and rates machine translation. Clients sort and filter by these.
 MACHINE, MACHINE_MATCH, MACHINE_QUALITY = "MT!", 0.85, 70

@@ -7,7 +7,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from agents.gateway import refusals
+from agents.gateway import api
 from agents.gateway.api import PROFILE, as_json, names, pattern
 from agents.gateway.protocols import apertium, libretranslate, mymemory, weblate
 from agents.gateway.protocols.endpoint import Endpoint, Json, ToolProtocol
@@ -52,8 +52,8 @@ def handler(service: Service, candidates: list[Candidate]) -> Handler:
             protocol, endpoint = choose(candidates, fields)
             call = msgspec.convert(fields, endpoint.takes)
             return as_json(await endpoint.action(service, call, names(request).get("profile")))
-        except refusals.EXPLAINED as error:
-            return refusals.refuse(error, protocol.refusal)
+        except api.EXPLAINED as error:
+            return api.refuse(error, protocol.refusal)
 
     return handle
 

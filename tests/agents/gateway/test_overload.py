@@ -9,10 +9,11 @@ from aiohttp import ClientSession
 from agents.gateway.rpc import Capacity
 from agents.gateway.server import serving
 from onlinemt.errors import CatstreamError
+from onlinemt.text.languages import LanguagePair
 from streams import codec
-from streams.client import BaseClient
 from streams.commands import Inspect
 from streams.events import Rejection, SuggestionReply
+from streams.transport import BaseClient
 
 
 class Stalled(BaseClient):
@@ -23,7 +24,9 @@ class Stalled(BaseClient):
     async def put(self, key, payload, partition=None):
         event = codec.decode_event(payload)
         if isinstance(event, Inspect):  # The gateway asks which language pair a profile has.
-            self.dispatch([event.answer(exists=True, languages=("en", "es"))])
+            pair = LanguagePair("en", "es")
+            about = {"languages": pair, "model_pair": pair, "model_pairs": (pair,)}
+            self.dispatch([event.answer(exists=True, **about)])
         else:
             self.queue.put_nowait(event)
 

@@ -4,7 +4,7 @@ from concurrent.futures import Future
 
 import pytest
 
-from agents.monitor import Aggregator, readers, serving
+from agents.monitor import Aggregator, server, serving
 from tests.browser import browser, page  # noqa: F401
 from tests.replies import START
 
@@ -52,5 +52,5 @@ class Site:
 def site(monkeypatch):
     site = Site()
     yield site
-    monkeypatch.setattr(readers, "LONGEST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(server, "LONGEST_WAIT_SECONDS", 0)
     site.stop()

@@ -2,10 +2,9 @@ from random import Random
 
 import pytest
 
-from agents.monitor import translator_views, views
+from agents.monitor import views
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
-from agents.monitor.timeline import MAX_SLICES
-from agents.monitor.totals import OutcomeTotals
+from agents.monitor.totals import MAX_SLICES, OutcomeTotals
 from onlinemt.scoring.significance import p_value
 from simulator.analysis.folder import RunWriter
 from simulator.analysis.rows import Row
@@ -43,7 +42,7 @@ def test_a_second_post_edit_is_shown_but_not_counted():
     aggregator = aggregator_of([outcome(), outcome(seq=1, segment=0, revision=1, reference=WRONG)])
     assert totals_of(aggregator).difference == difference(outcome())
     run = aggregator.runs["monday"]
-    latest = translator_views.detail(run, run.translators["ana", "ana"])["latest"]
+    latest = views.detail(run, run.translators["ana", "ana"])["latest"]
     assert [segment["number"] for segment in latest] == [None, 1]
 
 

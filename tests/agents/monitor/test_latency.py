@@ -1,6 +1,6 @@
 import pytest
 
-from agents.monitor.latency import QuantileSketch
+from agents.monitor.totals import QuantileSketch
 
 
 def test_latency_quantiles_are_right_to_two_percent():

@@ -2,7 +2,7 @@ import msgspec
 import pytest
 
 from agents.monitor import aggregator as limits
-from agents.monitor.state import CopyQuery, PageQuery, page_state, run_copy
+from agents.monitor.views import CopyQuery, PageQuery, page_state, run_copy
 from onlinemt.profile.origins import Origin, OriginKind
 from tests.agents.monitor.helpers import aggregator_of
 from tests.replies import error, notice, outcome

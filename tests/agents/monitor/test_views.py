@@ -3,7 +3,7 @@ from random import Random
 import pytest
 
 from agents.monitor import views
-from agents.monitor.state import PageQuery, page_state
+from agents.monitor.views import PageQuery, page_state
 from streams.events import SuggestionReply
 from tests.agents.monitor.helpers import aggregator_of
 from tests.replies import START, error, mixed_outcomes, notice, outcome

@@ -5,11 +5,11 @@ from threading import Event
 
 import pytest
 
+from agents.processing.scheduling import UnfinishedRecords
 from agents.runtime.embedded import embedded
-from agents.runtime.queues import UnfinishedRecords
 from agents.state import recovery
-from agents.state.input_record import InputRecord
 from agents.state.models import Models
+from agents.state.steps import InputRecord
 from onlinemt import Model, Profile
 from streams.commands import Forget, Inspect, Seed
 from streams.events import NEXT, PostEdit, Request, SuggestionReply

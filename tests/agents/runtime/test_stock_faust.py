@@ -11,7 +11,7 @@ import pytest
 from aiokafka.errors import KafkaError
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 
-from agents.runtime.faust_internals import CallChannel, OrderedProducer
+from agents.processing.faust_internals import CallChannel, OrderedProducer
 from streams.broker import local_broker
 
 SETTINGS = {

@@ -5,13 +5,13 @@ from itertools import count
 import pytest
 from msgspec.structs import replace
 
-from agents.state import mutations, snapshots
+from agents.processing import table
+from agents.state import commands
 from onlinemt import Model, Profile, learners, wrap_engine
 from onlinemt.errors import EngineError
 from onlinemt.profile.learner import Learner, Translation, Update
 from streams.commands import Seed
-from streams.events import NEXT, Outcome, PostEdit, Request, SuggestionReply
-from streams.limits import MAX_OPEN_SUGGESTIONS
+from streams.events import MAX_OPEN_SUGGESTIONS, NEXT, Outcome, PostEdit, Request, SuggestionReply
 from tests.agents.harness import ABOUT, KEY, PROFILE, session
 
 
@@ -45,7 +45,7 @@ def chat(app, monkeypatch):
 def test_what_is_learned_is_the_text_shown_and_no_engine_is_asked(
     app, chat, monkeypatch, snapshot_steps
 ):
-    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", snapshot_steps)
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", snapshot_steps)
     segments = range(MAX_OPEN_SUGGESTIONS + 2)
     requests = [Request(**ABOUT, seq=n, segment=n, source=f"law {n}") for n in segments]
     shown = [reply.text for reply in app.play(requests)]
@@ -127,7 +127,7 @@ def test_a_failed_request_or_seed_does_not_stop_the_stream(app):
 
 
 def test_a_migration_goes_on_from_where_its_engine_failed(app, new_model, monkeypatch):
-    monkeypatch.setattr(mutations, "MIGRATE_SECONDS", 0)
+    monkeypatch.setattr(commands, "MIGRATE_SECONDS", 0)
     app.play(session(3))
     app.restart(new_model)
     assert app.send(app.migration()).next == 1
@@ -140,7 +140,7 @@ def test_a_migration_goes_on_from_where_its_engine_failed(app, new_model, monkey
 def test_a_profile_with_an_older_learner_goes_on_learning_while_it_is_migrated(
     app, request, monkeypatch
 ):
-    monkeypatch.setattr(mutations, "MIGRATE_SECONDS", 0)
+    monkeypatch.setattr(commands, "MIGRATE_SECONDS", 0)
     events = list(session(4))
     app.play(events[:6])
     chat = request.getfixturevalue("chat")  # From here on, new profiles get another learner.

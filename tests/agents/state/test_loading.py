@@ -3,7 +3,8 @@
 import pytest
 from prometheus_client import CollectorRegistry
 
-from agents.state import cache_metrics, snapshots
+from agents.processing import table
+from agents.state import cache
 from onlinemt import Profile
 from streams.commands import Delete, Seed
 from streams.events import SessionStart
@@ -12,7 +13,7 @@ from tests.agents.harness import ABOUT, KEY, PROFILE, session
 
 
 def lookups():
-    cache_metrics.register(registry := CollectorRegistry())
+    cache.register(registry := CollectorRegistry())
     name = "catstream_profile_cache_lookups_total"
     sources = "memory", "swap", "changelog"
     return [registry.get_sample_value(name, {"source": source}) or 0 for source in sources]
@@ -26,7 +27,7 @@ def take_turns(app, events):
 
 
 def test_a_seeded_profile_is_stored_once_it_is_quiet_and_then_replays_nothing(app, monkeypatch):
-    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", 20)
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", 20)
     app.send(Seed(**PROFILE, pairs=tuple(toy.document(0, 30))))
     learned = app.table[KEY].profile.to_bytes()
     app.pause()

@@ -6,7 +6,8 @@ import msgspec
 import pytest
 
 import onlinemt
-from agents.state import changelog, mutations, snapshots
+from agents.processing import table
+from agents.state import changelog, commands
 from onlinemt import Mode
 from streams.commands import Delete, Forget, Inspect, ListProfiles, Migrate, Position, Seed
 from streams.events import Outcome, PostEdit, Request, SessionStart, SuggestionReply
@@ -34,13 +35,13 @@ def later_work(app):
 
 @pytest.fixture(params=[7, 200], ids=["snapshot", "steps"])
 def stored_as(request, monkeypatch):
-    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", request.param)
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", request.param)
 
 
 @pytest.fixture
 def moved(app, new_model, stored_as, monkeypatch):
     """A profile of the toy model, under a worker of the new one that rebuilds an entry a slice."""
-    monkeypatch.setattr(mutations, "MIGRATE_SECONDS", 0)
+    monkeypatch.setattr(commands, "MIGRATE_SECONDS", 0)
     teach(app)
     app.before = app.export()
     app.restart(new_model)
@@ -82,7 +83,7 @@ def test_a_worker_may_die_at_any_point_of_a_migration(moved, monkeypatch, tmp_pa
     random = Random(seed)
     monkeypatch.setattr(changelog, "MAX_RECORD_BYTES", 2_000)
     for seconds in 0, 60:  # Crashes between slices, and then in the slice that ends it.
-        monkeypatch.setattr(mutations, "MIGRATE_SECONDS", seconds)
+        monkeypatch.setattr(commands, "MIGRATE_SECONDS", seconds)
         batch = moved.process(slice_ := moved.migration(), moved.offset)
         moved.write(batch.changelog[: random.randint(1, 3)])
         moved.restart()

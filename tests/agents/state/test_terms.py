@@ -4,7 +4,8 @@ from random import Random
 
 import pytest
 
-from agents.state import queries, snapshots
+from agents.processing import table
+from agents.state import commands
 from onlinemt.memory.history import TermAction
 from streams.commands import EditTerm, Forget, Inspect, ListTerms, Seed
 from streams.events import NEXT, PostEdit, Request
@@ -36,7 +37,7 @@ def post_edit(app, text, segment=0):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_each_edit_is_applied_once_through_crashes_and_repeats(app, monkeypatch, seed):
-    monkeypatch.setattr(snapshots, "SNAPSHOT_STEPS", 3)
+    monkeypatch.setattr(table, "SNAPSHOT_STEPS", 3)
     add, remove = edit("add", "law", "norma"), edit("remove", "law")
     later = edit("add", "file", "fichero"), edit("forbid", "house", "casa", "cy")
     replies = app.play_through_crashes([add, remove, add, *later, remove, *later], Random(seed))
@@ -63,7 +64,7 @@ def test_edits_are_no_pairs_of_the_memory_and_can_be_forgotten(app):
 
 
 def test_terms_come_in_pages(app, monkeypatch):
-    monkeypatch.setattr(queries, "PAGE_CHARACTERS", 70)
+    monkeypatch.setattr(commands, "PAGE_CHARACTERS", 70)
     app.play(edit("add", letter * 3, letter * 4) for letter in "edcba")
     pages = [app.send(ListTerms(**PROFILE, start=start)) for start in (0, 2, 4)]
     assert [page.next for page in pages] == [2, 4, None]

@@ -9,7 +9,7 @@ import pytest
 
 import onlinemt
 from agents.runtime.embedded import open_store
-from agents.state import changelog, recovery, store
+from agents.state import changelog, recovery
 from agents.state.changelog import ChangelogRecord
 from streams import codec
 from streams.commands import Migrate
@@ -70,7 +70,7 @@ def test_profiles_with_records_of_both_versions_recover_and_migrate(released, ne
 
 def test_a_later_releases_file_or_record_is_refused_with_the_remedy(tmp_path):
     with closing(sqlite3.connect(tmp_path / "profiles.sqlite")) as db:
-        db.execute(f"PRAGMA user_version = {store.VERSION + 1}")
+        db.execute(f"PRAGMA user_version = {changelog.SCHEMA_VERSION + 1}")
     with pytest.raises(onlinemt.InputError, match="upgrade catstream"):
         open_store(tmp_path)
     with pytest.raises(onlinemt.InputError, match="upgrade catstream"):

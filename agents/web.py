@@ -17,6 +17,7 @@ from onlinemt.errors import InputError
 
 log = logging.getLogger(__name__)
 
+
 TOKEN_VARIABLE = "CATSTREAM_TOKEN"
 HEALTH, READINESS = "/healthz", "/readyz"
 HEADERS = {

@@ -4,29 +4,129 @@ Faust's own table logs a whole value at each write, and does not wait for the br
 the step that the state has just taken, now and then a snapshot, and leaves the waiting to the
 pipeline. It keeps only the busy profiles in memory, and loads the others when they are needed.
 
-A coroutine that takes one profile must run in that profile's queue.
+A coroutine that works on one profile must run in that profile's queue.
 """
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Container, Iterator
 from contextlib import suppress
 from functools import partial
 from time import monotonic
+from typing import NamedTuple
 
 import faust
 import msgspec
+from faust.stores import memory
 
-from agents.runtime.pipeline import Pipeline
-from agents.state import recovery, snapshots
-from agents.state.cache import ProfileCache
-from agents.state.cache_metrics import CHANGELOG, MEMORY, SWAP, CacheStatistics
-from agents.state.changelog import OutputBatch, split
-from agents.state.input_record import InputRecord
+from agents.processing.pipeline import Pipeline
+from agents.state import commands, handlers, recovery
+from agents.state.cache import CHANGELOG, MEMORY, SWAP, CacheStatistics, SwapFile, SwappedState
+from agents.state.changelog import ChangelogRecord, OutputBatch, is_replaced, split
 from agents.state.models import Models
 from agents.state.profile_state import ProfileState
-from agents.state.swap import SwapFile, SwappedState
+from agents.state.recovery import readable_key
+from agents.state.steps import InputRecord
 from streams.codec import RefusedError
+from streams.commands import ListProfiles, Mutation, Query
+from streams.events import Event
 from streams.topics import partition_of
+
+MEMORY_MB = 2048  # About 200 profiles of 1,000 segments.
+IDLE_SECONDS = 600  # 95% of post-edits take under 250 s (Scarton et al., IWSLT 2019).
+
+
+class LastUse(NamedTuple):
+    time: float
+    nbytes: int
+
+
+class ProfileCache(memory.Store):
+    def __init__(self, table: faust.Table, max_bytes: int) -> None:
+        super().__init__("memory://", table.app, table)
+        self.max_bytes, self.nbytes = max_bytes, 0
+        self._uses: OrderedDict[bytes, LastUse] = OrderedDict()  # The longest idle first.
+
+    def __setitem__(self, key: bytes, state: ProfileState) -> None:
+        del self[key]
+        self.data[key], self._uses[key] = state, LastUse(monotonic(), state.nbytes)
+        self.nbytes += self._uses[key].nbytes
+
+    def __delitem__(self, key: bytes) -> None:
+        if use := self._uses.pop(key, None):
+            self.nbytes -= use.nbytes
+            del self.data[key]
+
+    def idle_seconds(self, key: bytes) -> float:
+        return monotonic() - self._uses[key].time
+
+    def next_to_evict(self, in_use: Container[bytes]) -> bytes | None:
+        """The longest idle, while they do not all fit."""
+        # Evicting a profile would start its migration afresh, perhaps for ever.
+        free = (key for key in self._uses if key not in in_use and not self.data[key].rebuilt)
+        return next(free, None) if self.nbytes > self.max_bytes else None
+
+    def evict_idle(self, in_use: Container[bytes] = ()) -> None:
+        for key in list(self._uses):
+            if key not in in_use and self.idle_seconds(key) > IDLE_SECONDS:
+                del self[key]
+
+
+SNAPSHOT_STEPS = 200  # The fewest between two snapshots. Replaying them takes under 0.1 s.
+# A larger profile in constant use takes a step for each so many of its segments between two
+# snapshots, so that they cost the same per event at any size.
+SEGMENTS_PER_STEP = 32
+QUIET_SECONDS = 5  # A profile with no event for so long need not wait for those steps.
+DELETED_BYTES = 2**22  # At a time: the store overwrites them, and serves nobody else meanwhile.
+
+
+def is_due(state: ProfileState) -> bool:
+    return state.backlog.steps >= max(SNAPSHOT_STEPS, state.stored.segments // SEGMENTS_PER_STEP)
+
+
+def is_due_when_quiet(state: ProfileState) -> bool:
+    backlog = state.backlog
+    is_worth_it = backlog.needs_snapshot or backlog.changes >= SNAPSHOT_STEPS
+    return is_worth_it and backlog.is_answered and not state.refusal
+
+
+async def write_snapshot(pipeline: Pipeline, profile: bytes, state: ProfileState) -> OutputBatch:
+    """It goes in pieces, with other profiles' output in between.
+
+    Returns the last piece, unwritten: the tombstones of the last step, which must not go before
+    that step's replies.
+    """
+    partition, backlog = partition_of(profile, pipeline.partitions), state.backlog
+    backlog.steps = backlog.changes = 0  # One that fails is not tried again at every step.
+
+    def encode() -> list[ChangelogRecord]:
+        return list(split(partition, state.changelog_key(profile, snapshot=True), state.to_bytes()))
+
+    for chunk in await pipeline.threads.run(encode):
+        await pipeline.writer.write_bulk(OutputBatch(changelog=[chunk]))
+    older, last = {}, []
+    for encoded, size in (await pipeline.threads.run(pipeline.store.sizes_of, profile)).items():
+        if (key := readable_key(encoded)) is None or key.offset < state.offset:
+            older[encoded] = size
+        elif is_replaced(key, state.offset):
+            last.append(ChangelogRecord(partition, encoded, None))
+    for batch in deletions(partition, older):
+        await pipeline.writer.write(batch)
+    backlog.needs_snapshot = False
+    return OutputBatch(tombstones=last)
+
+
+def deletions(partition: int, sizes: dict[bytes, int]) -> Iterator[OutputBatch]:
+    """The tombstones for the chunks of these sizes, a few megabytes at a time."""
+    batch, total = OutputBatch(), 0
+    for key, size in sizes.items():
+        batch.tombstones.append(ChangelogRecord(partition, key, None))
+        if (total := total + size) >= DELETED_BYTES:
+            yield batch
+            batch, total = OutputBatch(), 0
+    if batch.tombstones:
+        yield batch
+
 
 EXPIRY_SECONDS = 300  # How often a partition's profiles are all looked at.
 REVIEW_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
@@ -64,6 +164,31 @@ class ProfileTable(faust.Table):
     def __len__(self) -> int:
         return len(self.store.profiles())
 
+    async def answer(self, record: InputRecord, query: Query) -> OutputBatch:
+        """Answer a command that changes nothing, and so takes no step."""
+        run = self.pipeline.threads.run
+        if isinstance(query, ListProfiles):
+            answer = await run(commands.list_profiles, self.store, self.models, record, query)
+        else:
+            answer = await run(commands.answer_query, await self.load(record), query, self.models)
+        return OutputBatch(replies=[answer])
+
+    async def take_step(
+        self,
+        record: InputRecord,
+        event: Event | Mutation,
+        handle: Callable[[ProfileState, Event | Mutation], Awaitable[None]],
+    ) -> OutputBatch:
+        """Handle the events that this one makes due, and log their changes as one step."""
+        state, run = await self.load(record), self.pipeline.threads.run
+        if (offset := state.offset_of(record)) <= state.offset:  # It is read again after a crash.
+            replies = await run(recovery.replies_at, self.store, record.key, offset)
+            return OutputBatch(replies=replies)
+        state.begin_step(record)
+        for due in handlers.in_order(state, event):
+            await handle(state, due)
+        return await self.log_step(record.key, state)
+
     async def load(self, record: InputRecord) -> ProfileState:
         """The state of the record's profile."""
         key, run, started = record.key, self.pipeline.threads.run, monotonic()
@@ -85,12 +210,12 @@ class ProfileTable(faust.Table):
         step = msgspec.msgpack.encode(state.step)
         records = split(self._partition(key), state.changelog_key(key, snapshot=False), step)
         logged, replies = OutputBatch(list(records)), OutputBatch(replies=state.step.all_replies())
-        if state.refusal or not (state.backlog.needs_snapshot or snapshots.is_due(state)):
+        if state.refusal or not (state.backlog.needs_snapshot or is_due(state)):
             return logged + replies
         try:
             if state.backlog.needs_snapshot:  # The reply may say that something is erased.
                 await self.pipeline.writer.write(logged)
-                return await snapshots.write_snapshot(self.pipeline, key, state) + replies
+                return await write_snapshot(self.pipeline, key, state) + replies
             await self.pipeline.writer.write(logged + replies)
         except RefusedError:
             del self.data[key]
@@ -99,7 +224,7 @@ class ProfileTable(faust.Table):
         return OutputBatch()
 
     async def snapshot_quiet_profiles(self, quiet_seconds: float | None = None) -> None:
-        wanted = snapshots.QUIET_SECONDS if quiet_seconds is None else quiet_seconds
+        wanted = QUIET_SECONDS if quiet_seconds is None else quiet_seconds
         for key in self._awaiting_snapshot - self.pipeline.queues.active:
             if key not in self.data or self.data.idle_seconds(key) >= wanted:
                 self._awaiting_snapshot.remove(key)
@@ -137,7 +262,7 @@ class ProfileTable(faust.Table):
     def _keep(self, key: bytes, state: ProfileState) -> None:
         """Note the state's use and its size, and make room for it."""
         self.data[key] = state
-        if snapshots.is_due_when_quiet(state):
+        if is_due_when_quiet(state):
             self._awaiting_snapshot.add(key)
         while (oldest := self.data.next_to_evict(self.pipeline.queues.active)) is not None:
             evicted = self.data.pop(oldest)
@@ -152,12 +277,12 @@ class ProfileTable(faust.Table):
             del self._swapped[key]
 
     async def _snapshot_if_due(self, key: bytes) -> None:
-        if key in self.data and snapshots.is_due_when_quiet(self.data[key]):
+        if key in self.data and is_due_when_quiet(self.data[key]):
             await self._snapshot(key)
 
     async def _snapshot(self, key: bytes) -> None:
         with suppress(RefusedError):  # The steps hold it all, so a full disk loses nothing.
-            last = await snapshots.write_snapshot(self.pipeline, key, self.data[key])
+            last = await write_snapshot(self.pipeline, key, self.data[key])
             await self.pipeline.writer.write(last)
 
     async def _delete_if(self, is_expired: Callable[[bytes], object], key: bytes) -> None:
@@ -167,5 +292,5 @@ class ProfileTable(faust.Table):
             self.evict(key.__eq__)
             sizes = await writer.on_store(self.store.sizes_of, key)
             with suppress(RefusedError):
-                for batch in snapshots.deletions(self._partition(key), sizes):
+                for batch in deletions(self._partition(key), sizes):
                     await writer.write(batch)

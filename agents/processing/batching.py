@@ -1,6 +1,7 @@
-"""Lets the waiting events of several profiles go to a thread together.
+"""Two ways to save time: handling events in batches, and translating baselines ahead.
 
-They then share one hand-over and, where that is quicker, one search.
+The waiting events of several profiles go to a thread together. They then share one hand-over and,
+where that is quicker, one search.
 """
 
 import asyncio
@@ -10,9 +11,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from agents.runtime.faust_internals import Call, CallChannel
-from agents.runtime.threads import SLOW_SECONDS, ProfileThreads
-from agents.state.profile_state import ProfileState
+from agents.processing.faust_internals import Call, CallChannel
+from agents.processing.scheduling import SLOW_SECONDS, ProfileThreads
+from agents.state.profile_state import ProfileState, keep_newest
 from onlinemt import Model
 from onlinemt.profile.profile import prepare_together
 from streams.commands import Mutation
@@ -75,3 +76,54 @@ def finish(calls: Sequence[Call], job: asyncio.Future[None]) -> None:
             call.done.set_exception(error)
         else:
             call.done.set_result(None)
+
+
+MAX_WAITING = 10_000  # Half of what the model's cache holds.
+BUSY_SECONDS = 0.01  # How soon to look again whether the threads are free: about one event's time.
+
+Baseline = tuple[Model, str]  # A source, and the model that is to translate it.
+
+
+class BaselinePrefetcher:
+    """It takes only time that no event needs."""
+
+    def __init__(self, threads: ProfileThreads) -> None:
+        self._threads = threads
+        self._waiting: dict[Baseline, None] = {}  # Oldest first.
+        self._has_waiting = asyncio.Event()
+        self._current: tuple[Baseline, asyncio.Future[None]] | None = None
+
+    async def hand_over(self, state: ProfileState, edit: PostEdit) -> None:
+        """Leave a source to its post-edit's handler, so that it is not translated twice."""
+        if (source := shown_source(state, edit)) is not None:
+            self._waiting.pop((state.model, source), None)
+            if self._current and self._current[0] == (state.model, source):
+                await asyncio.wait([self._current[1]])
+
+    def add(self, state: ProfileState, request: Request) -> None:
+        """Queue the source of a request, unless the request was rejected."""
+        if shown_source(state, request) == request.source:
+            self._waiting[state.model, request.source] = None
+            keep_newest(self._waiting, MAX_WAITING)
+            self._has_waiting.set()
+
+    async def run(self) -> None:
+        while await self._has_waiting.wait():
+            await asyncio.sleep(BUSY_SECONDS)  # The suggestion goes out first.
+            while self._waiting and not self._threads.is_busy:
+                del self._waiting[baseline := next(iter(self._waiting))]
+                job = asyncio.ensure_future(self._threads.run(translate, *baseline))
+                self._current = baseline, job
+                await job
+            if not self._waiting:
+                self._has_waiting.clear()
+
+
+def translate(model: Model, source: str) -> None:
+    with suppress(Exception):  # The post-edit's handler tries again, and says why it fails.
+        model.translate(source)
+
+
+def shown_source(state: ProfileState, event: Request | PostEdit) -> str | None:
+    segment = state.translator(event.translator).recent.get(event.segment)
+    return segment.source if segment else None

@@ -1,0 +1,285 @@
+"""Handles the commands about a whole profile: first the queries, then those that change it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import islice, zip_longest
+from time import monotonic, time
+from typing import Any, TypeVar
+
+from msgspec import json
+from msgspec.structs import replace
+
+from agents.state.changelog import ChangelogKey, ChangelogStore
+from agents.state.handlers import check_mode
+from agents.state.models import Models, pair_of
+from agents.state.profile_state import ProfileState
+from agents.state.recovery import readable_key
+from agents.state.steps import CommandApplied, InputRecord, PairSeeded, as_refusal
+from onlinemt import Profile
+from onlinemt.errors import EngineError
+from onlinemt.memory.history import History, HistoryEntry
+from onlinemt.profile.profile import prepare_together
+from onlinemt.terms.termbase import Termbase
+from onlinemt.text.languages import matches
+from streams import codec
+from streams.codec import RefusedError
+from streams.commands import (
+    Answer,
+    CheckTranslation,
+    Delete,
+    EditTerm,
+    Export,
+    Forget,
+    Inspect,
+    ListProfiles,
+    ListTerms,
+    Migrate,
+    Mutation,
+    Position,
+    Pretranslate,
+    Pretranslation,
+    Question,
+    Seed,
+)
+from streams.events import Notice
+
+T = TypeVar("T")
+
+# A page fits in one record even if JSON takes six bytes for each character.
+PAGE_CHARACTERS = 100_000
+PAGE_NAMES = 500
+PAIR_CHARACTERS = 6  # Six times this holds a pair's time and JSON's punctuation.
+TERM_CHARACTERS = 25  # The same for a term's other fields, and the names of all.
+
+
+def answer_query(
+    state: ProfileState,
+    query: Inspect | Export | ListTerms | CheckTranslation | Pretranslate,
+    models: Models,
+) -> Answer:
+    if isinstance(query, ListTerms):
+        return list_terms(state, query)
+    if isinstance(query, CheckTranslation):
+        return check(state, query)
+    if isinstance(query, Pretranslate):
+        return pretranslate(state, query)
+    return inspect(state, query, models) if isinstance(query, Inspect) else export(state, query)
+
+
+def list_profiles(
+    store: ChangelogStore, models: Models, record: InputRecord, query: ListProfiles
+) -> Answer:
+    def is_listed(profile: bytes, newest: ChangelogKey | None) -> bool:
+        model = models.for_profile(profile, newest)
+        if query.pair not in (None, pair_of(model)):
+            return False
+        if newest is None:
+            return not query.other_model
+        return newest.exists and not (query.other_model and newest.model == model.fingerprint)
+
+    newest = store.newest_keys(record.partition, prefix=record.key)
+    listed = (profile for profile, key in newest.items() if is_listed(profile, readable_key(key)))
+    names = [codec.split_key(profile)[1] for profile in listed]
+    end = query.start + PAGE_NAMES
+    return query.answer(profiles=tuple(names[query.start : end]), next=end if names[end:] else None)
+
+
+def inspect(state: ProfileState, query: Inspect, models: Models) -> Answer:
+    taught = Counter(entry.translator for entry in History(state.history))
+    pairs = {"model_pair": pair_of(state.model), "model_pairs": models.pairs}
+    return report(state, query, taught=dict(taught), **pairs)
+
+
+def export(state: ProfileState, query: Export) -> Answer:
+    if query.history:
+        entries, following = page(state.history, query.start, lambda each: len(json.encode(each)))
+        return describe(state, query, history=tuple(entries), next=following)
+    entries, following = page(
+        (entry for entry in History(state.history) if entry.action is None),
+        query.start,
+        lambda e: len(e.source + e.post_edit + e.translator + e.context) + PAIR_CHARACTERS,
+    )
+    pairs = tuple((entry.source, entry.post_edit, entry.translator) for entry in entries)
+    times = tuple(entry.time for entry in entries)
+    contexts = tuple(entry.context for entry in entries)
+    return describe(state, query, pairs=pairs, times=times, contexts=contexts, next=following)
+
+
+def list_terms(state: ProfileState, query: ListTerms) -> Answer:
+    if isinstance(state.stored, Profile):
+        found = state.stored.terms(query.search)
+    else:
+        found = Termbase.of(state.history, *state.languages or ()).search(query.search)
+    terms, following = page(
+        found,
+        query.start,
+        lambda each: len(each.source + each.target + each.translator) + TERM_CHARACTERS,
+    )
+    return describe(state, query, terms=tuple(terms), next=following)
+
+
+def check(state: ProfileState, query: CheckTranslation) -> Answer:
+    if refusal := state.refusal:
+        return query.answer(error=str(refusal), cause=refusal.cause)
+    failures = state.profile.checker(query.source, query.context)(query.target)
+    return query.answer(failures=tuple(failures))
+
+
+def pretranslate(state: ProfileState, query: Pretranslate) -> Answer:
+    """Takes no more sources than a batch of events has, so that no translator waits long."""
+    sources = query.sources[: state.model.events_in_batch]
+    try:
+        prepare_together((state.profile, source) for source, _ in sources)
+        suggestions = (state.profile.translate(*each) for each in sources)
+        found = (Pretranslation(s.text, s.match, s.warnings, s.memory) for s in suggestions)
+        translations, _ = page(found, 0, lambda each: len(repr(each)))
+    except Exception as error:
+        refusal = as_refusal(error)
+        return query.answer(error=str(refusal), cause=refusal.cause)
+    return query.answer(translations=tuple(translations))
+
+
+def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list[T], int | None]:
+    """The items from `start` that fit in one answer, and where the next page starts, if any."""
+    taken: list[T] = []
+    characters = 0
+    for item in islice(items, start, None):
+        characters += size(item)
+        if taken and characters > PAGE_CHARACTERS:
+            return taken, start + len(taken)
+        taken.append(item)
+    return taken, None
+
+
+def report(state: ProfileState, command: Question, **fields: Any) -> Answer:
+    """`describe`, with each translator's counts."""
+    positions = {name: Position(t.seq, t.segment) for name, t in state.translators.items()}
+    return describe(state, command, translators=positions, **fields)
+
+
+def describe(state: ProfileState, command: Question, **fields: Any) -> Answer:
+    stored, model = state.stored, state.model
+    return command.answer(
+        exists=state.exists,
+        mode=stored.mode,
+        segments=stored.segments,
+        profile_bytes=stored.nbytes,
+        languages=state.languages or (model.source_language, model.target_language),
+        warning=str(state.refusal or ""),
+        **fields,
+    )
+
+
+# How long one `Migrate` keeps the profile's translators waiting: a quarter of the second that they
+# should wait at most.
+MIGRATE_SECONDS = 0.25
+
+
+def execute(state: ProfileState, command: Mutation) -> Answer:
+    """Apply what `command` changes, and add its answer to the state's step."""
+    if command.id in state.ids:
+        answer = report(state, command)
+    elif isinstance(command, Seed):
+        answer = seed(state, command)
+    elif isinstance(command, EditTerm):
+        answer = edit_term(state, command)
+    elif isinstance(command, Migrate):
+        answer = migrate(state, command)
+    else:
+        answer = erase(state, command)
+    state.step.replies.append(answer)
+    return answer
+
+
+def seed(state: ProfileState, command: Seed) -> Answer:
+    """Seeding stops at the first pair that is refused."""
+    try:
+        check_mode(state, state.profile.mode if state.exists else command.mode)
+    except RefusedError as error:
+        return refuse(command, error)
+    # The lessons hold what is left out.
+    state.apply(CommandApplied(replace(command, pairs=(), history=(), contexts=(), segments=())))
+    pairs = zip_longest(command.pairs, command.contexts, command.segments)
+    new_entry = partial(HistoryEntry, time=state.record.time, kind=command.kind)
+    seeded = [
+        new_entry(source, target, command.translator, segment, context=context or "")
+        for (source, target), context, segment in pairs
+    ]
+    for number, entry in enumerate([*seeded, *command.history], 1):
+        try:
+            lesson = state.profile.restudy(entry)
+        except Exception as error:
+            return refuse(command, error, f"Pair {number} and those after it were refused. ")
+        if not state.profile.is_repeat(lesson):
+            state.apply(PairSeeded(lesson))
+    return report(state, command)
+
+
+def erase(state: ProfileState, command: Forget | Delete) -> Answer:
+    state.apply(CommandApplied(command))
+    notice = Notice(run=command.run, time=time(), kind="erasure", profile=command.profile)
+    translator = command.translator if isinstance(command, Forget) else None
+    state.step.replies.append(replace(notice, translator=translator))
+    return report(state, command)
+
+
+def edit_term(state: ProfileState, command: EditTerm) -> Answer:
+    term = command.action, command.source, command.target, command.translator
+    try:
+        lesson = state.profile.study_term(*term, state.record.time)
+    except Exception as error:
+        return refuse(command, error)
+    state.apply(CommandApplied(command))
+    state.apply(PairSeeded(lesson))
+    return report(state, command)
+
+
+def migrate(state: ProfileState, command: Migrate) -> Answer:
+    """Learn the next slice of the history again, on this worker's model.
+
+    The new profile grows in memory beside the stored one, and one snapshot replaces that with it.
+    So a crash costs only the work. The answer that says that all is done comes from a later
+    command, since this one's answer may be stored without its snapshot.
+    """
+    try:
+        check_model(state, command.model)
+        if not state.needs_migration:
+            return describe(state, command)
+        return describe(state, command, next=rebuild_slice(state), entries=len(state.history))
+    except Exception as error:
+        if not isinstance(error, EngineError):
+            state.rebuilt = None  # It may have stopped half way through a lesson.
+        return refuse(command, error)
+
+
+def check_model(state: ProfileState, wanted: str) -> None:
+    model = state.model
+    if wanted != model.fingerprint:
+        reason = f"The agents run model {model.fingerprint}, not {wanted}."
+        raise RefusedError("wrong-model", f"{reason} Restart the server or every worker on it.")
+    offered = model.source_language, model.target_language
+    if state.languages and not all(map(matches, state.languages, offered)):
+        old, new = " to ".join(state.languages), " to ".join(offered)
+        raise RefusedError("model", f"The profile is for {old}, and the model translates {new}.")
+
+
+def rebuild_slice(state: ProfileState) -> int:
+    """Returns how many entries of the history are learned again by now."""
+    if state.rebuilt is None:
+        state.rebuilt = Profile(state.model, state.stored.mode, state.stored.settings)
+    rebuilt, history = state.rebuilt, state.history
+    done, deadline = len(rebuilt.history), monotonic() + MIGRATE_SECONDS
+    while done < len(history):
+        rebuilt.apply(rebuilt.restudy(history[done]))
+        done += 1
+        if monotonic() > deadline:
+            break
+    if done == len(history):
+        state.finish_migration(rebuilt)
+    return done
+
+
+def refuse(command: Mutation, error: Exception, preface: str = "") -> Answer:
+    refusal = as_refusal(error)
+    return command.answer(error=f"{preface}{refusal}", cause=refusal.cause)
