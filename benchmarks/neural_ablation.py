@@ -18,7 +18,6 @@ from neural_runs import bleu, kept, load_model
 from neural_texts import NeuralStream
 
 from onlinemt import Mode, Settings
-from onlinemt.engines.interface import Candidate
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.learning.learner import NeuralLearner
@@ -64,11 +63,7 @@ def translate_together(
         hooks = [None, *(learner.hook(sentence) for learner in learners)]
         found = engine.search([Job(sentence.tokens, hook) for hook in hooks])
         for own, hypotheses in zip(parts, found, strict=True):
-            texts = [
-                Candidate(engine.vocabulary.decode(tokens), score * len(hypotheses[0].tokens))
-                for tokens, score in hypotheses
-            ]
-            own.append(sentence.masked.restore(texts)[0].text)
+            own.append(engine.candidates(sentence, hypotheses)[0].text)
     return [" ".join(own) or source for own in parts]
 
 

@@ -32,8 +32,8 @@ class CheckFailure(msgspec.Struct, frozen=True):
     message: str  # A sentence for the translator.
 
 
-# A program fills these in or parses them, so one too many is as bad as one too few.
-PLACEHOLDER_STARTS = tuple("%{$<")
+# A program fills in, parses or follows such a span, so one too many is as bad as one too few.
+PLACEHOLDER_STARTS = (*"%{$<", "http", "www.")
 DIGITS = re.compile(r"\d+")
 # Limits of our choice, which keep a reply readable and small.
 MOST_MESSAGES = 20  # Of one check.

@@ -13,7 +13,6 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.engines.interface import Candidate
-from onlinemt.engines.masking import Masked
 from onlinemt.errors import InputError
 from onlinemt.neural.int8.layers import read_weights
 from onlinemt.neural.int8.transformer import Int8Network
@@ -22,27 +21,34 @@ from onlinemt.neural.loading import EngineSettings, converted, fetch
 from onlinemt.neural.network import DESCRIPTION, Description, Network, Output, Tokens
 from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
 from onlinemt.neural.vocabulary import Vocabulary, read_subwords
+from onlinemt.protection.masks import NumberSpelling
 from onlinemt.text import sentences
 from onlinemt.text.languages import is_unspaced
+from onlinemt.text.tokens import has_words
 
 # Imported only where they are used, so that the rest of catstream runs without them.
 EXTRA = ("filelock", "sentencepiece", "tokenizers", "torch", "transformers")
 MOST_SUBWORDS = 200  # A longer sentence is translated in halves, so that 512 positions suffice.
 BASELINES_CACHED = 1_000  # Sentences. A baseline is asked for soon after its suggestion.
+MASK_PENALTY = 10.0  # What a score loses for each mask that a hypothesis drops or repeats.
 SENTENCES_IN_BATCH = 8  # Bounds the memory that a very long segment takes.
 
 
 class SourceSentence(NamedTuple):
-    masked: Masked
+    """A sentence as the model reads it."""
+
+    spelling: NumberSpelling
+    has_words: bool  # A sentence without words is copied.
     tokens: Tokens  # With the task's prefix and the special tokens.
 
     @property
     def text(self) -> str:
-        """As the model reads it."""
-        return self.masked.text
+        return self.spelling.text
 
 
 class SentencePair(NamedTuple):
+    """A sentence and its post-edit, ready to be forced through the model."""
+
     source: SourceSentence
     text: str  # The post-edit, with the source's masks.
     target: list[int]  # Its tokens, and the end token.
@@ -52,6 +58,12 @@ Hooks = Callable[[SourceSentence], Hook | None]
 
 
 class HuggingFace:
+    """Translates a segment sentence by sentence with an encoder-decoder model and a beam search.
+
+    A learner steers the search through hooks, and studies a post-edit through `pairs` and `force`.
+    The model reads masks as numbers.
+    """
+
     uses_kernels = takes_masks = True
     events_in_batch = 2 * SENTENCES_IN_BATCH  # Half of a translator's events are requests.
     event_seconds = 0.4  # About twice what t5-small takes for a sentence on one slow core.
@@ -78,19 +90,19 @@ class HuggingFace:
         self._lock = Lock()
 
     def translate(self, source: str, size: int, hooks: Hooks | None = None) -> list[Candidate]:
-        """Scored translations, best first. `hooks` gives the hook for each sentence's search."""
+        """Return scored translations, best first. `hooks` gives each sentence's search its hook."""
         return self.translate_together([(source, hooks)], size)[0]
 
     def translate_together(
         self, requests: Sequence[tuple[str, Hooks | None]], size: int
     ) -> list[list[Candidate]]:
-        """`translate` for several sources, which then share each reading of the weights."""
+        """Translate several sources in batches, which share each reading of the weights."""
         segments = [[(part, self._read(part)) for part in self._parts(s)] for s, _ in requests]
         jobs = [
             Job(sentence.tokens, hooks(sentence) if hooks else None)
             for segment, (_, hooks) in zip(segments, requests, strict=True)
             for _, sentence in segment
-            if sentence.masked.has_words
+            if sentence.has_words
         ]
         found = (
             hypotheses
@@ -105,12 +117,12 @@ class HuggingFace:
         found: Iterator[list[Hypothesis]],
         size: int,
     ) -> list[Candidate]:
-        """A segment's best translations, from the next of `found` for each sentence with words."""
+        """Join a segment's best translations. Each sentence with words takes an item of `found`."""
         whole, gap = [Candidate("", 0.0)], ""
         for part, sentence in segment:
             own = [Candidate(part.strip(), 0.0)]
-            if sentence.masked.has_words:
-                own = sentence.masked.restore(self._candidates(next(found)))
+            if sentence.has_words:
+                own = self.candidates(sentence, next(found))
             joined = (
                 Candidate(a.text + gap + b.text, a.score + b.score) for a in whole for b in own
             )
@@ -119,33 +131,33 @@ class HuggingFace:
         return whole
 
     def sentences(self, source: str) -> list[SourceSentence]:
-        """What the model is given to translate."""
-        return [each for each in map(self._read, self._parts(source)) if each.masked.has_words]
+        """Return the sentences of a source that the model is given to translate."""
+        return [each for each in map(self._read, self._parts(source)) if each.has_words]
 
     def pairs(self, source: str, post_edit: str) -> list[SentencePair]:
-        """Sentence by sentence if both have as many, or else whole. None is too long to force."""
+        """Pair the texts by sentence if both have as many, or else whole. Drop overlong pairs."""
         sources = sentences.split(source, self._source_language)
         targets = sentences.split(post_edit, self._target_language)
         if len(sources) != len(targets):
             sources, targets = [source], [post_edit]
         pairs = []
         for sentence, written in zip(map(self._read, sources), targets, strict=True):
-            text = sentence.masked.hide(written)
+            text = sentence.spelling.write(written)
             target = [*self.vocabulary.encode(text), self.vocabulary.end]
             longest = max(len(sentence.tokens), len(self._frame.before_target) + len(target))
-            if sentence.masked.has_words and len(target) > 1 and longest <= self._positions:
+            if sentence.has_words and len(target) > 1 and longest <= self._positions:
                 pairs.append(SentencePair(sentence, text, target))
         return pairs
 
     def force(self, source: Tokens, target: Sequence[int]) -> Output:
-        """The state and the logits before each token of the target."""
+        """Return the state and the logits before each token of the target."""
         start = self._frame.before_target
         inputs = self.vocabulary.as_inputs(np.array([*start, *target[:-1]]))
         states, logits = self._network.force(source, tuple(inputs.tolist()))
         return Output(states[len(start) - 1 :], self.vocabulary.complete(logits[len(start) - 1 :]))
 
     def first_logits(self, sources: Sequence[Tokens], steps: int) -> list[Array]:
-        """For each source, a row of logits for each of the first steps of a greedy search."""
+        """Return for each source a row of logits for each of a greedy search's first steps."""
         if len(sources) != 1 and not (sources and self._network.is_batch_invariant):
             return [self.first_logits([source], steps)[0] for source in sources]
         decoding, rows = self._network.start(sources), np.arange(len(sources))
@@ -158,22 +170,34 @@ class HuggingFace:
         return list(np.stack(logits, axis=1))
 
     def search(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
-        """Each job's hypotheses, best first."""
+        """Return each job's hypotheses, best first."""
         start = self._frame.before_target
         return BeamSearch(self._network, self.vocabulary, start, self._positions)(jobs, self.beam)
 
+    def candidates(self, sentence: SourceSentence, hypotheses: list[Hypothesis]) -> list[Candidate]:
+        """Return the texts of a sentence's hypotheses, best first."""
+        length = len(hypotheses[0].tokens)  # Makes the mean scores like a sentence's, in order.
+        found = []
+        for hypothesis in hypotheses:
+            answer = self.vocabulary.decode(hypothesis.tokens)
+            penalty = MASK_PENALTY * sentence.spelling.errors(answer)
+            found.append(
+                Candidate(sentence.spelling.read(answer), hypothesis.score * length - penalty)
+            )
+        return sorted(found, key=lambda candidate: -candidate.score)
+
     def output_embeddings(self, tokens: Array) -> Array:
-        """For the model's own tokens: the vectors whose products with a state give their logits."""
+        """Return the vectors whose products with a state are the logits of the model's tokens."""
         return self._network.output_embeddings(tokens)
 
     def with_network(self, network: Network) -> "HuggingFace":
-        """This engine with other weights."""
+        """Return a copy of this engine with other weights."""
         other = copy(self)
         other._network, other._baselines = network, OrderedDict()
         return other
 
     def _with_baselines(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
-        """`search`, which also finds and keeps each source's baseline while that is cheap."""
+        """Search, and also find and cache each source's baseline while that is cheap."""
         with self._lock:
             known = {job.source: self._baselines.get(job.source) for job in jobs}
         new = [source for source, baseline in known.items() if baseline is None]
@@ -196,15 +220,12 @@ class HuggingFace:
 
     def _read(self, sentence: str) -> SourceSentence:
         vocabulary, (before, after, _) = self._source_vocabulary, self._frame
-        masked = Masked(sentence, vocabulary.lacks)
-        return SourceSentence(masked, (*before, *vocabulary.as_source(masked.text), *after))
-
-    def _candidates(self, hypotheses: list[Hypothesis]) -> list[Candidate]:
-        length = len(hypotheses[0].tokens)  # Makes the mean scores like a sentence's, in order.
-        return [Candidate(self.vocabulary.decode(h.tokens), h.score * length) for h in hypotheses]
+        spelling = NumberSpelling(sentence, vocabulary.lacks)
+        tokens = (*before, *vocabulary.as_source(spelling.text), *after)
+        return SourceSentence(spelling, has_words(spelling.text), tokens)
 
     def _gap_after(self, part: str) -> str:
-        """Line breaks are kept. Other space between sentences is the target language's."""
+        """Return the space after a sentence: its line break, or the target language's space."""
         gap = part[len(part.rstrip()) :]
         if "\n" in gap:
             return gap

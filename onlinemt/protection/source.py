@@ -7,7 +7,7 @@ import regex
 
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.protection import names, typography
-from onlinemt.protection.masks import ALONE, Skeleton, occurrences
+from onlinemt.protection.masks import WORD_EDGE, Skeleton, occurrences
 from onlinemt.protection.numbers.formats import NumberFormats, day_first
 from onlinemt.protection.numbers.repair import SourceNumbers
 from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, outermost, protected_spans
@@ -65,7 +65,7 @@ class ProtectedSource:
             return translation
         if not self._traits.takes_masks:
             translation = self._masked(*self._read(translation))
-        skeleton, source = self._skeleton.unmasked(translation), self._skeleton.text
+        skeleton, source = self._skeleton.repaired(translation), self._skeleton.text
         text = (
             skeleton.text.upper()
             if self._is_heading and self._traits.takes_masks
@@ -128,7 +128,7 @@ class ProtectedSource:
 
 def _places(text: str, wanted: Iterable[str]) -> list[range]:
     spans = occurrences(set(wanted), text)
-    return [range(a, b) for a, b in spans if ALONE.match(text, a) and ALONE.match(text, b)]
+    return [range(a, b) for a, b in spans if WORD_EDGE.match(text, a) and WORD_EDGE.match(text, b)]
 
 
 def _is_in(start: int, end: int, places: Iterable[range]) -> bool:

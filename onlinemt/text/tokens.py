@@ -105,20 +105,20 @@ def is_markup(tag: str) -> bool:
     return tag.lstrip(GLUE)[0] in "<\n"
 
 
-class Span(NamedTuple):
+class Token(NamedTuple):
     kind: str  # A token's word or slot.
     start: int
     end: int
 
 
-def located(text: str) -> Iterator[Span]:
+def located(text: str) -> Iterator[Token]:
     """The tokens of a text in NFC."""
     unescaped, end = text.replace(ESCAPED_GLUE, GLUE), 0
     for word, form in zip(*tokenize(text), strict=True):
         written = form.replace(GLUE, "").replace(ESCAPED_GLUE, GLUE)
         start = unescaped.index(written, end)
         end = start + len(written)
-        yield Span(word, start, end)
+        yield Token(word, start, end)
 
 
 def is_word(kind: str) -> bool:

@@ -8,7 +8,6 @@ import json
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any, NamedTuple
 
@@ -24,11 +23,10 @@ from onlinemt.engines.http_client import (
     wants_key,
 )
 from onlinemt.engines.interface import Candidate
-from onlinemt.engines.masking import Masked
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.terms.term import TermMatch
-from onlinemt.text.tokens import CODE, GLUE, TAG, has_words, tokenize
+from onlinemt.text.tokens import has_words
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 PROVIDER = "https://api.openai.com"
@@ -268,21 +266,8 @@ class ChatEngine:
             )
             text = translation_in(completion, source)
             if 0 < len(text) <= MAX_SEGMENT_CHARACTERS:
-                return _with_protected_text(text, source)
+                return text
             is_reasoning = not completion.text.strip() or "<think>" in completion.text
             most += REASONING_TOKENS if is_reasoning and completion.is_cut_off else most
         log.warning("%s gave an empty or cut-off answer twice.", self.options.model)
         return None
-
-
-def _with_protected_text(translation: str, source: str) -> str:
-    """Puts back the tags, placeholders and URLs that the model dropped, changed or repeated."""
-    if _protected(translation) == _protected(source):
-        return translation
-    masked = Masked(source)
-    return masked.restore([Candidate(masked.hide(translation), 0.0)])[0].text
-
-
-def _protected(text: str) -> Counter[str]:
-    tokens = zip(*tokenize(text), strict=True)
-    return Counter(form.strip(GLUE) for word, form in tokens if word in (TAG, CODE))

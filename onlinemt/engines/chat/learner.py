@@ -17,6 +17,7 @@ from onlinemt.memory.history import HistoryEntry
 from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation, Update
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode
+from onlinemt.protection.masks import with_masks_of
 from onlinemt.terms.enforcement import translate_with_terms
 from onlinemt.text.tokens import GLUE, Sentence
 
@@ -102,7 +103,9 @@ class PromptedLearner(Learner):
         examples = self._examples(source, context, self._engine.examples_in_prompt)
 
         def search(text: str) -> list[str]:
-            return [self._ask(text, examples, context)]
+            answer = self._ask(text, examples, context)
+            # A changed source may hold masks for terms, of which the profile knows nothing.
+            return [answer if text == source else with_masks_of(text, answer)]
 
         return Translation(translate_with_terms(source, context.terms, search))
 

@@ -2,9 +2,7 @@ import pytest
 from msgspec.msgpack import decode
 
 from onlinemt import InputError, Model, Profile, bleumix, wrap_engine
-from onlinemt.engines import Candidate
 from onlinemt.engines.lists import moses_list
-from onlinemt.engines.masking import Masked
 from onlinemt.phrase_based.learning.candidates import Candidates
 from tests import toy
 
@@ -121,13 +119,3 @@ def test_an_installed_engine_is_found_by_its_entry_point(tmp_path, monkeypatch):
         wrap_engine("shout:!", "en", "es", tmp_path / "model")
     monkeypatch.syspath_prepend(tmp_path)
     assert wrap_engine("shout:!", "en", "es", tmp_path / "model").translate("Hey") == "Hey!"
-
-
-@pytest.mark.parametrize(
-    "answer", ["Abra 71 y 72 ya.", "Abra 72 y 71.", "Abra 71 71.", "Abra.", ""]
-)
-def test_masks_bring_each_placeholder_back_once_and_in_order(answer):
-    masked = Masked("Open %s and %d now.")
-    assert masked.text == "Open 71 and 72 now."
-    text = masked.restore([Candidate(answer, 0)])[0].text
-    assert [word.strip(".") for word in text.split() if "%" in word] == ["%s", "%d"]

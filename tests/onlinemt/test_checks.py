@@ -143,3 +143,7 @@ def test_a_term_may_change_what_other_checks_keep(toy_model, source, target):
     texts = f"Use {source} here.", f"Use {target} aquí."
     assert messages(toy_model, *texts)
     assert messages(toy_model, *texts, ("add", source, target)) == []
+
+
+def test_an_invented_address_fails():
+    assert failed("See the site.", "Vea https://example.org/a.", ("en", "es")) == ["protected-text"]

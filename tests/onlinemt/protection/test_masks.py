@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onlinemt.engines import Candidate
-from onlinemt.engines.masking import Masked
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
+from onlinemt.protection.masks import NumberSpelling, with_masks_of
+from onlinemt.protection.source import ModelTraits, ProtectedSource
 
 WORDS = ["take", "Open", "mg", "file", "5", "71", "0.5", "2024", ",", ".", ":", "/", "-", "(", ")"]
 TAGS = ["<b>", "</b>", "<br/>", "%s", "%d"]
@@ -22,8 +22,10 @@ def lacks(text):
     return not text.isascii() or text == "<"
 
 
-def restored(masked, answer):
-    return masked.restore([Candidate(answer, 0.0)])[0].text
+def through_both(source, answer):
+    """Read a model's answer, and restore it as a profile does."""
+    protected = ProtectedSource(source, ModelTraits("en", "fr"))
+    return protected.restore(NumberSpelling(protected.text, lacks).read(answer))
 
 
 @pytest.mark.parametrize(
@@ -37,35 +39,37 @@ def restored(masked, answer):
         ("Room 71 of %s", "Room 71 of 72", "Salle 71 de 72", "Salle 71 de %s"),
         ("{a} of {b}", "71 of 72", "72 a 71", "{b} a {a}"),
         ("one\ntwo", "one 71 two", "un 71 deux", "un\ndeux"),
-        ("<i>(so)</i>!", "71(so)72!", "71 (donc) 72 !", "<i>(donc)</i> !"),
         ("请%s点击", "71", "71", "请%s点击"),
     ],
 )
 def test_what_an_engine_reads_and_what_comes_of_its_answer(source, shown, answer, expected):
-    masked = Masked(source, lacks)
-    assert masked.text == shown
-    assert restored(masked, answer) == expected
+    spelling = NumberSpelling(source, lacks)
+    assert (spelling.text, spelling.read(answer)) == (shown, expected)
+
+
+def test_tags_cling_to_what_they_enclose():
+    assert through_both("It is <i>(so)</i>!", "C'est 71 (donc) 72 !") == "C'est <i>(donc)</i> !"
 
 
 @settings(max_examples=300)
 @given(sources)
 def test_an_engine_that_copies_gives_the_source_back(source):
-    masked = Masked(source, lacks)
+    masked = NumberSpelling(source, lacks)
     assert not lacks(masked.text)
-    assert restored(masked, masked.text) == source
+    assert masked.read(masked.text) == source
 
 
 @given(st.text(max_size=40))
 def test_no_character_of_any_text_is_lost(source):
-    masked = Masked(source, lacks)
+    masked = NumberSpelling(source, lacks)
     expected = unicodedata.normalize("NFC", source)
-    assert "".join(restored(masked, masked.text).split()) == "".join(expected.split())
+    assert "".join(masked.read(masked.text).split()) == "".join(expected.split())
 
 
 @settings(max_examples=300)
 @given(sources, st.lists(st.sampled_from(["71", "72", "73", "74", "mot", ",", "5", " ", " "])))
 def test_whatever_the_answer_each_hidden_part_comes_back_once_and_tags_in_order(source, answer):
-    text = restored(Masked(source, lacks), "".join(answer))
+    text = through_both(source, "".join(answer))
     tags, others = (re.compile("|".join(map(re.escape, each))) for each in (TAGS, OTHERS))
     if not re.search(r"\d%", source):  # After a digit it is a percentage.
         assert tags.findall(text) == tags.findall(source)
@@ -75,8 +79,8 @@ def test_whatever_the_answer_each_hidden_part_comes_back_once_and_tags_in_order(
 @settings(max_examples=300)
 @given(sources)
 def test_a_post_edit_that_copies_the_source_is_masked_as_the_source_is(source):
-    masked = Masked(source, lacks)
-    assert masked.hide(source) == masked.text
+    masked = NumberSpelling(source, lacks)
+    assert masked.write(source) == masked.text
 
 
 @pytest.mark.parametrize(
@@ -91,15 +95,37 @@ def test_a_post_edit_that_copies_the_source_is_masked_as_the_source_is(source):
     ],
 )
 def test_a_post_edit_takes_the_sources_masks(source, post_edit, expected):
-    assert Masked(source, lambda text: text in ("<", "Dvořák")).hide(post_edit) == expected
+    assert NumberSpelling(source, lambda text: text in ("<", "Dvořák")).write(post_edit) == expected
 
 
 def test_the_longest_segment_may_be_all_tags():
     source = "<b>a" * (MAX_SEGMENT_CHARACTERS // 4)
-    masked = Masked(source)
-    assert restored(masked, masked.hide(source)) == source
+    masked = NumberSpelling(source)
+    assert masked.read(masked.write(source)) == source
 
 
-def test_a_candidate_that_keeps_its_masks_wins():
-    found = Masked("Open %s now").restore([Candidate("Ouvrez", -1), Candidate("Ouvrez 71", -2)])
-    assert [candidate.score for candidate in found] == [-2, -11]
+@pytest.mark.parametrize(
+    ("answer", "errors"), [("71 *a*", 0), ("*a*", 1), ("71 71 *a*", 1), ("1971 a", 2)]
+)
+def test_dropped_and_repeated_masks_are_counted(answer, errors):
+    assert NumberSpelling("Open %s <em>now</em>").errors(answer) == errors
+
+
+def test_a_mask_is_not_found_inside_another_number():
+    assert NumberSpelling("Open %s now").read("En 1971, ouvrez 71") == "En 1971, ouvrez %s"
+
+
+@pytest.mark.parametrize(
+    ("source", "answer", "expected"),
+    [
+        ("See https://a.org/en now.", "Vea https://a.org/es ya.", "Vea https://a.org/en ya."),
+        ("Run `make all` now.", "Use `haz todo` ya.", "Use `make all` ya."),
+        ("<i/> Hello, %(name)s", "Hola, %(nombre)s", "<i/> Hola, %(name)s"),
+    ],
+)
+def test_a_changed_span_gives_its_place_to_the_sources(source, answer, expected):
+    assert ProtectedSource(source, ModelTraits("en", "es")).restore(answer) == expected
+
+
+def test_a_lost_mask_of_a_term_is_put_back():
+    assert with_masks_of("Open the {term0}.", "Abra el.") == "Abra el {term0}."
