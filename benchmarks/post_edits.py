@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from figures import heading, row
 
-from onlinemt.formats.corpora.files import lines
+from onlinemt.formats.files import lines
 from onlinemt.scoring.totals import editing_saved
 from simulator.analysis.folder import read_summary
 from simulator.scenario.kinds import edit_rate

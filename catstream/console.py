@@ -10,15 +10,12 @@ from typing import Any
 
 from onlinemt import InputError
 from onlinemt.corpora import Corpus
+from onlinemt.formats.files import decode, split_lines
 
 
 def input_lines() -> Iterator[tuple[int, str]]:
     """Numbered from 0. Only a line feed ends a line."""
-    for number, line in enumerate(sys.stdin.buffer):
-        try:
-            yield number, line.decode("utf-8-sig").removesuffix("\n").removesuffix("\r")
-        except UnicodeDecodeError:
-            raise InputError(f"Line {number + 1} is not UTF-8 text.") from None
+    return enumerate(split_lines(decode(sys.stdin.buffer, "standard input")))
 
 
 @contextmanager

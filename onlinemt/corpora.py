@@ -1,7 +1,7 @@
-"""Bilingual files, read as streams of pairs."""
+"""The public names for reading bilingual files as pairs, and for writing TMX."""
 
-from onlinemt.formats.corpora.corpus import Corpus
-from onlinemt.formats.corpora.pair import Pair
-from onlinemt.formats.corpora.tmx import write_tmx
+from onlinemt.formats.corpus import Corpus
+from onlinemt.formats.pairs import Pair
+from onlinemt.formats.tmx import write_tmx
 
 __all__ = ["Corpus", "Pair", "write_tmx"]

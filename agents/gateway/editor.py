@@ -15,9 +15,8 @@ from agents.gateway.api import as_json
 from agents.gateway.bodies import fitting_context
 from agents.gateway.service import Service
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
-from onlinemt.formats.documents import EXTENSIONS, Document, Segment, Target, open_document
-from onlinemt.formats.documents.formats import FORMATS
-from onlinemt.formats.documents.text import TextDocument
+from onlinemt.formats.document import Document, Segment, Target
+from onlinemt.formats.opening import DOCUMENTS, document_class, open_document
 from onlinemt.text.numbered_tags import NUMBERED_TAG
 
 STATIC = Path(__file__).with_name("static")
@@ -31,7 +30,7 @@ TOO_LARGE = (
 
 
 class Upload(msgspec.Struct):
-    """A file and its languages. To save it, also the translations by their segments' indexes."""
+    """A file that the browser sends, with any translations to save by their segments' indexes."""
 
     name: str
     data: bytes
@@ -39,8 +38,8 @@ class Upload(msgspec.Struct):
     targets: dict[int, Target] = {}
 
     def open(self) -> Document:
-        is_text = issubclass(FORMATS.get(PurePath(self.name).suffix.lower(), object), TextDocument)
-        if len(self.data) > (MAX_TEXT_BYTES if is_text else MAX_FILE_BYTES):
+        limit = MAX_FILE_BYTES if document_class(self.name).is_bilingual else MAX_TEXT_BYTES
+        if len(self.data) > limit:
             raise InputError(TOO_LARGE)
         return open_document(self.name, self.data, *self.languages)
 
@@ -59,7 +58,7 @@ def routes(service: Service) -> list[web.AbstractRouteDef]:
         return as_json(
             {
                 "pairs": await service.pairs(),
-                "extensions": EXTENSIONS,
+                "extensions": list(DOCUMENTS),
                 "maxSegmentCharacters": MAX_SEGMENT_CHARACTERS,
                 "maxFileBytes": MAX_FILE_BYTES,
                 "tooLarge": TOO_LARGE,
@@ -103,9 +102,9 @@ def read_segments(upload: Upload) -> list[Segment]:
 
 
 def write_targets(upload: Upload) -> SavedFile:
-    """One translation that the format cannot hold does not keep the others from being saved."""
+    """Save the translations, leaving out and listing any that the format cannot hold."""
     document, targets, refused = upload.open(), {}, {}
-    is_head_refused = False
+    is_head_refused = False  # Then the sentences that were joined to that one keep their sources.
     for index, segment in enumerate(document.segments):
         target = upload.targets.get(index)
         is_joined = segment.joinable and target is not None and not target.text
@@ -121,10 +120,8 @@ def write_targets(upload: Upload) -> SavedFile:
 
 
 def saved_name(document: Document) -> str:
-    """A bilingual file keeps its name. Any other must not take the place of its source."""
+    """Name the download. Only a bilingual file keeps its name, since it keeps its sources."""
     path, language = PurePath(document.name), document.languages[1]
     if path.suffix.lower() == ".pot":
         return f"{path.stem}.{language}.po"
-    return (
-        f"{path.stem}.{language}{path.suffix}" if isinstance(document, TextDocument) else path.name
-    )
+    return path.name if document.is_bilingual else f"{path.stem}.{language}{path.suffix}"

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from agents.gateway import bodies
 from agents.gateway.client import GatewayClient, batches
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError, check_length
-from onlinemt.formats.documents import Document, Segment, State, Target
+from onlinemt.formats.document import Document, Segment, State, Target
 
 SEGMENTS_IN_BATCH = 50  # Few enough for a slow engine to answer before the client gives up.
 
 
 @dataclass
 class Filling:
-    """What became of the untranslated segments, each by its index."""
+    """The translations for a document's untranslated segments, and the problems, by index."""
 
     targets: dict[int, Target] = field(default_factory=dict)
-    exact: int = 0  # How many of those the memory had.
+    exact: int = 0  # How many of the targets are exact matches.
     warnings: dict[int, str] = field(default_factory=dict)  # The checks that a target fails.
     failures: dict[int, str] = field(default_factory=dict)  # Why a segment got no target.
 
@@ -25,6 +25,7 @@ class Filling:
 async def fill(
     client: GatewayClient, profile: str, document: Document, progress: Callable[[int, int], None]
 ) -> Filling:
+    """Translate the segments that nobody has worked on, asking once for a repeated source."""
     wanted = {n: s for n, s in enumerate(document.segments) if s.state is State.UNTRANSLATED}
     fitting = (each for each in wanted.values() if len(each.source) <= MAX_SEGMENT_CHARACTERS)
     sources = dict.fromkeys(map(as_source, fitting))
@@ -53,7 +54,7 @@ async def fill(
 
 
 async def translate_line(client: GatewayClient, profile: str, line: str) -> str:
-    """The answer is one line too, even where a memory's translation has several."""
+    """Translate a line into one line, even where a memory's translation has several."""
     check_length(line)
     if not line.strip():
         return line

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from agents.gateway import bodies
 from agents.gateway.client import GatewayClient, batches
 from onlinemt.corpora import Corpus
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, CatstreamError, InputError
-from onlinemt.formats.documents.document import repeat_id
-from onlinemt.formats.documents.spellings import with_other_spellings
+from onlinemt.formats.document import repeat_id
 from onlinemt.memory.history import PairKind
 from onlinemt.profile.seeding import PairKinds
 from onlinemt.text.languages import matches, without_region
@@ -19,16 +19,17 @@ from onlinemt.text.languages import matches, without_region
 
 @dataclass
 class Counts:
-    learned: int = 0  # With those that the profile had already.
-    forms: int = 0  # Those of `learned` that are with inline codes, or further plural forms.
+    """What seeding has taught and skipped."""
+
+    learned: int = 0  # Including pairs that the profile had already.
     bans: int = 0
-    long: int = 0
+    long: int = 0  # Pairs that were skipped for their length.
 
 
 def read(
     paths: list[Path], source: str | None, target: str | None, model: bodies.LanguagesBody
 ) -> Corpus:
-    """The corpus in the model's languages, of any region unless one is given."""
+    """Open a corpus in the model's languages, of any region unless one is given."""
     source, target = source or without_region(model.source), target or without_region(model.target)
     if not (matches(source, model.source) and matches(target, model.target)):
         raise InputError(
@@ -45,7 +46,7 @@ async def seed(
     progress: Callable[[int], None],
     kind: PairKind | None = None,
 ) -> Counts:
-    """Without `kind`, each file shows whether it is a memory."""
+    """Teach a corpus's pairs and bans. Without `kind`, each file shows whether it is a memory."""
     counts = Counts()
     for body in seed_bodies(corpus, translator, kind, counts):
         try:
@@ -66,30 +67,35 @@ async def seed(
 def seed_bodies(
     corpus: Corpus, translator: str, kind: PairKind | None, counts: Counts
 ) -> Iterator[bodies.SeedBody]:
-    kinds = None if kind else PairKinds(corpus)
-    runs = groupby(
-        usable(corpus, counts), lambda p: kinds.of(p.source, p.target) if kinds else kind
-    )
-    for kind_of_run, pairs in runs:
-        for batch in batches(pairs, bodies.MAX_SEED_PAIRS):
+    for kind_of_run, run in groupby(pairs_to_teach(corpus, kind, counts), itemgetter(0)):
+        for batch in batches(map(itemgetter(1), run), bodies.MAX_SEED_PAIRS):
             yield bodies.SeedBody(batch, translator, kind_of_run)
 
 
-def usable(corpus: Corpus, counts: Counts) -> Iterator[bodies.PairBody]:
-    """A pair's id is its number among those with its source and context, as in a document."""
+def pairs_to_teach(
+    corpus: Corpus, kind: PairKind | None, counts: Counts
+) -> Iterator[tuple[PairKind | None, bodies.PairBody]]:
+    """Yield each pair once, with its kind, and with the tags and the id that a document gives it.
+
+    Only a glossary's pairs lose their tags, because a term must match in any formatting.
+    """
+    kinds = None if kind else PairKinds(corpus)
     seen: Counter[tuple[str, str]] = Counter()
-    for pair, is_own in with_other_spellings(corpus):
-        seen[pair.source, pair.context] += 1
-        if max(len(pair.source), len(pair.target)) > MAX_SEGMENT_CHARACTERS:
+    for pair in corpus:
+        source, target = pair[:2]
+        kind_of_pair = kinds.of(source, target) if kinds else kind
+        if pair.tagged and kind is not PairKind.GLOSSARY:
+            (source, target), kind_of_pair = pair.tagged, PairKind.MEMORY
+        seen[source, pair.context] += 1
+        if max(len(source), len(target)) > MAX_SEGMENT_CHARACTERS:
             counts.long += 1
         else:
-            counts.forms += not is_own
-            number, context = seen[pair.source, pair.context], bodies.fitting_context(pair.context)
-            yield bodies.PairBody(pair.source, pair.target, context, repeat_id(number))
+            context, number = bodies.fitting_context(pair.context), seen[source, pair.context]
+            yield kind_of_pair, bodies.PairBody(source, target, context, repeat_id(number))
 
 
 async def forbid(client: GatewayClient, profile: str, translator: str, corpus: Corpus) -> int:
-    """Returns how many wordings the corpus forbids."""
+    """Teach the corpus's bans that are not yet in force, and return how many it has in all."""
     bans, in_force = corpus.bans, set()
     if bans and profile in await client.profiles():
         terms = await client.terms(profile)

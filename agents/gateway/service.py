@@ -12,8 +12,8 @@ from xxhash import xxh3_64_intdigest
 from agents.gateway import bodies
 from agents.gateway.rpc import PairClient
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora.corpus import tidy
-from onlinemt.formats.corpora.tmx import TranslationUnit, write_tmx
+from onlinemt.formats.pairs import tidy
+from onlinemt.formats.tmx import TranslationUnit, write_tmx
 from onlinemt.memory.history import TermAction
 from onlinemt.text.languages import LanguagePair
 from streams import commands, events

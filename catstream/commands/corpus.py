@@ -1,4 +1,4 @@
-"""`catstream corpus`"""
+"""`catstream corpus` shows what the other commands read from a file."""
 
 import json
 import sys

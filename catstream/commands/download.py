@@ -1,4 +1,4 @@
-"""`catstream download`"""
+"""`catstream download` fetches a corpus from OPUS."""
 
 import re
 from pathlib import Path
@@ -9,9 +9,8 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 from typer import Argument, Option
 
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora import download as folders
-from onlinemt.formats.corpora import opus
-from onlinemt.formats.corpora.choice import check_wanted
+from onlinemt.formats import opus
+from onlinemt.formats.languages import check_wanted
 
 
 def download(
@@ -39,7 +38,7 @@ def download(
         def advance(done: int, total: int | None) -> None:
             bar.update(task, completed=done, total=total)
 
-        counts = folders.download(found, (src, tgt), out, sizes, advance)
+        counts = opus.download(found, (src, tgt), out, sizes, advance)
     for part, count in counts.items():
         print(f"{out / part}: {count:,} pairs")
     if counts["all"] < sum(sizes):

@@ -1,4 +1,4 @@
-"""`catstream pretranslate`"""
+"""`catstream pretranslate` fills a file's untranslated segments."""
 
 import asyncio
 import sys
@@ -15,9 +15,8 @@ from agents.gateway.pretranslation import Filling, fill
 from catstream import options
 from catstream.chosen_profile import ChosenProfile
 from onlinemt.errors import InputError
-from onlinemt.formats.documents import Document, State, open_document
-from onlinemt.formats.documents.formats import stated_languages
-from onlinemt.formats.documents.text import TextDocument
+from onlinemt.formats.document import Document, State
+from onlinemt.formats.opening import open_document, stated_languages
 
 SOURCE_SHOWN = 60  # Characters.
 WHY_LEFT = {
@@ -76,8 +75,7 @@ def check_output(out: Path, document: Document, file: Path, corpora: list[Path])
         raise InputError(f"Cannot write {out}: name a file in a folder that exists.")
     if not out.is_file():
         return
-    is_bilingual = not isinstance(document, TextDocument)
-    if is_bilingual and out.samefile(file):
+    if document.is_bilingual and out.samefile(file):
         return
     if any(path.exists() and out.samefile(path) for path in (file, *corpora)):
         raise InputError(f"{out} is an input, and would be lost: give --out another name.")

@@ -104,10 +104,7 @@ def seed(
             return pairs, await seeding.seed(client, name, teacher, pairs, show, kind)
 
         pairs, counts = run(connection._replace(source=None, target=None), teach, creating=True)
-    learned = counts.learned - counts.forms
-    print(f"Pairs that {name} learned from {translator or pairs.name}: {learned:,}")
-    if counts.forms:
-        print(f"Also learned with inline codes, or as further plural forms: {counts.forms:,}")
+    print(f"Pairs that {name} learned from {translator or pairs.name}: {counts.learned:,}")
     if counts.bans:
         print(f"Wordings forbidden: {counts.bans:,}")
     for note in pairs.notes():

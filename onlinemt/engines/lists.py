@@ -11,7 +11,7 @@ import numpy as np
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.model import EngineModel
 from onlinemt.errors import MAX_PIECE_WORDS, InputError
-from onlinemt.formats.corpora.files import lines
+from onlinemt.formats.files import lines
 from onlinemt.phrase_based.features import COUNT
 from onlinemt.phrase_based.model import PhraseModel
 from onlinemt.phrase_based.moses import PLACES

@@ -17,7 +17,7 @@ import numpy as np
 from onlinemt.arrays.hashing import SEED, Sums, find, mixed, table_of, word_keys
 from onlinemt.arrays.kernels import Array, record
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora.files import lines
+from onlinemt.formats.files import lines
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.aligner import Aligner, make_aligner
 from onlinemt.phrase_based.alignment.lexicon import ANY, NOTHING, stem_keys

@@ -6,9 +6,8 @@ Most of a program's strings are as short as terms. Enforced as terms, they spoil
 from collections.abc import Iterator
 from itertools import islice
 
-from onlinemt.formats.corpora import Corpus, Pair
-from onlinemt.formats.corpora.corpus import tidy
-from onlinemt.formats.corpora.reader import Reader
+from onlinemt.formats.corpus import Corpus
+from onlinemt.formats.pairs import Pair, Reader, tidy
 from onlinemt.memory.history import HistoryEntry, PairKind
 from onlinemt.terms.termbase import is_glossary_entry
 from onlinemt.text.tokens import tokenize
@@ -19,22 +18,23 @@ LEAST_SHARE = 0.03  # Of sentences among the pairs. GTK's terse catalogues have 
 
 
 class PairKinds:
-    """Gives each pair of a corpus its kind, or None if only its look can tell."""
+    """Tells which of a corpus's pairs come from a memory, and so are never taken for terms."""
 
     def __init__(self, corpus: Corpus) -> None:
         others = [reader for reader in corpus.readers.values() if not is_memory(reader)]
         self._has_memory = len(others) < len(corpus.readers)
-        beside = (pair for reader in others for pair in _pairs(reader)) if self._has_memory else ()
-        self._beside_memory = {(tidy(pair.source), tidy(pair.target)) for pair in beside}
+        pairs = (pair for reader in others for pair in _pairs(reader)) if self._has_memory else ()
+        self._in_other_files = {(tidy(pair.source), tidy(pair.target)) for pair in pairs}
 
     def of(self, source: str, target: str) -> PairKind | None:
-        is_in_memory = self._has_memory and (source, target) not in self._beside_memory
+        """Return a pair's kind, or None to let the profile judge by the pair's look."""
+        is_in_memory = self._has_memory and (source, target) not in self._in_other_files
         return PairKind.MEMORY if is_in_memory else None
 
 
 def is_memory(reader: Reader) -> bool:
-    """PO and XLIFF are, and so is any file with more than a few sentences."""
-    if reader.document:
+    """Return whether a file is PO or XLIFF, or else has more than a few sentences."""
+    if reader.is_document:
         return True
     sample = [HistoryEntry(*pair[:2]) for pair in islice(_pairs(reader), PAIRS_SAMPLED)]
     sentences = sum(not is_glossary_entry(each, tokenize(each.source)) for each in sample)

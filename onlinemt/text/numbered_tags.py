@@ -10,13 +10,13 @@ NUMBERED_TAG = re.compile(r"</\d{1,3}>|<\d{1,3}/?>")
 
 
 def unused_numbers(text: str) -> Iterator[int]:
-    """For new tags. Some texts have such tags as their own, which are then not codes."""
+    """Yield numbers for new tags, avoiding any tags that are part of the text itself."""
     taken = {int(tag.strip("</>")) for tag in NUMBERED_TAG.findall(text)}
     return (number for number in count(1) if number not in taken)
 
 
 def check_tags(translation: str, codes: Mapping[str, object], own_text: str) -> None:
-    """A code may be left out, but not invented, repeated or badly nested."""
+    """Refuse a translation that invents, repeats or badly nests a tag. It may leave one out."""
     seen, unclosed = set(), list[str]()
     for tag in NUMBERED_TAG.findall(translation):
         if tag not in codes:

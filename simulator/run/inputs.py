@@ -11,7 +11,7 @@ from onlinemt import train, wrap_engine
 from onlinemt.corpora import Corpus, Pair
 from onlinemt.engines.lists import write_lists
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora.choice import Wanted
+from onlinemt.formats.languages import Wanted
 from simulator.report.terminal import messages
 from simulator.report.wording import counted
 from simulator.scenario.log import is_log, read_log

@@ -11,12 +11,10 @@ from typing import NamedTuple
 
 from onlinemt.corpora import Pair
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
-from onlinemt.formats.corpora import json_lines
-from onlinemt.formats.corpora.corpus import tidy
-from onlinemt.formats.corpora.delimited import DELIMITERS, split_at
-from onlinemt.formats.corpora.files import extension
-from onlinemt.formats.corpora.rows import Row
-from onlinemt.formats.corpora.table import SAMPLE_ROWS, Grid, width
+from onlinemt.formats.files import extension
+from onlinemt.formats.pairs import tidy
+from onlinemt.formats.table_files import DELIMITERS, json_records, split_at
+from onlinemt.formats.tables import SAMPLE_ROWS, Grid, Row, width
 from streams.events import MAX_NAME_CHARACTERS
 
 NUMBER = re.compile(r"\d*\.?\d+(?:[eE][+-]?\d+)?|\d+,(?!\d{3}$)\d+")  # 1,234 is ambiguous.
@@ -143,7 +141,7 @@ def is_log(path: Path) -> bool:
         return False
     with suppress(InputError):  # The readers of corpora then say what is wrong with it.
         if extension(path) in JSON_LINES:
-            first = islice(json_lines.records(path), SAMPLE_ROWS)
+            first = islice(json_records(path), SAMPLE_ROWS)
             return any(_names_a_log(record) for _, record in first)
         return extension(path) in TABLES and _find_header(path) is not None
     return False
@@ -151,7 +149,7 @@ def is_log(path: Path) -> bool:
 
 def records(path: Path) -> Iterator[Record]:
     if extension(path) in JSON_LINES:
-        yield from json_lines.records(path)
+        yield from json_records(path)
         return
     if not (found := _find_header(path)):
         raise InputError(f"{path} has no header with the columns source, mt and post_edit.")

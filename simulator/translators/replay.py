@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora.pair import Skip
+from onlinemt.formats.pairs import Skip
 from simulator.scenario.log import Log, LoggedSegment
 from simulator.scenario.schema import MAX_TRANSLATORS, Scenario
 from simulator.translators.client import RunContext

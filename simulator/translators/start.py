@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from onlinemt.corpora import Corpus, Pair
 from onlinemt.errors import InputError
-from onlinemt.formats.corpora.formats import has_corpus_extension
+from onlinemt.formats.opening import has_corpus_extension
 from onlinemt.memory.history import HistoryEntry, PairKind, TermAction
 from onlinemt.profile import storage
 from onlinemt.profile.seeding import PairKinds

@@ -1,7 +1,8 @@
 import pytest
 
 from onlinemt.corpora import Corpus
-from onlinemt.formats.documents import State, Target, open_document
+from onlinemt.formats.document import State, Target
+from onlinemt.formats.opening import open_document
 from tests.programs import output_of
 from tests.serving import name, served, server
 
@@ -73,6 +74,8 @@ def test_a_reviewed_file_is_taught_once_and_comes_back_exactly(run, server, name
         run("profile", "seed", name, out)
         states.append([server.call("GET", f"/v1/profiles/{name}{x}").body for x in ("", "/tmx")])
     assert states[0] == states[1]
+    assert server.expect("GET", f"/v1/profiles/{name}")["segments"] == len(approved)
+    assert str(states[0][1]).count("</tu>") == len(approved)
     assert server.expect("GET", f"/v1/profiles/{name}/terms")["terms"] == []
 
     done = run("pretranslate", blank, "--profile", name, "--out", blank)

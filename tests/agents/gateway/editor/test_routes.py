@@ -6,7 +6,7 @@ import pytest
 
 from agents.gateway.editor import Upload, read_segments, write_targets
 from onlinemt.errors import InputError
-from onlinemt.formats.documents import Target
+from onlinemt.formats.document import Target
 
 
 def upload(name, text, targets=()):
