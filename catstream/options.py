@@ -17,7 +17,10 @@ Corpora = Annotated[
 Source = Annotated[str | None, Option("--src", help="The source language, such as en.")]
 Target = Annotated[str | None, Option("--tgt", help="The target language, such as es.")]
 ModelFolder = Annotated[Path, Option("--model", help="The folder that `train` wrote.")]
-ENGINE_HELP = "huggingface:MODEL, openai:URL,model=NAME, nbest:LISTS,SOURCES or your own."
+ENGINE_HELP = (
+    "deepl, google, libretranslate:URL, huggingface:MODEL, openai:URL,model=NAME, "
+    "nbest:LISTS,SOURCES or your own FILE.py:Class."
+)
 ModelFolders = Annotated[
     list[Path] | None,
     Option("--model", help="A folder that `train` wrote. Repeat it for each language pair."),

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -11,6 +12,8 @@ from agents.runtime.transports import connect
 from agents.web import check_exposure
 from catstream import options
 from catstream.console import run_until_stopped
+from onlinemt import InputError, wrap_engine
+from streams.broker import make_folder
 from streams.commands import Inspect
 from streams.topics import RUN, run_of_pair
 from streams.transport import Transport
@@ -18,6 +21,9 @@ from streams.transport import Transport
 
 def serve(
     model: options.ModelFolders = None,
+    engine: options.Engine = None,
+    src: options.Source = None,
+    tgt: options.Target = None,
     kafka: options.Kafka = "embedded",
     data: options.Data = options.DATA,
     port: Annotated[int, Option(min=0, max=65535, help="0 is any free one.")] = 8080,
@@ -26,6 +32,8 @@ def serve(
 ) -> None:
     """Serve real translators an editor, an HTTP API and CAT tools' protocols, until Ctrl-C."""
     check_exposure(host, token)
+    if engine or src or tgt:
+        model = [*(model or ()), engine_model(engine, src, tgt, kafka, data)]
 
     async def run() -> None:
         async with (
@@ -41,6 +49,19 @@ def serve(
             await asyncio.Event().wait()
 
     run_until_stopped(run())
+
+
+def engine_model(
+    engine: str | None, source: str | None, target: str | None, kafka: str, data: Path
+) -> Path:
+    """Write the engine's model beside the profiles, where other commands can use it too."""
+    if not (engine and source and target):
+        raise InputError("--engine, --src and --tgt go together.")
+    if kafka not in ("embedded", "local"):
+        raise InputError("Give the engine to `train`, and that model to the cluster's workers.")
+    make_folder(data)
+    wrap_engine(engine, source, target, folder := data / f"model-{source}-{target}")
+    return folder
 
 
 async def on_other_models(transport: Transport) -> list[str]:

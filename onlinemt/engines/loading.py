@@ -22,7 +22,10 @@ from onlinemt.errors import CatstreamError, EngineError, InputError
 GROUP = "catstream.engines"  # The entry points by which other packages add engines.
 # Each is imported only when it is used, as most need a library that would slow every start-up.
 BUILT_IN = {
+    "deepl": "onlinemt.engines.services:DeepL",
+    "google": "onlinemt.engines.services:GoogleTranslation",
     "huggingface": "onlinemt.neural.engine:HuggingFace",
+    "libretranslate": "onlinemt.engines.services:LibreTranslate",
     "nbest": "onlinemt.engines.lists:Lists",
     "openai": "onlinemt.engines.chat.engine:ChatEngine",
 }
