@@ -24,11 +24,10 @@ from onlinemt import Mode, Model, Profile, Settings, warm_up
 from onlinemt.phrase_based.learning.oracle import Oracle
 from onlinemt.profile.settings import Part
 from onlinemt.scoring import bleu_metric
-from simulator.analysis import figures as analysis
-from simulator.experiment.blocks import Block, cut
-from simulator.experiment.measures import Measures
-from simulator.experiment.play import play
-from simulator.experiment.scores import PlayedSegment, score_turns
+from simulator.analysis.figures import Figures, repetition_rate
+from simulator.analysis.memory import UserMemory
+from simulator.analysis.rows import Row
+from simulator.experiment.play import Block, cut, play, rows_of
 from simulator.report.plots import plot_blocks
 
 MODES = [mode for mode in Mode if mode is not Mode.STATIC]
@@ -38,15 +37,15 @@ PARTS = (
 )
 ALL_PARTS = "nothing"  # The ablation's row for `full`.
 TURN = 100  # Segments.
-Results = dict[str, dict[str, Measures]]  # By stream, and then by mode or by the part left out.
+Results = dict[str, dict[str, Figures]]  # By stream, and then by mode or by the part left out.
 
 
-def play_block(block: Block, profile: Profile) -> list[PlayedSegment]:
+def play_block(block: Block, profile: Profile) -> list[Row]:
     turns = play(profile, block.pairs, earlier={}, keep=lambda turn: None, with_baseline=True)
-    return list(score_turns(profile, block, turns))
+    return list(rows_of(profile, block, turns))
 
 
-def play_stream(corpora: Path, stream: Stream) -> dict[str, Measures]:
+def play_stream(corpora: Path, stream: Stream) -> dict[str, Figures]:
     model = Model.load(stream.model)
     profiles = {Mode.FULL: partial(Profile, model)}
     if "shuffled" not in stream.name:
@@ -55,12 +54,12 @@ def play_stream(corpora: Path, stream: Stream) -> dict[str, Measures]:
         profiles = {mode: partial(Profile, model, mode, oracle=oracle) for mode in MODES}
     blocks = cut(stream.pairs)
     played = {name: [play_block(b, new()) for b in blocks] for name, new in profiles.items()}
-    found = {name: Measures(list(chain(*each))) for name, each in played.items()}
+    found = {name: Figures(list(chain(*each))) for name, each in played.items()}
     if len(found) > 1:  # The parts are left out on the first block only.
-        found[ALL_PARTS] = Measures(played[Mode.FULL][0])
+        found[ALL_PARTS] = Figures(played[Mode.FULL][0])
         for part in PARTS:
             profile = Profile(model, settings=Settings(without=frozenset([part])))
-            found[part] = Measures(play_block(blocks[0], profile))
+            found[part] = Figures(play_block(blocks[0], profile))
     return found
 
 
@@ -73,9 +72,8 @@ def peer_bleu(command: str | None, stream: Stream) -> float | str:
     return bleu_metric().corpus_score(done.stdout.decode().split("\n")[:-1], [references]).score
 
 
-def p_by_block(measures: Measures) -> str:
-    blocks = (range(start, start + BLOCK) for start in range(0, len(measures.rows), BLOCK))
-    return " ".join(f"{measures.p_value(positions=block):.2g}" for block in blocks)
+def p_by_block(figures: Figures) -> str:
+    return " ".join(f"{each.p_value:.2g}" for each in figures.by(lambda row: row.block).values())
 
 
 def show_modes(results: Results) -> None:
@@ -84,12 +82,12 @@ def show_modes(results: Results) -> None:
     for name, found in results.items():
         full = found[Mode.FULL]
         rows.append(
-            [name, "static", "", full.bleu_baseline, *[""] * 5, full.term_recall("baseline")]
+            [name, "static", "", full.totals.baseline.bleu, *[""] * 5, full.term_recall("baseline")]
         )
         rows += [
             [
-                *("", mode, each.gain, each.bleu, p_by_block(each)),
-                *(round(each.max_drawdown), round(each.losing_windows), *each.pseudo_targets),
+                *("", mode, each.gain, each.totals.adaptive.bleu, p_by_block(each)),
+                *(round(each.max_drawdown), round(each.losing_windows), *each.oracle_and_regret),
                 each.term_recall(),
             ]
             for mode, each in found.items()
@@ -101,7 +99,13 @@ def show_modes(results: Results) -> None:
 def show_ablation(results: Results) -> None:
     ablated = {name: found for name, found in results.items() if len(found) > 1}
     rows = [
-        [part, *(f"{each[part].gain:.2f} / {each[part].bleu:.2f}" for each in ablated.values())]
+        [
+            part,
+            *(
+                f"{each[part].gain:.2f} / {each[part].totals.adaptive.bleu:.2f}"
+                for each in ablated.values()
+            ),
+        ]
         for part in (ALL_PARTS, *PARTS)
     ]
     table(["Gain / BLEU, without", *ablated], rows)
@@ -114,12 +118,13 @@ def show_bands(results: Results) -> None:
             band,
             len(part.rows),
             part.gain,
-            part.gain_over_memory,
-            part.bleu - part.bleu_baseline,
+            over_memory.gain,
+            part.totals.adaptive.bleu - part.totals.baseline.bleu,
         ]
         for name, found in results.items()
-        for band in analysis.BANDS
-        if len(found) > 1 and (part := found[Mode.FULL].matching(band)).rows
+        if len(found) > 1
+        for band, over_memory in UserMemory().compare(found[Mode.FULL]).figures.by_band().items()
+        if (part := found[Mode.FULL].by_band()[band])
     ]
     table(["Stream", "Match", "Segments", "Gain", "Gain over memory", "BLEU gain"], rows)
 
@@ -128,10 +133,14 @@ def show_overview(results: Results, streams: list[Stream], peer: str | None) -> 
     rows = []
     for stream in streams:
         full = results[stream.name][Mode.FULL]
-        rate = analysis.repetition_rate(pair.target for pair in stream.pairs)
+        memory = UserMemory().compare(full).figures
+        rate = repetition_rate(pair.target for pair in stream.pairs)
         rival = peer_bleu(peer, stream) if stream.name in DOMAINS else ""
-        bleus = full.bleu_baseline, full.bleu_memory, full.bleu
-        cased, cased_baseline, _ = full.cased_bleus
+        bleus = [
+            each.bleu
+            for each in (full.totals.baseline, memory.totals.baseline, full.totals.adaptive)
+        ]
+        cased, cased_baseline = full.totals.adaptive.cased_bleu, full.totals.baseline.cased_bleu
         rows.append([stream.name, rate, *bleus, rival, cased_baseline, cased])
     systems = "Static", "With a memory", "Full", "Peer", "Static, cased", "Full, cased"
     table(["Stream", "Repetition rate, %", *systems], rows)

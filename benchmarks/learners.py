@@ -18,8 +18,7 @@ from onlinemt.corpora import Pair
 from onlinemt.scoring import bleu_words
 from onlinemt.scoring.significance import jackknife
 from onlinemt.scoring.totals import ScoreTotals, score_segment
-from simulator.analysis.figures import recalled_terms
-from simulator.experiment.blocks import Sampling
+from simulator.analysis.figures import Sampling, recalled_terms
 from simulator.report.wording import cell
 
 EARLY = 50  # The segments right after the switch.

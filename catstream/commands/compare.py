@@ -10,7 +10,7 @@ from typer import Argument, Option
 from onlinemt.errors import InputError
 from simulator.analysis.folder import REPORT
 from simulator.report import comparison
-from simulator.report.ranking import findings
+from simulator.report.comparison import findings
 
 
 def compare(

@@ -17,8 +17,8 @@ from onlinemt.phrase_based.learning.oracle import Oracle
 from onlinemt.profile.settings import Part
 from onlinemt.scoring.quality import Quality
 from onlinemt.systems import SystemSpec
-from simulator.experiment.blocks import cut
 from simulator.experiment.plan import Plan
+from simulator.experiment.play import cut
 from simulator.experiment.run import run
 from simulator.experiment.variants import ModelSpec, variants
 from simulator.report.terminal import messages

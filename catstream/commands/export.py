@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from simulator.report.spreadsheet import write_csv
+from simulator.report.exports import write_csv
 from simulator.report.wording import counted
 
 

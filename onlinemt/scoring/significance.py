@@ -1,4 +1,4 @@
-"""Whether a gain could be chance."""
+"""Says how sure a gain is: a significance test, and a confidence interval."""
 
 from collections.abc import Callable, Sequence
 from statistics import NormalDist
@@ -9,18 +9,22 @@ import numpy as np
 from onlinemt.arrays.kernels import Array
 
 TRIALS = 10_000  # As in sacrebleu's own approximate randomisation.
+# A long run gets fewer trials, so that it still ends promptly.
+MOST_SWAPS = 200_000_000  # Trials times differences: all the trials up to 20,000 differences.
+FEWEST_TRIALS = 999  # The fewest that can give p = 0.001.
 SIGNS_AT_ONCE = 2_000_000  # Bounds the memory of one batch of trials.
 
 CONFIDENCE = 0.95
 FEWEST_GROUPS = 5  # From here on, `t_quantile` is right to three digits.
 
 
-def p_value(differences: Sequence[float], seed: int = 0, trials: int = TRIALS) -> float:
-    """One-sided paired approximate randomisation over per-segment differences in score.
+def p_value(differences: Sequence[float], seed: int = 0) -> float:
+    """Test whether scores rose, by one-sided paired approximate randomisation.
 
     Swapping the two systems' outputs for a segment flips the sign of its difference.
     """
     gains = np.asarray(differences, dtype=np.float64)
+    trials = min(TRIALS, max(FEWEST_TRIALS, MOST_SWAPS // max(1, len(gains))))
     gains = gains[gains != 0]
     random = np.random.default_rng(seed)
     batch = max(1, SIGNS_AT_ONCE // max(1, len(gains)))
@@ -40,7 +44,7 @@ class Estimate(msgspec.Struct, frozen=True):
 
 
 def jackknife(statistics: Array, groups: Array, figure: Callable[[Array], float]) -> Estimate:
-    """`figure` of the summed rows, with an interval from leaving out one group at a time.
+    """Estimate `figure` of the summed rows, with an interval from leaving out each group in turn.
 
     The segments of a document gain or lose together, so resampling single ones would give far too
     narrow an interval. With few documents, a bootstrap's is too narrow as well.
@@ -61,7 +65,7 @@ def jackknife(statistics: Array, groups: Array, figure: Callable[[Array], float]
 
 
 def t_quantile(degrees: int) -> float:
-    """The two-sided critical value of Student's t, by its Cornish-Fisher expansion.
+    """Return the two-sided critical value of Student's t, by its Cornish-Fisher expansion.
 
     >>> [round(t_quantile(degrees), 2) for degrees in (4, 10, 1000)]
     [2.78, 2.23, 1.96]

@@ -1,6 +1,5 @@
 """Scores one segment: its suggestion and the baseline's translation, against its post-edit."""
 
-from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -194,17 +193,6 @@ class ScoreTotals:
         if not self._squared_differences:
             return 1.0
         return erfc(self._difference / sqrt(2 * self._squared_differences)) / 2
-
-
-@dataclass(slots=True)
-class ScoreSeries(ScoreTotals):
-    """Totals that also keep each segment's difference, in order, for curves and exact tests."""
-
-    differences: "array[float]" = field(default_factory=lambda: array("d"))
-
-    def add(self, scores: SegmentScores) -> None:
-        ScoreTotals.add(self, scores)  # A bare super() fails in a dataclass with slots.
-        self.differences.append(scores.difference)
 
 
 def editing_saved(baseline_edits: float, adaptive_edits: float) -> float | None:

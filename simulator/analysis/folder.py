@@ -2,9 +2,7 @@
 
 import platform
 import re
-from array import array
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
@@ -13,10 +11,15 @@ from typing import Any, BinaryIO, Self, TypeVar
 import msgspec
 
 from onlinemt.errors import InputError
-from onlinemt.scoring.totals import ScoreSeries
+from onlinemt.memory.history import HistoryEntry
+from onlinemt.scoring.chrf import CHRF_METRIC
+from onlinemt.scoring.ter import ter_metric
 from onlinemt.text.languages import bleu_tokenizer
+from simulator.analysis.figures import Figures
+from simulator.analysis.memory import UserMemory
 from simulator.analysis.rows import Row
-from simulator.analysis.summary import VERSION, Summary, percentiles, summary_totals
+from simulator.analysis.summary import VERSION, Latencies, Summary, percentiles
+from simulator.analysis.tables import all_tables
 
 SEGMENTS, SUMMARY, REPORT = "segments.jsonl", "summary.json", "report.html"
 PACKAGES = ("catstream", "faust-streaming", "kafka-python", "numba", "numpy", "sacrebleu")
@@ -26,7 +29,7 @@ Record = TypeVar("Record")
 
 
 class RunWriter:
-    """Streams rows to disk and keeps their totals.
+    """Writes a run's folder: the rows as they come, and at the end their summary.
 
     An earlier run in the same folder stays whole until this one has something to write.
     A run that writes nothing leaves no folder.
@@ -38,9 +41,6 @@ class RunWriter:
         self.folder = folder
         self.target_language = target_language
         self._file: BinaryIO | None = None
-        self._modes: defaultdict[str, ScoreSeries] = defaultdict(ScoreSeries)
-        self._kinds: defaultdict[tuple[str, str], ScoreSeries] = defaultdict(ScoreSeries)
-        self._latencies: defaultdict[str, array[float]] = defaultdict(lambda: array("d"))
         self._new_folders = [each for each in (folder, *folder.parents) if not each.exists()]
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -64,32 +64,42 @@ class RunWriter:
         line = LINE_BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
         file.write(f"{line}\n".encode())
         file.flush()
-        self._modes[row.label].add(row.scores)
-        self._kinds[row.label, row.kind].add(row.scores)
-        self._latencies[row.label].append(row.latency_ms)
 
     def rows(self) -> Iterator[Row]:
-        """Those written so far."""
+        """Read back the rows that have been written so far."""
         return _read_lines(self.folder / SEGMENTS) if self._file else iter(())
 
-    def summarise(self, seconds: float, settings: dict[str, Any], seed: int = 0) -> Summary:
-        """The summary of the rows so far, which took `seconds`. Add to it, then `finish`."""
-        modes = {mode: summary_totals(series, seed) for mode, series in self._modes.items()}
-        last = next(reversed(modes), "")
-        totals = modes.get(last) or summary_totals(ScoreSeries())
-        kinds = {kind: series for (mode, kind), series in self._kinds.items() if mode == last}
-        by_kind = {  # A lone kind's totals are the mode's, which spares a second significance test.
-            kind: summary_totals(kinds[kind], seed) if len(kinds) > 1 else totals
-            for kind in sorted(kinds)
-        }
-        rows = sum(each.segments for each in modes.values())
+    def summarise(
+        self,
+        seconds: float,
+        settings: dict[str, Any],
+        seed: int = 0,
+        errors: Mapping[str, int] | None = None,
+        memory: Sequence[HistoryEntry] = (),
+        latencies: Latencies | None = None,
+    ) -> Summary:
+        """Work out every figure of the rows so far. A driver adds its counts, and calls `finish`.
+
+        `errors` counts each variant's failures, and `memory` is what the user had before the run.
+        `latencies` are the rows' own by default, which leaves out requests with no post-edit.
+        """
+        whole, user_memory = Figures(self.rows(), self.target_language, seed), UserMemory(memory)
+        variants = whole.by(lambda row: row.label)
+        modes = {label: figures.summary_totals() for label, figures in variants.items()}
+        for label in variants if memory else ():
+            modes[label].memory_baseline = user_memory.compare(variants[label]).stored()
+        label, last = next(reversed(variants.items()), ("", whole))
+        kinds = sorted(last.by(lambda row: row.kind).items())
+        latencies = latencies or Latencies.of(last.rows)
         return Summary(
-            **msgspec.structs.asdict(totals),
+            **msgspec.structs.asdict(modes.get(label) or whole.summary_totals()),
             seconds=round(seconds, 3),
-            segments_per_second=rows / seconds if seconds else 0.0,
-            latency_ms=percentiles(self._latencies[last]),
+            segments_per_second=len(whole) / seconds if seconds else 0.0,
+            latency_ms=percentiles(latencies.milliseconds),
+            latency=latencies.over_time(),
             modes=modes,
-            kinds=by_kind,
+            kinds={kind: figures.summary_totals() for kind, figures in kinds},
+            details=msgspec.to_builtins(all_tables(variants, errors or {}, user_memory)),
             settings=settings,
             seed=seed,
             versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
@@ -112,23 +122,25 @@ class RunWriter:
 
 
 def signatures(language: str) -> dict[str, str]:
-    """The metrics' settings, in sacrebleu's notation."""
+    """Describe each metric's settings in sacrebleu's notation, so that a score can be repeated."""
     shared = f"nrefs:1|case:lc|tok:{bleu_tokenizer(language)}|version:{version('sacrebleu')}"
     return {
         "bleu": f"eff:no|smooth:exp|{shared}",
         "cased_bleu": f"eff:no|smooth:exp|{shared}".replace("case:lc", "case:mixed"),
         "bleumix": f"orders:1-4|eff:yes|smooth:none|{shared}",
+        "chrf": CHRF_METRIC.get_signature().format(),
+        "ter": ter_metric().get_signature().format(),
     }
 
 
 class _SummaryVersion(msgspec.Struct):
-    """Read first, so that a newer format is refused as such and not as damaged."""
+    """The version alone. It is read first, so that a newer format is not reported as damage."""
 
     version: int
 
 
 def read_summary(folder: Path) -> Summary:
-    """The summary of a finished run. Any other folder raises `InputError`."""
+    """Read the summary of a finished run. Any other folder raises `InputError`."""
     path = folder / SUMMARY
     if not path.is_file():
         raise InputError(f"{folder} is not a finished run: it has no {SUMMARY}.")
@@ -140,7 +152,7 @@ def read_summary(folder: Path) -> Summary:
 
 
 def read_rows(folder: Path) -> Iterator[Row]:
-    """The rows in the order they were scored, as a stream."""
+    """Read a finished run's rows one by one, in the order in which they were scored."""
     read_summary(folder)
     yield from _read_lines(folder / SEGMENTS)
 

@@ -1,19 +1,19 @@
-"""Compares a run with what its user has today: the baseline, with their memory in front of it."""
+"""Compares the suggestions with what users have today: the baseline behind their memory."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.memory.translation_memory import CLOSE_MATCH, TranslationMemory
 from onlinemt.protection.typography import plain_forms
 from onlinemt.scoring.bleu import score
-from onlinemt.scoring.totals import ScoreSeries, SegmentScores
-from onlinemt.text.tokens import tokenize
-from simulator.analysis.rows import Row
-from simulator.analysis.summary import MemoryBaseline, summary_totals
+from onlinemt.text.tokens import Sentence, tokenize
+from simulator.analysis.figures import Figures
+from simulator.analysis.summary import MemoryBaseline
 
-LEAST_MATCHES = (100, 95, 85, CLOSE_MATCH)  # The usual bands of CAT tools.
+LEAST_MATCHES = (100, 95, 85, CLOSE_MATCH)  # The usual thresholds of CAT tools.
 
 
 class OfferedMatch(NamedTuple):
@@ -24,57 +24,85 @@ class OfferedMatch(NamedTuple):
 class PlainMemory:
     """A CAT tool's translation memory: it offers its best match, and learns nothing else."""
 
-    def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
+    def __init__(self) -> None:
         self._index = TranslationMemory()
         self.targets: list[str] = []
-        for entry in entries:
-            self.add(entry)
 
-    def add(self, entry: HistoryEntry) -> None:
-        self._index.add(entry, tokenize(plain_forms(entry.source)))
+    def add(self, entry: HistoryEntry, words: Sentence) -> None:
+        self._index.add(entry, words)
         self.targets.append(entry.post_edit)
 
-    def look_up(self, source: str) -> OfferedMatch:
+    def look_up(self, source: str, words: Sentence) -> OfferedMatch:
         if (exact := self._index.exact(source)) is not None:
             return OfferedMatch(100, exact)
-        matches = self._index.look_up(source, tokenize(plain_forms(source)))
+        matches = self._index.look_up(source, words)
         place = matches.close
         return OfferedMatch() if place is None else OfferedMatch(matches.best, self.targets[place])
 
 
-def compare_with_memory(
-    rows: Iterable[Row], history: Sequence[HistoryEntry], language: str, seed: int = 0
-) -> MemoryBaseline:
-    """The rows' totals, with a memory's match in place of the baseline wherever it is close enough.
+class AgainstMemory(NamedTuple):
+    """A run's figures, with a memory's matches in place of the baseline's translations."""
 
-    The memory begins as `history`, and grows by each post-edit of the row's profile. What counts
-    as close enough is whatever leaves the least to edit, so that the comparison is a hard one.
+    figures: Figures
+    pairs: int
+    least_match: int
+    matched: int
+
+    def stored(self) -> MemoryBaseline:
+        totals = self.figures.totals
+        return MemoryBaseline(
+            pairs=self.pairs,
+            least_match=self.least_match,
+            matched=self.matched,
+            bleu=totals.baseline.bleu,
+            edit_rate=totals.baseline.edit_rate,
+            cumulative_bleumix_difference=totals.difference,
+            p_value=self.figures.p_value,
+        )
+
+
+class UserMemory:
+    """The memory that a user would have had during a run, replayed from the run's rows.
+
+    It begins as `history`, and grows by each post-edit of the row's profile.
     """
-    earlier = PlainMemory(entry for entry in History(history) if entry.action is None)
-    confirmed: defaultdict[str, PlainMemory] = defaultdict(PlainMemory)
-    series = {least: ScoreSeries() for least in LEAST_MATCHES}
-    matched = dict.fromkeys(LEAST_MATCHES, 0)
-    for row in rows:
-        offers = confirmed[row.profile].look_up(row.source), earlier.look_up(row.source)
-        match = max(offers, key=lambda offer: offer.percent)
-        confirmed[row.profile].add(HistoryEntry(row.source, row.reference, row.translator))
-        from_memory = _scores(row, match.target, language) if match.percent else row.scores
-        for least in LEAST_MATCHES:
-            series[least].add(from_memory if match.percent >= least else row.scores)
-            matched[least] += match.percent >= least
-    best = min(LEAST_MATCHES, key=lambda least: series[least].baseline.edits)
-    totals = summary_totals(series[best], seed)
-    return MemoryBaseline(
-        pairs=len(earlier.targets),
-        least_match=best,
-        matched=matched[best],
-        bleu=totals.bleu_baseline,
-        edit_rate=totals.edit_rate_baseline,
-        cumulative_bleumix_difference=totals.cumulative_bleumix_difference,
-        p_value=totals.p_value,
-    )
 
+    def __init__(self, history: Sequence[HistoryEntry] = ()) -> None:
+        self._earlier = PlainMemory()
+        for entry in History(history):
+            if entry.action is None:
+                self._earlier.add(entry, tokenize(plain_forms(entry.source)))
+        # The variants of an experiment play the same text, so they share one replay.
+        self._offers = cache(lambda played: list(self._replay(played)))
 
-def _scores(row: Row, baseline: str, language: str) -> SegmentScores:
-    before, after = score(baseline, row.reference, language), row.scores.suggestion
-    return SegmentScores(before, after, after.bleumix - before.bleumix)
+    def compare(self, figures: Figures) -> AgainstMemory:
+        """Put the memory's match in the baseline's place wherever it reaches a threshold.
+
+        The threshold is the one that leaves the least to edit, so that the comparison is hard.
+        """
+        rows = figures.rows
+        offers = self._offers(
+            tuple((r.profile or r.translator, r.translator, *r.text) for r in rows)
+        )
+        matches = {
+            place: row.against(offer.target, score(offer.target, row.reference, figures.language))
+            for place, (row, offer) in enumerate(zip(rows, offers, strict=True))
+            if offer.percent
+        }
+
+        def with_threshold(least: int) -> AgainstMemory:
+            taken = {at: row for at, row in matches.items() if offers[at].percent >= least}
+            replaced = figures.with_rows(taken.get(at, row) for at, row in enumerate(rows))
+            return AgainstMemory(replaced, len(self._earlier.targets), least, len(taken))
+
+        return min(
+            map(with_threshold, LEAST_MATCHES),
+            key=lambda each: sum(row.edits_baseline for row in each.figures.rows),
+        )
+
+    def _replay(self, played: Iterable[tuple[str, str, str, str]]) -> Iterator[OfferedMatch]:
+        confirmed: defaultdict[str, PlainMemory] = defaultdict(PlainMemory)
+        for profile, translator, source, post_edit in played:
+            words, memories = tokenize(plain_forms(source)), (confirmed[profile], self._earlier)
+            yield max((each.look_up(source, words) for each in memories), key=lambda o: o.percent)
+            confirmed[profile].add(HistoryEntry(source, post_edit, translator), words)

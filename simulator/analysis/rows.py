@@ -1,8 +1,9 @@
-"""A run's row for one scored segment."""
+"""The row: what a simulation or an experiment records of one scored segment."""
 
 from typing import Any, Self
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from agents.monitor.totals import requested_at, scores_of
 from onlinemt.profile.origins import Origin
@@ -11,9 +12,15 @@ from onlinemt.scoring.bleu import Score
 from onlinemt.scoring.totals import SegmentScores
 from streams.events import Outcome
 
+SCORE_FIELDS = "bleumix", "edits", "statistics", "cased_matches", "failed_checks"
+
 
 class Row(Struct, kw_only=True):
-    """A line of `segments.jsonl`."""
+    """A scored segment, and a line of `segments.jsonl`.
+
+    Rows are all that a driver hands to the analysis. A field that is added needs a default, so
+    that earlier folders still open.
+    """
 
     translator: str  # In an experiment, the block.
     seq: int  # Counts the translator's segments from 0.
@@ -46,7 +53,13 @@ class Row(Struct, kw_only=True):
     origins: tuple[Origin, ...] = ()  # Why the suggestion differs from the baseline.
     altered: bool = False  # Whether the post-edit differs from the corpus's own translation.
     profile_bytes: int = 0
-    # As in `Score`, these are None in a run of release 0.1.0.
+    # Only an experiment sets these.
+    system: str = ""  # Whose translation the baseline is, where there are several systems.
+    block: int | None = None  # Counted from 1.
+    seed: int | None = None
+    quality_shown: float | None = None  # The suggestion's `Q`, if it came from an N-best list.
+    quality_best: float | None = None  # The highest `Q` in that list.
+    # As in `Score`, these are None in the oldest folders.
     cased_matches_baseline: tuple[int, ...] | None = None
     cased_matches_suggestion: tuple[int, ...] | None = None
     failed_checks_baseline: tuple[str, ...] | None = None
@@ -74,36 +87,36 @@ class Row(Struct, kw_only=True):
 
     @property
     def label(self) -> str:
-        """What played it, as `Summary.modes` names that."""
+        """The name of the variant that played the segment, which is its key in `Summary.modes`."""
         return self.variant or self.mode.value
 
     @property
     def difference(self) -> float:
-        return self.scores.difference
+        """The BLEUMIX that learning gained on this segment."""
+        return self.bleumix_suggestion - self.bleumix_baseline
+
+    @property
+    def text(self) -> tuple[str, str]:
+        """The source and the post-edit, which are equal in rows that play the same segment."""
+        return self.source, self.reference
+
+    def against(self, rival: str, score: Score) -> Self:
+        """Return this row with another translation in place of the baseline's.
+
+        The rival is scored against the post-edit alone, so the clean difference is too.
+        """
+        ours = self.scores.suggestion
+        scores = SegmentScores(score, ours, ours.bleumix - score.bleumix)
+        return replace(self, baseline=rival, **_score_fields(scores))
 
     @classmethod
     def scored(cls, scores: SegmentScores, /, **fields: Any) -> Self:
-        """A row from a segment's scores and the other fields."""
-        before, after, clean_difference = scores
-        return cls(
-            clean_difference=clean_difference,
-            bleumix_baseline=before.bleumix,
-            bleumix_suggestion=after.bleumix,
-            edits_baseline=before.edits,
-            edits_suggestion=after.edits,
-            words=after.reference_words,
-            statistics_baseline=before.statistics,
-            statistics_suggestion=after.statistics,
-            cased_matches_baseline=before.cased_matches,
-            cased_matches_suggestion=after.cased_matches,
-            failed_checks_baseline=before.failed_checks,
-            failed_checks_suggestion=after.failed_checks,
-            **fields,
-        )
+        """Make a row from a segment's scores and the other fields."""
+        return cls(**_score_fields(scores), **fields)
 
     @classmethod
     def of(cls, outcome: Outcome, started: float = 0.0) -> Self:
-        """The row for an outcome of a run that began `started` seconds after the epoch."""
+        """Make the row for an outcome of a run that began `started` seconds after the epoch."""
         return cls.scored(
             scores_of(outcome),
             translator=outcome.translator,
@@ -129,3 +142,13 @@ class Row(Struct, kw_only=True):
             altered=outcome.altered,
             profile_bytes=outcome.profile_bytes,
         )
+
+
+def _score_fields(scores: SegmentScores) -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        "clean_difference": scores.clean_difference,
+        "words": scores.suggestion.reference_words,
+    }
+    for side, score in ("baseline", scores.baseline), ("suggestion", scores.suggestion):
+        fields |= {f"{name}_{side}": getattr(score, name) for name in SCORE_FIELDS}
+    return fields

@@ -1,22 +1,44 @@
 """A run's summary, as `summary.json` holds it."""
 
 from array import array
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, TypedDict
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct, convert, field
 
-from onlinemt.scoring.significance import TRIALS, p_value
-from onlinemt.scoring.totals import ScoreSeries
+from onlinemt.profile.settings import Mode
+from onlinemt.scoring.significance import Estimate
+from simulator.analysis.rows import Row
 
 VERSION = 1
 
 SLICE_SECONDS = 0.5  # Or wider, in a long run.
 MAX_SLICES = 120  # About one for every three pixels of the report's chart.
-# A long run gets fewer trials of the significance test, so that it still ends promptly.
-MOST_SWAPS = 200_000_000  # Trials times segments: the full 10,000 trials up to 20,000 segments.
-FEWEST_TRIALS = 999  # The fewest that can give p = 0.001.
+
+
+Cell = str | int | float | Estimate | None
+
+
+class ResultTable(TypedDict):
+    """A table of figures, which is shown in the report and the terminal and exported as a file."""
+
+    title: str
+    note: str
+    columns: list[str]
+    rows: list[list[Cell]]  # The first cell names its row.
+
+
+class MemoryBaseline(Struct, kw_only=True):
+    """The baseline with a translation memory in front of it, and the suggestions against that."""
+
+    pairs: int  # In the memory before the run.
+    least_match: int  # In percent: from this match on, the memory's translation is taken.
+    matched: int  # How many segments reached that match.
+    bleu: float
+    edit_rate: float
+    cumulative_bleumix_difference: float
+    p_value: float
 
 
 class SummaryTotals(Struct, kw_only=True):
@@ -33,11 +55,12 @@ class SummaryTotals(Struct, kw_only=True):
     ties: int
     losses: int
     p_value: float
-    # None if no row has them, as in a run of release 0.1.0.
+    # The oldest folders have neither cased BLEU nor the checks.
     cased_bleu_baseline: float | None = None
     cased_bleu_adaptive: float | None = None
     check_failures_baseline: dict[str, int] | None = None  # Segments, by `Check`.
     check_failures_adaptive: dict[str, int] | None = None
+    memory_baseline: MemoryBaseline | None = None  # If the run had the user's earlier memory.
 
     @property
     def check_failures(self) -> dict[str, tuple[int, int]]:
@@ -58,6 +81,7 @@ class SummaryTotals(Struct, kw_only=True):
 
     @property
     def clean_gain(self) -> float:
+        """The gain against the corpus's own translations, in place of the post-edits."""
         return self.cumulative_clean_difference / max(1, self.segments)
 
 
@@ -96,27 +120,18 @@ class ThresholdCheck(Struct):
     passed: bool
 
 
-class MemoryBaseline(Struct, kw_only=True):
-    """The baseline with a translation memory in front of it, and the suggestions against that."""
-
-    pairs: int  # In the memory before the run.
-    least_match: int  # In percent: from this match on, the memory's translation is taken.
-    matched: int  # The segments for which it is.
-    bleu: float
-    edit_rate: float
-    cumulative_bleumix_difference: float
-    p_value: float
-
-
 class Summary(SummaryTotals, kw_only=True):
-    """`summary.json`. Where a folder holds several modes, the totals on top are the last one's."""
+    """The contents of `summary.json`.
+
+    Where a folder holds several variants, the totals on top repeat the last variant's.
+    """
 
     version: int = VERSION
     seconds: float
     segments_per_second: float
     latency_ms: LatencyPercentiles
-    modes: dict[str, SummaryTotals]
-    kinds: dict[str, SummaryTotals]  # By kind of translator, in the last mode.
+    modes: dict[str, SummaryTotals]  # By the variant's label.
+    kinds: dict[str, SummaryTotals]  # By kind of translator, in the last variant.
     settings: dict[str, Any]
     seed: int
     versions: dict[str, str]
@@ -132,7 +147,23 @@ class Summary(SummaryTotals, kw_only=True):
     counts: dict[str, int] = field(default_factory=dict)  # Requests, faults, rejections and errors.
     thresholds: list[ThresholdCheck] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
-    memory_baseline: MemoryBaseline | None = None  # If the run had the user's earlier memory.
+
+    def tables(self, key: str) -> list[ResultTable]:
+        """Return the tables that `details` holds under `intervals` or under `tables`."""
+        return convert(self.details.get(key, []), list[ResultTable])
+
+
+def main_variant(labels: Iterable[str]) -> str:
+    """Choose the variant that reports and comparisons describe: the last one that learns.
+
+    Choosing the best one, after seeing the results, would flatter its p-value.
+
+    >>> main_variant(["weights", "full", "static"]), main_variant(["static"])
+    ('full', 'static')
+    """
+    return max(
+        reversed(list(labels)), key=lambda label: label.split()[-1] != Mode.STATIC, default=""
+    )
 
 
 class Latencies:
@@ -140,6 +171,13 @@ class Latencies:
 
     def __init__(self) -> None:
         self.times, self.milliseconds = array("d"), array("d")
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> "Latencies":
+        latencies = cls()
+        for row in rows:
+            latencies.add(row.time if row.requested is None else row.requested, row.latency_ms)
+        return latencies
 
     def add(self, time: float, milliseconds: float) -> None:
         self.times.append(time)
@@ -152,7 +190,7 @@ class Latencies:
         return both
 
     def over_time(self) -> list[LatencySlice]:
-        """Equal slices from the run's start to its last request, the empty ones too."""
+        """Cut the run into equal slices of time, and give the percentiles of each."""
         if not self.times:
             return []
         width = max(SLICE_SECONDS, max(self.times) / (MAX_SLICES - 1))
@@ -165,29 +203,7 @@ class Latencies:
         return slices
 
 
-def summary_totals(series: ScoreSeries, seed: int = 0) -> SummaryTotals:
-    # Sorted, because outcomes arrive in an order that differs from one run to the next.
-    differences = sorted(series.differences)
-    trials = min(TRIALS, max(FEWEST_TRIALS, MOST_SWAPS // max(1, series.segments)))
-    return SummaryTotals(
-        segments=series.segments,
-        cumulative_bleumix_difference=series.difference,
-        cumulative_clean_difference=series.clean_difference,
-        bleu_baseline=series.baseline.bleu,
-        bleu_adaptive=series.adaptive.bleu,
-        edit_rate_baseline=series.baseline.edit_rate,
-        edit_rate_adaptive=series.adaptive.edit_rate,
-        wins=series.wins,
-        ties=series.ties,
-        losses=series.losses,
-        p_value=p_value(differences, seed, trials),
-        cased_bleu_baseline=series.baseline.cased_bleu,
-        cased_bleu_adaptive=series.adaptive.cased_bleu,
-        check_failures_baseline=series.baseline.check_failures,
-        check_failures_adaptive=series.adaptive.check_failures,
-    )
-
-
 def percentiles(latencies: Sequence[float]) -> LatencyPercentiles:
+    """Summarise latencies in milliseconds. With none, every percentile is zero."""
     p50, p95, p99, most = np.percentile(latencies or [0.0], [50, 95, 99, 100]).round(3).tolist()
     return LatencyPercentiles(p50=p50, p95=p95, p99=p99, max=most)

@@ -4,7 +4,6 @@ import fcntl
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -14,8 +13,9 @@ from onlinemt import InputError
 from onlinemt.profile.learner import Effect
 from onlinemt.profile.records import Lesson
 
-VERSION = 1  # A part of each journal's name, so that another format's is never read.
-RELEASE = version("catstream")
+# The format's number, and the release that brought it in. Both are hashed into each journal's
+# name, so that a journal of another format is never read.
+VERSION = 1, "0.1.0"
 FOLDER, SUFFIX = "checkpoint", ".journal"
 
 
@@ -26,7 +26,6 @@ class Turn(msgspec.Struct, omit_defaults=True):
     text: str | None = None  # Its translation, unless it failed to give one.
     baseline: str | None = None  # If that came with it.
     match: int = 0
-    recalled: str | None = None  # What a translation memory would have offered.
     time: float = 0.0
     latency_ms: float = 0.0
     lesson: Lesson | None = None
@@ -44,7 +43,7 @@ class Journal:
     @classmethod
     def named_for(cls, folder: Path, *inputs: object) -> "Journal":
         """Its name is a hash of all that decides the turns, so no other task's can be mistaken."""
-        return cls(folder / f"{digest(VERSION, RELEASE, inputs)}{SUFFIX}")
+        return cls(folder / f"{digest(*VERSION, inputs)}{SUFFIX}")
 
     def read(self) -> dict[int, Turn]:
         return {turn.seq: turn for turn, _ in self._whole_lines()}

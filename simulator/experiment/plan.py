@@ -1,21 +1,134 @@
-"""Who plays what, and the tasks that this comes to."""
+"""The parts of an experiment that can run side by side, each with a journal of its own."""
 
-from collections.abc import Sequence
+import logging
+import time
+from abc import ABC, abstractmethod
+from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from onlinemt import Mode
+from onlinemt import Mode, Profile, warm_up
 from onlinemt.corpora import Pair
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.phrase_based.learning.oracle import Oracle
-from simulator.experiment.blocks import Block, Sampling
-from simulator.experiment.checkpoint import Journal, digest
-from simulator.experiment.tasks import BaselineTask, BlockTask, ExperimentTask, StartTask
+from simulator.analysis.rows import Row
+from simulator.experiment.checkpoint import Journal, Turn, digest
+from simulator.experiment.play import Block, play, rows_of, teach, translate, turns_done
 from simulator.experiment.variants import Variant
+
+POLL_SECONDS = 0.05
+
+log = logging.getLogger(__name__)
+_warm_up_once = cache(warm_up)
+
+Progress = MutableSequence[int]  # How many turns each task has had. All processes share it.
+
+
+class BlockResult(NamedTuple):
+    label: str  # The variant's.
+    rows: list[Row]
+    errors: list[str]  # One for each segment, or entry to start from, on which something failed.
+    resumed: int  # How many segments an earlier attempt had played.
+
+
+@dataclass
+class ExperimentTask(ABC):
+    number: int  # A task waits only for those with lower numbers, which were started before it.
+    size: int  # In turns.
+    journal: Journal
+    variant: Variant
+    oracle: Oracle | None
+
+    def __post_init__(self) -> None:
+        self._has_failed = False
+
+    @abstractmethod
+    def run(self, progress: Progress) -> BlockResult | None: ...
+
+    def wait_for_turns(self, progress: Progress) -> list[Turn]:
+        while progress[self.number] < self.size:
+            time.sleep(POLL_SECONDS)
+        return list(self.journal.read().values())
+
+    def _new_profile(self) -> Profile:
+        variant = self.variant
+        return Profile(variant.spec.model, variant.mode, variant.settings, self.oracle)
+
+    def _count(self, turn: Turn, progress: Progress) -> None:
+        """The first failure is shown at once, since all that follow may fail too."""
+        progress[self.number] += 1
+        if turn.error and not self._has_failed:
+            log.warning("Warning: %s: %s", self.variant.label, turn.error)
+            self._has_failed = True
+
+
+@dataclass
+class BaselineTask(ExperimentTask):
+    """Translates a block, for all the variants and seeds that share a baseline."""
+
+    block: Block
+
+    def run(self, progress: Progress) -> None:
+        model, earlier = self.variant.baseline.model, self.journal.read()
+        with self.journal.appending() as keep:
+            for turn in translate(model, self.block.pairs, earlier, keep):
+                self._count(turn, progress)
+
+
+@dataclass
+class StartTask(ExperimentTask):
+    """Works out the lessons that a variant's profiles start from."""
+
+    history: Sequence[HistoryEntry]
+
+    def run(self, progress: Progress) -> None:
+        earlier = self.journal.read()
+        with self.journal.appending() as keep:
+            for turn in teach(self._new_profile(), self.history, earlier, keep):
+                self._count(turn, progress)
+
+
+@dataclass
+class BlockTask(ExperimentTask):
+    """Plays and scores a block, in one variant and one order."""
+
+    block: Block
+    start: StartTask | None
+    baseline: BaselineTask | None  # None if the variant finds the baseline's translations itself.
+
+    def run(self, progress: Progress) -> BlockResult:
+        _warm_up_once(self.variant.baseline.model)
+        profile, earlier, played = self._new_profile(), self.journal.read(), []
+        resumed = turns_done(earlier)
+        taught = self.start.wait_for_turns(progress) if self.start else []
+        for lesson in filter(None, (turn.lesson for turn in taught)):
+            profile.apply(lesson)
+        with self.journal.appending() as keep:
+            for turn, check in play(
+                profile, self.block.pairs, earlier, keep, with_baseline=not self.baseline
+            ):
+                played.append((turn, check))
+                self._count(turn, progress)
+        if self.baseline:
+            self._add_baselines([turn for turn, _ in played], self.baseline, progress)
+        rows = list(rows_of(profile, self.block, played))
+        for row in rows:
+            row.variant = "" if self.variant.label == profile.mode else self.variant.label
+            row.system = self.variant.baseline_name
+        if profile.model.concurrency and played[-1][0].lesson:
+            profile.forget("")  # No turn is left to try again, so the service can delete it all.
+        errors = [turn.error for turn in (*taught, *(turn for turn, _ in played)) if turn.error]
+        return BlockResult(self.variant.label, rows, errors, resumed)
+
+    def _add_baselines(self, turns: list[Turn], task: BaselineTask, progress: Progress) -> None:
+        found = {task.block.positions[each.seq]: each for each in task.wait_for_turns(progress)}
+        for turn, position in zip(turns, self.block.positions, strict=True):
+            turn.baseline, turn.error = found[position].text, turn.error or found[position].error
+
 
 T = TypeVar("T", bound=ExperimentTask)
 
@@ -34,10 +147,6 @@ class Plan:
     @cached_property
     def text(self) -> list[Pair]:
         return [pair for block in self.blocks for pair in block.pairs]
-
-    @cached_property
-    def sampling(self) -> Sampling:
-        return Sampling.of(self.text)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -86,7 +195,11 @@ class Plan:
     def orders(self, block: Block) -> list[Block]:
         if len(self.seeds) > 1:
             return [block.shuffled(seed, f"{block.name}, seed {seed}") for seed in self.seeds]
-        return [block.shuffled(self.seeds[0], block.name) if self.shuffle else block]
+        return [
+            block.shuffled(self.seeds[0], block.name)
+            if self.shuffle
+            else block._replace(seed=self.seeds[0])
+        ]
 
     def _signature(self, variant: Variant) -> str:
         """Of all that decides what a variant's profiles do."""

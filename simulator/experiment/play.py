@@ -1,24 +1,57 @@
-"""Translates and learns. Each function goes on from the turns of an interrupted attempt.
-
-A system's failure costs one turn, which then holds the message.
-"""
+"""The text of an experiment: adjacent blocks of a corpus, in an order for each seed."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from onlinemt import Model, Profile
+from onlinemt import InputError, Model, Profile
 from onlinemt.checks import Checker
 from onlinemt.corpora import Pair
-from onlinemt.errors import EngineError
+from onlinemt.errors import EngineError, check_length
 from onlinemt.memory.history import HistoryEntry
-from onlinemt.memory.translation_memory import CLOSE_MATCH
+from onlinemt.profile.learner import Effect, Update
+from onlinemt.scoring.totals import score_segment
+from simulator.analysis.rows import Row
 from simulator.experiment.checkpoint import Turn
+from simulator.translators.workload import shuffled_order
 
 Earlier = Mapping[int, Turn]
 Keep = Callable[[Turn], object]
+
+
+class Block(NamedTuple):
+    """Adjacent pairs of a corpus, which a new profile plays."""
+
+    number: int  # Counted from 1.
+    name: str  # The number, and the seed if there are several.
+    pairs: Sequence[Pair]
+    positions: Sequence[int]  # Of each pair in the corpus.
+    seed: int = 0
+
+    def shuffled(self, seed: int, name: str) -> "Block":
+        """The same pairs, with their documents in the order that `seed` draws."""
+        order = shuffled_order(self.pairs, seed)
+        pairs, positions = [self.pairs[k] for k in order], [self.positions[k] for k in order]
+        return Block(self.number, name, pairs, positions, seed)
+
+
+def cut(pairs: Iterable[Pair], count: int = 5, size: int = 1_000) -> list[Block]:
+    """The first pairs of a corpus as `count` blocks. A short corpus gives fewer."""
+    text = list(islice(pairs, count * size))
+    if not text:
+        raise InputError("The corpus has no usable pair.")
+    for pair in text:
+        check_length(pair.source)
+        check_length(pair.target)
+    positions = range(len(text))
+    return [
+        Block(number, str(number), text[start : start + size], positions[start : start + size])
+        for number, start in enumerate(range(0, len(text), size), 1)
+    ]
 
 
 def translate(model: Model, pairs: Sequence[Pair], earlier: Earlier, keep: Keep) -> Iterator[Turn]:
@@ -71,8 +104,6 @@ def play(
                 turn.latency_ms = round(1000 * (time.perf_counter() - start), 3)
                 turn.baseline = profile.model.translate(source) if with_baseline else None
                 turn.text, turn.match, turn.time = suggestion.text, suggestion.match, time.time()
-                if suggestion.memory and suggestion.match >= CLOSE_MATCH:
-                    turn.recalled = suggestion.memory.target
                 keep(turn)
             suggestion = replace(suggestion, text=turn.text)
             turn.lesson = profile.study(suggestion, post_edit, segment=seq)
@@ -97,3 +128,38 @@ def _attempt(turn: Turn, keep: Keep) -> Iterator[None]:
     keep(turn)
     if pause:
         time.sleep(pause)
+
+
+def rows_of(profile: Profile, block: Block, turns: Iterable[tuple[Turn, Checker]]) -> Iterator[Row]:
+    """Score each turn that has both a suggestion and the baseline's translation."""
+    language = profile.model.target_language
+    for turn, check in turns:
+        if turn.baseline is None or turn.text is None:
+            continue
+        pair = block.pairs[turn.seq]
+        update, effect = turn.lesson.update if turn.lesson else Update(), turn.effect or Effect()
+        quality_shown, quality_best = update.qualities or (None, None)
+        yield Row.scored(
+            score_segment(turn.baseline, turn.text, pair.target, language, check=check),
+            translator=block.name,
+            block=block.number,
+            seed=block.seed,
+            seq=turn.seq,
+            mode=profile.mode,
+            source=pair.source,
+            reference=pair.target,
+            baseline=turn.baseline,
+            suggestion=turn.text,
+            document=pair.document,
+            match=turn.match,
+            time=turn.time,
+            latency_ms=turn.latency_ms,
+            loss=update.loss,
+            step=update.step,
+            quality_shown=quality_shown,
+            quality_best=quality_best,
+            phrases_added=effect.phrases_added,
+            learned=tuple(effect.learned),
+            reweighted=tuple(effect.reweighted),
+            profile_bytes=turn.profile_bytes,
+        )

@@ -52,7 +52,7 @@ def _shared_spec(folder: Path | None, system: SystemSpec | None) -> ModelSpec:
 
 class Variant(NamedTuple):
     label: str  # Names what sets it apart from the others, and always its mode.
-    name: str  # The model's or the system's, where there are several.
+    baseline_name: str  # The name of its baseline's model or system, where there are several.
     spec: ModelSpec
     baseline: ModelSpec  # The same, except that an update rule has its model's.
     mode: Mode
@@ -75,6 +75,7 @@ def variants(
 ) -> list[Variant]:
     """Every combination that can differ from the others. An update rule learns on each model."""
     specs = list(_specs(models, systems))
+    names = {spec: name for name, spec, _ in specs}
     fixed = Settings(without=without, **{name: values[0] for name, values in sweep.items()})
     for system, mode in product(() if models else systems, modes):
         system.check(mode, fixed)
@@ -89,7 +90,8 @@ def variants(
                 for values in product(*map(swept.__getitem__, heeded)):
                     chosen = dict(zip(heeded, values, strict=True))
                     label = " ".join([name, mode, *_described(chosen, without)]).strip()
-                    yield Variant(label, name, spec, baseline, mode, replace(fixed, **chosen))
+                    settings = replace(fixed, **chosen)
+                    yield Variant(label, names[baseline], spec, baseline, mode, settings)
 
     found = list(islice(combinations(), MAX_VARIANTS + 1))
     if len(found) > MAX_VARIANTS:

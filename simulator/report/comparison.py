@@ -1,15 +1,49 @@
 """Sets runs side by side, each tested against the first on the segments that they share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from onlinemt.checks import Check
-from simulator.report.pairing import ComparedRun, paired_test
-from simulator.report.ranking import differing_settings, findings
-from simulator.report.render import render
-from simulator.report.wording import cell, change, fixed, percent, probability, signed
+from simulator.analysis.figures import Figures
+from simulator.analysis.folder import read_rows, read_summary
+from simulator.analysis.summary import main_variant
+from simulator.report.page import render
+from simulator.report.wording import (
+    SIGNIFICANT,
+    cell,
+    change,
+    counted,
+    fixed,
+    listed,
+    p_phrase,
+    percent,
+    probability,
+    signed,
+)
 
 TextTable = list[list[str]]  # Each row is its name, then a cell per run.
+
+FIRST_SETTINGS = ("model", "engine", "system", "mode", "corpus")  # The likeliest causes.
+NOT_SETTINGS = ("version", "description", "fingerprint", "modes", "thresholds")
+NAMED_SETTINGS = 3  # In the first sentence.
+
+
+class ComparedRun:
+    """A finished run, of which the main variant is compared."""
+
+    def __init__(self, folder: Path, name: str = "") -> None:
+        self.name, self.summary = name or str(folder), read_summary(folder)
+        self.mode = main_variant(self.summary.modes)
+        self.totals = self.summary.modes.get(self.mode, self.summary)
+        self.figures = Figures(row for row in read_rows(folder) if row.label == self.mode)
+
+
+@cache
+def lead(run: ComparedRun, other: ComparedRun) -> Figures:
+    """Compare one run's suggestions with another's, on the segments that they share, if any."""
+    return run.figures.against(other.figures)
 
 
 def read_runs(folders: Sequence[Path]) -> list[ComparedRun]:
@@ -18,22 +52,22 @@ def read_runs(folders: Sequence[Path]) -> list[ComparedRun]:
     return [ComparedRun(folder, folder.name if are_distinct else "") for folder in folders]
 
 
-def figures(run: ComparedRun) -> dict[str, str]:
-    summary = run.summary
+def _column(run: ComparedRun) -> dict[str, str]:
+    summary, totals = run.summary, run.totals
     return {
         "Mode": run.mode + (" (interrupted)" if summary.interrupted else ""),
-        "Segments": fixed(summary.segments),
-        "Cumulative BLEUMIX difference": signed(summary.cumulative_bleumix_difference),
-        "Difference per segment": signed(summary.gain, 2),
-        "Clean gain per segment": signed(summary.clean_gain, 2),
-        "p against its baseline": probability(summary.p_value),
-        "BLEU, baseline": fixed(summary.bleu_baseline, 2),
-        "BLEU, adaptive": fixed(summary.bleu_adaptive, 2),
-        "Cased BLEU, baseline": fixed(summary.cased_bleu_baseline, 2),
-        "Cased BLEU, adaptive": fixed(summary.cased_bleu_adaptive, 2),
-        **{f"Failures of {check}": change(summary.check_failures.get(check)) for check in Check},
-        "Edit rate, baseline": percent(summary.edit_rate_baseline),
-        "Edit rate, adaptive": percent(summary.edit_rate_adaptive),
+        "Segments": fixed(totals.segments),
+        "Cumulative BLEUMIX difference": signed(totals.cumulative_bleumix_difference),
+        "Difference per segment": signed(totals.gain, 2),
+        "Clean gain per segment": signed(totals.clean_gain, 2),
+        "p against its baseline": probability(totals.p_value),
+        "BLEU, baseline": fixed(totals.bleu_baseline, 2),
+        "BLEU, adaptive": fixed(totals.bleu_adaptive, 2),
+        "Cased BLEU, baseline": fixed(totals.cased_bleu_baseline, 2),
+        "Cased BLEU, adaptive": fixed(totals.cased_bleu_adaptive, 2),
+        **{f"Failures of {check}": change(totals.check_failures.get(check)) for check in Check},
+        "Edit rate, baseline": percent(totals.edit_rate_baseline),
+        "Edit rate, adaptive": percent(totals.edit_rate_adaptive),
         "Errors": fixed(summary.counts.get("errors", 0)),
         "Segments per second": fixed(summary.segments_per_second, 1),
         "Latency p50, ms": fixed(summary.latency_ms.p50, 1),
@@ -42,16 +76,16 @@ def figures(run: ComparedRun) -> dict[str, str]:
 
 
 def side_by_side(runs: Sequence[ComparedRun]) -> TextTable:
-    columns = [figures(run) for run in runs]
+    columns = [_column(run) for run in runs]
     return [[name, *(column[name] for column in columns)] for name in columns[0]]
 
 
 def against_first(runs: Sequence[ComparedRun]) -> TextTable:
-    tests = [paired_test(run, runs[0]) for run in runs[1:]]
+    tests = [lead(run, runs[0]) for run in runs[1:]]
     rows = {
-        "Segments shared with the first": [fixed(t.segments) if t else "none" for t in tests],
-        "BLEUMIX per segment against it": [signed(t.mean, 2) if t else "–" for t in tests],
-        "p, paired and two-sided": [probability(t.p_value) if t else "–" for t in tests],
+        "Segments shared with the first": [fixed(len(t)) if t else "none" for t in tests],
+        "BLEUMIX per segment against it": [signed(t.gain, 2) if t else "–" for t in tests],
+        "p, paired and two-sided": [probability(t.two_sided_p_value) if t else "–" for t in tests],
     }
     return [[name, "", *cells] for name, cells in rows.items()]
 
@@ -66,9 +100,95 @@ def write_page(runs: Sequence[ComparedRun], out: Path) -> None:
         name="comparison",
         runs=runs,
         findings=findings(runs),
-        leads=[test.differences if (test := paired_test(run, runs[0])) else [] for run in runs],
+        leads=[[], *(lead(run, runs[0]).differences for run in runs[1:])],
         settings=settings_table(runs),
         table=against_first(runs) + side_by_side(runs),
     )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(page, encoding="utf-8")
+
+
+def findings(runs: Sequence[ComparedRun]) -> list[str]:
+    """Sentences, of which the first gives the answer."""
+    best, *others = ranked(runs)
+    contests = [(other, test) for other in others if (test := lead(best, other))]
+    if not contests:
+        cause = "no segment has the same source and post-edit in the first and another"
+        return [f"These runs cannot be ranked: {cause}. They {_differ(runs)}.", *_cautions(runs)]
+    rival, test = contests[0]
+    if test.gain < 0:  # They share other segments with each other than with the first.
+        best, rival, test = rival, best, lead(rival, best)
+    unranked = [run.name for run in runs[1:] if not lead(run, runs[0])]
+    return [
+        f"{_verdict(best, rival, test, is_of_many=len(others) > 1)}; "
+        f"the two {_differ([best, rival])}.",
+        *_evidence(best, rival, test),
+        *(f"{name} shares no segment with the first run, and is not ranked." for name in unranked),
+        *_cautions(runs),
+    ]
+
+
+def ranked(runs: Sequence[ComparedRun]) -> list[ComparedRun]:
+    """The first run and those that share segments with it, by their suggestions, best first."""
+    leads = {run: test.gain for run in runs[1:] if (test := lead(run, runs[0]))}
+    leads = {runs[0]: 0.0} | leads
+    return sorted(leads, key=leads.__getitem__, reverse=True)
+
+
+def differing_settings(runs: Sequence[ComparedRun]) -> dict[str, list[Any]]:
+    """Each run's value, for the settings that all of them record and that are not the same."""
+    settings = [_settings_of(run) for run in runs]
+    names = [name for name in settings[0] if all(name in each for each in settings)]
+    if all(run.figures.has_baseline_of(runs[0].figures) for run in runs[1:]):
+        names.remove("model")  # It is one model, in several folders.
+    values = {name: [each[name] for each in settings] for name in names}
+    return {name: row for name, row in values.items() if row.count(row[0]) < len(row)}
+
+
+def _settings_of(run: ComparedRun) -> dict[str, Any]:
+    stored = dict(run.summary.settings)
+    merged = stored.pop("scenario", {}) | stored | {"mode": run.mode, "seed": run.summary.seed}
+    merged |= merged.pop("learner", {})
+    kept = {name: value for name, value in merged.items() if name not in NOT_SETTINGS}
+    return dict.fromkeys(FIRST_SETTINGS) | kept
+
+
+def _differ(runs: Sequence[ComparedRun]) -> str:
+    names = list(differing_settings(runs))
+    if len(names) > NAMED_SETTINGS + 1:
+        names[NAMED_SETTINGS:] = [f"{len(names) - NAMED_SETTINGS} more settings"]
+    return f"differ in {listed(names)}" if names else "record the same settings"
+
+
+def _verdict(best: ComparedRun, rival: ComparedRun, test: Figures, is_of_many: bool) -> str:
+    if not any(test.differences):
+        return f"{best.name} and {rival.name} score the same on every segment that they share"
+    p = p_phrase(test.two_sided_p_value)
+    other = f"the next best, {rival.name}" if is_of_many else rival.name
+    if test.two_sided_p_value < SIGNIFICANT:
+        return f"{best.name} is better than {other}, and that is unlikely to be chance ({p})"
+    return f"{best.name} is not clearly better than {other}: its lead could be chance ({p})"
+
+
+def _evidence(best: ComparedRun, rival: ComparedRun, test: Figures) -> Iterator[str]:
+    wins, losses = test.totals.wins, test.totals.losses
+    yield (
+        f"On {counted(len(test), 'shared segment')}, the suggestions of {best.name} score "
+        f"{fixed(test.gain, 2)} BLEUMIX more per segment. They win {wins:,} and lose {losses:,}."
+    )
+    if not best.figures.has_baseline_of(rival.figures):
+        gains = (f"{signed(run.totals.gain, 2)} in {run.name}" for run in (best, rival))
+        yield (
+            "Their baselines differ, so what each gains per segment on its own baseline "
+            f"({', '.join(gains)}) does not rank them."
+        )
+
+
+def _cautions(runs: Sequence[ComparedRun]) -> Iterator[str]:
+    for run in runs:
+        if len(run.summary.modes) > 1:
+            yield f"{run.name} holds several variants, and only {run.mode} is compared."
+        if run.summary.interrupted:
+            yield f"{run.name} was interrupted."
+        if errors := run.summary.counts.get("errors"):
+            yield f"{run.name} had {counted(errors, 'error')}, whose segments are not scored."

@@ -1,5 +1,6 @@
 """Prints a run's summary: results on standard output, warnings on standard error."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -7,7 +8,11 @@ from rich.table import Table
 
 from onlinemt.scoring.totals import editing_saved
 from simulator.analysis.folder import REPORT
-from simulator.analysis.summary import Summary, SummaryTotals
+from simulator.analysis.summary import Cell, Summary, SummaryTotals
+from simulator.analysis.tables import BY_BLOCK, CORPUS_SCORES
+from simulator.report.wording import cell, headline, ranking
+
+UNLIMITED = 10_000  # Columns. A table that is squeezed into the terminal loses digits.
 
 # Users' text and paths pass through these, so nothing is taken for markup.
 results = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -15,6 +20,25 @@ messages = Console(markup=False, emoji=False, highlight=False, soft_wrap=True, s
 
 
 def show_summary(summary: Summary, folder: Path) -> None:
+    """Print the main tables, the headline and the totals, and then any warnings."""
+    main_tables = [t for t in summary.tables("tables") if t["title"] in (BY_BLOCK, CORPUS_SCORES)]
+    for table in main_tables + summary.tables("intervals"):
+        results.print(table["title"], style="bold")
+        _show_table(table["columns"], table["rows"])
+    results.print(headline(summary.modes))
+    if len(summary.modes) > 1:
+        results.print(ranking(summary.modes))
+    else:
+        _show_totals(summary)
+    for check in summary.thresholds:
+        verdict = "passed" if check.passed else "FAILED"
+        results.print(f"Threshold {check.name} = {check.limit:g}: {verdict} at {check.value:.6g}")
+    for warning in summary.warnings:
+        messages.print(f"Warning: {warning}", style="yellow")
+    results.print(f"Report: {folder / REPORT}")
+
+
+def _show_totals(summary: Summary) -> None:
     latency = summary.latency_ms
     results.print(
         f"{summary.segments:,} segments in {summary.seconds:,.1f} s "
@@ -42,13 +66,13 @@ def show_summary(summary: Summary, folder: Path) -> None:
         counts = (f"{check} {a:,} → {b:,}" for check, (a, b) in summary.check_failures.items())
         results.print(f"Check failures, baseline → adaptive: {', '.join(counts)}")
     if summary.kinds.keys() - {"faithful"}:
-        results.print(_by_kind(summary.kinds))
-    for check in summary.thresholds:
-        verdict = "passed" if check.passed else "FAILED"
-        results.print(f"Threshold {check.name} = {check.limit:g}: {verdict} at {check.value:.6g}")
-    for warning in summary.warnings:
-        messages.print(f"Warning: {warning}", style="yellow")
-    results.print(f"Report: {folder / REPORT}")
+        _show_table(
+            ["Kind", "Segments", "Gain per segment", "Against the clean reference"],
+            [
+                [kind, totals.segments, f"{totals.gain:+.2f}", f"{totals.clean_gain:+.2f}"]
+                for kind, totals in summary.kinds.items()
+            ],
+        )
 
 
 def _cased(totals: SummaryTotals) -> str:
@@ -64,11 +88,11 @@ def _saving(edit_rate: float, totals: SummaryTotals) -> str:
     return f" ({abs(saved):.1%} {'less' if saved > 0 else 'more'} editing)"
 
 
-def _by_kind(kinds: dict[str, SummaryTotals]) -> Table:
-    table = Table("Kind", box=None, pad_edge=False)
-    for heading in ("Segments", "Gain per segment", "Against the clean reference"):
-        table.add_column(heading, justify="right")
-    for kind, totals in kinds.items():
-        gains = f"{totals.gain:+.2f}", f"{totals.clean_gain:+.2f}"
-        table.add_row(kind, f"{totals.segments:,}", *gains)
-    return table
+def _show_table(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+    table = Table(columns[0], box=None, pad_edge=False)
+    for column in columns[1:]:
+        table.add_column(column, justify="right")
+    for row in rows:
+        table.add_row(*("" if value is None else cell(value) for value in row))
+    table.width = results.measure(table, options=results.options.update_width(UNLIMITED)).maximum
+    results.print(table, "", crop=False)

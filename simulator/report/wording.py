@@ -1,12 +1,23 @@
-"""Formats the numbers and the findings of a report. `FILTERS` gives them to the templates."""
+"""Puts figures into words, for the report and the terminal alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from onlinemt.scoring.significance import Estimate
-from onlinemt.scoring.totals import ScoreTotals
+from onlinemt.scoring.totals import ScoreTotals, editing_saved
+from simulator.analysis.summary import SummaryTotals
 
 SIGNIFICANT = 0.05  # The conventional level.
+MOST_NAMED = 3  # More variants are counted in the headline, and named below it.
+# What learning can do to the editing, in the order in which a headline says it.
+CHANGES = SAVED, ADDED, ADDED_TO_NONE, UNCHANGED = (
+    "saved {} of the editing",
+    "added {} to the editing",
+    "added editing where the baseline needed none",
+    "saved no editing",
+)
+
+Modes = Mapping[str, SummaryTotals]  # By the variant's label.
 
 
 def signed(value: float, digits: int = 1) -> str:
@@ -20,14 +31,14 @@ def fixed(value: float | None, digits: int = 0) -> str:
 
 
 def change(pair: Sequence[float | None] | None, digits: int = 0) -> str:
-    """The baseline's figure and the adaptive one, if the run measured them."""
+    """Format the baseline's figure and the suggestions' as `a → b`, or a dash if one is absent."""
     if not pair or None in pair:
         return "–"
     return " → ".join(fixed(value, digits) for value in pair)
 
 
 def percent(share: float | None) -> str:
-    """With a decimal near the ends, where rounding would say "none" or "all"."""
+    """Format a share, with a decimal near the ends where rounding would say "none" or "all"."""
     if share is None:
         return "–"
     rough = share == 0 or abs(share) >= 1 or 0.095 <= abs(share) < 0.995
@@ -57,7 +68,7 @@ def duration(seconds: float) -> str:
 
 
 def cell(value: object) -> str:
-    """Any value of a table or a setting."""
+    """Format any value of a table or a setting."""
     if isinstance(value, Estimate):
         margin = "" if value.margin is None else f" ± {fixed(value.margin, 2)}"
         return fixed(round(value.value, 2) or 0, 2) + margin
@@ -76,37 +87,12 @@ def cell(value: object) -> str:
 
 
 def sign_class(value: float | None) -> str:
-    """The CSS class that colours a gain or a loss."""
+    """Return the CSS class that colours a gain or a loss."""
     return "" if not value else "gain" if value > 0 else "loss"
 
 
-def verdict(totals: ScoreTotals) -> str:
-    """The report's headline."""
-    if not totals.segments:
-        return "No segment was scored."
-    if totals.baseline.edits == totals.adaptive.edits:
-        return "Learning from post-edits left the amount of editing unchanged."
-    if totals.editing_saved is None:
-        return "Learning from post-edits added editing where the baseline needed none."
-    if totals.editing_saved < 0:
-        return f"Learning from post-edits added {percent(-totals.editing_saved)} to the editing."
-    return f"Learning from post-edits saved {percent(totals.editing_saved)} of the editing."
-
-
-def saving(totals: ScoreTotals) -> str:
-    """What learning did to the editing of some segments, as the end of a sentence."""
-    before, after = totals.baseline.edits, totals.adaptive.edits
-    if before == after:
-        return f"learning changed nothing: {counted(after, 'word')} to edit either way"
-    words = f"{counted(after, 'word')} to edit instead of {before:,}"
-    if totals.editing_saved is None:
-        return f"learning added editing: {words}"
-    if totals.editing_saved < 0:
-        return f"learning added {percent(-totals.editing_saved)} to the editing: {words}"
-    return f"learning saved {percent(totals.editing_saved)} of the editing: {words}"
-
-
 def significance(difference: float, p: float) -> str:
+    """Say whether a gain in BLEUMIX could be chance."""
     if difference <= 0:
         return "By BLEUMIX, the suggestions were no better than the baseline."
     if p < SIGNIFICANT:
@@ -114,10 +100,68 @@ def significance(difference: float, p: float) -> str:
     return f"The gain in BLEUMIX could be chance ({p_phrase(p)})."
 
 
+def headline(modes: Modes) -> str:
+    """Say in one sentence what learning did to the editing, in every variant."""
+    if not modes:
+        return "No segment was scored."
+    changes = {
+        label: _change(totals.edit_rate_baseline, totals.edit_rate_adaptive)
+        for label, totals in modes.items()
+    }
+    parts = []
+    for wording in CHANGES:
+        shares = {label: share for label, (found, share) in changes.items() if found == wording}
+        alike = sorted(shares, key=shares.__getitem__, reverse=True)
+        for group in [[label] for label in alike] if len(modes) <= MOST_NAMED else [alike]:
+            if group:
+                span = " to ".join(dict.fromkeys(percent(shares[group[end]]) for end in (-1, 0)))
+                where = group[0] if len(group) == 1 else f"{len(group)} variants"
+                parts.append(wording.format(span) + (f" in {where}" if len(modes) > 1 else ""))
+    *earlier, last = parts
+    return f"Learning from post-edits {', '.join(earlier)}{', and ' if earlier else ''}{last}."
+
+
+def change_in_editing(before: float, after: float) -> str:
+    """Say what learning did, given the edits or the edit rates without it and with it.
+
+    >>> change_in_editing(12, 3)
+    'saved 75% of the editing'
+    """
+    wording, share = _change(before, after)
+    return wording.format(percent(share))
+
+
+def _change(before: float, after: float) -> tuple[str, float]:
+    if before == after:
+        return UNCHANGED, 0
+    if (saved := editing_saved(before, after)) is None:
+        return ADDED_TO_NONE, 0
+    return SAVED if saved > 0 else ADDED, abs(saved)
+
+
+def saving(totals: ScoreTotals) -> str:
+    """Say what learning did to the editing of some segments, with the words left to edit."""
+    before, after = totals.baseline.edits, totals.adaptive.edits
+    words = f"{counted(after, 'word')} to edit"
+    contrast = "either way" if before == after else f"instead of {before:,}"
+    return f"learning {change_in_editing(before, after)}: {words} {contrast}"
+
+
+def ranking(modes: Modes) -> str:
+    """Say which variant left the least to edit. It need not be the one that saved the most."""
+    rate = min(totals.edit_rate_adaptive for totals in modes.values())
+    equals = [label for label in modes if modes[label].edit_rate_adaptive == rate]
+    return (
+        f"The least editing was left by {' and '.join(equals)}: "
+        f"{100 * rate:.1f} edits per 100 words, against the baseline's "
+        f"{100 * modes[equals[-1]].edit_rate_baseline:.1f}."
+    )
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(signed, fixed, change, percent, probability, counted, duration, cell, sign_class),
-        *(verdict, saving, significance),
+        *(significance, headline, change_in_editing, saving, ranking),
     )
 }

@@ -8,8 +8,7 @@ import msgspec
 
 from onlinemt.errors import CatstreamError
 from simulator.analysis.folder import RunWriter
-from simulator.analysis.memory import compare_with_memory
-from simulator.analysis.summary import Summary, ThresholdCheck, percentiles
+from simulator.analysis.summary import Summary, ThresholdCheck
 from simulator.run.simulation import Simulator
 from simulator.scenario.schema import Thresholds
 from simulator.translators.start import Start
@@ -34,11 +33,15 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
     counts = simulator.counts + recorder.counts
     counts["reused"] = simulator.workload.count_reused(recorder.others_segments)
     counts["errors"] += sum(counts[name] for name in ALSO_ERRORS)
-    summary = writer.summarise(simulator.seconds, settings, scenario.seed)
+    summary = writer.summarise(
+        simulator.seconds,
+        settings,
+        scenario.seed,
+        errors={scenario.mode.value: counts["errors"]},
+        memory=start.memory,
+        latencies=simulator.latencies + recorder.others_latencies,
+    )
     summary.run = simulator.run
-    # Every request counts here, the ones that got no post-edit too.
-    latencies = simulator.latencies + recorder.others_latencies
-    summary.latency_ms, summary.latency = percentiles(latencies.milliseconds), latencies.over_time()
     summary.notices = recorder.notices
     summary.event_faults = dict(sorted(recorder.event_faults.items()))
     summary.error_times = recorder.error_times
@@ -46,10 +49,6 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
     summary.counts = {name: counts[name] for name in sorted(counts.keys() - FOR_PROGRESS_ONLY)}
     summary.warnings = list(_warnings(simulator, counts, settings["kafka"] == "embedded"))
     summary.warnings += _known_before(writer, start, summary.segments)
-    if start.memory and summary.segments:
-        summary.memory_baseline = compare_with_memory(
-            writer.rows(), start.memory, writer.target_language, scenario.seed
-        )
     if simulator.share.is_leader:
         summary.thresholds = check_thresholds(scenario.thresholds, summary)
     return summary
@@ -58,7 +57,7 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
 def _known_before(writer: RunWriter, start: Start, segments: int) -> Iterator[str]:
     """Warn if most post-edits were in the start, as when a profile replays its own log."""
     pairs = {(entry.source, entry.post_edit) for entry in start.history}
-    known = sum((row.source, row.reference) in pairs for row in writer.rows()) if pairs else 0
+    known = sum(row.text in pairs for row in writer.rows()) if pairs else 0
     if 2 * known > segments:
         yield (
             f"The profiles had learned {known:,} of the {segments:,} post-edits before the run, "

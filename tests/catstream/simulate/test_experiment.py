@@ -44,6 +44,21 @@ def test_it_suggests_what_the_agents_do(experiment, simulate):
     assert list(played.values()) == list(streamed.values())
 
 
+def test_the_same_rows_give_the_same_figures_from_either_driver(experiment, simulate, tmp_path):
+    start = "--start-from", toy.write(tmp_path / "memory", toy.document(3))
+    played = experiment("--blocks", 1, *start)
+    streamed = simulate("--translators", 1, "--segments", 50, *start)
+    assert played.summary["modes"] == streamed.summary["modes"]
+    assert played.summary["memory_baseline"] == streamed.summary["memory_baseline"] is not None
+    ours, theirs = played.summary["details"], streamed.summary["details"]
+    assert ours["intervals"] == theirs["intervals"]
+    assert ours["intervals"][0]["rows"][0][1]["margin"] > 0
+    assert theirs["tables"] == [each for each in ours["tables"] if "chrF" in each["columns"]] != []
+    headlines = {html.fromstring(run.report).find(".//h1").text for run in (played, streamed)}
+    assert len(headlines) == 1
+    assert all(headline in played.output and headline in streamed.output for headline in headlines)
+
+
 def test_the_learners_settings_take_effect_and_are_recorded(experiment):
     flags = "--quality", "chrf", "--aggressiveness", 0.001, "--nbest", 5, "--constraints", 2
     run = experiment("--mode", "weights", *flags)

@@ -10,7 +10,6 @@ from onlinemt import bleumix
 from onlinemt.scoring import corpus_bleu, score
 from onlinemt.scoring.quality import Quality, qualities
 from onlinemt.scoring.significance import p_value
-from simulator.analysis import figures as analysis
 
 texts = st.lists(st.sampled_from(["a", "b", "c", "D", "."]), max_size=9).map(" ".join)
 ORDERS = [
@@ -59,13 +58,3 @@ def test_the_list_kernel_is_bleumix(phrases, reference):
 )
 def test_p_values_are_near_the_exact_ones(differences, expected):
     assert p_value(differences) == pytest.approx(expected, abs=0.02)
-
-
-def test_measures_of_a_stream():
-    assert analysis.max_drawdown([5, -2, 1, -3, 9, -1]) == 4
-    assert analysis.losing_windows([1, 1, -3, 1, 1], size=2) == 0.5
-    assert [analysis.band(match) for match in (100, 99, 85, 75, 74)] == list(analysis.BANDS)
-    assert analysis.repetition_rate(["a b c d"] * 9) == 100
-    assert analysis.repetition_rate(["a b c d e"]) == 0
-    references = ["el aeropatín", "un aeropatín verde", "verde", "aeropatín"]
-    assert analysis.recalled_terms(["", "aeropatín", "rojo", ""], references) == (1, 2)

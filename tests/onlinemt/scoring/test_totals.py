@@ -7,7 +7,7 @@ from sacrebleu.metrics import BLEU
 
 from onlinemt import bleumix
 from onlinemt.checks import Checker
-from onlinemt.scoring.totals import ScoreSeries, ScoreTotals, score_segment
+from onlinemt.scoring.totals import ScoreTotals, score_segment
 
 texts = st.lists(st.sampled_from("abcd"), max_size=9).map(" ".join)
 segments = st.builds(score_segment, texts, texts, texts, clean=st.none() | texts)
@@ -23,12 +23,11 @@ def test_totals_depend_neither_on_order_nor_on_how_they_are_split(scored, random
 
 @given(st.lists(segments, max_size=30))
 def test_the_sums_are_exact(scored):
-    series, differences = ScoreSeries.of(scored), [each.difference for each in scored]
-    assert list(series.differences) == differences
-    assert series.difference == fsum(differences)
-    assert series.clean_difference == fsum(each.clean_difference for each in scored)
-    assert (series.segments, series.ties) == (len(scored), differences.count(0))
-    assert series.wins == sum(difference > 0 for difference in differences)
+    totals, differences = ScoreTotals.of(scored), [each.difference for each in scored]
+    assert totals.difference == fsum(differences)
+    assert totals.clean_difference == fsum(each.clean_difference for each in scored)
+    assert (totals.segments, totals.ties) == (len(scored), differences.count(0))
+    assert totals.wins == sum(difference > 0 for difference in differences)
 
 
 @given(st.lists(st.tuples(texts, texts, texts), min_size=1, max_size=10))

@@ -4,9 +4,14 @@ import pytest
 from playwright.sync_api import expect
 
 from onlinemt.profile.settings import Mode
-from simulator.report.comparison import read_runs, write_page
-from simulator.report.pairing import ComparedRun, paired_test
-from simulator.report.ranking import findings
+from simulator.report.comparison import (
+    ComparedRun,
+    findings,
+    lead,
+    read_runs,
+    side_by_side,
+    write_page,
+)
 from tests.browser import overflows
 from tests.replies import NEAR, WRONG, difference, outcome
 
@@ -19,12 +24,12 @@ def test_runs_are_paired_on_the_segments_that_they_share_whoever_played_them(wri
     static = ComparedRun(write_run(outcomes(range(30), suggestion=NEAR), "static"))
     full = ComparedRun(write_run(outcomes(range(45, 9, -1), "bo"), "full"))
 
-    better, worse = paired_test(full, static), paired_test(static, full)
+    better, worse = lead(full, static), lead(static, full)
 
-    assert (better.segments, better.mean) == (20, pytest.approx(difference(outcome())))
-    assert better.p_value < 0.001
-    assert (worse.mean, worse.p_value) == (-better.mean, better.p_value)
-    assert (paired_test(full, full).mean, paired_test(full, full).p_value) == (0, 1)
+    assert (len(better), better.gain) == (20, pytest.approx(difference(outcome())))
+    assert better.two_sided_p_value < 0.001
+    assert (worse.gain, worse.two_sided_p_value) == (-better.gain, better.two_sided_p_value)
+    assert (lead(full, full).gain, lead(full, full).two_sided_p_value) == (0, 1)
 
 
 @pytest.mark.parametrize("seeds", ["a", "abcd"])
@@ -34,7 +39,7 @@ def test_three_wins_have_their_exact_two_sided_p_value_however_often_replayed(wr
 
     static = ComparedRun(write_run(played(suggestion=NEAR), "static"))
     full = ComparedRun(write_run(played(), "full"))
-    assert paired_test(full, static).p_value == pytest.approx(2 / 2**3, abs=0.02)
+    assert lead(full, static).two_sided_p_value == pytest.approx(2 / 2**3, abs=0.02)
 
 
 def test_the_command_prints_a_table_and_writes_a_page(write_run, catstream, tmp_path, monkeypatch):
@@ -106,3 +111,10 @@ STATIC = {"suggestion": NEAR, "mode": Mode.STATIC}
 def test_the_first_sentence_claims_no_more_than_the_segments_show(write_run, played, sentence):
     folders = [write_run(each, name) for each, name in zip(played, "abc", strict=False)]
     assert re.match(sentence, findings(read_runs(folders))[0])
+
+
+def test_a_run_of_several_variants_is_compared_by_its_last_that_learns(write_run):
+    several = write_run(outcomes(range(20)) + outcomes(range(20), **STATIC), "several")
+    runs = read_runs([write_run(outcomes(range(20), **STATIC), "static"), several])
+    assert findings(runs)[0].startswith("several is better than static")
+    assert ["Edit rate, adaptive", "20%", "0%"] in side_by_side(runs)

@@ -10,8 +10,7 @@ from onlinemt.profile.settings import Mode
 from simulator.analysis.figures import band
 from simulator.analysis.folder import read_rows, read_summary
 from simulator.analysis.summary import ThresholdCheck, TimedNotice
-from simulator.report import load_plots
-from simulator.report.data import ReportData
+from simulator.report import plots
 from simulator.report.page import write_report
 from simulator.report.plots import plot_blocks
 from tests.browser import overflows
@@ -74,7 +73,7 @@ def test_it_says_how_much_editing_was_saved_in_each_band(write_run):
     ("outcomes", "verdict"),
     [
         ([], "No segment was scored."),
-        ([outcome(suggestion=NEAR)], "left the amount of editing unchanged."),
+        ([outcome(suggestion=NEAR)], "saved no editing."),
         ([outcome(suggestion=WRONG)], "added 300% to the editing."),
         ([outcome(baseline=RIGHT, suggestion=NEAR)], "where the baseline needed none."),
     ],
@@ -205,7 +204,7 @@ def test_a_long_curve_keeps_its_largest_steps(write_run):
 def test_a_wait_is_drawn_when_it_began(write_run):
     late = outcome("bo", time=START + 45, shown_at=START + 12.2, latency_ms={"request": 2000})
     folder = write_run([*(outcome(seq=n) for n in range(50)), late])
-    _, (times, p99) = load_plots.latency(ReportData(read_rows(folder), ""), read_summary(folder))
+    _, (times, p99) = plots.latency(read_summary(folder))
     assert [time for time, wait in zip(times, p99, strict=True) if wait > 1000] == [10.25]
     assert isnan(p99[list(times).index(11.25)])
 
@@ -216,5 +215,5 @@ def test_faults_and_errors_are_counted_and_drawn_over_time(write_run):
     page = report(folder)
     assert words(page.find_class("alert")[0]).startswith("This run had 1 error.")
     assert "late (2) error (1)" in words(page.get_element_by_id("faults"))
-    (axes,) = load_plots.faults(load_plots.fault_times(read_summary(folder)), 10, 5).axes
+    (axes,) = plots.faults(plots.fault_times(read_summary(folder)), 10, 5).axes
     assert [list(line.get_xdata()) for line in axes.lines] == [[1, 8], [5]]

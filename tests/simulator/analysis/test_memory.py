@@ -1,7 +1,8 @@
 from onlinemt.memory.history import HistoryEntry, TermAction
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.totals import score_segment
-from simulator.analysis.memory import compare_with_memory
+from simulator.analysis.figures import Figures
+from simulator.analysis.memory import UserMemory
 from simulator.analysis.rows import Row
 
 SOURCE, TARGET = "Close the red valve of the pump", "Cierre la válvula roja de la bomba"
@@ -14,6 +15,10 @@ def row(source, baseline, post_edit, profile="ana"):
     scores = score_segment(baseline, post_edit, post_edit, "es")
     who = {"translator": profile, "profile": profile, "seq": 0, "mode": Mode.FULL}
     return Row.scored(scores, reference=post_edit, **texts, **who)
+
+
+def compare_with_memory(rows, history, language):
+    return UserMemory(history).compare(Figures(rows, language)).stored()
 
 
 def test_a_match_stands_in_for_the_baseline_and_the_rest_keep_it():
