@@ -1,4 +1,4 @@
-"""What the prompted learner gains on a chat server. Prints the table of docs/engines.md.
+"""What the prompted learner gains on a chat server. Prints the figures of docs/engines.md.
 
     python benchmarks/prompted.py CORPORA openai:URL,model=NAME [--sample 25] [--longest 100]
 

@@ -88,6 +88,7 @@ def run(command):
         "docs/python.md",
         "docs/code.md",
         "docs/checks.md",
+        "docs/engines.md",
         "docs/systems.md",
     ],
 )
