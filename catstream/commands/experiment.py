@@ -1,5 +1,3 @@
-"""`catstream experiment`"""
-
 # ruff: noqa: B006, B008  # Typer takes the default of a repeatable flag as a list.
 
 from pathlib import Path

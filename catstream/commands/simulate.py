@@ -124,7 +124,7 @@ def simulate(
 
 
 def only(values: list[T] | None, flag: str) -> T | None:
-    """The one value of a flag that `experiment` takes several of."""
+    """Return the one value of a flag that `experiment` can take several times."""
     if values and len(set(values)) > 1:
         raise InputError(
             f"{flag} has {len(set(values))} values, and a simulation plays one. "

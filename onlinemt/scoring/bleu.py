@@ -16,12 +16,12 @@ ORDER = 4  # BLEU's longest n-gram.
 
 
 class Score(msgspec.Struct, frozen=True):
-    """One translation against one reference. All but `bleumix` add up over segments."""
+    """How close one translation is to its reference. All but `bleumix` add up over segments."""
 
     bleumix: float
     statistics: tuple[int, ...]  # Both lengths, then matches and totals by n-gram order.
     edits: int  # Words inserted, deleted or replaced.
-    # Release 0.1.0 measured neither of these, so its events and runs have None.
+    # The oldest stored events and runs have neither of these.
     cased_matches: tuple[int, ...] | None = None  # By n-gram order, where case counts.
     failed_checks: tuple[str, ...] | None = None  # Each `Check` that it fails, once.
 
@@ -31,7 +31,7 @@ class Score(msgspec.Struct, frozen=True):
 
     @property
     def cased_statistics(self) -> tuple[int, ...] | None:
-        """`statistics`, where case counts."""
+        """The statistics for cased BLEU, laid out as `statistics` is."""
         if self.cased_matches is None:
             return None
         return *self.statistics[:2], *self.cased_matches, *self.statistics[2 + ORDER :]
@@ -43,7 +43,7 @@ def bleu_metric(language: str = "") -> BLEU:
 
 
 def bleu_words(text: str, language: str = "") -> list[str]:
-    """The words that lower-cased BLEU sees in `text`."""
+    """Split a text into the words that lower-cased BLEU sees."""
     return _cased_words(text.lower(), language)
 
 
@@ -65,7 +65,7 @@ def _words_and_ngrams(text: str, language: str) -> tuple[list[str], Counter[tupl
 def _compare(
     translation: str, reference: str, language: str
 ) -> tuple[list[str], list[str], list[int]]:
-    """The words of both, and how many n-grams of each order match."""
+    """Return the words of both texts, and how many n-grams of each order match."""
     words, ngrams = _words_and_ngrams(translation, language)
     wanted, wanted_ngrams = _words_and_ngrams(reference, language)
     matches = [0] * ORDER
@@ -75,7 +75,7 @@ def _compare(
 
 
 def score(translation: str, reference: str, language: str = "") -> Score:
-    """BLEUMIX, BLEU's statistics and the edit distance in words, all without regard to case.
+    """Measure BLEUMIX, BLEU's statistics and the edit distance in words, ignoring case.
 
     The matches are counted with regard to case too, for cased BLEU.
     """
@@ -94,7 +94,7 @@ def score(translation: str, reference: str, language: str = "") -> Score:
 
 
 def bleumix(translation: str, reference: str, language: str = "") -> float:
-    """The mean of unsmoothed sentence BLEU of orders 1 to 4, from 0 to 100.
+    """Score a translation from 0 to 100: the mean of unsmoothed sentence BLEU of orders 1 to 4.
 
     >>> bleumix("Se levanta la sesión.", "se levanta la sesión.")
     100.0
@@ -103,6 +103,6 @@ def bleumix(translation: str, reference: str, language: str = "") -> float:
 
 
 def corpus_bleu(statistics: Sequence[int]) -> float:
-    """BLEU from the sum of the segments' `Score.statistics`, or of their `cased_statistics`."""
+    """Compute BLEU from the sum of the segments' `Score.statistics` or `cased_statistics`."""
     length, reference_length, *counts = map(int, statistics)
     return BLEU.compute_bleu(counts[:ORDER], counts[ORDER:], length, reference_length, "exp").score

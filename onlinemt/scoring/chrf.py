@@ -1,4 +1,4 @@
-"""chrF (Popović 2015), compiled. A property test holds it to sacrebleu's."""
+"""Computes chrF (Popović 2015) in a kernel. A property test holds it equal to sacrebleu's."""
 
 import numpy as np
 from sacrebleu.metrics.chrf import CHRF
@@ -12,7 +12,7 @@ UNMATCHED = record(key=np.int64, count=np.int32)
 
 
 def chrf_statistics(translation: str, reference: str) -> tuple[int, ...]:
-    """By order: the translation's n-grams, then the reference's, then their matches."""
+    """Count, for each order, the translation's n-grams, the reference's, and their matches."""
     written, wanted = _characters(translation), _characters(reference)
     matches = np.zeros(ORDER, np.int64)
     _match(written, wanted, empty_table(ORDER * len(wanted), UNMATCHED), matches)
@@ -24,7 +24,7 @@ def chrf_statistics(translation: str, reference: str) -> tuple[int, ...]:
 
 
 def chrf(statistics: Array) -> Array:
-    """From 0 to 100, from `chrf_statistics` or their sums, which lie along the last axis.
+    """Compute chrF, from 0 to 100, from `chrf_statistics` or their sums along the last axis.
 
     >>> float(chrf(np.array(chrf_statistics("la sesión", "lasesión"))))
     100.0

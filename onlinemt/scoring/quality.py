@@ -1,4 +1,4 @@
-"""`Q`: how close each entry of an N-best list is to a post-edit, from 0 to 100.
+"""Measures `Q`: how close each entry of an N-best list is to a post-edit, from 0 to 100.
 
 Entries are compared as the decoder's lower-cased words, which spares writing each one out.
 """
@@ -9,7 +9,7 @@ import numpy as np
 
 from onlinemt.arrays.hashing import SEED, empty_table, mix, probe, word_keys
 from onlinemt.arrays.kernels import Array, Records, allocating, kernel, record
-from onlinemt.scoring import ORDER
+from onlinemt.scoring.bleu import ORDER
 from onlinemt.scoring.chrf import chrf, chrf_statistics
 from onlinemt.scoring.ter import ter, ter_statistics
 
@@ -18,6 +18,8 @@ WANTED = record(key=np.int64, count=np.int32, matched=np.int32, row=np.int32)
 
 
 class Quality(StrEnum):
+    """The measures that can choose the pseudo-target: the list's entry to learn towards."""
+
     BLEUMIX = "bleumix"
     BLEU = "bleu"  # Sentence BLEU, with one added to the counts above unigrams.
     CHRF = "chrf"
@@ -72,7 +74,7 @@ def _match(
 
 
 def bleu_statistics(phrases: list[str], paths: Array, starts: Array, reference: str) -> Array:
-    """A row of BLEU's statistics for each path of phrases."""
+    """Count a row of BLEU's statistics for each entry, which is a path through `phrases`."""
     split, reference_keys = [phrase.split() for phrase in phrases], word_keys(reference.split())
     words = word_keys(word for phrase in split for word in phrase)
     word_starts = np.cumsum([0, *map(len, split)])
@@ -89,7 +91,7 @@ def bleu_statistics(phrases: list[str], paths: Array, starts: Array, reference: 
 
 @allocating
 def _bleus(rows: Array, smoothing: float) -> Array:
-    """A column for each highest order. As in sacrebleu, an entry skips orders too long for it."""
+    """Compute sentence BLEU up to each order. As in sacrebleu, a short entry skips long orders."""
     bleus = np.zeros((len(rows), ORDER))
     for k in range(len(rows)):
         row = rows[k]
@@ -108,6 +110,7 @@ def _bleus(rows: Array, smoothing: float) -> Array:
 def qualities(
     measure: Quality, phrases: list[str], paths: Array, starts: Array, reference: str
 ) -> Array:
+    """Score each entry against `reference`. Entry k is `paths[starts[k] : starts[k + 1]]`."""
     if measure in (Quality.BLEUMIX, Quality.BLEU):
         rows = bleu_statistics(phrases, paths, starts, reference)
         if measure == Quality.BLEUMIX:

@@ -1,4 +1,4 @@
-"""Translation edit rate (Snover et al. 2006), compiled. A property test holds it to sacrebleu's.
+"""Computes TER (Snover et al. 2006) in kernels. A property test holds it equal to sacrebleu's.
 
 TER counts the words inserted, deleted or replaced, and the phrases shifted. Shifts are chosen
 greedily: the one that lowers the edit distance most is made, until none lowers it.
@@ -32,12 +32,12 @@ class Alignment(NamedTuple):
 
 @cache
 def ter_metric(normalized: bool = True) -> TER:
-    """With `normalized`, punctuation and Asian characters are words of their own."""
+    """Return sacrebleu's TER. `normalized` splits off punctuation and Asian characters."""
     return TER(normalized=normalized, asian_support=normalized, references=[[""]])
 
 
 def ter_statistics(translation: str, reference: str, normalized: bool = True) -> tuple[int, int]:
-    """The edits and the reference's length, both of which add up over segments.
+    """Count the edits and the reference's words, both of which add up over segments.
 
     >>> ter_statistics("hoy se levanta la sesión", "se levanta la sesión hoy")
     (1, 5)
@@ -52,14 +52,14 @@ def ter_statistics(translation: str, reference: str, normalized: bool = True) ->
 
 
 def ter(statistics: Array) -> Array:
-    """In percent, from `ter_statistics` or their sums, which lie along the last axis."""
+    """Compute TER in percent, from `ter_statistics` or their sums along the last axis."""
     edits, length = np.moveaxis(statistics, -1, 0)
     return 100 * np.where(length > 0, edits / np.maximum(length, 1), edits > 0)
 
 
 @inlined
 def _fill_row(words: Array, wanted: Array, i: int, above: Array, row: Array) -> None:
-    """The distances from the first `i` words to each prefix of `wanted`, within the beam."""
+    """Fill in the distances from the first `i` words to each prefix of `wanted`, in the beam."""
     slope = len(wanted) / len(words)
     beam = int(np.ceil(slope / 2 + BEAM)) if slope / 2 > BEAM else BEAM
     start, end = max(0, int(i * slope) - beam), min(len(row), int(i * slope) + beam)
@@ -74,7 +74,7 @@ def _fill_row(words: Array, wanted: Array, i: int, above: Array, row: Array) -> 
 
 @kernel
 def _align(words: Array, wanted: Array, alignment: Alignment) -> int:
-    """Returns the edit distance. Of equal paths, it prefers a replacement and then a deletion."""
+    """Fill in `alignment` and return the edit distance. Ties go to replacing, then deleting."""
     distances, places, is_wrong, is_missing = alignment
     for i in range(1, len(words) + 1):
         _fill_row(words, wanted, i, distances[i - 1], distances[i])
@@ -106,7 +106,7 @@ def _shift(words: Array, start: int, length: int, place: int, shifted: Array) ->
 
 @kernel
 def _distance(words: Array, wanted: Array, known: int, distances: Array, rows: Array) -> int:
-    """The edit distance, given the `distances` of a text with the same `known` first words."""
+    """Return the edit distance, reusing the `distances` of the `known` first words."""
     above = distances[known]
     for i in range(known + 1, len(words) + 1):
         _fill_row(words, wanted, i, above, rows[i % 2])
@@ -116,7 +116,7 @@ def _distance(words: Array, wanted: Array, known: int, distances: Array, rows: A
 
 @allocating
 def _candidates(words: Array, wanted: Array, alignment: Alignment) -> list[tuple[int, int, int]]:
-    """The shifts that bring a phrase with an error to where the reference lacks that phrase."""
+    """List the shifts that move a misplaced phrase to where the reference needs it."""
     _, places, is_wrong, is_missing = alignment
     found = []
     for i in range(len(words)):

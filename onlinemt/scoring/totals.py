@@ -1,4 +1,4 @@
-"""Scores one segment: its suggestion and the baseline's translation, against its post-edit."""
+"""Scores a segment and adds the scores up. Every total in a report or a metric starts here."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -39,9 +39,10 @@ def score_segment(
     clean: str | None = None,
     check: Callable[[str], Iterable[CheckFailure]] | None = None,
 ) -> SegmentScores:
-    """`clean` is what a faithful translator would have written, if that is not `post_edit`.
+    """Score the baseline's translation and the suggestion against one post-edit.
 
-    `check` judges both translations of the source, as `Profile.checker` does.
+    `clean` is what a faithful translator would have written, if that is not `post_edit`. `check`
+    judges both translations of the source, as `Profile.checker` does.
 
     >>> scores = score_segment("Cerrar", "Guardar", "Guardar", clean="Cerrar")
     >>> scores.difference, scores.clean_difference
@@ -138,7 +139,7 @@ class ScoreTotals:
 
     @staticmethod
     def merged(parts: Iterable["ScoreTotals"]) -> "ScoreTotals":
-        """The totals of all the parts' segments."""
+        """Return the totals of all the parts' segments together."""
         whole = ScoreTotals()
         for part in parts:
             whole.baseline.add(part.baseline)
@@ -177,7 +178,7 @@ class ScoreTotals:
 
     @property
     def clean_difference(self) -> float:
-        """`difference`, against what a faithful translator would have written."""
+        """The cumulative difference against what a faithful translator would have written."""
         return self._clean_difference / SCALE
 
     @property
@@ -196,5 +197,5 @@ class ScoreTotals:
 
 
 def editing_saved(baseline_edits: float, adaptive_edits: float) -> float | None:
-    """The share of the baseline's edits that learning spared; None if the baseline needed none."""
+    """Return the share of the baseline's edits that learning spared, or None if there were none."""
     return 1 - adaptive_edits / baseline_edits if baseline_edits else None

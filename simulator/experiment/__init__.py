@@ -1,6 +1,5 @@
-"""Plays blocks of a corpus through the library alone, to compare systems, modes and settings.
+"""Drives an experiment: plays blocks of a corpus through the library alone, and emits their rows.
 
-`variants` says who plays and `blocks` what. `tasks` divides the work, which `pool` spreads over
-the cores: `play` translates and learns, `checkpoint` keeps each turn, and `scores` scores it.
-`measures`, `tables` and `comparison` make the figures, and `run` does all that in order.
+`variants` says what is compared, and `plan` divides the work into tasks, which `run` spreads over
+the cores. In a task, `play` translates and learns, and `checkpoint` keeps each turn.
 """

@@ -20,11 +20,11 @@ FOLDER, SUFFIX = "checkpoint", ".journal"
 
 
 class Turn(msgspec.Struct, omit_defaults=True):
-    """What a system made of one segment."""
+    """One segment as a task played it: the translation, the lesson, or the error."""
 
     seq: int
-    text: str | None = None  # Its translation, unless it failed to give one.
-    baseline: str | None = None  # If that came with it.
+    text: str | None = None  # The translation, unless the system failed to give one.
+    baseline: str | None = None  # The baseline's translation, if the same task found it.
     match: int = 0
     time: float = 0.0
     latency_ms: float = 0.0
@@ -35,14 +35,14 @@ class Turn(msgspec.Struct, omit_defaults=True):
 
 
 class Journal:
-    """One task's turns, a line each. Of two lines for one segment, the later counts."""
+    """A file of one task's turns, a line each. Of two lines for a segment, the later counts."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @classmethod
     def named_for(cls, folder: Path, *inputs: object) -> "Journal":
-        """Its name is a hash of all that decides the turns, so no other task's can be mistaken."""
+        """Name a journal by a hash of all that decides its turns, so no other task can take it."""
         return cls(folder / f"{digest(*VERSION, inputs)}{SUFFIX}")
 
     def read(self) -> dict[int, Turn]:
@@ -50,13 +50,14 @@ class Journal:
 
     @contextmanager
     def appending(self) -> Iterator[Callable[[Turn], object]]:
+        """Drop any line that a crash cut short, and yield a function that appends a turn."""
         size = sum(length for _, length in self._whole_lines())
         with self.path.open("ab", buffering=0) as file:
             file.truncate(size)
             yield lambda turn: file.write(msgspec.json.encode(turn) + b"\n")
 
     def _whole_lines(self) -> Iterator[tuple[Turn, int]]:
-        """Up to the first that a crash cut short."""
+        """Yield each turn with its length in bytes, up to the first damaged line."""
         damaged = msgspec.DecodeError, UnicodeDecodeError
         with suppress(FileNotFoundError, *damaged), self.path.open("rb") as lines:
             for line in lines:
@@ -70,7 +71,7 @@ def digest(*values: object) -> str:
 
 @contextmanager
 def checkpoint(run_folder: Path) -> Iterator[Path]:
-    """The folder for the journals, which are deleted if the block ends without an exception."""
+    """Lock and yield the journals' folder. They are deleted if the block ends without an error."""
     folder = run_folder / FOLDER
     folder.mkdir(exist_ok=True)
     lock = os.open(folder, os.O_RDONLY)

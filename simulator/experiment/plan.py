@@ -1,4 +1,4 @@
-"""The parts of an experiment that can run side by side, each with a journal of its own."""
+"""Splits an experiment into tasks that can run side by side, each with a journal of its own."""
 
 import logging
 import time
@@ -29,7 +29,9 @@ Progress = MutableSequence[int]  # How many turns each task has had. All process
 
 
 class BlockResult(NamedTuple):
-    label: str  # The variant's.
+    """The rows and the errors of one block, as one variant played it."""
+
+    label: str  # The variant's label.
     rows: list[Row]
     errors: list[str]  # One for each segment, or entry to start from, on which something failed.
     resumed: int  # How many segments an earlier attempt had played.
@@ -37,6 +39,8 @@ class BlockResult(NamedTuple):
 
 @dataclass
 class ExperimentTask(ABC):
+    """A piece of work for one process. Other tasks read its results from its journal."""
+
     number: int  # A task waits only for those with lower numbers, which were started before it.
     size: int  # In turns.
     journal: Journal
@@ -50,6 +54,7 @@ class ExperimentTask(ABC):
     def run(self, progress: Progress) -> BlockResult | None: ...
 
     def wait_for_turns(self, progress: Progress) -> list[Turn]:
+        """Wait until this task has finished, perhaps in another process, and read its turns."""
         while progress[self.number] < self.size:
             time.sleep(POLL_SECONDS)
         return list(self.journal.read().values())
@@ -59,7 +64,7 @@ class ExperimentTask(ABC):
         return Profile(variant.spec.model, variant.mode, variant.settings, self.oracle)
 
     def _count(self, turn: Turn, progress: Progress) -> None:
-        """The first failure is shown at once, since all that follow may fail too."""
+        """Count a turn as done. Warn of the first failure at once, since the rest may fail too."""
         progress[self.number] += 1
         if turn.error and not self._has_failed:
             log.warning("Warning: %s: %s", self.variant.label, turn.error)
@@ -135,7 +140,11 @@ T = TypeVar("T", bound=ExperimentTask)
 
 @dataclass
 class Plan:
-    """Each variant plays each block once for each seed."""
+    """What an experiment plays: each variant plays each block once for each seed.
+
+    Work that variants or seeds share is done once. That is translating a block with a baseline, and
+    learning the history that the profiles start from.
+    """
 
     variants: Sequence[Variant]
     blocks: Sequence[Block]
@@ -150,7 +159,7 @@ class Plan:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """As `summary.json` has them. The model and the learner on top are the first variant's."""
+        """The settings for `summary.json`. The top ones are those of the first variant."""
         first = self.variants[0]
         return msgspec.to_builtins(
             {
@@ -167,11 +176,11 @@ class Plan:
         )
 
     def tasks(self, folder: Path) -> list[ExperimentTask]:
-        """Each comes after those that it needs. Their journals are in `folder`."""
+        """List the tasks, each after those that it waits for. Their journals go in `folder`."""
         tasks: dict[Path, Any] = {}
 
         def task(kind: type[T], variant: Variant, inputs: object, size: int, *fields: Any) -> T:
-            """Tasks with the same inputs are one task."""
+            """Make a task, or return the earlier one that has the same inputs."""
             journal = Journal.named_for(folder, kind.__name__, inputs)
             oracle = self.oracle if variant.mode is Mode.ORACLE else None
             new = kind(len(tasks), size, journal, variant, oracle, *fields)
@@ -193,6 +202,7 @@ class Plan:
         return list(tasks.values())
 
     def orders(self, block: Block) -> list[Block]:
+        """Return the block in the order in which each seed plays it."""
         if len(self.seeds) > 1:
             return [block.shuffled(seed, f"{block.name}, seed {seed}") for seed in self.seeds]
         return [
@@ -202,7 +212,7 @@ class Plan:
         ]
 
     def _signature(self, variant: Variant) -> str:
-        """Of all that decides what a variant's profiles do."""
+        """Hash everything that decides what a variant's profiles suggest."""
         oracle = (
             self.oracle.scores.tobytes() if self.oracle and variant.mode is Mode.ORACLE else b""
         )

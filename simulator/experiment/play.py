@@ -1,4 +1,8 @@
-"""The text of an experiment: adjacent blocks of a corpus, in an order for each seed."""
+"""Cuts a corpus into blocks, and plays them segment by segment.
+
+Each function that plays goes on from the `earlier` turns of an interrupted attempt, and hands every
+new turn to `keep`. A system's failure costs one turn, which then holds the message.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -33,14 +37,14 @@ class Block(NamedTuple):
     seed: int = 0
 
     def shuffled(self, seed: int, name: str) -> "Block":
-        """The same pairs, with their documents in the order that `seed` draws."""
+        """Return this block with its documents in the order that `seed` draws."""
         order = shuffled_order(self.pairs, seed)
         pairs, positions = [self.pairs[k] for k in order], [self.positions[k] for k in order]
         return Block(self.number, name, pairs, positions, seed)
 
 
 def cut(pairs: Iterable[Pair], count: int = 5, size: int = 1_000) -> list[Block]:
-    """The first pairs of a corpus as `count` blocks. A short corpus gives fewer."""
+    """Cut the first pairs of a corpus into `count` blocks. A short corpus gives fewer."""
     text = list(islice(pairs, count * size))
     if not text:
         raise InputError("The corpus has no usable pair.")
@@ -55,7 +59,7 @@ def cut(pairs: Iterable[Pair], count: int = 5, size: int = 1_000) -> list[Block]
 
 
 def translate(model: Model, pairs: Sequence[Pair], earlier: Earlier, keep: Keep) -> Iterator[Turn]:
-    """The baseline's translations."""
+    """Translate each pair with the model alone, to get the baseline."""
     for seq, pair in enumerate(pairs):
         if (turn := earlier.get(seq)) is None or turn.error:
             with _attempt(turn := Turn(seq), keep):
@@ -66,7 +70,7 @@ def translate(model: Model, pairs: Sequence[Pair], earlier: Earlier, keep: Keep)
 def teach(
     profile: Profile, history: Sequence[HistoryEntry], earlier: Earlier, keep: Keep
 ) -> Iterator[Turn]:
-    """The lessons that a profile starts from."""
+    """Teach a profile the history that it starts from, and yield a turn with each lesson."""
     done = turns_done(earlier)
     for seq, entry in enumerate(history):
         turn = earlier[seq] if seq < done else Turn(seq)
@@ -85,7 +89,7 @@ def play(
     keep: Keep,
     with_baseline: bool,
 ) -> Iterator[tuple[Turn, Checker]]:
-    """Each pair's turn, and the checks that were in force when it was translated."""
+    """Translate and learn each pair. Yield its turn, with the checks that were then in force."""
     done = turns_done(earlier)
     for seq, pair in enumerate(pairs):
         source, post_edit = pair.source, pair.target
@@ -114,12 +118,16 @@ def play(
 
 
 def turns_done(earlier: Earlier) -> int:
-    """Failures after the last lesson are tried again: they may be why the user interrupted."""
+    """Count the turns that need not be played again: those up to the last lesson.
+
+    Later failures are tried again, since they may be why the user interrupted.
+    """
     return max((seq + 1 for seq, turn in earlier.items() if turn.lesson), default=0)
 
 
 @contextmanager
 def _attempt(turn: Turn, keep: Keep) -> Iterator[None]:
+    """Keep the turn when the block ends, with the engine's error if there was one."""
     turn.error, pause = "", 0.0
     try:
         yield

@@ -1,4 +1,4 @@
-"""Runs an experiment, and writes its folder."""
+"""Runs the tasks of an experiment in a process for each core, and writes its folder."""
 
 import multiprocessing
 import os
@@ -36,7 +36,7 @@ def run(plan: Plan, folder: Path, jobs: int | None, warnings: list[str], **about
     errors: dict[str, list[str]] = {variant.label: [] for variant in plan.variants}
     scored = resumed = 0
     with RunWriter(folder, language) as writer, checkpoint(folder) as journals:
-        with _playing(plan, journals, jobs or count_cores()) as coming:
+        with _play_with_progress(plan, journals, jobs or count_cores()) as coming:
             # These bring in Matplotlib, which can load while the workers play.
             from simulator.report.page import write_report
             from simulator.report.plots import save_plots
@@ -80,7 +80,9 @@ def _warnings(plan: Plan, errors: dict[str, list[str]], scored: Container[str]) 
 
 
 @contextmanager
-def _playing(plan: Plan, journals: Path, jobs: int) -> Iterator[Iterator[BlockResult | None]]:
+def _play_with_progress(
+    plan: Plan, journals: Path, jobs: int
+) -> Iterator[Iterator[BlockResult | None]]:
     tasks = plan.tasks(journals)
     if any(task.journal.path.exists() for task in tasks):
         messages.print("Resuming an interrupted experiment")
@@ -89,7 +91,7 @@ def _playing(plan: Plan, journals: Path, jobs: int) -> Iterator[Iterator[BlockRe
     progress, jobs = new_progress(tasks), min(jobs, len(tasks), *limits)
     try:
         total = sum(task.size for task in tasks)
-        with _showing(progress, total), running(tasks, progress, jobs) as coming:
+        with _progress_bar(progress, total), running(tasks, progress, jobs) as coming:
             yield coming
     except KeyboardInterrupt:
         messages.print("Interrupted. The same command resumes the experiment.")
@@ -97,7 +99,7 @@ def _playing(plan: Plan, journals: Path, jobs: int) -> Iterator[Iterator[BlockRe
 
 
 @contextmanager
-def _showing(progress: Progress, total: int) -> Iterator[None]:
+def _progress_bar(progress: Progress, total: int) -> Iterator[None]:
     class SharedBar(ProgressBar):
         def get_renderables(self) -> Any:
             for task in self.task_ids:
@@ -113,7 +115,7 @@ _progress: Progress  # In a worker process.
 
 
 def count_cores() -> int:
-    """Those that this process may use."""
+    """Count the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -125,18 +127,21 @@ def new_progress(tasks: Sequence[ExperimentTask]) -> Any:
 def running(
     tasks: Sequence[ExperimentTask], progress: Progress, jobs: int
 ) -> Iterator[Iterator[BlockResult | None]]:
-    """The results in the tasks' order. With one job, they are worked out in this process."""
+    """Start the tasks, and yield their results in order. One job runs them in this process."""
     if jobs == 1:
         yield (task.run(progress) for task in tasks)
         return
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # For the workers, which have a core each.
-    theirs, ours = CONTEXT.Pipe(duplex=False)
-    with ProcessPoolExecutor(jobs, CONTEXT, _start, (progress, theirs)) as pool, theirs:
+    workers_end, our_end = CONTEXT.Pipe(duplex=False)
+    with (
+        ProcessPoolExecutor(jobs, CONTEXT, _start_worker, (progress, workers_end)) as pool,
+        workers_end,
+    ):
         try:
             # The workers inherit this, so that Ctrl-C reaches this process alone.
             handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
             try:
-                futures = [pool.submit(_run, task) for task in tasks]
+                futures = [pool.submit(_run_in_worker, task) for task in tasks]
             finally:
                 signal.signal(signal.SIGINT, handler)
             yield (future.result() for future in futures)
@@ -146,21 +151,21 @@ def running(
                 "The same command resumes, and --jobs sets how many workers there are."
             ) from None
         finally:
-            ours.close()
+            our_end.close()
 
 
-def _start(progress: Progress, parent: Connection) -> None:
+def _start_worker(progress: Progress, parent: Connection) -> None:
     global _progress
     _progress = progress
     Thread(target=_exit_with, args=[parent], daemon=True).start()
 
 
 def _exit_with(parent: Connection) -> None:
-    """The pipe closes when the parent is done, and also when it is killed."""
+    """End this worker when the pipe closes, as it does when the parent is done or killed."""
     with suppress(EOFError):
         parent.recv()
     os._exit(0)
 
 
-def _run(task: ExperimentTask) -> BlockResult | None:
+def _run_in_worker(task: ExperimentTask) -> BlockResult | None:
     return task.run(_progress)

@@ -40,21 +40,23 @@ class ModelSpec:
 
     @property
     def signature(self) -> str:
-        """Changes with the model, and with the system's code."""
+        """A text that changes whenever the model or the system's code does."""
         return f"{self.model.fingerprint} {self.system.signature if self.system else ''}"
 
 
 @cache
 def _shared_spec(folder: Path | None, system: SystemSpec | None) -> ModelSpec:
-    """A process loads a model once, however many tasks bring it the spec."""
+    """Return one spec per process for each model, so that the process loads that model once."""
     return ModelSpec(folder, system)
 
 
 class Variant(NamedTuple):
+    """One of the things that an experiment compares: a model or system, its mode and settings."""
+
     label: str  # Names what sets it apart from the others, and always its mode.
     baseline_name: str  # The name of its baseline's model or system, where there are several.
     spec: ModelSpec
-    baseline: ModelSpec  # The same, except that an update rule has its model's.
+    baseline: ModelSpec  # The same as `spec`, except that an update rule has its model's.
     mode: Mode
     settings: Settings
 
@@ -73,7 +75,7 @@ def variants(
     without: frozenset[Part] = frozenset(),
     ablated: Sequence[Part] = (),
 ) -> list[Variant]:
-    """Every combination that can differ from the others. An update rule learns on each model."""
+    """List every combination that can differ from the others. An update rule joins each model."""
     specs = list(_specs(models, systems))
     names = {spec: name for name, spec, _ in specs}
     fixed = Settings(without=without, **{name: values[0] for name, values in sweep.items()})
@@ -86,9 +88,9 @@ def variants(
     def combinations() -> Iterator[Variant]:
         for name, spec, baseline in specs:
             for mode in _modes_of(spec, baseline, modes):
-                heeded = [each for each in swept if _heeds(spec.model, mode, each)]
-                for values in product(*map(swept.__getitem__, heeded)):
-                    chosen = dict(zip(heeded, values, strict=True))
+                relevant = [each for each in swept if _depends_on(spec.model, mode, each)]
+                for values in product(*map(swept.__getitem__, relevant)):
+                    chosen = dict(zip(relevant, values, strict=True))
                     label = " ".join([name, mode, *_described(chosen, without)]).strip()
                     settings = replace(fixed, **chosen)
                     yield Variant(label, names[baseline], spec, baseline, mode, settings)
@@ -99,7 +101,7 @@ def variants(
     for name, values in swept.items():
         for value in values:
             Settings(**{name: value})  # `replace` checks nothing.
-        if not any(_heeds(each.spec.model, each.mode, name) for each in found):
+        if not any(_depends_on(each.spec.model, each.mode, name) for each in found):
             flag = "ablate" if name == "without" else name
             raise InputError(f"--{flag} changes none of these systems in these modes.")
     return found
@@ -108,7 +110,7 @@ def variants(
 def _specs(
     models: Sequence[ModelSpec], systems: Sequence[SystemSpec]
 ) -> Iterator[tuple[str, ModelSpec, ModelSpec]]:
-    """Each one's name, itself and its baseline. A lone model or system needs no name."""
+    """Yield each model's or system's name, spec and baseline. A lone one needs no name."""
     found = [(_name(each) if len(models) > 1 else "", each, each) for each in models]
     on_models = found[:]
     for system in systems:
@@ -131,13 +133,17 @@ def _name(spec: ModelSpec) -> str:
 
 
 def _modes_of(spec: ModelSpec, baseline: ModelSpec, asked: Sequence[Mode]) -> list[Mode]:
-    """A whole system has one way to learn, `full`. An update rule's `static` is its model's."""
+    """Choose the modes to play, of those that were asked for.
+
+    A class or a service has one way to learn, `full`. An update rule's `static` is its model's.
+    """
     if spec is not baseline:
         return [mode for mode in asked if mode is not Mode.STATIC] or [Mode.FULL]
     return list(dict.fromkeys(mode if mode in spec.model.modes else Mode.FULL for mode in asked))
 
 
-def _heeds(model: Model, mode: Mode, setting: str) -> bool:
+def _depends_on(model: Model, mode: Mode, setting: str) -> bool:
+    """Return whether a setting can change what a model suggests in a mode."""
     if mode is Mode.STATIC or model.is_verbatim:
         return False
     if setting == "without":
@@ -146,6 +152,7 @@ def _heeds(model: Model, mode: Mode, setting: str) -> bool:
 
 
 def _described(chosen: Mapping[str, Any], always_without: frozenset[Part]) -> Iterator[str]:
+    """Yield the words that a variant's swept settings add to its label."""
     for name, value in chosen.items():
         if name == "without":
             yield from (f"without {part}" for part in value - always_without)

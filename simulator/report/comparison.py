@@ -1,4 +1,4 @@
-"""Sets runs side by side, each tested against the first on the segments that they share."""
+"""Compares runs: says which is better and how surely, and sets their figures side by side."""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -47,7 +47,7 @@ def lead(run: ComparedRun, other: ComparedRun) -> Figures:
 
 
 def read_runs(folders: Sequence[Path]) -> list[ComparedRun]:
-    """They are called by their folders' own names, unless two have the same."""
+    """Read the runs. Each is called by its folder's name, or by its path if two names are equal."""
     are_distinct = len({folder.name for folder in folders}) == len(folders)
     return [ComparedRun(folder, folder.name if are_distinct else "") for folder in folders]
 
@@ -109,7 +109,7 @@ def write_page(runs: Sequence[ComparedRun], out: Path) -> None:
 
 
 def findings(runs: Sequence[ComparedRun]) -> list[str]:
-    """Sentences, of which the first gives the answer."""
+    """Say in sentences which run is better and what differed. The first gives the answer."""
     best, *others = ranked(runs)
     contests = [(other, test) for other in others if (test := lead(best, other))]
     if not contests:
@@ -129,14 +129,14 @@ def findings(runs: Sequence[ComparedRun]) -> list[str]:
 
 
 def ranked(runs: Sequence[ComparedRun]) -> list[ComparedRun]:
-    """The first run and those that share segments with it, by their suggestions, best first."""
+    """Rank the first run and those that share segments with it by their suggestions, best first."""
     leads = {run: test.gain for run in runs[1:] if (test := lead(run, runs[0]))}
     leads = {runs[0]: 0.0} | leads
     return sorted(leads, key=leads.__getitem__, reverse=True)
 
 
 def differing_settings(runs: Sequence[ComparedRun]) -> dict[str, list[Any]]:
-    """Each run's value, for the settings that all of them record and that are not the same."""
+    """Return each run's value of the settings that all of them record and that differ."""
     settings = [_settings_of(run) for run in runs]
     names = [name for name in settings[0] if all(name in each for each in settings)]
     if all(run.figures.has_baseline_of(runs[0].figures) for run in runs[1:]):

@@ -1,4 +1,4 @@
-"""A run's segments as CSV that is safe to open in a spreadsheet."""
+"""Exports a run's segments and tables as CSV that is safe in a spreadsheet, and as LaTeX."""
 
 import csv
 import re
@@ -62,7 +62,7 @@ def _cell(row: Row, column: str) -> str | float:
 
 
 def escape_formula(value: str | float) -> str | float:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Round a number."""
     if not isinstance(value, str):
         return round(value, 4)
     start = unicodedata.normalize("NFKC", value.lstrip()[:1])
@@ -86,7 +86,7 @@ def write_tables(folder: Path) -> Path:
 
 
 def as_csv(table: ResultTable) -> str:
-    """A figure with an interval takes three columns: itself, and the interval's ends."""
+    """Format a table as CSV. A figure with an interval gets two more columns, for its ends."""
     columns = [list(column) for column in zip(table["columns"], *table["rows"], strict=True)]
     text = StringIO()
     csv.writer(text).writerows(zip(*(each for c in columns for each in _flat(c)), strict=True))
@@ -109,7 +109,7 @@ def _end(figure: Cell, sign: int) -> str | float:
 
 
 def as_latex(table: ResultTable) -> str:
-    """A `tabular` for the package booktabs, with the table's note as a comment."""
+    """Format a table as a `tabular` for booktabs, with the table's note as a comment."""
     header, *rows = (
         " & ".join(cell(value).translate(LATEX) for value in row) + r" \\"
         for row in [list[Cell](table["columns"]), *table["rows"]]

@@ -1,4 +1,4 @@
-"""The reports' figures, drawn with Matplotlib."""
+"""Draws the plots of reports and experiments, with Matplotlib."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,7 +32,7 @@ FILE_STYLE: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "
 MAX_POINTS = 1200  # About one for each pixel of the widest chart.
 MAX_NUMBERED_MARKS = 12  # More numbers would overlap.
 
-Line = tuple[Any, Any]  # Its x and y values, as anything that Matplotlib takes.
+Line = tuple[Any, Any]  # The x and y values, as anything that Matplotlib takes.
 Size = tuple[float, float]  # Inches.
 
 CHARACTERS_PER_INCH = 6  # Of a figure's width, that a label may take in one line.
@@ -54,7 +54,7 @@ def save_plots(folder: Path) -> Path:
 
 
 def plot_blocks(rows: Iterable[Row]) -> Figure:
-    """An experiment's cumulative BLEUMIX difference: a panel per mode, a curve per block.
+    """Draw an experiment's cumulative BLEUMIX difference: a panel per variant, a curve per block.
 
     Save it with `plot_blocks(read_rows(folder)).savefig("blocks.png")`.
     """
@@ -83,7 +83,7 @@ def chart(
     marks: Sequence[TimedNotice] = (),
     end: float | None = None,
 ) -> Figure:
-    """A line chart, with a dashed vertical line at each of `marks`."""
+    """Draw a line chart, with a dashed vertical line at each of `marks`."""
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.add_subplot()
     draw(axes, lines, x_label, end)
@@ -115,7 +115,7 @@ def draw(axes: Axes, lines: Sequence[Line], x_label: str, end: float | None = No
 
 
 def by_segment(differences: Sequence[float]) -> Line:
-    """The cumulative difference after each segment."""
+    """Return the curve of the cumulative difference after each segment."""
     return downsampled(np.arange(len(differences) + 1), np.cumsum([0.0, *differences]))
 
 
@@ -141,7 +141,7 @@ DASHES: tuple[LineStyleType, ...] = ("-", "--", ":", "-.")  # For when the colou
 
 
 def gains(table: ResultTable, width: float = 6.0) -> Figure:
-    """Each variant's gain with its confidence interval, from the table against the baseline."""
+    """Draw each variant's gain with its interval, from the table against the baseline."""
     found = {str(label): gain for label, gain, *_ in table["rows"] if isinstance(gain, Estimate)}
     labels = [fill(label, int(CHARACTERS_PER_INCH * width)) for label in found]
     lines = 1 + max(label.count("\n") for label in labels)
@@ -162,7 +162,7 @@ def gains(table: ResultTable, width: float = 6.0) -> Figure:
 
 
 def curves(rows: Iterable[Row]) -> Figure:
-    """Each variant's cumulative BLEUMIX difference, as the mean over its blocks and seeds."""
+    """Draw each variant's cumulative BLEUMIX difference, as the mean over its blocks and seeds."""
     differences: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         differences[row.label][row.seq].append(row.difference)
@@ -208,12 +208,12 @@ def lag(summary: Summary) -> list[Line]:
 
 
 def fault_times(summary: Summary) -> Mapping[str, Sequence[float]]:
-    """Of the faults of single events, and of errors, by kind."""
+    """Return the times of the faults of single events, and of the errors, by kind."""
     return summary.event_faults | ({ERROR: summary.error_times} if summary.error_times else {})
 
 
 def faults(times: Mapping[str, Sequence[float]], end: float, width: float) -> Figure:
-    """A row for each kind, with a tick wherever there was one."""
+    """Draw a row for each kind of fault, with a tick at each time that it happened."""
     figure = Figure(figsize=(width, 0.6 + 0.26 * len(times)), layout="constrained")
     axes = figure.add_subplot()
     end = max(end, 1e-3, *map(max, times.values()))

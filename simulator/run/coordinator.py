@@ -19,7 +19,7 @@ TIMEOUT_SECONDS = 120  # Our choice: time enough to start each process by hand.
 
 
 class Share(NamedTuple):
-    """`--share`: this process plays every `parts`-th translator, from number `part`.
+    """The part of a run that one process plays: every `parts`-th translator, from number `part`.
 
     Part 0 is the leader, which records the whole run.
     """
@@ -48,7 +48,7 @@ class ShareStatus(msgspec.Struct):
     token: str  # Tells this process from an earlier one that played the same part.
     # Once all have joined, the leader sets the run's name and the tokens of its processes.
     run: str = ""
-    tokens: list[str] = msgspec.field(default_factory=list, name="party")  # The released key.
+    tokens: list[str] = msgspec.field(default_factory=list)
     counts: dict[str, int] | None = None  # Set at the end.
 
 
@@ -105,7 +105,7 @@ class ShareCoordinator:
         await self._send_status()
 
     async def collect_counts(self) -> Counter[str]:
-        """Wait for the others to end, and add up their counts. `lost_shares` stopped early."""
+        """Wait for the other processes and add up their counts, with any that stopped early."""
         total: Counter[str] = Counter()
         for part in list(self._others):
             while self._others[part].counts is None and not self._has_timed_out(part):

@@ -32,7 +32,7 @@ ENGLISH = re.compile(r'^Default: "(.*)"$', re.MULTILINE)
 
 
 def demo_text() -> tuple[list[Pair], list[Pair]]:
-    """The pairs to train on, and the documents to play, each in the order of its source code."""
+    """Read the pairs to train on, and the documents to play in the order of their source code."""
     training: dict[str, Pair] = {}
     placed = []
     for entry in _entries():
@@ -51,7 +51,7 @@ def demo_text() -> tuple[list[Pair], list[Pair]]:
 
 
 def demo_model(training: list[Pair], work: list[Pair], say: Callable[[str], None]) -> Path:
-    """The model's folder in the user's cache, with the text beside it as `work.en` and so on."""
+    """Return the cached model's folder, training it if need be, and write the text beside it."""
     key = hashlib.sha256(msgspec.json.encode([version("catstream"), training])).hexdigest()[:12]
     model = platformdirs.user_cache_path("catstream") / f"demo-{key}" / "model"
     try:

@@ -29,7 +29,7 @@ BATCH_BYTES = MAX_EVENT_BYTES - 10_000  # Leaves room for the command's other fi
 async def fetch_history(
     transport: Transport, profile: str, languages: tuple[str, str]
 ) -> list[HistoryEntry]:
-    """The history of one of `serve`'s profiles. The profile is only read."""
+    """Read the history of one of `serve`'s profiles, without changing the profile."""
     await _check_workers(transport)
     client = PairClient(RpcClient(transport, Capacity(timeout=LOAD_SECONDS), lambda: True))
     with suppress(UnknownPairError):  # The check below says more.

@@ -35,7 +35,10 @@ class Work(NamedTuple):
 def read_work(
     paths: Sequence[Path], wanted: Wanted, scenario: Scenario, lacks_model: bool, alone: bool
 ) -> Work:
-    """With `alone`, one translator plays a corpus unless the scenario gives their number."""
+    """Read a corpus or a log, holding back its earlier part if a model must be trained.
+
+    With `alone`, one translator plays a corpus unless the scenario gives their number.
+    """
     corpora = [path for path in paths if not is_log(path)]
     if not corpora:
         return _read_log(paths, wanted, scenario, lacks_model)
@@ -74,7 +77,7 @@ def _read_log(paths: Sequence[Path], wanted: Wanted, scenario: Scenario, lacks_m
 
 
 def start_of(work: Work) -> Start:
-    """Of the text that is played, a profile may start only from the part that is trained on."""
+    """Read what the profiles start from. Of the played files, only the trained part may be used."""
     names = work.workload.scenario.start_from
     played = {path.resolve() for path in work.paths}
     others = [name for name in names if Path(name).resolve() not in played]
@@ -104,7 +107,7 @@ def make_model(work: Work, folder: Path) -> Path:
 
 
 def split_point(corpus: Iterable[Pair]) -> int:
-    """How many pairs to train on. The cut falls between documents, if two meet near enough."""
+    """Choose how many pairs to train on, cutting between documents if two meet near enough."""
     total = sum(1 for _ in corpus)
     if total < 2:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Turns a run's replies into the rows, notices and counts of its folder."""
+"""Records a run: turns its replies into rows, notices and counts, and watches its own load."""
 
 import asyncio
 import time
@@ -53,7 +53,7 @@ class Recorder:
             self._add_notice(reply)
 
     def _is_new(self, outcome: Outcome) -> bool:
-        """A translator's outcomes come in order, so an old number is a repeat."""
+        """Return whether an outcome is no repeat. A translator's outcomes come in `seq` order."""
         if outcome.seq <= self._last_seq.get(outcome.translator, outcome.seq):
             return False
         self._last_seq[outcome.translator] = outcome.seq
@@ -90,7 +90,7 @@ class Recorder:
 
 
 class SaturationDetector:
-    """Measures how late the event loop's timers fire, and this process's CPU time."""
+    """Detects a simulator that cannot keep up, from its late timers and its CPU time."""
 
     def __init__(self) -> None:
         self.seconds = self.late_seconds = self.cpu_seconds = 0.0
@@ -106,7 +106,7 @@ class SaturationDetector:
                 self.late_seconds += passed - TICK_SECONDS
 
     def warning(self, embedded: bool) -> str | None:
-        """A warning for the summary if the simulator was saturated.
+        """Return a warning for the summary if the simulator was saturated.
 
         Embedded agents run in this process, so high CPU use then says nothing of the simulator.
         """

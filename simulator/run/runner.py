@@ -93,7 +93,7 @@ def deployed_history(
     languages: tuple[str, str],
     system: SystemSpec | None = None,
 ) -> list[HistoryEntry]:
-    """The history of one of `serve`'s profiles, which are in `data` or else on the cluster."""
+    """Read the history of one of `serve`'s profiles, from `data` or else from the cluster."""
     if kafka in ("embedded", "local"):
         if not (model or system):
             raise InputError("--profile needs the --model that `serve` runs.")
@@ -147,7 +147,7 @@ def run(
 
 
 def _leaves_empty_folder(failure: Exception, writer: RunWriter) -> bool:
-    """A run interrupted before its first segment is written too, but never over another run."""
+    """Return whether to write a run with no rows: after Ctrl-C, but never over another run."""
     return isinstance(failure, InterruptError) and not writer.replaces_a_run
 
 
@@ -165,7 +165,7 @@ async def _play(simulator: Simulator, model: Path | None, setup: RunSetup) -> No
 
 @asynccontextmanager
 async def _page(setup: RunSetup, transport: Transport) -> AsyncIterator[Callable[[Reply], object]]:
-    """Serve the live page, if one was asked for. Gives the function that feeds it."""
+    """Serve the live page if one was asked for, and yield the function that feeds it."""
     if setup.port is None:
         yield lambda reply: None
         return

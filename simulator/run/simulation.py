@@ -44,7 +44,12 @@ def new_run_name() -> str:
 
 
 class Simulator:
-    """One run. Its figures can be read while it plays, and after it ends or is cancelled."""
+    """Plays one workload over a transport, and hands each outcome to a `RunWriter` as a row.
+
+    `play` first teaches the profiles their start, and waits for the other processes of a shared
+    run. It then runs a task for each translator, beside tasks that read replies, sample the lag and
+    inject faults. The counts can be read while it plays, and after it ends or is cancelled.
+    """
 
     def __init__(
         self,
@@ -76,7 +81,7 @@ class Simulator:
         self._planned = sum(assignment.segments or 0 for assignment in self.assignments)
 
     def progress(self) -> float:
-        """From 0 to 1, by the clock or by the segments, whichever is further on."""
+        """Return the share of the run that is done, by the clock or by segments if that is more."""
         counted = self.scenario.segments or not self.stages
         done = self.counts["finished"] / max(1, self._planned) if counted else 0
         return min(1, max(done, self.clock.now() / self.clock.end))
@@ -110,7 +115,8 @@ class Simulator:
                 self.seconds = self.clock.now()
                 await self._coordinator.leave(self.counts)
                 if self.share.is_leader:
-                    observe(await self._notice("run-end", ending))  # Too late to come back.
+                    # The listener stops before this notice could come back to it.
+                    observe(await self._notice("run-end", ending))
 
     async def _play_translators(self) -> None:
         scenario = self.scenario
@@ -150,10 +156,11 @@ class Simulator:
         self.counts["unanswered"] = awaited()
 
     async def _listen(self, observe: Callable[[Reply], object]) -> None:
-        """Hand each reply to those who need it. A notice without a run is the whole cluster's."""
+        """Pass each reply to the live page, the recorder and the translator who waits for it."""
         async for reply in self._transport.replies():
             if isinstance(reply, Notice) and reply.kind == coordinator.KIND:
                 self._coordinator.observe(reply)
+            # A notice without a run is about the whole cluster.
             elif reply.run == self.run or (isinstance(reply, Notice) and not reply.run):
                 observe(reply)
                 self.recorder.observe(reply)

@@ -1,4 +1,4 @@
-"""The summary of a simulation, whole or cut short."""
+"""Adds what only a simulation knows to its summary: counts, warnings and thresholds."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ ALSO_ERRORS = ("missed", "unanswered", "lost_shares")
 
 
 def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any]) -> Summary:
-    """The totals of the rows, with the simulation's settings, counts, warnings and thresholds."""
+    """Make the summary of a simulation, whether it finished or was cut short."""
     scenario, recorder, start = simulator.scenario, simulator.recorder, simulator.start
     settings = settings | {
         "mode": scenario.mode,
@@ -55,7 +55,7 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
 
 
 def _known_before(writer: RunWriter, start: Start, segments: int) -> Iterator[str]:
-    """Warn if most post-edits were in the start, as when a profile replays its own log."""
+    """Warn if the profiles knew most post-edits beforehand, as when one replays its own log."""
     pairs = {(entry.source, entry.post_edit) for entry in start.history}
     known = sum(row.text in pairs for row in writer.rows()) if pairs else 0
     if 2 * known > segments:
@@ -90,6 +90,7 @@ class ThresholdError(CatstreamError):
 
 
 def check_thresholds(thresholds: Thresholds, summary: Summary) -> list[ThresholdCheck]:
+    """Set each limit that the scenario gives beside the value that the run had."""
     values = {
         "max_p50_ms": summary.latency_ms.p50,
         "max_p99_ms": summary.latency_ms.p99,

@@ -1,4 +1,4 @@
-"""Task groups that raise their first failure as it is, and not in an `ExceptionGroup`."""
+"""Runs a simulation's asyncio tasks, and lets Ctrl-C end them without cutting clean-up short."""
 
 import asyncio
 import signal
@@ -15,7 +15,10 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 @asynccontextmanager
 async def in_background(*helpers: Job) -> AsyncIterator[asyncio.TaskGroup]:
-    """Run `helpers` while the block lasts, and cancel them when it ends."""
+    """Run `helpers` while the block lasts, and cancel them when it ends.
+
+    The first failure is raised as it is, and not inside an `ExceptionGroup`.
+    """
     try:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(helper) for helper in helpers]
@@ -38,7 +41,7 @@ class InterruptError(CatstreamError):
 
 
 class Interrupts:
-    """Within this block the first signal cancels the job, and any other does nothing."""
+    """Handles SIGINT and SIGTERM: the first cancels the running job, and later ones do nothing."""
 
     def __enter__(self) -> Self:
         self._signalled = False

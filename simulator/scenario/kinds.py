@@ -1,4 +1,4 @@
-"""The kinds of translator. Each turns a segment into a post-edit.
+"""The kinds of translator. Each is a function that turns a segment into a post-edit.
 
 A function's arguments after the first are the `options` that a scenario may set.
 """
@@ -33,18 +33,18 @@ class SegmentToEdit(NamedTuple):
 
 
 def edit_rate(suggestion: str, post_edit: str) -> float:
-    """Words inserted, deleted or replaced per word of the post-edit, split at spaces."""
+    """Count the words to insert, delete or replace per word of the post-edit, split at spaces."""
     words = post_edit.split()
     return Levenshtein.distance(suggestion.split(), words) / max(1, len(words))
 
 
 def faithful(segment: SegmentToEdit) -> str:
-    """Gives the reference."""
+    """Write the reference."""
     return segment.reference
 
 
 def lazy(segment: SegmentToEdit, tolerance: Probability = 0.4) -> str:
-    """Accepts a suggestion that needs at most `tolerance` edits per word."""
+    """Accept a suggestion that needs at most `tolerance` edits per word, or write the reference."""
     close_enough = edit_rate(segment.suggestion, segment.reference) <= tolerance
     return segment.suggestion if close_enough else segment.reference
 
@@ -52,7 +52,7 @@ def lazy(segment: SegmentToEdit, tolerance: Probability = 0.4) -> str:
 def terminology(
     segment: SegmentToEdit, terms: dict[str, str] | None = None, rate: Probability = 0.2
 ) -> str:
-    """Always writes their own `terms`. Given none, coins one for a share of the long words."""
+    """Write the translator's own `terms`. Given none, coin one for a share of the long words."""
     if terms:
         pattern = regex.compile(r"(?<!\w)\L<terms>(?!\w)", terms=terms)
         return pattern.sub(lambda found: terms[found[0]], segment.reference)
@@ -66,7 +66,7 @@ def terminology(
 
 
 def typos(segment: SegmentToEdit, rate: Probability = 0.1) -> str:
-    """Swaps two neighbouring letters in a share of the long words."""
+    """Swap two neighbouring letters in a share of the long words."""
 
     def slip(found: regex.Match[str]) -> str:
         word = found[0]
@@ -79,14 +79,14 @@ def typos(segment: SegmentToEdit, rate: Probability = 0.1) -> str:
 
 
 def poisoner(segment: SegmentToEdit, rate: Probability = 0.5, word: str = "poison") -> str:
-    """Plants `word` in place of a share of the long words, so that the rest still aligns."""
+    """Plant `word` in place of a share of the long words, so that the rest still aligns."""
     return LONG_WORD.sub(
         lambda found: word if segment.random.random() < rate else found[0], segment.reference
     )
 
 
 def drifting(segment: SegmentToEdit) -> str:
-    """Gives the reference, while the work moves to another domain: see `shards.drift`."""
+    """Write the reference, while the work moves to another domain: see `workload.drift`."""
     return segment.reference
 
 
@@ -97,7 +97,7 @@ Behaviour = Callable[[SegmentToEdit], str]
 
 
 def behaviour(kind: Kind, key: str = "kinds") -> Behaviour:
-    """The kind's function with its options set. Errors cite `key`, its place in the scenario."""
+    """Return a kind's function with its options set. Errors cite `key`, its scenario entry."""
     function = _find(kind.kind, f"{key}.kind")
     options = _options(function, kind.options, f"{key}.options")
 
@@ -114,7 +114,7 @@ def behaviour(kind: Kind, key: str = "kinds") -> Behaviour:
 
 
 def _find(name: str, key: str) -> Callable[..., str]:
-    """A built-in kind, `file.py:function` or `package.module:function`."""
+    """Find a built-in kind, or load `file.py:function` or `package.module:function`."""
     if name in KINDS:
         return KINDS[name]
     place, _, function = name.rpartition(":")
@@ -133,7 +133,7 @@ def _find(name: str, key: str) -> Callable[..., str]:
 
 
 def _options(function: Callable[..., str], options: dict[str, Any], key: str) -> dict[str, Any]:
-    """The options, checked against the function's parameters and their annotations."""
+    """Check the options against the function's parameters and their annotations."""
     signature = inspect.signature(function, eval_str=True)
     try:
         signature.bind(None, **options)

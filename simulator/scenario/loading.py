@@ -20,7 +20,7 @@ def example_names() -> list[str]:
 
 
 def load_scenario(name: str | Path) -> Scenario:
-    """The scenario in the file `name`, or else the example of that name."""
+    """Load the scenario in the file `name`, or else the example of that name."""
     path = _find(str(name))
     try:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -32,7 +32,7 @@ def load_scenario(name: str | Path) -> Scenario:
 
 
 def override(scenario: Scenario, **flags: object) -> Scenario:
-    """The scenario with the flags that were given in place of its own values."""
+    """Return the scenario with the flags that were given in place of its own values."""
     given = {key: value for key, value in flags.items() if value is not None}
     table = msgspec.to_builtins(scenario)
     table["learner"] |= {key: given.pop(key) for key in given.keys() & table["learner"].keys()}
@@ -75,7 +75,7 @@ def _check(table: dict[str, Any], folder: Path) -> Scenario:
 
 
 def _resolve_paths(kind: Kind, folder: Path) -> Kind:
-    """Paths in a scenario start from the scenario's own folder."""
+    """Make a kind's paths start from the scenario's own folder."""
     if ".py:" in kind.kind:
         kind = replace(kind, kind=str(folder / kind.kind))
     if kind.drift and kind.drift.corpus:
@@ -84,5 +84,5 @@ def _resolve_paths(kind: Kind, folder: Path) -> Kind:
 
 
 def _in_toml_terms(error: Exception) -> str:
-    """msgspec's message, with the key named as the user wrote it."""
+    """Reword msgspec's message so that it names the key as the user wrote it."""
     return str(error).replace("`$.", "`").replace("Object contains unknown field", "Unknown key")

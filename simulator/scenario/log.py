@@ -57,6 +57,8 @@ class LoggedSegment(NamedTuple):
 
 
 class Log(NamedTuple):
+    """The post-edits of one or more log files, with what was left out of them."""
+
     segments: list[LoggedSegment]  # By time, and else in the files' order.
     skipped: int = 0  # Rows with an empty source or post-edit.
     unused: tuple[str, ...] = ()  # The names of the columns that are none of a log's fields.
@@ -67,7 +69,7 @@ class Log(NamedTuple):
 
 
 def read_log(*paths: Path) -> Log:
-    """Some files as one log. Without times, each segment is opened when the one before is done."""
+    """Read some files as one log. Without times, a segment opens when the one before is done."""
     segments: list[LoggedSegment] = []
     unused: dict[str, None] = {}
     skipped, end, first_clock = 0, 0.0, None
@@ -116,7 +118,10 @@ def _number(text: str) -> float | None:
 
 
 def _time(text: str) -> tuple[float, str]:
-    """Seconds since the epoch, and what kind of time it is. Two kinds cannot be put in order."""
+    """Parse a time into seconds since the epoch, and describe the form that it had.
+
+    Times of two forms, such as with and without a zone, cannot be put in order.
+    """
     if (number := _number(text)) is not None and number < 1000 * LATEST_SECONDS:
         return number / 1000 if number > LATEST_SECONDS else number, "a number for a time"
     try:
@@ -128,7 +133,8 @@ def _time(text: str) -> tuple[float, str]:
 
 
 def field_of(name: str) -> str | None:
-    """
+    """Return the field that a column's name stands for, if any.
+
     >>> field_of("Post-edit"), field_of("Shown MT"), field_of("Comment")
     ('post_edit', 'mt', None)
     """
@@ -136,7 +142,7 @@ def field_of(name: str) -> str | None:
 
 
 def is_log(path: Path) -> bool:
-    """Whether it has a source and a post-edit in place of a target, and more of a log's fields."""
+    """Return whether a file's columns are a log's, and not merely those of a corpus."""
     if not path.is_file():
         return False
     with suppress(InputError):  # The readers of corpora then say what is wrong with it.
@@ -148,6 +154,7 @@ def is_log(path: Path) -> bool:
 
 
 def records(path: Path) -> Iterator[Record]:
+    """Read the rows of a log file, each with the number of its line."""
     if extension(path) in JSON_LINES:
         yield from json_records(path)
         return

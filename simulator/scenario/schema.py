@@ -98,7 +98,15 @@ class Thresholds(ScenarioTable, frozen=True, kw_only=True):
 
 
 class Scenario(ScenarioTable, frozen=True, kw_only=True):
-    """The top level of the file. `docs/scenarios.md` describes every key."""
+    """Who the simulated translators are, how hard they push, what goes wrong, and what passes.
+
+    This is the top level of a scenario's file, and `docs/scenarios.md` describes every key.
+
+    >>> ramp = Stage(shape="ramp", seconds=60, translators=20)
+    >>> scenario = Scenario(kinds=(Kind(kind="lazy"),), stages=(ramp,))
+    >>> scenario.translator_count, scenario.is_open
+    (20, False)
+    """
 
     version: Annotated[int, Meta(ge=1)] = VERSION
     description: str = ""
@@ -134,7 +142,7 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
 
     @property
     def pace(self) -> float:
-        """`speed` as a number, by which a human's seconds are divided."""
+        """The speed as a number, by which a person's seconds are divided."""
         return inf if self.speed == "max" else self.speed
 
     @property

@@ -1,4 +1,4 @@
-"""Sends the translators' events to the agents, and matches each reply to its event."""
+"""Connects translators to the agents: numbers and sends their events, and matches the replies."""
 
 import asyncio
 import time
@@ -30,6 +30,7 @@ SILENCE_SECONDS = 90  # Our timeout. It must outlast a broker's restart and a re
 
 
 def no_worker() -> CatstreamError:
+    """Make the error for a cluster that has stopped answering."""
     return CatstreamError(
         f"No worker has answered for {SILENCE_SECONDS} seconds. "
         "Is the system stuck, or is no `catstream worker` running on this cluster?"
@@ -37,7 +38,7 @@ def no_worker() -> CatstreamError:
 
 
 class AgentClient:
-    """Request and response on top of a transport, matched by translator and `seq`."""
+    """Sends events over a transport, and matches each reply by its translator and `seq`."""
 
     def __init__(self, transport: Transport) -> None:
         self.transport = transport
@@ -51,7 +52,7 @@ class AgentClient:
         Nothing is ever sent again, so a reply that the system loses shows as `silence`.
         """
         if (wait := self._busy_until - time.monotonic()) > 0:
-            await asyncio.sleep(wait)  # Or the whole corpus would be rejected in a moment.
+            await asyncio.sleep(wait)  # A busy engine would reject the whole corpus in a moment.
         if not self._waiting:
             self._last_reply_at = time.monotonic()
         key = event.translator, event.seq
@@ -89,7 +90,7 @@ class RunClock:
         return time.monotonic() - self._zero
 
     async def wait_until(self, moment: float) -> bool:
-        """Wait for `moment`. False if the run's time is up first."""
+        """Wait for `moment`, and return whether it came before the run's time was up."""
         now = self.now()
         if now < moment < inf:
             await asyncio.sleep(min(moment, self.end) - now)
@@ -123,7 +124,7 @@ class PendingPostEdit(NamedTuple):
 
 
 class EventSender:
-    """Keeps a translator's `seq`, their open session and the outcome that they wait for."""
+    """Sends one translator's events, keeping their `seq`, session and awaited outcome."""
 
     def __init__(self, assignment: Assignment, context: RunContext) -> None:
         self.document: str | None = None  # Of the open session.
@@ -182,7 +183,7 @@ class EventSender:
         return await self._context.client.send(event)
 
     def _header(self) -> dict[str, Any]:
-        """The fields that open this translator's next event."""
+        """Take the next `seq`, and return the fields that every event begins with."""
         self._seq += 1
         return {
             "run": self._context.run,

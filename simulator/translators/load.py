@@ -1,4 +1,7 @@
-"""When each translator may send their next request. Times are seconds since the run began."""
+"""Decides when translators send: the load of a scenario, and how long people take to think.
+
+Times are seconds since the run began. Think times follow Scarton et al. (IWSLT 2019).
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -34,7 +37,7 @@ class TimedStage(NamedTuple):
 
 
 def timed_stages(scenario: Scenario) -> list[TimedStage]:
-    """The scenario's stages, one after another.
+    """Lay out the scenario's stages one after another on the run's time axis.
 
     A ramp moves to its level and the others jump to it. After a spike the level falls back.
     Closed stages are scaled so that their peak is the scenario's number of translators.
@@ -58,10 +61,10 @@ class Load(Protocol):
     """Schedules the requests of a process's translators."""
 
     def next_request(self, number: int, now: float) -> float:
-        """When this translator, who is free now, is due to send a request; `inf` for never."""
+        """Return when translator `number`, who is free now, is due to send; `inf` for never."""
 
     def missed(self) -> int:
-        """How many planned requests nobody was free to send, once the run is over."""
+        """Count the planned requests that nobody was free to send, once the run is over."""
 
 
 class ClosedLoad:
@@ -112,7 +115,7 @@ class OpenLoad:
 
 
 def arrivals(stages: Sequence[TimedStage], random: Random) -> Iterator[float]:
-    """A Poisson process that follows the stages: drawn at each one's top rate, then thinned."""
+    """Draw a Poisson process that follows the stages, by thinning each stage's top rate."""
     for stage in stages:
         top, time = max(stage.first, stage.last), stage.start
         while top and (time := time + random.expovariate(top)) < stage.end:
@@ -121,7 +124,7 @@ def arrivals(stages: Sequence[TimedStage], random: Random) -> Iterator[float]:
 
 
 def think_seconds(source: str, suggestion: str, post_edit: str, random: Random) -> float:
-    """The time from seeing a suggestion to sending its post-edit, at human pace."""
+    """Draw the time from seeing a suggestion to sending its post-edit, at human pace."""
     rate = edit_rate(suggestion, post_edit)
     per_word = next(seconds for most, seconds in SECONDS_PER_WORD if rate <= most)
     noise = random.lognormvariate(-(NOISE_SIGMA**2) / 2, NOISE_SIGMA)
@@ -129,7 +132,7 @@ def think_seconds(source: str, suggestion: str, post_edit: str, random: Random) 
 
 
 def first_request_seconds(translators: int, random: Random) -> float:
-    """When a translator sends their first request.
+    """Draw the time at which a translator sends their first request.
 
     It is drawn as the time left of a segment already under way, so that together they send at
     their steady rate from the first second. Fewer than 1,000 translators start sooner in

@@ -29,7 +29,7 @@ class LogStep(NamedTuple):
 def timetable(
     segments: Sequence[LoggedSegment], longest_pause: float | None = None
 ) -> list[LogStep]:
-    """A segment is requested at its time, and post-edited its seconds later.
+    """Schedule each segment's request at its time, and its post-edit its seconds later.
 
     A translator has one segment open at a time, so opening the next ends it at the latest.
     """
@@ -73,7 +73,7 @@ class LogWorkload(Workload):
 
     @property
     def expires_after(self) -> float:
-        """A translator may be idle for the whole log, and for a second of the agents' a step."""
+        """How long a profile may idle: the whole log, and a second of the agents' time per step."""
         return super().expires_after + self.seconds / self.scenario.pace + len(self.steps)
 
     def warnings(self, reused: int) -> Iterator[str]:
@@ -96,7 +96,7 @@ class LogWorkload(Workload):
         return usual._replace(name=name, profile=profile, pairs=pairs, segments=len(work))
 
     def _assigned(self, segments: Sequence[LoggedSegment]) -> Iterator[LoggedSegment]:
-        """Without those beyond a translator's number of segments."""
+        """Drop the segments beyond each translator's limit."""
         left = {each.name: each.segments or 0 for each in self.assignments}
         for segment in segments:
             left[segment.translator] -= 1
@@ -117,7 +117,10 @@ def _check(scenario: Scenario, log: Log) -> None:
 
 
 async def replay(workload: LogWorkload, context: RunContext) -> None:
-    """Send each step when it is due. A post-edit waits for its suggestion, and all else for it."""
+    """Send each step of the log when it is due.
+
+    A post-edit waits for its suggestion, and later steps wait with it, which keeps the log's order.
+    """
     scenario = context.scenario
     translators = {each.name: SimulatedTranslator(each, context) for each in workload.assignments}
     drafts: dict[int, asyncio.Task[Draft | None]] = {}  # By row.

@@ -18,21 +18,21 @@ from simulator.translators.workload import is_playable
 
 
 class Start(NamedTuple):
-    """What the user had before a run."""
+    """What the user had before a run: what profiles learn first, and the memory to compare with."""
 
     sources: Sequence[str] = ()  # The files and profiles that `history` came from.
     history: Sequence[HistoryEntry] = ()  # What each profile learns first.
     memory: Sequence[HistoryEntry] = ()  # Their translation memory, for the comparison with it.
 
     def after(self, profile: str, history: Sequence[HistoryEntry]) -> "Start":
-        """With the history of a profile before all else."""
+        """Return this start with a served profile's history in front of everything else."""
         return Start([profile, *self.sources], [*history, *self.history], [*history, *self.memory])
 
 
 def read_start(
     paths: Iterable[str | Path], source_language: str, target_language: str
 ) -> list[HistoryEntry]:
-    """The entries of some corpora, glossaries and stored profiles, one file after another."""
+    """Read corpora, glossaries, logs and stored profiles as one history, file after file."""
     history: list[HistoryEntry] = []
     for path in map(Path, paths):
         if path.is_file() and not has_corpus_extension(path):
@@ -48,7 +48,7 @@ def read_start(
 def as_history(
     pairs: Iterable[Pair], teacher: str, kinds: PairKinds | None = None
 ) -> list[HistoryEntry]:
-    """Pairs as seeding would enter them in a profile's history. Without `kinds`, none is a term."""
+    """Turn pairs into the entries that seeding would make. Without `kinds`, none is a term."""
     return [
         HistoryEntry(
             pair.source,
@@ -62,7 +62,7 @@ def as_history(
 
 
 def as_earlier(history: Iterable[HistoryEntry]) -> list[HistoryEntry]:
-    """Under its own name, a translator's segment would be taken for one of theirs in the run."""
+    """Rename a history's translators, so that none is mistaken for a translator of the run."""
     return [replace(entry, translator=f"earlier {entry.translator}") for entry in history]
 
 

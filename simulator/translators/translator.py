@@ -21,6 +21,8 @@ LATE_BY = 2  # Segments that pass before a late or second post-edit is sent.
 
 
 class SentRequest(NamedTuple):
+    """A request that is waiting for its suggestion."""
+
     number: int
     pair: Pair
     asked: float  # On the run's clock.
@@ -36,7 +38,12 @@ class Draft(NamedTuple):
 
 
 class SimulatedTranslator:
-    """Plays one assignment as events, with the faults that the scenario asks for."""
+    """Plays one assignment as events, with the faults that the scenario asks for.
+
+    A segment takes three steps: `request` asks for a suggestion, `edit` waits for it and writes the
+    post-edit, and `confirm` sends that. `work` takes these steps at the pace of the scenario's
+    load, and a log's replay takes them at the log's own times.
+    """
 
     def __init__(self, assignment: Assignment, context: RunContext) -> None:
         self.assignment = assignment
@@ -97,13 +104,14 @@ class SimulatedTranslator:
         self._counts["finished"] += 1
 
     async def leave(self) -> None:
+        """End the translator's work, and have their profile forget them if their kind says so."""
         await self._end_session()
         await self._sender.wait_for_outcome()
         if self.assignment.kind.forget_after is not None:
             await self._send_forget()
 
     async def _wait_for_next_request(self) -> float | None:
-        """Wait until the next request is due, and return its planned time. None if none is."""
+        """Wait until the next request is due and return its planned time, or None at the end."""
         context = self.context
         if not context.scenario.stages:
             await context.wait_for_fault()
@@ -176,12 +184,12 @@ class SimulatedTranslator:
 
 
 def draw_faults(faults: FaultSettings, random: Random) -> set[str]:
-    """The faults of one segment. It always takes the same count of random numbers."""
+    """Draw one segment's faults. This always uses the same count of random numbers."""
     return {name for name in EVENT_FAULTS if random.random() < getattr(faults, name)}
 
 
 def malformed(run: str, profile: str, variant: int) -> bytes:
-    """An event that is cut off, is not JSON, lacks a field or has an unknown version."""
+    """Make an event that is cut off, is not JSON, lacks a field or has an unknown version."""
     whole = _request(run, profile, "Hello.")
     variants = (
         whole[: len(whole) // 2],
@@ -193,7 +201,7 @@ def malformed(run: str, profile: str, variant: int) -> bytes:
 
 
 def oversized(run: str, profile: str) -> bytes:
-    """A request that is over the size limit of an event."""
+    """Make a request that is over the size limit of an event."""
     return _request(run, profile, "long " * (MAX_EVENT_BYTES // 4))
 
 

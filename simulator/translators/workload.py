@@ -46,7 +46,7 @@ class ShardedCorpus:
         return max(1, self.cuts[index + 1] - self.cuts[index])
 
     def stream(self, index: int, offset: int = 0) -> Iterator[Pair]:
-        """The pairs of shard `index`, and then on round the corpus for ever."""
+        """Yield the pairs of shard `index`, and then go on round the corpus for ever."""
         for position in count(self.cuts[index] + offset):
             position %= len(self.pairs)
             self.reused += self._handed_out[position]
@@ -55,7 +55,16 @@ class ShardedCorpus:
 
 
 class Workload:
-    """A scenario and a corpus, turned into an `Assignment` for each translator."""
+    """A scenario and a corpus, turned into an `Assignment` for each translator.
+
+    The corpus is cut into adjacent shards, and kinds are dealt out by their shares. Nothing depends
+    on timing, so every process of a shared run works out the same assignments.
+
+    >>> pairs = [Pair(f"Line {n}", f"Línea {n}") for n in range(4)]
+    >>> _, second = Workload(Scenario(translators=2), pairs, ("en", "es")).assignments
+    >>> second.name, [pair.source for pair in second.pairs]
+    ('translator-2', ['Line 2', 'Line 3'])
+    """
 
     def __init__(
         self,
@@ -86,7 +95,7 @@ class Workload:
         return 2 * LONGEST_PAUSE * slowness + sum(stage.seconds for stage in self.scenario.stages)
 
     def count_reused(self, played_elsewhere: Mapping[str, int]) -> int:
-        """How many segments were played more than once. Ask when the run is over.
+        """Count the segments that were played more than once. Call this when the run is over.
 
         `played_elsewhere` gives the number of segments of each translator in another process.
         """
@@ -96,7 +105,7 @@ class Workload:
         return sum(corpus.reused for corpus in (self._corpus, *self._domains.values()))
 
     def fingerprint(self, parts: int) -> str:
-        """A hash that is equal in processes that would play the same run, whatever their paths."""
+        """Hash the plan, so that processes can check that they would play the same run."""
         kinds = [(kind.label, kind.share, kind.options) for kind in self.scenario.kinds]
         plan = (replace(self.scenario, kinds=(), start_from=()), kinds, self._corpus.pairs, parts)
         return hashlib.sha256(msgspec.json.encode(plan, order="deterministic")).hexdigest()
@@ -124,7 +133,7 @@ class Workload:
             raise InputError(f"{name} has no segment to play.")
         self._too_long += len(pairs) - len(usable)
         if self.scenario.shuffle:
-            usable = shuffle_documents(usable, self.scenario.seed)
+            usable = [usable[place] for place in shuffled_order(usable, self.scenario.seed)]
         return ShardedCorpus(usable, self.scenario.translator_count, self.scenario.segments)
 
     def _assignment(self, number: int) -> Assignment:
@@ -158,7 +167,7 @@ def is_playable(pair: Pair) -> bool:
 
 
 def apportion(shares: Sequence[float], count: int) -> list[int]:
-    """`count` indices into `shares`, such that every prefix is in proportion to the shares.
+    """Deal out `count` indices into `shares`, so that every prefix is in proportion to the shares.
 
     This is the Sainte-Laguë method.
 
@@ -177,18 +186,14 @@ def apportion(shares: Sequence[float], count: int) -> list[int]:
 def drift(
     old: Iterator[Pair], new: Iterator[Pair], change: Drift, random: Random
 ) -> Iterator[Pair]:
-    """Pairs from the old domain, then a growing share from the new one, then only those."""
+    """Yield pairs of the old domain, then a growing share of the new, then only the new."""
     for number in count():
         share = (number - change.after + 1) / (change.over + 1)
         yield next(new if random.random() < share else old)
 
 
-def shuffle_documents(pairs: Sequence[Pair], seed: int) -> list[Pair]:
-    return [pairs[place] for place in shuffled_order(pairs, seed)]
-
-
 def shuffled_order(pairs: Sequence[Pair], seed: int) -> list[int]:
-    """The pairs' places, with the documents in an order drawn from `seed` and each one whole.
+    """Return the pairs' places, with whole documents in an order that `seed` draws.
 
     A corpus that is not divided into documents is shuffled in runs of adjacent pairs.
     """
@@ -200,19 +205,22 @@ def shuffled_order(pairs: Sequence[Pair], seed: int) -> list[int]:
 
 
 def document_starts(pairs: Iterable[Pair]) -> list[int]:
-    """Where each document after the first begins."""
+    """List the places at which each document after the first begins."""
     return [at for at, (a, b) in enumerate(pairwise(pairs), 1) if a.document != b.document]
 
 
 def nearest(starts: Sequence[int], position: int) -> int:
-    """The closest of the sorted `starts` to `position`, or `position` if there are none."""
+    """Return the closest of the sorted `starts` to `position`, or `position` if there are none."""
     at = bisect_left(starts, position)
     around = starts[max(0, at - 1) : at + 1]
     return min(around, key=lambda start: abs(start - position), default=position)
 
 
 def _cuts(pairs: Sequence[Pair], translators: int, segments: int | None) -> list[int]:
-    """The shards' bounds. Enough is `segments`, or without it half of an even share."""
+    """Choose the bounds of the shards.
+
+    They fall between documents if every shard then has `segments`, or else half of an even share.
+    """
     even = [index * len(pairs) // translators for index in range(translators + 1)]
     starts = [0, *document_starts(pairs), len(pairs)]
     by_document = [nearest(starts, cut) for cut in even]
