@@ -70,11 +70,12 @@ async def listening(
 
 
 def quotes_no_request(record: logging.LogRecord) -> bool:
-    """aiohttp's error for a malformed request does. Its sender is told in any case."""
+    """Filter out aiohttp's errors about malformed requests, which may quote the token."""
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))
 
 
 def check_exposure(host: str, token: str | None) -> None:
+    """Refuse to listen beyond loopback without a token."""
     if not token and not is_loopback(host):
         raise InputError(
             f"Listening on {host or 'every address'} would show users' text to other machines: "
@@ -90,17 +91,21 @@ def is_loopback(host: str) -> bool:
 
 
 def guard(token: str | None, admits: Admission | None) -> Middleware:
+    """Make the middleware that checks the token, and keeps other sites' pages out."""
+
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path in (HEALTH, READINESS):
             return await handler(request)
         if token and request.path == "/" and "token" in request.query:
-            if same(offered_token(request), token):
+            if secrets_match(offered_token(request), token):
                 raise sign_in(request, token)
             return ask_for_token(request)
-        if token and same(offered_token(request), token):
+        if token and secrets_match(offered_token(request), token):
             return await handler(request)
-        if token and not same(request.cookies.get(cookie_name(token), ""), cookie_value(token)):
+        if token and not secrets_match(
+            request.cookies.get(cookie_name(token), ""), cookie_value(token)
+        ):
             if admits and await admits(request, token):
                 return await handler(request)
             return ask_for_token(request)
@@ -114,7 +119,7 @@ def guard(token: str | None, admits: Admission | None) -> Middleware:
 
 
 def host_asked_for(request: web.Request) -> str:
-    """Another site can point its own name at loopback, but its pages still ask for that name."""
+    """Return the Host header's name, which gives away a site that points its name at loopback."""
     return re.sub(r":\d+$", "", request.host).strip("[]")
 
 
@@ -126,7 +131,10 @@ def offered_token(request: web.Request) -> str:
 
 
 def sent_by_another_site(request: web.Request) -> bool:
-    """Browsers attach cookies to, and reach loopback for, any page that asks. Links are fine."""
+    """Return whether another site's page made this call, other than by a link to our page.
+
+    Browsers attach cookies to, and reach loopback for, any page that asks.
+    """
     if request.method == "GET" and request.path == "/":
         return False
     origin = request.headers.get("Origin")
@@ -153,7 +161,7 @@ def ask_for_token(request: web.Request) -> web.Response:
 
 
 def cookie_name(token: str) -> str:
-    """Cookies ignore ports, so servers with different tokens need different names."""
+    """Name the cookie after its token. Cookies ignore ports, so servers would share one."""
     return f"catstream-{cookie_value(token)[:8]}"
 
 
@@ -161,7 +169,8 @@ def cookie_value(token: str) -> str:
     return digest(f"cookie {token}")
 
 
-def same(offered: str, wanted: str) -> bool:
+def secrets_match(offered: str, wanted: str) -> bool:
+    """Compare two secrets in constant time."""
     return hmac.compare_digest(digest(offered), digest(wanted))
 
 

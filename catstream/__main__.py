@@ -9,7 +9,7 @@ EXIT_SECONDS = 15  # Ample for cleaning up.
 
 
 def run() -> None:
-    """Python waits for every thread before it exits, and a user's system may never return."""
+    """Run the command, and force the exit if a thread of a user's system never returns."""
     try:
         main()
     except SystemExit as stop:

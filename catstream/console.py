@@ -14,13 +14,13 @@ from onlinemt.formats.files import decode, split_lines
 
 
 def input_lines() -> Iterator[tuple[int, str]]:
-    """Numbered from 0. Only a line feed ends a line."""
+    """Yield the lines of standard input, numbered from 0. Only a line feed ends a line."""
     return enumerate(split_lines(decode(sys.stdin.buffer, "standard input")))
 
 
 @contextmanager
 def naming_line(number: int) -> Iterator[None]:
-    """Put the line, which `input_lines` numbered, into the message of an error."""
+    """Put the number of a line from `input_lines` into the message of any `InputError`."""
     try:
         yield
     except InputError as error:
@@ -39,7 +39,7 @@ def report_skipped(corpus: Corpus) -> None:
 
 
 def stopwatch() -> Callable[[str], None]:
-    """A function that shows a stage after the seconds so far."""
+    """Make a function that prints a stage of the work, after the seconds so far."""
     start = time.monotonic()
     return lambda stage: print(f"{time.monotonic() - start:4.0f} s  {stage}", file=sys.stderr)
 

@@ -61,7 +61,7 @@ Token = Annotated[
 
 
 def languages_of(model: Model, src: str | None, tgt: str | None) -> tuple[str, str]:
-    """The model's languages. A flag may narrow one to a region."""
+    """Return the model's languages, either of which a flag may narrow to a region."""
     source, target = src or model.source_language, tgt or model.target_language
     if not (agree(source, model.source_language) and agree(target, model.target_language)):
         raise InputError(

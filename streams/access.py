@@ -16,6 +16,8 @@ SERVER = re.compile(r"(?:[\w.-]+|\[[0-9a-fA-F:]+\]):([0-9]{1,5})")
 
 @dataclass(frozen=True)
 class Access:
+    """A Kafka cluster's address, and how to log in to it."""
+
     address: str  # HOST:PORT, or several with commas.
     protocol: str = "PLAINTEXT"
     mechanism: str | None = None
@@ -44,7 +46,7 @@ class Access:
         return self.address.split(",")
 
     def client_settings(self) -> dict[str, Any]:
-        """What every kafka-python client is made with."""
+        """Return the settings that every kafka-python client is made with."""
         return {
             "bootstrap_servers": self.servers,
             "client_id": "catstream",

@@ -35,6 +35,8 @@ WATCHDOG = 'exec 3<&0; (trap "" TERM; read _ <&3; kill -9 0) & exec "$@" </dev/n
 
 
 class Child:
+    """A child process that is killed when this process ends, however it ends."""
+
     def __init__(
         self, command: Sequence[str | Path], log: Path, env: Mapping[str, str] | None = None
     ) -> None:
@@ -60,7 +62,7 @@ class Child:
         return self.process.returncode
 
     async def stop(self, timeout: float = 30) -> None:
-        """Ask it to stop, and kill it if it does not."""
+        """Ask the process to stop, and kill it if it has not within `timeout` seconds."""
         self.process.terminate()
         try:
             with suppress(TimeoutError):
@@ -86,7 +88,7 @@ def free_port() -> int:
 
 
 def make_folder(folder: Path) -> None:
-    """A new one is private, since it will hold translators' text."""
+    """Create a data folder, which only its owner can read, since it holds translators' text."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except FileExistsError:
@@ -100,7 +102,7 @@ def kafka_jars() -> list[Path]:
 
 
 def fetch_all(checksums: dict[str, str], cache: Path) -> list[Path]:
-    """The jars of Maven coordinates, each with its SHA-256. A damaged one is fetched again."""
+    """Return the jars for Maven coordinates, fetching those that are missing or damaged."""
     jars = {name: cache / f"{name.replace(':', '-')}.jar" for name in checksums}
     missing = [name for name, jar in jars.items() if checksum(jar) != checksums[name]]
     if missing:
@@ -129,7 +131,7 @@ def fetch(name: str, expected: str, jar: Path) -> None:
 
 
 def repository() -> str:
-    """The user's mirror of the central repository, if Maven's settings name one."""
+    """Return the user's mirror of Maven Central if Maven's settings name one, or else Central."""
     settings = Path.home() / ".m2" / "settings.xml"
     for mirror in etree.parse(settings).iter("{*}mirror") if settings.exists() else ():
         mirrored = {name.strip() for name in mirror.findtext("{*}mirrorOf", "").split(",")}
@@ -182,7 +184,11 @@ def new_cluster(size: int) -> list[Node]:
 
 
 class Broker:
-    """`secured` adds a port for each protocol named, whose keys and users `settings` must give."""
+    """One Kafka node, which keeps its settings, log and topics in `folder`.
+
+    `secured` adds a port for each protocol that it names, whose keys and users `settings` must
+    give.
+    """
 
     def __init__(
         self,
@@ -211,7 +217,7 @@ class Broker:
         }
 
     async def start(self) -> None:
-        """Returns once the broker listens."""
+        """Start the broker, and wait until it listens."""
         jars = await asyncio.to_thread(kafka_jars)
         java: list[str | Path] = [JAVA, *JAVA_OPTIONS, "-cp", os.pathsep.join(map(str, jars))]
         file, log = self.folder / "server.properties", self.folder / "broker.log"
@@ -231,7 +237,7 @@ class Broker:
         raise self.failure()
 
     async def wait(self) -> None:
-        """Raise when the broker ends."""
+        """Wait until the broker ends, and raise that as an error."""
         if self.child:
             await self.child.wait()
         raise self.failure()
@@ -277,7 +283,7 @@ def is_listening(port: int) -> bool:
 
 
 def escape(value: str) -> str:
-    """Java reads its properties as Latin-1, with escapes for UTF-16 code units."""
+    """Escape a value for Java's properties, which are Latin-1 with UTF-16 escapes."""
     return "".join(
         character
         if " " <= character <= "~" and character != "\\"

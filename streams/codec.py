@@ -17,7 +17,7 @@ ENGINE, DISK = "engine", "disk"
 
 
 class RefusedError(InputError):
-    """Why something is rejected: a word for metrics, and a sentence for people."""
+    """The refusal of an event or a command: a cause for metrics, and a reason for people."""
 
     def __init__(self, cause: str, reason: str, retry_after: float = 0.0) -> None:
         super().__init__(reason)
@@ -25,6 +25,8 @@ class RefusedError(InputError):
 
 
 class MessageVersion(msgspec.Struct):
+    """The one field that a message of any version has."""
+
     version: int = VERSION
 
 
@@ -61,7 +63,8 @@ def check_version(version: int) -> None:
 
 
 def profile_key(run: str, profile: str) -> bytes:
-    """
+    """Make the Kafka key of a profile's events.
+
     >>> profile_key("monday", "legal/es")
     b'monday/legal/es'
     """
@@ -73,6 +76,6 @@ def key_of(event: Event | Command) -> bytes:
 
 
 def split_key(key: bytes) -> tuple[str, str]:
-    """The run and the profile, as far as any bytes can name them."""
+    """Return the run and the profile that a key names. Any bytes are accepted."""
     run, _, profile = key.decode(errors="replace").partition("/")
     return unquote(run)[:MAX_NAME_CHARACTERS], profile[:MAX_NAME_CHARACTERS]

@@ -18,7 +18,7 @@ from streams.events import Context, Message, Name, Number
 Text = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 
 
-class Question(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class BaseCommand(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The fields of every command. An unknown one is refused, as it may be meant to narrow it."""
 
     time: float = field(default_factory=now)
@@ -29,7 +29,7 @@ class Question(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return Answer(run=self.run, time=self.time, id=self.id, profile=self.profile, **fields)
 
 
-class Seed(Question, frozen=True, kw_only=True, tag="seed"):
+class Seed(BaseCommand, frozen=True, kw_only=True, tag="seed"):
     """Teach pairs of source and target, as from a memory or a glossary."""
 
     pairs: tuple[tuple[str, str], ...]
@@ -38,8 +38,8 @@ class Seed(Question, frozen=True, kw_only=True, tag="seed"):
     history: tuple[HistoryEntry, ...] = ()  # Another profile's entries, to learn after `pairs`.
     kind: PairKind | None = None
     contexts: tuple[Context, ...] = ()  # One for each of `pairs`, or none.
-    # Likewise. A pair with a number replaces the one with that translator, number, source and
-    # context, and changes nothing if it is the same.
+    # One for each pair, or none. A numbered pair replaces any with its translator, number, source
+    # and context, and changes nothing if it is the same.
     segments: tuple[Number | None, ...] = ()
 
     def __post_init__(self) -> None:
@@ -47,7 +47,7 @@ class Seed(Question, frozen=True, kw_only=True, tag="seed"):
             raise ValueError("`contexts` and `segments` must be empty, or as long as `pairs`")
 
 
-class EditTerm(Question, frozen=True, kw_only=True, tag="edit-term"):
+class EditTerm(BaseCommand, frozen=True, kw_only=True, tag="edit-term"):
     """Add a term, forbid a wording, or remove either. A new profile gets mode `full`."""
 
     action: TermAction
@@ -56,41 +56,41 @@ class EditTerm(Question, frozen=True, kw_only=True, tag="edit-term"):
     translator: Name = ""
 
 
-class Forget(Question, frozen=True, kw_only=True, tag="forget"):
+class Forget(BaseCommand, frozen=True, kw_only=True, tag="forget"):
     """Drop all that one translator taught."""
 
     translator: Name
 
 
-class Delete(Question, frozen=True, kw_only=True, tag="delete"):
-    """Drop all that the profile holds, but for where its translators are in their counts."""
+class Delete(BaseCommand, frozen=True, kw_only=True, tag="delete"):
+    """Drop all that the profile holds. Only its translators' next numbers stay."""
 
 
-class Migrate(Question, frozen=True, kw_only=True, tag="migrate"):
+class Migrate(BaseCommand, frozen=True, kw_only=True, tag="migrate"):
     """Rebuild a slice of the profile from its history. Send more until an answer has no `next`."""
 
     model: Name  # The fingerprint of the model that the worker must run.
 
 
-class Inspect(Question, frozen=True, kw_only=True, tag="inspect"):
+class Inspect(BaseCommand, frozen=True, kw_only=True, tag="inspect"):
     """Ask for the profile's size, and what each translator taught."""
 
 
-class Export(Question, frozen=True, kw_only=True, tag="export"):
+class Export(BaseCommand, frozen=True, kw_only=True, tag="export"):
     """Ask for a page of the profile's pairs, oldest first."""
 
     start: Number = 0
     history: bool = False  # Ask for whole entries instead, with terms and replaced post-edits.
 
 
-class ListTerms(Question, frozen=True, kw_only=True, tag="list-terms"):
+class ListTerms(BaseCommand, frozen=True, kw_only=True, tag="list-terms"):
     """Ask for a page of the terms in force that have `search` in their source or target."""
 
     search: str = ""
     start: Number = 0
 
 
-class CheckTranslation(Question, frozen=True, kw_only=True, tag="check-translation"):
+class CheckTranslation(BaseCommand, frozen=True, kw_only=True, tag="check-translation"):
     """Ask which checks a translation fails, with the profile's terms."""
 
     source: Text
@@ -98,13 +98,13 @@ class CheckTranslation(Question, frozen=True, kw_only=True, tag="check-translati
     context: Context = ""
 
 
-class Pretranslate(Question, frozen=True, kw_only=True, tag="pretranslate"):
-    """Ask for translations that await no post-edit. The answer has those of the first few."""
+class Pretranslate(BaseCommand, frozen=True, kw_only=True, tag="pretranslate"):
+    """Ask for translations that await no post-edit. Only the first few sources are answered."""
 
     sources: tuple[tuple[Text, Context], ...]
 
 
-class ListProfiles(Question, frozen=True, kw_only=True, tag="list-profiles"):
+class ListProfiles(BaseCommand, frozen=True, kw_only=True, tag="list-profiles"):
     """Ask one partition for a page of the run's profiles."""
 
     profile: Name = ""
@@ -121,7 +121,7 @@ class Position(Struct, frozen=True):
 
 
 class Pretranslation(Struct, frozen=True):
-    """What a `SuggestionReply` says of its source."""
+    """The translation of one source of a `Pretranslate`."""
 
     text: str
     match: int
@@ -130,6 +130,8 @@ class Pretranslation(Struct, frozen=True):
 
 
 class Answer(Message, frozen=True, kw_only=True, tag="answer"):
+    """The reply to any command. Each kind of command fills only the fields that concern it."""
+
     id: str
     profile: str
     error: str = ""
@@ -139,7 +141,7 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     profile_bytes: int = 0
     languages: tuple[str, str] = ("", "")  # The profile's if known, or else the model's.
     model_pair: LanguagePair | None = None  # Of the model that the profile gets; `Inspect` only.
-    model_pairs: tuple[LanguagePair, ...] = ()  # Of all the worker's, the default first; the same.
+    model_pairs: tuple[LanguagePair, ...] = ()  # Of all models, default first; `Inspect` only.
     translators: dict[str, Position] = field(default_factory=dict)
     taught: dict[str, int] = field(default_factory=dict)  # Pairs by translator; `Inspect` only.
     pairs: tuple[tuple[str, str, str], ...] = ()  # Source, target and translator.
@@ -152,7 +154,7 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     terms: tuple[Term, ...] = ()
     failures: tuple[CheckFailure, ...] = ()  # `CheckTranslation` only.
     history: tuple[HistoryEntry, ...] = ()
-    contexts: tuple[str, ...] = ()  # That of each of `pairs`.
+    contexts: tuple[str, ...] = ()  # The context of each of `pairs`.
     translations: tuple[Pretranslation, ...] = ()
 
 

@@ -33,6 +33,8 @@ Seconds = Annotated[float, Meta(gt=0)]
 
 
 class Message(Struct, frozen=True, kw_only=True, tag_field="type"):
+    """The fields of everything that travels on a topic."""
+
     version: int = VERSION
     run: Name  # Keeps runs on one cluster apart.
     time: float  # Seconds since the epoch.
@@ -48,6 +50,8 @@ class Addressed(Message, frozen=True, kw_only=True):
 
 
 class SessionStart(Addressed, frozen=True, kw_only=True, tag="session-start"):
+    """A translator begins a document. The first session of a profile sets its mode."""
+
     mode: Mode = Mode.FULL
     kind: Name = "faithful"
     document: Annotated[str, Meta(max_length=MAX_DOCUMENT_CHARACTERS)] = ""
@@ -56,16 +60,20 @@ class SessionStart(Addressed, frozen=True, kw_only=True, tag="session-start"):
 
 
 class SessionEnd(Addressed, frozen=True, kw_only=True, tag="session-end"):
-    pass
+    """A translator has finished a document."""
 
 
 class Request(Addressed, frozen=True, kw_only=True, tag="request"):
+    """A translator asks for a segment's suggestion."""
+
     segment: Number  # Counts the translator's segments from 0.
     source: str
     context: Context = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
 
 
 class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
+    """A translator's final translation of a segment."""
+
     segment: Number
     text: str
     clean: str | None = None  # What a faithful translator would have written, if not `text`.
@@ -116,6 +124,8 @@ class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
 
 
 class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
+    """The reply to an event that could not be used. docs/events.md lists the causes."""
+
     cause: str  # One of a few words, fit for a metric's label.
     reason: str
     profile: str = ""
@@ -132,7 +142,7 @@ class Notice(Message, frozen=True, kw_only=True, tag="notice"):
     # From a worker: duplicate, recovery or erasure.
     kind: str
     label: str = ""
-    seconds: float = 0.0  # That a recovery took. Of a heartbeat: how long no reply has come.
+    seconds: float = 0.0  # How long a recovery took or, in a heartbeat, no reply has come.
     id: str = ""  # Of a duplicate, its partition and offset.
     profile: str = ""  # Of an erasure: whose text readers should drop...
     translator: str | None = None  # ...or only which translator's.

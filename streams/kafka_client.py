@@ -30,6 +30,8 @@ HOUR = 3_600_000  # In milliseconds.
 
 
 class Admin:
+    """Creates the topics, and asks the cluster how the workers are doing. Every call blocks."""
+
     def __init__(self, access: Access, timeout: float = CONNECT_SECONDS) -> None:
         # kafka-python logs each retry as an error. What matters is raised.
         logging.getLogger("kafka").setLevel(logging.CRITICAL)
@@ -72,7 +74,7 @@ class Admin:
 
     @contextmanager
     def _current_client(self) -> Iterator[KafkaAdminClient]:
-        """A new one after any failure: a client never learns that a group has another broker."""
+        """Yield the client, renewed after a failure: it never learns of a new coordinator."""
         with self._lock:
             if self._is_outdated:
                 outdated, self.client = self.client, self._connect(RECONNECT_SECONDS)
@@ -82,10 +84,12 @@ class Admin:
             self._is_outdated = False
 
     def _create_topics(self) -> int:
-        """Create those that are missing. Returns how many partitions the events have."""
+        """Create the missing topics, and return the number of the events' partitions."""
         existing = set(self.client.list_topics())
-        retention = {"retention.ms": str(number("RETENTION_HOURS", topics.RETENTION_HOURS) * HOUR)}
-        wanted = number("PARTITIONS", topics.PARTITIONS)
+        retention = {
+            "retention.ms": str(numeric_setting("RETENTION_HOURS", topics.RETENTION_HOURS) * HOUR)
+        }
+        wanted = numeric_setting("PARTITIONS", topics.PARTITIONS)
         compaction = {COMPACTION_LAG: str(compaction_seconds() * 1000)}
         if topics.CHANGELOG in existing:  # Each profile must stay on the partition that has it.
             wanted = self._count(topics.CHANGELOG)
@@ -104,15 +108,15 @@ class Admin:
         if name in existing:
             return
         brokers = len(self.client.describe_cluster()["brokers"])
-        replicas = number("REPLICATION", min(topics.REPLICATION, brokers), most=brokers)
-        in_sync = number("MIN_INSYNC_REPLICAS", max(1, replicas - 1), most=replicas)
+        replicas = numeric_setting("REPLICATION", min(topics.REPLICATION, brokers), most=brokers)
+        in_sync = numeric_setting("MIN_INSYNC_REPLICAS", max(1, replicas - 1), most=replicas)
         configs = config | {"min.insync.replicas": str(in_sync)}
         topic = {"num_partitions": partitions, "replication_factor": replicas, "configs": configs}
         with suppress(TopicAlreadyExistsError):  # Another client was quicker.
             self.client.create_topics({name: topic})
 
     def _check_compaction(self, lag: dict[str, str]) -> None:
-        """A client that may not read the topic's settings gets none, and goes on."""
+        """Make sure that the changelog is compacted, if this client may read its settings."""
         changelog = partial(ConfigResource, ConfigResourceType.TOPIC, topics.CHANGELOG)
         described = self.client.describe_configs([changelog()], config_filter="all")
         settings = described.get("topic", {}).get(topics.CHANGELOG, {})
@@ -122,7 +126,7 @@ class Admin:
                 f"{topics.CHANGELOG} has cleanup.policy={policy}, so Kafka would delete "
                 "idle profiles. Set it to compact."
             )
-        if found.get(COMPACTION_LAG) == UNLIMITED:  # As release 0.1.0 left it.
+        if found.get(COMPACTION_LAG) == UNLIMITED:  # As the first release created the topic.
             result = self.client.alter_configs([changelog(lag)])["topic"][topics.CHANGELOG]
             if result != "OK":
                 advice = f"Set {COMPACTION_LAG} on {topics.CHANGELOG}"
@@ -134,10 +138,10 @@ class Admin:
 
 
 def compaction_seconds() -> int:
-    return number("COMPACTION_SECONDS", topics.COMPACTION_SECONDS, most=10**8)
+    return numeric_setting("COMPACTION_SECONDS", topics.COMPACTION_SECONDS, most=10**8)
 
 
-def number(name: str, default: int, most: int = 10**6) -> int:
+def numeric_setting(name: str, default: int, most: int = 10**6) -> int:
     wanted = setting(name) or str(default)
     if not wanted.isdecimal() or not 1 <= int(wanted) <= most:
         raise InputError(f"{PREFIX}{name} must be a number from 1 to {most:,}.")
@@ -159,12 +163,14 @@ FOR_EVER = 2**31 // 1000 - 1  # The longest that Kafka's settings allow.
 
 
 class KafkaClient(BaseClient):
+    """The transport to a Kafka cluster. A thread of its own reads the replies."""
+
     def __init__(self, access: Access) -> None:
         super().__init__()
         self.access = access
         self._loop = asyncio.get_running_loop()
         self._closing = threading.Event()
-        self._is_ahead = False  # Of whoever takes the replies.
+        self._is_ahead = False  # Whether it has read too far ahead of the replies' readers.
         self._clients = ExitStack()
         self._gauges: dict[str, tuple[int, float]] = {}  # With when each was read.
         self._readings: dict[str, asyncio.Future[None]] = {}
@@ -212,11 +218,13 @@ class KafkaClient(BaseClient):
 
     def _produce(self, topic: str, key: bytes, value: bytes, partition: int | None = None) -> None:
         try:
-            self.producer.send(topic, value, key, partition=partition).add_errback(self._give_up)
+            self.producer.send(topic, value, key, partition=partition).add_errback(
+                self._fail_from_thread
+            )
         except KafkaError as error:
             raise unreachable(self.access, error) from None
 
-    def _give_up(self, error: Exception) -> None:
+    def _fail_from_thread(self, error: Exception) -> None:
         if not self._closing.is_set():
             self._loop.call_soon_threadsafe(self.fail, unreachable(self.access, error))
 
@@ -224,19 +232,19 @@ class KafkaClient(BaseClient):
         try:
             while not self._closing.is_set():
                 records = [r for batch in consumer.poll(timeout_ms=200).values() for r in batch]
-                if replies := [reply for record in records if (reply := read(record.value))]:
+                if replies := [reply for record in records if (reply := read_reply(record.value))]:
                     self._loop.call_soon_threadsafe(self._dispatch_and_measure, replies)
                 while self._is_ahead and not self._closing.wait(0.05):
                     self._loop.call_soon_threadsafe(self._dispatch_and_measure, [])
         except Exception as error:
-            self._give_up(error)
+            self._fail_from_thread(error)
 
     def _dispatch_and_measure(self, replies: list[Reply | Answer]) -> None:
         self.dispatch(replies)
         self._is_ahead = self.backlog() > MAX_BACKLOG
 
     async def _gauge(self, measure: Callable[[], int]) -> int | None:
-        """A fresh figure if the broker answers soon, or else the last unless that is stale."""
+        """Return a fresh figure if the broker answers soon, or else the last unless it is stale."""
         name = measure.__name__
         if name not in self._readings or self._readings[name].done():
             self._readings[name] = self._loop.run_in_executor(None, self._read_gauge, measure)
@@ -261,7 +269,7 @@ def assign_replies(consumer: KafkaConsumer, history: bool) -> None:
             consumer.seek(partition, end)
 
 
-def read(payload: bytes | None) -> Reply | Answer | None:
+def read_reply(payload: bytes | None) -> Reply | Answer | None:
     try:
         return codec.decode_reply(payload or b"")
     except codec.RefusedError as refusal:

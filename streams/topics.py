@@ -45,7 +45,7 @@ CHANGELOG_CONFIG = {
 
 @lru_cache(2**16)
 def partition_of(key: bytes, partitions: int) -> int:
-    """Where Kafka's Java client would send `key`."""
+    """Return the partition to which Kafka's Java client would send `key`."""
     return (murmur2(key) & 0x7FFFFFFF) % partitions
 
 
@@ -53,7 +53,8 @@ RUN = "serve"  # Keeps real translators' profiles apart from simulated ones on t
 
 
 def run_of_pair(pair: LanguagePair) -> str:
-    """
+    """Name the run that keeps a language pair's own profiles.
+
     >>> run_of_pair(LanguagePair("en", "pt_BR"))
     'serve:en|pt-br'
     """

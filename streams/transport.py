@@ -32,9 +32,15 @@ class Cluster(Protocol):
 
 
 class Transport(Protocol):
+    """A client's way to the agents, which is the same on Kafka and embedded.
+
+    Events are sent without waiting, and their replies come back on one stream. A command waits for
+    its answer. `agents.runtime.transports.connect` opens a transport.
+    """
+
     @property
     def cluster(self) -> Cluster | None:
-        """Present on `--kafka local` only."""
+        """The broker and workers that this process started. Only `--kafka local` has them."""
 
     async def send(self, event: Event | Notice) -> None:
         """Queue an event for its profile's agent, or a notice for every reader of replies."""
@@ -43,9 +49,9 @@ class Transport(Protocol):
         """Queue bytes that need not be a valid event."""
 
     def replies(self) -> AsyncIterator[Reply]:
-        """Every reply since the transport was opened, of any run. Repeats are possible.
+        """Yield every reply since the transport was opened, of any run. Repeats are possible.
 
-        A second reader gets the replies from its call on.
+        A second reader gets only the replies that come after its call.
         """
 
     async def ask(self, command: Command) -> Answer:
@@ -54,22 +60,24 @@ class Transport(Protocol):
     async def profiles(
         self, run: str, other_model: bool = False, pair: LanguagePair | None = None
     ) -> list[str]:
-        """The names of a run's profiles, sorted: all, or those learned on another model.
+        """List a run's profiles, sorted: all of them, or those learned on another model.
 
-        With `pair`, only those that get its model.
+        With `pair`, list only the profiles that run on that pair's model.
         """
 
     async def lag(self) -> int | None:
-        """How many events wait for an agent. None while the broker does not answer."""
+        """Count the events that wait for an agent, or return None while the broker is away."""
 
     async def workers(self) -> int | None:
-        """How many workers are alive. None while the broker does not answer."""
+        """Count the workers that are alive, or return None while the broker is away."""
 
 
 Inbox = asyncio.Queue[Reply | BaseException]
 
 
 class BaseClient(ABC):
+    """The part of a `Transport` that encodes messages, and passes replies to their readers."""
+
     cluster: Cluster | None = None
     partitions = 1
 
@@ -144,7 +152,7 @@ class BaseClient(ABC):
             raise self._failure
 
     def backlog(self) -> int:
-        """How many replies the quickest reader has yet to take."""
+        """Count the replies that the quickest reader has yet to take."""
         return 0 if self._unread else min((box.qsize() for box in self._inboxes), default=0)
 
     async def _send(self, event: Event | Command, partition: int | None = None) -> None:

@@ -20,6 +20,8 @@ PIECES_PER_WRITE = 500
 
 
 class Route(NamedTuple):
+    """One call of the API. Its handler and its OpenAPI description are both made from this."""
+
     method: str
     path: str
     action: Callable[..., Awaitable[Any]]  # Takes the body, if any, and then the path's names.
@@ -55,7 +57,7 @@ def routes(service: Service) -> list[web.RouteDef]:
 
 
 def pattern(path: str) -> str:
-    """Names may hold braces, which aiohttp's own pattern leaves out."""
+    """Make a path's variables accept braces, which aiohttp's own pattern leaves out."""
     return path.replace("}", ":[^/]+}")
 
 
@@ -99,6 +101,7 @@ def read_query(request: web.Request, kind: type) -> tuple[list[str], Any]:
 
 
 def names(request: web.Request) -> dict[str, str]:
+    """Return the profile and the translator that the call's path names, once they are checked."""
     found = msgspec.convert(dict(request.match_info), dict[str, bodies.Name])
     for name in found.values():
         bodies.check_name(name)
@@ -132,6 +135,7 @@ EXPLAINED = CatstreamError, msgspec.DecodeError, UnicodeError, web.HTTPClientErr
 
 @web.middleware
 async def explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Answer a call that fails with a status and a reason."""
     try:
         return await handler(request)
     except EXPLAINED as error:
@@ -153,6 +157,7 @@ def plain(status: int, reason: str) -> bodies.ErrorBody:
 
 
 def diagnose(error: Exception) -> tuple[int, str]:
+    """Return the HTTP status and the message for an error."""
     match error:
         case web.HTTPRequestEntityTooLarge():
             return 413, f"A call may have at most {bodies.MAX_BODY_BYTES:,} bytes."

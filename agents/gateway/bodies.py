@@ -45,7 +45,7 @@ class SegmentBody(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 class PostEditBody(SegmentBody, kw_only=True):
-    """A segment and its final translation. Another of the same segment replaces it."""
+    """A segment and its final translation. A later post-edit of the segment replaces this one."""
 
     post_edit: Text
 
@@ -84,7 +84,7 @@ class TranslationBody(Struct, forbid_unknown_fields=True):
 
 
 class PairBody(TranslationBody):
-    """A pair to teach. With an `id`, it replaces the one that its translator gave that before."""
+    """A pair to teach. It replaces any earlier pair of its translator's with the same `id`."""
 
     id: SegmentId | None = None
 
@@ -173,7 +173,7 @@ class SuggestionBody(Struct, omit_defaults=True):
 
 
 class SuggestionsBody(Struct):
-    """One for each segment of a batch, in its order."""
+    """A suggestion for each segment of a batch, in the batch's order."""
 
     suggestions: list[SuggestionBody]
 
@@ -227,14 +227,14 @@ class ProfilesBody(Struct):
 
 
 class LanguagesBody(Struct):
-    """What the model translates."""
+    """The languages that a model translates from and to."""
 
     source: str
     target: str
 
 
 class LanguagePairsBody(Struct):
-    """What each model translates. The first is for calls that name no language."""
+    """The languages of each model. The first pair serves the calls that name no language."""
 
     pairs: list[LanguagesBody]
 
@@ -253,7 +253,7 @@ class ErrorBody(Struct):
 
 
 def fitting_context(context: str) -> str:
-    """As much of a file's context as a call may hold. Teaching and looking up must cut alike."""
+    """Cut a file's context to what a call may hold, alike for teaching and for looking up."""
     return context[:MAX_CONTEXT_CHARACTERS]
 
 

@@ -32,15 +32,21 @@ ERRORS = {412: WrongModelError, 429: UnavailableError, 503: UnavailableError}
 
 
 class GatewayClient:
+    """Calls the API of a running gateway, for one language pair.
+
+    Each method is one of the API's calls. A refusal raises `InputError`, and a server that is busy
+    raises `UnavailableError`.
+    """
+
     def __init__(self, session: ClientSession, url: URL, pair: bodies.PairQuery) -> None:
         self._session, self._url, self._pair = session, url, pair
 
     def for_pair(self, source: str | None, target: str | None) -> "GatewayClient":
-        """The client for the model of those languages. Without any, it is the default model."""
+        """Return a client for the model of these languages, or without any for the default."""
         return GatewayClient(self._session, self._url, bodies.PairQuery(source or "", target or ""))
 
     async def closest(self, source: str | None, target: str | None) -> "GatewayClient":
-        """`for_pair` if the server has such a model, and else this client."""
+        """Return a client for these languages if the server has their model, or else this one."""
         wanted = LanguagePair(source or "", target or "")
         is_offered = any(fits(wanted, pair) for pair in await self.pairs())
         return self.for_pair(*wanted) if is_offered else self
@@ -66,7 +72,7 @@ class GatewayClient:
         await self._call("POST", "profiles", profile, "pairs", body=msgspec.json.encode(seed))
 
     async def terms(self, profile: str, search: str = "") -> list[bodies.TermBody]:
-        """Those of all pages."""
+        """Fetch every page of the profile's terms that contain `search`."""
         page, found = bodies.TermsBody([], next=0), []
         while page.next is not None:
             query = bodies.TermSearch(search, page.next)
@@ -131,6 +137,7 @@ class GatewayClient:
 
 @asynccontextmanager
 async def calling(url: str, token: str | None) -> AsyncIterator[GatewayClient]:
+    """Open a client of the gateway at `url`."""
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     timeout = ClientTimeout(sock_connect=15, sock_read=600)
     async with ClientSession(headers=headers, timeout=timeout) as session:
@@ -138,7 +145,7 @@ async def calling(url: str, token: str | None) -> AsyncIterator[GatewayClient]:
 
 
 def batches(items: Iterable[T], most: int) -> Iterator[list[T]]:
-    """As many at a time as one call may hold, and no more than `most`."""
+    """Split `items` into lists that each fit in one call, and have at most `most` items."""
     batch: list[T] = []
     size = ENVELOPE_BYTES
     for item in items:
@@ -168,7 +175,10 @@ PROGRESS_SECONDS = 5  # Between two lines of progress, which may go to a log.
 async def migrate_profile(
     client: GatewayClient, profile: str, model: str, progress: Callable[[int, int], None]
 ) -> int | None:
-    """Returns how many entries were rebuilt, or None if the profile needed nothing."""
+    """Rebuild a profile on a new model, a slice at a time.
+
+    Returns how many entries were rebuilt, or None if the profile was on that model already.
+    """
     entries, show_at = None, monotonic()
     while not (answer := await next_slice(client, profile, model)).done:
         entries = answer.entries
@@ -189,7 +199,7 @@ async def next_slice(client: GatewayClient, profile: str, model: str) -> bodies.
 
 
 class Connection(NamedTuple):
-    """The flags that say where the profiles are."""
+    """Where a command's profiles are: behind a running gateway, in a folder or on a cluster."""
 
     server: str | None
     kafka: str
@@ -201,7 +211,7 @@ class Connection(NamedTuple):
 
     @asynccontextmanager
     async def open(self, creating: bool = False) -> AsyncIterator[GatewayClient]:
-        """Without a running gateway, start a private one, so that there is one way to do things."""
+        """Open a client. If no gateway runs, start a private one, so that all goes by the API."""
         async with AsyncExitStack() as stack:
             url, token = self.server, self.token
             if not url:

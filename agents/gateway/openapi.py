@@ -51,7 +51,7 @@ def describe() -> Json:
 
 
 def schemas(types: list[type]) -> Json:
-    """A schema is named as its class is, without the ending `Body`."""
+    """Describe the types. Each schema has its class's name, without the ending `Body`."""
     components = msgspec.json.schema_components(types, ref_template=REFERENCE)[1]
     return json.loads(re.sub(r'(?<=\w)Body"', '"', json.dumps(components)))
 
@@ -76,7 +76,7 @@ def operation(route: api.Route) -> Json:
 
 
 def tool_operations(path: str, candidates: list[routing.Candidate]) -> Json:
-    """Where two protocols share a path, a call has the fields of either."""
+    """Describe a path of the CAT tools' protocols, with the fields of all that share it."""
     takes = [endpoint.takes for _, endpoint in candidates]
     schemas = [inline_schema(fields) for fields in takes]
     required = set.intersection(*(set(schema["required"]) for schema in schemas))

@@ -24,6 +24,8 @@ RETRY_SECONDS = 2  # What `Retry-After` says. A worker answers dozens of calls m
 
 
 class Capacity(NamedTuple):
+    """How many calls may wait for the agents, and for how long."""
+
     calls: int = 256
     calls_per_profile: int = 32
     timeout: float = 30  # Seconds until the caller is told to try again.
@@ -39,6 +41,12 @@ class BusyProfileError(UnavailableError):
 
 
 class RpcClient:
+    """Turns the agents' streams of events and replies into calls that return.
+
+    Each call sends an event or a command, and waits for the reply with the same id. A call beyond
+    the `Capacity` is refused at once, so that an overloaded server builds no queue.
+    """
+
     def __init__(
         self, transport: Transport, capacity: Capacity, is_reachable: Callable[[], bool]
     ) -> None:
@@ -60,6 +68,7 @@ class RpcClient:
         return await self._call("", partial(self._transport.profiles, run, pair=pair))
 
     def resolve(self, reply: Reply) -> None:
+        """Pass a reply to the call that waits for it, if any does."""
         if isinstance(reply, SuggestionReply | Outcome | Rejection):
             awaited = self._awaited.get(reply.id)
             if awaited and not awaited.done():
@@ -78,7 +87,7 @@ class RpcClient:
             del self._awaited[event.id]
 
     async def _call(self, profile: str, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        """A call still counts after its caller has left, since its event is still queued."""
+        """Make a call within the limits. It counts until its reply, even if its caller leaves."""
         capacity = self._capacity
         if not self._is_reachable():
             raise UnavailableError("Kafka does not answer.")
@@ -118,17 +127,20 @@ NEEDS_NO_MODEL = (
 Call = TypeVar("Call", bound=Request | PostEdit | Command)
 
 
-class Found(NamedTuple):
-    """What a run holds under a name."""
+class ProfileLookup(NamedTuple):
+    """What one run holds under a profile's name."""
 
     exists: bool
-    pair: LanguagePair  # Of the model that the agents give it.
-    is_stranded: bool = False  # Its own languages are others.
+    pair: LanguagePair  # That of the model which the workers run the profile on.
+    lacks_model: bool = False  # The profile's own languages are not that pair's.
 
 
 @dataclass(frozen=True)
 class PairClient:
-    """An `RpcClient` for one pair. Those of all pairs share what they have found out."""
+    """Sends each call to the run that keeps its profile in one language pair.
+
+    The clients of all pairs share a cache of the workers' pairs and of each profile's run.
+    """
 
     rpc: RpcClient
     chosen: LanguagePair | None = None  # Or else the default.
@@ -136,10 +148,10 @@ class PairClient:
     _runs: dict[tuple[str, LanguagePair], str] = field(default_factory=dict)
 
     async def send(self, event: Request | PostEdit) -> SuggestionReply | Outcome:
-        return await self.rpc.send(await self._addressed(event))
+        return await self.rpc.send(await self._with_run(event))
 
     async def ask(self, command: Command) -> Answer:
-        return await self.rpc.ask(await self._addressed(command))
+        return await self.rpc.ask(await self._with_run(command))
 
     async def profiles(self) -> list[str]:
         pair = await self.pair()
@@ -147,8 +159,8 @@ class PairClient:
         return sorted({*names[0], *names[1]})
 
     async def pairs(self) -> list[LanguagePair]:
-        """Asks the agents, whose workers may have been restarted with other models."""
-        await self._look(RUN, "")
+        """Ask the workers for their pairs, since they may have restarted with other models."""
+        await self._look_up(RUN, "")
         return list(self._pairs)
 
     async def pair(self) -> LanguagePair:
@@ -159,35 +171,36 @@ class PairClient:
         offered = self._pairs if is_known else await self.pairs()
         return replace(self, chosen=closest_pair(offered, source, target))
 
-    async def _addressed(self, call: Call) -> Call:
+    async def _with_run(self, call: Call) -> Call:
+        """Return the call with its `run` set to the one that keeps its profile."""
         run = self._runs.get((call.profile, await self.pair())) if self._pairs else None
         if run is None:
-            run, is_settled = await self._locate(call.profile, isinstance(call, NEEDS_NO_MODEL))
-            if is_settled:
+            run, exists = await self._locate(call.profile, isinstance(call, NEEDS_NO_MODEL))
+            if exists:
                 if len(self._runs) >= PROFILES_REMEMBERED:
                     self._runs.clear()
                 self._runs[call.profile, await self.pair()] = run
         return msgspec.structs.replace(call, run=run)
 
-    async def _locate(self, profile: str, takes_stranded: bool) -> tuple[str, bool]:
-        """The profile's run, and whether it is there already. Deleting it leaves it its place."""
-        plain = await self._look(RUN, profile)
+    async def _locate(self, profile: str, needs_no_model: bool) -> tuple[str, bool]:
+        """Return the run for a profile, and whether the profile exists there already."""
+        in_serve = await self._look_up(RUN, profile)
         pair = await self.pair()
-        is_ours = plain.pair == pair
-        if is_ours and plain.exists and not plain.is_stranded:
+        is_this_pair = in_serve.pair == pair
+        if is_this_pair and in_serve.exists and not in_serve.lacks_model:
             return RUN, True
-        if (await self._look(run_of_pair(pair), profile)).exists:
+        if (await self._look_up(run_of_pair(pair), profile)).exists:
             return run_of_pair(pair), True
-        is_usable = is_ours and (takes_stranded or not plain.is_stranded)
+        is_usable = is_this_pair and (needs_no_model or not in_serve.lacks_model)
         return RUN if is_usable else run_of_pair(pair), False
 
-    async def _look(self, run: str, profile: str) -> Found:
+    async def _look_up(self, run: str, profile: str) -> ProfileLookup:
         try:
             answer = await self.rpc.ask(commands.Inspect(run=run, profile=profile))
         except RefusedError:  # One that cannot be read is still listed, and can be deleted.
             for offered in await self.pairs() if profile else ():
                 if profile in await self.rpc.profiles(run, offered):
-                    return Found(True, offered)
+                    return ProfileLookup(True, offered)
             raise
         self._pairs[:], pair = answer.model_pairs, cast(LanguagePair, answer.model_pair)
-        return Found(answer.exists, pair, not fits(LanguagePair(*answer.languages), pair))
+        return ProfileLookup(answer.exists, pair, not fits(LanguagePair(*answer.languages), pair))

@@ -54,6 +54,7 @@ async def serving(
 
 
 async def relay(replies: AsyncIterator[Reply], rpc: RpcClient, aggregator: Aggregator) -> None:
+    """Pass the replies about real translators to the monitor and to the calls that wait."""
     async for reply in replies:
         if reply.run == RUN or is_of_a_pair(reply.run):
             aggregator.observe(reply)
@@ -78,7 +79,7 @@ def application(service: Service, aggregator: Aggregator) -> web.Application:
 
 
 def add_monitor(app: web.Application, live: web.Application) -> None:
-    """The live page goes beneath /live/, and the metrics where Prometheus looks for them."""
+    """Put the live page beneath /live/, and the metrics where Prometheus looks for them."""
 
     async def to_live_page(request: web.Request) -> web.Response:
         raise web.HTTPFound("live/")

@@ -28,6 +28,12 @@ class NotFoundError(InputError):
 
 
 class Service:
+    """The gateway's operations, for one language pair.
+
+    The JSON API and the CAT tools' protocols both call these methods, each of which turns a body
+    into events or commands for the agents. A method's docstring is its summary in /openapi.json.
+    """
+
     def __init__(self, rpc: PairClient) -> None:
         self._rpc = rpc
 
@@ -75,11 +81,11 @@ class Service:
         return bodies.LanguagePairsBody([bodies.LanguagesBody(*p) for p in await self.pairs()])
 
     async def pairs(self) -> list[LanguagePair]:
-        """Those of all the models. The first is the default."""
+        """Return the language pair of each model, the default first."""
         return await self._rpc.pairs()
 
     async def for_pair(self, source: str, target: str) -> "Service":
-        """The service for the model that is closest to those languages. Either may be empty."""
+        """Return the service for the model closest to these languages. Either may be empty."""
         return Service(await self._rpc.for_pair(source, target))
 
     async def list_profiles(self) -> bodies.ProfilesBody:
@@ -101,7 +107,9 @@ class Service:
             kind=seed.kind,
             pairs=tuple((pair.source, pair.target) for pair in seed.pairs),
             contexts=tuple(pair.context for pair in seed.pairs),
-            segments=tuple(None if pair.id is None else number(pair) for pair in seed.pairs),
+            segments=tuple(
+                None if pair.id is None else segment_number(pair) for pair in seed.pairs
+            ),
         )
         await self._rpc.ask(command)
 
@@ -165,6 +173,7 @@ class Service:
 
 
 def fields_of(segment: bodies.SegmentBody) -> dict[str, Any]:
+    """Return the fields that a segment's request and its post-edit have in common."""
     return {
         "run": RUN,
         "time": time(),
@@ -172,13 +181,16 @@ def fields_of(segment: bodies.SegmentBody) -> dict[str, Any]:
         "translator": segment.translator,
         "seq": events.NEXT,
         "id": uuid4().hex,
-        "segment": number(segment),
+        "segment": segment_number(segment),
         "source": segment.source,
         "context": segment.context,
     }
 
 
-def number(segment: bodies.SegmentBody | bodies.PairBody) -> int:
-    """The same on any gateway and after any restart, so that a retry is never learned twice."""
+def segment_number(segment: bodies.SegmentBody | bodies.PairBody) -> int:
+    """Hash a segment to its number, which is the same on any gateway and after any restart.
+
+    A post-edit that is sent again therefore replaces itself, and is never learned twice.
+    """
     name = f"{segment.id}\0{tidy(segment.source)}" + (segment.context and f"\0{segment.context}")
     return xxh3_64_intdigest(name.encode()) % (events.NEXT // 2)

@@ -19,7 +19,10 @@ MAX_ERASURES = 100_000  # Our choice, which bounds the monitor's memory.
 
 
 class Erasures:
-    """They are remembered, since a monitor that starts may read one before the older outcomes."""
+    """Remembers whose text was forgotten or deleted, and when.
+
+    A monitor that has just started may read an erasure before the outcomes that it applies to.
+    """
 
     def __init__(self) -> None:
         self._times: dict[tuple[str, str, str | None], float] = {}
@@ -30,16 +33,16 @@ class Erasures:
         if len(self._times) > MAX_ERASURES:
             del self._times[next(iter(self._times))]
 
-    def cover(self, reply: Outcome | Rejection, translator: str) -> bool:
-        """Whether what `translator` gave to the reply's profile has been erased since the reply."""
+    def is_erased(self, reply: Outcome | Rejection, translator: str) -> bool:
+        """Return whether the translator's text in this profile was erased after the reply."""
         whose = ((reply.run, reply.profile, name) for name in (None, translator))
         return any(reply.time <= self._times.get(each, -inf) for each in whose)
 
     def redact(self, outcome: Outcome) -> Outcome | None:
-        """What may be kept of an outcome: nothing, or all but its forgotten teachers."""
-        if self.cover(outcome, outcome.translator):
+        """Return the outcome without its forgotten teachers, or None if it is itself erased."""
+        if self.is_erased(outcome, outcome.translator):
             return None
-        origins = [each for each in outcome.origins if not self.cover(outcome, each.translator)]
+        origins = [each for each in outcome.origins if not self.is_erased(outcome, each.translator)]
         return replace(outcome, origins=tuple(origins))
 
 
@@ -50,6 +53,8 @@ CLOCK_SKEW_SECONDS = 30  # By how much a sender's clock may be behind the monito
 
 
 class Status(StrEnum):
+    """Whether a run is under way. docs/metrics.md says when each status holds."""
+
     LIVE = "live"
     IDLE = "idle"
     STALLED = "stalled"
@@ -59,6 +64,8 @@ class Status(StrEnum):
 
 
 class Diagnosis(NamedTuple):
+    """A run's status, and its explanation."""
+
     status: Status
     reason: str = ""  # A sentence, where something is wrong.
 
@@ -77,7 +84,7 @@ class ClusterHealth:
 
 
 def diagnose(run: RunStats, cluster: ClusterHealth, now: float) -> Diagnosis:
-    """A simulator says when its run ends, and sends heartbeats until then. `serve` does neither."""
+    """Work out a run's status. Only a simulator sends heartbeats and an end; `serve` does not."""
     if run.finished and run.is_cut_short:
         return Diagnosis(Status.INTERRUPTED, "The run was stopped before its end.")
     if run.finished:
@@ -118,7 +125,18 @@ RECENT_SECONDS = 5  # A run with a reply as recent as this is not being read fro
 
 
 class Aggregator:
-    """The totals of recent runs. Neither repeats nor the order of replies change them."""
+    """Adds up the agents' replies, for the metrics and the live page.
+
+    It keeps a `RunStats` for each recent run. Kafka may deliver a reply twice, and replies on
+    different topics in any order, so neither changes the totals.
+
+    >>> aggregator = Aggregator()
+    >>> start = Notice(run="monday", time=0.0, kind="run-start")
+    >>> aggregator.observe(start), aggregator.observe(start)
+    (True, False)
+    >>> aggregator.runs["monday"].notices["run-start"]
+    1
+    """
 
     def __init__(self, clock: Callable[[], float] = time.time) -> None:
         self.clock = clock
@@ -132,7 +150,7 @@ class Aggregator:
         self._dropped: OrderedDict[str, float] = OrderedDict()  # With their last reply's time.
 
     def observe(self, reply: Reply) -> bool:
-        """Count a reply. False means that it is a repeat, or of no concern to the monitor."""
+        """Count a reply. Return False if it is a repeat, or of no concern to the monitor."""
         if isinstance(reply, Notice) and reply.kind == "erasure":
             self._erase(reply)
         if isinstance(reply, Notice) and reply.kind not in RUN_NOTICES:
@@ -161,9 +179,9 @@ class Aggregator:
                 await asyncio.sleep(0)  # A long history must not keep scrapes waiting.
 
     def record_lag(self, lag: int | None) -> None:
-        """The cluster's lag, or None while the broker is away.
+        """Note the cluster's lag, which is None while the broker is away.
 
-        It goes into the history of each busy run that has no heartbeats to bring it.
+        The lag also goes into the timeline of each busy run that has no heartbeats to report it.
         """
         self.cluster.is_reachable, now = lag is not None, self.clock()
         if not lag or not self.lag or lag < self.lag:
@@ -197,13 +215,13 @@ class Aggregator:
         if isinstance(reply, SuggestionReply):
             run.add_suggestion(reply)
         elif isinstance(reply, Rejection):
-            run.add_rejection(reply, is_erased=self._erasures.cover(reply, reply.translator))
+            run.add_rejection(reply, is_erased=self._erasures.is_erased(reply, reply.translator))
         else:
             run.add_outcome(reply, kept=self._erasures.redact(reply))
             self._limit_text()
 
     def _limit_text(self) -> None:
-        """The run with the most text gives way, so that a load test does not empty the others."""
+        """Drop old segments from the run with the most, so that a load test empties no other."""
         stores = [run.segments for run in self.runs.values()]
         while sum(store.nbytes for store in stores) > MAX_SEGMENT_BYTES:
             max(stores, key=lambda store: store.nbytes).drop_oldest()
@@ -212,20 +230,24 @@ class Aggregator:
         self._erasures.add(notice)
         if run := self.runs.get(notice.run):
             run.segments.redact(notice.profile, notice.translator or "", self._erasures.redact)
-            if run.last_error and self._erasures.cover(run.last_error, run.last_error.translator):
+            if run.last_error and self._erasures.is_erased(
+                run.last_error, run.last_error.translator
+            ):
                 run.last_error = None  # A system's reason may quote the segment.
 
     def _run_of(self, reply: Reply) -> RunStats:
         if reply.run not in self.runs:
             if len(self.runs) == MAX_RUNS:
-                self._drop(min(self.runs.values(), key=lambda r: (self._goes_on(r), r.last_reply)))
+                self._drop(
+                    min(self.runs.values(), key=lambda r: (self._is_running(r), r.last_reply))
+                )
             self.runs[reply.run] = RunStats(reply.run, reply.time)
         run = self.runs[reply.run]
         run.last_read_at = self.clock()
         return run
 
-    def _goes_on(self, run: RunStats) -> bool:
-        """Unlike its status, this does not take a run that is read from history for a dead one."""
+    def _is_running(self, run: RunStats) -> bool:
+        """Return whether a run is going on. Unlike `diagnose`, count one read from history."""
         is_dead = run.heartbeat and self.clock() - run.last_read_at > INTERRUPTED_SECONDS
         return not (run.finished or is_dead)
 

@@ -86,7 +86,7 @@ def family(
 
 
 def learning(runs: list[RunStats]) -> Iterator[Metric]:
-    """The metrics of quality and of updates, by run, mode and kind of translator."""
+    """Yield the metrics of quality and of updates, by run, mode and kind of translator."""
     groups = [([run.name, *key], totals) for run in runs for key, totals in run.groups.items()]
     for kind, name, text, read in BY_GROUP:
         yield family(kind, name, text, GROUP, ((key, read(totals)) for key, totals in groups))
@@ -130,7 +130,7 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
 
 
 def traffic(runs: list[RunStats], aggregator: Aggregator) -> Iterator[Metric]:
-    """The metrics of events, profiles and latency, by run."""
+    """Yield the metrics of events, profiles and latency, by run."""
     for kind, name, text, read in BY_RUN:
         yield family(kind, name, text, ["run"], (([run.name], read(run)) for run in runs))
 
@@ -156,7 +156,7 @@ def traffic(runs: list[RunStats], aggregator: Aggregator) -> Iterator[Metric]:
 
 
 def cluster(aggregator: Aggregator) -> Iterator[Metric]:
-    """The cluster's metrics. Lag and workers have no sample while unknown, not a stale one."""
+    """Yield the cluster's metrics. Lag and workers have no sample while they are unknown."""
     yield Gauge("catstream_consumer_lag_events", "Events that wait for a worker.", aggregator.lag)
     yield Gauge("catstream_workers", "Workers in the consumer group.", aggregator.workers)
     yield Histogram(

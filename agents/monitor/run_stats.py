@@ -37,7 +37,7 @@ class TranslatorStats:
         self._stride = 1
 
     def is_new(self, seq: int) -> bool:
-        """Whether this is the first reply to event `seq`, in whatever order replies come."""
+        """Note a reply to event `seq`, and return whether it is the first, in any order."""
         block, bit = divmod(seq, BLOCK)
         mask = self._seen.get(block, 0)
         self._seen[block] = mask | 1 << bit
@@ -53,7 +53,7 @@ class TranslatorStats:
         self._extend_curves()
 
     def curve(self) -> tuple[list[int], list[float], list[float]]:
-        """Counts of segments, with the cumulative difference and the clean one after each."""
+        """Return counts of segments, and the cumulative gain and clean gain at each count."""
         scores = self.totals.scores
         counts = list(range(0, scores.segments, self._stride))
         return (
@@ -78,9 +78,10 @@ Key = tuple[str, str, int]  # A profile, a translator, and one of their segments
 
 
 class SegmentStore:
-    """Outcomes by their number on their translator's curve, which counts from 1.
+    """Keeps the text of a run's segments, for the live page to open.
 
-    A second post-edit has no point of its own, so it is kept with the point before it.
+    An outcome is found by its number on its translator's curve, which counts from 1. A second
+    post-edit has no point of its own, so it is kept with the point before it.
     """
 
     def __init__(self) -> None:
@@ -97,7 +98,7 @@ class SegmentStore:
             self._numbers[*whose, outcome.segment] = number
 
     def at(self, profile: str, translator: str, number: int) -> list[Outcome]:
-        """Oldest first. There are none if they were dropped or erased."""
+        """Return the outcomes at one point, oldest first, unless they were dropped or erased."""
         packed = self._packed.get((profile, translator, number), ())
         return [msgpack.decode(each, type=Outcome) for each in packed]
 
@@ -136,7 +137,7 @@ ERROR = "error"  # Among the faults: a translator's event that was rejected.
 
 
 def bounded_label(text: str, known: Collection[str]) -> str:
-    """`text` as a label value, or "other" once there are too many `known` ones."""
+    """Return `text` as a label's value, or "other" once there are too many `known` values."""
     text = text[:LABEL_CHARACTERS]
     return text if text in known or len(known) < MAX_LABELS else "other"
 
@@ -169,7 +170,7 @@ class RunStats:
 
     @property
     def finished(self) -> bool:
-        """Several simulators may share a run, and each announces its own start and end."""
+        """Whether every simulator that shares the run has announced its end."""
         return self.notices["run-end"] >= max(1, self.notices["run-start"])
 
     def active_translators(self, now: float) -> int:
@@ -182,13 +183,13 @@ class RunStats:
         return self.translators[key]
 
     def add_suggestion(self, suggestion: SuggestionReply) -> None:
-        if suggestion.latency_ms:  # A worker of release 0.1.0 gives none.
+        if suggestion.latency_ms:  # Replies that the first release stored have none.
             waited = sum(suggestion.latency_ms.values())
             for waits in self._waits_at(suggestion.time - waited / 1000, suggestion.time):
                 waits.by_workers.add(waited)
 
     def add_outcome(self, outcome: Outcome, kept: Outcome | None) -> None:
-        """`kept` is what erasures have left of its text. It counts whatever that is."""
+        """Count an outcome in full, and store `kept`, which is what erasures have left of it."""
         translator = self.translator(outcome)
         translator.add(outcome)
         if kept:
@@ -208,7 +209,9 @@ class RunStats:
         time_slice.segments += 1
         for stage in self.stages.keys() & outcome.latency_ms.keys():
             self.stages[stage].add(max(0.0, outcome.latency_ms[stage]) / 1000)
-        if "request" in outcome.latency_ms or not outcome.shown_at:  # Else its suggestion told all.
+        if (
+            "request" in outcome.latency_ms or not outcome.shown_at
+        ):  # Or else it is counted already.
             for waits in self._waits_at(requested_at(outcome), outcome.shown_at or outcome.time):
                 waits.by_translators.add(waited_ms(outcome))
 
@@ -242,5 +245,5 @@ class RunStats:
         self.timeline.at(time).faults[kind] += 1
 
     def _waits_at(self, requested: float, shown: float) -> tuple[Waits, Waits]:
-        """Where a wait counts: in the whole run, and in the slice in which it began."""
+        """Return the latency sketches of the whole run, and of the slice where a wait began."""
         return self.latency, self.timeline.at(max(requested, shown - LONGEST_WAIT_SECONDS)).latency

@@ -26,7 +26,7 @@ MAX_READERS = 1_000
 
 
 class Readers:
-    """Each page has an id of its own making."""
+    """Tracks the open pages by ids of their own making, so that each can get a copy of its run."""
 
     def __init__(self) -> None:
         self.is_closing = False  # Tells the pages to take their copies.
@@ -96,7 +96,7 @@ async def watch_cluster(aggregator: Aggregator, lag: Probe | None, workers: Prob
 
 
 async def read_probe(probe: Probe | None) -> int | None:
-    """The probe's value, or None while the broker is away: the monitor must outlast that."""
+    """Return the probe's value, or None while the broker is away: the monitor outlasts that."""
     with suppress(Exception):
         async with asyncio.timeout(PROBE_TIMEOUT_SECONDS):
             return await probe() if probe else None

@@ -19,7 +19,7 @@ SHORTEST_MS = 0.01  # Keeps zero out of the logarithm.
 
 @dataclass(slots=True)
 class Histogram:
-    """Seconds, in the buckets that Prometheus gets."""
+    """Counts durations in seconds, in the buckets that Prometheus gets."""
 
     counts: list[int] = field(default_factory=lambda: [0] * (len(BOUNDS) + 1))
     seconds: float = 0.0
@@ -34,7 +34,14 @@ class Histogram:
 
 
 class QuantileSketch(Counter[int]):
-    """Milliseconds, counted in logarithmic bins so fine that a quantile is right to 2%."""
+    """Counts durations in logarithmic bins, so fine that a quantile is right to 2%.
+
+    >>> sketch = QuantileSketch()
+    >>> for milliseconds in range(1, 101):
+    ...     sketch.add(milliseconds)
+    >>> round(sketch.quantile(0.5))
+    51
+    """
 
     def add(self, milliseconds: float) -> None:
         self[round(log(max(milliseconds, SHORTEST_MS), BIN_RATIO))] += 1
@@ -76,13 +83,13 @@ def scores_of(outcome: Outcome) -> SegmentScores:
 
 
 def waited_ms(outcome: Outcome) -> float:
-    """From request to suggestion: as the translator saw it, or else as the worker did."""
+    """Return the wait for the suggestion, as the translator saw it or else as the worker did."""
     stages = outcome.latency_ms
     return stages.get("request", stages.get("queue", 0.0) + stages.get("translate", 0.0))
 
 
 def requested_at(outcome: Outcome) -> float:
-    """When that wait began. The outcome comes later, by however long the post-edit took."""
+    """Return when the segment was requested, which is well before its outcome's time."""
     return (outcome.shown_at or outcome.time) - waited_ms(outcome) / 1000
 
 
@@ -156,7 +163,10 @@ class TimeSlice:
 
 
 class Timeline:
-    """A run's slices, all `width` seconds wide and numbered from the epoch."""
+    """A run's whole history in bounded memory: as the run grows longer, its slices grow wider.
+
+    The slices are all `width` seconds wide, and are numbered from the epoch.
+    """
 
     def __init__(self, time: float) -> None:
         self.start = self.end = time
@@ -174,7 +184,7 @@ class Timeline:
         return self.slices[int(time // self.width)]
 
     def width_for(self, count: int) -> float:
-        """The narrowest width at which `count` slices cover the run."""
+        """Return the narrowest width at which `count` slices cover the run."""
         width = self.width
         while self.end - self.start > width * count:
             width *= 2
@@ -187,7 +197,7 @@ class Timeline:
         return wider
 
     def series(self, width: float) -> list[tuple[float, TimeSlice]]:
-        """Every slice of that width, empty ones too, with its end in seconds from the start."""
+        """List every slice of that width, even if empty, with its end in seconds from the start."""
         slices = self.slices if width == self.width else self.merged(width)
         indices = range(int(self.start // width), int(self.end // width) + 1)
         return [

@@ -21,7 +21,7 @@ REASON_CHARACTERS = 400
 
 
 def newest_first(aggregator: Aggregator) -> list[RunStats]:
-    """Live runs come first, and those that have only had events rejected come last."""
+    """List the runs: live ones first, and last those that have only had events rejected."""
 
     def rank(run: RunStats) -> tuple[bool, bool, float]:
         is_live = aggregator.diagnose(run).status is Status.LIVE
@@ -31,7 +31,7 @@ def newest_first(aggregator: Aggregator) -> list[RunStats]:
 
 
 def overview(aggregator: Aggregator, run: RunStats) -> View:
-    """The top of the page: a run's totals, curves and load."""
+    """Describe a run for the top of the page: its totals, curves and load."""
     diagnosis = aggregator.diagnose(run)
     altering = [each.name for each in run.translators.values() if each.totals.is_often_altered]
     return {
@@ -83,7 +83,7 @@ def figures(totals: OutcomeTotals) -> View:
 
 
 def curves(run: RunStats) -> View:
-    """The cumulative difference over time, for each mode and kind of translator."""
+    """Give the cumulative difference over time, for each mode and kind of translator."""
     series = run.timeline.series(run.timeline.width)
 
     def curve(group: Group) -> View:
@@ -95,7 +95,7 @@ def curves(run: RunStats) -> View:
 
 
 def load(timeline: Timeline) -> View:
-    """Throughput, latency and lag over time."""
+    """Give the throughput, latency and lag over time."""
     width = max(1.0, timeline.width_for(LOAD_POINTS))
     series = timeline.series(width)
     spans = [end - start for start, end in pairwise([0.0, *(end for end, _ in series)])]
@@ -114,7 +114,7 @@ def load(timeline: Timeline) -> View:
 
 
 def faults(run: RunStats) -> list[View]:
-    """Each kind of fault of single events, with the times of the slices that have some."""
+    """List each kind of fault of single events, with the times at which it happened."""
     series = run.timeline.series(run.timeline.width)
     return [
         {"kind": kind, "count": count, "times": [end for end, part in series if part.faults[kind]]}
@@ -143,13 +143,13 @@ SORT_KEYS: dict[str, Callable[[TranslatorStats], Any]] = {
 
 
 def ranked(run: RunStats, sort: str, descending: bool = False) -> list[TranslatorStats]:
-    """Ties go by name, and not by the order in which the monitor met them."""
+    """Sort the translators. Ties go by name, not by the order in which the monitor met them."""
     found = (each for _, each in sorted(run.translators.items()) if each.totals.scores.segments)
     return sorted(found, key=SORT_KEYS[sort], reverse=descending)
 
 
 def table(run: RunStats, sort: str, descending: bool, search: str, page: int) -> View:
-    """One page of the translators who match `search`."""
+    """Give one page of the translators who match `search`."""
     search = search.casefold()
     found = [
         each
@@ -175,14 +175,14 @@ def row(translator: TranslatorStats) -> View:
 
 
 def detail(run: RunStats, translator: TranslatorStats, last: int | None = None) -> View:
-    """One translator's curves, and their segments up to number `last` or else the latest."""
+    """Give a translator's curves, and their segments up to number `last` or else the latest."""
     last = min(last or translator.totals.scores.segments, translator.totals.scores.segments)
     numbers = range(last, max(-1, last - LISTED_SEGMENTS), -1)
     return _with_segments(run, translator, numbers)
 
 
 def copies(run: RunStats, with_text: bool) -> Iterator[View]:
-    """Each translator's detail, worst first, with all their segments for as long as those fit."""
+    """Yield each translator's detail, worst first, with all their segments while those fit."""
     room, points = COPIED_SEGMENTS if with_text else 0, 0
     for translator in ranked(run, "clean_difference")[:COPIED_TRANSLATORS]:
         numbers = range(translator.totals.scores.segments, 0, -1)[:room]
@@ -203,7 +203,7 @@ def _with_segments(run: RunStats, translator: TranslatorStats, numbers: range) -
 
 
 def segment(outcome: Outcome, point: int, store: SegmentStore) -> View:
-    """A second post-edit has no `number`, and is listed at the `point` of the curve before it."""
+    """Describe a segment. A second post-edit has no `number`, only the `point` before it."""
     return {
         "number": None if outcome.revision else point,
         "point": point,
@@ -260,7 +260,7 @@ class CopyQuery(msgspec.Struct):
 
 
 def page_state(aggregator: Aggregator, query: PageQuery) -> View:
-    """The body of `/state`."""
+    """Answer `/state` with what the page has on view."""
     runs = newest_first(aggregator)
     listing = {
         "runs": [each.name for each in runs],
@@ -285,7 +285,7 @@ def page_state(aggregator: Aggregator, query: PageQuery) -> View:
 
 
 def run_copy(aggregator: Aggregator, query: CopyQuery) -> View:
-    """The body of `/copy`, from which a page that is paused, or has lost its server, goes on."""
+    """Answer `/copy` with a whole run, for a page that is paused or is losing its server."""
     run = aggregator.runs[query.run]
     return {
         "run": overview(aggregator, run),

@@ -12,7 +12,7 @@ Pieces = list[tuple[str, bool]]
 
 
 def word_diff(text: str, other: str) -> Pieces:
-    """`text` in pieces, each with whether `other` lacks it.
+    """Split `text` into pieces, and mark those that `other` lacks.
 
     >>> word_diff("Se cierra la sesión.", "Se levanta la sesión.")
     [('Se ', False), ('cierra', True), (' la sesión.', False)]

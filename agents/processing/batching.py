@@ -28,18 +28,19 @@ LONG_CHARACTERS = 1_000  # A longer segment may be slow, and so goes alone.
 async def dispatch(
     threads: ProfileThreads, handler: Handler, channel: CallChannel, first: Call
 ) -> None:
-    """Start on `first` and on the calls that gather meanwhile. A slow one ends in its own time."""
+    """Handle `first` and the calls that gather behind it in batches, without awaiting slow ones."""
     await threads.until_next_turn()
     calls = [call for call in (first, *channel.take_waiting()) if not call.done.cancelled()]
     for model, batch in batches(calls):
-        is_usual = can_share(batch[0].value[1])
-        seconds = len(batch) * model.event_seconds if is_usual else SLOW_SECONDS
+        is_batched = can_batch(batch[0].value[1])
+        seconds = len(batch) * model.event_seconds if is_batched else SLOW_SECONDS
         values = [call.value for call in batch]
         job = await threads.start(handle, handler, values, slow_after=seconds)
         job.add_done_callback(partial(finish, batch))
 
 
-def can_share(event: Event | Mutation) -> bool:
+def can_batch(event: Event | Mutation) -> bool:
+    """Return whether an event may share a batch. A command or a long segment may be slow."""
     match event:
         case Request(source=text) | PostEdit(text=text):
             return len(text) <= LONG_CHARACTERS
@@ -47,14 +48,15 @@ def can_share(event: Event | Mutation) -> bool:
 
 
 def batches(calls: Sequence[Call]) -> Iterator[tuple[Model, list[Call]]]:
-    usual = defaultdict[Model, list[Call]](list)
+    """Group the calls by model, into batches of the size that the model prefers."""
+    by_model = defaultdict[Model, list[Call]](list)
     for call in calls:
-        if can_share(call.value[1]):
-            usual[call.value[0].model].append(call)
-    for model, waiting in usual.items():
+        if can_batch(call.value[1]):
+            by_model[call.value[0].model].append(call)
+    for model, waiting in by_model.items():
         size = model.events_in_batch
         yield from ((model, waiting[n : n + size]) for n in range(0, len(waiting), size))
-    yield from ((call.value[0].model, [call]) for call in calls if not can_share(call.value[1]))
+    yield from ((call.value[0].model, [call]) for call in calls if not can_batch(call.value[1]))
 
 
 def handle(handler: Handler, batch: Batch) -> None:
@@ -69,6 +71,7 @@ def handle(handler: Handler, batch: Batch) -> None:
 
 
 def finish(calls: Sequence[Call], job: asyncio.Future[None]) -> None:
+    """Pass the result of a batch's job to each of its calls."""
     for call in calls:
         if job.cancelled() or call.done.cancelled():
             call.done.cancel()
@@ -85,7 +88,10 @@ Baseline = tuple[Model, str]  # A source, and the model that is to translate it.
 
 
 class BaselinePrefetcher:
-    """It takes only time that no event needs."""
+    """Translates baselines ahead of their post-edits, while no event is waiting.
+
+    A post-edit's outcome needs the baseline's translation, and then finds it in the model's cache.
+    """
 
     def __init__(self, threads: ProfileThreads) -> None:
         self._threads = threads
@@ -125,5 +131,6 @@ def translate(model: Model, source: str) -> None:
 
 
 def shown_source(state: ProfileState, event: Request | PostEdit) -> str | None:
+    """Return the source of the event's segment, if its translator was recently shown it."""
     segment = state.translator(event.translator).recent.get(event.segment)
     return segment.source if segment else None

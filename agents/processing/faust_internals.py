@@ -27,6 +27,8 @@ Records = dict[TopicPartition, list[ConsumerRecord]]
 
 
 class Call(NamedTuple):
+    """A value for an agent to handle, and the future that tells its sender when that is done."""
+
     value: Any
     done: asyncio.Future[None]
 
@@ -49,7 +51,7 @@ class CallChannel(Channel):
         await call.done
 
     def take_waiting(self) -> list[Call]:
-        """The calls that the agent's stream has not given yet, and now will not."""
+        """Remove and return the calls that the agent's stream has not yielded yet."""
         return [self.queue.get_nowait() for _ in range(self.queue.qsize())]
 
     def clone(self, **_: Any) -> "CallChannel":
@@ -57,7 +59,7 @@ class CallChannel(Channel):
 
 
 class OrderedProducer(Producer):
-    """Faust's own gives up on a batch while the broker is away, and goes on to the next."""
+    """Retries in order. Faust's producer drops a batch while the broker is away, and goes on."""
 
     def _settings_extra(self) -> dict[str, Any]:
         return {"acks": "all", "enable_idempotence": True}  # Retries for ever, in order.
@@ -74,7 +76,7 @@ class TablesWithoutRecovery(TableManager):
 
 
 class DaemonThread(WorkerThread):
-    """Faust's own would keep a worker alive that has failed, and its partitions with it."""
+    """Ends with the process. Faust's thread would keep a failed worker and its partitions alive."""
 
     def start(self) -> None:
         self.daemon = True
@@ -88,9 +90,9 @@ def replace_parts(app: Any) -> None:
 
 
 class GroupConsumer:
-    """Reads the consumer in place of Faust's recovery and fetcher, which skip events.
+    """Reads the Kafka consumer in place of Faust's recovery and fetcher, which skip events.
 
-    They resume fetching before the seek to the committed offsets has ended, and then clear what
+    Faust resumes fetching before the seek to the committed offsets has ended, and then clears what
     was fetched meanwhile.
     """
 
@@ -116,7 +118,7 @@ class GroupConsumer:
         return await asyncio.shield(self._poll)
 
     async def await_last_poll(self) -> None:
-        """The last generation's poll could swallow records of this one."""
+        """Wait out a poll from before the rebalance, which could swallow new records."""
         if self._poll:
             with suppress(KafkaError):
                 await self._poll

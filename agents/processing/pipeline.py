@@ -33,7 +33,11 @@ MAX_UNPUBLISHED_BYTES = 2**22  # ...and how much of a snapshot a reply may have 
 
 
 class OutputWriter:
-    """`publish` must make a batch durable, or raise. It is called after `linger` seconds."""
+    """Writes the agents' output to the table's store and then to the broker, in order.
+
+    `publish` must make a batch durable, or raise. `linger` says for how many seconds to wait for
+    more output before each call of `publish`.
+    """
 
     def __init__(
         self,
@@ -49,13 +53,13 @@ class OutputWriter:
         self._has_published = asyncio.Event()
 
     async def write(self, batch: OutputBatch) -> None:
-        """Returns once the store has it, or raises its refusal. Cancelling does not stop it."""
+        """Wait until the store has the batch, or refuses it. Cancelling does not stop the write."""
         stored = asyncio.get_running_loop().create_future()
         self._unstored.put_nowait((batch, stored))
         await asyncio.shield(stored)
 
     async def write_bulk(self, batch: OutputBatch) -> None:
-        """`write` for one of many large batches, which lets the broker catch up first."""
+        """Write one of many large batches, after letting the broker catch up."""
         while self._unpublished_bytes >= MAX_UNPUBLISHED_BYTES:
             self._has_published.clear()
             await self._has_published.wait()
@@ -74,7 +78,7 @@ class OutputWriter:
         self._thread.shutdown()
 
     async def keep_storing(self) -> None:
-        """All that is ready shares one transaction."""
+        """Store the batches as they come. All that are ready share one transaction."""
         while True:
             ready = await take_all(self._unstored)
             refusal = await self._save(sum((batch for batch, _ in ready), OutputBatch()))
@@ -88,7 +92,7 @@ class OutputWriter:
                 self._unstored.task_done()
 
     async def keep_publishing(self) -> None:
-        """All that is ready shares the broker's acknowledgements."""
+        """Publish the stored batches. All that are ready share one wait for the broker."""
         while True:
             ready = await take_all(self._unpublished, self._linger)
             await self._publish(batch := sum(ready, OutputBatch()))
@@ -138,7 +142,12 @@ def create_app(scratch: Path, **settings: Any) -> faust.App:
 
 
 class Pipeline:
-    """`publish` must make a batch durable, or raise. `failure` gets the first error of any part."""
+    """Runs a Faust app's records, each profile's in order, and sends what they produce.
+
+    The app's agent submits each record with the function that processes it. The record waits in its
+    profile's queue, does its slow work on `threads`, and its output goes to `writer`. `publish`
+    must make that output durable, or raise. The first error of any part ends up in `failure`.
+    """
 
     def __init__(
         self,
@@ -161,7 +170,7 @@ class Pipeline:
 
     @property
     def is_running(self) -> bool:
-        """It is not, during a rebalance."""
+        """Whether the worker may process events. It may not during a rebalance."""
         return self.app.flow_control.is_active()
 
     async def start(self) -> None:
@@ -200,7 +209,7 @@ class Pipeline:
         self.keep_running(repeat())
 
     def keep_running(self, job: Awaitable[None]) -> None:
-        """`spawn` a job that lasts until the pipeline closes."""
+        """Start a job that lasts until the pipeline closes."""
         self._tasks.append(self.spawn(job))
 
     def spawn(self, job: Awaitable[None]) -> asyncio.Task[None]:

@@ -18,7 +18,11 @@ MAX_WAITING_RECORDS, MAX_WAITING_BYTES = 10_000, 2**27
 
 
 class ProfileQueues:
-    """`spawn` must start a task. A job that fails ends its queue's task, and the queue stays."""
+    """Gives each profile a queue, so that its jobs run in order and wait for no other's.
+
+    `spawn` must start a task. A job that fails ends that task, and its queue then runs nothing
+    more.
+    """
 
     def __init__(self, spawn: Callable[[Awaitable[None]], asyncio.Task[None]]) -> None:
         self._spawn = spawn
@@ -28,7 +32,7 @@ class ProfileQueues:
         self.active: set[bytes] = set()  # The profiles that are in the middle of a job.
 
     def __len__(self) -> int:
-        """How many profiles have work."""
+        """Count the profiles that have work."""
         return len(self._jobs)
 
     def put(self, key: bytes, job: Job) -> None:
@@ -42,7 +46,7 @@ class ProfileQueues:
             await asyncio.wait(self._tasks.values(), timeout=timeout)
 
     async def clear(self, grace_seconds: float) -> set[bytes]:
-        """Drop the jobs that wait. Returns the profiles whose job had to be cut short."""
+        """Drop the waiting jobs, and return the profiles whose running job had to be cut short."""
         for jobs in self._jobs.values():
             jobs.clear()
         await self.join(grace_seconds)
@@ -66,7 +70,14 @@ class ProfileQueues:
 
 
 class UnfinishedRecords:
-    """Records end in any order, but a partition's offset may pass only those that have ended."""
+    """Tracks the offsets that are safe to commit, while records finish in any order.
+
+    >>> first, second = (InputRecord(0, offset, 0.0, b"", b"") for offset in (7, 8))
+    >>> records = UnfinishedRecords()
+    >>> records.add(first); records.add(second)
+    >>> records.finish(second), records.finish(first)
+    (7, 9)
+    """
 
     def __init__(self) -> None:
         self._offsets = defaultdict[int, OrderedDict[int, None]](OrderedDict)  # By partition.
@@ -83,7 +94,7 @@ class UnfinishedRecords:
         self.count, self._bytes = self.count + 1, self._bytes + len(record.payload)
 
     def finish(self, record: InputRecord) -> int:
-        """Returns the offset from which its partition must be read after a crash."""
+        """Mark a record as done, and return the offset to read its partition from after a crash."""
         offsets = self._offsets[record.partition]
         del offsets[record.offset]
         self.count, self._bytes = self.count - 1, self._bytes - len(record.payload)
@@ -94,9 +105,10 @@ SLOW_SECONDS = 0.05  # Several times what the decoder takes for a sentence.
 
 
 class ProfileThreads:
-    """Runs one job at a time, in order, but starts the next beside one that turns out slow.
+    """The threads on which profiles translate, learn and load, off the event loop.
 
-    Threads that all ran at once would only share the interpreter's lock, and finish later.
+    Jobs run one at a time, since threads that ran at once would only share the interpreter's lock,
+    and finish later. But when a job turns out slow, the next starts beside it.
     """
 
     def __init__(self, threads: int) -> None:
@@ -114,7 +126,7 @@ class ProfileThreads:
     async def start(
         self, function: Callable[..., T], *args: Any, slow_after: float = SLOW_SECONDS
     ) -> asyncio.Future[T]:
-        """The job, once it has ended or has run for `slow_after` seconds."""
+        """Start a job, and return its future once it ends or has run for `slow_after` seconds."""
         async with self._turn:
             job = asyncio.get_running_loop().run_in_executor(self._pool, function, *args)
             await asyncio.wait([job], timeout=slow_after)

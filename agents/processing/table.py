@@ -37,11 +37,15 @@ IDLE_SECONDS = 600  # 95% of post-edits take under 250 s (Scarton et al., IWSLT 
 
 
 class LastUse(NamedTuple):
+    """When a cached profile was last used, and its size at that time."""
+
     time: float
     nbytes: int
 
 
 class ProfileCache(memory.Store):
+    """The profiles that the table keeps in memory, in the order of their last use."""
+
     def __init__(self, table: faust.Table, max_bytes: int) -> None:
         super().__init__("memory://", table.app, table)
         self.max_bytes, self.nbytes = max_bytes, 0
@@ -61,7 +65,7 @@ class ProfileCache(memory.Store):
         return monotonic() - self._uses[key].time
 
     def next_to_evict(self, in_use: Container[bytes]) -> bytes | None:
-        """The longest idle, while they do not all fit."""
+        """Return the profile that has been idle longest, or None if all fit in memory."""
         # Evicting a profile would start its migration afresh, perhaps for ever.
         free = (key for key in self._uses if key not in in_use and not self.data[key].rebuilt)
         return next(free, None) if self.nbytes > self.max_bytes else None
@@ -80,21 +84,22 @@ QUIET_SECONDS = 5  # A profile with no event for so long need not wait for those
 DELETED_BYTES = 2**22  # At a time: the store overwrites them, and serves nobody else meanwhile.
 
 
-def is_due(state: ProfileState) -> bool:
+def is_snapshot_due(state: ProfileState) -> bool:
+    """Return whether so many steps have gathered that a snapshot should replace them now."""
     return state.backlog.steps >= max(SNAPSHOT_STEPS, state.stored.segments // SEGMENTS_PER_STEP)
 
 
-def is_due_when_quiet(state: ProfileState) -> bool:
+def is_snapshot_due_when_quiet(state: ProfileState) -> bool:
+    """Return whether a snapshot is worth writing once the profile has no events."""
     backlog = state.backlog
     is_worth_it = backlog.needs_snapshot or backlog.changes >= SNAPSHOT_STEPS
     return is_worth_it and backlog.is_answered and not state.refusal
 
 
 async def write_snapshot(pipeline: Pipeline, profile: bytes, state: ProfileState) -> OutputBatch:
-    """It goes in pieces, with other profiles' output in between.
+    """Write a snapshot in pieces, between other profiles' output, and delete what it replaces.
 
-    Returns the last piece, unwritten: the tombstones of the last step, which must not go before
-    that step's replies.
+    Returns the tombstones of the last step unwritten, since they must follow that step's replies.
     """
     partition, backlog = partition_of(profile, pipeline.partitions), state.backlog
     backlog.steps = backlog.changes = 0  # One that fails is not tried again at every step.
@@ -117,7 +122,7 @@ async def write_snapshot(pipeline: Pipeline, profile: bytes, state: ProfileState
 
 
 def deletions(partition: int, sizes: dict[bytes, int]) -> Iterator[OutputBatch]:
-    """The tombstones for the chunks of these sizes, a few megabytes at a time."""
+    """Yield the tombstones for chunks of these sizes, a few megabytes' worth at a time."""
     batch, total = OutputBatch(), 0
     for key, size in sizes.items():
         batch.tombstones.append(ChangelogRecord(partition, key, None))
@@ -133,6 +138,13 @@ REVIEW_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
 
 
 class ProfileTable(faust.Table):
+    """The Faust table of every profile's `ProfileState`.
+
+    A state is looked for in memory, then in the swap file, and last is recovered from the
+    changelog. `take_step` is the only way to change one: it logs each change before the change's
+    reply is sent.
+    """
+
     data: ProfileCache
 
     def __init__(self, pipeline: Pipeline, models: Models, memory_mb: int) -> None:
@@ -151,7 +163,7 @@ class ProfileTable(faust.Table):
         pipeline.every(REVIEW_SECONDS, self.review_cache)
 
     def __missing__(self, key: bytes) -> ProfileState:
-        """A key that the changelog lacks too has an empty state."""
+        """Recover a state from the changelog. A profile that has no records gets an empty one."""
         newest = recovery.readable_key(self.store.newest_key(key))
         return recovery.recover(self.models.for_profile(key, newest), self.store, key)
 
@@ -190,7 +202,7 @@ class ProfileTable(faust.Table):
         return await self.log_step(record.key, state)
 
     async def load(self, record: InputRecord) -> ProfileState:
-        """The state of the record's profile."""
+        """Return the state of the record's profile, from wherever it is."""
         key, run, started = record.key, self.pipeline.threads.run, monotonic()
         source, state = MEMORY, self.data.get(key)
         if state is None and key in self._swapped and (swapped := await self._swapped.pop(key)):
@@ -200,17 +212,17 @@ class ProfileTable(faust.Table):
             source, state = CHANGELOG, await run(self.__missing__, key)
         self._statistics.count(source, monotonic() - started)
         state.backlog.is_answered |= state.offset_of(record) >= state.offset
-        self._keep(key, state)
+        self._put_in_cache(key, state)
         return state
 
     async def log_step(self, key: bytes, state: ProfileState) -> OutputBatch:
-        """Log the state's step, and a snapshot if one is due. Returns what is left to write."""
+        """Log the state's step, and a snapshot if one is due. Return what is left to write."""
         state.end_step()
-        self._keep(key, state)
+        self._put_in_cache(key, state)
         step = msgspec.msgpack.encode(state.step)
         records = split(self._partition(key), state.changelog_key(key, snapshot=False), step)
         logged, replies = OutputBatch(list(records)), OutputBatch(replies=state.step.all_replies())
-        if state.refusal or not (state.backlog.needs_snapshot or is_due(state)):
+        if state.refusal or not (state.backlog.needs_snapshot or is_snapshot_due(state)):
             return logged + replies
         try:
             if state.backlog.needs_snapshot:  # The reply may say that something is erased.
@@ -241,14 +253,16 @@ class ProfileTable(faust.Table):
             expired = partial(self.store.expired, record.partition, record.time)
             for key in await self.pipeline.writer.on_store(expired):
                 if self.pipeline.is_running:
-                    self.pipeline.queues.put(key, partial(self._delete_if, expired, key))
+                    self.pipeline.queues.put(key, partial(self._delete_if_expired, expired, key))
 
     def evict(self, is_stale: Callable[[bytes], bool]) -> None:
         """Drop these profiles from memory and from the swap file. None of them may be in use."""
         for key in list(filter(is_stale, self.data)):
             del self.data[key]
         for key in list(filter(is_stale, self._swapped)):
-            self._swapped[key] = asyncio.ensure_future(self._unswap(key, self._swapped[key]))
+            self._swapped[key] = asyncio.ensure_future(
+                self._remove_from_swap(key, self._swapped[key])
+            )
 
     def evict_partitions(self, partitions: set[int]) -> None:
         self.evict(lambda key: self._partition(key) in partitions)
@@ -259,10 +273,10 @@ class ProfileTable(faust.Table):
     def _partition(self, key: bytes) -> int:
         return partition_of(key, self.pipeline.partitions)
 
-    def _keep(self, key: bytes, state: ProfileState) -> None:
-        """Note the state's use and its size, and make room for it."""
+    def _put_in_cache(self, key: bytes, state: ProfileState) -> None:
+        """Put a state in the cache, and swap out others until all fit."""
         self.data[key] = state
-        if is_due_when_quiet(state):
+        if is_snapshot_due_when_quiet(state):
             self._awaiting_snapshot.add(key)
         while (oldest := self.data.next_to_evict(self.pipeline.queues.active)) is not None:
             evicted = self.data.pop(oldest)
@@ -270,14 +284,16 @@ class ProfileTable(faust.Table):
                 writing = self.pipeline.threads.run(self._swap_file.write, oldest, evicted)
                 self._swapped[oldest] = asyncio.ensure_future(writing)
 
-    async def _unswap(self, key: bytes, writing: asyncio.Future[SwappedState | None]) -> None:
+    async def _remove_from_swap(
+        self, key: bytes, writing: asyncio.Future[SwappedState | None]
+    ) -> None:
         if await writing:
             await self.pipeline.threads.run(self._swap_file.remove, key)
         if self._swapped.get(key) is asyncio.current_task():
             del self._swapped[key]
 
     async def _snapshot_if_due(self, key: bytes) -> None:
-        if key in self.data and is_due_when_quiet(self.data[key]):
+        if key in self.data and is_snapshot_due_when_quiet(self.data[key]):
             await self._snapshot(key)
 
     async def _snapshot(self, key: bytes) -> None:
@@ -285,8 +301,8 @@ class ProfileTable(faust.Table):
             last = await write_snapshot(self.pipeline, key, self.data[key])
             await self.pipeline.writer.write(last)
 
-    async def _delete_if(self, is_expired: Callable[[bytes], object], key: bytes) -> None:
-        """Its queue may have held an event that has renewed it."""
+    async def _delete_if_expired(self, is_expired: Callable[[bytes], object], key: bytes) -> None:
+        """Delete a profile, unless an event that was ahead in its queue has renewed it."""
         writer = self.pipeline.writer
         if await writer.on_store(is_expired, key):
             self.evict(key.__eq__)

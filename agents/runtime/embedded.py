@@ -28,6 +28,8 @@ PROBE_SECONDS = 1  # How often a file that could not be written is tried again.
 
 
 class EmbeddedClient(BaseClient):
+    """A transport that runs the Faust app itself, on one partition and with no broker."""
+
     def __init__(self, models: Models, store: ChangelogStore, scratch: Path) -> None:
         super().__init__()
         self.app = app = create_app(scratch)
@@ -70,7 +72,7 @@ class EmbeddedClient(BaseClient):
         self.dispatch([notice])
 
     async def publish(self, batch: OutputBatch) -> None:
-        """The table's own file stands in for the changelog topic, and has the records already."""
+        """Deliver a batch's replies. Its records are in the store, which is the only changelog."""
         self.handled = batch.offsets.get(0, self.handled)
         self.dispatch(batch.replies)
 

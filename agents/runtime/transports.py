@@ -24,10 +24,15 @@ JOIN_SECONDS = 600  # A first start compiles the kernels.
 
 
 class LocalCluster:
+    """The workers of `--kafka local`, which are restarted when they die, and their broker.
+
+    `flags` tell each worker which models to run. `fail` is called if the broker stops, or if a
+    worker keeps failing.
+    """
+
     def __init__(
         self, broker: Broker, flags: list[str], scratch: Path, fail: Callable[[Exception], None]
     ) -> None:
-        """`flags` tell a worker what to run."""
         self.broker, self.address = broker, broker.address
         self._flags, self._scratch, self._fail = flags, scratch, fail
         self._workers: list[Child] = []  # The oldest first.
@@ -71,7 +76,7 @@ class LocalCluster:
         self._fail(CatstreamError(f"A worker keeps failing.\n{worker.log_tail()}"))
 
     def start_worker(self) -> Child:
-        """One that nothing restarts."""
+        """Start a worker that has no supervisor to restart it."""
         command = [sys.executable, "-P", "-m", "catstream", "worker"]
         command += [*self._flags, "--kafka", self.address]
         # The user's login is for another cluster. A killed worker cannot remove its own files.
@@ -125,6 +130,7 @@ def worker_flags(models: Sequence[Path], system: SystemSpec | None) -> list[str]
 
 
 async def until_served(client: KafkaClient, workers: int) -> None:
+    """Wait until so many workers have joined, and every partition answers."""
     try:
         async with asyncio.timeout(JOIN_SECONDS):
             while (await client.workers() or 0) < workers:
@@ -145,12 +151,22 @@ async def connect(
     outlasts_outages: bool = False,
     system: SystemSpec | None = None,
 ) -> AsyncIterator[Transport]:
-    """Open `embedded`, `local` or HOST:PORT, and stop all that it started on leaving.
+    """Open a transport to `embedded`, `local` or HOST:PORT, and on leaving stop what it started.
 
-    The first two need `model` or `system`, and keep their profiles in `data` if it is given. On
-    HOST:PORT, `history` starts the replies from the oldest that the cluster has, and with
-    `outlasts_outages` events wait for a broker that is away for however long. `model` may be a
-    list, with one for each language pair and the default first.
+    The first two need `model` or `system`, and keep their profiles in `data` if it is given.
+    `model` may be a list, with one for each language pair and the default first. On HOST:PORT,
+    `history` starts the replies from the oldest that the cluster has, and with `outlasts_outages`
+    events wait for a broker that is away for however long.
+
+    >>> from streams.events import Request
+    >>> async def translate(source):
+    ...     system = SystemSpec("onlinemt.examples:WordForWord", "en", "es")
+    ...     async with connect("embedded", None, system=system) as agents:
+    ...         who = {"run": "monday", "profile": "legal", "translator": "ana"}
+    ...         await agents.send(Request(**who, time=0, seq=0, segment=0, source=source))
+    ...         return (await anext(agents.replies())).text
+    >>> asyncio.run(translate("Nothing is learned yet."))
+    'Nothing is learned yet.'
     """
     folders = [Path(each) for each in (model if isinstance(model, list) else [model]) if each]
     opening: AbstractAsyncContextManager[Transport]

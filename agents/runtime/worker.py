@@ -38,12 +38,18 @@ log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 0.5  # After a crash, about so much work is read and answered again.
 HEARTBEAT_SECONDS = 60
-HEARTBEAT_KEY = b"heartbeat"  # It only ever has tombstones, whose keys no release decodes.
+HEARTBEAT_KEY = b"heartbeat"  # It only ever has tombstones, whose keys are never decoded.
 
 Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and partition.
 
 
 class WorkerConsumer:
+    """Connects the pipeline to Kafka.
+
+    When the group assigns partitions, it reads their changelogs into the store and then feeds their
+    events to the agents. It publishes the agents' output, and commits an offset only after that.
+    """
+
     def __init__(self, app: faust.App, models: Models, partitions: int, memory_mb: int) -> None:
         self.app, self.group = app, GroupConsumer(app)
         self.store = ChangelogStore()
@@ -59,7 +65,7 @@ class WorkerConsumer:
         app.on_partitions_assigned.connect(self.join)  # type: ignore[arg-type]
 
     async def publish(self, batch: OutputBatch) -> None:
-        """A reply goes once its step is safe, and a step is deleted once its reply is safe."""
+        """Send steps, then their replies, then tombstones, each once the last is acknowledged."""
         await self._log(batch.changelog)
         await self._send(map(reply_record, batch.replies))
         await self._log(batch.tombstones)
@@ -76,11 +82,11 @@ class WorkerConsumer:
         self._done.clear()
 
     async def join(self, _: Any, assigned: set[TP], **__: Any) -> None:
-        """Returns at once: aiokafka sends no heartbeat until it does, and restoring takes time."""
+        """Start serving, and return at once: until then, aiokafka sends no heartbeat."""
         self._fetcher = self.pipeline.spawn(self._serve({tp.partition for tp in assigned}))
 
     async def _serve(self, mine: set[int]) -> None:
-        """Each partition is served as soon as the table has all of its changelog."""
+        """Restore the partitions, and serve each as soon as its whole changelog is read."""
         started, restored, call = monotonic(), 0, self.group.call
         await self.group.await_last_poll()
         self.profiles.evict_partitions(set(range(self.pipeline.partitions)) - mine)
@@ -105,7 +111,7 @@ class WorkerConsumer:
             await self.group.pass_to_agents(polled)
 
     async def _seek(self, mine: set[int]) -> dict[int, int]:
-        """Go to what is new in both topics. Returns the ends of the changelogs that have any."""
+        """Seek to what is unread in both topics. Return the ends of the unread changelogs."""
         call, held = self.group.call, self.store.offsets
         committed = await asyncio.gather(*(call("committed", each) for each in events(mine)))
         for partition, offset in zip(events(mine), committed, strict=True):
@@ -120,7 +126,7 @@ class WorkerConsumer:
         return ends
 
     async def _restore(self, changelog: TopicPartition, polled: list[ConsumerRecord]) -> int:
-        """Add records of the changelog to the table. Returns how many of them hold something."""
+        """Add changelog records to the store, and return how many were not heartbeats."""
         records = [ChangelogRecord(changelog.partition, each.key, each.value) for each in polled]
         if records:
             await self.pipeline.writer.on_store(self.store.write, records)
@@ -136,7 +142,7 @@ class WorkerConsumer:
         self.ready = True
 
     async def _send_heartbeats(self) -> None:
-        """Kafka compacts no segment before it is closed, and closes one only at a write."""
+        """Write to each changelog partition, since Kafka compacts none that is idle."""
         tombstones = [ChangelogRecord(number, HEARTBEAT_KEY, None) for number in self._served]
         await self.pipeline.writer.write(OutputBatch(tombstones=tombstones))
 
@@ -157,7 +163,7 @@ class WorkerConsumer:
         return [await acknowledgement for acknowledgement in sent]
 
     async def _commit(self) -> None:
-        """A commit that fails costs only repeated replies, so it is left to the next."""
+        """Commit the offsets. A failure costs only repeated replies, so the next call retries."""
         if done := dict(self._done):
             with suppress(KafkaError):
                 offsets = {TopicPartition(topics.EVENTS, n): done[n] for n in done}
@@ -182,7 +188,7 @@ def reply_record(reply: Reply | Answer) -> Record:
 
 
 def too_large(reply: Any) -> Rejection | Answer:
-    """Kafka would refuse `reply` from every worker that tried."""
+    """Make the refusal to send in place of a reply that is too large for Kafka."""
     reason = f"It was done, but the reply has more than {MAX_RECORD_BYTES:,} bytes."
     fields = {"run": reply.run, "time": reply.time, "profile": reply.profile, "id": reply.id}
     if isinstance(reply, Answer):
@@ -212,6 +218,7 @@ SETTINGS: dict[str, Any] = {
 async def run_worker(
     models: Models, access: Access, memory_mb: int, host: str, port: int | None
 ) -> NoReturn:
+    """Run a worker until it is told to stop or cannot go on, and then end the process."""
     # These log each retry as an error. What matters is raised.
     ours = "agents.processing.faust_internals", "agents.processing.table"
     for name in "aiokafka", "faust", "mode", *ours:  # Faust logs under its subclasses' names too.
@@ -238,7 +245,7 @@ async def run_worker(
 
 
 async def serve(consumer: WorkerConsumer) -> int:
-    """Returns the process's exit status, once the worker has left its group."""
+    """Serve until a signal or a failure, leave the group, and return the exit status."""
     stop = asyncio.Event()
     for number in signal.SIGINT, signal.SIGTERM:
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

@@ -29,14 +29,17 @@ CREATE TABLE snapshots (profile BLOB PRIMARY KEY, value BLOB);
 
 
 class SwappedState(NamedTuple):
-    """What a state has besides its snapshot."""
+    """The part of a swapped state that its snapshot lacks, and that stays in memory."""
 
     key: ChangelogKey
     backlog: ReplayBacklog
 
 
 class SwapFile:
-    """Threads may share it. The file has no name, and ends with the process."""
+    """Holds the states that left memory while in use. Threads may share it.
+
+    The file has no name, and ends with the process.
+    """
 
     def __init__(self) -> None:
         self._db = sqlite3.connect("", check_same_thread=False, isolation_level=None)
@@ -87,11 +90,14 @@ THRASHING_SHARE, THRASHING_LOADS = 0.1, 10
 
 
 def register(registry: CollectorRegistry) -> None:
+    """Add the cache's metrics to a registry. They have samples only where agents run."""
     registry.register(LOOKUPS)
     registry.register(LOAD_SECONDS)
 
 
 class CacheStatistics:
+    """Counts where each event's profile was found."""
+
     def __init__(self) -> None:
         self._recent: Tally[str] = Tally()
 
@@ -102,7 +108,7 @@ class CacheStatistics:
             LOAD_SECONDS.labels(source).observe(seconds)
 
     def warn_if_thrashing(self, max_bytes: int) -> None:
-        """It judges by the events since the last call."""
+        """Log a warning if many events since the last call had to wait for the swap file."""
         loads, events = self._recent[SWAP], self._recent.total()
         self._recent.clear()
         if loads >= max(THRASHING_LOADS, THRASHING_SHARE * events):

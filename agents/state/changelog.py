@@ -41,8 +41,8 @@ class ChangelogKey(Struct, frozen=True, array_like=True, kw_only=True):
     digest: int = 0  # Of all its chunks together.
     part: int = 0
     parts: int = 1
-    languages: tuple[str, str] | None = None  # Of the profile's text. Version 1 did not store them.
-    time: float | None = None  # When the broker appended the latest event so far. Nor this.
+    languages: tuple[str, str] | None = None  # Of the profile's text. Absent in version 1.
+    time: float | None = None  # The broker's time of the latest event. Absent in version 1.
     base_offset: int = 0  # Above 0 once the events topic has been deleted and made again.
 
 
@@ -53,7 +53,7 @@ class KeyVersion(Struct, array_like=True):
 
 
 class ChangelogRecord(NamedTuple):
-    """Without a value it is a tombstone, which deletes its key."""
+    """A record of the changelog topic. One without a value is a tombstone, and deletes its key."""
 
     partition: int
     key: bytes
@@ -62,7 +62,10 @@ class ChangelogRecord(NamedTuple):
 
 @dataclass
 class OutputBatch:
-    """What some events gave. The broker must have each part before the next is sent."""
+    """The changelog records and replies produced by a batch of events.
+
+    The fields are sent in their order, each only after the broker has acknowledged the one before.
+    """
 
     changelog: list[ChangelogRecord] = field(default_factory=list)
     replies: list[Reply | Answer] = field(default_factory=list)
@@ -98,6 +101,7 @@ def read_key(data: bytes) -> ChangelogKey:
 
 
 def split(partition: int, key: ChangelogKey, data: bytes) -> Iterator[ChangelogRecord]:
+    """Cut a step or a snapshot into records that Kafka accepts."""
     starts = range(0, len(data), MAX_RECORD_BYTES)
     key = replace(key, digest=xxh3_64_intdigest(data), parts=len(starts))
     for part, start in enumerate(starts):
@@ -110,12 +114,15 @@ def is_intact(key: ChangelogKey, data: bytes) -> bool:
 
 
 def is_replaced(key: ChangelogKey, snapshot_offset: int) -> bool:
-    """Snapshots of one offset never replace each other, or two workers could delete both."""
+    """Return whether the snapshot at that offset makes a record needless.
+
+    Snapshots of one offset never replace each other, or two workers could delete both.
+    """
     return key.offset < snapshot_offset or (key.offset == snapshot_offset and not key.snapshot)
 
 
 def whole_records(keys: list[bytes]) -> dict[ChangelogKey, list[bytes]]:
-    """The chunks' keys for each step or snapshot that has all its chunks, oldest first."""
+    """Map each step or snapshot that has all its chunks to their keys, oldest first."""
     chunks: dict[ChangelogKey, dict[int, bytes]] = {}
     for encoded in keys:
         key = read_key(encoded)
@@ -141,7 +148,17 @@ LAST_OFFSET = 2**62  # Beyond any of Kafka's, and within SQLite's integers.
 
 
 class ChangelogStore:
-    """Threads may share it. Without a `file`, it lasts as long as the process."""
+    """The table's copy of its changelog, in SQLite so that idle profiles take no memory.
+
+    Threads may share a store. Without a `file`, it lasts as long as the process.
+
+    >>> about = {"snapshot": False, "model": "", "exists": True, "expires": None}
+    >>> key = ChangelogKey(profile=b"monday/ana", offset=7, **about)
+    >>> store = ChangelogStore()
+    >>> store.write(split(0, key, b"a step"))
+    >>> store.last_offset(), store.read(store.keys_of(b"monday/ana"))
+    (7, b'a step')
+    """
 
     is_writable = True
 
@@ -162,7 +179,7 @@ class ChangelogStore:
         self.write(batch.changelog + batch.tombstones)
 
     def write(self, records: Iterable[ChangelogRecord]) -> None:
-        """In one transaction."""
+        """Add the records and apply the tombstones, in one transaction."""
         with self._lock, self.db:
             for partition, encoded, value in records:
                 if value is None:
@@ -195,23 +212,23 @@ class ChangelogStore:
         return next(iter(self._column(query, profile)), None)
 
     def newest_keys(self, partition: int, prefix: bytes) -> dict[bytes, bytes]:
-        """The last changelog key of each profile whose own key starts with `prefix`."""
+        """Return the last changelog key of each profile whose own key starts with `prefix`."""
         query = "SELECT profile, key, max(offset) FROM chunks WHERE part = ?"
         query += " AND profile BETWEEN ? AND ? GROUP BY profile"
         rows = self._rows(query, partition, prefix, prefix + b"\xff")
         return {profile: key for profile, key, _ in rows}
 
     def last_offset(self, profile: bytes | None = None) -> int:
-        """Of one profile's records, or of all. It is -1 if there are none."""
+        """Return the highest offset of one profile or of all, or -1 if there is no record."""
         query = "SELECT coalesce(max(offset), -1) FROM chunks WHERE profile = coalesce(?, profile)"
         return self._column(query, profile)[0]
 
     def sizes_of(self, profile: bytes) -> dict[bytes, int]:
-        """The bytes in each of its chunks, by their keys."""
+        """Return the size in bytes of each of a profile's chunks, by its key."""
         return dict(self._rows("SELECT key, length(value) FROM chunks WHERE profile = ?", profile))
 
     def expired(self, partition: int, now: float, profile: bytes | None = None) -> list[bytes]:
-        """Of one partition's profiles, or of just the one."""
+        """List a partition's profiles that have expired, or check only the given profile."""
         which = "part = ?" if profile is None else "profile = ?"
         query = f"SELECT profile, max(offset) FROM chunks WHERE {which} GROUP BY profile"
         return self._column(f"{query} HAVING expires < ?", profile or partition, now)
@@ -233,9 +250,12 @@ class ChangelogStore:
 
 
 class FileStore(ChangelogStore):
-    """Its file is the only copy of the profiles. What that cannot take is refused."""
+    """The store of embedded agents, whose file is the only copy of the profiles.
 
-    _holds_deleted = False  # In its write-ahead log.
+    A batch that the file cannot take is refused, so that nothing is acknowledged and then lost.
+    """
+
+    _holds_deleted = False  # Whether the write-ahead log still holds deleted text.
 
     def save(self, batch: OutputBatch) -> None:
         try:

@@ -26,6 +26,7 @@ from streams import codec
 from streams.codec import RefusedError
 from streams.commands import (
     Answer,
+    BaseCommand,
     CheckTranslation,
     Delete,
     EditTerm,
@@ -39,7 +40,6 @@ from streams.commands import (
     Position,
     Pretranslate,
     Pretranslation,
-    Question,
     Seed,
 )
 from streams.events import Notice
@@ -50,7 +50,7 @@ T = TypeVar("T")
 PAGE_CHARACTERS = 100_000
 PAGE_NAMES = 500
 PAIR_CHARACTERS = 6  # Six times this holds a pair's time and JSON's punctuation.
-TERM_CHARACTERS = 25  # The same for a term's other fields, and the names of all.
+TERM_CHARACTERS = 25  # Likewise for a term's other fields, and all fields' names.
 
 
 def answer_query(
@@ -70,6 +70,8 @@ def answer_query(
 def list_profiles(
     store: ChangelogStore, models: Models, record: InputRecord, query: ListProfiles
 ) -> Answer:
+    """List a page of the run's profiles on the record's partition."""
+
     def is_listed(profile: bytes, newest: ChangelogKey | None) -> bool:
         model = models.for_profile(profile, newest)
         if query.pair not in (None, pair_of(model)):
@@ -88,7 +90,7 @@ def list_profiles(
 def inspect(state: ProfileState, query: Inspect, models: Models) -> Answer:
     taught = Counter(entry.translator for entry in History(state.history))
     pairs = {"model_pair": pair_of(state.model), "model_pairs": models.pairs}
-    return report(state, query, taught=dict(taught), **pairs)
+    return describe_with_numbers(state, query, taught=dict(taught), **pairs)
 
 
 def export(state: ProfileState, query: Export) -> Answer:
@@ -127,7 +129,7 @@ def check(state: ProfileState, query: CheckTranslation) -> Answer:
 
 
 def pretranslate(state: ProfileState, query: Pretranslate) -> Answer:
-    """Takes no more sources than a batch of events has, so that no translator waits long."""
+    """Translate the first few sources: only one batch, so that no translator waits long."""
     sources = query.sources[: state.model.events_in_batch]
     try:
         prepare_together((state.profile, source) for source, _ in sources)
@@ -141,7 +143,7 @@ def pretranslate(state: ProfileState, query: Pretranslate) -> Answer:
 
 
 def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list[T], int | None]:
-    """The items from `start` that fit in one answer, and where the next page starts, if any."""
+    """Return the items from `start` that fit in one answer, and the next page's start, if any."""
     taken: list[T] = []
     characters = 0
     for item in islice(items, start, None):
@@ -152,13 +154,14 @@ def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list
     return taken, None
 
 
-def report(state: ProfileState, command: Question, **fields: Any) -> Answer:
-    """`describe`, with each translator's counts."""
+def describe_with_numbers(state: ProfileState, command: BaseCommand, **fields: Any) -> Answer:
+    """Answer with the profile's description, and the next numbers of each translator."""
     positions = {name: Position(t.seq, t.segment) for name, t in state.translators.items()}
     return describe(state, command, translators=positions, **fields)
 
 
-def describe(state: ProfileState, command: Question, **fields: Any) -> Answer:
+def describe(state: ProfileState, command: BaseCommand, **fields: Any) -> Answer:
+    """Answer a command with `fields`, and with the profile's mode, size and languages."""
     stored, model = state.stored, state.model
     return command.answer(
         exists=state.exists,
@@ -179,7 +182,7 @@ MIGRATE_SECONDS = 0.25
 def execute(state: ProfileState, command: Mutation) -> Answer:
     """Apply what `command` changes, and add its answer to the state's step."""
     if command.id in state.ids:
-        answer = report(state, command)
+        answer = describe_with_numbers(state, command)
     elif isinstance(command, Seed):
         answer = seed(state, command)
     elif isinstance(command, EditTerm):
@@ -193,7 +196,7 @@ def execute(state: ProfileState, command: Mutation) -> Answer:
 
 
 def seed(state: ProfileState, command: Seed) -> Answer:
-    """Seeding stops at the first pair that is refused."""
+    """Teach a profile the command's pairs, up to the first that is refused."""
     try:
         check_mode(state, state.profile.mode if state.exists else command.mode)
     except RefusedError as error:
@@ -213,15 +216,16 @@ def seed(state: ProfileState, command: Seed) -> Answer:
             return refuse(command, error, f"Pair {number} and those after it were refused. ")
         if not state.profile.is_repeat(lesson):
             state.apply(PairSeeded(lesson))
-    return report(state, command)
+    return describe_with_numbers(state, command)
 
 
 def erase(state: ProfileState, command: Forget | Delete) -> Answer:
+    """Forget a translator or delete the profile, and tell readers to drop that text too."""
     state.apply(CommandApplied(command))
     notice = Notice(run=command.run, time=time(), kind="erasure", profile=command.profile)
     translator = command.translator if isinstance(command, Forget) else None
     state.step.replies.append(replace(notice, translator=translator))
-    return report(state, command)
+    return describe_with_numbers(state, command)
 
 
 def edit_term(state: ProfileState, command: EditTerm) -> Answer:
@@ -232,15 +236,15 @@ def edit_term(state: ProfileState, command: EditTerm) -> Answer:
         return refuse(command, error)
     state.apply(CommandApplied(command))
     state.apply(PairSeeded(lesson))
-    return report(state, command)
+    return describe_with_numbers(state, command)
 
 
 def migrate(state: ProfileState, command: Migrate) -> Answer:
     """Learn the next slice of the history again, on this worker's model.
 
-    The new profile grows in memory beside the stored one, and one snapshot replaces that with it.
-    So a crash costs only the work. The answer that says that all is done comes from a later
-    command, since this one's answer may be stored without its snapshot.
+    The new profile grows in memory beside the stored one, which one snapshot then replaces. So a
+    crash costs only the work. Only a later command answers that all is done, since this one's
+    answer may be stored without its snapshot.
     """
     try:
         check_model(state, command.model)
@@ -265,7 +269,7 @@ def check_model(state: ProfileState, wanted: str) -> None:
 
 
 def rebuild_slice(state: ProfileState) -> int:
-    """Returns how many entries of the history are learned again by now."""
+    """Rebuild for a short while, and return how many entries are rebuilt in all."""
     if state.rebuilt is None:
         state.rebuilt = Profile(state.model, state.stored.mode, state.stored.settings)
     rebuilt, history = state.rebuilt, state.history

@@ -31,7 +31,11 @@ from streams.events import (
 
 
 def in_order(state: ProfileState, event: Event | Mutation) -> Iterator[Event | Mutation]:
-    """What is due now that `event` has come. Each must be handled before the next is taken."""
+    """Return the events that are due now that `event` has come.
+
+    An early event is held and a repeated one is dropped, so there may be none. The caller must
+    handle each event before it takes the next.
+    """
     check_usable(state, event)
     if not isinstance(event, Event):
         return iter([event])  # A command has no `seq`.
@@ -41,12 +45,12 @@ def in_order(state: ProfileState, event: Event | Mutation) -> Iterator[Event | M
     elif event.seq != NEXT and event.seq > translator.seq:
         hold(state, translator, event)
     else:
-        return with_those_held(state, event)
+        return with_held_events(state, event)
     return iter([])
 
 
-def with_those_held(state: ProfileState, event: Event) -> Iterator[Event]:
-    """`event`, and then the early events that were waiting for it."""
+def with_held_events(state: ProfileState, event: Event) -> Iterator[Event]:
+    """Yield `event`, and then the early events that were waiting for it."""
     due: Event | None = event
     while due is not None:
         yield numbered(due, state.translator(event.translator))
@@ -55,7 +59,7 @@ def with_those_held(state: ProfileState, event: Event) -> Iterator[Event]:
 
 
 def check_usable(state: ProfileState, event: Event | Mutation) -> None:
-    """A profile that cannot run here is left as it is, until it is migrated or deleted."""
+    """Refuse an event for a profile that cannot run here, unless it migrates or deletes it."""
     is_remedy = isinstance(event, Delete) or (isinstance(event, Migrate) and state.is_readable)
     if state.refusal and not is_remedy:
         raise state.refusal
@@ -68,7 +72,7 @@ def is_duplicate(state: ProfileState, translator: TranslatorState, event: Event)
 
 
 def answer_duplicate(state: ProfileState, translator: TranslatorState, event: Event) -> None:
-    """Give notice of it, and repeat its reply if that was the translator's last."""
+    """Send a notice of a duplicate, and repeat its reply if that was the translator's last."""
     record, last = state.record, translator.last_reply
     notice = Notice(run=event.run, time=record.time, kind="duplicate", id=record.id)
     state.step.replies.append(notice)
@@ -84,7 +88,7 @@ def hold(state: ProfileState, translator: TranslatorState, event: Event) -> None
 
 
 def numbered(event: Event, translator: TranslatorState) -> Event:
-    """`event` with the translator's next numbers in place of NEXT."""
+    """Return the event with the translator's next numbers in place of NEXT."""
     if event.seq == NEXT:
         event = replace(event, seq=translator.seq)
     if isinstance(event, Request | PostEdit) and event.segment == NEXT:
@@ -113,6 +117,7 @@ def handler(work: Handler[E]) -> Handler[E]:
 
 @handler
 def translate(state: ProfileState, request: Request) -> EventHandled:
+    """Make the suggestion for a request, and keep it until its post-edit comes."""
     started, queued_ms = perf_counter(), milliseconds_queued(state)
     check_session(state, request)
     suggestion = state.profile.translate(request.source, request.context)
@@ -191,6 +196,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
 
 @handler
 def track_session(state: ProfileState, session: SessionStart | SessionEnd) -> EventHandled:
+    """Accept a session, unless its mode or settings are not the profile's."""
     if isinstance(session, SessionStart):
         check_mode(state, session.mode)
         if state.exists and session.settings not in (None, state.profile.settings):
@@ -215,13 +221,13 @@ def check_session(state: ProfileState, event: Request | PostEdit) -> None:
 
 
 def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, Suggestion]:
-    """What was shown for the segment, and the suggestion to learn from."""
+    """Return what was shown for a post-edit's segment, and the suggestion to learn from."""
     translator = state.translator(edit.translator)
     if segment := translator.recent.get(edit.segment):
         kept = translator.open.get(edit.segment)
         if kept is not None and (kept.source, kept.context) == (segment.source, segment.context):
             return segment, kept
-        if segment.has_details:  # They are gone: it was edited before, or counted as abandoned.
+        if segment.has_details:  # The details went with an earlier post-edit, or were dropped.
             return segment, state.profile.translate(segment.source, segment.context)
         shown = Suggestion(segment.source, segment.shown, segment.match, context=segment.context)
         return segment, shown
@@ -235,7 +241,7 @@ def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, 
 
 
 def address(event: Event) -> dict[str, Any]:
-    """The fields that a reply takes from its event."""
+    """Return the fields that a reply copies from its event."""
     names = "run", "profile", "translator", "seq", "id"
     return {name: getattr(event, name) for name in names} | {"time": time()}
 

@@ -14,6 +14,8 @@ from streams.topics import is_of_a_pair, run_of_pair
 
 
 class Models:
+    """The models that the agents run, one for each language pair. The first is the default."""
+
     def __init__(self, default: Model, *others: Model) -> None:
         self.default = default
         self._by_run: dict[str, Model] = {}
@@ -25,14 +27,14 @@ class Models:
 
     @classmethod
     def load(cls, folders: Sequence[Path], system: SystemSpec | None = None) -> "Models":
-        """A user's system is built on the first model, if there is any."""
+        """Load the models' folders. A user's system is built on the first, if there is one."""
         return cls(load_model(next(iter(folders), None), system), *map(Model.load, folders[1:]))
 
     def __iter__(self) -> Iterator[Model]:
         return iter(self._by_run.values())
 
     def for_profile(self, profile: bytes, stored: ChangelogKey | None) -> Model:
-        """That of its run's pair. In any other run, what is `stored` of the profile decides."""
+        """Choose a profile's model: by its run if that names a pair, or else by its records."""
         run, _ = split_key(profile)
         if not is_of_a_pair(run):
             return self._closest(stored) if stored else self.default
@@ -41,7 +43,7 @@ class Models:
         return self._by_run[run]
 
     def _closest(self, stored: ChangelogKey) -> Model:
-        """The model that it was learned on, or else one that it can migrate to."""
+        """Find the model that a profile was learned on, or else one that it can migrate to."""
         for model in self:
             if model.fingerprint == stored.model:
                 return model

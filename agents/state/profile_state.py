@@ -41,7 +41,7 @@ log = logging.getLogger(__name__)
 
 
 class ShownSegment(Struct):
-    """What a translator was shown."""
+    """A segment that a translator recently requested, and the text that they were shown."""
 
     source: str
     shown: str
@@ -52,11 +52,13 @@ class ShownSegment(Struct):
     post_edits: int = 0
     has_details: bool = True  # Whether the learner needs more of the suggestion than its text.
     shown_at: float | None = None
-    history_size: int = 0  # The profile's at that time.
+    history_size: int = 0  # The length of the profile's history at that time.
     context: str = ""
 
 
 class TranslatorState(Struct):
+    """A translator's next numbers, their session, and the segments that they are working on."""
+
     seq: int = 0
     segment: int = 0
     kind: str = "faithful"
@@ -68,12 +70,12 @@ class TranslatorState(Struct):
     open: dict[int, Suggestion | None] = {}  # With their details, until their post-edits come.
 
     def erase_text(self) -> None:
-        """Only the segments whose post-edits are still to come stay."""
+        """Drop the translator's text, but for the segments whose post-edits are still to come."""
         self.recent = {n: segment for n, segment in self.recent.items() if n in self.open}
         self.last_reply = self.last_reply if isinstance(self.last_reply, SuggestionReply) else None
 
     def erase_match(self) -> None:
-        """The last reply's memory match, or its origins, may name one who is forgotten."""
+        """Drop the last reply's memory match or origins, which may name a forgotten person."""
         if isinstance(self.last_reply, SuggestionReply):
             self.last_reply = replace(self.last_reply, memory=None)
         elif isinstance(self.last_reply, Outcome):
@@ -81,7 +83,10 @@ class TranslatorState(Struct):
 
 
 class HistoryOnly:
-    """Takes a `Profile`'s place in its state, so that it can be exported, migrated and deleted."""
+    """Stands in for a profile that cannot run here, being damaged or of another model.
+
+    It has only the history, which is enough to export, migrate and delete the profile.
+    """
 
     def __init__(
         self, stored: StoredHistory, cause: str, reason: str, is_readable: bool = True
@@ -119,32 +124,47 @@ STATE_BYTES = 20_000  # Roughly what a state takes besides its profile.
 
 
 class Snapshot(Struct):
-    profile: memoryview | None  # A deleted one is tied to no model.
+    """A whole `ProfileState`, as the changelog and the swap file store it."""
+
+    profile: memoryview | None  # None if it is deleted, and so tied to no model.
     translators: dict[str, TranslatorState]
     ids: list[str]
     expires_after: float | None
 
 
 class ReplayBacklog(Struct):
-    """What a new snapshot would spare the next recovery."""
+    """The steps since the last snapshot, which a recovery would have to replay."""
 
     steps: int = 0
     changes: int = 0  # A step that seeds has one for each pair.
-    needs_snapshot: bool = False  # The older records hold what must go.
+    needs_snapshot: bool = False  # The older records hold erased or replaced data.
     is_answered: bool = False  # No stored step's record will be read again, to repeat its replies.
 
 
 class ProfileState:
-    """A value of the profiles table. Each input record that changes it is one step."""
+    """A profile, with all else that its worker must remember between events.
 
-    record: InputRecord  # That of the current step.
+    Each input record makes one step: `begin_step`, then `apply` for each change, then `end_step`.
+    Steps are stored, and recovery applies the same changes again, so it reaches the same state.
+
+    >>> from onlinemt.systems import SystemSpec
+    >>> state = ProfileState(SystemSpec("onlinemt.examples:WordForWord", "en", "es").load())
+    >>> state.begin_step(InputRecord(0, 7, 0.0, b"monday/legal", b""))
+    >>> start = SessionStart(run="monday", time=0.0, profile="legal", translator="ana", seq=0)
+    >>> state.apply(EventHandled(start))
+    >>> state.end_step()
+    >>> state.exists, state.offset, state.translator("ana").seq
+    (True, 7, 1)
+    """
+
+    record: InputRecord  # The record of the current step.
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.stored: Profile | HistoryOnly = Profile(model)
         self.rebuilt: Profile | None = None  # As far as a migration has come. It is not stored.
         self.translators: dict[str, TranslatorState] = {}
-        self.ids: deque[str] = deque(maxlen=REMEMBERED_IDS)  # Of what has no number of its own.
+        self.ids: deque[str] = deque(maxlen=REMEMBERED_IDS)  # Of recent unnumbered events.
         self.exists = False  # Until it is first used, and after it is deleted.
         self.expires_after: float | None = None
         self.languages: tuple[str, str] | None = None  # Of its text, once they are known.
@@ -157,7 +177,7 @@ class ProfileState:
 
     @property
     def profile(self) -> Profile:
-        """The profile to translate and learn with. Raises the refusal, if there is one."""
+        """The profile to translate and learn with. If it cannot run here, this raises why."""
         if isinstance(self.stored, HistoryOnly):
             raise self.stored.refusal()
         return self.stored
@@ -168,13 +188,13 @@ class ProfileState:
 
     @property
     def fingerprint(self) -> str:
-        """Of the model that the profile was learned on."""
+        """The fingerprint of the model that the profile was learned on."""
         stored = self.stored
         return stored.fingerprint if isinstance(stored, HistoryOnly) else self.model.fingerprint
 
     @property
     def refusal(self) -> RefusedError | None:
-        """Why it cannot translate or learn here."""
+        """The reason why the profile cannot translate or learn here, if there is one."""
         return self.stored.refusal() if isinstance(self.stored, HistoryOnly) else None
 
     @property
@@ -193,7 +213,7 @@ class ProfileState:
         return self.translators.get(name) or TranslatorState()
 
     def offset_of(self, record: InputRecord) -> int:
-        """The record's offset, counted on past those of any earlier events topic.
+        """Return the record's offset, counted on from those of any earlier events topic.
 
         An old offset with a new time shows that the topic was deleted and made again.
         """
@@ -215,7 +235,7 @@ class ProfileState:
         )
 
     def read_key(self, key: ChangelogKey) -> None:
-        """Take what the key of a step or a snapshot says of the state after it."""
+        """Restore the fields that are stored in the key of a step or a snapshot."""
         self.languages, self.time, self.base_offset = key.languages, key.time, key.base_offset
         self.expires = key.expires
 
@@ -231,7 +251,7 @@ class ProfileState:
         self.time = max(record.time, self.time or record.time)
         self.expires = self.expires_after and record.time + self.expires_after
         self.backlog.steps += 1
-        # Migrating alone proves nothing about them, and so a wrong migration can be undone.
+        # Only learning sets the languages, so that a migration to a wrong model can be undone.
         if self.step.has_lessons():
             self.languages = self.model.source_language, self.model.target_language
 
@@ -240,17 +260,17 @@ class ProfileState:
         self.backlog.changes += 1
         match change:
             case EventHeld(event):
-                self._enrol(event.translator).early[event.seq] = event
+                self._get_or_add(event.translator).early[event.seq] = event
             case EventHandled():
-                self._advance(self._enrol(change.event.translator), change)
+                self._apply_event(self._get_or_add(change.event.translator), change)
             case PairSeeded(lesson):
                 self.stored.apply(lesson)
             case CommandApplied(command):
                 self._apply_command(command)
 
     def keep_open(self, request: Request, suggestion: Suggestion | None) -> None:
-        """Keep a suggestion for its post-edit. The oldest counts as abandoned."""
-        waiting = self._enrol(request.translator).open
+        """Keep a suggestion for its post-edit. Past the limit, the oldest counts as abandoned."""
+        waiting = self._get_or_add(request.translator).open
         waiting.pop(request.segment, None)
         # Learning needs no memory match, and its author may be forgotten meanwhile.
         waiting[request.segment] = suggestion and replace(suggestion, memory=None)
@@ -268,7 +288,7 @@ class ProfileState:
         snapshot = Snapshot(profile, self.translators, list(self.ids), self.expires_after)
         return msgspec.msgpack.encode(snapshot)
 
-    def _enrol(self, name: str) -> TranslatorState:
+    def _get_or_add(self, name: str) -> TranslatorState:
         return self.translators.setdefault(name, TranslatorState())
 
     def _create(self, mode: Mode, settings: Settings | None = None) -> None:
@@ -280,7 +300,7 @@ class ProfileState:
         else:
             self.stored = Profile(self.model, mode, settings)
 
-    def _advance(self, translator: TranslatorState, change: EventHandled) -> None:
+    def _apply_event(self, translator: TranslatorState, change: EventHandled) -> None:
         event, reply = change.event, change.reply
         translator.seq = event.seq + 1
         translator.early.pop(event.seq, None)
@@ -300,19 +320,19 @@ class ProfileState:
                 segment = ShownSegment(source, shown.text, shown.match, *about)
                 segment.has_details, segment.context = change.has_details, context
                 segment.shown_at, segment.history_size = shown.time, change.history_size
-                self._remember(translator, shown.segment, segment)
+                self._add_recent(translator, shown.segment, segment)
             case PostEdit(context=context), Outcome() as done:
                 segment = ShownSegment(
                     done.source, done.suggestion, done.match, done.kind, done.document
                 )
                 segment.post_edits, segment.has_details = done.revision + 1, change.has_details
                 segment.context = translator.recent.get(done.segment, segment).context or context
-                self._remember(translator, done.segment, segment)
+                self._add_recent(translator, done.segment, segment)
                 translator.open.pop(done.segment, None)
         if change.lesson is not None:
             self.stored.apply(change.lesson)
 
-    def _remember(self, translator: TranslatorState, number: int, segment: ShownSegment) -> None:
+    def _add_recent(self, translator: TranslatorState, number: int, segment: ShownSegment) -> None:
         self.exists = True
         if earlier := translator.recent.pop(number, None):
             segment.post_edits = max(segment.post_edits, earlier.post_edits)
@@ -341,5 +361,6 @@ class ProfileState:
 
 
 def keep_newest(items: dict, count: int) -> None:
+    """Delete all but the last `count` items of a dictionary."""
     for key in list(islice(items, max(0, len(items) - count))):
         del items[key]

@@ -32,7 +32,7 @@ SNAPSHOTS = msgspec.msgpack.Decoder(Snapshot)
 
 
 def recover(model: Model, store: ChangelogStore, profile: bytes) -> ProfileState:
-    """As much of the state as can be had: all of it, its history, or only that it exists."""
+    """Recover as much of a state as possible: all of it, its history, or only that it exists."""
     try:
         try:
             state = fold(model, store, profile)
@@ -59,7 +59,7 @@ def readable_key(encoded: bytes | None) -> ChangelogKey | None:
 
 
 def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") -> ProfileState:
-    """With `damage`, leave out the learner's updates."""
+    """Rebuild a state from its records. With `damage`, rebuild only its history."""
 
     def read(key: ChangelogKey) -> bytes:
         data = store.read(records[key])
@@ -84,6 +84,7 @@ def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") 
 
 
 def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str = "") -> None:
+    """Load a snapshot into an empty state."""
     snapshot = version1.read_snapshot(data) if key.version == 1 else SNAPSHOTS.decode(data)
     if snapshot.profile is not None:
         state.exists = True
@@ -99,7 +100,7 @@ def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str = "
 
 
 def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], damage: str) -> None:
-    """Apply the steps as they first were."""
+    """Apply stored steps to a state, and reopen the suggestions that still await post-edits."""
     replies = [getattr(change, "reply", None) for _, step in chain for change in step.changes]
     last = {
         (reply.translator, reply.segment): reply
@@ -126,7 +127,7 @@ def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], da
 def reopen(
     state: ProfileState, request: Request, reply: SuggestionReply, change: EventHandled
 ) -> Suggestion:
-    """The suggestion that was shown. The decoder's gets its details from translating again."""
+    """Recover a suggestion that was shown. The decoder's N-best list is made again."""
     if change.suggestion:
         return change.suggestion
     if change.has_details and isinstance(state.stored, Profile) and not state.model.manifest.engine:
@@ -138,7 +139,7 @@ def reopen(
 
 
 def why_unusable(model: Model, key: ChangelogKey, damage: str) -> tuple[str, str] | None:
-    """The cause and the reason, if the record under `key` cannot be applied on `model`."""
+    """Return a refusal's cause and reason, if the record cannot be applied on this model."""
     advice = "`catstream profile migrate` rebuilds it from its history"
     if key.exists and key.model != model.fingerprint:
         models = f"model {key.model}, and this is model {model.fingerprint}"
@@ -153,6 +154,7 @@ def read_step(key: ChangelogKey, data: bytes) -> StepRecord:
 
 
 def replies_at(store: ChangelogStore, profile: bytes, offset: int) -> list[Reply | Answer]:
+    """Return the stored replies of the step at `offset`, to be sent again."""
     with suppress(*UNREADABLE):
         for key, chunks in whole_records(store.keys_of(profile, offset, offset)).items():
             if not key.snapshot:

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 
 class InputRecord(NamedTuple):
+    """A record of the events topic, which may hold any bytes."""
+
     partition: int
     offset: int
     time: float  # When the broker appended it.
@@ -31,7 +33,7 @@ class InputRecord(NamedTuple):
         return f"{self.partition}:{self.offset}"
 
     def decode(self, partitions: int) -> Event | Command:
-        """Its event, if that is valid and under the right key on the right partition."""
+        """Return the record's event, or refuse it for its contents, its key or its partition."""
         event = codec.decode_event(self.payload)
         if self.key != codec.key_of(event):
             raise RefusedError("malformed", "The key is not the event's run and profile.")
@@ -43,7 +45,7 @@ class InputRecord(NamedTuple):
         return event
 
     def reject(self, refusal: RefusedError) -> Rejection | Answer:
-        """The reply to this record, addressed as closely as its payload allows."""
+        """Make the reply that refuses this record, addressed as fully as its payload allows."""
         try:
             event = codec.decode_event(self.payload)
         except RefusedError:
@@ -54,7 +56,7 @@ class InputRecord(NamedTuple):
         return event.answer(error=str(refusal), cause=refusal.cause)
 
     def reject_event(self, event: Event, refusal: RefusedError) -> Rejection:
-        """`event` is this record's, or one that was held until this record came."""
+        """Make the rejection of this record's event, or of one that was held until it came."""
         about = {"run": event.run, "profile": event.profile, "translator": event.translator}
         return self._rejection(refusal, **about, seq=event.seq, id=event.id or self.id)
 
@@ -64,7 +66,7 @@ class InputRecord(NamedTuple):
 
 
 def as_refusal(error: Exception) -> RefusedError:
-    """Blame the event for `error`, unless another worker might do better."""
+    """Turn an error into its event's refusal, or raise it if another worker might not fail."""
     if isinstance(error, EngineError):
         return RefusedError(ENGINE, str(error), error.retry_after)
     if isinstance(error, MemoryError | OSError):
@@ -87,7 +89,7 @@ class EventHeld(Struct, tag="held"):
 
 
 class EventHandled(Struct, tag="handled"):
-    """An event that was handled, and what came of it."""
+    """An event that was handled, with its reply and what it taught."""
 
     event: Event
     reply: SuggestionReply | Outcome | Rejection | None = None
@@ -107,6 +109,8 @@ class CommandApplied(Struct, tag="obeyed"):
 
 
 class PairSeeded(Struct, tag="seeded"):
+    """The lesson from one seeded pair, or from one action on a term."""
+
     lesson: Lesson
 
 
@@ -114,7 +118,7 @@ Change = EventHeld | EventHandled | CommandApplied | PairSeeded
 
 
 class StepRecord(Struct):
-    """All that one record of the events topic did."""
+    """The changes and replies that one record of the events topic led to."""
 
     previous: int  # The offset of the profile's step before this one.
     changes: list[Change] = []

@@ -32,7 +32,7 @@ class EventHandledV1(Struct, tag="handled"):
     translate_ms: float = 0.0
 
     def upgraded(self) -> EventHandled:
-        """The outcome has the suggestion that was shown and the time, which the lesson lacks."""
+        """Convert the change. The outcome has the suggestion and time that the lesson lacks."""
         lesson = None
         if self.lesson is not None and isinstance(self.reply, Outcome):
             lesson = self.lesson.upgraded(self.reply.suggestion, self.reply.time)
@@ -43,7 +43,7 @@ class PairSeededV1(Struct, tag="seeded"):
     lesson: LessonV1
 
     def upgraded(self, time: float) -> PairSeeded:
-        """The time is from the client's clock, and so may be any number."""
+        """Convert the change. `time` is from the client's clock, and so may be any number."""
         lesson = self.lesson.upgraded(time=time if 0 < time < YEAR_3000 else None)
         return PairSeeded(replace(lesson, entry=replace(lesson.entry, suggestion=None)))
 

@@ -65,7 +65,7 @@ def engine_model(
 
 
 async def on_other_models(transport: Transport) -> list[str]:
-    """The profiles that wait for migration, with their pairs if there are several."""
+    """Name the profiles that wait for migration, with their pairs if there are several."""
     pairs = (await transport.ask(Inspect(run=RUN, profile=""))).model_pairs
     return [
         f"{name!r} ({pair})" if len(pairs) > 1 else repr(name)

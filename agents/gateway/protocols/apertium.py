@@ -12,11 +12,11 @@ from agents.gateway.protocols.endpoint import (
     ToolProtocol,
     Translator,
     for_langpair,
-    shared,
+    profile_or_default,
     suggest,
 )
 from agents.gateway.service import Service
-from agents.web import same
+from agents.web import secrets_match
 
 
 class ApyTranslation(Struct, kw_only=True):
@@ -34,14 +34,16 @@ async def list_pairs(service: Service, fields: NoFields, profile: str | None) ->
 
 async def translate(service: Service, fields: ApyTranslation, profile: str | None) -> Json:
     service = await for_langpair(service, fields.langpair)
-    reply = await suggest(service, fields.q, translator=fields.translator, profile=shared(profile))
+    reply = await suggest(
+        service, fields.q, translator=fields.translator, profile=profile_or_default(profile)
+    )
     return answer({"translatedText": reply.suggestion})
 
 
 async def has_token(request: web.Request, fields: Json, token: str) -> bool:
-    """OmegaT does not escape its key, so a plus sign arrives as a space."""
+    """Look for the token in `key`. OmegaT does not escape it, so a plus arrives as a space."""
     key = str(fields.get("key", ""))
-    return same(key, token) or same(key.replace(" ", "+"), token)
+    return secrets_match(key, token) or secrets_match(key.replace(" ", "+"), token)
 
 
 def answer(data: object) -> Json:

@@ -17,6 +17,8 @@ Translator = Annotated[bodies.Name, Meta(description="Who is working. catstream'
 
 
 class Endpoint(NamedTuple):
+    """One call of a CAT tool's protocol."""
+
     path: str
     takes: type[Struct]  # From the query, a form or JSON. Other fields are ignored.
     action: Callable[[Service, Any, str | None], Awaitable[object]]  # Last is the path's profile.
@@ -24,6 +26,8 @@ class Endpoint(NamedTuple):
 
 
 class ToolProtocol(NamedTuple):
+    """A CAT tool's protocol: its calls, where its clients put the token, and how it refuses."""
+
     name: str
     endpoints: list[Endpoint]
     has_token: Callable[[web.Request, Json, str], Awaitable[bool]]  # Where its clients put it.
@@ -42,7 +46,7 @@ async def for_langpair(service: Service, langpair: str) -> Service:
 
 
 async def suggest(service: Service, source: str, **segment: Any) -> bodies.SuggestionBody:
-    """The fields are checked as the JSON API's are."""
+    """Translate a segment, whose fields are checked as those of the JSON API are."""
     body = msgspec.convert(segment | {"source": source}, bodies.SegmentBody)
     return await service.translate(body)
 
@@ -56,6 +60,6 @@ async def teach(
     return edit
 
 
-def shared(profile: str | None) -> str:
-    """The profile for a tool that asks for suggestions without saying who is working."""
+def profile_or_default(profile: str | None) -> str:
+    """Choose the profile for a tool that asks for suggestions without saying who is working."""
     return profile or bodies.DEFAULT_TRANSLATOR

@@ -15,12 +15,12 @@ from agents.gateway.protocols.endpoint import (
     NoFields,
     ToolProtocol,
     Translator,
-    shared,
+    profile_or_default,
     suggest,
     teach,
 )
 from agents.gateway.service import Service
-from agents.web import same
+from agents.web import secrets_match
 from onlinemt.text.languages import UnknownPairError, primary
 
 AUTO = "auto"
@@ -29,6 +29,8 @@ Texts = Annotated[list[bodies.OptionalText], Meta(max_length=MAX_TEXTS)]
 
 
 class LibreLanguages(Struct, kw_only=True):
+    """The fields that every call of LibreTranslate's has."""
+
     source: Annotated[bodies.Name, Meta(description="With `auto`, `target` chooses the model.")]
     target: bodies.Name
     translator: Translator = bodies.DEFAULT_TRANSLATOR
@@ -68,7 +70,7 @@ async def languages(service: Service, fields: NoFields, profile: str | None) -> 
 
 
 def codes(language: str) -> set[str]:
-    """Clients ask only for codes that are listed, so `pt_BR` is both `pt-BR` and `pt`."""
+    """Spell a language in each way that a client may look for: `pt_BR` as `pt-BR` and `pt`."""
     return {language.replace("_", "-"), primary(language)}
 
 
@@ -81,7 +83,7 @@ async def translate(service: Service, fields: LibreTranslation, profile: str | N
         raise
 
     async def translated(text: str) -> str:
-        whose = {"translator": fields.translator, "profile": shared(profile)}
+        whose = {"translator": fields.translator, "profile": profile_or_default(profile)}
         return (await suggest(service, text, **whose)).suggestion if text.strip() else text
 
     # Nothing is detected: the language is the model's, with no confidence.
@@ -98,12 +100,18 @@ async def translate(service: Service, fields: LibreTranslation, profile: str | N
 
 async def learn(service: Service, fields: LibreSuggestion, profile: str | None) -> Json:
     service = await fields.of(service)
-    await teach(service, fields.q, fields.s, translator=fields.translator, profile=shared(profile))
+    await teach(
+        service,
+        fields.q,
+        fields.s,
+        translator=fields.translator,
+        profile=profile_or_default(profile),
+    )
     return {"success": True}
 
 
 async def has_token(request: web.Request, fields: Json, token: str) -> bool:
-    return same(str(fields.get("api_key", "")), token)
+    return secrets_match(str(fields.get("api_key", "")), token)
 
 
 PROTOCOL = ToolProtocol(

@@ -16,8 +16,8 @@ from agents.gateway.protocols.endpoint import (
     suggest,
     teach,
 )
-from agents.gateway.service import Service, number
-from agents.web import same
+from agents.gateway.service import Service, segment_number
+from agents.web import secrets_match
 
 # How MyMemory marks and rates machine translation. Clients sort and filter by these.
 MACHINE, MACHINE_MATCH, MACHINE_QUALITY = "MT!", 0.85, 70
@@ -28,6 +28,8 @@ MAX_KEYS = 50  # More than a job has, and too few to guess a token with.
 
 
 class Fields(Struct, kw_only=True):
+    """The fields that every call of MyMemory's has."""
+
     langpair: LangPair
     user: Annotated[str, Meta(description="The translator.")] = ""
     client_id: Annotated[str, Meta(description="The translator, if there is no `user`.")] = ""
@@ -101,7 +103,7 @@ async def set_(service: Service, fields: Set, profile: str | None) -> Json:
 
 
 async def update(service: Service, fields: UpdateFields, profile: str | None) -> Json:
-    """MateCat calls this for a segment's first translation too."""
+    """Teach a post-edit. MateCat calls this for a segment's first translation too."""
     segment = await contribute(service, fields, fields.newseg or fields.seg, fields.newtra, profile)
     return answer("OK", number_of_results=1, segment_ids=[segment])
 
@@ -109,21 +111,21 @@ async def update(service: Service, fields: UpdateFields, profile: str | None) ->
 async def contribute(
     service: Service, fields: Fields, source: str, target: str, profile: str | None
 ) -> int:
-    """Returns the segment's number."""
+    """Teach a post-edit, and return its segment's number."""
     service = await for_langpair(service, fields.langpair)
     edit = await teach(service, source, target, translator=fields.translator, profile=profile)
-    return number(edit)
+    return segment_number(edit)
 
 
 async def accept_key(service: Service, fields: KeyCheck, profile: str | None) -> int:
-    """MateCat asks before it lets a user add a key. A wrong one never gets this far."""
+    """Confirm a key, which MateCat asks for before it adds one. The guard stops a wrong key."""
     return 1
 
 
 async def has_token(request: web.Request, fields: Json, token: str) -> bool:
-    """MateCat joins all of a job's keys with commas."""
+    """Look for the token in `key`, where MateCat joins all of a job's keys with commas."""
     keys = str(fields.get("key", ""))
-    return any(same(key, token) for key in (keys, *keys.split(",", MAX_KEYS)))
+    return any(secrets_match(key, token) for key in (keys, *keys.split(",", MAX_KEYS)))
 
 
 def answer(data: object, **fields: Any) -> Json:
@@ -136,7 +138,7 @@ def answer(data: object, **fields: Any) -> Json:
 
 
 def refusal(status: int, reason: str) -> Json:
-    """The reason stays out of `translatedText`, which a tool would put in the document."""
+    """Word a refusal. Its reason stays out of `translatedText`, which goes in the document."""
     return answer(NO_MATCH, responseDetails=reason, responseStatus=status, matches=[])
 
 

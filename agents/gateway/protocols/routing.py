@@ -20,7 +20,7 @@ Candidate = tuple[ToolProtocol, Endpoint]
 
 
 def by_path() -> dict[str, list[Candidate]]:
-    """LibreTranslate and Apertium both have `/translate`."""
+    """Group the endpoints by path. LibreTranslate and Apertium both have `/translate`."""
     found = defaultdict[str, list[Candidate]](list)
     for base in "", PROFILE:
         for protocol in PROTOCOLS:
@@ -59,7 +59,7 @@ def handler(service: Service, candidates: list[Candidate]) -> Handler:
 
 
 async def admits(request: web.Request, token: str) -> bool:
-    """Whether this is a tool's call that needs no token, or has it where that tool puts it."""
+    """Return whether this is a tool's call that is public, or has the token in the tool's way."""
     resource = request.match_info.route.resource
     if resource is None or resource.canonical not in PATHS:
         return False
@@ -72,7 +72,7 @@ async def admits(request: web.Request, token: str) -> bool:
 
 
 async def read_fields(request: web.Request) -> Json:
-    """Those of the query and of the body, which is JSON or a form of either kind."""
+    """Gather the fields of the query and of the body, which is JSON or a form of either kind."""
     if request.content_type == "application/json" and (body := await request.read()):
         return {**request.query, **msgspec.json.decode(body, type=Json)}
     try:
@@ -82,5 +82,5 @@ async def read_fields(request: web.Request) -> Json:
 
 
 def choose(candidates: list[Candidate], fields: Json) -> Candidate:
-    """The first of the endpoints that know most of the fields."""
+    """Choose the endpoint that knows most of the call's fields, or the first of equals."""
     return max(candidates, key=lambda each: len(fields.keys() & each[1].takes.__struct_fields__))

@@ -9,7 +9,13 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError
 from xxhash import xxh3_64_hexdigest
 
 from agents.gateway import bodies
-from agents.gateway.protocols.endpoint import Endpoint, Json, ToolProtocol, shared, teach
+from agents.gateway.protocols.endpoint import (
+    Endpoint,
+    Json,
+    ToolProtocol,
+    profile_or_default,
+    teach,
+)
 from agents.gateway.service import Service
 from onlinemt.text.languages import UnknownPairError
 
@@ -35,19 +41,22 @@ class WeblateChange(Struct, kw_only=True):
 
     @property
     def id(self) -> str:
-        """Of the string, so that a translator's next change of it replaces this one."""
+        """Identify the string, so that a translator's next change to it replaces this one."""
         return xxh3_64_hexdigest("\0".join([self.project, self.component, self.context]).encode())
 
 
 async def learn(service: Service, change: WeblateChange, profile: str | None) -> Json:
-    """Weblate keeps the answer in the add-on's activity log."""
+    """Teach a finished translation. Weblate keeps the answer in the add-on's activity log."""
     if change.action not in FINISHED or not change.translation:
         return {"learned": 0, "skipped": "The change is not a finished translation."}
     try:
         service = await service.for_pair(change.source_language, change.translation)
     except UnknownPairError as error:
         return {"learned": 0, "skipped": str(error)}
-    whose = {"translator": change.author or bodies.DEFAULT_TRANSLATOR, "profile": shared(profile)}
+    whose = {
+        "translator": change.author or bodies.DEFAULT_TRANSLATOR,
+        "profile": profile_or_default(profile),
+    }
     context = bodies.fitting_context(change.context)
     pairs = [pair for pair in plural_pairs(change) if all(map(str.strip, pair))]
     for source, target in pairs:
@@ -56,14 +65,17 @@ async def learn(service: Service, change: WeblateChange, profile: str | None) ->
 
 
 def plural_pairs(change: WeblateChange) -> list[tuple[str, str]]:
-    """Weblate does not say which form is for one. The last is a plural, or the only form."""
+    """Pair up the plural forms, or only the last if the two sides have different numbers.
+
+    Weblate does not say which form is the singular, but the last is a plural or the only form.
+    """
     if len(change.source) == len(change.target):
         return list(zip(change.source, change.target, strict=True))
     return list(zip(change.source[-1:], change.target[-1:], strict=False))
 
 
 async def has_token(request: web.Request, fields: Json, token: str) -> bool:
-    """Weblate signs the body with its webhook secret, which must be Base64."""
+    """Verify the body's signature. Weblate signs with its webhook secret, which is Base64."""
     try:
         Webhook(token).verify(await request.read(), dict(request.headers), json_parse=False)
     except (WebhookVerificationError, EmptyWebhookSecretError, ValueError):

@@ -112,6 +112,7 @@ def test_a_finished_runs_series_expire(busy):
 
 def test_the_manual_lists_every_metric(busy):
     served = set(re.findall(r"^# TYPE catstream_(\w+)", scrape(busy), re.MULTILINE))
+    served = {name for name in served if not name.endswith("_created")}  # The client's own.
     assert set(re.findall(r"^\| `(\w+)` \|", MANUAL.read_text("utf-8"), re.MULTILINE)) == served
 
 
