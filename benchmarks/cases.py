@@ -24,7 +24,7 @@ class TextCase(msgspec.Struct, forbid_unknown_fields=True):
     equals: str | None = None
 
     def suggestion(self, model: Model) -> str:
-        """From a new profile that has been given the glossary and the post-edits."""
+        """Translate the source with a new profile that is given the glossary and the post-edits."""
         profile, segments = Profile(model), dict[str, int]()
         for source, target in self.glossary:
             profile.apply(profile.study_pair(source, target))

@@ -1,16 +1,11 @@
 """How often translations fail the checks. Prints the tables of docs/checks.md.
 
-    python benchmarks/checks.py CORPORA --es MODEL --released CHECKOUT [--development] [--only PART]
+    python benchmarks/checks.py CORPORA --es MODEL [--development] [--only PART]
 
-CHECKOUT holds the code of release 0.1.0, and MODEL must be one that it can load. Its suggestions
-are judged by the same checks as today's, with the terms that today's profile has at each segment.
+Each translation is judged with the terms that the profile has at its segment.
 """
 
 import argparse
-import json
-import os
-import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -23,17 +18,7 @@ from onlinemt.checks import Check, Checker
 from onlinemt.corpora import Pair
 from onlinemt.text.negation import Negations, negation_words
 
-PLAY = """
-import json, sys
-from onlinemt import Model, Profile
-
-profile = Profile(Model.load(sys.argv[1]))
-for source, post_edit, _ in json.load(sys.stdin):
-    suggestion = profile.translate(source)
-    profile.learn(suggestion, post_edit)
-    print(json.dumps([profile.model.translate(source), suggestion.text]))
-"""
-SYSTEMS = "Post-edits", "0.1.0, static", "0.1.0, full", "static", "full"
+SYSTEMS = "Post-edits", "static", "full"
 REFERENCES = [
     *("europarl-en-es/test", *(f"domains-en-es/{name}" for name in DOMAINS)),
     *("europarl-en-fr/test", *(f"domains-en-fr/{name}" for name in DOMAINS)),
@@ -53,7 +38,7 @@ def failed(check: Checker, translation: str) -> set[str]:
 
 
 def alarms(pairs: list[Pair], language: str) -> list[float]:
-    """The percentages of references that fail each check, and of planted errors that are found."""
+    """Return the percentages of references that fail each check, and of planted errors found."""
     english, words = negation_words("en"), negation_words(language)
     counts, lost, added = Counter(), [], []
     for source, reference, _ in pairs:
@@ -70,20 +55,12 @@ def alarms(pairs: list[Pair], language: str) -> list[float]:
     return [*rates, *(100 * sum(found) / len(found) for found in (lost, added))]
 
 
-def released(checkout: Path, model: Path, pairs: list[Pair]) -> list[list[str]]:
-    """The baseline's translation and the suggestion for each pair."""
-    command = [sys.executable, "-c", PLAY, model.resolve()]
-    where = {"cwd": checkout, "env": os.environ | {"PYTHONPATH": str(checkout.resolve())}}
-    printed = subprocess.check_output(command, input=json.dumps(pairs), text=True, **where)
-    return list(map(json.loads, printed.splitlines()))
-
-
-def failures(model: Model, pairs: list[Pair], earlier: list[list[str]]) -> dict[str, Counter]:
-    """For each of `SYSTEMS`, how many segments fail each check."""
+def failures(model: Model, pairs: list[Pair]) -> dict[str, Counter]:
+    """Count for each of `SYSTEMS` how many segments fail each check."""
     profile, counts = Profile(model), {system: Counter() for system in SYSTEMS}
-    for number, ((source, post_edit, _), then) in enumerate(zip(pairs, earlier, strict=True)):
+    for number, (source, post_edit, _) in enumerate(pairs):
         suggestion, check = profile.translate(source), profile.checker(source)
-        translations = post_edit, *then, model.translate(source), suggestion.text
+        translations = post_edit, model.translate(source), suggestion.text
         for system, translation in zip(SYSTEMS, translations, strict=True):
             counts[system].update(failed(check, translation))
         profile.apply(profile.study(suggestion, post_edit, segment=number))
@@ -99,9 +76,8 @@ def show_alarms(asked: argparse.Namespace) -> None:
 
 def show_failures(asked: argparse.Namespace, domain: str) -> None:
     pairs = block(asked.corpora, f"domains-en-es/{domain}", asked.development)
-    earlier = released(asked.released, asked.es, pairs)
     heading(domain, *Check, "Total")
-    for system, counts in failures(Model.load(asked.es), pairs, earlier).items():
+    for system, counts in failures(Model.load(asked.es), pairs).items():
         row(system, *(counts[check] for check in Check), counts.total())
 
 
@@ -109,7 +85,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
     parser.add_argument("--es", type=Path, required=True)
-    parser.add_argument("--released", type=Path, required=True)
     parser.add_argument("--development", action="store_true", help="for choosing settings")
     parser.add_argument("--only", choices=["references", *DOMAINS])
     asked = parser.parse_args()

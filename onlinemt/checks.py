@@ -1,4 +1,7 @@
-"""What the checks find."""
+"""Checks that a translation keeps its source's numbers, protected text, terms and negation.
+
+`Checker` finds the failures, and `choose` takes the candidate that has fewest.
+"""
 
 import re
 from collections import Counter
@@ -15,6 +18,20 @@ from onlinemt.protection.typography import plain_forms
 from onlinemt.terms.term import TermMatch, TermOrigin, violated
 from onlinemt.text.negation import TEXTS_CACHED, negations_in
 
+# A program fills in, parses or follows such a span, so one too many is as bad as one too few.
+PLACEHOLDER_STARTS = (*"%{$<", "http", "www.")
+DIGITS = re.compile(r"\d+")
+# Limits of our choice, which keep a reply readable and small.
+MOST_MESSAGES = 20  # Of one check.
+MOST_QUOTED = 60  # Characters of a text in a message.
+
+_lost_numbers = lru_cache(TEXTS_CACHED)(lost_numbers)
+T = TypeVar("T")
+# An N-best entry takes about as long to write out and check as a twentieth of a search. A long
+# sentence's entries differ in few places, so on development text the later ones seldom help.
+CHARACTERS_CHECKED = 1_500
+FEWEST_CHECKED = 10
+
 
 class Check(StrEnum):
     """What a translation must keep of its source."""
@@ -30,16 +47,6 @@ class CheckFailure(msgspec.Struct, frozen=True):
 
     check: str  # A `Check`. It is read as any text, so that a later release can add checks.
     message: str  # A sentence for the translator.
-
-
-# A program fills in, parses or follows such a span, so one too many is as bad as one too few.
-PLACEHOLDER_STARTS = (*"%{$<", "http", "www.")
-DIGITS = re.compile(r"\d+")
-# Limits of our choice, which keep a reply readable and small.
-MOST_MESSAGES = 20  # Of one check.
-MOST_QUOTED = 60  # Characters of a text in a message.
-
-_lost_numbers = lru_cache(TEXTS_CACHED)(lost_numbers)
 
 
 class Checker:
@@ -68,7 +75,7 @@ class Checker:
         self._terms = list(terms)
 
     def __call__(self, translation: str) -> Iterator[CheckFailure]:
-        """The quickest checks come first, for a caller who stops at a failure."""
+        """Yield the failures. The quickest checks come first, for a caller who stops early."""
         translation = plain_forms(translation)
         rest = self._without_terms(translation)
         messages = {
@@ -82,7 +89,7 @@ class Checker:
                 yield CheckFailure(check.value, message)
 
     def _negation(self, source: str, translation: str) -> Iterator[str]:
-        """Nothing is found unless both languages have their words listed."""
+        """Find a lost or added negation, if both languages have their negations listed."""
         texts = map(self._unprotected, (source, translation))
         before, after = map(negations_in, texts, self._languages)
         if not (before and after):
@@ -101,7 +108,7 @@ class Checker:
                 yield f"{target} is forbidden{f' for {source}' if match.source else ''}."
 
     def _protected_text(self, source: str, translation: str) -> Iterator[str]:
-        """Spans are looked for as plain text, since a new neighbour can hide one."""
+        """Find lost and added spans. They are sought as plain text: a neighbour can hide one."""
         for piece, count in self._protected.items():
             if translation.count(piece) < min(count, source.count(piece)):
                 yield f"{_quoted(piece)} is missing or changed."
@@ -120,7 +127,7 @@ class Checker:
                 yield f"The source lacks the number {_quoted(number.digits)}."
 
     def _without_terms(self, translation: str) -> tuple[str, str]:
-        """Both texts, less the terms that are met: "Form 27" may well become "modelo 303".
+        """Return both texts without the terms that are met: "Form 27" may become "modelo 303".
 
         A term that was only inferred from a post-edit excuses nothing.
         """
@@ -133,7 +140,7 @@ class Checker:
         return source, translation
 
     def _unprotected(self, text: str) -> str:
-        """Without the source's protected text, which is much quicker than finding its own."""
+        """Remove the source's protected spans, which is much quicker than finding a text's own."""
         for piece in sorted(self._protected, key=len, reverse=True):
             text = text.replace(piece, " ", self._protected[piece])
         return text
@@ -148,24 +155,18 @@ def _quoted(*texts: str) -> str:
     return ", ".join(f"“{text}”" for text in islice(dict.fromkeys(short), MOST_MESSAGES))
 
 
-T = TypeVar("T")
 Failures = tuple[CheckFailure, ...]
-
-# An N-best entry takes about as long to write out and check as a twentieth of a search. A long
-# sentence's entries differ in few places, so on development text the later ones seldom help.
-CHARACTERS_CHECKED = 1_500
-FEWEST_CHECKED = 10
 
 
 def entries_to_check(best: str) -> int:
-    """How many entries of an N-best list are worth offering, given the text of its first."""
+    """Return how many entries of an N-best list are worth checking, given its first one's text."""
     return max(FEWEST_CHECKED, CHARACTERS_CHECKED // max(1, len(best)))
 
 
 def choose(
     candidates: Iterable[T], check: Callable[[T], Iterable[CheckFailure]]
 ) -> tuple[T, Failures]:
-    """The first of the candidates that fail least, and its failures.
+    """Return the first of the candidates that fail least, and its failures.
 
     No candidate is taken after one has passed, so a generator can put off the work of making them.
     """
@@ -181,16 +182,16 @@ def choose(
 
 
 def _if_fewer(found: Iterable[CheckFailure], known: Failures) -> Failures | None:
-    """Stops checking as soon as the candidate can be no better."""
+    """Collect the failures, or return None as soon as they are no better than the `known` ones."""
     failures: Failures = ()
     for failure in found:
         failures += (failure,)
-        if _gravity(failures) >= _gravity(known):
+        if _severity(failures) >= _severity(known):
             return None
     return failures
 
 
-def _gravity(failures: Sequence[CheckFailure]) -> tuple[int, int]:
-    """Another wording of a term says the same thing, so it counts only after all else."""
+def _severity(failures: Sequence[CheckFailure]) -> tuple[int, int]:
+    """Rank failures. A term in other words keeps the meaning, so terms only break ties."""
     terms = sum(failure.check == Check.TERMS for failure in failures)
     return len(failures) - terms, terms

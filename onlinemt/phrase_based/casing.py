@@ -12,7 +12,7 @@ from onlinemt.arrays.hashing import find, sequence_key, word_keys
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based.phrases.table import PhraseTable
 from onlinemt.protection.names import emphasised, is_misread_acronym
-from onlinemt.text.casing import in_capitals, openings
+from onlinemt.text.marks import in_capitals, openings
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence, detokenize, tokenize
 
 PHRASES_CACHED = 20_000

@@ -1,1 +1,1 @@
-"""The steps around every learner: `protect` a source, and `restore` its translation."""
+"""Hides from an engine what must not be translated, and mends its answer. Start at `source.py`."""

@@ -1,4 +1,4 @@
-"""What a text holds that its translation must hold too."""
+"""Lists what a translation must keep of a text: its protected spans and its numbers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from onlinemt.protection.typography import plain_forms
 
 
 def protected_text(text: str) -> list[str]:
-    """Its protected spans, apart from white space.
+    """Return the protected spans of a text, apart from white space.
 
     >>> protected_text("Run <code>make all</code> on **%d** files in ~/src, e.g. a.out.")
     ['<code>make all</code>', '**', '%d', '**', '~/src', 'a.out']
@@ -21,14 +21,14 @@ def protected_text(text: str) -> list[str]:
 
 
 def numbers_in(text: str, language: str) -> Sequence[Number]:
-    """Those outside protected text. Their positions are those of `plain_forms(text)`."""
+    """Return the numbers outside protected text, with their positions in `plain_forms(text)`."""
     return read_numbers(prose(text), language)
 
 
 def lost_numbers(
     source: str, translation: str, source_language: str, target_language: str
 ) -> list[Number]:
-    """Those of the source whose value, sign or unit the translation lacks, in figures or words.
+    """Return the source's numbers whose value, sign or unit the translation lacks in any form.
 
     >>> [n.digits for n in lost_numbers("2 of 30 miles", "dos de 30 km", "en", "es")]
     ['30']
@@ -44,7 +44,7 @@ def lost_numbers(
 def measure_words(
     source: str, post_edit: str, source_language: str, target_language: str
 ) -> set[str]:
-    """The source's words for scales, and for the units of numbers that the post-edit converted."""
+    """Return the source's words for scales, and for the units that the post-edit converted."""
     converted = lost_numbers(source, post_edit, source_language, target_language)
     names = [number.suffix for number in numbers_in(source, source_language)]
     return {word for name in names + [n.unit_name for n in converted] for word in name.split()}
@@ -72,6 +72,6 @@ def _lost(numbers: Sequence[Number], text: str, target_language: str) -> list[Nu
 
 
 def prose(text: str) -> str:
-    """In plain forms, and with its protected spans blanked."""
+    """Return the text in plain forms, with its protected spans blanked."""
     text = plain_forms(text)
     return blanked(text, protected_spans(text))

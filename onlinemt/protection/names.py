@@ -30,12 +30,14 @@ LOWER_CASE_WORD = regex.compile(r" \p{Ll}")
 
 
 class CaselessModel(Protocol):
-    language: str  # The source's.
+    """A model that reads only lower-cased words, and is asked how it translates them."""
+
+    language: str  # The source language.
 
     def translate(self, words: str) -> str: ...
 
     def frequency(self, word: str) -> int:
-        """In its training corpus."""
+        """Return how often the word occurs in the model's training corpus."""
 
 
 class PersonalNames(NamedTuple):
@@ -44,7 +46,7 @@ class PersonalNames(NamedTuple):
 
 
 def names_and_letters(text: str, model: CaselessModel) -> Iterator[tuple[int, int]]:
-    """The spans of people's names that the model would change, and of single capital letters."""
+    """Find people's names that the model would change, and single capital letters."""
     for found in CAPITALISED.finditer(text):
         for start, end in _people(found, model):
             if not _is_copied(text[start:end], model):
@@ -55,7 +57,7 @@ def names_and_letters(text: str, model: CaselessModel) -> Iterator[tuple[int, in
 
 
 def _people(found: regex.Match[str], model: CaselessModel) -> Iterator[tuple[int, int]]:
-    """A name follows a title, or is initials or a given name with a family name."""
+    """Find a name after a title, or initials or a given name with a family name."""
     lists, text = language_data(model.language), found.string
     words, spans = found.captures("word"), found.spans("word")
     for k, word in enumerate(words[:-1]):
@@ -79,7 +81,7 @@ def _starts_name(word: str, position: int, model: CaselessModel) -> bool:
 
 
 def _is_family_name(word: str, text: str, model: CaselessModel) -> bool:
-    """A word that the model does not translate may be one, but not in a title: "Mark Unread"."""
+    """Accept a listed name, or a word that the model copies, except in a label: "Mark Unread"."""
     if word in personal_names(model.language).family:
         return True
     return LOWER_CASE_WORD.search(text) is not None and _is_copied(word, model)
@@ -90,7 +92,7 @@ def _is_copied(words: str, model: CaselessModel) -> bool:
 
 
 def is_misread_acronym(word: str, model: CaselessModel) -> bool:
-    """Whether the model takes these capitals for a common word, as it may take WHO, IT or CAT."""
+    """Return whether the model takes these capitals for a common word, as with WHO, IT or CAT."""
     lower = word.lower()
     if not (1 < len(word) <= LONGEST_ACRONYM and word.isalpha()):
         return False
@@ -101,7 +103,7 @@ def is_misread_acronym(word: str, model: CaselessModel) -> bool:
 
 
 def unknown_acronyms(text: str, model: CaselessModel) -> Iterator[tuple[int, int]]:
-    """The spans of the misread acronyms that the word before does not help with, as "the" may."""
+    """Find the acronyms that the model misreads even with the word before, such as "the"."""
     for found in CAPITALS.finditer(text):
         if is_misread_acronym(found[0], model):
             before = WORD_BEFORE.match(text, 0, found.start())
@@ -110,7 +112,7 @@ def unknown_acronyms(text: str, model: CaselessModel) -> Iterator[tuple[int, int
 
 
 def emphasised(text: str, model: CaselessModel) -> set[str]:
-    """The common words that are written in capitals, in lower case."""
+    """Return, in lower case, the common words that the text writes in capitals for emphasis."""
     words, stressed = set[str](), language_data(model.language).stressed
     for found in CAPITALS.finditer(text):
         common = {w for w in found[0].lower().split() if w in stressed or _is_common(w, model)}
@@ -125,7 +127,7 @@ def _is_common(word: str, model: CaselessModel) -> bool:
 
 @cache
 def personal_names(language: str) -> PersonalNames:
-    """Faker's lists for the country where most people speak the language, if it has any."""
+    """Load Faker's lists for the country where most people speak the language, if it has any."""
     likely = get_global("likely_subtags").get(primary(language), "").split("_")
     module = f"faker.providers.person.{likely[0]}_{likely[-1]}"
     if not likely[0] or not find_spec(module):

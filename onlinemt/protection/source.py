@@ -26,12 +26,15 @@ class ModelTraits(NamedTuple):
     target_language: str
     takes_masks: bool = True  # Else it is given the source itself, and its answer is only mended.
     is_tokenized: bool = False  # Its texts are tokens between spaces, and are left as they are.
-    apostrophe: str = "'"  # The one that it knows best.
+    apostrophe: str = "'"  # The apostrophe that the model knows best.
     caseless: names.CaselessModel | None = None  # The model, if it reads no case.
 
 
 class ProtectedSource:
-    """`text` is for the learner. Whatever that writes, `restore` loses nothing of the source's.
+    """A source with its tags, code and numbers protected from a learner's mistakes.
+
+    `text` is what the learner translates. Whatever the learner writes, `restore` gives it every
+    protected span and number of the source. `teaching` protects a post-edit in the same way.
 
     `terms` are pairs of texts that the translation will hold. Nothing in them is protected.
 
@@ -56,15 +59,18 @@ class ProtectedSource:
         if traits.caseless and not words.isupper():
             found = names.unknown_acronyms(words, traits.caseless)
             self._acronyms = [(a, b) for a, b in found if not _is_in(a, b, exempt)]
-        self.text = self._shown(self._numbers.simplifications()) if traits.takes_masks else source
+        self.text = (
+            self._for_learner(self._numbers.simplifications()) if traits.takes_masks else source
+        )
         if len(self.text) > MAX_SEGMENT_CHARACTERS:  # Its masks are longer than what they hide.
             self.text, self._traits = source, traits._replace(takes_masks=False)
 
     def restore(self, translation: str, formats: NumberFormats | None = None) -> str:
+        """Turn a translation of `text` into one of the source, with numbers in these `formats`."""
         if self._traits.is_tokenized:
             return translation
         if not self._traits.takes_masks:
-            translation = self._masked(*self._read(translation))
+            translation = self._masked(*self._skeleton_of(translation))
         skeleton, source = self._skeleton.repaired(translation), self._skeleton.text
         text = (
             skeleton.text.upper()
@@ -81,19 +87,19 @@ class ProtectedSource:
         return skeleton.filled(self._accelerator.put_back(text) if self._accelerator else text)
 
     def teaching(self, translation: str) -> tuple[str, str]:
-        """The source and a translation of it, as a learner should learn from them."""
+        """Return the source and a translation of it as a learner should learn from them."""
         if not self._traits.takes_masks:
             return self._source, translation
         if self.text == self._source and not (self._numbers.numbers or self._skeleton.pieces):
             return self._source, translation
-        skeleton, words = self._read(translation)
+        skeleton, words = self._skeleton_of(translation)
         in_source, in_target = self._numbers.teaching(words)
         words = edited(words, in_target)
         for acronym in self._acronym_words():
             words = regex.sub(rf"\b{acronym}\b", acronym + OWN_WORD, words)
         if self._is_heading and words.isupper():
             words = words.capitalize()
-        return self._shown(in_source), self._masked(skeleton, words)
+        return self._for_learner(in_source), self._masked(skeleton, words)
 
     def _spans(self, text: str) -> list[ProtectedSpan]:
         spans, model = list(protected_spans(text)), self._traits.caseless
@@ -105,7 +111,7 @@ class ProtectedSource:
         exempt = _places(text, (source for source, _ in self._terms))
         return [s for s in spans if s.kind is not SpanKind.WORD or not _is_in(*s[:2], exempt)]
 
-    def _shown(self, edits: Iterable[Edit]) -> str:
+    def _for_learner(self, edits: Iterable[Edit]) -> str:
         words = edited(
             self._skeleton.text, [*edits, *(Edit(b, b, OWN_WORD) for _, b in self._acronyms)]
         )
@@ -113,7 +119,7 @@ class ProtectedSource:
             words = day_first(words, *self._traits[:2])
         return self._skeleton.masked(words.capitalize() if self._is_heading else words)
 
-    def _read(self, translation: str) -> tuple[Skeleton, str]:
+    def _skeleton_of(self, translation: str) -> tuple[Skeleton, str]:
         if self._accelerator:
             translation = without_accelerator(translation)[0]
         skeleton = Skeleton.of(translation, protected_spans(translation))

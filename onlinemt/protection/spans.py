@@ -1,7 +1,4 @@
-"""Tells the syntax of an ICU message from the text of its branches.
-
-PyICU has no wheels, and a parser would refuse a segment that holds only part of a message.
-"""
+"""Finds the parts of a text that a translation must keep exactly as they are."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -11,49 +8,10 @@ from typing import NamedTuple
 
 import regex
 
-_SELECTOR = r"\s*+(?:=?[\w.\-]{1,60}+)\s*+\{"
-TOKEN = regex.compile(
-    rf"""(?P<choice>\{{\s*+[\w.\-]{{1,100}}+\s*+,\s*+(?P<type>plural|selectordinal|select)\s*+,
-            (?:\s*+offset:\s*+\d++)?{_SELECTOR})
-       | (?P<quoted>'[{{}}\#][^']{{0,200}}+')
-       | (?P<opening>\{{) | (?P<closing>\}}) | \#""",
-    regex.VERBOSE,
-)
-AFTER_BRANCH = regex.compile(rf"\}}(?:(?P<next>{_SELECTOR})|\s*+\}})?")
-PLURAL, SELECT, ARGUMENT = range(3)  # What an open brace belongs to.
-
-
-def icu_syntax(text: str) -> Iterator[tuple[int, int]]:
-    """The spans around the branches, and each `#` that stands for a count.
-
-    >>> text = "{n, plural, one {# file} other {# files of {owner}}}"
-    >>> [text[start:end] for start, end in icu_syntax(text)]
-    ['{n, plural, one {', '#', '} other {', '#', '}}']
-    """
-    if "{" not in text:
-        return
-    braces: list[int] = []
-    position = plurals = 0
-    while found := TOKEN.search(text, position):
-        position = found.end()
-        if found["choice"]:
-            braces.append(SELECT if found["type"] == "select" else PLURAL)
-            plurals += braces[-1] == PLURAL
-            yield found.span()
-        elif found["opening"]:
-            braces.append(ARGUMENT)
-        elif found["closing"] and braces and braces[-1] == ARGUMENT:
-            braces.pop()
-        elif found["closing"] and braces and (after := AFTER_BRANCH.match(text, found.start())):
-            position = after.end()
-            if not after["next"]:
-                plurals -= braces.pop() == PLURAL
-            yield after.span()
-        elif found[0] == "#" and plurals:
-            yield found.span()
-
 
 class SpanKind(Enum):
+    """How a protected span may move in a translation."""
+
     WORD = "word"  # It stands for a word, and may move like one: a path, or `{name}`.
     ARGUMENT = "argument"  # The same, but such spans keep their order: `%s`.
     OPENING = "opening"  # A tag or a mark of Markdown, before the words that it applies to...
@@ -162,11 +120,21 @@ BREAK = regex.compile(
     r"|(?<!\s)\s++\Z|  ++)"
 )
 BETWEEN_PARTS = regex.compile(r"[-/:.,_\\]?")  # As in `%Y-%m-%d`, which moves as a whole.
+_SELECTOR = r"\s*+(?:=?[\w.\-]{1,60}+)\s*+\{"
+ICU_TOKEN = regex.compile(
+    rf"""(?P<choice>\{{\s*+[\w.\-]{{1,100}}+\s*+,\s*+(?P<type>plural|selectordinal|select)\s*+,
+            (?:\s*+offset:\s*+\d++)?{_SELECTOR})
+       | (?P<quoted>'[{{}}\#][^']{{0,200}}+')
+       | (?P<opening>\{{) | (?P<closing>\}}) | \#""",
+    regex.VERBOSE,
+)
+AFTER_BRANCH = regex.compile(rf"\}}(?:(?P<next>{_SELECTOR})|\s*+\}})?")
+PLURAL, SELECT, ARGUMENT = range(3)  # What an open brace belongs to.
 
 
 @lru_cache(TEXTS_CACHED)
 def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
-    """From left to right. None overlaps another."""
+    """Find the protected spans of a text, from left to right. None overlaps another."""
     if not SUSPECT.search(text):
         return ()
     spans: list[ProtectedSpan] = []
@@ -179,7 +147,7 @@ def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
 
 
 def blanked(text: str, spans: Iterable[ProtectedSpan]) -> str:
-    """The text at the same length, with `BLANK` in place of each protected character."""
+    """Return the text with `BLANK` in place of each character of the spans."""
     parts, done = [], 0
     for start, end, _ in spans:
         parts += [text[done:start], BLANK * (end - start)]
@@ -196,7 +164,7 @@ def outermost(spans: list[ProtectedSpan]) -> list[ProtectedSpan]:
 
 
 def _joined(spans: list[ProtectedSpan], text: str) -> list[ProtectedSpan]:
-    """Breaks that touch become one, and so do the parts of one word."""
+    """Join the breaks that touch, and the spans that are parts of one word."""
     joined, words = spans[:1], (SpanKind.WORD, SpanKind.ARGUMENT)
     for span in spans[1:]:
         last = joined[-1]
@@ -230,7 +198,7 @@ def _windows_paths(text: str) -> Iterator[ProtectedSpan]:
 
 
 def _elements(text: str) -> Iterator[ProtectedSpan]:
-    """Each tag, and as a whole each element whose content is not to be translated."""
+    """Find each tag, and as a whole each element whose content is not to be translated."""
     unclosed: defaultdict[str, list[regex.Match[str]]] = defaultdict(list)
     tags = {}
     for tag in TAG.finditer(text):
@@ -248,8 +216,40 @@ def _elements(text: str) -> Iterator[ProtectedSpan]:
     yield from tags.values()
 
 
+def _icu_syntax(text: str) -> Iterator[tuple[int, int]]:
+    """Find the syntax around an ICU message's branches, and each `#` that stands for a count.
+
+    PyICU has no wheels, and a parser would refuse a segment that holds only part of a message.
+
+    >>> text = "{n, plural, one {# file} other {# files of {owner}}}"
+    >>> [text[start:end] for start, end in _icu_syntax(text)]
+    ['{n, plural, one {', '#', '} other {', '#', '}}']
+    """
+    if "{" not in text:
+        return
+    braces: list[int] = []
+    position = plurals = 0
+    while found := ICU_TOKEN.search(text, position):
+        position = found.end()
+        if found["choice"]:
+            braces.append(SELECT if found["type"] == "select" else PLURAL)
+            plurals += braces[-1] == PLURAL
+            yield found.span()
+        elif found["opening"]:
+            braces.append(ARGUMENT)
+        elif found["closing"] and braces and braces[-1] == ARGUMENT:
+            braces.pop()
+        elif found["closing"] and braces and (after := AFTER_BRANCH.match(text, found.start())):
+            position = after.end()
+            if not after["next"]:
+                plurals -= braces.pop() == PLURAL
+            yield after.span()
+        elif found[0] == "#" and plurals:
+            yield found.span()
+
+
 def _messages(text: str) -> Iterator[ProtectedSpan]:
-    for start, end in icu_syntax(text):
+    for start, end in _icu_syntax(text):
         is_count = text[start:end] == "#"
         yield ProtectedSpan(start, end, SpanKind.ARGUMENT if is_count else SpanKind.BREAK)
 
@@ -267,7 +267,7 @@ def _inline(text: str) -> Iterator[ProtectedSpan]:
 
 
 def _emphasis(text: str) -> Iterator[ProtectedSpan]:
-    """Twice over, for emphasis inside emphasis."""
+    """Find Markdown's marks of emphasis, to a depth of two."""
     outer = list(_pairs(EMPHASIS, text))
     yield from outer
     if outer:
@@ -284,7 +284,7 @@ def _breaks(text: str) -> Iterator[ProtectedSpan]:
     return (_span(found, SpanKind.BREAK) for found in BREAK.finditer(text))
 
 
-# Each sees the text with what the earlier ones have found blanked.
+# Each finder sees the text with what the earlier ones have found blanked.
 FINDERS = (
     _references,
     _literals,

@@ -1,4 +1,8 @@
-"""Variant apostrophes, entities and soft hyphens, read as their plain forms."""
+"""Typography that an engine would garble.
+
+Variant characters and accelerator keys are taken out of a source. Quotation marks, opening marks
+and no-break spaces are mended in its translation.
+"""
 
 import html
 import unicodedata
@@ -21,11 +25,34 @@ VARIANT = regex.compile(
     regex.VERBOSE,
 )
 SUSPECT = regex.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff]|`[st]\b")
+MOST_LABEL_WORDS = 12
+MARK = regex.compile("[&_~]")
+# "R&D" and "AT&T" have none, and neither have `&amp;`, `_emphasis_` and `snake_case`.
+MARKED_WORD = regex.compile(
+    r"""(?<![\w&~/])(?:
+        \p{L}*+(?P<mark>&(?!\w{1,30};)(?!(?<=\p{Lu}&)\p{Lu})|~(?!~))\p{L}++
+      | (?:\p{Lu}\p{Ll}*+(?P<mark>_)\p{Ll}++ | (?P<mark>_)\p{Lu}\p{Ll}*+(?!.*_)
+          | (?<=^\p{Lu}\w*\ (?:\w+\ )?)(?P<mark>_)\p{Ll}++(?!.*_|.*\w\.$))
+    )(?![\w=(])""",
+    regex.VERBOSE,
+)
+QUOTE = regex.compile('["“”„«»]')
+QUOTE_PAIRS = {'""', "“”", "””", "„“", "„”", "«»", "»«"}
+SPECIAL_SPACE = regex.compile(r"[^\S \n]")
+NEIGHBOUR = rf"[\w{BLANK}]{{1,40}}|\S"
+BEFORE, AFTER = regex.compile(f"(?r){NEIGHBOUR}"), regex.compile(NEIGHBOUR)
+MOST_SPACES_SEARCHED = 50  # Further no-break spaces are put back by their positions alone.
+# A sentence, or what a colon or a quotation mark starts, with the marks that end it.
+SENTENCE = regex.compile(
+    r"""(?:[^.?!:\n"“«]|[.:](?=\S)(?!["”»])|(?<=\b\p{Lu}{1,2}(?:[dlrs]{1,2}a?)?)\.|(?<=\S)"(?!\w)
+        |["“«](?=[^"”»?!\n]{0,200}+["”»]))++[.?!]*+""",
+    regex.VERBOSE,
+)
 
 
 @lru_cache(TEXTS_CACHED)
 def plain_forms(text: str, apostrophe: str = "'") -> str:
-    """Protected text stays as it is.
+    """Replace variant apostrophes, entities and soft hyphens, except in protected text.
 
     >>> plain_forms("It&#39;s a caf&eacute;, isn’t it? See `it’s` &amp; more.")
     "It's a café, isn't it? See `it’s` &amp; more."
@@ -51,25 +78,14 @@ def plain_forms(text: str, apostrophe: str = "'") -> str:
     return VARIANT.sub(plain, text)
 
 
-MOST_LABEL_WORDS = 12
-MARK = regex.compile("[&_~]")
-# "R&D" and "AT&T" have none, and neither have `&amp;`, `_emphasis_` and `snake_case`.
-MARKED_WORD = regex.compile(
-    r"""(?<![\w&~/])(?:
-        \p{L}*+(?P<mark>&(?!\w{1,30};)(?!(?<=\p{Lu}&)\p{Lu})|~(?!~))\p{L}++
-      | (?:\p{Lu}\p{Ll}*+(?P<mark>_)\p{Ll}++ | (?P<mark>_)\p{Lu}\p{Ll}*+(?!.*_)
-          | (?<=^\p{Lu}\w*\ (?:\w+\ )?)(?P<mark>_)\p{Ll}++(?!.*_|.*\w\.$))
-    )(?![\w=(])""",
-    regex.VERBOSE,
-)
-
-
 class Accelerator(NamedTuple):
+    """A label's accelerator key, as in `E&xit`, `_Close` or `~Save`."""
+
     mark: str
     letter: str
 
     def put_back(self, text: str) -> str:
-        """Before the same letter, best at a word's start, or else before the first letter."""
+        """Put the mark before the same letter, best at a word's start, or before the first one."""
         letter = regex.escape(self.letter)
         for pattern in rf"(?i)\b{letter}", f"(?i){letter}", r"\p{Cased}":
             if found := regex.search(pattern, text):
@@ -78,7 +94,8 @@ class Accelerator(NamedTuple):
 
 
 def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
-    """
+    """Split a label into its words and its accelerator, if it has one.
+
     >>> without_accelerator("Pri&nt R&D")
     ('Print R&D', Accelerator(mark='&', letter='n'))
     """
@@ -92,22 +109,8 @@ def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
     return text, None
 
 
-QUOTE = regex.compile('["“”„«»]')
-QUOTE_PAIRS = {'""', "“”", "””", "„“", "„”", "«»", "»«"}
-SPECIAL_SPACE = regex.compile(r"[^\S \n]")
-NEIGHBOUR = rf"[\w{BLANK}]{{1,40}}|\S"
-BEFORE, AFTER = regex.compile(f"(?r){NEIGHBOUR}"), regex.compile(NEIGHBOUR)
-MOST_SPACES_SEARCHED = 50  # Further no-break spaces are put back by their positions alone.
-# A sentence, or what a colon or a quotation mark starts, with the marks that end it.
-SENTENCE = regex.compile(
-    r"""(?:[^.?!:\n"“«]|[.:](?=\S)(?!["”»])|(?<=\b\p{Lu}{1,2}(?:[dlrs]{1,2}a?)?)\.|(?<=\S)"(?!\w)
-        |["“«](?=[^"”»?!\n]{0,200}+["”»]))++[.?!]*+""",
-    regex.VERBOSE,
-)
-
-
 def with_paired_quotes(text: str, source: str) -> str:
-    """Where a pair's two marks are of different styles, it takes the source's."""
+    """Give the source's quotation marks to any pair whose two marks are of different styles."""
     given, written = QUOTE.findall(source), list(QUOTE.finditer(text))
     if len(given) != len(written) or len(given) % 2:
         return text
@@ -121,7 +124,8 @@ def with_paired_quotes(text: str, source: str) -> str:
 
 
 def with_opening_marks(text: str, language: str) -> str:
-    """
+    """Add the missing opening marks of questions and exclamations, and remove stray ones.
+
     >>> with_opening_marks("Bien. Está listo? El que ¿quiere, vota.", "es")
     'Bien. ¿Está listo? El que quiere, vota.'
     """
@@ -147,9 +151,9 @@ def _openings(text: str, opening: str, closing: str) -> Iterator[Edit]:
 
 
 def with_special_spaces(text: str, source: str) -> str:
-    """Each no-break or thin space of the source takes the place of a space of the translation.
+    """Put each no-break or thin space of the source in place of a space of the translation.
 
-    That is one beside the same word, or else the nearest. One beside a punctuation mark belongs to
+    A space beside the same word is taken, or else the nearest. One beside a punctuation mark is
     the source language's typography, and is kept only if the translation has a space there too.
     """
     specials = list(SPECIAL_SPACE.finditer(source))

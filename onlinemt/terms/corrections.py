@@ -15,7 +15,7 @@ from onlinemt.terms.capitals import uncapitalised
 from onlinemt.terms.edits import EditedText, Side, WordEdit
 from onlinemt.terms.term import TermMatch
 from onlinemt.terms.termbase import Termbase
-from onlinemt.text.casing import in_capitals, openings
+from onlinemt.text.marks import in_capitals, openings
 from onlinemt.text.morphology import folded
 from onlinemt.text.tokens import Sentence, detokenize
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
 
-from onlinemt.text.casing import in_capitals
+from onlinemt.text.marks import in_capitals
 from onlinemt.text.morphology import Morphology, folded
 from onlinemt.text.tokens import GLUE, Sentence
 

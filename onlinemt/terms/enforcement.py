@@ -7,7 +7,7 @@ from itertools import count
 
 from onlinemt.terms.capitals import capitalised, with_capitals_of
 from onlinemt.terms.term import TermMatch
-from onlinemt.text.casing import openings
+from onlinemt.text.marks import openings
 from onlinemt.text.morphology import folded, spellings
 from onlinemt.text.tokens import located, tokenize
 

@@ -6,7 +6,7 @@ from onlinemt.arrays.storable import Storable
 from onlinemt.terms import capitals
 from onlinemt.terms.term import Term, TermMatch, TermOrigin
 from onlinemt.terms.wordings import ANY_SOURCE, Wordings
-from onlinemt.text.casing import in_capitals
+from onlinemt.text.marks import in_capitals
 from onlinemt.text.morphology import Morphology, Words, folded, spelling_of, spellings
 from onlinemt.text.tokens import GLUE, Sentence, detokenize, tokenize
 

@@ -1,1 +1,1 @@
-"""From raw text to lower-cased words, and back."""
+"""Tokens, sentences and languages: what every other part needs to know about text."""

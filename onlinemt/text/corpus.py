@@ -13,6 +13,8 @@ from onlinemt.arrays.kernels import Array
 
 @dataclass(frozen=True)
 class Text:
+    """Tokenised sentences, with each word as its place in a vocabulary."""
+
     vocabulary: list[str]
     ids: Array  # Every sentence's words, end to end, as places in the vocabulary.
     starts: Array  # Where each sentence starts in `ids`, and where the last one ends.
@@ -34,7 +36,7 @@ class Text:
         return len(self.starts) - 1
 
     def only(self, kept: Array) -> "Text":
-        """The sentences for which `kept` is true, in the same vocabulary."""
+        """Return the sentences for which `kept` is true, in the same vocabulary."""
         lengths = np.diff(self.starts)
         starts = np.concatenate([[0], np.cumsum(lengths[kept])])
         return Text(self.vocabulary, self.ids[np.repeat(kept, lengths)], starts)

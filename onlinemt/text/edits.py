@@ -1,4 +1,4 @@
-"""Changes to a text that are worked out on it first, and then made together."""
+"""Edits to a text, which all refer to its original positions and are then made together."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -11,13 +11,15 @@ WORD_BOUNDARY = regex.compile(r"\A|(?<=\s)(?=\S)(?!(?<=\d\s)\d)|(?<![.?!:])(?=[.
 
 
 class Edit(NamedTuple):
+    """Replaces the characters from `start` to `end` by `text`."""
+
     start: int
     end: int
     text: str
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:
-    """Of two edits that overlap, the one that starts first is made."""
+    """Apply the edits. Of two that overlap, only the one that starts first is made."""
     parts, done = [], 0
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
         if start >= done:
@@ -27,7 +29,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
 
 
 def with_edges_of(source: str, translation: str) -> str:
-    r"""The translation inside the white space that is around the source.
+    r"""Give a translation the white space that is around its source.
 
     >>> with_edges_of("\tThe disk is full\n", "El disco está lleno ")
     '\tEl disco está lleno\n'
@@ -37,25 +39,26 @@ def with_edges_of(source: str, translation: str) -> str:
 
 
 class Insertions:
-    """Puts back between a translation's words what it has lost."""
+    """Finds places between a translation's words, to put back what the translation has lost."""
 
     def __init__(self, text: str, whole: Iterable[tuple[int, int]] = ()) -> None:
-        """Nothing is inserted into the spans that are `whole`."""
+        """Find the word boundaries, leaving out any inside the spans that must stay `whole`."""
         self._text = text = edited(text, (Edit(a, b, "x" * (b - a)) for a, b in whole))
         self._boundaries = [found.start() for found in WORD_BOUNDARY.finditer(text)]
 
     def _place(self, share: float) -> int:
-        """The boundary that is nearest to this share of the way through the text."""
+        """Return the boundary that is nearest to this share of the way through the text."""
         wanted = share * len(self._text)
         after = bisect_left(self._boundaries, wanted)
         return min(self._boundaries[max(0, after - 1) : after + 1], key=lambda b: abs(b - wanted))
 
     def at(self, share: float, new: str) -> Edit:
+        """Return the edit that inserts `new` at about this share of the way through the text."""
         place = self._place(share)
         is_last = place == self._boundaries[-1] and not self._text[:place].endswith(" ")
         return Edit(place, place, f" {new}" if is_last else f"{new} ")
 
 
 def share_before(start: int, end: int, text: str) -> float:
-    """Where a span lies: from 0 at the text's start to 1 at its end."""
+    """Return where a span lies, from 0 at the text's start to 1 at its end."""
     return start / max(1, len(text) - (end - start))

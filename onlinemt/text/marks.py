@@ -1,12 +1,12 @@
-"""The marks that give a sentence its structure: pairs that enclose words, and walls."""
+"""The structure of a tokenised text: where sentences start, headings, paired marks and walls."""
 
 from collections.abc import Iterator
 
 import regex
 
-from onlinemt.text.casing import STOPS
-from onlinemt.text.tokens import GLUE, TAG, Sentence, is_markup
+from onlinemt.text.tokens import CODE, GLUE, SLOTS, TAG, Sentence, is_markup
 
+STOPS = {GLUE + stop for stop in ".?!"} | set("?!")
 BRACKETS = {"(": ")", "[": "]", "（": "）"}
 # Each opening quotation mark, with those that may close it.
 QUOTES = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "»": "«", "'": "'’", "‘": "’'", "「": "」"}
@@ -20,14 +20,35 @@ _STRUCTURAL |= {
 }
 
 
+def openings(words: list[str]) -> Iterator[int]:
+    """Yield the positions of the words that start a sentence."""
+    opening = True
+    for position, word in enumerate(words):
+        if word in STOPS:
+            opening = True
+        elif opening and word != SLOTS[0] and (word[0].isalnum() or word in SLOTS):
+            opening = False
+            yield position
+            if STOPS.isdisjoint(words[position:-1]):
+                return
+
+
+def in_capitals(sentence: Sentence) -> bool:
+    """Return whether a text is written as a heading. "ISO 9001" is not: it holds an acronym."""
+    if any(form.islower() and word not in SLOTS for word, form in zip(*sentence, strict=True)):
+        return False  # As most sentences show by their second word.
+    text = "".join(form for word, form in zip(*sentence, strict=True) if word not in (TAG, CODE))
+    return text.isupper() and sum(map(str.isalpha, text)) > max(1, sum(map(str.isdigit, text)))
+
+
 def has_structure(sentence: Sentence) -> bool:
-    """A quick test. Without it, a sentence has no pairs and no walls."""
+    """Return quickly whether a sentence may have any paired marks or walls."""
     words = sentence.words
     return not _STRUCTURAL.isdisjoint(words[:-1] if words[-1] in STOPS else words)
 
 
 def paired_marks(sentence: Sentence) -> list[tuple[int, int]]:
-    """The positions of each pair of brackets, quotation marks or tags. No two pairs cross."""
+    """Find the positions of each pair of brackets, quotation marks or tags. No two pairs cross."""
     pairs: list[tuple[int, int]] = []
     opened: list[tuple[int, str]] = []  # Each with what closes it.
     for position, (word, form) in enumerate(zip(*sentence, strict=True)):
@@ -53,7 +74,7 @@ def _closes(form: str, closing: str) -> bool:
 
 
 def walls(sentence: Sentence, pairs: list[tuple[int, int]]) -> Iterator[int]:
-    """The positions that no word may cross: a sentence's end, a colon, or markup without a pair."""
+    """Yield the positions that no word may cross: a sentence's end, a colon, or unpaired markup."""
     paired = {position for pair in pairs for position in pair}
     closings = {closing for _, closing in pairs if sentence.words[closing] == TAG}
     for position, (word, form) in enumerate(zip(*sentence, strict=True)):
@@ -66,7 +87,7 @@ def walls(sentence: Sentence, pairs: list[tuple[int, int]]) -> Iterator[int]:
 
 
 def _ends_sentence(sentence: Sentence, position: int) -> bool:
-    """Whether there is a stop, and another sentence, a tag or a line break follows it."""
+    """Return whether the word is a stop that another sentence, a tag or a line break follows."""
     words, forms = sentence
     if words[position].removesuffix(GLUE) not in STOPS or position + 1 == len(words):
         return False

@@ -1,4 +1,4 @@
-"""Cuts a text into sentences, for documents and for models trained on single sentences."""
+"""Cuts a text into sentences, and a sentence that is too long for a model into parts."""
 
 import unicodedata
 from bisect import bisect_left
@@ -9,21 +9,22 @@ import regex
 import sentencex
 
 from onlinemt.errors import MAX_PIECE_WORDS
-from onlinemt.text.casing import STOPS
 from onlinemt.text.languages import primary
+from onlinemt.text.marks import STOPS
 from onlinemt.text.tokens import GLUE, HIDDEN, TAG, Sentence, is_markup, is_word, located
 
-# The library never cuts inside these, but a model drops sentences there as it does elsewhere.
+# sentencex never cuts between these marks, but a model drops sentences there as it does elsewhere.
 BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
 CLOSERS = regex.compile(r"""(?:\s?»|["'”“’)\]]|</[^<>]*>)*""")
 LINE_BREAK = regex.compile(r"\n\s*+")
-FRENCH_TITLE = regex.compile(r"(?r)\bMM?\.")  # The library takes it for an end. Matches backwards.
+FRENCH_TITLE = regex.compile(r"(?r)\bMM?\.")  # sentencex takes it for an end. Matches backwards.
 # Where a sentence that is too long is cut: at a clause, at a word, or anywhere.
 BREAKS = [regex.compile(pattern, regex.DOTALL) for pattern in (r"[,;:]\s+|[，；、]", r"\s+", ".")]
+PAUSES = {GLUE + mark for mark in ",;:"}
 
 
 def split(text: str, language: str) -> list[str]:
-    """Sentences with the space that follows each. Together they are the text, stripped and in NFC.
+    """Split a text, stripped and in NFC, into sentences. Each keeps the space that follows it.
 
     >>> split("1. Warning! <b>It is lost.</b> Use os.Path instead.", "en")
     ['1. Warning! ', '<b>It is lost.</b> ', 'Use os.Path instead.']
@@ -40,7 +41,7 @@ def split(text: str, language: str) -> list[str]:
 
 
 def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
-    """Halved at the strongest break near its middle, until each part fits."""
+    """Halve a sentence at the strongest break near its middle, until each part fits."""
     if fits(sentence):
         return [sentence]
     size, inside = len(sentence), _inside_protected(sentence)
@@ -57,7 +58,7 @@ def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
 
 
 def _boundaries(text: str, language: str) -> Iterator[int]:
-    """Where sentences start, after the first."""
+    """Yield the start of each sentence after the first."""
     prose, inside = _prose(text), _inside_protected(text)
     for cut in accumulate(map(len, sentencex.segment(primary(language), prose))):
         if not (stop := len(prose[:cut].rstrip())):
@@ -73,7 +74,7 @@ def _boundaries(text: str, language: str) -> Iterator[int]:
 
 
 def _prose(text: str) -> str:
-    """The text at the same length, with code made a word, and markup and brackets made spaces."""
+    """Turn code into a word, and markup and brackets into spaces, keeping the text's length."""
     characters = list(BRACKETS.sub(" ", text))
     for kind, start, end in located(text):
         if kind in HIDDEN and text[start] != "\n":
@@ -87,10 +88,8 @@ def _inside_protected(text: str) -> set[int]:
     return {place for start, end in spans for place in range(start + 1, end)}
 
 
-PAUSES = {GLUE + mark for mark in ",;:"}
-
-
 def pieces(sentence: Sentence) -> Iterator[Sentence]:
+    """Cut a tokenised segment into pieces that the decoder takes, best at a stop or a comma."""
     words, start = sentence.words, 0
     while start < len(words):
         end = start + MAX_PIECE_WORDS

@@ -17,7 +17,7 @@ from onlinemt.text.languages import UNSPACED
 GLUE = "￭"
 ESCAPED_GLUE = "\ufdd0"  # A noncharacter stands in for a `GLUE` that the text itself holds.
 TAG, CODE, NUMBER, YEAR = SLOTS = ("⦅tag⦆", "⦅code⦆", "⦅number⦆", "⦅year⦆")
-HIDDEN = (TAG, CODE)
+HIDDEN = (TAG, CODE)  # The slots whose text an engine must copy exactly.
 
 _UNSPACED = f"[{UNSPACED}]"
 _LETTER = rf"[\w--{_UNSPACED}]"
@@ -46,6 +46,8 @@ _STRAY_COMMA = re.compile(f"{GLUE}, (?={GLUE}[,;:.)])|(?<={GLUE}[.?!] ){GLUE}, (
 
 
 class Sentence(NamedTuple):
+    """A tokenised text, as two lists of the same length."""
+
     words: list[str]  # What the model sees: lower case, or a slot's kind.
     forms: list[str]  # What was written.
 
@@ -60,7 +62,8 @@ def joined(parts: Iterable[Sentence]) -> Sentence:
 
 
 def tokenize(text: str) -> Sentence:
-    """
+    """Split a text into words, marks and slots. Models and profiles store what this returns.
+
     >>> tokenize("See (<b>Annex</b> 3.5).").words
     ['see', '(￭', '⦅tag⦆', 'annex', '⦅tag⦆', '⦅number⦆', '￭)', '￭.']
     """
@@ -88,7 +91,7 @@ def tokenize(text: str) -> Sentence:
 
 
 def _self_glued(word: str) -> str:
-    """A clitic leans on the word before, an elision on the next, a Chinese character on both."""
+    """Glue a clitic to the word before, an elision to the next, and a Chinese character to both."""
     if word[0] in "'’":
         return GLUE + word
     return word + GLUE if word[-1] in "'’" else GLUE + word + GLUE
@@ -101,18 +104,20 @@ def _slot(tag: str, code: str, number: str) -> str:
 
 
 def is_markup(tag: str) -> bool:
-    """Whether a tag bounds a stretch of text, or only stands for a word as `%s` does."""
+    """Return whether a tag bounds a stretch of text, or only stands for a word as `%s` does."""
     return tag.lstrip(GLUE)[0] in "<\n"
 
 
 class Token(NamedTuple):
+    """A token with its place in the text."""
+
     kind: str  # A token's word or slot.
     start: int
     end: int
 
 
 def located(text: str) -> Iterator[Token]:
-    """The tokens of a text in NFC."""
+    """Yield each token with its place. The text must be in NFC."""
     unescaped, end = text.replace(ESCAPED_GLUE, GLUE), 0
     for word, form in zip(*tokenize(text), strict=True):
         written = form.replace(GLUE, "").replace(ESCAPED_GLUE, GLUE)
@@ -130,18 +135,18 @@ def has_words(text: str) -> bool:
 
 
 def split(text: str) -> Sentence:
-    """The tokeniser of imported models, whose input is tokenised already."""
+    """Split at spaces only, for imported models, whose input is tokenised already."""
     words = text.split()
     return Sentence(words, words)
 
 
 def plain(forms: list[str]) -> str:
-    """Lower-cased forms between spaces, as they are compared when learning and tuning."""
+    """Join the forms in lower case with spaces, as learning and tuning compare them."""
     return " ".join(forms).replace(GLUE, "").lower()
 
 
 def detokenize(forms: list[str], tidy: bool = False) -> str:
-    """`tidy` drops a comma that reordering has left before another mark, or between sentences."""
+    """Join forms into text. `tidy` drops the commas that reordering has left beside other marks."""
     text = " ".join(forms)
     if tidy:
         text = _STRAY_COMMA.sub("", text)

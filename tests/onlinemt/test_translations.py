@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from onlinemt import InputError, Profile
-from onlinemt.text.casing import in_capitals
+from onlinemt.text.marks import in_capitals
 from onlinemt.text.tokens import detokenize, tokenize
 from tests import toy
 

@@ -1,4 +1,4 @@
-"""How a profile's post-edits write numbers, dates and times. The latest way wins."""
+"""How numbers, dates and times are written: as CLDR has it, or as a profile's post-edits do."""
 
 from decimal import Decimal
 from functools import cache
@@ -37,7 +37,7 @@ class Amount(NamedTuple):
 
     @classmethod
     def of(cls, number: Number, value: Decimal) -> "Amount":
-        """`value` tells whether the last separator is a decimal mark."""
+        """Split a number into its parts. `value` tells if the last separator is a decimal mark."""
         groups, marks = fields(f"0{number.digits}"), SEPARATOR.findall(number.digits)
         groups[0] = groups[0][1:]
         if Decimal("".join(groups)).scaleb(number.power) == value and (value or not marks):
@@ -61,7 +61,15 @@ class TimeFormat(NamedTuple):
 
 
 class NumberFormats(Storable):
-    """With nothing learned, digits stay as they are, and CLDR names a scale and sets the clock."""
+    """Learns from post-edits how to write numbers, dates and times. The latest post-edit wins.
+
+    With nothing learned, digits stay as they are, and CLDR names a scale and sets the clock.
+
+    >>> formats, source = NumberFormats("en", "es"), "Pay 3,400.25"
+    >>> formats.learn("Pay 1,200.50", "Pague 1.200,50")
+    >>> formats.learned(source, read_numbers(source, "en")[0])
+    '3.400,25'
+    """
 
     _decimal_mark: str
     _group_marks: dict[bool, str]  # By whether there are just four digits.
@@ -78,12 +86,12 @@ class NumberFormats(Storable):
         self._group_marks, self._powers, self._dates, self._times, self._gaps = {}, {}, {}, {}, {}
 
     def may_learn_from(self, text: str) -> bool:
-        """A quick test. Most numbers are plain digits without a unit, and show no format."""
+        """Return quickly whether a source has a format to learn. Plain digits have none."""
         numbers = read_numbers(text, self._source_language)
         return any(n.unit_name or n.suffix or not n.digits.isdigit() for n in numbers)
 
     def learn(self, text: str, post_edit: str) -> None:
-        """Only a number that has kept its value teaches anything."""
+        """Learn the format of each number that has kept its value in the post-edit."""
         numbers = read_numbers(text, self._source_language)
         for source, target in pair_numbers(numbers, post_edit, self._language).same:
             if target.unit_name and target.unit == source.unit and target.gap != "-":
@@ -99,7 +107,7 @@ class NumberFormats(Storable):
         return self._gaps.get(unit_name)
 
     def learned(self, text: str, number: Number) -> str | None:
-        """The digits and suffix of a number of the source `text`, if a post-edit has shown how."""
+        """Write the digits and suffix of a number in `text`, if a post-edit has shown how."""
         if number.is_date:
             return self._date(number)
         if number.is_time:
@@ -116,7 +124,7 @@ class NumberFormats(Storable):
         return None if is_kept else str(self._marked(amount))
 
     def usual(self, number: Number) -> str:
-        """The digits and suffix of a source's number, as the target language needs them."""
+        """Write the digits and suffix of a source's number, as the target language needs them."""
         if number.has_period:
             pattern = locale_of(self._language).time_formats["short"].pattern
             if "H" in pattern:
@@ -130,7 +138,7 @@ class NumberFormats(Storable):
         return number.digits + number.suffix
 
     def _is_label(self, text: str, number: Number) -> bool:
-        """Whether it numbers a section or a version, as in "Python 3.5"."""
+        """Return whether the number names a section or a version, as in "Python 3.5"."""
         if number.unit or number.power or number.sign or len(fields(number.digits)) != 2:
             return False
         if len(fields(number.digits)[1]) == 3:
@@ -217,7 +225,7 @@ def _is_bare(number: Number, amount: Amount) -> bool:
 
 
 def _date_shape(number: Number) -> tuple[str, bool]:
-    """Its separator, and whether the year comes first."""
+    """Return a date's separator, and whether its year comes first."""
     return SEPARATOR.findall(number.digits)[0], len(fields(number.digits)[0]) == 4
 
 
@@ -232,7 +240,8 @@ def _time(number: Number, style: TimeFormat) -> str:
 
 
 def day_first(text: str, source_language: str, target_language: str) -> str:
-    """
+    """Put each date's day before its month, for a model that knows only the target's order.
+
     >>> day_first("From October 7th, 2019 to Nov. 3.", "en", "es")
     'From 7 October 2019 to 3 November.'
     """
@@ -249,7 +258,7 @@ def _has_day_first(language: str) -> bool:
 
 @cache
 def _months(language: str) -> tuple[dict[str, str], regex.Pattern[str]]:
-    """Each month's full name by its names, and a pattern for a month followed by a day."""
+    """Return the months' full names by their spellings, and a pattern for a month and a day."""
     names = locale_of(language).months["format"]
     months = {name: names["wide"][k] for k, name in names["abbreviated"].items()}
     months |= {name: name for name in names["wide"].values()}

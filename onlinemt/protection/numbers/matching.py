@@ -24,6 +24,8 @@ MOST_SEARCHES = 20  # A translation that has lost more numbers is not searched f
 
 
 class NumberPairs(NamedTuple):
+    """What became of a source's numbers in a translation."""
+
     same: list[tuple[Number, Number]]  # In value, apart from the sign and the unit.
     changed: list[tuple[Number, Number]]  # The same digits, with another scale or time of day.
     lost: list[Number]
@@ -31,15 +33,15 @@ class NumberPairs(NamedTuple):
 
 
 def pair_numbers(sources: Sequence[Number], translation: str, language: str) -> NumberPairs:
-    """Equal numbers are paired in their order."""
+    """Pair a source's numbers with a translation's. Equal numbers are paired in their order."""
     if not sources:
         return NumberPairs([], [], [], [])
     written = read_numbers(translation, language)
     if list(map(_spelling, sources)) == list(map(_spelling, written)):  # As it mostly is.
         return NumberPairs(list(zip(sources, written, strict=True)), [], [], [])
     left, free = list(sources), list(_numbers_apart(sources, translation, language))
-    same = _pair(left, free, lambda n: [(each, n.unit) for each in _sizes(n)], _size_and_unit)
-    same += _pair(left, free, _sizes, lambda n: n.readings)
+    same = _pair(left, free, lambda n: [(each, n.unit) for each in _values(n)], _values_with_unit)
+    same += _pair(left, free, _values, lambda n: n.readings)
     changed = _pair(left, free, _digits, _digits, lambda *_: True)
     return NumberPairs(same, changed, left, free)
 
@@ -48,11 +50,11 @@ def _spelling(number: Number) -> Hashable:
     return number.digits, number.power, number.unit, number.has_period and number.value
 
 
-def _sizes(source: Number) -> list[Hashable]:
+def _values(source: Number) -> list[Hashable]:
     return [source.value, *source.readings - {source.value}]
 
 
-def _size_and_unit(translated: Number) -> list[Hashable]:
+def _values_with_unit(translated: Number) -> list[Hashable]:
     return [(reading, translated.unit) for reading in translated.readings]
 
 
@@ -65,9 +67,9 @@ def _pair(
     targets: list[Number],
     source_keys: Callable[[Number], Iterable[Hashable]],
     target_keys: Callable[[Number], Iterable[Hashable]],
-    fits: Callable[[Number, Number], bool] = Number.has_size_of,
+    fits: Callable[[Number, Number], bool] = Number.has_value_of,
 ) -> list[tuple[Number, Number]]:
-    """The pairs that share a key and fit. They leave both lists."""
+    """Pair the numbers that share a key and fit, and remove them from both lists."""
     if not (sources and targets):
         return []
     waiting: defaultdict[Hashable, deque[Number]] = defaultdict(deque)
@@ -89,7 +91,7 @@ def _pair(
 
 
 def _numbers_apart(sources: Sequence[Number], text: str, language: str) -> Sequence[Number]:
-    """A translation may put 5 before 100, or 3 after 2 and a comma, and not mean one number."""
+    """Read a translation's numbers, splitting "5 100" or "2,3" where the source has the parts."""
     numbers = read_numbers(text, language)
     written, values = {n.digits for n in sources}, {n.value for n in sources}
     gaps = [
@@ -104,7 +106,7 @@ def _numbers_apart(sources: Sequence[Number], text: str, language: str) -> Seque
 
 
 def in_words(number: Number, text: str, language: str) -> list[tuple[int, int]]:
-    """Where `text` spells a whole number out, as "quince" and "XV" do 15."""
+    """Find where `text` spells a whole number out, as "quince" and "XV" do 15."""
     value = number.value
     if not (isinstance(value, Decimal) and number.digits.isdigit()) or number.power:
         return []
@@ -128,7 +130,7 @@ def _spelled(value: int, language: str, is_ordinal: bool = False) -> regex.Patte
 
 
 def is_restated(number: Number, text: str, language: str) -> bool:
-    """Whether `text` has it as an ordinal, such as "1er" or "premier", or as a date in words."""
+    """Return whether `text` has the number as an ordinal, such as "1er", or as a date in words."""
     if not number.is_date:
         is_plain = number.digits.isdigit() and not (number.sign or number.suffix or number.unit)
         if not (is_plain and len(number.digits) < 4):
@@ -145,7 +147,7 @@ def is_restated(number: Number, text: str, language: str) -> bool:
 
 
 def _roman(value: int) -> str:
-    """A pattern, for the numbers of chapters and annexes."""
+    """Return a pattern for a Roman numeral, as chapters and annexes have."""
     return "X" * (value // 10) + ROMAN_UNITS[value % 10] if 0 < value < 40 else "(?!)"
 
 

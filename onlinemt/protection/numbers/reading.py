@@ -1,4 +1,4 @@
-"""A language's names for powers of ten, units and currencies, from CLDR."""
+"""Finds the numbers in a text and what each may mean, with CLDR's names for scales and units."""
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
@@ -36,85 +36,6 @@ UNITS = [f"{kind}-{name}" for kind, names in UNITS_BY_DIMENSION.items() for name
 CURRENCIES = {"USD": ("$", "CAD"), "EUR": ("€", "EUR"), "GBP": ("£", "EGP"), "JPY": ("¥", "JPY")}
 # CLDR's abbreviations that are more often something else, as in "5 in all" and "the 1990s".
 AMBIGUOUS = {"in", "s", "a", "d", "t", "j", "M", "A", "B", "p", "an", "as", "o", "pt", "second"}
-
-
-def dimension(unit: str) -> str:
-    return unit.partition("-")[0]
-
-
-@cache
-def scale_names(language: str) -> dict[str, int]:
-    """Each name's power of ten. The names are in lower case."""
-    names = {
-        name.lower(): power
-        for locale in locales_of(language)
-        for power in POWERS
-        for count in COUNTS
-        if (name := _scale_name(count, power, locale).strip())
-    }
-    return names | language_data(language).scales
-
-
-def scale_name(count: Decimal, power: int, language: str) -> str:
-    """With the space before it. Empty if the language has no name for this power of ten."""
-    return _scale_name(1 if count == 1 else 2 if count < 5 else 5, power, locale_of(language))
-
-
-def _scale_name(count: int, power: int, locale: Locale) -> str:
-    written = format_compact_decimal(count * 10**power, format_type="long", locale=locale)
-    name = written.removeprefix(str(count))
-    is_letter = len(name) == 1 and name.isascii()  # CLDR's root has K and M for want of words.
-    return "" if name == written or is_letter or any(map(str.isdigit, name)) else name
-
-
-@cache
-def unit_names(language: str) -> dict[str, str]:
-    """Each name's unit, such as `length-mile` or `currency-USD`. Case matters in symbols only."""
-    names: dict[str, str] = {}
-    for locale in locales_of(language):
-        for name, unit in _names_in(locale):
-            if name and name not in AMBIGUOUS and not any(c in "0123456789" for c in name):
-                names.setdefault(name, unit)
-    return names | language_data(language).units
-
-
-def _names_in(locale: Locale) -> Iterator[tuple[str, str]]:
-    for code, (symbol, _) in CURRENCIES.items():
-        names = {_currency_name(code, count, locale) for count in COUNTS}
-        names |= {get_currency_name(code, count, locale) for count in COUNTS}
-        # In English a "pound" is also a mass, and nothing here can tell which is meant.
-        names -= {_unit_name("mass-pound", count, locale) for count in COUNTS}
-        yield from ((name, f"currency-{code}") for name in (symbol, code, *sorted(names)))
-    for unit in UNITS:
-        for count in COUNTS:
-            yield _unit_name(unit, count, locale), unit
-            yield _unit_name(unit, count, locale, is_symbol=True), unit
-
-
-def unit_name(unit: str, count: Decimal, language: str, is_symbol: bool = False) -> str:
-    """
-    >>> unit_name("length-mile", Decimal(30), "es"), unit_name("currency-USD", Decimal(1), "es")
-    ('millas', 'dólar')
-    """
-    locale, sample = locale_of(language), 1 if count == 1 else 2 if count < 5 else 5
-    kind, _, code = unit.partition("-")
-    if kind == "currency":
-        return CURRENCIES[code][0] if is_symbol else _currency_name(code, sample, locale)
-    return _unit_name(unit, sample, locale, is_symbol)
-
-
-def _unit_name(unit: str, count: int, locale: Locale, is_symbol: bool = False) -> str:
-    try:
-        written = format_unit(count, unit, "short" if is_symbol else "long", locale=locale)
-    except UnknownUnitError:
-        return ""
-    return " ".join(written.replace(str(count), "", 1).split())
-
-
-def _currency_name(code: str, count: int, locale: Locale) -> str:
-    own, other = (get_currency_name(each, count, locale) for each in (code, CURRENCIES[code][1]))
-    return " ".join(word for word in own.split() if word in other.split()) or own
-
 
 # An amount, or the fields of something else: a time's hour and minute, or a date's, sorted.
 Value = Decimal | tuple[int, ...]
@@ -180,7 +101,7 @@ class Number(NamedTuple):
 
     @property
     def has_period(self) -> bool:
-        """Whether it is a time with a.m. or p.m."""
+        """Whether the number is a time with a.m. or p.m."""
         return self.suffix != "" and not self.power
 
     @property
@@ -189,7 +110,7 @@ class Number(NamedTuple):
 
     @property
     def is_date(self) -> bool:
-        """Whether it is a day, a month and a year in some order, and no version such as 1.2.10."""
+        """Whether the number is a day, a month and a year, and no version such as 1.2.10."""
         if not DATE.fullmatch(self.digits):
             return False
         lengths = list(map(len, fields(self.digits)))
@@ -205,26 +126,22 @@ class Number(NamedTuple):
     def unit_end(self) -> int:
         return self.end + len(self.gap) + len(self.unit_name)
 
-    def has_size_of(self, translated: "Number") -> bool:
-        """Whether a translation's number has this one's value, apart from the sign."""
+    def has_value_of(self, translated: "Number") -> bool:
+        """Return whether a translation's number has this one's value, apart from the sign."""
         is_field = isinstance(translated.value, tuple) or self.digits.isdigit()
         return self.value in translated.readings or (is_field and translated.value in self.readings)
 
     def has_other_unit(self, translated: "Number") -> bool:
-        """Whether a translation's number measures the same thing in another unit."""
+        """Return whether a translation's number measures the same thing in another unit."""
         is_copied = self.unit_name != "" and self.unit_name == translated.unit_name
         is_alike = dimension(self.unit) == dimension(translated.unit)
         return self.unit != translated.unit and is_alike and not is_copied
 
-    def is_kept_by(self, translated: "Number") -> bool:
-        """Whether it also has the same sign, and no other unit."""
-        has_sign = self.is_negative == translated.is_negative
-        return has_sign and self.has_size_of(translated) and not self.has_other_unit(translated)
-
 
 @lru_cache(TEXTS_CACHED)
 def read_numbers(text: str, language: str) -> tuple[Number, ...]:
-    """
+    """Find the numbers in a text, from left to right.
+
     >>> [(n.sign, n.value, n.unit) for n in read_numbers("-$1.5 billion at 7:15 p.m.", "en")]
     [('-', Decimal('1.5E+9'), 'currency-USD'), ('', (19, 15), '')]
     """
@@ -238,7 +155,7 @@ def fields(digits: str) -> list[str]:
 
 
 def amount(digits: str, decimal_mark: str) -> Decimal | None:
-    """Nothing, unless the digits are one number with this decimal mark."""
+    """Read the digits as one number with this decimal mark, or return None if they are not."""
     if len(digits) > MOST_DIGITS or not (found := AMOUNTS[decimal_mark].fullmatch(digits)):
         return None
     return Decimal(f"{''.join(fields(found[1])) or 0}.{found[2] or ''}")
@@ -246,12 +163,12 @@ def amount(digits: str, decimal_mark: str) -> Decimal | None:
 
 @cache
 def decimal_marks(language: str) -> str:
-    """The language's own, and then the other."""
+    """Return the language's own decimal mark, and then the other one."""
     return ",." if get_decimal_symbol(locale_of(language)) == "," else ".,"
 
 
 def any_of(names: Iterable[str]) -> str:
-    """A pattern for the longest of the names that fits, with any kind of space in it."""
+    """Return a pattern for the longest of the names that fits, with any kind of space in it."""
     longest_first = sorted(names, key=lambda name: (-len(name), name))
     escaped = (SPACE.join(map(regex.escape, name.split())) for name in longest_first)
     return "|".join(escaped) or "(?!)"
@@ -290,7 +207,7 @@ def _number(found: regex.Match[str], language: str) -> Number:
 
 @lru_cache(NUMBERS_CACHED)
 def _readings(digits: str, power: int, period: str, language: str) -> tuple[Value, ...]:
-    """The likeliest first."""
+    """Return every value that the digits could stand for, the likeliest first."""
     readings: list[Value] = []
     if not power and (time := TIME.fullmatch(digits)):
         hour, minute = int(time[1]), int(time[2] or 0)
@@ -302,3 +219,82 @@ def _readings(digits: str, power: int, period: str, language: str) -> tuple[Valu
     if DATE.fullmatch(digits):
         readings.append(tuple(sorted(map(int, fields(digits)))))
     return tuple(readings) or (tuple(map(ord, digits)),)
+
+
+def dimension(unit: str) -> str:
+    return unit.partition("-")[0]
+
+
+@cache
+def scale_names(language: str) -> dict[str, int]:
+    """Map a language's names for scales, in lower case, to their powers of ten."""
+    names = {
+        name.lower(): power
+        for locale in locales_of(language)
+        for power in POWERS
+        for count in COUNTS
+        if (name := _scale_name(count, power, locale).strip())
+    }
+    return names | language_data(language).scales
+
+
+def scale_name(count: Decimal, power: int, language: str) -> str:
+    """Return a power of ten's name with the space before it, or "" if the language has none."""
+    return _scale_name(1 if count == 1 else 2 if count < 5 else 5, power, locale_of(language))
+
+
+def _scale_name(count: int, power: int, locale: Locale) -> str:
+    written = format_compact_decimal(count * 10**power, format_type="long", locale=locale)
+    name = written.removeprefix(str(count))
+    is_letter = len(name) == 1 and name.isascii()  # CLDR's root has K and M for want of words.
+    return "" if name == written or is_letter or any(map(str.isdigit, name)) else name
+
+
+@cache
+def unit_names(language: str) -> dict[str, str]:
+    """Map a language's names and symbols to units, such as `length-mile` or `currency-USD`."""
+    names: dict[str, str] = {}
+    for locale in locales_of(language):
+        for name, unit in _names_in(locale):
+            if name and name not in AMBIGUOUS and not any(c in "0123456789" for c in name):
+                names.setdefault(name, unit)
+    return names | language_data(language).units
+
+
+def _names_in(locale: Locale) -> Iterator[tuple[str, str]]:
+    for code, (symbol, _) in CURRENCIES.items():
+        names = {_currency_name(code, count, locale) for count in COUNTS}
+        names |= {get_currency_name(code, count, locale) for count in COUNTS}
+        # In English a "pound" is also a mass, and nothing here can tell which is meant.
+        names -= {_unit_name("mass-pound", count, locale) for count in COUNTS}
+        yield from ((name, f"currency-{code}") for name in (symbol, code, *sorted(names)))
+    for unit in UNITS:
+        for count in COUNTS:
+            yield _unit_name(unit, count, locale), unit
+            yield _unit_name(unit, count, locale, is_symbol=True), unit
+
+
+def unit_name(unit: str, count: Decimal, language: str, is_symbol: bool = False) -> str:
+    """Return the name or the symbol for `count` of a unit.
+
+    >>> unit_name("length-mile", Decimal(30), "es"), unit_name("currency-USD", Decimal(1), "es")
+    ('millas', 'dólar')
+    """
+    locale, sample = locale_of(language), 1 if count == 1 else 2 if count < 5 else 5
+    kind, _, code = unit.partition("-")
+    if kind == "currency":
+        return CURRENCIES[code][0] if is_symbol else _currency_name(code, sample, locale)
+    return _unit_name(unit, sample, locale, is_symbol)
+
+
+def _unit_name(unit: str, count: int, locale: Locale, is_symbol: bool = False) -> str:
+    try:
+        written = format_unit(count, unit, "short" if is_symbol else "long", locale=locale)
+    except UnknownUnitError:
+        return ""
+    return " ".join(written.replace(str(count), "", 1).split())
+
+
+def _currency_name(code: str, count: int, locale: Locale) -> str:
+    own, other = (get_currency_name(each, count, locale) for each in (code, CURRENCIES[code][1]))
+    return " ".join(word for word in own.split() if word in other.split()) or own

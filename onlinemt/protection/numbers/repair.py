@@ -34,7 +34,7 @@ SENTENCE_END = regex.compile(r"""\s*+(?:\Z|\n)|["”»]|\s++\p{Lu}\p{Ll}""")
 
 
 class SourceNumbers:
-    """The numbers of one source.
+    """The numbers of one source, which are simplified for a learner and restored in its answer.
 
     A learner is shown bare digits, without the sign, and with a time on the target's clock.
 
@@ -58,7 +58,7 @@ class SourceNumbers:
         return NumberFormats(self._source_language, self.language)
 
     def simplifications(self) -> Iterator[Edit]:
-        """The edits that make the source what a learner is shown."""
+        """Yield the edits that make the source what a learner is shown."""
         for number in self.numbers:
             digits = self._unlearned.usual(number) if number.has_period else None
             if number.power and not number.suffix[0].isspace():  # As in $3bn.
@@ -67,7 +67,7 @@ class SourceNumbers:
             yield from _simplified(self.text, number, number, digits)
 
     def teaching(self, post_edit: str) -> tuple[list[Edit], list[Edit]]:
-        """The edits after which the source and a post-edit hold a pattern that is safe to learn.
+        """Return the edits to the source and to a post-edit that make the pair safe to learn.
 
         Where a value or a unit differs, a placeholder takes its place on both sides.
         """
@@ -88,10 +88,10 @@ class SourceNumbers:
     def restore(
         self, text: str, formats: NumberFormats | None = None, exempt: Sequence[str] = ()
     ) -> str:
-        """`exempt` are texts, such as terms, whose numbers have nothing to do with the source's."""
+        """Give a translation the source's numbers. Those in `exempt` terms are left alone."""
         if not self.numbers:
             return text
-        text = self._legible(text)
+        text = self._with_readable_numbers(text)
         pairs = pair_numbers(self.numbers, text, self.language)
         given = {field for each in exempt for field in fields(each)}
         spare = [number for number in pairs.added if not given.issuperset(fields(number.digits))]
@@ -104,8 +104,8 @@ class SourceNumbers:
         edits += repair.of_lost(lost[len(spare) :])
         return edited(text, edits)
 
-    def _legible(self, text: str) -> str:
-        """Mends what would hide a number: spaces in 2016/679, or a scale that was only copied."""
+    def _with_readable_numbers(self, text: str) -> str:
+        """Mend what would hide a number: spaces in 2016/679, or a scale that was only copied."""
         for number in self.numbers[:MOST_SEARCHES]:
             if number.power and number.suffix.strip().lower() not in scale_names(self.language):
                 copy = rf"(?<![0-9.,]){regex.escape(number.digits + number.suffix)}\b"
@@ -118,13 +118,14 @@ class SourceNumbers:
 
 
 class Repair:
-    """Works out the edits to one translation."""
+    """Works out the edits that put right the numbers and units of one translation."""
 
     def __init__(self, source: SourceNumbers, text: str, formats: NumberFormats) -> None:
         self._source, self._text, self._formats = source, text, formats
         self._language = source.language
 
     def of_pair(self, source: Number, target: Number, is_same: bool) -> Iterator[Edit]:
+        """Rewrite a translation's number so that it has the source's value, sign and unit."""
         written = self._formats.learned(self._source.text, source)
         if written is None:
             written = target.digits + target.suffix if is_same else self._formats.usual(source)
@@ -141,7 +142,7 @@ class Repair:
             yield from self._of_unit(source, target)
 
     def of_lost(self, lost: Sequence[Number]) -> Iterator[Edit]:
-        """Digits take the place of a number in words, or else go where the source has them."""
+        """Put back lost numbers in place of their words, or else where the source has them."""
         text, taken = self._source.text, set[tuple[int, int]]()
         for count, number in enumerate(lost):
             share = share_before(number.start, number.end, text)
@@ -160,7 +161,7 @@ class Repair:
                 yield self._insertions.at(share, written)
 
     def _is_cut_off(self, marks: str) -> bool:
-        """Whether the translation stops short of the marks that end the source."""
+        """Return whether the translation stops short of the marks that end the source."""
         return marks[:1] not in self._text[-len(marks) - 1 :] or bool(
             ABBREVIATION.search(self._text)
         )
@@ -192,7 +193,7 @@ class Repair:
             yield Edit(target.end, target.end, self._gap(source, name) + name)
 
     def _name(self, source: Number) -> str:
-        """A symbol serves every language."""
+        """Return the unit's name in the target language. A symbol serves every language."""
         if (name := source.unit_name) and _is_symbol(name):
             return name
         count = source.value if isinstance(source.value, Decimal) else Decimal(2)
@@ -204,7 +205,7 @@ class Repair:
         return source.gap if name == source.unit_name and source.gap != "-" else " "
 
     def _is_named(self, source: Number) -> bool:
-        """Whether the translation has the source's unit anywhere."""
+        """Return whether the translation has the source's unit anywhere."""
         names = [*_names_by_unit(self._language).get(source.unit, ()), self._name(source)]
         return any(name[:STEM].lower() in self._stems for name in names if name.isalpha()) or any(
             name in self._text for name in names if not name.isalpha()
@@ -231,7 +232,7 @@ class Repair:
 
     @cached_property
     def _stray_scales(self) -> list[Edit]:
-        """Each removes a word such as "million" that has come away from its number."""
+        """The edits that remove each word such as "million" that has come away from its number."""
         pattern = rf"(?i)(?<![0-9]{SPACE}?|\w)(?:{any_of(scale_names(self._language))})\b ?"
         ends = {number.end for number in read_numbers(self._text, self._language)}
         strays = regex.finditer(pattern, self._text)
@@ -243,7 +244,7 @@ class Repair:
 
 
 def _simplified(text: str, number: Number, source: Number, digits: str | None) -> Iterator[Edit]:
-    """`number` is `source` itself, or what a post-edit has for it."""
+    """Simplify `number` in `text`. It is `source` itself, or what a post-edit has for it."""
     if number.sign and source.sign:
         yield Edit(number.start, number.digits_start, number.currency)
     if digits is not None:
@@ -253,7 +254,7 @@ def _simplified(text: str, number: Number, source: Number, digits: str | None) -
 
 
 def _with_stop(text: str, number: Number, written: str) -> str:
-    """The last full stop of "p.m." may also end the sentence."""
+    """Add or drop a full stop, since the last one of "p.m." may also end the sentence."""
     if written.endswith("."):
         return written[:-1] if text.startswith(".", number.end) else written
     is_end = number.has_period and number.suffix[-1] == "." and SENTENCE_END.match(text, number.end)
@@ -265,7 +266,7 @@ def _is_symbol(name: str) -> bool:
 
 
 def _hides_unit(number: Number) -> bool:
-    """Whether its unit is a symbol of several tokens, which a learner might take apart: °C."""
+    """Return whether the unit is a symbol that a learner might take apart, such as °C."""
     return len(number.unit_name) > 1 and not regex.fullmatch(r"[\p{L}\s\-.]+", number.unit_name)
 
 
