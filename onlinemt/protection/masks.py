@@ -227,7 +227,7 @@ class NumberSpelling:
             parts[k + 1] = parts[k + 1].lstrip() if _is_spaced_letter(piece.after) else parts[k + 1]
         text = BLANK.join(parts)
         pairs = self._emphasis_in(text)
-        text = edited(text, (Edit(*pair.span(), f"<em>{pair[1].strip()}</em>") for pair in pairs))
+        text = edited(text, (Edit(p.start(), p.end(), f"<em>{p[1].strip()}</em>") for p in pairs))
         return skeleton.filled(
             text.replace("*", "") if len(pairs) < len(self._emphasised) else text
         )
