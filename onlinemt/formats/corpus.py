@@ -157,10 +157,7 @@ def _find_moves(pairs: Iterable[Pair]) -> dict[int, int]:
     ends = np.append(sources[1:] != sources[:-1], True)
     newest, last = by_time[ends], by_position[ends]
     differ = dated["target"][newest] != dated["target"][last]
-    positions = dated["position"]
-    return dict(
-        zip(positions[newest[differ]].tolist(), positions[last[differ]].tolist(), strict=True)
-    )
+    return dict(dated["position"][np.stack([newest, last], axis=1)[differ]].tolist())
 
 
 def _moved(pairs: Iterable[Pair], moves: dict[int, int]) -> Iterator[Pair]:

@@ -84,14 +84,12 @@ class TaggedTexts:
         self._spellings = _spell_standalone_codes(in_source)
         self._names = self._name(_codes(in_source), self._spellings)
         counterparts = _counterparts(_codes(in_target), _codes(in_source))
-        for code, original in counterparts.items():
-            self._names[code] = self._names[original]
-        for code in _unwrapped(in_target):
-            if not isinstance(code, str):
-                self._spellings[code] = _stated_spelling(code)
-        for code, original in counterparts.items():
-            if self._spellings.get(code.element, "") is None:
-                self._spellings[code.element] = self._spellings.get(original.element)
+        self._names |= {code: self._names[original] for code, original in counterparts.items()}
+        # A target's code that does not say what it is reads as its counterpart does.
+        taken = {x.element: self._spellings.get(y.element) for x, y in counterparts.items()}
+        for code in (each for each in _unwrapped(in_target) if not isinstance(each, str)):
+            stated = _stated_spelling(code)
+            self._spellings[code] = taken.get(code) if stated is None else stated
         self._own_names = self._name([x for x in _codes(in_target) if x not in counterparts], {})
 
     @property

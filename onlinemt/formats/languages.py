@@ -19,7 +19,7 @@ NAMING_LOCALES = ["de", "es", "fr", "it", "nl", "pl", "pt", "en"]  # "Spanish", 
 
 
 class NotBilingualError(InputError):
-    """A file may be sound, but it has no pairs in the languages that were asked for."""
+    """The file is not broken, but has no pairs in the languages that were asked for."""
 
 
 def check_wanted(wanted: Wanted) -> None:

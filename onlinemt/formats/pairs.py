@@ -38,7 +38,7 @@ class Pair(Texts):
     """
 
     context: str = ""  # What tells two uses of one source apart, such as PO's msgctxt.
-    time: float | None = None  # When it was last changed, in seconds since the epoch.
+    time: float | None = None  # When the pair was last changed, in seconds since the epoch.
     tagged: tuple[str, str] | None = None  # Both sides with numbered tags, if there are any.
 
     def __new__(
@@ -86,7 +86,7 @@ class Reader(ABC):
 
     languages: Wanted  # The source and the target, as far as the file says.
     is_dated = False  # Whether any pair has a time.
-    is_monolingual = False  # Whether it seems to hold no translation into another language.
+    is_monolingual = False  # Whether the file seems to hold no translation into another language.
     is_document = False  # Whether translators work in the file itself, as in PO and XLIFF.
     left_out: Sequence[str] = ()  # The parts of the file that are not read, each with its cause.
 

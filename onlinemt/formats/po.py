@@ -288,6 +288,7 @@ def _parse(name: str, text: str) -> Iterator[PoEntry]:
             valid = BEFORE_MSGSTR.match(text, comments.end()) or comments
             line = text.count("\n", 0, valid.end()) + 1
             raise InputError(f"{name}, line {line}: not a valid PO entry")
+        # A byte-order mark counts as part of the comments, so that `^` matches before a first flag.
         yield PoEntry(found, comments.start("own") - text.startswith("\ufeff", place))
         place = found.end()
 

@@ -49,7 +49,7 @@ QUALIFIED = re.compile(rf"(.+?)(?:[ _-]?(?:{TEXT}))? ?(?:\((.*)\))?")
 SUFFIXED = re.compile(rf"(source|src|target|tgt|trg|translation|{TEXT})[ _-](.+)")  # "text_en".
 SEPARATORS = re.compile("[ _-]")
 
-Row = tuple[int, list[str]]  # The number of its first line, and its cells.
+Row = tuple[int, list[str]]  # The number of a row's first line, and the row's cells.
 
 
 class Grid(NamedTuple):
@@ -161,7 +161,7 @@ def _too_wide_error(grid: Grid, number: int, cells: list[str], layout: Layout) -
 class Header(NamedTuple):
     """The columns that a row names, if it is read as a header."""
 
-    roles: dict[str, int]  # The column of each value of ROLES that it has.
+    roles: dict[str, int]  # The column for each role that is named.
     languages: list[tuple[str, int]]  # Each column that names a language.
 
     @property

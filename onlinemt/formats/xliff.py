@@ -106,8 +106,8 @@ class XliffSegment(NamedTuple):
             return State.LOCKED
         reason, holder = self.why_unfinished(), self.holder
         # XLIFF 2 has one state both for a draft and for a copy of the source.
-        is_initial = holder is not None and holder.get("state") == "initial"
-        is_unstarted = reason is Skip.UNTRANSLATED or (is_initial and not holder.get("subState"))
+        stated = holder is not None and (holder.get("state"), holder.get("subState"))
+        is_unstarted = reason is Skip.UNTRANSLATED or stated == ("initial", None)
         source_words, words = (NUMBERED_TAG.sub("", text).split() for text in (source, target))
         if not target or (is_unstarted and words in ([], source_words)):
             return State.UNTRANSLATED

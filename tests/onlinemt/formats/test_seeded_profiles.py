@@ -1,0 +1,15 @@
+"""7aef060 seeded a pair with inline codes twice: with its tags and without."""
+
+from pathlib import Path
+
+from onlinemt import Model, Profile
+from tests.release.recorded import FIXTURES
+
+PAIRS = {"A red car": "Un coche rojo", "A <1>red</1> car": "Un coche <1>rojo</1>"}
+
+
+def test_a_profile_that_holds_a_pair_twice_opens_whole():
+    stored = (Path(__file__).parent / "fixtures/pair-held-twice").read_bytes()
+    profile = Profile.from_bytes(Model.load(FIXTURES / "7aef060/models/plain"), stored)
+    assert {entry.source: entry.post_edit for entry in profile.history} == PAIRS
+    assert {source: profile.translate(source).text for source in PAIRS} == PAIRS
