@@ -90,7 +90,10 @@ class Figures:
 
     def by(self, key: Callable[[Row], Key]) -> dict[Key, "Figures"]:
         """Split the rows into groups, in the order in which each group first comes."""
-        return {name: self.with_rows(rows) for name, rows in _grouped(self.rows, key).items()}
+        groups = _grouped(self.rows, key)
+        if len(groups) == 1:  # Spares working out the same figures twice.
+            return dict.fromkeys(groups, self)
+        return {name: self.with_rows(rows) for name, rows in groups.items()}
 
     def by_band(self) -> dict[str, "Figures"]:
         """Split the rows by fuzzy-match band, with an entry for the empty bands too."""

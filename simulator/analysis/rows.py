@@ -1,5 +1,6 @@
 """The row: what a simulation or an experiment records of one scored segment."""
 
+from operator import attrgetter
 from typing import Any, Self
 
 from msgspec import Struct
@@ -12,7 +13,9 @@ from onlinemt.scoring.bleu import Score
 from onlinemt.scoring.totals import SegmentScores
 from streams.events import Outcome
 
-SCORE_FIELDS = "bleumix", "edits", "statistics", "cased_matches", "failed_checks"
+# A row has each field of `Score` twice, as in `edits_baseline` and `edits_suggestion`.
+SIDES, SCORE_FIELDS = ("baseline", "suggestion"), Score.__struct_fields__
+READ_SCORES = [attrgetter(*(f"{name}_{side}" for name in SCORE_FIELDS)) for side in SIDES]
 
 
 class Row(Struct, kw_only=True):
@@ -67,23 +70,8 @@ class Row(Struct, kw_only=True):
 
     @property
     def scores(self) -> SegmentScores:
-        return SegmentScores(
-            Score(
-                self.bleumix_baseline,
-                self.statistics_baseline,
-                self.edits_baseline,
-                self.cased_matches_baseline,
-                self.failed_checks_baseline,
-            ),
-            Score(
-                self.bleumix_suggestion,
-                self.statistics_suggestion,
-                self.edits_suggestion,
-                self.cased_matches_suggestion,
-                self.failed_checks_suggestion,
-            ),
-            self.clean_difference,
-        )
+        baseline, suggestion = (Score(*read(self)) for read in READ_SCORES)
+        return SegmentScores(baseline, suggestion, self.clean_difference)
 
     @property
     def label(self) -> str:
@@ -149,6 +137,6 @@ def _score_fields(scores: SegmentScores) -> dict[str, Any]:
         "clean_difference": scores.clean_difference,
         "words": scores.suggestion.reference_words,
     }
-    for side, score in ("baseline", scores.baseline), ("suggestion", scores.suggestion):
+    for side, score in zip(SIDES, (scores.baseline, scores.suggestion), strict=True):
         fields |= {f"{name}_{side}": getattr(score, name) for name in SCORE_FIELDS}
     return fields

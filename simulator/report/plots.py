@@ -6,7 +6,7 @@ from itertools import cycle
 from pathlib import Path
 from statistics import fmean
 from textwrap import fill
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib import rc_context
@@ -105,13 +105,17 @@ def draw(axes: Axes, lines: Sequence[Line], x_label: str, end: float | None = No
     axes.axhline(0, color=COLOURS["muted"], linewidth=0.7, zorder=1.8)
     axes.set_xlim(0, end or None)
     axes.set_xlabel(x_label, color=COLOURS["muted"], fontsize=9)
-    axes.grid(axis="y", color=COLOURS["line"], linewidth=0.7)
-    axes.set_axisbelow(True)
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0, labelsize=9, labelcolor=COLOURS["muted"])
+    _style(axes, grid="y")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}".replace("-", "−")))
+
+
+def _style(axes: Axes, grid: Literal["x", "y"]) -> None:
+    axes.grid(axis=grid, color=COLOURS["line"], linewidth=0.7)
+    axes.set_axisbelow(True)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, labelsize=9, labelcolor=COLOURS["muted"])
 
 
 def by_segment(differences: Sequence[float]) -> Line:
@@ -154,10 +158,7 @@ def gains(table: ResultTable, width: float = 6.0) -> Figure:
     axes.set_ylim(len(found) - 0.5, -0.5)
     label = f"BLEUMIX gained per segment, with its {CONFIDENCE:.0%} interval"
     figure.supxlabel(label, color=COLOURS["muted"], fontsize=9)
-    axes.grid(axis="x", color=COLOURS["line"], linewidth=0.7)
-    axes.set_axisbelow(True)
-    axes.spines[:].set_visible(False)
-    axes.tick_params(length=0, labelsize=9, labelcolor=COLOURS["muted"])
+    _style(axes, grid="x")
     return figure
 
 

@@ -6,11 +6,10 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from onlinemt.scoring.totals import editing_saved
 from simulator.analysis.folder import REPORT
-from simulator.analysis.summary import Cell, Summary, SummaryTotals
+from simulator.analysis.summary import Cell, Summary
 from simulator.analysis.tables import BY_BLOCK, CORPUS_SCORES
-from simulator.report.wording import cell, headline, ranking
+from simulator.report.wording import against_memory, cell, fixed, headline, ranking
 
 UNLIMITED = 10_000  # Columns. A table that is squeezed into the terminal loses digits.
 
@@ -40,28 +39,22 @@ def show_summary(summary: Summary, folder: Path) -> None:
 
 def _show_totals(summary: Summary) -> None:
     latency = summary.latency_ms
+    cased = f"{fixed(summary.cased_bleu_baseline, 1)} and {fixed(summary.cased_bleu_adaptive, 1)}"
     results.print(
         f"{summary.segments:,} segments in {summary.seconds:,.1f} s "
         f"({summary.segments_per_second:,.1f} per second); "
         f"suggestions took {latency.p50:,.0f} ms, p99 {latency.p99:,.0f} ms\n"
         f"Cumulative BLEUMIX difference: {summary.cumulative_bleumix_difference:+,.1f} "
         f"(p = {summary.p_value:.4f})\n"
-        f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive"
-        f"{_cased(summary)}\n"
+        f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive "
+        f"(cased: {cased})\n"
         f"Edits per 100 words: {100 * summary.edit_rate_baseline:.1f} baseline, "
         f"{100 * summary.edit_rate_adaptive:.1f} adaptive"
-        f"{_saving(summary.edit_rate_baseline, summary)}"
     )
     if summary.settings.get("baseline") == "logged":
         results.print("The baseline is the MT that the log's translators were shown.")
-    if memory := summary.memory_baseline:
-        results.print(
-            f"Edits per 100 words with your memory in front of the baseline: "
-            f"{100 * memory.edit_rate:.1f}, against {100 * summary.edit_rate_adaptive:.1f} adaptive"
-            f"{_saving(memory.edit_rate, summary)}\n"
-            f"  Segments that it served, with matches from {memory.least_match}%: "
-            f"{memory.matched:,}"
-        )
+    if summary.memory_baseline:
+        results.print(against_memory(summary.memory_baseline, summary.edit_rate_adaptive))
     if summary.check_failures:
         counts = (f"{check} {a:,} → {b:,}" for check, (a, b) in summary.check_failures.items())
         results.print(f"Check failures, baseline → adaptive: {', '.join(counts)}")
@@ -73,19 +66,6 @@ def _show_totals(summary: Summary) -> None:
                 for kind, totals in summary.kinds.items()
             ],
         )
-
-
-def _cased(totals: SummaryTotals) -> str:
-    if totals.cased_bleu_baseline is None:
-        return ""
-    return f" (cased: {totals.cased_bleu_baseline:.1f} and {totals.cased_bleu_adaptive:.1f})"
-
-
-def _saving(edit_rate: float, totals: SummaryTotals) -> str:
-    saved = editing_saved(edit_rate, totals.edit_rate_adaptive)
-    if not saved:
-        return ""
-    return f" ({abs(saved):.1%} {'less' if saved > 0 else 'more'} editing)"
 
 
 def _show_table(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:

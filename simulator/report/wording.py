@@ -5,7 +5,7 @@ from typing import Any
 
 from onlinemt.scoring.significance import Estimate
 from onlinemt.scoring.totals import ScoreTotals, editing_saved
-from simulator.analysis.summary import SummaryTotals
+from simulator.analysis.summary import MemoryBaseline, SummaryTotals
 
 SIGNIFICANT = 0.05  # The conventional level.
 MOST_NAMED = 3  # More variants are counted in the headline, and named below it.
@@ -147,6 +147,17 @@ def saving(totals: ScoreTotals) -> str:
     return f"learning {change_in_editing(before, after)}: {words} {contrast}"
 
 
+def against_memory(memory: MemoryBaseline, edit_rate: float) -> str:
+    """Say how suggestions with `edit_rate` did against the baseline behind the user's memory."""
+    return (
+        "Against the baseline with your memory in front of it, learning "
+        f"{change_in_editing(memory.edit_rate, edit_rate)}: {100 * edit_rate:.1f} edits per 100 "
+        f"words, against {100 * memory.edit_rate:.1f}. That memory began with "
+        f"{counted(memory.pairs, 'pair')}, and served {counted(memory.matched, 'segment')} with "
+        f"matches from {memory.least_match}%, the threshold that left the least to edit."
+    )
+
+
 def ranking(modes: Modes) -> str:
     """Say which variant left the least to edit. It need not be the one that saved the most."""
     rate = min(totals.edit_rate_adaptive for totals in modes.values())
@@ -162,6 +173,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(signed, fixed, change, percent, probability, counted, duration, cell, sign_class),
-        *(significance, headline, change_in_editing, saving, ranking),
+        *(significance, headline, change_in_editing, saving, against_memory, ranking),
     )
 }

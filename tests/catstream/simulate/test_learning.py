@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -70,7 +71,7 @@ def test_a_memory_needs_no_model_and_no_languages(command, pairs, tmp_path):
     assert [row["source"] for row in run.rows] == [
         p.source for p in pairs[settings["trained_on"] :]
     ]
-    assert "less editing" in run.output
+    assert re.search(r"post-edits saved [\d.]+% of the editing", run.output)
     assert "by fuzzy match" in run.report
     again = command("simulate", memory, "--model", run.folder / "model", "--segments", 1)
     assert again.summary["segments"] == 8
