@@ -8,6 +8,8 @@ from enum import StrEnum
 
 import msgspec
 
+from onlinemt.text.numbered_tags import without_tags
+
 # What Python and the translation memory take for an entry and its update, besides their contents.
 # benchmarks/streaming.py checks the resulting size against what a profile really allocates.
 ENTRY_BYTES = 900
@@ -117,6 +119,7 @@ class History:
     def _index(self, position: int, entry: HistoryEntry) -> int | None:
         if entry.action is None:
             self._pairs[entry.source, entry.post_edit] = position
+            self._pairs[without_tags(entry.source), without_tags(entry.post_edit)] = position
         if entry.segment is None:
             return None
         name = _segment_name(entry)

@@ -14,6 +14,7 @@ from rapidfuzz.process import cdist
 from onlinemt.arrays.kernels import Array, grown, kernel
 from onlinemt.arrays.storable import array_in, parts
 from onlinemt.memory.history import HistoryEntry
+from onlinemt.text.numbered_tags import without_tags
 from onlinemt.text.tokens import Sentence, plain
 
 LEAST_SIMILARITY = 0.5
@@ -79,9 +80,10 @@ class TranslationMemory:
     def retire(self, place: int, entry: HistoryEntry) -> None:
         self._spellings[place] = ""
         self._retired.append(place)
-        if entry in (versions := self._versions.get(entry.source, ())):
-            at = versions.index(entry)
-            self._versions[entry.source] = versions[:at] + versions[at + 1 :]
+        for each in _with_and_without_tags(entry):
+            if each in (versions := self._versions.get(each.source, ())):
+                at = versions.index(each)
+                self._versions[each.source] = versions[:at] + versions[at + 1 :]
 
     def state(self) -> object:
         starts = self._starts[: len(self._spellings) + 1]
@@ -112,7 +114,7 @@ class TranslationMemory:
 
     def _add_versions(self, entries: Sequence[HistoryEntry]) -> None:
         versions = self._versions
-        for entry in entries:
+        for entry in (each for held in entries for each in _with_and_without_tags(held)):
             if entry.action is None and entry.post_edit.strip():
                 versions[entry.source] = (*versions.get(entry.source, ()), entry)
 
@@ -129,6 +131,14 @@ class TranslationMemory:
             score_cutoff=LEAST_SIMILARITY,
         )[0]
         return similarity
+
+
+def _with_and_without_tags(entry: HistoryEntry) -> list[HistoryEntry]:
+    """List what an entry answers: a pair with inline codes also serves its plain source."""
+    if (plain_source := without_tags(entry.source)) in (entry.source, ""):
+        return [entry]
+    post_edit = without_tags(entry.post_edit)
+    return [entry, msgspec.structs.replace(entry, source=plain_source, post_edit=post_edit)]
 
 
 def _majority(versions: Sequence[HistoryEntry]) -> str:

@@ -9,6 +9,18 @@ from onlinemt.errors import InputError
 NUMBERED_TAG = re.compile(r"</\d{1,3}>|<\d{1,3}/?>")
 
 
+def without_tags(text: str) -> str:
+    """Return a text as it reads without its inline codes.
+
+    >>> without_tags("A <1>red</1> <2/> car<3/>parks")
+    'A red car parks'
+    """
+    if "<" not in text or not NUMBERED_TAG.search(text):
+        return text
+    spaced = re.sub(r"(?<=\w)<\d{1,3}/>(?=\w)", " ", text)
+    return re.sub(" +", " ", NUMBERED_TAG.sub("", spaced)).strip()
+
+
 def unused_numbers(text: str) -> Iterator[int]:
     """Yield numbers for new tags, avoiding any tags that are part of the text itself."""
     taken = {int(tag.strip("</>")) for tag in NUMBERED_TAG.findall(text)}
