@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from hashlib import sha256
 from ipaddress import ip_address
 
+import msgspec
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
@@ -48,14 +49,24 @@ async def listening(
     admits: Admission | None = None,
 ) -> AsyncIterator[str]:
     """Serve `app` behind the guard, and yield its address. Port 0 takes any free port."""
-
-    async def readiness(request: web.Request) -> web.Response:
-        return web.Response(text="ok") if is_ready() else web.Response(status=503, text="not ready")
-
     check_exposure(host, token)
     app.middlewares.insert(0, guard(token, admits))
+    async with listening_openly(app, host, port, is_ready) as url:
+        yield url
+
+
+@asynccontextmanager
+async def listening_openly(
+    app: web.Application, host: str, port: int, is_ready: Callable[[], bool]
+) -> AsyncIterator[str]:
+    """Serve `app` and the two probes with no guard, and yield the address."""
+
+    async def probe(request: web.Request) -> web.Response:
+        is_well = request.path == HEALTH or is_ready()
+        return web.Response(text="ok") if is_well else web.Response(status=503, text="not ready")
+
     app.on_response_prepare.append(add_headers)
-    app.add_routes([web.get(HEALTH, health), web.get(READINESS, readiness)])
+    app.add_routes([web.get(HEALTH, probe), web.get(READINESS, probe)])
     log.addFilter(quotes_no_request)  # A request may hold the token, so none is logged.
     runner = web.AppRunner(app, logger=log, access_log=None, shutdown_timeout=5)
     await runner.setup()
@@ -183,5 +194,6 @@ async def add_headers(request: web.Request, response: web.StreamResponse) -> Non
         response.headers.setdefault(name, value)
 
 
-async def health(request: web.Request) -> web.Response:
-    return web.Response(text="ok")
+def as_json(body: object, status: int = 200) -> web.Response:
+    text = msgspec.json.encode(body) + b"\n"
+    return web.Response(body=text, status=status, content_type="application/json")

@@ -19,7 +19,7 @@ from streams import codec, topics
 from streams.access import PREFIX, Access, setting
 from streams.commands import Answer
 from streams.events import Notice, Reply
-from streams.transport import BaseClient
+from streams.transport import Transport
 
 log = logging.getLogger(__name__)
 
@@ -162,7 +162,7 @@ DELIVERY_SECONDS = 120  # Kafka's default. An event that is not delivered by the
 FOR_EVER = 2**31 // 1000 - 1  # The longest that Kafka's settings allow.
 
 
-class KafkaClient(BaseClient):
+class KafkaClient(Transport):
     """The transport to a Kafka cluster. A thread of its own reads the replies."""
 
     def __init__(self, access: Access) -> None:

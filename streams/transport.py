@@ -1,4 +1,4 @@
-"""How a client reaches the agents, and the part of that which Kafka and embedded agents share."""
+"""How a client reaches the agents, through Kafka or in-process channels."""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -31,54 +31,17 @@ class Cluster(Protocol):
     async def restart_broker(self) -> None: ...
 
 
-class Transport(Protocol):
+Inbox = asyncio.Queue[Reply | BaseException]
+
+
+class Transport(ABC):
     """A client's way to the agents, which is the same on Kafka and embedded.
 
     Events are sent without waiting, and their replies come back on one stream. A command waits for
     its answer. `agents.runtime.transports.connect` opens a transport.
     """
 
-    @property
-    def cluster(self) -> Cluster | None:
-        """The broker and workers that this process started. Only `--kafka local` has them."""
-
-    async def send(self, event: Event | Notice) -> None:
-        """Queue an event for its profile's agent, or a notice for every reader of replies."""
-
-    async def send_bytes(self, run: str, profile: str, payload: bytes) -> None:
-        """Queue bytes that need not be a valid event."""
-
-    def replies(self) -> AsyncIterator[Reply]:
-        """Yield every reply since the transport was opened, of any run. Repeats are possible.
-
-        A second reader gets only the replies that come after its call.
-        """
-
-    async def ask(self, command: Command) -> Answer:
-        """Send a command and wait for its answer. A refusal raises `InputError`."""
-
-    async def profiles(
-        self, run: str, other_model: bool = False, pair: LanguagePair | None = None
-    ) -> list[str]:
-        """List a run's profiles, sorted: all of them, or those learned on another model.
-
-        With `pair`, list only the profiles that run on that pair's model.
-        """
-
-    async def lag(self) -> int | None:
-        """Count the events that wait for an agent, or return None while the broker is away."""
-
-    async def workers(self) -> int | None:
-        """Count the workers that are alive, or return None while the broker is away."""
-
-
-Inbox = asyncio.Queue[Reply | BaseException]
-
-
-class BaseClient(ABC):
-    """The part of a `Transport` that encodes messages, and passes replies to their readers."""
-
-    cluster: Cluster | None = None
+    cluster: Cluster | None = None  # Only `--kafka local` has one.
     partitions = 1
 
     def __init__(self) -> None:
@@ -95,23 +58,35 @@ class BaseClient(ABC):
     async def announce(self, notice: Notice) -> None:
         """Send a notice to every reader of replies."""
 
+    @abstractmethod
+    async def lag(self) -> int | None:
+        """Count the events that wait for an agent, or return None while the broker is away."""
+
+    @abstractmethod
+    async def workers(self) -> int | None:
+        """Count the workers that are alive, or return None while the broker is away."""
+
     async def send(self, event: Event | Notice) -> None:
+        """Queue an event for its profile's agent, or a notice for every reader of replies."""
         if isinstance(event, Notice):
             await self.announce(event)
         else:
             await self._send(event)
 
     async def send_bytes(self, run: str, profile: str, payload: bytes) -> None:
+        """Queue bytes that need not be a valid event."""
         self.check()
         # One byte too many is enough to be rejected, and Kafka might not take the rest.
         await self.put(codec.profile_key(run, profile), payload[: MAX_EVENT_BYTES + 1])
 
     def replies(self) -> AsyncIterator[Reply]:
+        """Yield all runs' replies from now on, with repeats. The first reader misses none."""
         inbox, self._unread = self._unread or Inbox(), None
         self._inboxes.add(inbox)
         return self._read(inbox)
 
     async def ask(self, command: Command, partition: int | None = None) -> Answer:
+        """Send a command and wait for its answer. A refusal raises `InputError`."""
         awaited = self._asked[command.id] = asyncio.get_running_loop().create_future()
         try:
             await self._send(command, partition)
@@ -125,6 +100,7 @@ class BaseClient(ABC):
     async def profiles(
         self, run: str, other_model: bool = False, pair: LanguagePair | None = None
     ) -> list[str]:
+        """List a run's profiles, sorted. `ListProfiles` explains the two filters."""
         lists = (self._list(run, n, other_model, pair) for n in range(self.partitions))
         parts = await asyncio.gather(*lists)
         return sorted({name for part in parts for name in part})

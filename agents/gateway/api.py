@@ -11,6 +11,7 @@ from aiohttp.typedefs import Handler
 from agents.gateway import bodies
 from agents.gateway.rpc import RETRY_SECONDS, BusyProfileError
 from agents.gateway.service import NotFoundError, Service
+from agents.web import as_json
 from onlinemt.errors import CatstreamError, InputError
 from streams.codec import DISK, ENGINE, RefusedError
 
@@ -106,11 +107,6 @@ def names(request: web.Request) -> dict[str, str]:
     for name in found.values():
         bodies.check_name(name)
     return found
-
-
-def as_json(body: object, status: int = 200) -> web.Response:
-    text = msgspec.json.encode(body) + b"\n"
-    return web.Response(body=text, status=status, content_type="application/json")
 
 
 async def stream(request: web.Request, pieces: Iterator[str], kind: str) -> web.StreamResponse:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from time import monotonic
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -65,11 +65,11 @@ class GatewayClient:
         return await self._fetch(bodies.ProfileBody, "profiles", profile)
 
     async def translate(self, batch: bodies.BatchBody) -> list[bodies.SuggestionBody]:
-        text = await self._call("POST", "batch", body=msgspec.json.encode(batch))
+        text = await self._call("POST", "batch", body=batch)
         return self._decode(text, bodies.SuggestionsBody).suggestions
 
     async def seed(self, profile: str, seed: bodies.SeedBody) -> None:
-        await self._call("POST", "profiles", profile, "pairs", body=msgspec.json.encode(seed))
+        await self._call("POST", "profiles", profile, "pairs", body=seed)
 
     async def terms(self, profile: str, search: str = "") -> list[bodies.TermBody]:
         """Fetch every page of the profile's terms that contain `search`."""
@@ -82,7 +82,7 @@ class GatewayClient:
         return found
 
     async def add_term(self, profile: str, term: bodies.NewTermBody) -> None:
-        await self._call("POST", "profiles", profile, "terms", body=msgspec.json.encode(term))
+        await self._call("POST", "profiles", profile, "terms", body=term)
 
     async def remove_term(self, profile: str, term: bodies.TermRemoval) -> None:
         await self._call("DELETE", "profiles", profile, "terms", query=term)
@@ -97,27 +97,22 @@ class GatewayClient:
         await self._call("DELETE", "profiles", profile)
 
     async def migrate(self, profile: str, model: str) -> bodies.ProgressBody:
-        body = msgspec.json.encode(bodies.MigrationBody(model))
+        body = bodies.MigrationBody(model)
         text = await self._call("POST", "profiles", profile, "migrate", body=body)
         return self._decode(text, bodies.ProgressBody)
 
     async def _fetch(self, kind: type[T], *path: str) -> T:
         return self._decode(await self._call("GET", *path), kind)
 
-    async def _call(
-        self,
-        method: str,
-        *path: str,
-        body: bytes | None = None,
-        query: msgspec.Struct | None = None,
-    ) -> bytes:
+    async def _call(self, method: str, *path: str, body: Any = None, query: Any = None) -> bytes:
         for name in path:
             bodies.check_name(name)
         url = self._url.joinpath("v1", *(quote(name, safe="") for name in path), encoded=True)
         pair = {name: code for name, code in msgspec.to_builtins(self._pair).items() if code}
         params = pair | (msgspec.to_builtins(query) or {})
+        data = body and msgspec.json.encode(body)
         try:
-            async with self._session.request(method, url, params=params, data=body) as response:
+            async with self._session.request(method, url, params=params, data=data) as response:
                 text = await response.read()
         except (ClientError, TimeoutError) as error:
             raise CatstreamError(f"Cannot reach {self._url}: {error}.") from None

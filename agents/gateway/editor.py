@@ -11,9 +11,9 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from agents.gateway.api import as_json
 from agents.gateway.bodies import fitting_context
 from agents.gateway.service import Service
+from agents.web import as_json
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from onlinemt.formats.document import Document, Segment, Target
 from onlinemt.formats.opening import DOCUMENTS, document_class, open_document

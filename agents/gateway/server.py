@@ -12,7 +12,7 @@ from agents.gateway.rpc import Capacity, PairClient, RpcClient
 from agents.gateway.service import Service
 from agents.monitor import Aggregator
 from agents.monitor import server as monitor
-from agents.web import listening
+from agents.web import as_json, listening
 from streams.events import Reply
 from streams.topics import RUN, is_of_a_pair
 from streams.transport import Transport
@@ -65,7 +65,7 @@ def application(service: Service, aggregator: Aggregator) -> web.Application:
     description = openapi.describe()
 
     async def describe(request: web.Request) -> web.Response:
-        return api.as_json(description)
+        return as_json(description)
 
     app = web.Application(
         middlewares=[api.explain],

@@ -1,6 +1,7 @@
 """The aggregator's figures as Prometheus metrics, read afresh at every scrape."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from statistics import fmean
 
 from prometheus_client.core import CounterMetricFamily as Counter
@@ -12,53 +13,26 @@ from prometheus_client.registry import Collector
 
 from agents.monitor.aggregator import Aggregator, Status
 from agents.monitor.run_stats import WINDOW, RunStats
-from agents.monitor.totals import OutcomeTotals
 
 GROUP = ["run", "mode", "kind"]
-Family = type[Counter] | type[Gauge]
 
-BY_GROUP: list[tuple[Family, str, str, Callable[[OutcomeTotals], float]]] = [
-    (
-        Gauge,
-        "cumulative_bleumix_difference",
-        "BLEUMIX of the suggestions less that of the baseline, summed over segments.",
-        lambda totals: totals.scores.difference,
-    ),
-    (
-        Gauge,
-        "cumulative_clean_bleumix_difference",
-        "The same difference against what a faithful translator would have written.",
-        lambda totals: totals.scores.clean_difference,
-    ),
-    (
-        Gauge,
-        "p_value",
-        "How likely so large a gain is by chance.",
-        lambda totals: totals.scores.approximate_p_value,
-    ),
-    (Counter, "segments", "Segments scored.", lambda totals: totals.scores.segments),
-    (Counter, "pa_updates", "Post-edits that moved the weights.", lambda totals: totals.updates),
-    (Counter, "phrases_added", "Phrase pairs learned.", lambda totals: totals.phrases_added),
+# Each row has a metric's name, the attribute of a group's `OutcomeTotals`, and the metric's help.
+BY_GROUP = [
+    ("cumulative_bleumix_difference", "scores.difference", "The summed BLEUMIX gain."),
+    ("cumulative_clean_bleumix_difference", "scores.clean_difference", "The summed clean gain."),
+    ("p_value", "scores.approximate_p_value", "How likely so large a gain is by chance."),
+    ("segments_total", "scores.segments", "Segments scored."),
+    ("pa_updates_total", "updates", "Post-edits that moved the weights."),
+    ("phrases_added_total", "phrases_added", "Phrase pairs learned."),
 ]
-
-BY_RUN: list[tuple[Family, str, str, Callable[[RunStats], float]]] = [
-    (Gauge, "run_finished", "1 once the run has ended.", lambda run: run.finished),
-    (Gauge, "profiles", "Profiles that were sent a post-edit.", lambda run: len(run.profile_bytes)),
-    (Gauge, "profile_bytes", "All profiles' size.", lambda run: sum(run.profile_bytes.values())),
-    (
-        Gauge,
-        "largest_profile_bytes",
-        "The largest profile's size.",
-        lambda run: max(run.profile_bytes.values(), default=0),
-    ),
-    (Counter, "revisions", "Further post-edits of a segment.", lambda run: run.revisions),
-    (
-        Counter,
-        "duplicate_events",
-        "Events that a worker had handled before.",
-        lambda run: run.notices["duplicate"],
-    ),
-    (Counter, "repeated_replies", "Replies that the monitor dropped.", lambda run: run.repeats),
+BY_RUN: list[tuple[str, Callable[[RunStats], float], str]] = [
+    ("run_finished", lambda run: run.finished, "1 once the run has ended."),
+    ("profiles", lambda run: len(run.profile_bytes), "Profiles that were sent a post-edit."),
+    ("profile_bytes", lambda run: sum(run.profile_bytes.values()), "All profiles' size."),
+    ("largest_profile_bytes", lambda run: max([0, *run.profile_bytes.values()]), "The top size."),
+    ("revisions_total", lambda run: run.revisions, "Further post-edits of a segment."),
+    ("duplicate_events_total", lambda run: run.notices["duplicate"], "Events that came again."),
+    ("repeated_replies_total", lambda run: run.repeats, "Replies that the monitor dropped."),
 ]
 
 
@@ -77,8 +51,9 @@ class MetricsCollector(Collector):
 
 
 def family(
-    kind: Family, name: str, text: str, labels: list[str], rows: Iterable[tuple[list[str], float]]
+    name: str, text: str, labels: list[str], rows: Iterable[tuple[list[str], float]]
 ) -> Metric:
+    kind = Counter if name.endswith("_total") else Gauge
     metric = kind(f"catstream_{name}", text, labels=labels)
     for values, number in rows:
         metric.add_metric(values, number)
@@ -88,12 +63,13 @@ def family(
 def learning(runs: list[RunStats]) -> Iterator[Metric]:
     """Yield the metrics of quality and of updates, by run, mode and kind of translator."""
     groups = [([run.name, *key], totals) for run in runs for key, totals in run.groups.items()]
-    for kind, name, text, read in BY_GROUP:
-        yield family(kind, name, text, GROUP, ((key, read(totals)) for key, totals in groups))
+    for name, attribute, text in BY_GROUP:
+        read = attrgetter(attribute)
+        yield family(name, text, GROUP, ((key, read(totals)) for key, totals in groups))
 
     windows = (([run.name, *key], fmean(w)) for run in runs for key, w in run.windows.items())
     text = f"The mean BLEUMIX difference of the last {WINDOW} segments."
-    yield family(Gauge, "windowed_bleumix_difference", text, GROUP, windows)
+    yield family("windowed_bleumix_difference", text, GROUP, windows)
 
     results = (
         ([*key, result], getattr(totals.scores, attribute))
@@ -101,25 +77,25 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
         for result, attribute in {"win": "wins", "tie": "ties", "loss": "losses"}.items()
     )
     text = "Segments by how the suggestion did against the baseline."
-    yield family(Counter, "comparisons", text, [*GROUP, "result"], results)
+    yield family("comparisons_total", text, [*GROUP, "result"], results)
 
     systems = [([*key, "baseline"], totals.scores.baseline) for key, totals in groups]
     systems += [([*key, "adaptive"], totals.scores.adaptive) for key, totals in groups]
     lower_cased = ((key, system.bleu) for key, system in systems)
     text = "Corpus BLEU, from 0 to 100."
-    yield family(Gauge, "corpus_bleu", text, [*GROUP, "system"], lower_cased)
+    yield family("corpus_bleu", text, [*GROUP, "system"], lower_cased)
     cased = ((key, bleu) for key, system in systems if (bleu := system.cased_bleu) is not None)
     text = "Corpus BLEU where case counts."
-    yield family(Gauge, "corpus_cased_bleu", text, [*GROUP, "system"], cased)
+    yield family("corpus_cased_bleu", text, [*GROUP, "system"], cased)
     failures = (
         ([*key, check], count)
         for key, system in systems
         for check, count in (system.check_failures or {}).items()
     )
     text = "Segments whose translation fails a check."
-    yield family(Counter, "check_failures", text, [*GROUP, "system", "check"], failures)
+    yield family("check_failures_total", text, [*GROUP, "system", "check"], failures)
     rates = ((key, system.edit_rate) for key, system in systems)
-    yield family(Gauge, "edit_ratio", "Edits per word of post-edit.", [*GROUP, "system"], rates)
+    yield family("edit_ratio", "Edits per word of post-edit.", [*GROUP, "system"], rates)
 
     loss = Summary("catstream_pa_loss", "The loss that PA updates answered.", labels=GROUP)
     step = Summary("catstream_pa_step", "The size of PA updates' steps.", labels=GROUP)
@@ -131,22 +107,22 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
 
 def traffic(runs: list[RunStats], aggregator: Aggregator) -> Iterator[Metric]:
     """Yield the metrics of events, profiles and latency, by run."""
-    for kind, name, text, read in BY_RUN:
-        yield family(kind, name, text, ["run"], (([run.name], read(run)) for run in runs))
+    for name, read, text in BY_RUN:
+        yield family(name, text, ["run"], (([run.name], read(run)) for run in runs))
 
     active = (([run.name], aggregator.active_translators(run)) for run in runs)
     text = "Translators answered in the last five minutes."
-    yield family(Gauge, "active_translators", text, ["run"], active)
+    yield family("active_translators", text, ["run"], active)
 
     statuses = (
         ([run.name, status], status is aggregator.diagnose(run).status)
         for run in runs
         for status in Status
     )
-    yield family(Gauge, "run_status", "1 for the run's status.", ["run", "status"], statuses)
+    yield family("run_status", "1 for the run's status.", ["run", "status"], statuses)
 
     causes = (([run.name, cause], n) for run in runs for cause, n in run.rejections.items())
-    yield family(Counter, "rejected_events", "Events refused.", ["run", "cause"], causes)
+    yield family("rejected_events_total", "Events refused.", ["run", "cause"], causes)
 
     latency = Histogram("catstream_latency_seconds", "Time by stage.", labels=["run", "stage"])
     for run in runs:

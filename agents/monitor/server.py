@@ -17,7 +17,7 @@ from agents.monitor.aggregator import Aggregator
 from agents.monitor.metrics import MetricsCollector
 from agents.monitor.views import CopyQuery, PageQuery, page_state, run_copy
 from agents.state import cache
-from agents.web import listening
+from agents.web import as_json, listening
 
 # Our choices. A page polls twice a second.
 CLOSED_SECONDS = 5  # A page that is silent for so long has been closed.
@@ -143,7 +143,3 @@ def query_of(request: web.Request, kind: type[Query]) -> Query:
         return msgspec.convert(dict(request.query), kind, strict=False)
     except msgspec.ValidationError as error:
         raise web.HTTPBadRequest(text=str(error)) from None
-
-
-def as_json(body: object) -> web.Response:
-    return web.Response(body=msgspec.json.encode(body), content_type="application/json")

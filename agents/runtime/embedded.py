@@ -22,12 +22,12 @@ from onlinemt.errors import InputError
 from streams import topics
 from streams.broker import make_folder
 from streams.events import Notice
-from streams.transport import BaseClient
+from streams.transport import Transport
 
 PROBE_SECONDS = 1  # How often a file that could not be written is tried again.
 
 
-class EmbeddedClient(BaseClient):
+class EmbeddedClient(Transport):
     """A transport that runs the Faust app itself, on one partition and with no broker."""
 
     def __init__(self, models: Models, store: ChangelogStore, scratch: Path) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -93,17 +93,6 @@ class LocalCluster:
 
 
 @asynccontextmanager
-async def local(
-    models: Sequence[Path], workers: int, data: Path | None, system: SystemSpec | None = None
-) -> AsyncIterator[KafkaClient]:
-    async with (
-        local_broker(data=data and data / "kafka") as broker,
-        on_broker(broker, worker_flags(models, system), workers) as client,
-    ):
-        yield client
-
-
-@asynccontextmanager
 async def on_broker(broker: Broker, flags: list[str], workers: int) -> AsyncIterator[KafkaClient]:
     async with kafka_client(Access(broker.address), timeout=START_SECONDS) as client:
         with TemporaryDirectory(prefix="catstream-") as scratch:
@@ -120,12 +109,8 @@ async def on_broker(broker: Broker, flags: list[str], workers: int) -> AsyncIter
 def worker_flags(models: Sequence[Path], system: SystemSpec | None) -> list[str]:
     flags = [f"--model={folder.resolve()}" for folder in models]
     if system:
-        values = {
-            "system": system.text,
-            "src": system.source_language,
-            "tgt": system.target_language,
-        }
-        flags += [f"--{name}={value}" for name, value in values.items() if value]
+        values = system.text, system.source_language, system.target_language
+        flags += [f"--{n}={v}" for n, v in zip(("system", "src", "tgt"), values, strict=True) if v]
     return flags
 
 
@@ -169,18 +154,19 @@ async def connect(
     'Nothing is learned yet.'
     """
     folders = [Path(each) for each in (model if isinstance(model, list) else [model]) if each]
-    opening: AbstractAsyncContextManager[Transport]
-    if kafka not in ("embedded", "local"):
-        delivery = FOR_EVER if outlasts_outages else DELIVERY_SECONDS
-        opening = kafka_client(Access.from_environment(kafka), history, delivery=delivery)
-    elif not folders and system is None:
-        raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
-    elif kafka == "embedded":
-        from agents.runtime.embedded import embedded  # A client of a cluster needs no Faust.
+    async with AsyncExitStack() as stack:
+        opening: AbstractAsyncContextManager[Transport]
+        if kafka not in ("embedded", "local"):
+            delivery = FOR_EVER if outlasts_outages else DELIVERY_SECONDS
+            opening = kafka_client(Access.from_environment(kafka), history, delivery=delivery)
+        elif not folders and system is None:
+            raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
+        elif kafka == "embedded":
+            from agents.runtime.embedded import embedded  # A client of a cluster needs no Faust.
 
-        opening = embedded(Models.load(folders, system), data)
-    else:
-        Models.load(folders, system)  # Says what is wrong with them before a broker is started.
-        opening = local(folders, workers, data, system)
-    async with opening as transport:
-        yield transport
+            opening = embedded(Models.load(folders, system), data)
+        else:
+            Models.load(folders, system)  # Says what is wrong with them before a broker starts.
+            broker = await stack.enter_async_context(local_broker(data=data and data / "kafka"))
+            opening = on_broker(broker, worker_flags(folders, system), workers)
+        yield await stack.enter_async_context(opening)

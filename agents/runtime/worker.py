@@ -5,8 +5,8 @@ import gc
 import logging
 import os
 import signal
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import monotonic, time
@@ -25,8 +25,9 @@ from agents.processing.pipeline import Pipeline, create_app
 from agents.state import cache
 from agents.state.changelog import ChangelogRecord, ChangelogStore, OutputBatch
 from agents.state.models import Models
+from agents.web import listening_openly
 from onlinemt import warm_up
-from onlinemt.errors import CatstreamError, InputError
+from onlinemt.errors import CatstreamError
 from streams import codec, topics
 from streams.access import Access
 from streams.commands import Answer
@@ -237,7 +238,7 @@ async def run_worker(
         )
         replace_parts(app)
         consumer = WorkerConsumer(app, models, admin.partitions, memory_mb)
-        async with probes(consumer, host, port):
+        async with probes(consumer, host, port) if port else nullcontext():
             status = await serve(consumer)
     # Cancelling Faust's tasks and joining the threads, as a normal exit does, can take for ever.
     logging.shutdown()
@@ -276,33 +277,13 @@ def credentials(access: Access) -> faust.SASLCredentials | faust.SSLCredentials 
     return faust.SSLCredentials(access.tls) if access.tls else None
 
 
-@asynccontextmanager
-async def probes(consumer: WorkerConsumer, host: str, port: int | None) -> AsyncIterator[None]:
+def probes(consumer: WorkerConsumer, host: str, port: int) -> AbstractAsyncContextManager[str]:
     """Serve /healthz, /readyz and /metrics, which tell nothing about anyone's text."""
-
-    async def alive(_: web.Request) -> web.Response:
-        return web.Response(text="ok\n")
-
-    async def ready(_: web.Request) -> web.Response:
-        status, text = (200, "ok\n") if consumer.ready else (503, "joining\n")
-        return web.Response(status=status, text=text)
 
     async def metrics(_: web.Request) -> web.Response:
         return web.Response(body=generate_latest(registry), content_type="text/plain")
 
-    registry = CollectorRegistry()
+    registry, site = CollectorRegistry(), web.Application()
     cache.register(registry)
-    site = web.Application()
-    site.add_routes([web.get("/healthz", alive), web.get("/readyz", ready)])
     site.add_routes([web.get("/metrics", metrics)])
-    runner = web.AppRunner(site, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    try:
-        if port is not None:
-            try:
-                await web.TCPSite(runner, host, port).start()
-            except OSError as error:
-                raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}") from None
-        yield
-    finally:
-        await runner.cleanup()
+    return listening_openly(site, host, port, lambda: consumer.ready)

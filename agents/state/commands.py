@@ -123,7 +123,7 @@ def list_terms(state: ProfileState, query: ListTerms) -> Answer:
 
 def check(state: ProfileState, query: CheckTranslation) -> Answer:
     if refusal := state.refusal:
-        return query.answer(error=str(refusal), cause=refusal.cause)
+        return refuse(query, refusal)
     failures = state.profile.checker(query.source, query.context)(query.target)
     return query.answer(failures=tuple(failures))
 
@@ -137,8 +137,7 @@ def pretranslate(state: ProfileState, query: Pretranslate) -> Answer:
         found = (Pretranslation(s.text, s.match, s.warnings, s.memory) for s in suggestions)
         translations, _ = page(found, 0, lambda each: len(repr(each)))
     except Exception as error:
-        refusal = as_refusal(error)
-        return query.answer(error=str(refusal), cause=refusal.cause)
+        return refuse(query, error)
     return query.answer(translations=tuple(translations))
 
 
@@ -284,6 +283,6 @@ def rebuild_slice(state: ProfileState) -> int:
     return done
 
 
-def refuse(command: Mutation, error: Exception, preface: str = "") -> Answer:
+def refuse(command: BaseCommand, error: Exception, preface: str = "") -> Answer:
     refusal = as_refusal(error)
     return command.answer(error=f"{preface}{refusal}", cause=refusal.cause)

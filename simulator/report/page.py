@@ -16,7 +16,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from agents.monitor.totals import OFTEN
-from agents.monitor.word_diff import word_diff
+from agents.monitor.views import word_diff
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.analysis.figures import Figures
 from simulator.analysis.folder import REPORT, read_rows, read_summary

@@ -8,10 +8,11 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from agents.gateway import api
-from agents.gateway.api import PROFILE, as_json, names, pattern
+from agents.gateway.api import PROFILE, names, pattern
 from agents.gateway.protocols import apertium, libretranslate, mymemory, weblate
 from agents.gateway.protocols.endpoint import Endpoint, Json, ToolProtocol
 from agents.gateway.service import Service
+from agents.web import as_json
 from onlinemt.errors import InputError
 
 PROTOCOLS = mymemory.PROTOCOL, libretranslate.PROTOCOL, apertium.PROTOCOL, weblate.PROTOCOL

@@ -13,10 +13,10 @@ from onlinemt.text.languages import LanguagePair
 from streams import codec
 from streams.commands import Inspect
 from streams.events import Rejection, SuggestionReply
-from streams.transport import BaseClient
+from streams.transport import Transport
 
 
-class Stalled(BaseClient):
+class Stalled(Transport):
     def __init__(self):
         super().__init__()
         self.queue = asyncio.Queue()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.monitor.word_diff import word_diff
+from agents.monitor.views import word_diff
 
 
 @pytest.mark.parametrize(
