@@ -13,6 +13,7 @@ from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartitio
 
 from agents.monitor import Aggregator
 from streams import codec
+from streams.broker import free_port
 from tests.kafka_fixtures import TIMEOUT, service
 from tests.release.recorded import (
     FIXTURES,
@@ -22,6 +23,7 @@ from tests.release.recorded import (
     read_messages,
     recorded,
 )
+from tests.serving import Server
 
 pytestmark = pytest.mark.parametrize("release", RELEASES)
 GROUP, EVENTS, RUN = "catstream", "catstream-events", "monday"
@@ -106,14 +108,19 @@ def by_profile(replies):
 
 @pytest.mark.integration
 def test_a_worker_goes_on_from_the_changelog(release, tmp_path):
-    folder = FIXTURES / release
+    folder, port = FIXTURES / release, free_port()
     env = os.environ | {"CATSTREAM_KAFKA_PARTITIONS": str(len(PARTITIONS))}
     with service("broker", "--port", 0, log=tmp_path / "broker.log", env=env) as broker:
         address = broker.wait_for(r"ready at (\S+)\n")[1]
         restore(address, folder / "topics")
-        flags = "--model", folder / "models/plain", "--kafka", address
+        flags = "--model", folder / "models/plain", "--kafka", address, "--port", port
         with service("worker", *flags, log=tmp_path / "worker.log") as worker:
             wait_until_handled(address, worker)
+            probes = Server(f"http://127.0.0.1:{port}")
+            assert [probes.call("GET", path).status for path in ("/healthz", "/readyz")] == [
+                200
+            ] * 2
+            assert b'lookups_total{source="changelog"}' in probes.call("GET", "/metrics").body
         now = by_profile(read_replies(address))
     assert_kept(recorded(release, "topics"), now)
 
