@@ -1,6 +1,6 @@
 """Every use of Faust's and aiokafka's private parts, which is why both are pinned.
 
-A part of Faust is replaced only where a test in tests/agents/runtime/test_stock_faust.py shows
+A part of Faust is replaced only where a test in tests/agents/processing/test_stock_faust.py shows
 the original failing. When such a test stops passing, its replacement can go.
 """
 
