@@ -1,15 +1,21 @@
-"""Whether one correction of a term wins at its next occurrence. Prints the table of docs/terms.md.
+"""Whether corrections become the right terms. Prints the tables of docs/terms.md.
 
-    python benchmarks/terms.py CORPORA MODEL [--terms 240] [--development]
+    python benchmarks/terms.py CORPORA MODEL [PART ...] [--terms 360] [--development]
 
-A term is a run of one to three content words that two sentences of a stream have, and whose
-translation on its own stands once in the first one's suggestion. A translator replaces that by a
-wording of one to three words that recurs in software text, and the second sentence must get all of
-it. A leak is one of those words in the suggestion for a sentence that lacks the term: the one
-that has most words in common with the first.
+`corrected`: a run of one to three content words stands in two sentences of a stream. A translator
+replaces its translation in the first by a wording that recurs in software text, and the second
+must get all of that. A leak is one of those words in the suggestion for the most similar sentence
+without the term.
+
+`unknown`: each line of terms_nouns.txt is a source and a post-edit, with a noun that the model does
+not know in brackets. Two later sentences must get its wording, and no other word of the post-edit.
+
+`inferred`: samples the terms that streams lead to, and counts their labels in terms_labels.tsv.
+Those that have none are printed, with their segments.
 """
 
 import argparse
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
@@ -20,16 +26,30 @@ from typing import NamedTuple
 
 import regex
 import texts
-from figures import heading, machine, row
+from figures import heading, row
 
 from onlinemt import Model, Profile
 from onlinemt.corpora import Pair
+from onlinemt.memory.history import HistoryEntry
+from onlinemt.protection.typography import plain_forms
+from onlinemt.terms.corrections import ENTRIES_READ, find_corrections
+from onlinemt.terms.edits import link_alike
+from onlinemt.terms.termbase import Termbase
 from onlinemt.text.morphology import morphology_of
+from onlinemt.text.tokens import tokenize
 
 LENGTHS = 1, 2, 3
 SENTENCE_WORDS = range(6, 31)
 RECURRING = 5  # How often a wording must occur in its own text.
 AGE = 300  # Segments.
+# A word is taken for a noun if its stream has it in the first frame, and never in the second.
+NOUN_FRAME = regex.compile(r"\b(?:the|an?) (\w+)(?= (?:of|is|in|for|to)\b|[.,])")
+VERB_FRAME = regex.compile(r"\b(?:to|we|i|they|not|will|can|must|be|is|are|very|more) (\w+)")
+NOUNS, LABELS = (Path(__file__).with_name(f"terms_{name}") for name in ("nouns.txt", "labels.tsv"))
+LATER_SENTENCES = "Nobody has seen the {}.", "The {} is very important."
+LOGS = """en-es/news-0 en-es/news-1 en-es/software en-fr/nlp-a en-fr/nlp-b en-fr/support
+en-de/software en-de/products en-de/wikipedia ja-en/municipal""".split()  # noqa: SIM905
+SAMPLE = 200
 
 
 class Trial(NamedTuple):
@@ -71,7 +91,11 @@ def replaced(text: str, old: str, new: str) -> str | None:
 
 
 def trials(
-    model: Model, pairs: list[Pair], length: int, wordings: Iterator[str]
+    model: Model,
+    pairs: list[Pair],
+    length: int,
+    wordings: Iterator[str],
+    only: set[str] | None = None,
 ) -> Iterator[Trial]:
     pairs = list({p.source: p for p in pairs if len(p.source.split()) in SENTENCE_WORDS}.values())
     having, is_content = defaultdict(list), morphology_of(model.target_language).is_content
@@ -79,6 +103,8 @@ def trials(
         for term in dict.fromkeys(phrases(pair.source, "en", length)):
             having[term].append(pair)
     for term in Random(0).sample(list(having), len(having)):
+        if only is not None and term not in only:
+            continue
         if len(having[term]) < 2 or len(places(term, having[term][0].source)) > 1:
             continue
         (first, second, *_), alone = having[term], model.translate(term).lower().split()
@@ -134,35 +160,10 @@ def play(profile: Profile, trial: Trial, correct: Correct) -> Counter[str]:
     )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("--terms", type=int, default=240)
-    parser.add_argument("--rows", type=int, default=4, help="how many of the table's to play")
-    parser.add_argument("--development", action="store_true", help="in place of the test text")
-    asked = parser.parse_args()
-    model = Model.load(asked.model)
-    chosen, earlier = choose(asked.corpora, model, asked.terms, asked.development)
-    print(machine())
-    heading("The term is corrected", "Terms", "Right next time, %", "Leaks, %")
-    for name, age, correct in [
-        ("Alone", 0, alone),
-        ("Beside one to three other changes", 0, beside_other_changes),
-        ("In a sentence that is rewritten as its reference", 0, in_the_reference),
-        (f"Alone, after {AGE} references", AGE, alone),
-    ][: asked.rows]:
-        profile = Profile(model)
-        for source, target, _ in earlier[:age]:
-            profile.learn(profile.translate(source), target)
-        found = sum((play(profile, trial, correct) for trial in chosen), Counter())
-        row(name, found["terms"], *(100 * found[n] / found["terms"] for n in ("right", "leaks")))
-
-
 def choose(
     corpora: Path, model: Model, size: int, is_development: bool
-) -> tuple[list[Trial], list[Pair]]:
-    """As many terms of each length from Europarl and from medical text, and text to come before."""
+) -> tuple[list[Trial], list[Trial], list[Pair]]:
+    """Choose runs of each length and nouns, from Europarl and medical text, and earlier text."""
     language = model.target_language
     europarl, medical, software = (
         texts.read(corpora, name.format(language))
@@ -187,7 +188,108 @@ def choose(
         for length in LENGTHS
         for trial in islice(trials(model, pairs, length, wordings), share)
     ]
-    return chosen, europarl[:AGE]
+    nouns = []
+    for pairs in europarl[AGE:], medical:
+        text = " ".join(pair.source.lower() for pair in pairs)
+        words = set(NOUN_FRAME.findall(text)).difference(VERB_FRAME.findall(text))
+        nouns += islice(trials(model, pairs, 1, wordings, words), size // 2)
+    return chosen, nouns, europarl[:AGE]
+
+
+def show_corrected(corpora: Path, model: Model, size: int, is_development: bool) -> None:
+    runs, nouns, earlier = choose(corpora, model, size, is_development)
+    heading("The correction", "Nouns", "Right, %", "Leaks, %", "Any words", "Right, %", "Leaks, %")
+    for name, age, correct in [
+        ("Alone", 0, alone),
+        (f"Alone, after {AGE} references", AGE, alone),
+        ("Beside one to three other changes", 0, beside_other_changes),
+        ("In a sentence that is rewritten as its reference", 0, in_the_reference),
+    ]:
+        profile, cells = Profile(model), list[float]()
+        for source, target, _ in earlier[:age]:
+            profile.learn(profile.translate(source), target)
+        for chosen in nouns, runs:
+            found = sum((play(profile, trial, correct) for trial in chosen), Counter())
+            cells += found["terms"], *(100 * found[n] / found["terms"] for n in ("right", "leaks"))
+        row(name, *cells)
+
+
+def show_unknown(model: Model) -> None:
+    is_content, found = morphology_of(model.target_language).is_content, Counter[str]()
+    for line in NOUNS.read_text("utf-8").splitlines():
+        noun, wording = regex.findall(r"\[(.*?)\]", line)
+        source, post_edit = regex.sub(r"[][]", "", line).split("|")
+        profile, others = Profile(model), set(words_of(post_edit)).difference(words_of(wording))
+        profile.learn(profile.translate(source), post_edit)
+        later = [sentence.format(noun) for sentence in LATER_SENTENCES]
+        shown = [profile.translate(each).text for each in later]
+        usual = words_of(" ".join(map(model.translate, later)))
+        along = others.intersection(words_of(" ".join(shown))).difference(usual)
+        is_right = all(places(wording, text) for text in shown)
+        found.update(nouns=1, right=is_right, along=any(map(is_content, along)))
+    heading("Unknown nouns", "Right next time", "With a neighbour")
+    row(found["nouns"], found["right"], found["along"])
+
+
+def learned_from_references(model: Model, pairs: list[Pair]) -> Iterator[HistoryEntry]:
+    for start in range(0, len(pairs), texts.BLOCK):
+        profile = Profile(model)
+        for source, target, _ in pairs[start : start + texts.BLOCK]:
+            yield profile.learn(profile.translate(source), target).entry
+
+
+def learned_from_log(prefix: Path) -> Iterator[HistoryEntry]:
+    """Yield a log's post-edits, with the corrections of its own MT that need no aligner."""
+    languages = prefix.parent.name.split("-")[1:]
+    files = (Path(f"{prefix}.{suffix}") for suffix in (languages[0], "mt", languages[1]))
+    termbase, entries = Termbase(*languages), list[HistoryEntry]()
+    for source, shown, post_edit in zip(*(f.read_text("utf-8").split("\n") for f in files)):  # noqa: B905
+        earlier = [each for each in entries[-ENTRIES_READ:] if each.source != source]
+        sentences = (tokenize(plain_forms(text)) for text in (source, shown, post_edit))
+        found = find_corrections(*sentences, termbase, link_alike, earlier)
+        entries.append(HistoryEntry(source, post_edit, suggestion=shown, corrections=found))
+        termbase.add(entries[-1])
+    yield from entries
+
+
+def show_inferred(corpora: Path, model: Model) -> None:
+    """Sample as many terms from references as from real post-edits."""
+    references = [texts.read(corpora, "europarl-en-es/test")]
+    references += (texts.read(corpora, f"domains-en-es/{n}")[: texts.BLOCK] for n in texts.DOMAINS)
+    streams = {
+        "References": (learned_from_references(model, pairs) for pairs in references),
+        "Real post-edits": (learned_from_log(corpora / f"postedits-{name}") for name in LOGS),
+    }
+    lines = (line.split("\t") for line in LABELS.read_text("utf-8").splitlines()[1:])
+    labels = {(source, target): label for source, target, label in lines}
+    heading("Stream", "Terms inferred", "Sampled", "Wrong", "Not labelled")
+    for name, played in streams.items():
+        entries = (entry for stream in played for entry in stream)
+        terms = {(c.source, c.target): e for e in entries for c in e.corrections if c.is_certain}
+        sample = Random(0).sample(list(terms), min(SAMPLE // len(streams), len(terms)))
+        for term in (each for each in sample if each not in labels):
+            print(*term, terms[term].source, terms[term].post_edit, sep="\t", file=sys.stderr)
+        found = Counter(map(labels.get, sample))
+        row(name, len(terms), len(sample), found["wrong"], found[None])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("corpora", type=Path)
+    parser.add_argument("model", type=Model.load)
+    parser.add_argument("parts", nargs="*", default=["corrected", "unknown", "inferred"])
+    parser.add_argument("--terms", type=int, default=360)
+    parser.add_argument("--development", action="store_true", help="for `corrected`")
+    asked = parser.parse_args()
+    parts = {
+        "corrected": lambda: show_corrected(
+            asked.corpora, asked.model, asked.terms, asked.development
+        ),
+        "unknown": lambda: show_unknown(asked.model),
+        "inferred": lambda: show_inferred(asked.corpora, asked.model),
+    }
+    for part in asked.parts:
+        parts[part]()
 
 
 if __name__ == "__main__":

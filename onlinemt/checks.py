@@ -15,7 +15,7 @@ import msgspec
 
 from onlinemt.protection.contents import lost_numbers, protected_text
 from onlinemt.protection.typography import plain_forms
-from onlinemt.terms.term import TermMatch, TermOrigin, violated
+from onlinemt.terms.term import TermMatch, violated
 from onlinemt.text.negation import TEXTS_CACHED, negations_in
 
 # A program fills in, parses or follows such a span, so one too many is as bad as one too few.
@@ -133,7 +133,7 @@ class Checker:
         """
         source = self._source
         for match in self._terms:
-            if not match.term.is_forbidden and match.term.origin is not TermOrigin.CORRECTION:
+            if not match.term.is_forbidden and match.term.is_given:
                 rest, is_met = _word_pattern(match.target).subn(" ", translation, 1)
                 if is_met:
                     source, translation = _word_pattern(match.source).sub(" ", source, 1), rest

@@ -184,7 +184,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         reweighted=tuple(effect.reweighted),
         profile_bytes=profile.nbytes,
         latency_ms=latency | {"learn": milliseconds_since(started)},
-        terms=tuple((term.source, term.target) for term in lesson.entry.corrections),
+        terms=tuple((c.source, c.target) for c in lesson.entry.corrections if c.is_certain),
         origins=tuple(origins),
         shown_at=segment.shown_at,
         altered=edit.clean not in (None, edit.text),

@@ -27,9 +27,9 @@ from onlinemt.phrase_based.training.pipeline import untrained_parts
 from onlinemt.profile.learner import Context, LearnerConfig, Translation
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode, Part
-from onlinemt.terms.capitals import capitalised
+from onlinemt.terms.edits import Link, link_alike
 from onlinemt.terms.enforcement import missing, translate_with_terms
-from onlinemt.terms.term import TermMatch
+from onlinemt.terms.term import TermMatch, capitalised
 from onlinemt.text.morphology import folded
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence, detokenize, joined, tokenize
 
@@ -160,6 +160,7 @@ def _source_positions(source: Sentence, target: Sentence, aligner: OnlineAligner
 
 
 CHANGE_COST = 2.0  # What the engine is taken to think of a pair that it did not choose.
+SHORT_SOURCE = 8  # Tokens. With no corpus, words are aligned by place, which fails in more.
 MOST_CHANGES = 20  # Candidates made by putting a profile's pair into the best one.
 PAIR_COLUMNS = [decoder_features.NAMES.index(name) for name in PAIR_FEATURES]
 LATEST, PASSED_OVER = map(PAIR_FEATURES.index, ("latest", "passed_over"))
@@ -179,6 +180,10 @@ class RerankingLearner(PairLearner):
     @staticmethod
     def suits(model: Model, mode: Mode) -> bool:
         return isinstance(model, EngineModel) and mode is not Mode.STATIC
+
+    def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
+        is_guess = self.model.parts is None and len(source.words) > SHORT_SOURCE
+        return (link_alike if is_guess else super().align)(source, target, wanted)
 
     def translate(self, source: str, context: Context) -> Translation:
         sentence = self.model.tokenize(source)

@@ -34,11 +34,11 @@ class PairKind(StrEnum):
 
 
 class Correction(msgspec.Struct, frozen=True, array_like=True):
-    """A term that a post-edit put right."""
+    """The wording that a post-edit gave to some source words, in place of the suggestion's."""
 
     source: str
-    target: str
-    is_certain: bool = True  # If not, it is in force only while its translator is trusted.
+    target: str  # Empty if the translator was warned of the source's term, and did without it.
+    is_certain: bool = True  # If not, it is no term, and only evidence for a later correction.
 
 
 class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):

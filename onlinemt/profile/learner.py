@@ -10,7 +10,7 @@ from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode, Part, Settings
-from onlinemt.terms.corrections import Link, link_alike
+from onlinemt.terms.edits import Link, link_alike
 from onlinemt.terms.term import TermMatch
 from onlinemt.text.tokens import Sentence
 

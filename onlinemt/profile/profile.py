@@ -28,7 +28,7 @@ from onlinemt.profile.records import Lesson, Suggestion
 from onlinemt.profile.settings import Mode, Part, Settings
 from onlinemt.profile.shared_layer import SharedLayer
 from onlinemt.profile.storage import StoredHistory, StoredUpdates
-from onlinemt.terms.term import Term, TermMatch
+from onlinemt.terms.term import Term, TermMatch, violated
 
 
 class Profile:
@@ -144,7 +144,7 @@ class Profile:
             suggestion.source, post_edit, translator, segment, suggestion.text, time
         )
         entry = self._shared.history.as_first_shown(replace(entry, context=suggestion.context))
-        entry = self._shared.with_corrections(entry, self._learner.align)
+        entry = self._shared.with_corrections(entry, suggestion.warnings, self._learner.align)
         return self._study(entry, self._translation(suggestion))
 
     def study_pair(
@@ -277,8 +277,10 @@ class Profile:
         """The baseline comes last. It has no details, since it is in no list of the learner's."""
         protected = self._shared.protect(source)
         first = self._learner.translate(protected.text, self._shared.context(source, matches))
+        removed = self._shared.removed_wordings(source)
         for each in chain([first], first.alternatives):
-            yield Translation(protected.restore(each.text, self._shared.formats), each.details)
+            if not violated(removed, each.text):
+                yield Translation(protected.restore(each.text, self._shared.formats), each.details)
         if not self.model.is_verbatim:
             yield Translation(self.model.translate(source))
 

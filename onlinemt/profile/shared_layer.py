@@ -1,6 +1,7 @@
 """What a profile keeps for every kind of model: its history, memory, terms and number formats."""
 
 import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -8,9 +9,9 @@ import regex
 from msgspec.structs import replace
 
 from onlinemt.arrays.storable import parts
-from onlinemt.checks import Checker
+from onlinemt.checks import Check, Checker, CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.memory.history import BLANK, History, HistoryEntry
+from onlinemt.memory.history import BLANK, Correction, History, HistoryEntry
 from onlinemt.memory.translation_memory import Matches, MemoryMatch, TranslationMemory
 from onlinemt.profile.learner import Context, LearnerConfig
 from onlinemt.profile.settings import Mode, Part
@@ -18,8 +19,9 @@ from onlinemt.protection.contents import measure_words, prose
 from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.numbers.reading import HAS_DIGIT
 from onlinemt.protection.source import ProtectedSource
-from onlinemt.terms.corrections import Align, find_corrections
-from onlinemt.terms.term import TermMatch, TermOrigin
+from onlinemt.terms.corrections import ENTRIES_READ, find_corrections
+from onlinemt.terms.edits import Align
+from onlinemt.terms.term import TermMatch, violated
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.edits import with_edges_of
 
@@ -105,32 +107,58 @@ class SharedLayer:
 
     def context(self, source: str, matches: Matches) -> Context:
         terms = self._terms(source).in_protected if self._config.uses(Part.TERMS) else []
-        return Context(matches, terms, self.history)
+        return Context(matches, terms + self.removed_wordings(source), self.history)
+
+    def removed_wordings(self, source: str) -> list[TermMatch]:
+        """Return bans on the removed terms that a translation could only have from its learner."""
+        if not self._config.uses(Part.TERMS):
+            return []
+        bans = self.termbase.removed_in(self._model.tokenize(self.protect(source).text))
+        in_baseline = violated(bans, self._model.translate(source)) if bans else []
+        return [ban for ban in bans if ban not in in_baseline]
 
     def checker(self, source: str, context: str = "") -> Checker:
-        """A remembered translation overrules older terms, and those of its other contexts."""
+        """A remembered translation overrules older inferred terms, and its homonyms' terms."""
         terms = self.terms_in(source)
         if terms and (remembered := self.remembered(source, context)) is not None:
             taught = self.history.position_of(source, remembered)
-            newer = (match for match in terms if match.term.position >= taught)
-            terms = [match for match in newer if not self._is_homonym(match, source, context)]
+            binding = (m for m in terms if m.term.is_given or m.term.position >= taught)
+            terms = [match for match in binding if not self._is_homonym(match, source, context)]
         return Checker(source, *self._languages, terms)
 
-    def with_corrections(self, entry: HistoryEntry, align: Align) -> HistoryEntry:
-        """A post-edit with the terms that it put right. A converted unit or scale is none."""
+    def with_corrections(
+        self, entry: HistoryEntry, warnings: Sequence[CheckFailure], align: Align
+    ) -> HistoryEntry:
+        """Add to a post-edit the wordings that it put right, and the terms that it declined.
+
+        `warnings` are the suggestion's. A converted unit or scale is no correction.
+        """
         if not self._config.uses(Part.TERMS) or self.history.is_repeat(entry):
             return entry
         texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], entry.post_edit
         source, shown, target = map(self._model.plain_tokens, texts)
-        if found := find_corrections(source, shown, target, self.termbase, align, entry.translator):
+        earlier = [e for e in self.history.entries[-ENTRIES_READ:] if e.source != entry.source]
+        if found := find_corrections(source, shown, target, self.termbase, align, earlier):
             measures = measure_words(entry.source, entry.post_edit, *self._languages)
             found = tuple(each for each in found if measures.isdisjoint(each.source.split()))
-        return replace(entry, corrections=found)
+        declined = (
+            Correction(match.term.source, "", is_certain=False)
+            for match in self.terms_in(entry.source)
+            if warnings and not match.term.is_given and self._is_declined(match, entry, warnings)
+        )
+        return replace(entry, corrections=(*found, *declined))
 
     def is_for_learner(self, entry: HistoryEntry) -> bool:
         """Whether the learner learns from it, and not only the termbase."""
         is_term = self._config.uses(Part.TERMS) and self.termbase.is_only_a_term(entry)
         return entry.action is None and not is_term
+
+    def _is_declined(
+        self, match: TermMatch, entry: HistoryEntry, warnings: Sequence[CheckFailure]
+    ) -> bool:
+        """Return whether a post-edit fails a term that its suggestion had a warning for."""
+        failures = Checker(entry.source, *self._languages, [match])(entry.post_edit)
+        return any(each.check == Check.TERMS and each in warnings for each in failures)
 
     def _is_homonym(self, match: TermMatch, source: str, context: str) -> bool:
         """Whether the term was learned from this very source in another context."""
@@ -160,7 +188,7 @@ def _unprotects(match: TermMatch) -> bool:
     a post-edit may translate names alone.
     """
     term = match.term
-    if term.origin is TermOrigin.CORRECTION:
+    if not term.is_given:
         return not COMMON_WORDS.fullmatch(term.source) and bool(
             WORDS_AND_NAMES.fullmatch(term.source)
         )

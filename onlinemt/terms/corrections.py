@@ -1,53 +1,45 @@
-"""Finds the terms that a post-edit put right, from how it differs from the suggestion."""
+"""Infers terms from a post-edit's edits, and from what people did with the same words before."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from itertools import pairwise
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import ratio
-from rapidfuzz.process import extractOne
 
 from onlinemt.errors import MAX_PIECE_WORDS
-from onlinemt.memory.history import Correction
-from onlinemt.terms.capitals import uncapitalised
-from onlinemt.terms.edits import EditedText, Side, WordEdit
-from onlinemt.terms.term import TermMatch
+from onlinemt.memory.history import Correction, HistoryEntry
+from onlinemt.terms.edits import COGNATE_RATIO, Align, ComparedText, EditedSegment, WordEdit
 from onlinemt.terms.termbase import Termbase
-from onlinemt.text.marks import in_capitals, openings
-from onlinemt.text.morphology import folded
-from onlinemt.text.tokens import Sentence, detokenize
+from onlinemt.text.tokens import Sentence
 
-# Content words on either side of a post-edit's only edit, and of one of several. More make a clause
-# that was rewritten.
-MOST_TERM_WORDS, MOST_WORDS_AMONG_OTHERS = 6, 4
-MOST_WORDS_SPLIT = 12  # Of both sides of an edit that is searched for two corrections.
-AGREEING_CHANGES = 2  # Other tokens that may change with a certain correction, such as articles.
-MOST_WORDS_ADDED = 2  # To words that stay, as in "assistant" for "virtual voice assistant".
-COGNATE_RATIO = 70  # Percent of their letters that two words share, as "report" and "rapport" do.
-
-
-class Link(NamedTuple):
-    """Positions of two tokens that translate each other."""
-
-    source: int
-    target: int
-    is_known: bool = True  # Whether the model knows the two as a pair, or only their places fit.
+# These are set by hand, from reading the terms of development text. They count content words.
+MOST_CHANGED = 8  # A post-edit that takes out more is a rewriting, and its edits are chance.
+FEW_CHANGED = 3  # Among so many, a corrected noun is clear.
+SHORT_SOURCE = 5  # In such a sentence a noun can be told by its article, whatever else changed.
+MOST_TERM_WORDS = 6
+MOST_WORDS_ADDED = 2  # As in "virtual voice assistant" for "assistant".
+AGREEING_TOKENS = 3  # So many articles and adjectives may change to agree with a new noun.
+# Evidence comes from a history's latest entries: from the latest few that have a term's source,
+# of which a share must have its wording, and from the latest few post-edits.
+ENTRIES_READ, FEW_ENTRIES, LEAST_AGREEING = 1_000, 8, 0.75
 
 
-# Given a source, a translation and the positions in it that matter, their links and maybe others.
-Align = Callable[[Sentence, Sentence, Sequence[int]], list[Link]]
+class Strength(Enum):
+    """How plainly one post-edit shows that some words must translate each other."""
+
+    DELIBERATE = auto()  # A noun was all that the translator changed. It is a term at once.
+    CLEAR = auto()  # It is a term if earlier post-edits agree, or if it was made last time too.
+    LIKELY = auto()  # It is clear, unless the latest post-edits have been rewritings.
+    WEAK = auto()  # Earlier post-edits must agree, and it must have been made last time too.
 
 
-def link_alike(source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
-    """With no model to ask, only copies and cognates can be linked."""
-    sources, targets = folded(source), folded(target)
-    found = (
-        (extractOne(targets[j], sources, scorer=ratio, score_cutoff=COGNATE_RATIO), j)
-        for j in wanted
-    )
-    return [Link(best[2], j) for best, j in found if best]
+class Finding(NamedTuple):
+    source: range
+    target: range  # In the post-edit.
+    strength: Strength
 
 
 def find_corrections(
@@ -56,209 +48,298 @@ def find_corrections(
     post_edit: Sentence,
     termbase: Termbase,
     align: Align,
-    translator: str,
+    earlier: Sequence[HistoryEntry] = (),
 ) -> tuple[Correction, ...]:
-    """Those of a translator who is not trusted are only the certain ones."""
-    is_trusted = termbase.trusts(translator)
-    distance = Levenshtein.distance(shown.words, post_edit.words)
-    fits = all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit))
-    if not fits or (distance > AGREEING_CHANGES + MOST_TERM_WORDS and not is_trusted):
+    """Find the wordings that a post-edit put right. Those with enough evidence are certain.
+
+    `earlier` are the latest entries of other sources. No correction of a given term is certain.
+    """
+    if not all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit)):
         return ()
-    edited = EditedText(shown, post_edit, termbase.target_morphology)
-    if not edited.edits or not (is_trusted or edited.is_one_replacement):
+    old, new = (ComparedText(each, termbase.target_morphology) for each in (shown, post_edit))
+    gone = {old.words[k] for k in old.content}.difference(new.words)
+    if old.words == new.words or len(gone) > MOST_CHANGED:
         return ()
-    found: dict[str, Correction] = {}  # A whole edit comes before its parts, and outranks them.
-    for each in CorrectionFinder(source, edited, termbase, align).find(distance):
-        if is_trusted or each.is_certain:
-            found.setdefault(each.source, each)
+    text = ComparedText(source, termbase.source_morphology)
+    terms = [match for match in termbase.look_up(source) if not match.term.is_forbidden]
+    given = {k for match in terms if match.term.is_given for k in range(match.start, match.end)}
+    # A term that the profile has keeps its capitals at the start of a sentence too.
+    known = {range(m.start, m.end): m.source for m in terms if m.source == m.term.source}
+    found: dict[str, Correction] = {}
+    segment = EditedSegment(text, old, new, terms, align)
+    for here, there, strength in (f for f in _findings(segment) if _can_be_term(segment, f)):
+        pair = known.get(here) or text.written(here), new.written(there)
+        is_certain = given.isdisjoint(here) and _is_earned(*pair, strength, earlier)
+        found.setdefault(pair[0], Correction(*pair, is_certain))
     return tuple(found.values())
 
 
-class CorrectionFinder:
-    """Gives each edit the source words that it is about."""
+def _is_earned(
+    source: str, target: str, strength: Strength, earlier: Sequence[HistoryEntry]
+) -> bool:
+    """Weigh a correction against the source's earlier translations, edited or left alone."""
+    if strength is Strength.DELIBERATE:
+        return True
+    source, target = source.lower(), target.lower()
+    having = (each for each in reversed(earlier) if source in each.source.lower())
+    whole = (e for e in having if re.search(rf"\b{re.escape(source)}\b", e.source.lower()))
+    uses = list(islice((each for each in whole if not each.action), FEW_ENTRIES))
+    do_agree = sum(target in each.post_edit.lower() for each in uses) >= LEAST_AGREEING * len(uses)
+    last = {(c.source.lower(), c.target.lower()) for use in uses[:1] for c in use.corrections}
+    if strength is Strength.WEAK or (strength is Strength.LIKELY and _were_rewritten(earlier)):
+        return do_agree and (source, target) in last
+    return do_agree or (source, target) in last
 
-    def __init__(
-        self, source: Sentence, edited: EditedText, termbase: Termbase, align: Align
-    ) -> None:
-        self._source, self._edited = Side(source, termbase.source_morphology), edited
-        self._align = align
-        self._terms = [match for match in termbase.look_up(source) if not match.term.is_forbidden]
-        self._edits = [edited.anchored(edit) for edit in edited.edits]
-        self._partners = self._shown_partners()
 
-    def find(self, distance: int) -> Iterator[Correction]:
-        """`distance` is the edit distance in tokens between the suggestion and the post-edit."""
-        for whole in map(self._whole, self._edits):
-            for part in self._parts(whole):
-                if spans := self._spans(part, is_whole=part == whole):
-                    yield self._correction(part, *spans, distance)
+def _were_rewritten(earlier: Sequence[HistoryEntry]) -> bool:
+    """Return whether the latest post-edits differ in many words, as a corpus's references do."""
+    pairs = ((e.suggestion.split(), e.post_edit.split()) for e in reversed(earlier) if e.suggestion)
+    edits = [Levenshtein.distance(*pair) for pair in islice(pairs, FEW_ENTRIES)]
+    return sum(edits) > FEW_CHANGED * len(edits)
 
-    def _correction(
-        self, edit: WordEdit, source: range, target: range, distance: int
-    ) -> Correction:
-        is_alone = distance <= max(len(edit.old), len(target)) + AGREEING_CHANGES
-        # Kept words join an edit by their links, which are less sure than the edit itself.
-        is_alone &= edit in self._edits or self._known_term(source) is not None
-        written = self._written_source(source), _written(self._edited.new, target)
-        return Correction(*written, is_alone and self._is_deliberate(source, target))
 
-    def _is_deliberate(self, source: range, target: range) -> bool:
-        """Whether the only edit is to a noun, or to words that the model had not thought of.
+def _findings(segment: EditedSegment) -> Iterator[Finding]:
+    """Yield the edits that are a pair as they stand, and then the nouns inside the other edits.
 
-        Verbs and adjectives among the model's own choices vary from sentence to sentence.
-        """
-        is_known = any(link.source in source and link.target in target for link in self._known)
-        return self._edited.is_one_replacement and (self._source.is_noun(source) or not is_known)
+    An untranslated noun is also found inside a longer pair, lest it be learned with an adjective.
+    """
+    widened = ((edit, segment.widened(edit)) for edit in segment.edits)
+    traced = (each for each in widened if each[1].new and segment.sources(each[1].old))
+    whole = [found for each in traced if (found := Rewording(segment, *each).find())]
+    yield from whole
+    for head in sorted(segment.phrases.keys() - segment.sources(segment.kept.values())):
+        around = [found.source for found in whole if head in found.source]
+        is_open = not around or (len(around[0]) > 1 and segment.is_copied(head))
+        if is_open and (found := NounFinder(segment, head).find()):
+            yield found._replace(strength=Strength.WEAK) if around else found
 
-    @cached_property
-    def _known(self) -> list[Link]:
-        """The links between content words of the post-edit that the model knows as pairs."""
-        new = self._edited.new
-        changed = [new.positions[k] for edit in self._edits for k in edit.new]
-        links = self._align(self._source.sentence, new.sentence, changed)
-        is_content = self._source.is_content
-        return [
-            k for k in links if k.is_known and is_content(k.source) and new.is_content(k.target)
-        ]
 
-    def _shown_partners(self) -> dict[int, set[int]]:
-        """For each content word of the suggestion, the source's. A term's words go together."""
-        old = self._edited.old
-        changed = [old.positions[k] for edit in self._edits for k in edit.old]
-        partners: dict[int, set[int]] = {position: set() for position in old.positions}
-        for link in self._align(self._source.sentence, old.sentence, changed):
-            if link.target in partners and self._source.is_content(link.source):
-                partners[link.target].add(link.source)
-        self._link_leftovers(partners, changed)
-        for match in self._terms:
-            for start in match.places(old.words):
-                for position in range(start, start + len(match.words)):
-                    partners[position] = set(range(match.start, match.end))
-        return {k: partners[position] for k, position in enumerate(old.positions)}
+def _can_be_term(segment: EditedSegment, found: Finding) -> bool:
+    """Return whether a pair is a few words, with the same numbers and no half of a negation.
 
-    def _link_leftovers(self, partners: dict[int, set[int]], changed: list[int]) -> None:
-        """A changed word that has no partner gets the free source word beside its neighbours'."""
-        source, order = self._source, list(partners)
-        free = set(filter(source.is_content, source.positions)).difference(*partners.values())
-        for position in (each for each in changed if not partners[each]):
-            k = order.index(position)
-            near = set().union(*(partners[each] for each in order[max(0, k - 1) : k + 2]))
-            pairs = (pair for pair in pairwise(source.positions) if near.intersection(pair))
-            if len(found := free & set().union(*pairs)) == 1 and self._edited.old.is_content(
-                position
-            ):
-                partners[position] = found
+    Where "missing" became "not installed", it must not be learned as "installed".
+    """
+    sides = (segment.source, found.source), (segment.new, found.target)
+    numbers = [[t.words[k] for k in span if re.search(r"\d", t.words[k])] for t, span in sides]
+    texts = segment.source, segment.new, segment.old
+    here, there, shown = (text.language.negations(text.words) for text in texts)
+    start = (found.source if here else found.target).start
+    is_negated = any(each.start < start < each.stop for each in here or there)
+    is_new_negation = bool(here) != bool(there) and not (there and len(there) == len(shown))
+    return (
+        all(t.has_only_words(s) and len(t.content_in(s)) <= MOST_TERM_WORDS for t, s in sides)
+        and len(segment.source.written(found.source)) > 1
+        and numbers[0] == numbers[1]
+        and all(map(str.isdigit, numbers[0]))  # A code is no term.
+        and not (is_negated and is_new_negation)
+    )
 
-    def _sources(self, old: range) -> set[int]:
-        return set().union(*(self._partners[k] for k in old))
 
-    def _whole(self, edit: WordEdit) -> WordEdit:
-        """With the kept words next to it that translate the same source words."""
-        for step in -1, 1:
-            while (wider := self._edited.widened(edit, step)) is not None:
-                added = wider.old[0 if step < 0 else -1]
-                if self._partners[added].isdisjoint(self._sources(edit.old)):
-                    break
-                edit = wider
-        return edit
+class Rewording:
+    """One edit with its source words, which is a pair if it rewords them and nothing beside."""
 
-    def _parts(self, edit: WordEdit) -> Iterator[WordEdit]:
-        """The edit, and its halves if it is two corrections side by side."""
-        yield edit
-        most = MOST_WORDS_SPLIT // 2 if self._edited.is_rewritten else MOST_WORDS_SPLIT
-        if not 2 < len(edit.old) + len(edit.new) <= most:
-            return
-        for left, right in self._edited.halves(edit):
-            if self._are_apart(left, right):
-                yield from self._parts(left)
-                yield from self._parts(right)
-                return
-
-    def _are_apart(self, left: WordEdit, right: WordEdit) -> bool:
-        """Whether the halves translate separate source words, and something divides them."""
-        before, after = self._sources(left.old), self._sources(right.old)
-        if not (all(left) and all(right)):
-            return self._is_stray(left, after) or self._is_stray(right, before)
-        if not before or not after:
-            return False
-        distance = max(min(after) - max(before), min(before) - max(after))
-        if distance <= 0:
-            return False
-        has_gap = distance > 1 and self._edited.has_same_gap(left, right)
-        is_known = self._translates(left, before) or self._translates(right, after)
-        return has_gap or is_known or self._edited.is_punctuated(left, right)
-
-    def _translates(self, edit: WordEdit, sources: set[int]) -> bool:
-        """Whether the model knows its new words as a translation of just these source words."""
-        partners = [self._known_sources(k) for k in edit.new]
-        return all(partners) and set().union(*partners) == sources
-
-    def _is_stray(self, half: WordEdit, others: set[int]) -> bool:
-        """Whether it only puts in, or only takes out, what translates other source words."""
-        if all(half):
-            return False
-        if half.new:
-            taken = set().union(*self._partners.values())
-            return all(own and own.isdisjoint(taken) for own in map(self._known_sources, half.new))
-        sources, translated = self._sources(half.old), {link.source for link in self._known}
-        return bool(sources) and sources.isdisjoint(others) and sources <= translated
-
-    def _known_sources(self, k: int) -> set[int]:
-        position = self._edited.new.positions[k]
-        return {link.source for link in self._known if link.target == position}
-
-    def _spans(self, edit: WordEdit, is_whole: bool) -> tuple[range, range] | None:
-        """The tokens of the source and of the post-edit, if they make a term."""
-        sources, edited, new = self._sources(edit.old), self._edited, self._edited.new
-        if not sources or not edit.new or edited.is_moved(edit):
-            return None
-        source = self._source.whole_words(min(sources), max(sources) + 1)
-        target = new.whole_words(new.positions[edit.new[0]], new.positions[edit.new[-1]] + 1)
-        elsewhere = set().union(*self._partners.values()) - sources
-        is_alone = is_whole and len(self._edits) == 1
-        most = MOST_TERM_WORDS if is_alone else MOST_WORDS_AMONG_OTHERS
-        # Among several edits, words may have come from elsewhere in the source, or gone elsewhere.
-        crossing = (k for k in self._known if (k.source in source) != (k.target in target))
-        is_pair = (
-            _is_term(self._source, source, most)
-            and _is_term(new, target, most)
-            and self._source.numbers(source) == new.numbers(target)
-            and edited.growth(edit) <= MOST_WORDS_ADDED
-            and elsewhere.isdisjoint(source)
-            and (
-                is_alone or not any(k.target in target or edited.is_new(k.target) for k in crossing)
-            )
-            and not self._is_half_a_negation(source, target)
+    def __init__(self, segment: EditedSegment, edit: WordEdit, widened: WordEdit) -> None:
+        self._segment, self._edit, self._has_kept_words = segment, edit, widened != edit
+        old, new, self._language = segment.old, segment.new, segment.new.language
+        self._source = segment.source.span(segment.sources(widened.old))
+        self._new = new.span(widened.new)
+        self._old = old.span(
+            [*widened.old, *(k for j, k in segment.kept.items() if j in self._new)]
         )
-        return (source, target) if is_pair else None
+        self._growth = len(new.content_in(self._new)) - len(widened.old)
+        self._others = Levenshtein.distance(old.without(self._old), new.without(self._new))
+        self._is_alone = len(segment.edits) == 1
+        after = old.word(self._old.stop), new.word(self._new.stop)
+        self._has_same_end = self._language.is_inflection(*after)
 
-    def _written_source(self, span: range) -> str:
-        """A term that the profile has keeps its capitals at the start of a sentence too."""
-        match = self._known_term(span)
-        is_as_taught = match and match.source == match.term.source
-        return match.source if match and is_as_taught else _written(self._source, span)
+    def find(self) -> Finding | None:
+        is_pair = self._has_same_start() and self._ends_well() and self._is_traced()
+        strength = self._strength() if is_pair else None
+        return strength and Finding(self._source, self._new, strength)
 
-    def _known_term(self, span: range) -> TermMatch | None:
-        return next((each for each in self._terms if range(each.start, each.end) == span), None)
+    def _strength(self) -> Strength | None:
+        segment, here, source = self._segment, self._source, self._segment.source
+        heads = [head for head in segment.phrases if head in here]
+        rest = {source.words[k] for k in here if all(k not in segment.phrases[h] for h in heads)}
+        if not heads or not rest <= source.language.prepositions:
+            is_clause = len(self._edit.new) > 1 and any(map(segment.has_article, heads))
+            return Strength.CLEAR if self._is_novel() and not is_clause else None
+        is_alone = self._is_alone and self._others <= AGREEING_TOKENS
+        is_closed = all((k.source in here) == (k.target in self._new) for k in segment.links)
+        is_plain = is_closed and self._has_shape_of_term()
+        if is_alone and (is_plain or (self._has_same_end and self._edit.old)):
+            return Strength.CLEAR if self._is_idiom() else Strength.DELIBERATE
+        if is_closed and len(heads) == 1 and not self._is_idiom():
+            if is_plain and self._is_clear():
+                return Strength.CLEAR
+            if self._has_same_end and not self._has_kept_words:
+                return Strength.LIKELY
+        return Strength.WEAK if is_plain else None
 
-    def _is_half_a_negation(self, source: range, target: range) -> bool:
-        """Where "missing" became "not installed", it must not be learned as "installed"."""
-        here, there = self._source.negations, self._edited.new.negations
-        span = source if here else target
-        is_negated = any(each.start < span.start < each.stop for each in here or there)
-        was_shown = bool(there) and len(there) == len(self._edited.old.negations)
-        return bool(here) != bool(there) and is_negated and not was_shown
+    def _has_same_start(self) -> bool:
+        """Return whether the new words follow what the old ones did, but for an article.
+
+        Otherwise the phrase was recast, as "en sesión cerrada" is in "a puerta cerrada".
+        """
+        is_determiner = self._language.is_determiner
+        gaps = self._segment.old.gap_before(self._old), self._segment.new.gap_before(self._new)
+        old, new = ([word for word in gap if not is_determiner(word)] for gap in gaps)
+        # A preposition may be part of one of the articles, as in "del" and "de la".
+        have_articles = all(gap and is_determiner(gap[-1]) for gap in gaps)
+        return old[-1:] == new[-1:] or (have_articles and abs(len(old) - len(new)) <= 1)
+
+    def _ends_well(self) -> bool:
+        """Return whether any words that the wording gained are its own, and not a neighbour's.
+
+        In "pasar a la acción" for "actuación", a verb was put in before the noun.
+        """
+        old, new, language = self._segment.old, self._segment.new, self._language
+        is_exact = self._is_alone and self._has_same_end and self._growth <= MOST_WORDS_ADDED
+        if self._has_kept_words and not is_exact:
+            return False
+        if self._growth <= 0 or not self._has_same_end:
+            return self._growth <= 0
+        if language.data.capital_nouns:
+            return new.written(self._new[-1:])[0].isupper()
+        is_last_old = ratio(old.words[self._old[-1]], new.words[self._new[-1]]) >= COGNATE_RATIO
+        return not (is_last_old and any(language.is_determiner(new.words[j]) for j in self._new))
+
+    def _is_traced(self) -> bool:
+        """Return whether the old words translate all of the source words, and no others."""
+        segment, content_in = self._segment, self._segment.source.content_in
+        inside, words = segment.old.content_in(self._old), set(content_in(self._source))
+        outside = segment.sources(k for k in segment.old.content if k not in self._old)
+        if self._language.data.compounds:  # One new word may hold the rest of a noun phrase.
+            whole = (content_in(each) for each in segment.phrases.values() if max(words) in each)
+            if set().union(*whole) - words - outside.intersection(k.source for k in segment.links):
+                return False
+        # An aligner may miss a word, as in "aguas subterráneas", or link a far one by mistake.
+        is_pure = self._others == 0 and self._language.data.head_first
+        spare = is_pure and len(self._old) == len(inside)
+        are_linked = all(segment.sources([k]) for k in inside) or len(inside) <= len(words) + spare
+        is_apart = is_pure or outside.isdisjoint(words)
+        return are_linked and is_apart and segment.sources(inside) <= words
+
+    def _has_shape_of_term(self) -> bool:
+        """Return whether the wording is hardly longer than its source, and joined as nouns are."""
+        source, new = self._segment.source, self._segment.new
+        joints = {new.words[j] for j in self._new if j not in new.content} - {"-"}
+        surplus = len(new.content_in(self._new)) - len(source.content_in(self._source))
+        most = MOST_WORDS_ADDED if self._is_alone else self._language.data.head_first
+        return joints <= self._language.noun_links and surplus <= most
+
+    def _is_clear(self) -> bool:
+        """Return whether, among few changes, the wording is a whole noun like the source's."""
+        segment, here, there, new = self._segment, self._source, self._new, self._segment.new
+        noun, words = self._language.head(there), new.content_in(there)
+        if self._language.data.capital_nouns:
+            is_noun = new.written(range(noun, noun + 1))[0].isupper()
+        else:
+            is_plural = segment.source.words[here[-1]].endswith("s")
+            is_noun = is_plural == new.words[noun].endswith(("s", "x"))
+            is_noun &= there.start - 1 not in new.content
+        has_stray_word = len(there) == len(words) > len(segment.source.content_in(here))
+        is_whole = not has_stray_word and (self._has_same_end or there.stop not in new.content)
+        changed = max(sum(map(len, side)) for side in zip(*segment.edits, strict=True))
+        most = SHORT_SOURCE if segment.is_copied(here[-1]) else FEW_CHANGED
+        return is_noun and is_whole and changed <= most
+
+    def _is_novel(self) -> bool:
+        """Return whether the only change gives a verb or adjective a wording that the model lacked.
+
+        The model's own wordings vary from sentence to sentence, as do the forms of one word and
+        the verb that opens a command.
+        """
+        segment, (old, new) = self._segment, self._edit
+        pairs = ((segment.old.words[k], segment.new.words[j]) for k in old for j in new)
+        is_known = any(k.source in self._source and k.target in new for k in segment.links)
+        is_other = bool(old) and not is_known and all(ratio(*p) < COGNATE_RATIO for p in pairs)
+        return is_other and self._others == 0 and (self._source.start > 0 or not segment.kept)
+
+    def _is_idiom(self) -> bool:
+        """Return whether the source is a bare noun between prepositions, as in "in view of"."""
+        source, start = self._segment.source, self._source.start
+        is_framed = {source.word(start - 1), source.word(start + 1)} <= source.language.prepositions
+        is_singular = not source.words[start].endswith("s")
+        return is_framed and is_singular and not self._segment.is_copied(start)
 
 
-def _is_term(side: Side, span: range, most: int) -> bool:
-    return side.is_phrase(span) and sum(map(side.is_content, span)) <= most
+class NounFinder:
+    """Finds a source noun's new wording where its neighbours were changed with it.
 
+    In "La junta gotea" for "The gasket leaks", the model may know neither word. The noun's is the
+    one after the article, and takes along only words that no other source word can claim.
+    """
 
-def _written(side: Side, span: range) -> str:
-    """The words, without the capitals that a heading or the start of a sentence gave them."""
-    sentence = side.sentence
-    text = detokenize(sentence.forms[span.start : span.stop])
-    if in_capitals(sentence) and len(sentence.words) > 1:
-        return text.lower()
-    is_imposed = span.start in openings(sentence.words) and not side.morphology.data.capital_nouns
-    return uncapitalised(text) if is_imposed else text
+    def __init__(self, segment: EditedSegment, head: int) -> None:
+        self._segment, self._head, self._phrase = segment, head, segment.phrases[head]
+        source, new = segment.source, segment.new
+        linked, explained = ({link[side] for link in segment.links} for side in (0, 1))
+        # The content words of each side that nothing is known to translate.
+        self._open = [i for i in source.content if i not in linked]
+        self._free = [j for j in new.content if j not in explained and j not in segment.kept]
+
+    def find(self) -> Finding | None:
+        segment, head, free = self._segment, self._head, self._free
+        source, new = segment.source, segment.new
+        heads, nouns = self._rivals()
+        if not nouns or head not in segment.sources(segment.old.content):
+            return None
+        first = min(nouns, key=lambda j: self._distance(head, j))
+        if min(heads, key=lambda i: self._distance(i, first)) != head or first in segment.kept:
+            return None
+        if first - 2 in free and new.word(first - 1) in new.language.noun_links:
+            first, last = first - 2, first
+        else:
+            last = self._end(first)
+        rest = [j for j in free if not first <= j <= last]
+        may_go_on = last + 1 in rest and (last + 2 in rest or len(rest) >= len(self._open))
+        is_clear = (
+            len(source.content) <= SHORT_SOURCE
+            and len(nouns) == len(heads)
+            and len(self._phrase) == 1
+            and segment.has_article(head)
+            and (segment.is_copied(head) or head not in self._open or len(self._open) == len(free))
+            and self._stands_as_noun(first)
+            and not may_go_on
+        )
+        strength = Strength.CLEAR if is_clear else Strength.WEAK
+        return Finding(source.span([head]), new.span([first, last]), strength)
+
+    def _rivals(self) -> tuple[list[int], list[int]]:
+        """Return the source's nouns and the post-edit's words that compete for each other."""
+        segment, head = self._segment, self._head
+        if head not in self._open:
+            return [head], sorted({link.target for link in segment.links if link.source == head})
+        if segment.has_article(head):
+            heads = [i for i in self._open if i in segment.phrases and segment.has_article(i)]
+            return heads, list(filter(self._stands_as_noun, self._free))
+        own = (edit.new for edit in segment.edits if head in segment.sources(edit.old))
+        words = [j for each in own for j in each if j in self._free and segment.is_copied(head)]
+        return [head], words[:1] if len(self._phrase) > 1 else words
+
+    def _distance(self, i: int, j: int) -> float:
+        return abs(i / len(self._segment.source.words) - j / len(self._segment.new.words))
+
+    def _stands_as_noun(self, j: int) -> bool:
+        """Return whether a word follows an article, or an article and a known adjective."""
+        segment, new = self._segment, self._segment.new
+        if new.language.data.capital_nouns:
+            return j > 0 and new.sentence.forms[j].istitle()
+        has_adjective = j - 1 in new.content and j - 1 not in self._free
+        is_second_noun = any(
+            k.target == j - 1 and k.source in segment.phrases for k in segment.links
+        )
+        return new.language.is_determiner(new.word(j - 1 - has_adjective)) and not is_second_noun
+
+    def _end(self, first: int) -> int:
+        """Return the last position of the wording that starts at `first`."""
+        new, phrase = self._segment.new, self._phrase
+        others = [i for i in self._open if i != self._head]
+        if first + 1 in self._free and set(others).isdisjoint(phrase):
+            is_last = all(i < phrase.start for i in others)
+            return first + (is_last or new.word(first + 2) in new.language.before_verbs)
+        if first + 2 not in self._free or new.word(first + 1) not in new.language.noun_links:
+            return first
+        is_subject = phrase == range(1, 2) and phrase.stop in self._segment.source.content
+        return first + 2 * (is_subject or len(self._free) > len(self._open))

@@ -1,190 +1,217 @@
-"""How a post-edit differs from its suggestion, leaving aside function words and inflections."""
+"""Compares a post-edit with its suggestion, and traces the words of both to the source."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import product
+from itertools import pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq
+from rapidfuzz.fuzz import ratio
+from rapidfuzz.process import extractOne
 
-from onlinemt.text.marks import in_capitals
+from onlinemt.terms.term import TermMatch, uncapitalised
+from onlinemt.text.marks import in_capitals, openings
 from onlinemt.text.morphology import Morphology, folded
-from onlinemt.text.tokens import GLUE, Sentence
+from onlinemt.text.tokens import GLUE, Sentence, detokenize
 
 HYPHEN = f"{GLUE}-{GLUE}"
-# A post-edit is a rewriting if it keeps less than this share of the content words, and more than so
-# few are gone. Which new words take the place of which old ones is then mere chance.
-LEAST_KEPT, FEW_WORDS = 0.5, 3
-MOST_WORDS_MOVED = 2  # Words that an insertion and a deletion may have between them, as one edit.
+COGNATE_RATIO = 70  # Percent of their letters that two words share, as "report" and "rapport" do.
 
 
-class Side:
-    """A text, and the tokens by which it is compared: all but function words and hyphens."""
+class Link(NamedTuple):
+    """The positions of two tokens that translate each other."""
 
-    def __init__(self, sentence: Sentence, morphology: Morphology) -> None:
-        self.sentence, self.morphology, self.words = sentence, morphology, folded(sentence)
+    source: int
+    target: int
+    is_known: bool = True  # Whether the model knows the two as a pair, or only their places fit.
+
+
+# Given a source, a translation and the positions in it that matter, their links and maybe others.
+Align = Callable[[Sentence, Sentence, Sequence[int]], list[Link]]
+
+
+def link_alike(source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
+    """Link copies and cognates, which is all that can be done with no model to ask."""
+    sources, targets = folded(source), folded(target)
+    found = (
+        (extractOne(targets[j], sources, scorer=ratio, score_cutoff=COGNATE_RATIO), j)
+        for j in wanted
+    )
+    return [Link(best[2], j) for best, j in found if best]
+
+
+class ComparedText:
+    """A source, a suggestion or a post-edit, with the positions of its content words."""
+
+    def __init__(self, sentence: Sentence, language: Morphology) -> None:
+        self.sentence, self.language, self.words = sentence, language, folded(sentence)
         self._is_heading = in_capitals(sentence)
-        self.positions = [k for k in range(len(self.words)) if not self._is_passed_over(k)]
-        self.compared = [self.words[position] for position in self.positions]
+        self.content = list(filter(self._is_content, range(len(self.words))))
 
     @cached_property
-    def negations(self) -> list[range]:
-        return self.morphology.negations(self.words)
+    def compared(self) -> list[int]:
+        """Its tokens but for function words and hyphens, which keep no two edits apart."""
+        tokens = enumerate(zip(self.words, self.sentence.forms, strict=True))
+        marks = (
+            k for k, (word, form) in tokens if not word.strip("'").isalpha() and form != HYPHEN
+        )
+        return sorted({*self.content, *marks})
 
-    def is_noun(self, span: range) -> bool:
-        """Whether it stands as a noun phrase does: after a determiner, and before no other noun."""
-        before, after = self.words[: span.start][-1:], self.words[span.stop :][:1]
-        return self.morphology.frames_noun("".join(before), "".join(after))
+    def word(self, position: int) -> str:
+        """Return the token at a position, which is empty beyond the text's ends."""
+        return self.words[position] if 0 <= position < len(self.words) else ""
 
-    def numbers(self, span: range) -> list[str]:
-        return [word for word in self.words[span.start : span.stop] if word.isdigit()]
-
-    def is_content(self, position: int) -> bool:
-        word, form = self.words[position], self.sentence.forms[position]
-        is_acronym = len(word) > 1 and word.isalpha() and form.isupper() and not self._is_heading
-        return self.morphology.is_content(word) or is_acronym
-
-    def is_phrase(self, span: range) -> bool:
-        """Whether it has only words: no punctuation, tags or placeholders."""
-        return all(self.words[k].strip("'").isalnum() or self._is_hyphen(k) for k in span)
-
-    def whole_words(self, start: int, end: int) -> range:
-        """A span, with the rest of any hyphenated word that it cuts."""
-        while start > 1 and self._is_hyphen(start - 1):
+    def span(self, positions: Iterable[int]) -> range:
+        """Return the span of some tokens, with the rest of any hyphenated word that it cuts."""
+        ordered, forms = sorted(positions), self.sentence.forms
+        start, end = ordered[0], ordered[-1] + 1
+        while start > 1 and forms[start - 1] == HYPHEN:
             start -= 2
-        while end + 1 < len(self.words) and self._is_hyphen(end):
+        while end + 1 < len(forms) and forms[end] == HYPHEN:
             end += 2
         return range(start, end)
 
-    def gap_before(self, k: int) -> list[str]:
-        """The function words between two of the compared tokens."""
-        return self.words[self.positions[k - 1] + 1 : self.positions[k]]
+    def content_in(self, span: range) -> list[int]:
+        return [k for k in self.content if k in span]
 
-    def _is_hyphen(self, position: int) -> bool:
-        return self.sentence.forms[position] == HYPHEN
+    def gap_before(self, span: range) -> list[str]:
+        """Return the function words that lead up to a span."""
+        start = max((k + 1 for k in self.compared if k < span.start), default=0)
+        return self.words[start : span.start]
 
-    def _is_passed_over(self, position: int) -> bool:
-        is_word = self.words[position].strip("'").isalpha()
-        return (is_word and not self.is_content(position)) or self._is_hyphen(position)
+    def without(self, span: range) -> list[str]:
+        return self.words[: span.start] + self.words[span.stop :]
+
+    def has_only_words(self, span: range) -> bool:
+        forms = self.sentence.forms
+        return all(self.words[k].strip("'").isalnum() or forms[k] == HYPHEN for k in span)
+
+    def written(self, span: range) -> str:
+        """Return a span's text, without the capitals of a heading or of a sentence's start."""
+        text = detokenize(self.sentence.forms[span.start : span.stop])
+        if self._is_heading and len(self.words) > 1:
+            return text.lower()
+        is_first = span.start in openings(self.sentence.words)
+        return uncapitalised(text) if is_first and not self.language.data.capital_nouns else text
+
+    def _is_content(self, position: int) -> bool:
+        word, form = self.words[position], self.sentence.forms[position]
+        is_acronym = len(word) > 1 and word.isalpha() and form.isupper() and not self._is_heading
+        return self.language.is_content(word) or is_acronym
 
 
 class WordEdit(NamedTuple):
-    """Runs of the compared tokens of a suggestion and its post-edit. One may be empty."""
+    """The positions of some content words of a suggestion, and of those that replaced them."""
 
-    old: range
-    new: range
-
-
-class EditedText:
-    def __init__(self, shown: Sentence, post_edit: Sentence, morphology: Morphology) -> None:
-        self.old, self.new = Side(shown, morphology), Side(post_edit, morphology)
-        self._morphology = morphology
-        runs = LCSseq.editops(self.old.compared, self._as_shown()).as_matching_blocks()
-        self._kept = {(run.a + k, run.b + k) for run in runs for k in range(run.size)}
-        self._kept_old, self._kept_new = ({pair[k] for pair in self._kept} for k in (0, 1))
-        ends = [(0, 0), *((run.a + run.size, run.b + run.size) for run in runs)]
-        between = zip(ends, runs, strict=False)
-        edits = [self._trimmed(range(a, run.a), range(b, run.b)) for (a, b), run in between]
-        self.edits = _joined([edit for edit in edits if edit.old or edit.new])
-
-    @property
-    def is_rewritten(self) -> bool:
-        old = self.old
-        words = [k for k, position in enumerate(old.positions) if old.is_content(position)]
-        gone = len(set(words) - self._kept_old)
-        return gone > max(FEW_WORDS, (1 - LEAST_KEPT) * len(words))
-
-    @property
-    def is_one_replacement(self) -> bool:
-        """Whether its only edit puts words in the place of others.
-
-        The first word of a longer text does not count, for it is mostly a command's verb.
-        """
-        if len(self.edits) != 1 or not all(self.edits[0]):
-            return False
-        return self.old.positions[self.edits[0].old.start] > 0 or len(self._kept) <= 1
-
-    def is_new(self, position: int) -> bool:
-        """Whether the post-edit's token there is not one that it kept."""
-        return self.new.positions.index(position) not in self._kept_new
-
-    def is_moved(self, edit: WordEdit) -> bool:
-        """Whether a word that it takes out or puts in only goes to or comes from another place."""
-        old, new = (set(side.compared[run.start : run.stop]) for side, run in self._runs(edit))
-        arrived = {w for k, w in enumerate(self.new.compared) if k not in self._kept_new}
-        left = {w for k, w in enumerate(self.old.compared) if k not in self._kept_old}
-        return bool((old - new) & arrived or (new - old) & left)
-
-    def growth(self, edit: WordEdit) -> int:
-        """How many words it adds to words that it keeps."""
-        old, new = (set(side.compared[run.start : run.stop]) for side, run in self._runs(edit))
-        return len(new) - len(old) if old & new else 0
-
-    def _runs(self, edit: WordEdit) -> Iterator[tuple[Side, range]]:
-        return zip((self.old, self.new), edit, strict=True)
-
-    def widened(self, edit: WordEdit, step: int) -> WordEdit | None:
-        """With the word before it or after it, for a `step` of -1 or 1, if that word was kept."""
-        old, new = edit
-        i, j = (old.start - 1, new.start - 1) if step < 0 else (old.stop, new.stop)
-        if (i, j) not in self._kept or not self.old.is_content(self.old.positions[i]):
-            return None
-        if step < 0:
-            return WordEdit(range(i, old.stop), range(j, new.stop))
-        return WordEdit(range(old.start, i + 1), range(new.start, j + 1))
-
-    def anchored(self, edit: WordEdit) -> WordEdit:
-        """Words that were only inserted belong to the noun next to them."""
-        if edit.old:
-            return edit
-        return self.widened(edit, -1 if self._morphology.data.head_first else 1) or edit
-
-    def halves(self, edit: WordEdit) -> Iterator[tuple[WordEdit, WordEdit]]:
-        """Each way to cut it in two."""
-        old, new = edit
-        for i, j in product(range(len(old) + 1), range(len(new) + 1)):
-            left, right = self._trimmed(old[:i], new[:j]), self._trimmed(old[i:], new[j:])
-            if any(left) and any(right):
-                yield left, right
-
-    def is_punctuated(self, left: WordEdit, right: WordEdit) -> bool:
-        """Whether the post-edit has a mark or a number between two halves of an edit."""
-        return left.new.stop < right.new.start
-
-    def has_same_gap(self, left: WordEdit, right: WordEdit) -> bool:
-        """Whether both texts have the same function words between two halves of an edit."""
-        gap = self.old.gap_before(right.old.start)
-        return bool(gap) and gap == self.new.gap_before(right.new.start)
-
-    def _as_shown(self) -> list[str]:
-        """The post-edit's tokens, in the suggestion's inflection where it has one."""
-        shown, is_inflection = set(self.old.compared), self._morphology.is_inflection
-        gone = sorted(shown.difference(self.new.compared))
-        return [
-            word if word in shown else next((old for old in gone if is_inflection(old, word)), word)
-            for word in self.new.compared
-        ]
-
-    def _trimmed(self, old: range, new: range) -> WordEdit:
-        """Without the punctuation and the numbers at its edges."""
-        return WordEdit(_trimmed(old, self.old), _trimmed(new, self.new))
+    old: list[int]
+    new: list[int]
 
 
-def _trimmed(run: range, side: Side) -> range:
-    words = [k for k in run if side.is_content(side.positions[k])]
-    return range(words[0], words[-1] + 1) if words else run[:0]
+class EditedSegment:
+    """The content words that a post-edit kept and replaced, and their source words.
 
+    A word is kept if it only moved or was inflected. A noun that changes gender is another word.
+    """
 
-def _joined(edits: list[WordEdit]) -> list[WordEdit]:
-    """An insertion close to a deletion is one edit that moved the words between them."""
-    joined = edits[:1]
-    for edit in edits[1:]:
-        last = joined[-1]
-        grew, grows = (len(each.new) - len(each.old) for each in (last, edit))
-        is_move = grew * grows < 0 and not all((*last, *edit))
-        if is_move and edit.old.start - last.old.stop <= MOST_WORDS_MOVED:
-            spans = zip(last, edit, strict=True)
-            joined[-1] = WordEdit(*(range(first.start, second.stop) for first, second in spans))
-        else:
-            joined.append(edit)
-    return joined
+    def __init__(
+        self,
+        source: ComparedText,
+        old: ComparedText,
+        new: ComparedText,
+        terms: list[TermMatch],
+        align: Align,
+    ) -> None:
+        self.source, self.old, self.new, self._align = source, old, new, align
+        phrases = source.language.noun_phrases(source.words)
+        self.phrases = {source.language.head(each): each for each in phrases}  # By their nouns.
+        self._traced = self._trace(terms)
+        self.kept, self.edits = self._compare()  # The first maps positions in `new` to `old`.
+
+    def sources(self, old: Iterable[int]) -> set[int]:
+        """Return the source words that some content words of the suggestion translate."""
+        return set().union(*(self._traced[k] for k in old))
+
+    def is_copied(self, position: int) -> bool:
+        """Return whether the suggestion left a source word untranslated."""
+        return self.source.words[position] in self.old.words
+
+    def has_article(self, head: int) -> bool:
+        return self.source.language.is_determiner(self.source.word(self.phrases[head].start - 1))
+
+    def widened(self, edit: WordEdit) -> WordEdit:
+        """Add the kept neighbours with the same source words, or the noun of an insertion."""
+        old, kept = edit.old, self.kept
+        if not old and self.new.language.data.head_first:
+            old = [kept[j] for j in self.new.content_in(range(edit.new[0]))[-1:] if j in kept]
+        places = [self.old.content.index(k) for k in old] or [0]
+        near = self.old.content[max(0, places[0] - 1) : places[-1] + 2]
+        same = {j: k for j, k in kept.items() if k in near and self._traced[k] & self.sources(old)}
+        return WordEdit(sorted([*edit.old, *same.values()]), sorted([*edit.new, *same]))
+
+    @cached_property
+    def links(self) -> list[Link]:
+        """The post-edit's links that the model knows as pairs, and those of the words it kept."""
+        kept = (Link(i, j) for j, k in self.kept.items() for i in self._traced[k])
+        return [*(each for each in self._aligned(self.new, self.old) if each.is_known), *kept]
+
+    def _aligned(self, text: ComparedText, other: ComparedText) -> list[Link]:
+        """Link the content words of the source and of `text`, above all those `other` lacks."""
+        wanted = [k for k in text.content if text.words[k] not in other.words] or text.content
+        links = self._align(self.source.sentence, text.sentence, wanted)
+        return [k for k in links if k.source in self.source.content and k.target in text.content]
+
+    def _trace(self, terms: list[TermMatch]) -> dict[int, set[int]]:
+        """Find the source words of each content word of the suggestion. A term's go together."""
+        source, old = self.source, self.old
+        traced: dict[int, set[int]] = {k: set() for k in old.content}
+        links = self._aligned(old, self.new)
+        known = {link.target for link in links if link.is_known}
+        for link in (each for each in links if each.is_known or each.target not in known):
+            traced[link.target].add(link.source)
+        for k in old.content:
+            if copied := {i for i in source.content if source.words[i] == old.words[k]}:
+                traced[k] = (copied & traced[k]) or copied
+        for match in terms:
+            for start in match.places(old.words):
+                for k in old.content_in(range(start, start + len(match.words))):
+                    traced[k] = set(source.content_in(range(match.start, match.end)))
+        return traced
+
+    def _compare(self) -> tuple[dict[int, int], list[WordEdit]]:
+        """Find the kept words, and the edits between the longest common subsequence's tokens."""
+        old, new, inflected = self.old, self.new, self._inflected_as_shown()
+        steps = LCSseq.editops([old.words[k] for k in old.compared], list(inflected.values()))
+        common = {
+            new.compared[run.b + n]: old.compared[run.a + n]
+            for run in steps.as_matching_blocks()
+            for n in range(run.size)
+        }
+        kept = {j: k for j, k in common.items() if j in new.content and k in old.content}
+        gone = [k for k in old.content if k not in kept.values()]
+        for j in (j for j in new.content if j not in kept):
+            if moved := [k for k in gone if old.words[k] == inflected[j]]:
+                kept[j] = moved[0]
+                gone.remove(moved[0])
+        added = [j for j in new.content if j not in kept]
+        ends = [(-1, -1), *common.items(), (len(new.words), len(old.words))]
+        edits = (
+            WordEdit([k for k in gone if a < k < b], [j for j in added if c < j < d])
+            for (c, a), (d, b) in pairwise(ends)
+        )
+        found = [edit for edit in edits if edit.old or edit.new]
+        is_swap = len(gone) == len(added) == 1 and abs(gone[0] - added[0]) <= 1
+        if is_swap and any(map(self.has_article, self.sources(gone) & self.phrases.keys())):
+            found = [WordEdit(gone, added)]  # A new noun may stand on its adjective's other side.
+        return kept, found
+
+    def _inflected_as_shown(self) -> dict[int, str]:
+        """Return the post-edit's compared tokens, in the suggestion's inflection if it has one."""
+        old, language = self.old, self.new.language
+        words = {j: self.new.words[j] for j in self.new.compared}
+        for k in (k for k in old.content if old.words[k] not in self.new.words):
+            is_noun = self._traced[k] and self._traced[k] <= self.phrases.keys()
+            is_form = language.is_same_noun if is_noun else language.is_inflection
+            for j, word in words.items():
+                if word not in old.words and is_form(old.words[k], word):
+                    words[j] = old.words[k]
+        return words

@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
-from onlinemt.terms.capitals import capitalised, with_capitals_of
-from onlinemt.terms.term import TermMatch
+from onlinemt.terms.term import TermMatch, capitalised, with_capitals_of
 from onlinemt.text.marks import openings
 from onlinemt.text.morphology import folded, spellings
 from onlinemt.text.tokens import located, tokenize
@@ -15,7 +14,7 @@ Search = Callable[[str], Iterable[str]]  # The translations of a source, best fi
 
 
 def unmet(matches: Sequence[TermMatch], translation: str) -> list[TermMatch]:
-    """The matches that a better translation could meet. This asks more than `violated` does.
+    """Return the matches that a better translation could meet, which asks more than `violated`.
 
     A term is wanted as often as the source has it, and in the plural where the source has that.
     """
@@ -34,24 +33,28 @@ def unmet(matches: Sequence[TermMatch], translation: str) -> list[TermMatch]:
 
 
 def missing(matches: Sequence[TermMatch], translation: str) -> list[TermMatch]:
-    """The `unmet` matches that ask for a wording."""
+    """Return the `unmet` matches that ask for a wording."""
     return [match for match in unmet(matches, translation) if not match.term.is_forbidden]
 
 
-def translate_with_terms(source: str, matches: Sequence[TermMatch], search: Search) -> str:
-    """The best translation that meets every term, by the gentlest means that gives one.
+def translate_with_terms(
+    source: str, matches: Sequence[TermMatch], search: Search, is_free: bool = False
+) -> str:
+    """Return the best translation that meets every term, by the gentlest means that gives one.
 
     First comes the search as it is. Then the missing terms are written into the source, where an
     engine tends to copy them and to make the words around agree. Last, placeholders hide them.
+    Unless searching `is_free`, as on our own model, only a given term is worth a second search.
     """
     best = _best(search(source), matches)
-    if lacking := missing(matches, best):
+    forced = [match for match in matches if is_free or match.term.is_given]
+    if lacking := missing(forced, best):
         mixed = _replaced(source, {match: match.target for match in lacking})
         best = _best([best, *search(mixed)], matches)
     unused = (name for number in count() if (name := f"{{term{number}}}") not in source)
     hidden: dict[TermMatch, str] = {}
     latest = best
-    while new := [match for match in missing(matches, latest) if match not in hidden]:
+    while new := [match for match in missing(forced, latest) if match not in hidden]:
         hidden.update(zip(new, unused, strict=False))
         found = [_restored(text, hidden, source) for text in search(_replaced(source, hidden))]
         latest = _best(found or [best], matches)
@@ -60,7 +63,7 @@ def translate_with_terms(source: str, matches: Sequence[TermMatch], search: Sear
 
 
 def with_term_capitals(translation: str, matches: Sequence[TermMatch]) -> str:
-    """Gives each term's target its capitals."""
+    """Give each term's target its capitals."""
     cased = [m for m in matches if m.target != m.target.lower() and not m.term.is_forbidden]
     if not cased:
         return translation
@@ -80,12 +83,13 @@ def with_term_capitals(translation: str, matches: Sequence[TermMatch]) -> str:
 
 
 def _best(texts: Iterable[str], matches: Sequence[TermMatch]) -> str:
-    """The first of those that leave fewest terms unmet."""
-    best, fewest = "", len(matches) + 1
+    """Return the first of the texts that leave fewest terms unmet, given ones above all."""
+    best, fewest = "", (len(matches) + 1, 0)
     for text in texts:
-        if (left := len(unmet(matches, text))) < fewest:
-            best, fewest = text, left
-        if not fewest:
+        left = unmet(matches, text)
+        if (counts := (sum(match.term.is_given for match in left), len(left))) < fewest:
+            best, fewest = text, counts
+        if not left:
             break
     return best
 
@@ -100,7 +104,7 @@ def _replaced(source: str, replacements: dict[TermMatch, str]) -> str:
 
 
 def _restored(text: str, placeholders: dict[TermMatch, str], source: str) -> str:
-    """A term that opens a sentence takes a capital, if the source starts with one."""
+    """Put the terms in. One that opens a sentence takes a capital, if the source has one."""
     for match, placeholder in placeholders.items():
         sentence = tokenize(text)
         first = {spellings(sentence)[position] for position in openings(sentence.words)}

@@ -1,17 +1,17 @@
-"""A term, and what it asks of the translation of one source."""
+"""A term, what it asks of the translation of one source, and how its capitals are written."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
 import msgspec
 
-from onlinemt.text.morphology import Morphology, folded
+from onlinemt.text.morphology import Morphology, folded, words_of
 from onlinemt.text.tokens import tokenize
 
 
 class TermOrigin(StrEnum):
     GLOSSARY = "glossary"  # A seeded pair.
-    CORRECTION = "correction"  # A post-edit.
+    CORRECTION = "correction"  # It was inferred from a post-edit.
     USER = "user"  # It was added or forbidden by name.
 
 
@@ -26,6 +26,11 @@ class Term(msgspec.Struct, frozen=True):
     position: int = 0  # ...and with which entry of the history.
     is_forbidden: bool = False
 
+    @property
+    def is_given(self) -> bool:
+        """Whether a person gave the term, in a glossary or by name. Otherwise it was inferred."""
+        return self.origin is not TermOrigin.CORRECTION
+
 
 class TermMatch(NamedTuple):
     """One occurrence of a term in a source."""
@@ -36,25 +41,57 @@ class TermMatch(NamedTuple):
     source: str  # As it stands there.
     target: str  # In the number and the case that it needs there.
     morphology: Morphology  # The target language's.
-    earlier: str = ""  # The wording that the term had before.
+    rival: str = ""  # The wording that the term replaced. For a ban, the one that is wanted.
+    is_noun: bool = False  # A noun keeps its gender, so "bolso" is no form of "bolsa".
 
     @property
     def words(self) -> list[str]:
         return folded(tokenize(self.target))
 
     def places(self, words: list[str]) -> list[int]:
-        """Where a translation's `folded` words have the target, in any inflection.
+        """Find where a translation's `folded` words have the target, in any inflection.
 
-        It does not count as part of the earlier wording, as "phone" is of "smart phone".
+        The rival wording never counts, though it may hold the target or share its stem, as
+        "smart phone" does "phone".
         """
-        own, find = self.words, self.morphology.find
-        earlier = folded(tokenize(self.earlier)) if len(self.earlier) > len(self.target) else []
-        inside = list(find(own, earlier)) if len(earlier) > len(own) else []
-        taken = {start + k for k in inside for start in find(earlier, words)}
-        return [start for start in find(own, words) if start not in taken]
+        own, rival, language = self.words, words_of(self.rival), self.morphology
+        found = list(language.find(own, words, self.is_noun))
+        is_same = len(own) == len(rival) and all(map(language.is_same_but_for_number, own, rival))
+        for offset in () if is_same else language.find(own, rival):
+            found = [k for k in found if not self._spells(words, k - offset, rival)]
+        return found
+
+    def _spells(self, words: list[str], start: int, wording: tuple[str, ...]) -> bool:
+        there = words[max(0, start) : start + len(wording)]
+        is_same = self.morphology.is_same_but_for_number
+        return len(there) == len(wording) and all(map(is_same, there, wording))
 
 
 def violated(matches: list[TermMatch], translation: str) -> list[TermMatch]:
-    """Those whose target the translation lacks, and the forbidden ones whose target it has."""
+    """Return the terms that a translation lacks, and the forbidden wordings that it has."""
     words = folded(tokenize(translation)) if matches else []
     return [match for match in matches if bool(match.places(words)) == match.term.is_forbidden]
+
+
+def with_capitals_of(model: str, word: str) -> str:
+    """Give an inflection of `model` the same capitals.
+
+    >>> with_capitals_of("Región", "regiones")
+    'Regiones'
+    """
+    cased = (new.upper() if old.isupper() else new for old, new in zip(model, word, strict=False))
+    return "".join(cased) + word[len(model) :]
+
+
+def capitalised(text: str) -> str:
+    """Put a capital in front, unless the first word has its own, as "iPhone" does."""
+    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
+
+
+def uncapitalised(text: str) -> str:
+    """Take away the capital that a text may owe to its place."""
+    return text[:1].lower() + text[1:] if is_capitalised(text) else text
+
+
+def is_capitalised(text: str) -> bool:
+    return text[:1].isupper() and text[1:].islower()

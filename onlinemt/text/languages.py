@@ -208,8 +208,11 @@ class LanguageData(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     opening_marks: dict[str, str] = {}  # By the mark that ends the sentence.
     # For terms.
     function_words: str = ""  # Never a term by themselves, nor the edge of a corrected one.
-    determiners: str = ""  # They come before a noun. Without a list, any word may be a noun.
-    verb_endings: str = ""  # A word with one may follow a noun without being part of its phrase.
+    determiners: str = ""  # Articles and possessives, which open a noun phrase.
+    before_verbs: str = ""  # Pronouns and auxiliaries, which a verb follows.
+    noun_links: str = ""  # They join the nouns of one term, as in "cepillo de dientes".
+    not_nouns: str = ""  # Common adverbs, prepositions and irregular verbs.
+    prepositions: str = ""
     plurals: list[tuple[str, str]] = []  # An ending's pattern and replacement. The first one wins.
     no_plural: str = ""  # Words whose plural would be another word.
     head_first: bool = False  # Whether a term's noun comes first, and its adjectives agree with it.

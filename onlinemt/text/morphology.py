@@ -20,6 +20,10 @@ LONGEST_ENDING = 3  # Letters. Snowball also strips longer ones, which make anot
 LEAST_COMPOUND_PART = 5  # Letters. Shorter words are part of longer ones by chance.
 LONGEST_NEGATION = 5  # Words, as in "no se lo ha dicho".
 WORDS_CACHED = 50_000
+# For English. In other languages a noun phrase is taken to be the one word after an article.
+_VERB_OR_ADVERB = re.compile("(..[^e]ed|(?<!p)(?<!mb|mi|ma)ly|wise)$")  # Not "speed" or "supply".
+_S_FORM = re.compile("[^sui]s$")
+_AUXILIARIES = frozenset(["is", "are", "was", "were", "has", "have", "do", "will", "can", "must"])
 
 
 def spellings(sentence: Sentence) -> list[str]:
@@ -63,6 +67,11 @@ class Morphology:
     def __init__(self, language: str, data: LanguageData) -> None:
         self.language, self.data = language, data
         self._function_words = frozenset(data.function_words.split())
+        self._determiners = frozenset(data.determiners.split())
+        self.before_verbs = frozenset(data.before_verbs.split())
+        self.noun_links = frozenset(data.noun_links.split())
+        self.prepositions = frozenset(data.prepositions.split())
+        self._not_nouns = frozenset(data.not_nouns.split())
         self._no_plural = frozenset(data.no_plural.split())
         self._plurals = [(re.compile(ending), plural) for ending, plural in data.plurals]
         self._stem = lru_cache(WORDS_CACHED)(_stemmer(language))
@@ -76,15 +85,56 @@ class Morphology:
             return word not in self._function_words
         return len(word) > SHORT_WORD or not word.islower()  # Scripts without case are denser.
 
-    def frames_noun(self, before: str, after: str) -> bool:
-        """Return whether what stands between two words is a whole noun phrase."""
-        if not self.data.determiners:
-            return True
-        is_verb = after.endswith(tuple(self.data.verb_endings.split()))
-        return self.is_determiner(before) and (is_verb or not self.is_content(after))
-
     def is_determiner(self, word: str) -> bool:
-        return word in self.data.determiners.split()
+        return word in self._determiners
+
+    def noun_phrases(self, words: Sequence[str]) -> Iterator[range]:
+        """Guess the runs of nouns and adjectives, from the words around them and their endings.
+
+        >>> words = "the worn gasket leaks hot oil .".split()
+        >>> [words[run.start : run.stop] for run in morphology_of("en").noun_phrases(words)]
+        [['worn', 'gasket'], ['hot', 'oil']]
+        """
+        start = None
+        for k in range(len(words) + 1):
+            is_nominal = k < len(words) and self._is_nominal(words, k, start)
+            if start is not None and not is_nominal:
+                yield range(start, k)
+            start = (k if start is None else start) if is_nominal else None
+
+    def head(self, phrase: range) -> int:
+        """Return the position of a noun phrase's noun."""
+        return phrase[0 if self.data.head_first else -1]
+
+    def _is_nominal(self, words: Sequence[str], k: int, start: int | None) -> bool:
+        """Return whether word `k` opens a noun phrase, or goes on with the one open at `start`."""
+        before, word, after = words[k - 1] if k else "", words[k], "".join(words[k + 1 : k + 2])
+        if start is not None and "-" in (before, word):
+            return self.is_content(after if word == "-" else word)
+        if not self.is_content(word) or word in self._not_nouns:
+            return False
+        if self.is_determiner(before) or len(words) == 1:
+            return True
+        return self.language == "en" and self._is_english_nominal(words, k, start)
+
+    def _is_english_nominal(self, words: Sequence[str], k: int, start: int | None) -> bool:
+        """Tell a word that follows no article from a verb or an adverb."""
+        before, word, after = words[k - 1] if k else "", words[k], "".join(words[k + 1 : k + 2])
+        has_object = after in ("all", "it") or (
+            self.is_determiner(after) and after not in ("that", "'s")
+        )
+        if has_object or before in self.before_verbs or _VERB_OR_ADVERB.search(word):
+            return False
+        # A sentence needs a verb: the word in -s after its subject, or else its first word.
+        has_verb = after.endswith("ed") or not _AUXILIARIES.isdisjoint(words[k:])
+        needs_verb = words[-1] in ".!?" and not has_verb
+        if start is not None:  # A plural modifies no noun.
+            return not (
+                _S_FORM.search(before) or (needs_verb and start <= 1 and _S_FORM.search(word))
+            )
+        if k == 0 and not any(map(_S_FORM.search, words[:2])):
+            return not (needs_verb or after in {",", *self.prepositions} - {"of"})
+        return not (word.endswith("ing") and before != "of")
 
     def negations(self, words: Sequence[str]) -> list[range]:
         """Find each negation, with the words after it up to the first content word."""
@@ -108,17 +158,30 @@ class Morphology:
         ending = max(len(one), len(other)) - Prefix.similarity(one, other)
         if ending <= LONGEST_ENDING and self._stem(one) == self._stem(other):
             return True
+        return self.is_same_but_for_number(one, other)
+
+    def is_same_but_for_number(self, one: str, other: str) -> bool:
+        if one == other or one[:1] != other[:1]:
+            return one == other
         return self._plural(one) == other or self._plural(other) == one
 
-    def find(self, wanted: Sequence[str], words: Sequence[str]) -> Iterator[int]:
+    def is_same_noun(self, one: str, other: str) -> bool:
+        """Return whether two words are forms of one noun, as "bolso" and "bolsa" are not."""
+        has_only_number = self._plurals and not self.data.compounds  # German nouns have cases.
+        return (self.is_same_but_for_number if has_only_number else self.is_inflection)(one, other)
+
+    def find(
+        self, wanted: Sequence[str], words: Sequence[str], as_noun: bool = False
+    ) -> Iterator[int]:
         """Yield each position in `words` at which `wanted` starts, in any inflection."""
+        is_form = self.is_same_noun if as_noun else self.is_inflection
         for start in range(len(words) - len(wanted) + 1) if wanted else ():
-            if all(self._is_form_of(words[start + k], word) for k, word in enumerate(wanted)):
+            pairs = ((words[start + k], word) for k, word in enumerate(wanted))
+            if all(self._is_compound_of(*pair) or is_form(*pair) for pair in pairs):
                 yield start
 
-    def _is_form_of(self, word: str, wanted: str) -> bool:
-        is_part = self.data.compounds and len(wanted) >= LEAST_COMPOUND_PART and wanted in word
-        return is_part or self.is_inflection(word, wanted)
+    def _is_compound_of(self, word: str, part: str) -> bool:
+        return self.data.compounds and len(part) >= LEAST_COMPOUND_PART and part in word
 
     def _ends_head(self, word: str) -> bool:
         return word in self._function_words and not word.startswith("'")

@@ -19,6 +19,7 @@ from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode
 from onlinemt.protection.masks import with_masks_of
 from onlinemt.terms.enforcement import translate_with_terms
+from onlinemt.terms.term import violated
 from onlinemt.text.tokens import GLUE, Sentence
 
 LATEST = 50  # Of an n-gram's occurrences, only so many are read, so an old profile is no slower.
@@ -152,4 +153,6 @@ class PromptedLearner(Learner):
         entries = map(context.history.entries.__getitem__, positions)
         # A glossary's entry is no example: the prompt gives the term as it now stands.
         terms = {term.source.lower() for term in context.terms}
-        return (e for e in entries if e.post_edit.strip() and e.source.lower() not in terms)
+        usable = (e for e in entries if e.post_edit.strip() and e.source.lower() not in terms)
+        bans = [match for match in context.terms if match.term.is_forbidden]
+        return (entry for entry in usable if not violated(bans, entry.post_edit))

@@ -8,7 +8,7 @@ import numpy as np
 from onlinemt.arrays.kernels import Array
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.learning.vectors import ENGINES_CACHED
-from onlinemt.terms.corrections import Link, link_alike
+from onlinemt.terms.edits import Link, link_alike
 from onlinemt.text.morphology import morphology_of, spellings
 from onlinemt.text.tokens import Sentence
 

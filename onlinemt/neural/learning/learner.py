@@ -1,7 +1,7 @@
 """The learner of mode `full` on a Hugging Face model, which adjusts each step of the search."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from typing import NamedTuple, cast
@@ -38,8 +38,9 @@ from onlinemt.neural.search import Hook
 from onlinemt.profile.learner import Context, Effect, Learner, LearnerConfig, Translation, Update
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode
-from onlinemt.terms.corrections import Link
+from onlinemt.terms.edits import Link
 from onlinemt.terms.enforcement import translate_with_terms
+from onlinemt.terms.term import violated
 from onlinemt.text.tokens import Sentence
 
 # A token that the model already prefers by this margin gets no key. That saves about four keys in
@@ -87,8 +88,19 @@ class NeuralLearner(Learner):
         def search(text: str) -> list[str]:
             return [candidate.text.strip() for candidate in self._search(text)]
 
+        def search_on(text: str) -> Iterator[str]:
+            """Start with the baseline's beam, if what was learned leads to a banned wording.
+
+            The rest of the learner's beam would have words that only begin as that wording does.
+            """
+            if violated(bans, search(text)[0]):
+                yield from (c.text.strip() for c in self._engine.translate(text, self._engine.beam))
+            yield from search(text)
+
+        bans = [match for match in context.terms if match.term.is_forbidden]
         beam = (Translation(other) for other in search(source) if not has_loop(other))
-        return Translation(translate_with_terms(source, context.terms, search), alternatives=beam)
+        best = translate_with_terms(source, context.terms, search_on, is_free=True)
+        return Translation(best, alternatives=beam)
 
     @staticmethod
     def prepare(requests: Sequence[tuple["NeuralLearner", str]]) -> None:

@@ -6,7 +6,7 @@ from onlinemt.phrase_based.decoding.adaptive_terms import Constraint
 from onlinemt.phrase_based.decoding.decoder import NBest
 from onlinemt.profile.learner import Translation
 from onlinemt.terms.enforcement import missing, unmet, with_term_capitals
-from onlinemt.terms.term import TermMatch
+from onlinemt.terms.term import TermMatch, violated
 from onlinemt.text.morphology import folded
 from onlinemt.text.sentences import pieces
 from onlinemt.text.tokens import Sentence, joined, tokenize
@@ -22,12 +22,14 @@ def decode_with_terms(
     search: Callable[[Sentence, Sequence[Constraint], int], NBest],
     detokenize: Callable[[Sentence], str],
     last_resort: Callable[[], list[Constraint]],
+    baseline: Callable[[str], str],
 ) -> Translation:
     """Return `free`, the unconstrained translation, or search again until it has its terms.
 
     A term that the free search found is not constrained, so it can be inflected. The details stay
     those of the free search, so that the weights learn what it got wrong. The last alternative
-    comes from one more search, which also has the constraints of `last_resort`.
+    comes from one more search, which also has the constraints of `last_resort`. Where the
+    profile offers nothing but a banned wording, the `baseline`'s for those words takes its place.
     """
     constraints: list[Constraint] = []
 
@@ -49,7 +51,15 @@ def decode_with_terms(
             found = searched(new)
             bans = [match for match in lacking if match.term.is_forbidden]
             best = _best_rewording(best, found, bans) if bans else found
-        return best
+        bans = [match for match in unmet(matches, best.text) if match.term.is_forbidden]
+        own = {(m.start, m.end): baseline(m.source) for m in bans if m.source}
+        taken = {k for c in constraints if not c.is_ban for k in range(c.start, c.end)}
+        more = [
+            Constraint(*span, tokenize(text))
+            for span, text in own.items()
+            if text and not violated(bans, text) and taken.isdisjoint(range(*span))
+        ]
+        return with_terms(searched(more[:1])) if more else best
 
     def alternatives(best: Translation) -> Iterator[Translation]:
         yield from best.alternatives

@@ -95,8 +95,11 @@ def new_pairs(
 def link_corrections(
     source: Sentence, target: Sentence, links: Array, corrections: Sequence[Correction]
 ) -> Array:
-    """Link each word of a corrected term to each word of its translation, and to no other."""
-    for correction in corrections:
+    """Link each word of a correction to each of its translation's, and to no other.
+
+    The word after the translation gets a link too, or phrase pairs would take it along.
+    """
+    for correction in (each for each in corrections if each.target):
         here, there = (
             _phrase_spans(correction.source, source),
             _phrase_spans(correction.target, target),
@@ -104,6 +107,12 @@ def link_corrections(
         for sources, targets in zip(here, there, strict=False):
             others = ~(np.isin(links[:, 0], sources) | np.isin(links[:, 1], targets))
             links = np.vstack([links[others], [(i, j) for i in sources for j in targets]])
+            if targets.stop < len(target.words) and targets.stop not in links[:, 1]:
+                beside = [
+                    i for i in (sources.stop, sources.start - 1) if 0 <= i < len(source.words)
+                ]
+                beside.sort(key=lambda i: (i in links[:, 0], not source.words[i].isalnum()))
+                links = np.vstack([links, *((i, targets.stop) for i in beside[:1])])
     return links
 
 

@@ -37,7 +37,7 @@ from onlinemt.profile.learner import (
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.quality import qualities
-from onlinemt.terms.corrections import Link
+from onlinemt.terms.edits import Link
 from onlinemt.text.morphology import morphology_of
 from onlinemt.text.tokens import Sentence, plain
 
@@ -204,7 +204,9 @@ class DecodingLearner(PairLearner):
             return model.decoder.decode(piece, weights, size, *learned, constraints)
 
         bans = partial(negation_bans, sentence, model.source_language, model.target_language)
-        return decode_with_terms(sentence, context.terms, free, search, detokenize, bans)
+        return decode_with_terms(
+            sentence, context.terms, free, search, detokenize, bans, model.best
+        )
 
 
 class RescoringLearner(DecodingLearner):

@@ -155,7 +155,7 @@ def test_a_neural_learners_beam_keeps_a_learned_negation_from_spreading(tmp_path
     assert (suggestion.text.split()[:2], suggestion.warnings) == (["L'imprimante", "est"], ())
 
 
-def test_a_remembered_translation_is_warned_of_a_newer_term_only(toy_model):
+def test_a_remembered_translation_is_warned_of_a_given_term(toy_model):
     profile, source = Profile(toy_model), "The council needs the file."
     profile.learn(profile.translate(source), "El consejo necesita el archivo.")
     profile.apply(profile.study_term("add", "file", "fichero"))
@@ -164,6 +164,15 @@ def test_a_remembered_translation_is_warned_of_a_newer_term_only(toy_model):
     assert remembered.warnings == (CheckFailure("terms", "The term “file” should be “fichero”."),)
 
     profile.learn(remembered, "El consejo precisa el archivo.")
+    assert profile.translate(source).warnings == remembered.warnings
+
+
+def test_a_remembered_translation_overrules_an_older_inferred_term(toy_model):
+    profile, source = Profile(toy_model), "The council needs the file."
+    older = profile.translate(source)
+    profile.learn(profile.translate("The law changes the file."), "La ley cambia el legajo.")
+    profile.learn(older, older.text)
+    assert [match.target for match in profile.terms_in(source)] == ["legajo"]
     assert profile.translate(source).warnings == ()
 
 

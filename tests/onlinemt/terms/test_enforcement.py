@@ -1,6 +1,6 @@
 import pytest
 
-from onlinemt.memory.history import HistoryEntry, TermAction
+from onlinemt.memory.history import Correction, HistoryEntry, TermAction
 from onlinemt.terms.enforcement import translate_with_terms
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.tokens import tokenize
@@ -46,3 +46,11 @@ def test_a_target_gets_its_capitals():
 def test_a_forbidden_wording_is_passed_over():
     entries = [HistoryEntry("file", "dossier", action=TermAction.FORBID)]
     assert translate("files", lambda _: ["dossiers", "fichiers"], entries) == "fichiers"
+
+
+@pytest.mark.parametrize(("is_free", "searches"), [(False, 1), (True, 3)])
+def test_an_inferred_term_costs_no_second_call_of_someone_elses_engine(is_free, searches):
+    entry = HistoryEntry("file", "pièce", suggestion="", corrections=(Correction("file", "pièce"),))
+    matches, asked = Termbase.of([entry], "en", "fr").look_up(tokenize("the file")), []
+    translate_with_terms("the file", matches, lambda text: asked.append(text) or ["rien"], is_free)
+    assert len(asked) == searches

@@ -20,9 +20,9 @@ def asked(terms, source):
     return [match.target for match in terms.look_up(tokenize(source))]
 
 
-def post_edit(source, text, *corrections, translator="ana", segment=None, is_certain=True):
+def post_edit(source, text, *corrections, shown=None, segment=None, is_certain=True):
     found = tuple(Correction(*each, is_certain) for each in corrections)
-    return HistoryEntry(source, text, translator, segment, suggestion=text, corrections=found)
+    return HistoryEntry(source, text, "ana", segment, shown or text, corrections=found)
 
 
 def action(name, source, target=""):
@@ -103,7 +103,7 @@ def test_a_correction_is_not_put_into_the_plural_for_a_verb():
     ],
 )
 def test_a_translation_may_inflect_a_term(language, target, translation, is_kept):
-    matches = termbase(("term", target), language=language).look_up(tokenize("the term"))
+    matches = termbase(("term", target), language=language).look_up(tokenize("we term it"))
     assert violated(matches, translation) == ([] if is_kept else matches)
 
 
@@ -113,30 +113,57 @@ def test_a_shortened_wording_is_not_met_by_the_one_before():
     assert not violated(matches, "la aplicación")
 
 
-def test_a_correction_outranks_the_glossary_until_a_post_edit_does_without_it():
-    entries = [("file", "fichero"), post_edit("A file.", "Un legajo.", ("file", "legajo"))]
+LEGAJO = post_edit("A file.", "Un legajo.", ("file", "legajo"))
+
+
+@pytest.mark.parametrize("given", [("file", "fichero"), action("add", "file", "fichero")])
+@pytest.mark.parametrize("source", ["file", "files", "File", "old file"])
+def test_a_given_term_outranks_every_correction_that_overlaps_it(given, source):
+    correction = post_edit(source, "Legajo", (source, "legajo"))
+    for entries in (given, correction), (correction, given):
+        (match,) = termbase(*entries).look_up(tokenize(source))
+        assert match.term.is_given
+
+
+def test_an_inferred_term_lasts_until_someone_who_was_shown_it_does_without():
+    entries = [LEGAJO, post_edit("No file.", "Sin archivo.")]
     assert asked(termbase(*entries), "file") == ["legajo"]
-    entries.append(post_edit("No file.", "Sin nada.", segment=1))
-    assert asked(termbase(*entries), "file") == ["fichero"]
-    entries.append(post_edit("No file.", "Sin legajos.", segment=1))
+    entries.append(post_edit("No file.", "Sin nada.", shown="Sin legajo.", segment=1))
+    assert asked(termbase(*entries), "file") == []
+    entries.append(post_edit("No file.", "Sin legajos.", shown="Sin legajo.", segment=1))
     assert asked(termbase(*entries), "file") == ["legajo"]
 
 
-def test_only_certain_corrections_count_for_a_translator_who_drops_them():
-    def doubtful(word, translator):
-        return post_edit(
-            word, f"{word}o", (word, f"{word}o"), translator=translator, is_certain=False
-        )
+def test_an_uncertain_correction_in_a_stored_history_is_no_term():
+    entry = post_edit("Its nature.", "Su pregunta.", ("nature", "pregunta"), is_certain=False)
+    assert termbase(entry).search() == []
 
-    entries = [
-        doubtful("gear", "ana"),
-        doubtful("belt", "bo"),
-        post_edit("x", "y", ("cog", "rueda")),
-    ]
-    for word in "alpha", "beta", "gamma", "delta":
-        assert asked(termbase(*entries), "gear belt cog") == ["gearo", "belto", "rueda"]
-        entries += [doubtful(word, "ana"), post_edit(f"the {word}", "otra cosa")]
-    assert asked(termbase(*entries), "gear belt cog") == ["belto", "rueda"]
+
+@pytest.mark.parametrize(
+    ("entries", "source", "translation", "is_kept"),
+    [
+        ([("bag", "bolsa")], "a bag", "un bolso", False),
+        ([("bag", "bolsa")], "two bags", "dos bolsas", True),
+        ([("cost", "coste")], "the cost", "el costo", False),
+        ([("red", "rojo")], "a red bag", "una bolsa roja", True),
+        ([("bag", "bolso"), ("bag", "bolsa")], "Bag it.", "Bolso.", False),
+        ([action("forbid", "bag", "bolso")], "a bag", "una bolsa", True),
+        ([action("forbid", "", "bolso")], "a bag", "una bolsa", True),
+        ([action("forbid", "", "bolso")], "bags", "bolsos", False),
+        ([("bag", "bolsa"), action("forbid", "bag", "bolso")], "Bag it.", "Bolso bolsa.", False),
+    ],
+)
+def test_two_nouns_with_one_stem_are_two_wordings(entries, source, translation, is_kept):
+    assert (not violated(termbase(*entries).look_up(tokenize(source)), translation)) == is_kept
+
+
+def test_a_removed_wording_is_kept_out_until_a_translator_puts_it_back():
+    entries, source = [LEGAJO, action("remove", "file")], tokenize("two files")
+    entries.append(post_edit("My file.", "Mi legajo."))  # An older suggestion is confirmed.
+    assert [ban.target for ban in termbase(*entries).removed_in(source)] == ["legajo"]
+    assert termbase(*entries).look_up(source) == termbase(*entries).search() == []
+    entries.append(post_edit("No file.", "Sin legajo.", shown="Sin archivo."))
+    assert termbase(*entries).removed_in(source) == []
 
 
 def test_a_ban_holds_until_its_wording_is_added_by_name():
@@ -176,4 +203,4 @@ def test_the_terms_that_a_source_asks_for_never_overlap(entries, more):
     required = [match for match in terms.look_up(source) if not match.term.is_forbidden]
     covered = [k for match in required for k in range(match.start, match.end)]
     assert covered == sorted(set(covered))
-    assert all(not violated([match._replace(earlier="")], match.target) for match in required)
+    assert all(not violated([match._replace(rival="")], match.target) for match in required)
