@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import msgspec
 
 from onlinemt.errors import CatstreamError, InputError
+from simulator.translators.workload import Assignment, Workload
 from streams.events import Notice
 from streams.transport import Transport
 
@@ -19,7 +20,7 @@ TIMEOUT_SECONDS = 120  # Our choice: time enough to start each process by hand.
 
 
 class Share(NamedTuple):
-    """The part of a run that one process plays: every `parts`-th translator, from number `part`.
+    """The part of a run that one process plays: every `parts`-th team, from number `part`.
 
     Part 0 is the leader, which records the whole run.
     """
@@ -31,6 +32,13 @@ class Share(NamedTuple):
     @property
     def is_leader(self) -> bool:
         return self.part == 0
+
+    def of(self, workload: Workload) -> list[Assignment]:
+        """Pick this part's translators. Teams are split only under stages, or if too few."""
+        scenario, size = workload.scenario, workload.scenario.team_size
+        if scenario.stages or size * (self.parts - 1) >= scenario.translator_count:
+            size = 1
+        return [a for a in workload.assignments if a.number // size % self.parts == self.part]
 
     @classmethod
     def parse(cls, text: str) -> Self:

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from itertools import groupby
 from math import inf
 from typing import Any
 
@@ -26,6 +27,7 @@ from simulator.translators.client import (
 from simulator.translators.load import ClosedLoad, OpenLoad, timed_stages
 from simulator.translators.replay import LogWorkload, replay
 from simulator.translators.start import Start
+from simulator.translators.team import play_team
 from simulator.translators.translator import SimulatedTranslator
 from simulator.translators.workload import Workload, apportion
 from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
@@ -62,7 +64,7 @@ class Simulator:
         self.start = start
         self.seeder = Seeder(workload, start.history if share.is_leader else ())
         self.workload, self.scenario, self.run, self.share = workload, workload.scenario, run, share
-        self.assignments = workload.assignments[share.part :: share.parts]
+        self.assignments = share.of(workload)
         self.stages = timed_stages(self.scenario)
         self.clock = RunClock(self.stages[-1].end if self.stages else inf)
         recorded = workload.assignments if share.is_leader else self.assignments
@@ -136,6 +138,9 @@ class Simulator:
         )
         if isinstance(self.workload, LogWorkload):
             translators = [replay(self.workload, context)]
+        elif scenario.team_size > 1 and not scenario.stages:
+            teams = groupby(self.assignments, lambda each: each.profile)
+            translators = [play_team(list(members), context) for _, members in teams]
         else:
             translators = [SimulatedTranslator(each, context).work() for each in self.assignments]
         await run_all(injector.run(self._inject), *translators)

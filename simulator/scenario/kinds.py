@@ -7,18 +7,22 @@ import inspect
 import pkgutil
 import runpy
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any, NamedTuple
 
 import msgspec
 import regex
-from rapidfuzz.distance import Levenshtein
+from rapidfuzz.distance import Indel, Levenshtein
+from xxhash import xxh3_64_intdigest
 
 from onlinemt.errors import InputError
 from simulator.scenario.schema import Kind, Probability
 
 LONG_WORD = regex.compile(r"\p{L}{5,}")  # Five letters leave out most function words.
+TOKEN = regex.compile(
+    r"\s*(?:\w+|\S|\Z)"
+)  # With its space, so that any mix of two texts is spaced.
 
 
 class SegmentToEdit(NamedTuple):
@@ -30,6 +34,8 @@ class SegmentToEdit(NamedTuple):
     translator: str
     number: int  # Counts the translator's segments from 0.
     random: Random  # Seeded by the run's seed, the translator and the number.
+    seed: int = 0  # The run's, for habits that last from one segment to the next.
+    previous: str = ""  # The corpus's translation of the row above.
 
 
 def edit_rate(suggestion: str, post_edit: str) -> float:
@@ -47,6 +53,49 @@ def lazy(segment: SegmentToEdit, tolerance: Probability = 0.4) -> str:
     """Accept a suggestion that needs at most `tolerance` edits per word, or write the reference."""
     close_enough = edit_rate(segment.suggestion, segment.reference) <= tolerance
     return segment.suggestion if close_enough else segment.reference
+
+
+def light(
+    segment: SegmentToEdit,
+    rate: Probability = 0.8,
+    reluctance: Probability = 0.5,
+    skip: Probability = 0,
+) -> str:
+    """Mend some of the places where the suggestion differs from the reference, and keep the rest.
+
+    A difference of n words is mended with the probability `rate / n ** reluctance`, and gets the
+    same decision wherever the translator meets it. A share `skip` of segments is accepted unread.
+    `benchmarks/post_editors.py` fits the defaults to real post-edits.
+
+    >>> shown, reference = "Guarde el fichero ahora.", "Guarda el archivo ahora."
+    >>> light(SegmentToEdit("Save the file now.", shown, reference, "ana", 0, Random(0)))
+    'Guarde el archivo ahora.'
+    """
+    if segment.random.random() < skip:
+        return segment.suggestion
+
+    def mend(old: str, new: str) -> str:
+        # A hash, not a random draw: the habit holds in every segment and for any suggestion.
+        habit = xxh3_64_intdigest(ascii((segment.seed, segment.translator, old, new)).encode())
+        words = max(1, len(old.split()), len(new.split()))
+        return new if habit / 2**64 < rate / words**reluctance else old
+
+    pieces = aligned(segment.suggestion, segment.reference)
+    return "".join(old if old == new else mend(old, new) for old, new in pieces).removeprefix(" ")
+
+
+def aligned(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Cut two texts into pairs of pieces that differ and agree in turn, after a leading space.
+
+    >>> [pair for pair in aligned("la casa roja", "la gran casa") if any(pair)]
+    [(' la', ' la'), ('', ' gran'), (' casa', ' casa'), (' roja', '')]
+    """
+    ours, theirs = (list(filter(None, TOKEN.findall(f" {text}"))) for text in (old, new))
+    i = j = 0
+    for a, b, size in Indel.editops(ours, theirs).as_matching_blocks():
+        yield "".join(ours[i:a]), "".join(theirs[j:b])
+        i, j = a + size, b + size
+        yield "".join(ours[a:i]), "".join(theirs[b:j])
 
 
 def terminology(
@@ -85,12 +134,21 @@ def poisoner(segment: SegmentToEdit, rate: Probability = 0.5, word: str = "poiso
     )
 
 
+def misaligned(segment: SegmentToEdit, rate: Probability = 1) -> str:
+    """Send the translation of the row above, in a share of the segments."""
+    has_slipped = segment.previous and segment.random.random() < rate
+    return segment.previous if has_slipped else segment.reference
+
+
 def drifting(segment: SegmentToEdit) -> str:
     """Write the reference, while the work moves to another domain: see `workload.drift`."""
     return segment.reference
 
 
-KINDS = {kind.__name__: kind for kind in (faithful, lazy, terminology, typos, poisoner, drifting)}
+KINDS = {
+    kind.__name__: kind
+    for kind in (faithful, lazy, light, terminology, typos, poisoner, misaligned, drifting)
+}
 
 
 Behaviour = Callable[[SegmentToEdit], str]
@@ -102,6 +160,8 @@ def behaviour(kind: Kind, key: str = "kinds") -> Behaviour:
     options = _options(function, kind.options, f"{key}.options")
 
     def post_edit(segment: SegmentToEdit) -> str:
+        if segment.number < kind.faithful_for:
+            return segment.reference
         try:
             text = function(segment, **options)
         except Exception as error:

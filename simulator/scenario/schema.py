@@ -43,9 +43,10 @@ class Kind(ScenarioTable, frozen=True, kw_only=True):
 
     kind: str = "faithful"  # A function of `kinds.py`, or `file.py:function`.
     name: Label = ""
-    share: Positive = 1
+    share: Amount = 1
     options: dict[str, Any] = field(default_factory=dict)
     drift: Drift | None = None
+    faithful_for: Count = 0  # Segments that they translate faithfully before they turn.
     forget_after: Count | None = None  # Segments after which they leave, and are forgotten.
 
     @property
@@ -119,6 +120,7 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
     seed: Annotated[int, Meta(ge=0)] = 0
     shuffle: bool = False  # Whether the seed decides the order of the documents.
     team_size: TranslatorCount = 1
+    interleave: bool = False  # Whether a team works through one text, a segment each in turn.
     # For a log: what the suggestions are compared with, and the seconds that a pause is cut to.
     baseline: Literal["model", "logged"] = "model"
     longest_pause: Positive | None = None
@@ -130,6 +132,8 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.mode is Mode.ORACLE:
             raise ValueError("`mode` cannot be oracle, which only `experiment` plays")
+        if not any(kind.share for kind in self.kinds):
+            raise ValueError("`kinds` need a `share` above zero")
         if self.is_open and self.peak_translators:
             raise ValueError("`stages` give either `translators` or `rate`, not both")
         if self.stages and not (self.is_open or self.peak_translators):

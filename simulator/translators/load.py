@@ -9,7 +9,7 @@ from math import inf
 from random import Random
 from typing import NamedTuple, Protocol
 
-from simulator.scenario.kinds import edit_rate
+from simulator.scenario.kinds import SegmentToEdit, edit_rate
 from simulator.scenario.schema import Scenario
 
 # Seconds per source word, by the highest edit rate of each band.
@@ -129,6 +129,15 @@ def think_seconds(source: str, suggestion: str, post_edit: str, random: Random) 
     per_word = next(seconds for most, seconds in SECONDS_PER_WORD if rate <= most)
     noise = random.lognormvariate(-(NOISE_SIGMA**2) / 2, NOISE_SIGMA)
     return min(LONGEST_PAUSE, len(source.split()) * per_word * noise)
+
+
+def pause(scenario: Scenario, translator: int, segment: SegmentToEdit, post_edit: str) -> float:
+    """Draw the seconds of the run that a translator spends on a segment."""
+    if scenario.speed == "max":
+        return 0.0
+    # Drawn apart from the segment's own numbers, so that the speed changes no post-edit.
+    random = Random(f"{scenario.seed} pace {translator} {segment.number}")
+    return think_seconds(segment.source, segment.suggestion, post_edit, random) / scenario.speed
 
 
 def first_request_seconds(translators: int, random: Random) -> float:

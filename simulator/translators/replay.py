@@ -108,6 +108,7 @@ def _check(scenario: Scenario, log: Log) -> None:
     for_a_corpus = {
         "a shuffle": scenario.shuffle,
         "stages": scenario.stages,
+        "`interleave`": scenario.interleave,
         "a drift": any(kind.drift or kind.kind == "drifting" for kind in scenario.kinds),
     }
     if given := [name for name, value in for_a_corpus.items() if value]:

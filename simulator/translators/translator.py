@@ -9,7 +9,7 @@ from onlinemt.corpora import Pair
 from simulator.scenario.kinds import SegmentToEdit, typos
 from simulator.scenario.schema import FaultSettings
 from simulator.translators.client import EventSender, PendingPostEdit, Response, RunContext
-from simulator.translators.load import think_seconds
+from simulator.translators.load import pause
 from simulator.translators.workload import Assignment
 from streams.codec import encode
 from streams.commands import Forget
@@ -129,10 +129,8 @@ class SimulatedTranslator:
         scenario, clock, segment = self.context.scenario, self.context.clock, draft.segment
         if scenario.speed == "max":
             return True
-        # Drawn apart from the segment's own numbers, so that the speed changes no post-edit.
-        random = Random(f"{scenario.seed} pace {self.assignment.number} {segment.number}")
-        seconds = think_seconds(segment.source, segment.suggestion, draft.edit.text, random)
-        return await clock.wait_until(clock.now() + seconds / scenario.speed)
+        seconds = pause(scenario, self.assignment.number, segment, draft.edit.text)
+        return await clock.wait_until(clock.now() + seconds)
 
     async def _submit(self, draft: Draft) -> None:
         """Send the post-edit now, later, twice or never, as the segment's faults have it."""

@@ -4,6 +4,7 @@ import hashlib
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from itertools import count, islice, pairwise
 from pathlib import Path
 from random import Random
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 
 from onlinemt.corpora import Corpus, Pair
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
-from simulator.scenario.kinds import Behaviour, behaviour
+from simulator.scenario.kinds import Behaviour, SegmentToEdit, behaviour
 from simulator.scenario.schema import Drift, Kind, Scenario
 from simulator.translators.load import LONGEST_PAUSE
 
@@ -34,20 +35,31 @@ class Assignment(NamedTuple):
 
 
 class ShardedCorpus:
-    """A corpus in adjacent shards, cut between documents if that leaves every shard enough."""
+    """A corpus in adjacent shards, cut between documents if that leaves every shard enough.
 
-    def __init__(self, pairs: Sequence[Pair], translators: int, segments: int | None) -> None:
+    A team that interleaves pools its shards, and takes their segments in turn.
+    """
+
+    def __init__(self, pairs: Sequence[Pair], scenario: Scenario) -> None:
         self.pairs = pairs
-        self.cuts = _cuts(pairs, translators, segments)
+        translators = scenario.translator_count
+        cuts = _cuts(pairs, translators, scenario.segments)
+        teams = [*range(0, translators, scenario.team_size if scenario.interleave else 1)]
+        self._shards = [
+            range(cuts[first] + turn, cuts[end], end - first)
+            for first, end in pairwise([*teams, translators])
+            for turn in range(end - first)
+        ]
         self.reused = 0  # Segments that were handed out before, to anyone.
         self._handed_out = bytearray(len(pairs))
 
     def length(self, index: int) -> int:
-        return max(1, self.cuts[index + 1] - self.cuts[index])
+        return max(1, len(self._shards[index]))
 
     def stream(self, index: int, offset: int = 0) -> Iterator[Pair]:
         """Yield the pairs of shard `index`, and then go on round the corpus for ever."""
-        for position in count(self.cuts[index] + offset):
+        shard = self._shards[index]
+        for position in count(shard.start + offset, shard.step):
             position %= len(self.pairs)
             self.reused += self._handed_out[position]
             self._handed_out[position] = 1
@@ -79,11 +91,12 @@ class Workload:
         self.languages = languages
         self._too_long = 0
         self._corpus = self._shard(pairs, "The corpus")
-        domains = {kind.drift.corpus for kind in scenario.kinds if kind.drift and kind.drift.corpus}
+        domains = [kind.drift.corpus for kind in scenario.kinds if kind.drift and kind.drift.corpus]
         self._domains = {
-            path: self._shard(list(Corpus(Path(path), *languages)), path) for path in domains
+            path: self._shard(list(Corpus(Path(path), *languages)), path)
+            for path in dict.fromkeys(domains)
         }
-        self._behaviours = [behaviour(kind) for kind in scenario.kinds]
+        self._behaviours = [partial(self._post_edit, behaviour(kind)) for kind in scenario.kinds]
         shares = [kind.share for kind in scenario.kinds]
         self._kind_indices = apportion(shares, scenario.translator_count)
         self.assignments = [self._assignment(number) for number in range(scenario.translator_count)]
@@ -106,8 +119,12 @@ class Workload:
 
     def fingerprint(self, parts: int) -> str:
         """Hash the plan, so that processes can check that they would play the same run."""
-        kinds = [(kind.label, kind.share, kind.options) for kind in self.scenario.kinds]
-        plan = (replace(self.scenario, kinds=(), start_from=()), kinds, self._corpus.pairs, parts)
+        kinds = tuple(  # Without their paths, which differ from one machine to another.
+            replace(kind, kind=kind.label, drift=kind.drift and replace(kind.drift, corpus=None))
+            for kind in self.scenario.kinds
+        )
+        texts = [corpus.pairs for corpus in (self._corpus, *self._domains.values())]
+        plan = replace(self.scenario, kinds=kinds, start_from=()), texts, parts
         return hashlib.sha256(msgspec.json.encode(plan, order="deterministic")).hexdigest()
 
     def warnings(self, reused: int) -> Iterator[str]:
@@ -124,7 +141,7 @@ class Workload:
                 f"{MAX_SEGMENT_CHARACTERS:,} characters."
             )
         for index, kind in enumerate(self.scenario.kinds):
-            if index not in self._kind_indices:
+            if kind.share and index not in self._kind_indices:
                 yield f"There are too few translators for any to be of the kind {kind.label}."
 
     def _shard(self, pairs: Sequence[Pair], name: str) -> ShardedCorpus:
@@ -134,7 +151,19 @@ class Workload:
         self._too_long += len(pairs) - len(usable)
         if self.scenario.shuffle:
             usable = [usable[place] for place in shuffled_order(usable, self.scenario.seed)]
-        return ShardedCorpus(usable, self.scenario.translator_count, self.scenario.segments)
+        return ShardedCorpus(usable, self.scenario)
+
+    def _post_edit(self, edit: Behaviour, segment: SegmentToEdit) -> str:
+        """Call a kind's function, with the fields of the segment that only the workload knows."""
+        previous = self._previous.get((segment.source, segment.reference), "")
+        return edit(segment._replace(seed=self.scenario.seed, previous=previous))
+
+    @cached_property
+    def _previous(self) -> dict[tuple[str, str], str]:
+        """The translation in the row above each pair, or above the last of its repeats."""
+        corpora = (each.pairs for each in (*self._domains.values(), self._corpus))
+        rows = (both for pairs in corpora for both in pairwise(pairs))
+        return {(pair.source, pair.target): above.target for above, pair in rows}
 
     def _assignment(self, number: int) -> Assignment:
         scenario, index = self.scenario, self._kind_indices[number]

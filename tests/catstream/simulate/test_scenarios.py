@@ -63,6 +63,36 @@ def test_a_team_shares_its_learning_and_forgets_one(simulate, scenario, tmp_path
     assert "forget translator-1" in [mark["label"] for mark in summary["notices"]]
 
 
+def test_an_interleaved_team_is_shown_what_one_translator_would_be(simulate, scenario):
+    alone = simulate("--translators", 1, "--segments", 40)
+    team = simulate(scenario("interleave = true\ntranslators = 5\nteam_size = 5\nsegments = 8"))
+    in_turn = sorted(team.rows, key=lambda row: row["seq"])
+    assert [row["suggestion"] for row in in_turn] == [row["suggestion"] for row in alone.rows]
+
+
+TEAMS = """
+    translators = 6
+    team_size = 3
+    interleave = true
+    segments = 12
+    kinds = [{kind = "light"}, {kind = "poisoner", forget_after = 8}, {kind = "misaligned"}]
+    faults = {late = 0.2, second_post_edit = 0.1, duplicate = 0.2}
+"""
+
+
+@pytest.mark.parametrize("speeds", [("max", "max"), (1e3, 1e8)])
+def test_a_teams_run_repeats_for_a_seed(simulate, scenario, speeds):
+    first, second = (simulate(scenario(TEAMS), "--speed", speed) for speed in speeds)
+    assert first.suggestions == second.suggestions
+    assert simulate(scenario(TEAMS), "--seed", 1).suggestions != first.suggestions
+
+
+@pytest.mark.parametrize("speed", ["max", 1e4])
+def test_a_teams_run_repeats_on_kafka(simulate, scenario, kafka, speed):
+    flags = scenario(TEAMS), "--speed", speed
+    assert simulate(*flags, "--kafka", kafka).suggestions == simulate(*flags).suggestions
+
+
 def test_duplicates_and_invalid_events_change_nothing(simulate, scenario):
     flag = scenario("[faults]\nduplicate = 0.5\nmalformed = 0.3\noversized = 0.1")
     noisy, quiet = simulate(flag, "--segments", 15), simulate("--segments", 15)

@@ -1,5 +1,6 @@
 from collections import Counter
 from itertools import islice
+from random import Random
 
 import pytest
 from hypothesis import given, settings
@@ -7,6 +8,8 @@ from hypothesis import strategies as st
 
 from onlinemt.corpora import Pair
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
+from simulator.run.coordinator import Share
+from simulator.scenario.kinds import SegmentToEdit
 from simulator.scenario.schema import Drift, Kind, Scenario
 from simulator.translators.workload import Workload, apportion
 
@@ -54,6 +57,36 @@ def test_translators_get_whole_documents_where_that_is_fair():
         {"1"},
         {"2"},
     ]
+
+
+@seeded
+@given(st.integers(9, 40), st.integers(1, 9), st.integers(1, 9))
+def test_an_interleaved_team_takes_its_text_in_turn(length, translators, team_size):
+    pairs = corpus(length)
+    plan = workload(pairs, translators=translators, team_size=team_size, interleave=True)
+    turns = [
+        (each.number // team_size, number, each.number, pair)
+        for each in plan.assignments
+        for number, pair in enumerate(each.pairs)
+    ]
+    assert [pair for *_, pair in sorted(turns)] == pairs
+
+
+def test_a_misaligned_translator_sends_the_row_above():
+    pairs = [Pair(f"s{n}", f"t{n}") for n in range(6)]
+    kinds = (Kind(kind="misaligned"),)
+    plan = workload(pairs, translators=2, team_size=2, interleave=True, kinds=kinds)
+    sent = [
+        [each.behaviour(SegmentToEdit(s, "", t, "", 0, Random(0))) for s, t, _ in each.pairs]
+        for each in plan.assignments
+    ]
+    assert sent == [["t0", "t1", "t3"], ["t0", "t2", "t4"]]
+
+
+@pytest.mark.parametrize(("team_size", "second"), [(1, [1, 3]), (2, [2, 3]), (4, [1, 3])])
+def test_processes_keep_teams_whole_if_each_can_have_one(team_size, second):
+    plan = workload(corpus(8), translators=4, team_size=team_size)
+    assert [each.number for each in Share("run", 1, 2).of(plan)] == second
 
 
 def test_teams_are_neighbours():
