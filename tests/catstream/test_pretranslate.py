@@ -1,5 +1,7 @@
 import pytest
 
+from catstream.commands import pretranslate as command
+from onlinemt import InputError
 from onlinemt.corpora import Corpus
 from onlinemt.formats.document import State, Target
 from onlinemt.formats.opening import open_document
@@ -161,3 +163,26 @@ def test_no_source_or_translation_is_written_over(catstream, server, tmp_path, f
     done = catstream("pretranslate", file, "--out", out, "--server", server.url, cwd=tmp_path)
     assert (done.returncode, message in done.stderr) == (2, True)
     assert {each: (tmp_path / each).read_text() for each in texts} == texts
+
+
+@pytest.mark.parametrize("flag", ["memory", "glossary"])
+def test_no_memory_or_glossary_is_written_over(toy_model_folder, tmp_path, flag):
+    (path := tmp_path / "a.po").write_text(PO)
+    (pairs := tmp_path / "pairs.tsv").write_text("Open\tAbrir\n")
+    with pytest.raises(InputError, match="is an input, and would be lost"):
+        command.pretranslate(path, out=pairs, model=toy_model_folder, **{flag: [pairs]})
+    assert pairs.read_text() == "Open\tAbrir\n"
+
+
+def test_a_file_that_is_saved_meanwhile_is_not_written_over(server, tmp_path, monkeypatch):
+    (path := tmp_path / "a.po").write_text(PO)
+    saved, fill = PO.replace('"Open"\nmsgstr ""', '"Open"\nmsgstr "Abrir"'), command.fill
+
+    def save_and_fill(*arguments):
+        path.write_text(saved)
+        return fill(*arguments)
+
+    monkeypatch.setattr(command, "fill", save_and_fill)
+    with pytest.raises(InputError, match="changed while it was translated"):
+        command.pretranslate(path, out=path, server=server.url)
+    assert path.read_text() == saved
