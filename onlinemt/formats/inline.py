@@ -39,7 +39,7 @@ INDENTATION = re.compile(r"(?<![ \t\n])[ \t]*\n+[ \t][ \t\n]*")
 LINE_BREAK = re.compile(r"(\\r)?\\n|\r?\n|<br\s*/?>", re.IGNORECASE)
 FORMATTING = re.compile(r"[<&\\\s]|\{\\")  # How HTML, RTF, an entity or an escape begins.
 EMPTY_ELEMENT = re.compile(r"<(?!img|hr)\w[^<>]*/>")  # Such as DITA's <keyword keyref="product"/>.
-FORMATTING_TYPES = {"image", "pb", "cb", "fnote", "enote", "index", "fmt", "link"}
+FORMATTING_TYPES = {"image", "pb", "cb", "fnote", "enote", "index", "fmt", "x-fmt", "link"}
 FORMATTING_NAME = re.compile(r"(START|CLOSE|TAG)_")  # Angular's names for HTML tags.
 VARIABLE_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,60}|[A-Za-z_]{2,60}")  # NAME_1 or name, but not ph1.
 # What may touch a word on each side: nothing, a space, a mark, or a script that has no spaces.

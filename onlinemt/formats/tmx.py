@@ -1,26 +1,36 @@
 """Reads and writes translation memories in TMX, as streams."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from importlib.metadata import version
+from itertools import islice
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
 from lxml.etree import _Element as Element
 
+from onlinemt.errors import InputError
 from onlinemt.formats.files import File
-from onlinemt.formats.inline import INDENTATION, pair_of
+from onlinemt.formats.inline import ALONE, CLOSING, INDENTATION, OPENING, pair_of
 from onlinemt.formats.languages import Wanted, choose
 from onlinemt.formats.markup import FORBIDDEN_IN_XML, as_xml, elements, language_of, local_name
 from onlinemt.formats.pairs import Pair, Reader
 from onlinemt.text.languages import agree, normal
+from onlinemt.text.numbered_tags import NUMBERED_TAG, check_tags, unused_numbers, without_tags
 
 # What we, Okapi, Phrase, OmegaT, memoQ and the DGT call the property that names a unit's document.
 DOCUMENT = {"x-document", "txt::filename", "filename", "file", "document", "txt::doc. no."}
 # Trados's x-Context, with a capital, is a hash of the neighbouring segments.
 CONTEXT = {"x-context", "context", "x-msgctxt", "msgctxt"}
 DATES = ("changedate", "creationdate")
+# What each kind of numbered tag is written as. Without a type, a <ph> could be read as a variable.
+CODES = {
+    OPENING: '<bpt i="{0}" x="{0}"/>',
+    CLOSING: '<ept i="{0}"/>',
+    ALONE: '<ph x="{0}" type="x-fmt"/>',
+}
 
 
 class TmxReader(Reader):
@@ -96,7 +106,7 @@ def _as_seconds(date: str) -> float | None:
 
 
 class TranslationUnit(NamedTuple):
-    """A pair to write, with who made it and when."""
+    """A profile's pair to write, with who made it and when. Its texts may have numbered tags."""
 
     source: str
     target: str
@@ -121,11 +131,12 @@ def write_tmx(
     )
     for pair in pairs:
         props = (("x-document", pair.document), ("x-context", pair.context))
+        codes = _inline_codes(pair) if isinstance(pair, TranslationUnit) else {}
         yield (
             f"<tu{_attribution(pair)}>\n"
             + "".join(f'  <prop type="{x}">{as_xml(text)}</prop>\n' for x, text in props if text)
-            + f"  <tuv xml:lang={source}>{_as_segment(pair.source)}</tuv>\n"
-            + f"  <tuv xml:lang={target}>{_as_segment(pair.target)}</tuv>\n</tu>\n"
+            + f"  <tuv xml:lang={source}>{_as_segment(pair.source, codes)}</tuv>\n"
+            + f"  <tuv xml:lang={target}>{_as_segment(pair.target, codes)}</tuv>\n</tu>\n"
         )
     yield "</body>\n</tmx>\n"
 
@@ -139,7 +150,32 @@ def _attribution(pair: Pair | TranslationUnit) -> str:
     return attributes
 
 
-def _as_segment(text: str) -> str:
+def _inline_codes(unit: TranslationUnit) -> dict[str, str]:
+    """Return TMX's inline code for each numbered tag of a unit's source.
+
+    There are none unless the codes would be read back as the same tags. So the `<2>` of
+    "Press <2>" stays text.
+    """
+    if not (tags := NUMBERED_TAG.findall(unit.source)):
+        return {}
+    codes = {}
+    for tag in tags:
+        number = tag.strip("</>")
+        codes[tag] = CODES[tag.replace(number, "{}")].format(number)
+    try:
+        for text in unit[:2]:
+            check_tags(text, codes, own_text=text)
+    except InputError:
+        return {}
+    # A reader numbers the codes in their order, avoiding the tags that stay text.
+    numbers = [tag.strip("</>") for tag in tags if not tag.startswith("</")]
+    free = unused_numbers("".join(set(NUMBERED_TAG.findall(unit.target)) - codes.keys()))
+    is_same = numbers == list(map(str, islice(free, len(numbers))))
+    return codes if is_same and all(map(without_tags, unit[:2])) else {}
+
+
+def _as_segment(text: str, codes: dict[str, str]) -> str:
     """Write a <seg>. Indented lines are marked, or a reader would take them for layout."""
     space = ' xml:space="preserve"' if "\n" in text and INDENTATION.search(text) else ""
-    return f"<seg{space}>{as_xml(text)}</seg>"
+    parts = re.split(f"({NUMBERED_TAG.pattern})", text) if codes else [text]
+    return f"<seg{space}>{''.join(codes.get(part) or as_xml(part) for part in parts)}</seg>"

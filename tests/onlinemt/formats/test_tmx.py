@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from onlinemt.corpora import Corpus, Pair, write_tmx
 from onlinemt.errors import InputError
 from onlinemt.formats.markup import elements
+from onlinemt.formats.tmx import TranslationUnit
 
 SESSION = {"en": "The sitting is closed.", "es": "Se levanta la sesión."}
 PAIRS = [tuple(SESSION.values())]
@@ -187,3 +188,58 @@ def test_the_newest_translation_comes_last_across_files(tmp_path_factory, texts,
 def test_a_context_survives_export(write):
     text = "".join(write_tmx([Pair("Open", "Abrir", context="menu")], "en", "es"))
     assert [pair.context for pair in Corpus(write("a.tmx", text))] == ["menu"]
+
+
+def exported(folder, source, target):
+    """Export a profile's pair, and return the TMX and the pair that seeding would learn from it."""
+    text = "".join(write_tmx([TranslationUnit(source, target)], "en", "es"))
+    (folder / "exported.tmx").write_text(text, "utf-8")
+    (pair,) = Corpus(folder / "exported.tmx")
+    return text, pair.tagged or pair[:2]
+
+
+def test_numbered_tags_are_exported_as_inline_codes(tmp_path):
+    pair = "A <1>red</1> <2/> car & <b>", "Un <2/> coche <1>rojo</1> y <3/>"
+    text, read_back = exported(tmp_path, *pair)
+    red, alone = '<bpt i="1" x="1"/>{}<ept i="1"/>', '<ph x="2" type="x-fmt"/>'
+    assert f"<seg>A {red.format('red')} {alone} car &amp; &lt;b&gt;</seg>" in text
+    assert f"<seg>Un {alone} coche {red.format('rojo')} y &lt;3/&gt;</seg>" in text
+    assert read_back == pair
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Press <1>", "Pulse <1>"),
+        ("<1>a</1>", "<1>b"),
+        ("a <2/>", "b <2/>"),
+        ("a <1/> <1/>", "b <1/> <1/>"),
+        ("<1/>", "<1/>"),
+    ],
+)
+def test_tags_that_would_be_read_back_otherwise_stay_text(tmp_path, pair):
+    text, read_back = exported(tmp_path, *pair)
+    assert (read_back, "<bpt" in text or "<ph" in text) == (pair, False)
+
+
+PIECES = [
+    "a",
+    "b c",
+    " ",
+    "\n  ",
+    "<",
+    "<1/>",
+    "<2/>",
+    "<3/>",
+    "<1>",
+    "</1>",
+    "<1>a</1>",
+    "<2></2>",
+]
+tagged = st.lists(st.sampled_from(PIECES), max_size=6).map("".join).map(str.strip).filter(bool)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(tagged, tagged)
+def test_any_exported_pair_reads_back_with_its_tags(tmp_path_factory, source, target):
+    assert exported(tmp_path_factory.getbasetemp(), source, target)[1] == (source, target)
