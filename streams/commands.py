@@ -11,9 +11,10 @@ from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import HistoryEntry, PairKind, TermAction
 from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.profile.settings import Mode
+from onlinemt.scoring.weeks import Effort
 from onlinemt.terms.term import Term
 from onlinemt.text.languages import LanguagePair
-from streams.events import Context, Message, Name, Number
+from streams.events import Context, Message, Name, Number, Share
 
 Text = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 
@@ -83,6 +84,12 @@ class Export(BaseCommand, frozen=True, kw_only=True, tag="export"):
     history: bool = False  # Ask for whole entries instead, with terms and replaced post-edits.
 
 
+class ListEfforts(BaseCommand, frozen=True, kw_only=True, tag="list-efforts"):
+    """Ask for a page of what each post-edit took, oldest first."""
+
+    start: Number = 0
+
+
 class ListTerms(BaseCommand, frozen=True, kw_only=True, tag="list-terms"):
     """Ask for a page of the terms in force that have `search` in their source or target."""
 
@@ -96,6 +103,7 @@ class CheckTranslation(BaseCommand, frozen=True, kw_only=True, tag="check-transl
     source: Text
     target: Text
     context: Context = ""
+    control_share: Share = 0.0  # A source that it puts in the control is checked without terms.
 
 
 class Pretranslate(BaseCommand, frozen=True, kw_only=True, tag="pretranslate"):
@@ -150,14 +158,15 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     cause: str = ""  # Of `error`, in a rejection's words.
     warning: str = ""  # Why the profile cannot translate or learn, if it cannot.
     times: tuple[float | None, ...] = ()  # When each of `pairs` was taught, where that is known.
-    entries: int = 0  # How many the history has, of which `next` are rebuilt; `Migrate` only.
+    entries: int = 0  # How many the history has; `Migrate` and `ListEfforts` only.
     terms: tuple[Term, ...] = ()
     failures: tuple[CheckFailure, ...] = ()  # `CheckTranslation` only.
     history: tuple[HistoryEntry, ...] = ()
     contexts: tuple[str, ...] = ()  # The context of each of `pairs`.
     translations: tuple[Pretranslation, ...] = ()
+    efforts: tuple[Effort, ...] = ()
 
 
 Mutation = Seed | EditTerm | Forget | Delete | Migrate
-Query = Inspect | Export | ListTerms | CheckTranslation | Pretranslate | ListProfiles
+Query = Inspect | Export | ListEfforts | ListTerms | CheckTranslation | Pretranslate | ListProfiles
 Command = Mutation | Query

@@ -30,6 +30,10 @@ Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
 Context = Annotated[str, Meta(max_length=MAX_CONTEXT_CHARACTERS)]
 Number = Annotated[int, Meta(ge=0, le=NEXT)]
 Seconds = Annotated[float, Meta(gt=0)]
+Duration = Annotated[float, Meta(ge=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+LAST_DATE = 1e11  # The year 5138. A larger time is in milliseconds.
+Date = Annotated[float, Meta(ge=0, le=LAST_DATE)]  # In seconds since the epoch.
 
 
 class Message(Struct, frozen=True, kw_only=True, tag_field="type"):
@@ -69,6 +73,7 @@ class Request(Addressed, frozen=True, kw_only=True, tag="request"):
     segment: Number  # Counts the translator's segments from 0.
     source: str
     context: Context = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
+    control_share: Share = 0.0  # The chance that its source is shown as the baseline.
 
 
 class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
@@ -80,6 +85,9 @@ class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
     waited_ms: Annotated[float, Meta(ge=0)] | None = None  # For the suggestion, by the translator.
     source: str | None = None  # Lets a segment be learned that was never requested, or long ago.
     context: Context = ""  # That of such a `source`.
+    edited_at: Date | None = None  # When it was made, if that was earlier, as in a log.
+    seconds: Duration | None = None  # How long the translator worked on it.
+    is_from_suggestion: bool = True  # If not, it counts in neither arm of a control.
     baseline: str | None = None  # To score in place of the model's translation, as a log's MT is.
 
 

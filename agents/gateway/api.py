@@ -15,7 +15,7 @@ from agents.web import as_json
 from onlinemt.errors import CatstreamError, InputError
 from streams.codec import DISK, ENGINE, RefusedError
 
-TMX = "application/x-tmx+xml"
+TMX, CSV = "application/x-tmx+xml", "text/csv"
 PAIR = bodies.PairQuery.__struct_fields__
 PIECES_PER_WRITE = 500
 
@@ -32,7 +32,7 @@ class Route(NamedTuple):
 
 
 PROFILE = "/v1/profiles/{profile}"
-TERMS = PROFILE + "/terms"
+TERMS, REPORT = PROFILE + "/terms", PROFILE + "/report"
 ROUTES = [
     Route("POST", "/v1/translate", Service.translate, bodies.SegmentBody, bodies.SuggestionBody),
     Route("POST", "/v1/batch", Service.translate_batch, bodies.BatchBody, bodies.SuggestionsBody),
@@ -48,6 +48,8 @@ ROUTES = [
     Route("GET", TERMS, Service.list_terms, gives=bodies.TermsBody, query=bodies.TermSearch),
     Route("POST", TERMS, Service.add_term, takes=bodies.NewTermBody),
     Route("DELETE", TERMS, Service.remove_term, query=bodies.TermRemoval),
+    Route("GET", REPORT, Service.report, gives=bodies.ReportBody, query=bodies.ReportQuery),
+    Route("GET", REPORT + ".csv", Service.report_as_csv, gives=CSV, query=bodies.ReportQuery),
     Route("GET", PROFILE + "/tmx", Service.export, gives=TMX),
     Route("DELETE", PROFILE + "/translators/{translator}", Service.forget),
 ]

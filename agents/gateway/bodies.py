@@ -8,8 +8,17 @@ from onlinemt.checks import CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from onlinemt.memory.history import PairKind
 from onlinemt.memory.translation_memory import MemoryMatch
+from onlinemt.scoring.weeks import Week
 from onlinemt.terms.term import TermOrigin
-from streams.events import MAX_CONTEXT_CHARACTERS, MAX_EVENT_BYTES, MAX_NAME_CHARACTERS, Number
+from streams.events import (
+    MAX_CONTEXT_CHARACTERS,
+    MAX_EVENT_BYTES,
+    MAX_NAME_CHARACTERS,
+    Date,
+    Duration,
+    Number,
+)
+from streams.topics import RUN
 
 DEFAULT_TRANSLATOR = "default"
 MAX_BODY_BYTES = MAX_EVENT_BYTES
@@ -37,6 +46,9 @@ class SegmentBody(Struct, kw_only=True, forbid_unknown_fields=True):
     profile: Name | None = None
     id: SegmentId = ""
     context: Context = ""
+    control: Annotated[
+        bool, Meta(description="False keeps it out of a control: its suggestion is not edited.")
+    ] = True
 
     def __post_init__(self) -> None:
         check_text(self.source, "source")
@@ -48,6 +60,8 @@ class PostEditBody(SegmentBody, kw_only=True):
     """A segment and its final translation. A later post-edit of the segment replaces this one."""
 
     post_edit: Text
+    seconds: Annotated[Duration, Meta(description="How long the translator took.")] | None = None
+    time: Annotated[Date, Meta(description="When, in seconds since the epoch.")] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -93,6 +107,7 @@ class CheckBody(TranslationBody):
     """A translation to check. Nothing is learned from it."""
 
     profile: Annotated[Name, Meta(description="Whose terms it must have.")] = DEFAULT_TRANSLATOR
+    control: Annotated[bool, Meta(description="True hides the terms in a control.")] = False
 
 
 class SeedBody(Struct, forbid_unknown_fields=True):
@@ -204,6 +219,18 @@ class ProfileBody(Struct, omit_defaults=True):
     bytes: int
     translators: Annotated[dict[str, int], Meta(description="How many segments each taught.")]
     warning: Annotated[str, Meta(description="Why it cannot translate or learn, if so.")] = ""
+
+
+class ReportQuery(Struct, forbid_unknown_fields=True):
+    """The query that says where a report's profile is."""
+
+    run: Annotated[Name, Meta(description="A simulation's run on the same cluster.")] = RUN
+
+
+class ReportBody(Struct):
+    """The editing of each week and of all weeks: the whole profile's, then each translator's."""
+
+    weeks: list[Week]
 
 
 class MigrationBody(Struct, forbid_unknown_fields=True):

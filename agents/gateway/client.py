@@ -87,6 +87,10 @@ class GatewayClient:
     async def remove_term(self, profile: str, term: bodies.TermRemoval) -> None:
         await self._call("DELETE", "profiles", profile, "terms", query=term)
 
+    async def report(self, profile: str, query: bodies.ReportQuery) -> bodies.ReportBody:
+        text = await self._call("GET", "profiles", profile, "report", query=query)
+        return self._decode(text, bodies.ReportBody)
+
     async def export(self, profile: str) -> bytes:
         return await self._call("GET", "profiles", profile, "tmx")
 

@@ -118,6 +118,7 @@ PROFILES_REMEMBERED = 100_000
 NEEDS_NO_MODEL = (
     commands.Inspect
     | commands.Export
+    | commands.ListEfforts
     | commands.ListTerms
     | commands.Forget
     | commands.Delete
@@ -173,6 +174,8 @@ class PairClient:
 
     async def _with_run(self, call: Call) -> Call:
         """Return the call with its `run` set to the one that keeps its profile."""
+        if call.run != RUN:  # A simulation's.
+            return call
         run = self._runs.get((call.profile, await self.pair())) if self._pairs else None
         if run is None:
             run, exists = await self._locate(call.profile, isinstance(call, NEEDS_NO_MODEL))

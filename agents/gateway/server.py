@@ -25,12 +25,13 @@ async def serving(
     port: int = 0,
     token: str | None = None,
     capacity: Capacity | None = None,
+    control_share: float = 0.0,
 ) -> AsyncIterator[str]:
     """Yield the gateway's address. A failure of the transport ends the block with its error."""
     aggregator = Aggregator()
     aggregator.workers = await transport.workers()
     rpc = RpcClient(transport, capacity or Capacity(), lambda: aggregator.workers is not None)
-    app = application(Service(PairClient(rpc)), aggregator)
+    app = application(Service(PairClient(rpc), control_share), aggregator)
 
     def is_ready() -> bool:
         return bool(aggregator.workers)

@@ -1,5 +1,6 @@
 """What the gateway does, for the JSON API and for the tools' protocols alike."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from time import time
@@ -15,6 +16,7 @@ from onlinemt.errors import InputError
 from onlinemt.formats.pairs import tidy
 from onlinemt.formats.tmx import TranslationUnit, write_tmx
 from onlinemt.memory.history import TermAction
+from onlinemt.scoring.weeks import Effort, as_csv, by_week
 from onlinemt.text.languages import LanguagePair
 from streams import commands, events
 from streams.codec import RefusedError
@@ -34,12 +36,14 @@ class Service:
     into events or commands for the agents. A method's docstring is its summary in /openapi.json.
     """
 
-    def __init__(self, rpc: PairClient) -> None:
-        self._rpc = rpc
+    def __init__(self, rpc: PairClient, control_share: float = 0.0) -> None:
+        self._rpc, self._control_share = rpc, control_share
 
     async def translate(self, segment: bodies.SegmentBody) -> bodies.SuggestionBody:
         """Translate a segment."""
-        request = events.Request(**fields_of(segment))
+        request = events.Request(
+            **fields_of(segment), control_share=self._control_share * segment.control
+        )
         reply = cast(events.SuggestionReply, await self._rpc.send(request))
         return bodies.SuggestionBody(reply.text, reply.match, list(reply.warnings), reply.memory)
 
@@ -56,7 +60,13 @@ class Service:
 
     async def post_edit(self, edit: bodies.PostEditBody) -> bodies.OutcomeBody:
         """Teach a post-edit. The answer comes once it is learned and stored."""
-        event = events.PostEdit(**fields_of(edit), text=edit.post_edit)
+        event = events.PostEdit(
+            **fields_of(edit),
+            text=edit.post_edit,
+            edited_at=edit.time,
+            seconds=edit.seconds,
+            is_from_suggestion=edit.control,
+        )
         outcome = cast(events.Outcome, await self._rpc.send(event))
         return bodies.OutcomeBody(
             suggestion=outcome.suggestion,
@@ -69,7 +79,9 @@ class Service:
 
     async def check(self, pair: bodies.CheckBody) -> bodies.WarningsBody:
         """Check a translation's numbers, protected text, terms and negation."""
-        answer = await self._rpc.ask(commands.CheckTranslation(run=RUN, **asdict(pair)))
+        fields = asdict(pair)
+        fields["control_share"] = self._control_share * fields.pop("control")
+        answer = await self._rpc.ask(commands.CheckTranslation(run=RUN, **fields))
         return bodies.WarningsBody(list(answer.failures))
 
     async def languages(self) -> bodies.LanguagesBody:
@@ -86,7 +98,7 @@ class Service:
 
     async def for_pair(self, source: str, target: str) -> "Service":
         """Return the service for the model closest to these languages. Either may be empty."""
-        return Service(await self._rpc.for_pair(source, target))
+        return Service(await self._rpc.for_pair(source, target), self._control_share)
 
     async def list_profiles(self) -> bodies.ProfilesBody:
         """List the profiles."""
@@ -97,6 +109,24 @@ class Service:
         answer = await self._ask_existing(commands.Inspect(run=RUN, profile=profile))
         sizes = answer.segments, answer.profile_bytes
         return bodies.ProfileBody(profile, answer.mode.value, *sizes, answer.taught, answer.warning)
+
+    async def report(self, query: bodies.ReportQuery, profile: str) -> bodies.ReportBody:
+        """Report the editing by week and translator, and the saving where there is a control."""
+        efforts: list[Effort] = []
+        start: int | None = 0
+        entries = 0
+        while start is not None:
+            command = commands.ListEfforts(run=query.run, profile=profile, start=start)
+            page = await self._ask_existing(command)
+            if page.entries < entries:  # Someone was forgotten meanwhile, which moved the pages.
+                return await self.report(query, profile)
+            efforts += page.efforts
+            start, entries = page.next, page.entries
+        return bodies.ReportBody(await asyncio.to_thread(by_week, efforts))
+
+    async def report_as_csv(self, query: bodies.ReportQuery, profile: str) -> Iterator[str]:
+        """Give the same report as CSV."""
+        return as_csv((await self.report(query, profile)).weeks)
 
     async def seed(self, seed: bodies.SeedBody, profile: str) -> None:
         """Teach a profile pairs from a memory or a glossary. A new name creates it."""

@@ -20,6 +20,8 @@ from onlinemt import Profile
 from onlinemt.errors import EngineError
 from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.profile.profile import prepare_together
+from onlinemt.scoring.control import is_control
+from onlinemt.scoring.weeks import Effort
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.languages import matches
 from streams import codec
@@ -33,6 +35,7 @@ from streams.commands import (
     Export,
     Forget,
     Inspect,
+    ListEfforts,
     ListProfiles,
     ListTerms,
     Migrate,
@@ -50,14 +53,16 @@ T = TypeVar("T")
 PAGE_CHARACTERS = 100_000
 PAGE_NAMES = 500
 PAIR_CHARACTERS = 6  # Six times this holds a pair's time and JSON's punctuation.
-TERM_CHARACTERS = 25  # Likewise for a term's other fields, and all fields' names.
+TERM_CHARACTERS = 25  # Likewise for a term's or an effort's other fields, and all fields' names.
 
 
 def answer_query(
     state: ProfileState,
-    query: Inspect | Export | ListTerms | CheckTranslation | Pretranslate,
+    query: Inspect | Export | ListEfforts | ListTerms | CheckTranslation | Pretranslate,
     models: Models,
 ) -> Answer:
+    if isinstance(query, ListEfforts):
+        return list_efforts(state, query)
     if isinstance(query, ListTerms):
         return list_terms(state, query)
     if isinstance(query, CheckTranslation):
@@ -108,6 +113,18 @@ def export(state: ProfileState, query: Export) -> Answer:
     return describe(state, query, pairs=pairs, times=times, contexts=contexts, next=following)
 
 
+def list_efforts(state: ProfileState, query: ListEfforts) -> Answer:
+    """Measure one page of the history only, so that no translator waits long."""
+    history, languages = state.history, state.languages or pair_of(state.model)
+    entries, following = page(
+        history,
+        query.start,
+        lambda e: len(e.source + e.post_edit + e.translator) + TERM_CHARACTERS,
+    )
+    efforts = tuple(Effort.of(e, *languages) for e in entries if e.suggestion is not None)
+    return describe(state, query, efforts=efforts, next=following, entries=len(history))
+
+
 def list_terms(state: ProfileState, query: ListTerms) -> Answer:
     if isinstance(state.stored, Profile):
         found = state.stored.terms(query.search)
@@ -124,6 +141,8 @@ def list_terms(state: ProfileState, query: ListTerms) -> Answer:
 def check(state: ProfileState, query: CheckTranslation) -> Answer:
     if refusal := state.refusal:
         return refuse(query, refusal)
+    if is_control(query.profile, query.source, query.control_share):
+        return query.answer(failures=state.warnings_without_terms(query.source, query.target))
     failures = state.profile.checker(query.source, query.context)(query.target)
     return query.answer(failures=tuple(failures))
 

@@ -120,7 +120,7 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
     """Make the suggestion for a request, and keep it until its post-edit comes."""
     started, queued_ms = perf_counter(), milliseconds_queued(state)
     check_session(state, request)
-    suggestion = state.profile.translate(request.source, request.context)
+    suggestion = state.suggest(request)
     state.keep_open(request, suggestion)
     translate_ms = milliseconds_since(started)
     reply = SuggestionReply(
@@ -151,7 +151,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     # This may fail, so it comes first: a user's system cannot take back what `study` teaches it.
     baseline = state.model.translate(segment.source) if edit.baseline is None else edit.baseline
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
-    is_repeat = profile.is_repeat(lesson)
+    lesson, is_repeat = segment.stamp(lesson, edit), profile.is_repeat(lesson)
     effect = Effect() if is_repeat else profile.describe(suggestion, lesson)
     # For a segment's second post-edit, this is what its first was made from.
     shown = lesson.entry.suggestion or segment.shown
@@ -236,7 +236,7 @@ def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, 
     late = state.profile.translate(edit.source, edit.context)
     segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
     segment.has_details, segment.history_size = bool(late.details), state.profile.history_size
-    segment.context = edit.context
+    segment.context, segment.warnings = edit.context, len(late.warnings)
     return segment, late
 
 

@@ -19,9 +19,11 @@ from agents.state.steps import (
     StepRecord,
 )
 from onlinemt import Lesson, Model, Profile, Settings, Suggestion
+from onlinemt.checks import Checker, CheckFailure
 from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.profile.settings import Mode
 from onlinemt.profile.storage import StoredHistory
+from onlinemt.scoring.control import is_control
 from streams.codec import ENGINE, RefusedError
 from streams.commands import Delete, EditTerm, Forget, Seed
 from streams.events import (
@@ -54,6 +56,21 @@ class ShownSegment(Struct):
     shown_at: float | None = None
     history_size: int = 0  # The length of the profile's history at that time.
     context: str = ""
+    warnings: int | None = None  # How many it was shown with.
+    control_share: float = 0.0  # Until its first post-edit, its chance of being in the control.
+
+    def stamp(self, lesson: Lesson, edit: PostEdit) -> Lesson:
+        """Add to a post-edit's lesson what the weekly report needs to know of it."""
+        share = self.control_share if edit.is_from_suggestion else 0.0
+        entry = replace(
+            lesson.entry,
+            time=edit.edited_at or lesson.entry.time,
+            warnings=self.warnings,
+            seconds=edit.seconds,
+            control_share=share,
+            is_control=is_control(edit.profile, self.source, share),
+        )
+        return replace(lesson, entry=entry)
 
 
 class TranslatorState(Struct):
@@ -212,6 +229,24 @@ class ProfileState:
     def translator(self, name: str) -> TranslatorState:
         return self.translators.get(name) or TranslatorState()
 
+    def suggest(self, request: Request) -> Suggestion:
+        """Translate a request. In the control, show the baseline and nothing that was learned.
+
+        The profile translates all the same, since its learner needs its own attempt to learn from.
+        """
+        source = request.source
+        suggestion = self.profile.translate(source, request.context)
+        if not is_control(request.profile, source, self._control_share(request)):
+            return suggestion
+        baseline = self.model.translate(source)
+        warnings = self.warnings_without_terms(source, baseline)
+        return replace(suggestion, text=baseline, match=0, memory=None, warnings=warnings)
+
+    def warnings_without_terms(self, source: str, target: str) -> tuple[CheckFailure, ...]:
+        """Check a translation in the control, where a term's warning would give the term away."""
+        checker = Checker(source, self.model.source_language, self.model.target_language)
+        return tuple(checker(target))
+
     def offset_of(self, record: InputRecord) -> int:
         """Return the record's offset, counted on from those of any earlier events topic.
 
@@ -288,6 +323,12 @@ class ProfileState:
         snapshot = Snapshot(profile, self.translators, list(self.ids), self.expires_after)
         return msgspec.msgpack.encode(snapshot)
 
+    def _control_share(self, request: Request) -> float:
+        """Return a request's share, or 0 if its translator may have seen the other arm's text."""
+        earlier = self.translator(request.translator).recent.get(request.segment)
+        is_same = earlier is None or earlier.control_share == request.control_share
+        return request.control_share if is_same else 0.0
+
     def _get_or_add(self, name: str) -> TranslatorState:
         return self.translators.setdefault(name, TranslatorState())
 
@@ -315,11 +356,13 @@ class ProfileState:
                 self.expires_after = session.expires_after
                 translator.kind, translator.document = session.kind, session.document
                 translator.refusal = ""
-            case Request(source=source, context=context), SuggestionReply() as shown:
+            case Request(source=source, context=context) as request, SuggestionReply() as shown:
                 about = translator.kind, translator.document, change.translate_ms
                 segment = ShownSegment(source, shown.text, shown.match, *about)
                 segment.has_details, segment.context = change.has_details, context
                 segment.shown_at, segment.history_size = shown.time, change.history_size
+                segment.warnings = len(shown.warnings)
+                segment.control_share = self._control_share(request)
                 self._add_recent(translator, shown.segment, segment)
             case PostEdit(context=context), Outcome() as done:
                 segment = ShownSegment(

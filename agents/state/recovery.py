@@ -132,7 +132,7 @@ def reopen(
         return change.suggestion
     if change.has_details and isinstance(state.stored, Profile) and not state.model.manifest.engine:
         with suppress(CatstreamError):
-            again = state.stored.translate(request.source, request.context)
+            again = state.suggest(request)
             if again.text == reply.text:
                 return again
     return Suggestion(request.source, reply.text, reply.match, context=request.context)

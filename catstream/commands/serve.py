@@ -18,6 +18,8 @@ from streams.commands import Inspect
 from streams.topics import RUN, run_of_pair
 from streams.transport import Transport
 
+CONTROL_HELP = "The share of segments to show as the baseline, such as 0.1, to measure the saving."
+
 
 def serve(
     model: options.ModelFolders = None,
@@ -29,16 +31,19 @@ def serve(
     port: Annotated[int, Option(min=0, max=65535, help="0 is any free one.")] = 8080,
     host: options.Host = "127.0.0.1",
     token: options.Token = None,
+    control: Annotated[float, Option(metavar="SHARE", help=CONTROL_HELP)] = 0.0,
 ) -> None:
     """Serve real translators an editor, an HTTP API and CAT tools' protocols, until Ctrl-C."""
     check_exposure(host, token)
+    if not 0 <= control <= 1:
+        raise InputError("--control is a share from 0 to 1, such as 0.1 for a tenth.")
     if engine or src or tgt:
         model = [*(model or ()), engine_model(engine, src, tgt, kafka, data)]
 
     async def run() -> None:
         async with (
             connect(kafka, model, data=data, outlasts_outages=True) as transport,
-            serving(transport, host, port, token) as url,
+            serving(transport, host, port, token, control_share=control) as url,
         ):
             store = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
             print(f"Editor and API: {url}\nProfiles are kept in {store}", flush=True)

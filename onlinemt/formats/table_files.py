@@ -2,6 +2,7 @@
 
 import csv
 import sys
+import unicodedata
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -244,3 +245,11 @@ def _json_cells(record: dict[str, Any]) -> dict[str, str]:
     return {
         key: str(value) for key, value in values.items() if isinstance(value, str | int | float)
     }
+
+
+def escape_formula(value: str | float) -> str | float:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Round a number."""
+    if not isinstance(value, str):
+        return round(value, 4)
+    start = unicodedata.normalize("NFKC", value.lstrip()[:1])
+    return f"'{value}" if start.startswith(("=", "+", "-", "@")) else value

@@ -55,6 +55,10 @@ class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
     action: TermAction | None = None  # On the term with this source, and `post_edit` for target.
     context: str = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
     kind: PairKind | None = None  # A seeded pair without one is a term if it looks like one.
+    warnings: int | None = None  # How many the suggestion was shown with, if known.
+    seconds: float | None = None  # How long the translator worked on it, if known.
+    control_share: float = 0.0  # The chance that it had of being shown as the baseline...
+    is_control: bool = False  # ...and whether it was.
 
     @property
     def is_seeded(self) -> bool:
@@ -93,7 +97,7 @@ class History:
 
     def revised_by(self, entry: HistoryEntry) -> int | None:
         """The position of the same segment's latest post-edit, which `entry` would replace."""
-        earlier = None if entry.segment is None else self._positions.get(_segment_name(entry))
+        earlier = None if entry.segment is None else self._positions.get(segment_name(entry))
         # A number may have been used again, for another segment.
         return None if earlier is None or self.entries[earlier].source != entry.source else earlier
 
@@ -122,7 +126,7 @@ class History:
             self._pairs[without_tags(entry.source), without_tags(entry.post_edit)] = position
         if entry.segment is None:
             return None
-        name = _segment_name(entry)
+        name = segment_name(entry)
         earlier, self._positions[name] = self._positions.get(name), position
         if earlier is None or self.entries[earlier].source != entry.source:
             return None
@@ -134,6 +138,7 @@ def _size(entries: list[HistoryEntry]) -> int:
     return ENTRY_BYTES * len(entries) + sum(map(len, map(msgspec.msgpack.encode, entries)))
 
 
-def _segment_name(entry: HistoryEntry) -> SegmentName:
+def segment_name(entry: HistoryEntry) -> SegmentName:
+    """Return what an entry has in common with the later ones that may replace it."""
     segment = entry.source if entry.segment == UNNUMBERED else entry.segment
     return entry.translator, segment, entry.context

@@ -2,12 +2,12 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
 
 from onlinemt.errors import InputError
+from onlinemt.formats.table_files import escape_formula
 from onlinemt.scoring.significance import Estimate
 from simulator.analysis.folder import REPORT, SEGMENTS, SUMMARY, read_rows, read_summary
 from simulator.analysis.rows import Row
@@ -21,7 +21,6 @@ COLUMNS = (
     *("edits_baseline", "edits_suggestion", "words", "time", "latency_ms"),
     *("failed_checks_baseline", "failed_checks_suggestion", "variant"),
 )
-FORMULA_SIGNS = ("=", "+", "-", "@")
 
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -59,14 +58,6 @@ def write_csv(folder: Path, out: Path) -> int:
 def _cell(row: Row, column: str) -> str | float:
     value = getattr(row, column)
     return " ".join(value or ()) if isinstance(value, tuple | None) else value
-
-
-def escape_formula(value: str | float) -> str | float:
-    """Put an apostrophe before text that a spreadsheet would run as a formula. Round a number."""
-    if not isinstance(value, str):
-        return round(value, 4)
-    start = unicodedata.normalize("NFKC", value.lstrip()[:1])
-    return f"'{value}" if start.startswith(FORMULA_SIGNS) else value
 
 
 def write_tables(folder: Path) -> Path:

@@ -121,6 +121,8 @@ class PendingPostEdit(NamedTuple):
     reference: str
     waited_ms: float
     baseline: str | None  # To score in place of the model's translation.
+    edited_at: float | None = None  # A log's own date and seconds.
+    seconds: float | None = None
 
 
 class EventSender:
@@ -166,6 +168,8 @@ class EventSender:
             clean=None if edit.text == edit.reference else edit.reference,
             waited_ms=edit.waited_ms,
             baseline=edit.baseline,
+            edited_at=edit.edited_at,
+            seconds=edit.seconds,
         )
         self._outcome = await self._send(event)
 

@@ -16,6 +16,9 @@ from simulator.scenario.schema import MAX_TRANSLATORS, Scenario
 from simulator.translators.client import RunContext
 from simulator.translators.translator import Draft, SimulatedTranslator
 from simulator.translators.workload import Assignment, Workload, is_playable
+from streams.events import LAST_DATE
+
+FIRST_DATE = 5e8  # The year 1985. An earlier time counts from the log's start, and is no date.
 
 
 class LogStep(NamedTuple):
@@ -117,6 +120,14 @@ def _check(scenario: Scenario, log: Log) -> None:
         raise InputError("--baseline logged needs the MT that was shown, in a column named mt.")
 
 
+def _as_logged(draft: Draft | None, segment: LoggedSegment) -> Draft | None:
+    """Give a post-edit the log's own date and seconds, where the log has them."""
+    if draft is None:
+        return None
+    date = segment.time if FIRST_DATE < segment.time <= LAST_DATE else None
+    return draft._replace(edit=draft.edit._replace(edited_at=date, seconds=segment.seconds or None))
+
+
 async def replay(workload: LogWorkload, context: RunContext) -> None:
     """Send each step of the log when it is due.
 
@@ -137,7 +148,7 @@ async def replay(workload: LogWorkload, context: RunContext) -> None:
                 baseline = segment.mt if scenario.baseline == "logged" else None
                 drafts[row] = asyncio.create_task(translator.edit(request, baseline))
                 continue
-            await translator.confirm(number, await drafts.pop(row))
+            await translator.confirm(number, _as_logged(await drafts.pop(row), segment))
             done[segment.translator] += 1
             if number + 1 == translator.assignment.segments:
                 await translator.leave()

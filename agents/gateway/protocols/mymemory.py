@@ -72,9 +72,12 @@ async def get(service: Service, fields: Get, profile: str | None) -> Json:
     service = await for_langpair(service, fields.langpair)
     if fields.conc not in FALSE:
         return answer(NO_MATCH, matches=[])
-    reply = await suggest(service, fields.q, translator=fields.translator, profile=profile)
+    wants_mt = fields.mt not in FALSE  # Without it, the suggestion may never be shown.
+    reply = await suggest(
+        service, fields.q, translator=fields.translator, profile=profile, control=wants_mt
+    )
     is_exact = reply.match == 100
-    if fields.mt in FALSE and not is_exact:
+    if not (wants_mt or is_exact):
         return answer(NO_MATCH, matches=[])
     source, _, target = fields.langpair.partition("|")
     now = datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S")

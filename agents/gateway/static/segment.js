@@ -11,6 +11,7 @@ export class Segment {
   suggestion; // The latest.
   shown; // The latest that went into the box.
   first; // The first that went into the box.
+  seconds = 0; // How long the translator has worked on it.
   match = 0;
   memory; // The best match's source, target and translator.
   warnings = [];
@@ -48,6 +49,11 @@ export class Segment {
 
   get isPending() {
     return this.isEditable && !this.isConfirmed;
+  }
+
+  /** Whether its text began as a suggestion, or will. Only such a segment belongs in a control. */
+  get isFromSuggestion() {
+    return !this.isTouched || this.first !== undefined;
   }
 
   /** Why it cannot be sent to the server, if it is too long for that. */

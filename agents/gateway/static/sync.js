@@ -91,7 +91,7 @@ export class Sync {
 
   async #teach(segment) {
     const post_edit = segment.confirmed;
-    const outcome = await this.#call("post-edit", { ...this.#identify(segment), post_edit });
+    const outcome = await this.#call("post-edit", { ...this.#identify(segment), post_edit, seconds: segment.seconds });
     if (segment.confirmed === post_edit) segment.acknowledge(outcome);
     this.#fresh.clear();
   }
@@ -108,13 +108,14 @@ export class Sync {
 
   async #check(segment) {
     const { source, context, text: target } = segment;
-    const { warnings } = await this.#call("check", { source, context, target, profile: this.#job.summary.profile });
+    const control = segment.isFromSuggestion && segment.confirmed === undefined; // Afterwards, terms give nothing away.
+    const { warnings } = await this.#call("check", { source, context, target, control, profile: this.#job.summary.profile });
     if (segment.source === source && segment.text === target) segment.warnings = warnings;
   }
 
-  #identify({ index, source, context }) {
+  #identify({ index, source, context, isFromSuggestion }) {
     const { id, translator, profile } = this.#job.summary;
-    return { translator, profile, id: `${id}/${index}`, source, context };
+    return { translator, profile, id: `${id}/${index}`, source, context, control: isFromSuggestion };
   }
 
   #call(route, body) {

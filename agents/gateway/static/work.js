@@ -11,12 +11,14 @@ import { showTerms } from "./terms.js";
 
 const READING_MS = 400; // Nobody reads a suggestion faster, and a double press is quicker.
 const CHECK_AFTER_MS = 500; // A pause in typing.
+const LONGEST_PAUSE_MS = 120_000; // The rest of a longer one is a break, and not work.
 
 export class Work {
   #pages;
   #listeners = new AbortController();
   #readingSince = -Infinity; // When the page last put a text before the translator.
   #checkTimer;
+  #actedAt = performance.now();
 
   constructor(job) {
     this.job = job;
@@ -50,6 +52,7 @@ export class Work {
     const onRow = (type, selector, handler) =>
       on($("#segments"), type, (event) => {
         if (!event.target.matches(selector)) return;
+        this.#countTime();
         handler(this.#pages.row(Number(event.target.closest("[data-index]").dataset.index)), event);
       });
 
@@ -66,6 +69,13 @@ export class Work {
     on($("#save"), "click", reporting($("#save-problem"), async () => say($("#saved"), await saveFile(this.job))));
     on(this.job, "change", (event) => this.#draw(event.detail));
     on(connection, "change", () => this.#draw([this.sync.current, ...this.job.unsent]));
+  }
+
+  /** The time since the translator's last key or click was spent on the segment that they are in. */
+  #countTime() {
+    const pause = Math.min(performance.now() - this.#actedAt, LONGEST_PAUSE_MS);
+    this.#actedAt = performance.now();
+    if (this.sync.current) this.sync.current.seconds += pause / 1000;
   }
 
   #draw(segments) {

@@ -214,6 +214,7 @@ def test_the_description_is_valid_and_true(server, name):
         ("get", "/v1/profiles", None),
         ("get", "/v1/profiles/{profile}", None),
         ("get", "/v1/profiles/{profile}/terms", None),
+        ("get", "/v1/profiles/{profile}/report", None),
         ("delete", "/v1/profiles/{profile}/translators/nobody", None),
     ]:
         response = server.call(method.upper(), path.format(profile=name), body)
