@@ -58,6 +58,8 @@ async function refresh() {
   try {
     offer(profiles, await listProfiles());
     const address = profiles.value;
+    byId("weeks").hidden = !address;
+    byId("weeks-csv").href = address.replace("/report?", "/report.csv?");
     const report = address ? await get(address) : { weeks: [] };
     if (address !== profiles.value) return; // The reader's new choice is being fetched.
     weeks = report.weeks;
@@ -86,8 +88,6 @@ function show() {
   const [verdict, note] = total ? findings(total) : ["Nobody has post-edited in this profile yet", ""];
   fill(byId("weeks-verdict"), element("span", tone(total?.edits_saved), verdict));
   fill(byId("weeks-note"), note);
-  byId("weeks-csv").href = profiles.value.replace("/report?", "/report.csv?");
-  byId("weeks").hidden = !profiles.value;
 }
 
 function findings({ segments, control_segments: shown, edits_saved: saving }) {
@@ -103,6 +103,10 @@ function findings({ segments, control_segments: shown, edits_saved: saving }) {
   return [verdict ?? "No saving or harm beyond chance so far", note];
 }
 
-profiles.onchange = refresh;
-translators.onchange = show;
+profiles.onchange = () => {
+  weeks = [];
+  for (const part of ["verdict", "note", "table"]) fill(byId(`weeks-${part}`));
+  refresh();
+};
+translators.onchange = () => weeks.length && show();
 if (location.pathname.endsWith("/live/")) refresh();
