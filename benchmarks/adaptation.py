@@ -73,7 +73,9 @@ def peer_bleu(command: str | None, stream: Stream) -> float | str:
 
 
 def p_by_block(figures: Figures) -> str:
-    return " ".join(f"{each.p_value:.2g}" for each in figures.by(lambda row: row.block).values())
+    return " ".join(
+        f"{each.published_p_value:.2g}" for each in figures.by(lambda row: row.block).values()
+    )
 
 
 def show_modes(results: Results) -> None:

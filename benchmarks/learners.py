@@ -16,9 +16,9 @@ from learners_streams import LEARNERS, POISON, Outcomes, Shown, play_all, read_s
 
 from onlinemt.corpora import Pair
 from onlinemt.scoring import bleu_words
-from onlinemt.scoring.significance import jackknife
+from onlinemt.scoring.significance import Sampling, jackknife
 from onlinemt.scoring.totals import ScoreTotals, score_segment
-from simulator.analysis.figures import Sampling, recalled_terms
+from simulator.analysis.figures import recalled_terms
 from simulator.report.wording import cell
 
 EARLY = 50  # The segments right after the switch.
@@ -33,7 +33,8 @@ def gain(shown: list[Shown], pairs: list[Pair], less: list[Shown] | None = None)
     gains = np.array([each.difference for each in scores(shown, pairs)])
     if less:
         gains -= [each.difference for each in scores(less, pairs)]
-    groups = Sampling.of(pairs).groups[[each.seq for each in shown]]
+    groups = Sampling.of([p.source for p in pairs], [p.document for p in pairs]).groups
+    groups = groups[[each.seq for each in shown]]
     rows = np.column_stack([np.ones(len(gains)), gains])
     return cell(jackknife(rows, groups, lambda total: total[1] / total[0]))
 

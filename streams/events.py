@@ -9,6 +9,7 @@ from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.profile.origins import Origin
 from onlinemt.profile.settings import Mode, Settings
 from onlinemt.scoring import Score
+from onlinemt.scoring.verdict import Method
 
 MAX_EVENT_BYTES = 500_000
 MAX_RECORD_BYTES = 900_000  # Of anything a worker writes. Kafka's default limit is 1 MiB.
@@ -74,6 +75,7 @@ class Request(Addressed, frozen=True, kw_only=True, tag="request"):
     source: str
     context: Context = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
     control_share: Share = 0.0  # The chance that its source is shown as the baseline.
+    with_baseline: bool = False  # Whether to send the baseline too, for a simulated translator.
 
 
 class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
@@ -89,6 +91,8 @@ class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):
     seconds: Duration | None = None  # How long the translator worked on it.
     is_from_suggestion: bool = True  # If not, it counts in neither arm of a control.
     baseline: str | None = None  # To score in place of the model's translation, as a log's MT is.
+    method: Method = Method.SHARED  # What the baseline's edits are to be counted against.
+    baseline_post_edit: str | None = None  # The same translator's, if it is not `text`.
 
 
 class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
@@ -100,6 +104,8 @@ class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
     warnings: tuple[CheckFailure, ...] = ()  # The checks that it fails.
     memory: MemoryMatch | None = None  # The pair that `match` rates, if there is one.
     latency_ms: dict[str, float] = {}  # By stage: queue, translate.
+    baseline: str | None = None  # If the request asked for it...
+    baseline_ms: float = 0.0  # ...and the time that this took, which no real translator waits.
 
 
 class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
@@ -129,6 +135,8 @@ class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
     origins: tuple[Origin, ...] = ()  # Why the suggestion differs from the baseline.
     shown_at: float | None = None  # The `time` of the suggestion, if it was requested.
     altered: bool = False  # Whether the post-edit differs from the clean reference.
+    clean: str | None = None  # That reference, if so.
+    method: Method = Method.SHARED  # What the edits of `baseline_score` were counted against.
 
 
 class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):

@@ -9,6 +9,7 @@ from onlinemt.checks import Checker
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring import Score
 from onlinemt.scoring.totals import score_segment
+from onlinemt.scoring.verdict import Method
 from streams.events import Notice, Outcome, Rejection
 
 START = 1_700_000_000.0
@@ -32,7 +33,7 @@ def scores(baseline, suggestion, reference):
 
 def outcome(translator="ana", seq=0, *, baseline=NEAR, suggestion=RIGHT, reference=RIGHT, **fields):
     """A win, unless told otherwise."""
-    before, after, _ = scores(baseline, suggestion, reference)
+    before, after, *_ = scores(baseline, suggestion, reference)
     usual = {
         "run": "monday",
         "time": START + seq,
@@ -43,6 +44,7 @@ def outcome(translator="ana", seq=0, *, baseline=NEAR, suggestion=RIGHT, referen
         "document": "minutes",
         "revision": 0,
         "source": SOURCE,
+        "method": Method.OWN,
         "clean_difference": after.bleumix - before.bleumix,
         "match": 0,
         "loss": 0.5,
@@ -69,7 +71,7 @@ def released(outcome):
     """As release 0.1.0 sent it, without cased matches or checks."""
     scored = outcome.baseline_score, outcome.suggestion_score
     before, after = (Score(each.bleumix, each.statistics, each.edits) for each in scored)
-    return replace(outcome, baseline_score=before, suggestion_score=after)
+    return replace(outcome, baseline_score=before, suggestion_score=after, method=Method.SHARED)
 
 
 def difference(outcome):

@@ -13,6 +13,7 @@ from prometheus_client.registry import Collector
 
 from agents.monitor.aggregator import Aggregator, Status
 from agents.monitor.run_stats import WINDOW, RunStats
+from onlinemt.scoring.verdict import Verdict
 
 GROUP = ["run", "mode", "kind"]
 
@@ -20,10 +21,25 @@ GROUP = ["run", "mode", "kind"]
 BY_GROUP = [
     ("cumulative_bleumix_difference", "scores.difference", "The summed BLEUMIX gain."),
     ("cumulative_clean_bleumix_difference", "scores.clean_difference", "The summed clean gain."),
-    ("p_value", "scores.approximate_p_value", "How likely so large a gain is by chance."),
     ("segments_total", "scores.segments", "Segments scored."),
+    ("changed_segments_total", "scores.changed", "Suggestions that differ from the baseline."),
     ("pa_updates_total", "updates", "Post-edits that moved the weights."),
     ("phrases_added_total", "phrases_added", "Phrase pairs learned."),
+]
+BY_VERDICT: list[tuple[str, Callable[[Verdict], float | None], str]] = [
+    (
+        "editing_saved_ratio",
+        lambda v: v.saving.value if v.saving else None,
+        "The share of edits saved.",
+    ),
+    (
+        "editing_saved_margin_ratio",
+        lambda v: v.saving.margin if v.saving else None,
+        "Its 95% margin.",
+    ),
+    ("p_value", lambda v: v.p_value, "How likely so large a saving or loss is by chance."),
+    ("learning_harmful", lambda v: v.is_harmful, "1 while the verdict is that learning harms."),
+    ("taught_errors_total", lambda v: v.taught_errors, "Suggestions with a planted word."),
 ]
 BY_RUN: list[tuple[str, Callable[[RunStats], float], str]] = [
     ("run_finished", lambda run: run.finished, "1 once the run has ended."),
@@ -46,6 +62,7 @@ class MetricsCollector(Collector):
         self.aggregator.expire()
         runs = list(self.aggregator.runs.values())
         yield from learning(runs)
+        yield from effort(runs)
         yield from traffic(runs, self.aggregator)
         yield from cluster(self.aggregator)
 
@@ -94,8 +111,6 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
     )
     text = "Segments whose translation fails a check."
     yield family("check_failures_total", text, [*GROUP, "system", "check"], failures)
-    rates = ((key, system.edit_rate) for key, system in systems)
-    yield family("edit_ratio", "Edits per word of post-edit.", [*GROUP, "system"], rates)
 
     loss = Summary("catstream_pa_loss", "The loss that PA updates answered.", labels=GROUP)
     step = Summary("catstream_pa_step", "The size of PA updates' steps.", labels=GROUP)
@@ -103,6 +118,28 @@ def learning(runs: list[RunStats]) -> Iterator[Metric]:
         loss.add_metric(key, totals.updates, totals.loss)
         step.add_metric(key, totals.updates, totals.step)
     yield from (loss, step)
+
+
+def effort(runs: list[RunStats]) -> Iterator[Metric]:
+    """Yield the metrics of editing. Those that compare have no samples for real people's work."""
+    groups = [([run.name, *key], run, key) for run in runs for key in run.groups]
+    everyone = [(labels, run.groups[key]) for labels, run, key in groups]
+    compared = [(key, totals.scores) for key, totals in everyone if totals.is_comparable]
+    rates = [([*key, "baseline"], scores.baseline.edit_rate) for key, scores in compared]
+    rates += [([*key, "adaptive"], totals.scores.adaptive.edit_rate) for key, totals in everyone]
+    yield family("edit_ratio", "Edits per word of post-edit.", [*GROUP, "system"], rates)
+    changes = (([*key, r], getattr(each, r)) for key, each in compared for r in ("better", "worse"))
+    text = "Changed suggestions, by their edits to the clean reference."
+    yield family("changes_total", text, [*GROUP, "result"], changes)
+
+    verdicts = [
+        (labels, verdict)
+        for labels, run, key in groups
+        if run.groups[key].is_comparable and (verdict := run.evidence.verdict(key))
+    ]
+    for name, read, text in BY_VERDICT:
+        values = ((key, value) for key, each in verdicts if (value := read(each)) is not None)
+        yield family(name, text, GROUP, values)
 
 
 def traffic(runs: list[RunStats], aggregator: Aggregator) -> Iterator[Metric]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 
 from msgspec import msgpack
 
+from agents.monitor.evidence import RunEvidence
 from agents.monitor.totals import (
     Group,
     Histogram,
@@ -156,6 +157,7 @@ class RunStats:
         self.profile_bytes: dict[str, int] = {}
         self.stages = {stage: Histogram() for stage in STAGES}
         self.segments = SegmentStore()
+        self.evidence = RunEvidence()
         self.latency = Waits()
         self.notices: Counter[str] = Counter()
         self.marks: deque[Notice] = deque(maxlen=MAX_MARKS)
@@ -202,6 +204,7 @@ class RunStats:
         self._kinds.add(kind)
         group = (outcome.mode.value, kind)
         self.groups[group].add(outcome)
+        self.evidence.add(outcome, group)
         difference = scores_of(outcome).difference
         self.windows[group].append(difference)
         time_slice = self.timeline.at(outcome.time)

@@ -9,6 +9,7 @@ from math import log
 from typing import Self
 
 from onlinemt.scoring.totals import ScoreTotals, SegmentScores
+from onlinemt.scoring.verdict import Method
 from streams.events import Outcome
 
 # Seconds: close to Prometheus's default buckets, with more at both ends.
@@ -79,7 +80,8 @@ OFTEN = 0.25  # The share of altered post-edits above which a translator is poin
 
 
 def scores_of(outcome: Outcome) -> SegmentScores:
-    return SegmentScores(outcome.baseline_score, outcome.suggestion_score, outcome.clean_difference)
+    scores = outcome.baseline_score, outcome.suggestion_score
+    return SegmentScores(*scores, outcome.clean_difference, outcome.suggestion != outcome.baseline)
 
 
 def waited_ms(outcome: Outcome) -> float:
@@ -103,6 +105,7 @@ class OutcomeTotals:
     step: float = 0.0
     phrases_added: int = 0
     altered: int = 0  # Post-edits that differ from their clean reference.
+    method: Method = Method.OWN
 
     @classmethod
     def merged(cls, parts: Collection[Self]) -> Self:
@@ -113,7 +116,13 @@ class OutcomeTotals:
             sum(part.step for part in parts),
             sum(part.phrases_added for part in parts),
             sum(part.altered for part in parts),
+            Method.of(part.method for part in parts),
         )
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether the baseline's edits are known. Nobody post-edits it where real people work."""
+        return self.method is not Method.SHARED
 
     @property
     def altered_share(self) -> float:
@@ -127,6 +136,8 @@ class OutcomeTotals:
         self.scores.add(scores_of(outcome))
         self.phrases_added += outcome.phrases_added
         self.altered += outcome.altered
+        if outcome.method is not self.method:
+            self.method = Method.of([self.method, outcome.method])
         if outcome.step > 0:
             self.updates += 1
             self.loss += outcome.loss

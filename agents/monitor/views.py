@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel
 from agents.monitor.aggregator import Aggregator, Status
 from agents.monitor.run_stats import ERROR, RunStats, SegmentStore, TranslatorStats
 from agents.monitor.totals import Group, OutcomeTotals, Timeline, scores_of
+from onlinemt.scoring.verdict import Verdict
 from onlinemt.text.languages import UNSPACED
 from streams.events import Outcome
 
@@ -43,7 +44,7 @@ def overview(aggregator: Aggregator, run: RunStats) -> View:
         "ended": diagnosis.has_ended,
         "finished": run.finished,
         "seconds": run.timeline.end - run.timeline.start,
-        "totals": figures(OutcomeTotals.merged(run.groups.values())),
+        "totals": figures(OutcomeTotals.merged(run.groups.values()), run.evidence.verdict()),
         "translators": len(run.translators),
         "active": aggregator.active_translators(run),
         "altering": {"count": len(altering), "names": sorted(altering)[:NAMED_TRANSLATORS]},
@@ -64,8 +65,9 @@ def overview(aggregator: Aggregator, run: RunStats) -> View:
     }
 
 
-def figures(totals: OutcomeTotals) -> View:
-    scores = totals.scores
+def figures(totals: OutcomeTotals, verdict: Verdict | None = None) -> View:
+    """Describe some segments. Where nobody post-edited the baseline, no saving is claimed."""
+    scores, is_known = totals.scores, totals.is_comparable
     return {
         "segments": scores.segments,
         "difference": scores.difference,
@@ -73,11 +75,13 @@ def figures(totals: OutcomeTotals) -> View:
         "clean_difference": scores.clean_difference,
         "altered": totals.altered_share,
         "is_altering": totals.is_often_altered,
-        "p_value": scores.approximate_p_value,
+        "method": totals.method,
+        "verdict": msgspec.to_builtins(verdict) if is_known else None,
+        "changes": [scores.changed, *([scores.better, scores.worse] if is_known else [])],
         "bleu": [scores.baseline.bleu, scores.adaptive.bleu],
         "cased_bleu": [scores.baseline.cased_bleu, scores.adaptive.cased_bleu],
         "check_failures": [scores.baseline.check_failures, scores.adaptive.check_failures],
-        "edit_rate": [scores.baseline.edit_rate, scores.adaptive.edit_rate],
+        "edit_rate": [scores.baseline.edit_rate if is_known else None, scores.adaptive.edit_rate],
         "results": [scores.wins, scores.ties, scores.losses],
         "updates": totals.updates,
         "phrases_added": totals.phrases_added,
@@ -91,7 +95,8 @@ def curves(run: RunStats) -> View:
     def curve(group: Group) -> View:
         steps = (part.differences.get(group, 0.0) for _, part in series)
         values = [round(value, 2) for value in accumulate(steps, initial=0.0)]
-        return {"mode": group[0], "kind": group[1], "values": values} | figures(run.groups[group])
+        totals = figures(run.groups[group], run.evidence.verdict(group))
+        return {"mode": group[0], "kind": group[1], "values": values} | totals
 
     return {"time": [0.0, *(end for end, _ in series)], "groups": [*map(curve, sorted(run.groups))]}
 

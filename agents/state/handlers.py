@@ -121,8 +121,10 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
     started, queued_ms = perf_counter(), milliseconds_queued(state)
     check_session(state, request)
     suggestion = state.suggest(request)
-    state.keep_open(request, suggestion)
     translate_ms = milliseconds_since(started)
+    # The model caches its translation, so the post-edit's handler asks no engine for it again.
+    baseline = state.model.translate(request.source) if request.with_baseline else None
+    state.keep_open(request, suggestion)
     reply = SuggestionReply(
         **address(request),
         segment=request.segment,
@@ -131,6 +133,8 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
         warnings=suggestion.warnings,
         memory=suggestion.memory,
         latency_ms={"queue": queued_ms, "translate": translate_ms},
+        baseline=baseline,
+        baseline_ms=milliseconds_since(started) - translate_ms if request.with_baseline else 0.0,
     )
     has_details = bool(suggestion.details)
     kept = suggestion if has_details and state.model.manifest.engine else None
@@ -143,7 +147,8 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     """Score the suggestion that was shown, and work out what its post-edit teaches."""
     started, queued_ms = perf_counter(), milliseconds_queued(state)
     check_session(state, edit)
-    check_length(edit.baseline or "")
+    for text in edit.baseline, edit.baseline_post_edit:
+        check_length(text or "")
     profile, language = state.profile, state.model.target_language
     segment, suggestion = find_suggestion(state, edit)
     if not segment.post_edits:
@@ -157,7 +162,10 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     shown = lesson.entry.suggestion or segment.shown
 
     check = profile.checker(segment.source, segment.context)
-    scores = score_segment(baseline, shown, edit.text, language, edit.clean, check)
+    clean = None if edit.clean == edit.text else edit.clean
+    scores = score_segment(
+        baseline, shown, edit.text, language, clean, check, edit.baseline_post_edit
+    )
     origins = profile.origins(suggestion, baseline, segment.history_size)
 
     latency = {} if edit.waited_ms is None else {"request": edit.waited_ms}
@@ -187,7 +195,9 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         terms=tuple((c.source, c.target) for c in lesson.entry.corrections if c.is_certain),
         origins=tuple(origins),
         shown_at=segment.shown_at,
-        altered=edit.clean not in (None, edit.text),
+        altered=clean is not None,
+        clean=clean,
+        method=edit.method,
     )
     return EventHandled(
         edit, outcome, None if is_repeat else lesson, has_details=segment.has_details

@@ -24,6 +24,7 @@ class Score(msgspec.Struct, frozen=True):
     # The oldest stored events and runs have neither of these.
     cased_matches: tuple[int, ...] | None = None  # By n-gram order, where case counts.
     failed_checks: tuple[str, ...] | None = None  # Each `Check` that it fails, once.
+    clean_edits: int | None = None  # To reach the clean reference, if `edits` are to another text.
 
     @property
     def reference_words(self) -> int:

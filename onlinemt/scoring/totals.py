@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from math import erfc, sqrt
 from operator import add
 from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
 from onlinemt.checks import Check, CheckFailure
-from onlinemt.scoring.bleu import ORDER, Score, bleumix, corpus_bleu, score
+from onlinemt.scoring.bleu import ORDER, Score, corpus_bleu, score
 
 # A sum of floats depends on their order, and outcomes arrive in any order. So differences are
 # summed as integers, in units of 1 / SCALE. That holds every bit of any float above 2**-76.
@@ -24,6 +23,13 @@ class SegmentScores(NamedTuple):
     baseline: Score
     suggestion: Score
     clean_difference: float  # `difference`, against what a faithful translator would have written.
+    is_changed: bool  # Whether the suggestion is another text than the baseline's.
+
+    @property
+    def edits_spared(self) -> int:
+        """How many words nearer to the clean reference the suggestion is than the baseline."""
+        before, after = (s.edits if s.clean_edits is None else s.clean_edits for s in self[:2])
+        return before - after
 
     @property
     def difference(self) -> float:
@@ -38,11 +44,14 @@ def score_segment(
     language: str = "",
     clean: str | None = None,
     check: Callable[[str], Iterable[CheckFailure]] | None = None,
+    baseline_post_edit: str | None = None,
 ) -> SegmentScores:
     """Score the baseline's translation and the suggestion against one post-edit.
 
     `clean` is what a faithful translator would have written, if that is not `post_edit`. `check`
-    judges both translations of the source, as `Profile.checker` does.
+    judges both translations of the source, as `Profile.checker` does. A post-edit leans towards
+    the text that it was made from, so the baseline's edits are counted against its own
+    `baseline_post_edit`, if there is one.
 
     >>> scores = score_segment("Cerrar", "Guardar", "Guardar", clean="Cerrar")
     >>> scores.difference, scores.clean_difference
@@ -51,10 +60,17 @@ def score_segment(
     before, after = score(baseline, post_edit, language), score(suggestion, post_edit, language)
     if check is not None:
         before, after = _checked(before, check(baseline)), _checked(after, check(suggestion))
-    if clean is None:
-        return SegmentScores(before, after, after.bleumix - before.bleumix)
-    clean_difference = bleumix(suggestion, clean, language) - bleumix(baseline, clean, language)
-    return SegmentScores(before, after, clean_difference)
+    references = before, after
+    if clean is not None:
+        references = score(baseline, clean, language), score(suggestion, clean, language)
+    if baseline_post_edit is not None and baseline_post_edit != post_edit:
+        before = replace(before, edits=score(baseline, baseline_post_edit, language).edits)
+    before, after = (
+        each if each is clean_score else replace(each, clean_edits=clean_score.edits)
+        for each, clean_score in zip((before, after), references, strict=True)
+    )
+    clean_difference = references[1].bleumix - references[0].bleumix
+    return SegmentScores(before, after, clean_difference, suggestion != baseline)
 
 
 def _checked(scored: Score, failures: Iterable[CheckFailure]) -> Score:
@@ -103,7 +119,7 @@ class SystemTotals:
 
     @property
     def edit_rate(self) -> float:
-        """Edits per word of the post-edits."""
+        """Edits per word of the post-edits that were sent, which both systems share."""
         return self.edits / max(1, self.reference_words)
 
 
@@ -126,9 +142,11 @@ class ScoreTotals:
     wins: int = 0
     ties: int = 0
     losses: int = 0
+    changed: int = 0  # Suggestions that are not the baseline's translation. Of those...
+    better: int = 0  # ...the ones that are fewer edits from the clean reference...
+    worse: int = 0  # ...and the ones that are more.
     _difference: int = 0
     _clean_difference: int = 0
-    _squared_differences: int = 0  # In units of 1 / SCALE**2.
 
     @classmethod
     def of(cls, segments: Iterable[SegmentScores]) -> Self:
@@ -147,9 +165,11 @@ class ScoreTotals:
             whole.wins += part.wins
             whole.ties += part.ties
             whole.losses += part.losses
+            whole.changed += part.changed
+            whole.better += part.better
+            whole.worse += part.worse
             whole._difference += part._difference
             whole._clean_difference += part._clean_difference
-            whole._squared_differences += part._squared_differences
         return whole
 
     def add(self, scores: SegmentScores) -> None:
@@ -159,9 +179,11 @@ class ScoreTotals:
         self.wins += difference > 0
         self.ties += difference == 0
         self.losses += difference < 0
+        self.changed += scores.is_changed
+        self.better += scores.edits_spared > 0
+        self.worse += scores.edits_spared < 0
         self._difference += difference
         self._clean_difference += int(scores.clean_difference * SCALE)
-        self._squared_differences += difference**2
 
     @property
     def segments(self) -> int:
@@ -184,16 +206,6 @@ class ScoreTotals:
     @property
     def editing_saved(self) -> float | None:
         return editing_saved(self.baseline.edits, self.adaptive.edits)
-
-    @property
-    def approximate_p_value(self) -> float:
-        """The normal limit of `significance.p_value`, which needs no list of the segments.
-
-        With random signs the differences sum to zero on average, with their squares as variance.
-        """
-        if not self._squared_differences:
-            return 1.0
-        return erfc(self._difference / sqrt(2 * self._squared_differences)) / 2
 
 
 def editing_saved(baseline_edits: float, adaptive_edits: float) -> float | None:

@@ -1,27 +1,26 @@
-"""Measures a group of rows: its totals, p-value, confidence intervals and corpus scores."""
+"""Measures a group of rows: its totals, verdict, confidence intervals and corpus scores."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from math import fsum, prod
 from statistics import fmean
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 import numpy as np
 
 from onlinemt.arrays.kernels import Array
-from onlinemt.corpora import Pair
 from onlinemt.scoring import ORDER, bleu_words, corpus_bleu
 from onlinemt.scoring.chrf import chrf, chrf_statistics
-from onlinemt.scoring.significance import FEWEST_GROUPS, Estimate, jackknife, p_value
+from onlinemt.scoring.significance import Estimate, Sampling, jackknife, p_value
 from onlinemt.scoring.ter import ter, ter_statistics
 from onlinemt.scoring.totals import ScoreTotals, editing_saved
+from onlinemt.scoring.verdict import Method, Verdict, evidence, judge
 from simulator.analysis.rows import Row
 from simulator.analysis.summary import SummaryTotals
 
 # The fuzzy-match bands by which CAT tools price a translation, each with its lowest match.
 BANDS = {"100": 100, "95-99": 95, "85-94": 85, "75-84": 75, "below 75": 0}
-STRETCHES = 20  # Our choice: long enough to be nearly independent, and enough for Student's t.
 WINDOW = 100  # Segments: a tenth of an experiment's block.
 REPETITION_WINDOW = 1_000  # Words, as in Cettolo et al.
 TERM_LETTERS = 5  # Leaves out most function words, in place of a stop list for each language.
@@ -41,26 +40,6 @@ Side = Literal["baseline", "suggestion"]
 Key = TypeVar("Key", bound=Hashable)
 
 
-class Sampling(NamedTuple):
-    """The groups of segments that a confidence interval takes to be independent."""
-
-    groups: Array  # Each segment's group.
-    description: str
-
-    @classmethod
-    def of(cls, pairs: Sequence[Pair]) -> "Sampling":
-        """Group segments by document, or by stretches of the text if there are few documents.
-
-        A segment that is played again stays in the stretch where it first came.
-        """
-        documents = _numbered(pair.document for pair in pairs)
-        if (count := documents.max() + 1) >= FEWEST_GROUPS:
-            return cls(documents, f"{count} documents")
-        texts = _numbered((pair.source, pair.target) for pair in pairs)
-        count = min(STRETCHES, distinct := texts.max() + 1)
-        return cls(texts * count // distinct, f"{count} stretches of adjacent segments")
-
-
 class Figures:
     """How the suggestions in some rows did against their baseline.
 
@@ -74,12 +53,12 @@ class Figures:
     ...     scores = score_segment(baseline, right, right)
     ...     return Row.scored(scores, translator="ana", seq=seq, mode="full", **texts)
     >>> figures = Figures([row(0, "Save", "Salvar", "Guardar"), row(1, "Open", "Abrir", "Abrir")])
-    >>> figures.totals.editing_saved, figures.intervals["Gain"].value, round(figures.p_value, 1)
-    (1.0, 50.0, 0.5)
+    >>> figures.totals.editing_saved, figures.gain, figures.verdict.p_value
+    (1.0, 50.0, 1.0)
     """
 
     def __init__(self, rows: Iterable[Row], language: str = "", seed: int = 0) -> None:
-        """`language` is that of the post-edits, and `seed` seeds the significance test."""
+        """`language` is that of the post-edits, and `seed` seeds the published study's test."""
         self.rows, self.language, self.seed = list(rows), language, seed
 
     def __len__(self) -> int:
@@ -103,22 +82,34 @@ class Figures:
     def against(self, other: "Figures") -> "Figures":
         """Compare with the suggestions of `other`, on the segments that both have."""
         return self.with_rows(
-            ours.against(theirs.suggestion, theirs.scores.suggestion)
-            for ours, theirs in self._pair_with(other)
+            ours.against(theirs.suggestion, clean, self.language)
+            for ours, theirs, clean in self._pair_with(other)
         )
 
     def has_baseline_of(self, other: "Figures") -> bool:
         """Return whether the two share segments, and have the same baseline on all of those."""
-        is_same = [ours.baseline == theirs.baseline for ours, theirs in self._pair_with(other)]
+        is_same = [ours.baseline == theirs.baseline for ours, theirs, _ in self._pair_with(other)]
         return bool(is_same) and all(is_same)
 
-    def _pair_with(self, other: "Figures") -> Iterator[tuple[Row, Row]]:
-        """Pair the rows that have the same text, in our order. Repeats pair up in turn."""
-        ours, theirs = (_grouped(each.in_turn, lambda row: row.text) for each in (self, other))
-        partners = {
-            id(a): b for text in ours for a, b in zip(ours[text], theirs[text], strict=False)
+    def _pair_with(self, other: "Figures") -> Iterator[tuple[Row, Row, str]]:
+        """Pair the rows by source and clean reference, in our order. Repeats pair up in turn.
+
+        An old row that lacks its clean reference takes that of another row with its source.
+        """
+        known = {r.source: r.clean_reference for r in self.rows + other.rows if r.clean_reference}
+
+        def text(row: Row) -> tuple[str, str | None]:
+            clean = row.clean_reference
+            return row.source, known.get(row.source) if clean is None else clean
+
+        ours, theirs = (_grouped(each.in_turn, text) for each in (self, other))
+        pairs = {
+            id(a): (a, b, clean)
+            for source, clean in ours
+            if clean is not None
+            for a, b in zip(ours[source, clean], theirs[source, clean], strict=False)
         }
-        return ((row, partners[id(row)]) for row in self.rows if id(row) in partners)
+        return (pairs[id(row)] for row in self.rows if id(row) in pairs)
 
     @cached_property
     def in_turn(self) -> list[Row]:
@@ -144,27 +135,23 @@ class Figures:
         return self.totals.mean_difference
 
     @cached_property
-    def p_value(self) -> float:
-        """The probability of so large a gain by chance."""
-        return p_value(self._evidence(), self.seed)
+    def verdict(self) -> Verdict:
+        rows = np.array([evidence(row.scores, row.carries_error) for row in self.in_turn])
+        return judge(rows, self.sampling.groups)
 
     @cached_property
-    def two_sided_p_value(self) -> float:
-        """The probability of so large a gain or loss by chance."""
-        return min(1.0, 2 * p_value(self._evidence(1 if self.gain >= 0 else -1), self.seed))
-
-    def _evidence(self, sign: int = 1) -> list[float]:
-        """Sum the differences by text: a segment that is played again is no new evidence."""
-        repeats = _grouped(self.rows, lambda row: row.text).values()
-        return sorted(sign * fsum(row.difference for row in rows) for rows in repeats)
+    def published_p_value(self) -> float:
+        """The published study's one-sided test of the gain, with a source's repeats as one."""
+        repeats = _grouped(self.rows, lambda row: (row.source, row.reference)).values()
+        return p_value(sorted(fsum(row.difference for row in rows) for rows in repeats), self.seed)
 
     @cached_property
     def sampling(self) -> Sampling:
-        return Sampling.of([Pair(*row.text, row.document) for row in self.in_turn])
+        return Sampling.of([r.source for r in self.in_turn], [r.document for r in self.in_turn])
 
     @cached_property
     def intervals(self) -> dict[str, Estimate]:
-        """Each of `DIFFERENCES`, with its confidence interval."""
+        """Each of `DIFFERENCES`, with its confidence interval and p-value."""
         both = np.hstack([self._statistics["baseline"], self._statistics["suggestion"]])
         return {
             name: jackknife(both, self.sampling.groups, partial(_of_both_sides, difference))
@@ -226,7 +213,13 @@ class Figures:
             wins=totals.wins,
             ties=totals.ties,
             losses=totals.losses,
-            p_value=self.p_value,
+            changed=totals.changed,
+            better=totals.better,
+            worse=totals.worse,
+            method=Method.of({row.method for row in self.rows}),
+            verdict=self.verdict,
+            p_value=self.verdict.p_value,
+            published_p_value=self.published_p_value,
             cased_bleu_baseline=totals.baseline.cased_bleu,
             cased_bleu_adaptive=totals.adaptive.cased_bleu,
             check_failures_baseline=totals.baseline.check_failures,
@@ -239,12 +232,6 @@ def _grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> defaultdict[Key,
     for row in rows:
         groups[key(row)].append(row)
     return groups
-
-
-def _numbered(values: Iterable[Hashable]) -> Array:
-    """Number the values from 0 as they first come, with the same number for equal values."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(value, len(numbers)) for value in values])
 
 
 def _statistics(row: Row, side: Side) -> tuple[float, ...]:

@@ -14,11 +14,12 @@ from onlinemt.errors import InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.scoring.chrf import CHRF_METRIC
 from onlinemt.scoring.ter import ter_metric
+from onlinemt.scoring.verdict import Method
 from onlinemt.text.languages import bleu_tokenizer
 from simulator.analysis.figures import Figures
 from simulator.analysis.memory import UserMemory
 from simulator.analysis.rows import Row
-from simulator.analysis.summary import VERSION, Latencies, Summary, percentiles
+from simulator.analysis.summary import VERSION, Latencies, Summary, SummaryTotals, percentiles
 from simulator.analysis.tables import all_tables
 
 SEGMENTS, SUMMARY, REPORT = "segments.jsonl", "summary.json", "report.html"
@@ -141,6 +142,38 @@ class _SummaryVersion(msgspec.Struct):
 
 def read_summary(folder: Path) -> Summary:
     """Read the summary of a finished run. Any other folder raises `InputError`."""
+    summary = _stored_summary(folder)
+    if summary.version == 1:
+        _add_verdicts(summary, Figures(_read_lines(folder / SEGMENTS)))
+    return summary
+
+
+def _add_verdicts(summary: Summary, whole: Figures) -> None:
+    """Migrate a summary of version 1, whose `p_value` was the published study's test."""
+    variants = whole.by(lambda row: row.label)
+    last = next(reversed(variants.values()), whole)
+    stored: list[Mapping[str, SummaryTotals]] = [summary.modes, summary.kinds, {"": summary}]
+    for groups, parts in zip(
+        stored, [variants, last.by(lambda row: row.kind), {"": last}], strict=True
+    ):
+        for name in groups.keys() & parts.keys():
+            old, new = groups[name], parts[name]
+            old.published_p_value, old.p_value, old.verdict = (
+                old.p_value,
+                new.verdict.p_value,
+                new.verdict,
+            )
+            old.changed, old.better, old.worse = (
+                new.totals.changed,
+                new.totals.better,
+                new.totals.worse,
+            )
+            old.method = (
+                Method.LOGGED if summary.settings.get("baseline") == "logged" else Method.SHARED
+            )
+
+
+def _stored_summary(folder: Path) -> Summary:
     path = folder / SUMMARY
     if not path.is_file():
         raise InputError(f"{folder} is not a finished run: it has no {SUMMARY}.")
@@ -153,7 +186,7 @@ def read_summary(folder: Path) -> Summary:
 
 def read_rows(folder: Path) -> Iterator[Row]:
     """Read a finished run's rows one by one, in the order in which they were scored."""
-    read_summary(folder)
+    _stored_summary(folder)
     yield from _read_lines(folder / SEGMENTS)
 
 

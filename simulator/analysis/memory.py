@@ -8,7 +8,6 @@ from typing import NamedTuple
 from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.memory.translation_memory import CLOSE_MATCH, TranslationMemory
 from onlinemt.protection.typography import plain_forms
-from onlinemt.scoring.bleu import score
 from onlinemt.text.tokens import Sentence, tokenize
 from simulator.analysis.figures import Figures
 from simulator.analysis.summary import MemoryBaseline
@@ -57,7 +56,8 @@ class AgainstMemory(NamedTuple):
             bleu=totals.baseline.bleu,
             edit_rate=totals.baseline.edit_rate,
             cumulative_bleumix_difference=totals.difference,
-            p_value=self.figures.p_value,
+            p_value=self.figures.verdict.p_value,
+            edit_rate_adaptive=totals.adaptive.edit_rate,
         )
 
 
@@ -80,12 +80,21 @@ class UserMemory:
 
         The threshold is the one that leaves the least to edit, so that the comparison is hard.
         """
-        rows = figures.rows
         offers = self._offers(
-            tuple((r.profile or r.translator, r.translator, *r.text) for r in rows)
+            tuple(
+                (r.profile or r.translator, r.translator, r.source, r.reference)
+                for r in figures.rows
+            )
         )
+        language = figures.language
+        rows = [  # A row that was not altered is scored against its clean reference already.
+            row
+            if row.clean_edits_baseline is None
+            else row.against(row.baseline, row.clean_reference or "", language)
+            for row in figures.rows
+        ]
         matches = {
-            place: row.against(offer.target, score(offer.target, row.reference, figures.language))
+            place: row.against(offer.target, row.reference, language)
             for place, (row, offer) in enumerate(zip(rows, offers, strict=True))
             if offer.percent
         }

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from agents.monitor.totals import requested_at, scores_of
 from onlinemt.profile.origins import Origin
 from onlinemt.profile.settings import Mode
-from onlinemt.scoring.bleu import Score
+from onlinemt.scoring.bleu import Score, score
 from onlinemt.scoring.totals import SegmentScores
+from onlinemt.scoring.verdict import Method
 from streams.events import Outcome
 
 # A row has each field of `Score` twice, as in `edits_baseline` and `edits_suggestion`.
@@ -34,7 +35,7 @@ class Row(Struct, kw_only=True):
     bleumix_baseline: float
     bleumix_suggestion: float
     mode: Mode
-    edits_baseline: int  # Words to insert, delete or replace to reach the post-edit.
+    edits_baseline: int  # Words to insert, delete or replace to reach the post-edit: see `method`.
     edits_suggestion: int
     words: int  # In the post-edit.
     statistics_baseline: tuple[int, ...]  # These add up to corpus BLEU: see `Score`.
@@ -55,6 +56,11 @@ class Row(Struct, kw_only=True):
     reweighted: tuple[tuple[str, str, float], ...] = ()
     origins: tuple[Origin, ...] = ()  # Why the suggestion differs from the baseline.
     altered: bool = False  # Whether the post-edit differs from the corpus's own translation.
+    clean: str | None = None  # That translation, if so. Folders of version 1 lack it.
+    method: Method = Method.SHARED  # Which post-edit `edits_baseline` are counted against.
+    carries_error: bool = False  # Whether the suggestion has a word that a post-edit planted.
+    clean_edits_baseline: int | None = None
+    clean_edits_suggestion: int | None = None
     profile_bytes: int = 0
     # Only an experiment sets these.
     system: str = ""  # Whose translation the baseline is, where there are several systems.
@@ -71,7 +77,8 @@ class Row(Struct, kw_only=True):
     @property
     def scores(self) -> SegmentScores:
         baseline, suggestion = (Score(*read(self)) for read in READ_SCORES)
-        return SegmentScores(baseline, suggestion, self.clean_difference)
+        is_changed = self.suggestion != self.baseline
+        return SegmentScores(baseline, suggestion, self.clean_difference, is_changed)
 
     @property
     def label(self) -> str:
@@ -84,18 +91,23 @@ class Row(Struct, kw_only=True):
         return self.bleumix_suggestion - self.bleumix_baseline
 
     @property
-    def text(self) -> tuple[str, str]:
-        """The source and the post-edit, which are equal in rows that play the same segment."""
-        return self.source, self.reference
+    def clean_reference(self) -> str | None:
+        """What a faithful translator would have written, unless an old folder did not keep it."""
+        is_altered = self.altered or abs(self.clean_difference - self.difference) > 1e-9
+        return self.clean if is_altered else self.reference
 
-    def against(self, rival: str, score: Score) -> Self:
+    def against(self, rival: str, clean: str, language: str = "") -> Self:
         """Return this row with another translation in place of the baseline's.
 
-        The rival is scored against the post-edit alone, so the clean difference is too.
+        Nobody post-edited the rival here, so both texts are scored against the `clean` reference.
         """
         ours = self.scores.suggestion
-        scores = SegmentScores(score, ours, ours.bleumix - score.bleumix)
-        return replace(self, baseline=rival, **_score_fields(scores))
+        if clean != self.reference:
+            ours = score(self.suggestion, clean, language)
+        theirs = ours if rival == self.suggestion else score(rival, clean, language)
+        scores = SegmentScores(theirs, ours, ours.bleumix - theirs.bleumix, theirs is not ours)
+        texts = {"baseline": rival, "reference": clean, "clean": None}
+        return replace(self, altered=False, **texts, **_score_fields(scores))
 
     @classmethod
     def scored(cls, scores: SegmentScores, /, **fields: Any) -> Self:
@@ -103,7 +115,7 @@ class Row(Struct, kw_only=True):
         return cls(**_score_fields(scores), **fields)
 
     @classmethod
-    def of(cls, outcome: Outcome, started: float = 0.0) -> Self:
+    def of(cls, outcome: Outcome, started: float = 0.0, carries_error: bool = False) -> Self:
         """Make the row for an outcome of a run that began `started` seconds after the epoch."""
         return cls.scored(
             scores_of(outcome),
@@ -128,6 +140,9 @@ class Row(Struct, kw_only=True):
             reweighted=outcome.reweighted,
             origins=outcome.origins,
             altered=outcome.altered,
+            clean=outcome.clean,
+            method=outcome.method,
+            carries_error=carries_error,
             profile_bytes=outcome.profile_bytes,
         )
 
@@ -137,6 +152,6 @@ def _score_fields(scores: SegmentScores) -> dict[str, Any]:
         "clean_difference": scores.clean_difference,
         "words": scores.suggestion.reference_words,
     }
-    for side, score in zip(SIDES, (scores.baseline, scores.suggestion), strict=True):
-        fields |= {f"{name}_{side}": getattr(score, name) for name in SCORE_FIELDS}
+    for side, each in zip(SIDES, (scores.baseline, scores.suggestion), strict=True):
+        fields |= {f"{name}_{side}": getattr(each, name) for name in SCORE_FIELDS}
     return fields

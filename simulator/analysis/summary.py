@@ -9,9 +9,10 @@ from msgspec import Struct, convert, field
 
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.significance import Estimate
+from onlinemt.scoring.verdict import Method, Verdict
 from simulator.analysis.rows import Row
 
-VERSION = 1
+VERSION = 2  # `folder.read_summary` migrates version 1.
 
 SLICE_SECONDS = 0.5  # Or wider, in a long run.
 MAX_SLICES = 120  # About one for every three pixels of the report's chart.
@@ -30,7 +31,10 @@ class ResultTable(TypedDict):
 
 
 class MemoryBaseline(Struct, kw_only=True):
-    """The baseline with a translation memory in front of it, and the suggestions against that."""
+    """The baseline with a translation memory in front of it, and the suggestions against that.
+
+    Nobody post-edited the memory's matches, so both are measured against the clean reference.
+    """
 
     pairs: int  # In the memory before the run.
     least_match: int  # In percent: from this match on, the memory's translation is taken.
@@ -39,6 +43,7 @@ class MemoryBaseline(Struct, kw_only=True):
     edit_rate: float
     cumulative_bleumix_difference: float
     p_value: float
+    edit_rate_adaptive: float | None = None  # Version 1 used that of the totals.
 
 
 class SummaryTotals(Struct, kw_only=True):
@@ -54,7 +59,14 @@ class SummaryTotals(Struct, kw_only=True):
     wins: int
     ties: int
     losses: int
-    p_value: float
+    p_value: float  # That of the verdict's saving.
+    # A folder of version 1 gets these from its rows.
+    published_p_value: float = 1.0
+    changed: int = 0
+    better: int = 0
+    worse: int = 0
+    method: Method = Method.SHARED
+    verdict: Verdict = Verdict()
     # The oldest folders have neither cased BLEU nor the checks.
     cased_bleu_baseline: float | None = None
     cased_bleu_adaptive: float | None = None

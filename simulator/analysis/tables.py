@@ -65,11 +65,16 @@ def against_first(variants: Variants) -> ResultTable:
     return ResultTable(
         title="Against the first",
         note=f"The suggestions against those of {name}, on the segments that both translated. "
-        f"Each ± gives a {CONFIDENCE:.0%} confidence interval. The p-value is the gain's, by "
-        "two-sided paired approximate randomisation over distinct segments.",
+        f"Each ± gives a {CONFIDENCE:.0%} confidence interval. The p-value is the gain's: it is "
+        "two-sided, and comes from the same jackknife.",
         columns=["Mode", *DIFFERENCES, "p", "Segments"],
         rows=[
-            [label, *_intervals(lead), f"{lead.two_sided_p_value:.2g}", len(lead)]
+            [
+                label,
+                *_intervals(lead),
+                f"{lead.intervals['Gain'].p_value:.2g}" if lead else None,
+                len(lead),
+            ]
             for label, lead in leads.items()
         ],
     )
@@ -80,15 +85,16 @@ def by_block(variants: Variants) -> ResultTable:
     lines: dict[str, tuple[float, dict[int, float]]] = {}
     for label, figures in variants.items():
         blocks = figures.by(lambda row: row.block or 0)
-        lines[label] = figures.gain, {number: block.p_value for number, block in blocks.items()}
+        lines[label] = figures.gain, {n: block.published_p_value for n, block in blocks.items()}
     for name, published in PUBLISHED_P_VALUES.items():
         lines[name] = PUBLISHED_GAIN, dict(enumerate(published, 1))
     numbers = range(1, 1 + max(max(p_values) for _, p_values in lines.values()))
     return ResultTable(
         title=BY_BLOCK,
-        note="The gain is in BLEUMIX per segment. Each block's p-value is from one-sided paired "
-        "approximate randomisation. The published rows are Cesa-Bianchi and Reverberi's, on "
-        "Europarl English to Spanish; their gain is approximate.",
+        note="The gain is in BLEUMIX per segment. Each block's p-value is from the published "
+        "study's own test, one-sided paired approximate randomisation. That test ignores "
+        "documents, so no verdict here rests on it. The published rows are Cesa-Bianchi and "
+        "Reverberi's, on Europarl English to Spanish; their gain is approximate.",
         columns=["Mode", "Gain", *(f"p, block {number}" for number in numbers)],
         rows=[
             [name, gain, *(f"{p_values[n]:.2g}" if n in p_values else None for n in numbers)]
@@ -172,4 +178,6 @@ def _baselines(variants: Variants) -> dict[str, Figures]:
 
 
 def _intervals(figures: Figures) -> list[Cell]:
-    return [figures.intervals[name] if figures else None for name in DIFFERENCES]
+    found = figures.intervals if figures else {}
+    is_undefined = {"Editing saved, %": figures.totals.editing_saved is None}
+    return [None if is_undefined.get(name) else found.get(name) for name in DIFFERENCES]

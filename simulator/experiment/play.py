@@ -19,6 +19,7 @@ from onlinemt.errors import EngineError, check_length
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.profile.learner import Effect, Update
 from onlinemt.scoring.totals import score_segment
+from onlinemt.scoring.verdict import Method
 from simulator.analysis.rows import Row
 from simulator.experiment.checkpoint import Turn
 from simulator.translators.workload import shuffled_order
@@ -158,6 +159,7 @@ def rows_of(profile: Profile, block: Block, turns: Iterable[tuple[Turn, Checker]
             reference=pair.target,
             baseline=turn.baseline,
             suggestion=turn.text,
+            method=Method.OWN,  # The translator writes the reference, whatever is shown.
             document=pair.document,
             match=turn.match,
             time=turn.time,

@@ -6,20 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from onlinemt.checks import Check
+from onlinemt.scoring.verdict import Method
 from simulator.analysis.figures import Figures
 from simulator.analysis.folder import read_rows, read_summary
 from simulator.analysis.summary import main_variant
 from simulator.report.page import render
 from simulator.report.wording import (
-    SIGNIFICANT,
     cell,
     change,
     counted,
     fixed,
+    interval,
     listed,
+    measured,
     p_phrase,
     percent,
     probability,
+    saved,
     signed,
 )
 
@@ -37,12 +40,13 @@ class ComparedRun:
         self.name, self.summary = name or str(folder), read_summary(folder)
         self.mode = main_variant(self.summary.modes)
         self.totals = self.summary.modes.get(self.mode, self.summary)
-        self.figures = Figures(row for row in read_rows(folder) if row.label == self.mode)
+        rows = (row for row in read_rows(folder) if row.label == self.mode)
+        self.figures = Figures(rows, self.summary.settings.get("target_language") or "")
 
 
 @cache
 def lead(run: ComparedRun, other: ComparedRun) -> Figures:
-    """Compare one run's suggestions with another's, on the segments that they share, if any."""
+    """Compare two runs' suggestions by the clean references of the segments that they share."""
     return run.figures.against(other.figures)
 
 
@@ -60,7 +64,6 @@ def _column(run: ComparedRun) -> dict[str, str]:
         "Cumulative BLEUMIX difference": signed(totals.cumulative_bleumix_difference),
         "Difference per segment": signed(totals.gain, 2),
         "Clean gain per segment": signed(totals.clean_gain, 2),
-        "p against its baseline": probability(totals.p_value),
         "BLEU, baseline": fixed(totals.bleu_baseline, 2),
         "BLEU, adaptive": fixed(totals.bleu_adaptive, 2),
         "Cased BLEU, baseline": fixed(totals.cased_bleu_baseline, 2),
@@ -68,6 +71,10 @@ def _column(run: ComparedRun) -> dict[str, str]:
         **{f"Failures of {check}": change(totals.check_failures.get(check)) for check in Check},
         "Edit rate, baseline": percent(totals.edit_rate_baseline),
         "Edit rate, adaptive": percent(totals.edit_rate_adaptive),
+        "Editing saved": saved(totals.verdict),
+        "p of that saving": probability(totals.p_value),
+        "Method": totals.method.value,
+        "Changed, better, worse": f"{totals.changed:,} / {totals.better:,} / {totals.worse:,}",
         "Errors": fixed(summary.counts.get("errors", 0)),
         "Segments per second": fixed(summary.segments_per_second, 1),
         "Latency p50, ms": fixed(summary.latency_ms.p50, 1),
@@ -85,7 +92,9 @@ def against_first(runs: Sequence[ComparedRun]) -> TextTable:
     rows = {
         "Segments shared with the first": [fixed(len(t)) if t else "none" for t in tests],
         "BLEUMIX per segment against it": [signed(t.gain, 2) if t else "–" for t in tests],
-        "p, paired and two-sided": [probability(t.two_sided_p_value) if t else "–" for t in tests],
+        "p, paired and two-sided": [
+            probability(t.verdict.clean_gain.p_value) if t else "–" for t in tests
+        ],
     }
     return [[name, "", *cells] for name, cells in rows.items()]
 
@@ -113,7 +122,7 @@ def findings(runs: Sequence[ComparedRun]) -> list[str]:
     best, *others = ranked(runs)
     contests = [(other, test) for other in others if (test := lead(best, other))]
     if not contests:
-        cause = "no segment has the same source and post-edit in the first and another"
+        cause = "no segment has the same source and clean reference in the first and another"
         return [f"These runs cannot be ranked: {cause}. They {_differ(runs)}.", *_cautions(runs)]
     rival, test = contests[0]
     if test.gain < 0:  # They share other segments with each other than with the first.
@@ -163,9 +172,9 @@ def _differ(runs: Sequence[ComparedRun]) -> str:
 def _verdict(best: ComparedRun, rival: ComparedRun, test: Figures, is_of_many: bool) -> str:
     if not any(test.differences):
         return f"{best.name} and {rival.name} score the same on every segment that they share"
-    p = p_phrase(test.two_sided_p_value)
+    p = p_phrase(test.verdict.clean_gain.p_value)
     other = f"the next best, {rival.name}" if is_of_many else rival.name
-    if test.two_sided_p_value < SIGNIFICANT:
+    if test.verdict.clean_gain.is_significant:
         return f"{best.name} is better than {other}, and that is unlikely to be chance ({p})"
     return f"{best.name} is not clearly better than {other}: its lead could be chance ({p})"
 
@@ -174,7 +183,9 @@ def _evidence(best: ComparedRun, rival: ComparedRun, test: Figures) -> Iterator[
     wins, losses = test.totals.wins, test.totals.losses
     yield (
         f"On {counted(len(test), 'shared segment')}, the suggestions of {best.name} score "
-        f"{fixed(test.gain, 2)} BLEUMIX more per segment. They win {wins:,} and lose {losses:,}."
+        f"{fixed(test.gain, 2)} BLEUMIX more per segment against the clean reference "
+        f"{interval(test.verdict.clean_gain, lambda value: fixed(value, 2))}. "
+        f"They win {wins:,} and lose {losses:,}."
     )
     if not best.figures.has_baseline_of(rival.figures):
         gains = (f"{signed(run.totals.gain, 2)} in {run.name}" for run in (best, rival))
@@ -188,6 +199,10 @@ def _cautions(runs: Sequence[ComparedRun]) -> Iterator[str]:
     for run in runs:
         if len(run.summary.modes) > 1:
             yield f"{run.name} holds several variants, and only {run.mode} is compared."
+        if run.totals.verdict.is_harmful:
+            yield f"Learning was harmful in {run.name}."
+        if run.totals.method is not Method.OWN:
+            yield f"In {run.name}: {measured(run.totals.method)}"
         if run.summary.interrupted:
             yield f"{run.name} was interrupted."
         if errors := run.summary.counts.get("errors"):

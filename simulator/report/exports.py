@@ -19,7 +19,7 @@ COLUMNS = (
     *("source", "baseline", "suggestion", "reference", "match"),
     *("bleumix_baseline", "bleumix_suggestion", "difference", "clean_difference"),
     *("edits_baseline", "edits_suggestion", "words", "time", "latency_ms"),
-    *("failed_checks_baseline", "failed_checks_suggestion", "variant"),
+    *("failed_checks_baseline", "failed_checks_suggestion", "variant", "clean", "method"),
 )
 
 LATEX = str.maketrans(

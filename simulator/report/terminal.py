@@ -9,7 +9,17 @@ from rich.table import Table
 from simulator.analysis.folder import REPORT
 from simulator.analysis.summary import Cell, Summary
 from simulator.analysis.tables import BY_BLOCK, CORPUS_SCORES
-from simulator.report.wording import against_memory, cell, fixed, headline, ranking
+from simulator.report.wording import (
+    against_memory,
+    cell,
+    fixed,
+    headline,
+    measured,
+    quality,
+    ranking,
+    saved,
+    significance,
+)
 
 UNLIMITED = 10_000  # Columns. A table that is squeezed into the terminal loses digits.
 
@@ -27,7 +37,9 @@ def show_summary(summary: Summary, folder: Path) -> None:
     results.print(headline(summary.modes))
     if len(summary.modes) > 1:
         results.print(ranking(summary.modes))
-    else:
+    elif summary.segments:
+        sentences = significance(summary.verdict), measured(summary.method), quality(summary)
+        results.print("\n".join(filter(None, sentences)))
         _show_totals(summary)
     for check in summary.thresholds:
         verdict = "passed" if check.passed else "FAILED"
@@ -45,14 +57,12 @@ def _show_totals(summary: Summary) -> None:
         f"({summary.segments_per_second:,.1f} per second); "
         f"suggestions took {latency.p50:,.0f} ms, p99 {latency.p99:,.0f} ms\n"
         f"Cumulative BLEUMIX difference: {summary.cumulative_bleumix_difference:+,.1f} "
-        f"(p = {summary.p_value:.4f})\n"
+        "against the suggestions' post-edits\n"
         f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive "
         f"(cased: {cased})\n"
         f"Edits per 100 words: {100 * summary.edit_rate_baseline:.1f} baseline, "
         f"{100 * summary.edit_rate_adaptive:.1f} adaptive"
     )
-    if summary.settings.get("baseline") == "logged":
-        results.print("The baseline is the MT that the log's translators were shown.")
     if summary.memory_baseline:
         results.print(against_memory(summary.memory_baseline, summary.edit_rate_adaptive))
     if summary.check_failures:
@@ -60,10 +70,25 @@ def _show_totals(summary: Summary) -> None:
         results.print(f"Check failures, baseline → adaptive: {', '.join(counts)}")
     if summary.kinds.keys() - {"faithful"}:
         _show_table(
-            ["Kind", "Segments", "Gain per segment", "Against the clean reference"],
             [
-                [kind, totals.segments, f"{totals.gain:+.2f}", f"{totals.clean_gain:+.2f}"]
-                for kind, totals in summary.kinds.items()
+                "Kind",
+                "Segments",
+                "Editing saved",
+                "Gain per segment",
+                "Against the clean reference",
+                "",
+            ],
+            [
+                [
+                    *(
+                        kind,
+                        each.segments,
+                        saved(each.verdict),
+                    ),
+                    *(f"{each.gain:+.2f}", f"{each.clean_gain:+.2f}"),
+                    "harmful" * each.verdict.is_harmful,
+                ]
+                for kind, each in summary.kinds.items()
             ],
         )
 

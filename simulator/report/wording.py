@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from onlinemt.scoring.significance import Estimate
+from onlinemt.scoring.significance import CONFIDENCE, Estimate
 from onlinemt.scoring.totals import ScoreTotals, editing_saved
+from onlinemt.scoring.verdict import Method, Verdict
 from simulator.analysis.summary import MemoryBaseline, SummaryTotals
 
-SIGNIFICANT = 0.05  # The conventional level.
 MOST_NAMED = 3  # More variants are counted in the headline, and named below it.
 # What learning can do to the editing, in the order in which a headline says it.
 CHANGES = SAVED, ADDED, ADDED_TO_NONE, UNCHANGED = (
@@ -16,6 +16,15 @@ CHANGES = SAVED, ADDED, ADDED_TO_NONE, UNCHANGED = (
     "added editing where the baseline needed none",
     "saved no editing",
 )
+
+METHODS = {
+    Method.OWN: "The same translators post-edited the baseline too, and each text's edits are "
+    "counted against its own post-edit.",
+    Method.LOGGED: "The baseline is the MT that the log's translators were shown. Their post-edits "
+    "lean towards it, so this understates the saving.",
+    Method.SHARED: "The baseline's edits were counted against the suggestion's post-edit, which "
+    "overstates the saving of any translator who keeps what is shown.",
+}
 
 Modes = Mapping[str, SummaryTotals]  # By the variant's label.
 
@@ -91,17 +100,52 @@ def sign_class(value: float | None) -> str:
     return "" if not value else "gain" if value > 0 else "loss"
 
 
-def significance(difference: float, p: float) -> str:
-    """Say whether a gain in BLEUMIX could be chance."""
-    if difference <= 0:
-        return "By BLEUMIX, the suggestions were no better than the baseline."
-    if p < SIGNIFICANT:
-        return f"The gain in BLEUMIX is unlikely to be chance ({p_phrase(p)})."
-    return f"The gain in BLEUMIX could be chance ({p_phrase(p)})."
+def interval(figure: Estimate, show: Callable[[float], str]) -> str:
+    """Give a figure's confidence interval and p-value, in brackets."""
+    if figure.margin is None:
+        return "(too little text for an interval)"
+    low, high = show(figure.value - figure.margin), show(figure.value + figure.margin)
+    return f"({CONFIDENCE:.0%} interval {low} to {high}, {p_phrase(figure.p_value)})"
+
+
+def significance(verdict: Verdict) -> str:
+    """Say whether the saving that a headline states could be chance."""
+    found = verdict.saving
+    if not found or not found.value:
+        return ""
+    subject = "The saving" if found.value > 0 else "The added editing"
+    chance = "is unlikely to be" if found.is_significant else "could be"
+    size = Estimate(abs(found.value), found.margin, found.p_value)
+    return f"{subject} {chance} chance {interval(size, percent)}."
+
+
+def quality(totals: SummaryTotals) -> str:
+    """Say what learning did to the quality, which a saving of effort does not show."""
+    gain, errors = totals.verdict.clean_gain, totals.verdict.taught_errors
+    if not totals.changed:
+        return "Learning changed no suggestion."
+    return (
+        f"Learning changed {counted(totals.changed, 'suggestion')} of {totals.segments:,}: against "
+        f"the clean reference, {totals.better:,} became better and {totals.worse:,} worse, and "
+        f"BLEUMIX moved by {signed(gain.value, 2)} per segment "
+        f"{interval(gain, lambda value: signed(value, 2))}."
+    ) + (f" A translator's error came back in {counted(errors, 'suggestion')}." if errors else "")
+
+
+def saved(verdict: Verdict) -> str:
+    """Format the saving for a table, with its margin."""
+    if not verdict.saving:
+        return "–"
+    value, margin = verdict.saving.value, verdict.saving.margin
+    return percent(value) + (f" ± {percent(margin)}" if margin else "")
+
+
+def measured(method: Method) -> str:
+    return METHODS[method]
 
 
 def headline(modes: Modes) -> str:
-    """Say in one sentence what learning did to the editing, in every variant."""
+    """Say what learning did to the editing in every variant, after any harm that it did."""
     if not modes:
         return "No segment was scored."
     changes = {
@@ -118,7 +162,11 @@ def headline(modes: Modes) -> str:
                 where = group[0] if len(group) == 1 else f"{len(group)} variants"
                 parts.append(wording.format(span) + (f" in {where}" if len(modes) > 1 else ""))
     *earlier, last = parts
-    return f"Learning from post-edits {', '.join(earlier)}{', and ' if earlier else ''}{last}."
+    editing = f"{', '.join(earlier)}{', and ' if earlier else ''}{last}"
+    if not (harmful := [label for label in modes if modes[label].verdict.is_harmful]):
+        return f"Learning from post-edits {editing}."
+    where = listed(harmful) if len(harmful) <= MOST_NAMED else f"{len(harmful)} variants"
+    return f"Learning from post-edits was harmful{f' in {where}' * (len(modes) > 1)}. It {editing}."
 
 
 def change_in_editing(before: float, after: float) -> str:
@@ -149,10 +197,12 @@ def saving(totals: ScoreTotals) -> str:
 
 def against_memory(memory: MemoryBaseline, edit_rate: float) -> str:
     """Say how suggestions with `edit_rate` did against the baseline behind the user's memory."""
+    edit_rate = edit_rate if memory.edit_rate_adaptive is None else memory.edit_rate_adaptive
     return (
         "Against the baseline with your memory in front of it, learning "
         f"{change_in_editing(memory.edit_rate, edit_rate)}: {100 * edit_rate:.1f} edits per 100 "
-        f"words, against {100 * memory.edit_rate:.1f}. That memory began with "
+        f"words to reach the clean reference, against {100 * memory.edit_rate:.1f}. "
+        "That memory began with "
         f"{counted(memory.pairs, 'pair')}, and served {counted(memory.matched, 'segment')} with "
         f"matches from {memory.least_match}%, the threshold that left the least to edit."
     )
@@ -173,6 +223,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(signed, fixed, change, percent, probability, counted, duration, cell, sign_class),
-        *(significance, headline, change_in_editing, saving, against_memory, ranking),
+        *(significance, quality, measured),
+        *(headline, change_in_editing, saving, against_memory, ranking),
     )
 }

@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
+from agents.monitor.evidence import TaughtErrors
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.analysis.folder import RunWriter
 from simulator.analysis.rows import Row
@@ -39,6 +40,7 @@ class Recorder:
         self.others_latencies = Latencies()
         self.others_segments: Counter[str] = Counter()  # By translator.
         self._writer = writer
+        self._taught_errors = TaughtErrors()
         self._clock = clock
         self._played = set(played)
         self._last_seq = dict.fromkeys(recorded, -1)
@@ -46,7 +48,7 @@ class Recorder:
 
     def observe(self, reply: Reply) -> None:
         if isinstance(reply, Outcome) and self._is_new(reply) and reply.revision == 0:
-            self._add_row(Row.of(reply, self._clock.epoch))
+            self._add_row(Row.of(reply, self._clock.epoch, self._taught_errors.observe(reply)))
         elif isinstance(reply, Rejection) and self._is_first(reply):
             self._count_rejection(reply)
         elif isinstance(reply, Notice) and reply.kind in RECORDED_NOTICES and self._is_first(reply):

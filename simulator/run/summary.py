@@ -57,7 +57,7 @@ def summarise(simulator: Simulator, writer: RunWriter, settings: dict[str, Any])
 def _known_before(writer: RunWriter, start: Start, segments: int) -> Iterator[str]:
     """Warn if the profiles knew most post-edits beforehand, as when one replays its own log."""
     pairs = {(entry.source, entry.post_edit) for entry in start.history}
-    known = sum(row.text in pairs for row in writer.rows()) if pairs else 0
+    known = sum((row.source, row.reference) in pairs for row in writer.rows()) if pairs else 0
     if 2 * known > segments:
         yield (
             f"The profiles had learned {known:,} of the {segments:,} post-edits before the run, "

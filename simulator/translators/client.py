@@ -9,6 +9,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from onlinemt.errors import CatstreamError
+from onlinemt.scoring.verdict import Method
 from simulator.analysis.summary import Latencies
 from simulator.scenario.schema import Scenario
 from simulator.translators.load import Load
@@ -121,6 +122,8 @@ class PendingPostEdit(NamedTuple):
     reference: str
     waited_ms: float
     baseline: str | None  # To score in place of the model's translation.
+    baseline_post_edit: str
+    method: Method
     edited_at: float | None = None  # A log's own date and seconds.
     seconds: float | None = None
 
@@ -153,7 +156,10 @@ class EventSender:
         self.document = None
 
     async def request(self, segment: int, source: str) -> asyncio.Future[Response]:
-        return await self._send(Request(**self._header(), segment=segment, source=source))
+        """Ask for a suggestion, and for the baseline too if a twin has to post-edit it."""
+        asks = self._assignment.twin is not None and self._context.scenario.baseline == "model"
+        request = Request(**self._header(), segment=segment, source=source, with_baseline=asks)
+        return await self._send(request)
 
     async def post_edit(self, edit: PendingPostEdit) -> None:
         """Send a post-edit, and go on without its outcome.
@@ -168,6 +174,10 @@ class EventSender:
             clean=None if edit.text == edit.reference else edit.reference,
             waited_ms=edit.waited_ms,
             baseline=edit.baseline,
+            method=edit.method,
+            baseline_post_edit=None
+            if edit.baseline_post_edit == edit.text
+            else edit.baseline_post_edit,
             edited_at=edit.edited_at,
             seconds=edit.seconds,
         )

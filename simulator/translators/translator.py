@@ -2,10 +2,12 @@
 
 import asyncio
 import time
+from copy import copy
 from random import Random
 from typing import NamedTuple
 
 from onlinemt.corpora import Pair
+from onlinemt.scoring.verdict import Method
 from simulator.scenario.kinds import SegmentToEdit, typos
 from simulator.scenario.schema import FaultSettings
 from simulator.translators.client import EventSender, PendingPostEdit, Response, RunContext
@@ -80,19 +82,30 @@ class SimulatedTranslator:
         return SentRequest(number, pair, asked, await self._sender.request(number, pair.source))
 
     async def edit(self, request: SentRequest, baseline: str | None = None) -> Draft | None:
-        """Wait for the suggestion, and write its post-edit. None if the request was rejected."""
+        """Wait for the suggestion, and write its post-edit. None if the request was rejected.
+
+        The translator's twin post-edits the baseline, with the same random draws. `baseline` is a
+        log's MT, where that takes the model's place.
+        """
         number, (source, target, _), asked, reply = request
         suggestion = await reply
         if not isinstance(suggestion, SuggestionReply):
             return None  # The recorder counts it as an error.
-        waited_ms = (self.context.clock.now() - asked) * 1000
+        waited_ms = max(0.0, (self.context.clock.now() - asked) * 1000 - suggestion.baseline_ms)
         self.context.latencies.add(asked, waited_ms)
 
         scenario, assignment = self.context.scenario, self.assignment
         random = Random(f"{scenario.seed} {assignment.number} {number}")
         faults = draw_faults(scenario.faults, random)
         segment = SegmentToEdit(source, suggestion.text, target, assignment.name, number, random)
-        edit = PendingPostEdit(number, assignment.behaviour(segment), target, waited_ms, baseline)
+        method = Method.OWN if baseline is None else Method.LOGGED
+        baseline = suggestion.baseline if baseline is None else baseline
+        own = None
+        if assignment.twin and baseline is not None:
+            own = assignment.twin(segment._replace(suggestion=baseline, random=copy(random)))
+        text = assignment.behaviour(segment)
+        own = text if own is None else own
+        edit = PendingPostEdit(number, text, target, waited_ms, baseline, own, method)
         return Draft(segment, edit, faults)
 
     async def confirm(self, number: int, draft: Draft | None) -> None:
@@ -143,8 +156,11 @@ class SimulatedTranslator:
         elif "second_post_edit" in faults:
             await self._note_fault("second_post_edit")
             self._delayed.append(edit)
-            with_typos = typos(segment._replace(reference=edit.text), rate=0.3)
-            await self._sender.post_edit(edit._replace(text=with_typos))
+            text, own = (
+                typos(segment._replace(reference=each, random=copy(segment.random)), rate=0.3)
+                for each in (edit.text, edit.baseline_post_edit)
+            )
+            await self._sender.post_edit(edit._replace(text=text, baseline_post_edit=own))
         else:
             await self._sender.post_edit(edit)
 

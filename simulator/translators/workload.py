@@ -18,6 +18,7 @@ from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from simulator.scenario.kinds import Behaviour, SegmentToEdit, behaviour
 from simulator.scenario.schema import Drift, Kind, Scenario
 from simulator.translators.load import LONGEST_PAUSE
+from simulator.translators.twin import twin
 
 SHUFFLED_RUN = 25  # Our choice: about a page, so that a segment keeps its context.
 
@@ -32,6 +33,7 @@ class Assignment(NamedTuple):
     behaviour: Behaviour
     pairs: Iterator[Pair]
     segments: int | None  # None for as many as the stages leave time for.
+    twin: Behaviour | None = None  # Post-edits the baseline, unless that would come out the same.
 
 
 class ShardedCorpus:
@@ -97,6 +99,8 @@ class Workload:
             for path in dict.fromkeys(domains)
         }
         self._behaviours = [partial(self._post_edit, behaviour(kind)) for kind in scenario.kinds]
+        twins = map(twin, scenario.kinds)
+        self._twins = [each and partial(self._post_edit, each) for each in twins]
         shares = [kind.share for kind in scenario.kinds]
         self._kind_indices = apportion(shares, scenario.translator_count)
         self.assignments = [self._assignment(number) for number in range(scenario.translator_count)]
@@ -176,7 +180,8 @@ class Workload:
             segments = kind.forget_after if segments is None else min(segments, kind.forget_after)
         pairs = islice(self._stream(number, kind), segments)
         profile = team if scenario.team_size > 1 else name
-        return Assignment(number, name, profile, kind, self._behaviours[index], pairs, segments)
+        edit, its_twin = self._behaviours[index], self._twins[index]
+        return Assignment(number, name, profile, kind, edit, pairs, segments, its_twin)
 
     def _stream(self, number: int, kind: Kind) -> Iterator[Pair]:
         own = self._corpus.stream(number)

@@ -3,7 +3,7 @@
 import { Chart, SEGMENTS } from "./chart.js";
 import { byId, element, fill, swatch } from "./dom.js";
 import { counted, fixed, percent, signed, signClass } from "./format.js";
-import { differsFromClean, significance } from "./overview.js";
+import { differsFromClean } from "./overview.js";
 import { segment } from "./segment.js";
 
 let curve, shown;
@@ -40,7 +40,7 @@ export function showDetail(translator, view) {
 
 function showHeading(translator) {
   const { name, profile, difference, clean_difference: clean } = translator;
-  const about = [translator.kind, counted(translator.segments, "segment"), significance(translator)];
+  const about = [translator.kind, counted(translator.segments, "segment")];
   if (profile !== name) about.unshift(`profile ${profile}`);
   if (translator.altered) about.push(`${percent(translator.altered)} of post-edits altered`);
   fill(byId("name"), name);

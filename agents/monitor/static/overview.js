@@ -5,8 +5,11 @@ import { byId, element, fill, swatch } from "./dom.js";
 import { showFaults, showMarks } from "./faults.js";
 import { checkName, counted, fixed, percent, probability, rounded, signed, signClass } from "./format.js";
 
-const SIGNIFICANT = 0.05;
-const MIN_DECIDED = 20; // Wins and losses. With fewer, the p-value's normal limit is too rough.
+const MEASURED = {
+  "own-post-edit": "Against the suggestions' post-edits, so it also rises when translators keep what they are shown",
+  "logged-mt": "Against a log's post-edits, which lean towards its MT, the baseline: this understates the gain",
+  "suggestion-post-edit": "Against post-edits made from the suggestions, which favour them: this is no saving",
+};
 
 const curves = new Chart(byId("curves"), TIME, { large: true });
 const [throughput, latency, lag] = ["throughput", "latency", "lag"].map(
@@ -23,33 +26,41 @@ export function showOverview(run) {
   showTiles(run);
 }
 
-const isEarly = ({ results: [wins, , losses] }) => wins + losses < MIN_DECIDED;
+const isSignificant = (figure) => figure?.margin != null && Math.abs(figure.value) > figure.margin;
 
 export const differsFromClean = (figures) => Math.abs(figures.clean_difference - figures.difference) > 0.05;
 
-export function significance(figures) {
-  if (figures.results[1] === figures.segments) return "all tied";
-  return isEarly(figures) ? "too few for a p-value" : probability(figures.p_value);
+/** The editing saved, with the interval and the p-value that the report gives. */
+function saving({ verdict }) {
+  if (!verdict?.saving) return [];
+  const { value, margin, p_value: p } = verdict.saving;
+  const share = `${percent(Math.abs(value))}${margin ? ` ± ${percent(margin)}` : ""}`;
+  return [`${share} ${value < 0 ? "more" : "less"} editing`, ...(margin == null ? [] : [probability(p)])];
 }
 
-function verdict(totals, hasEnded) {
-  if (!totals.segments) return hasEnded ? "No segment was scored" : "Waiting for the first post-edit";
-  if (totals.results[1] === totals.segments) return "Level with the baseline";
-  if (isEarly(totals)) return hasEnded ? "Too few segments to tell" : "Too early to tell";
-  if (totals.p_value < SIGNIFICANT && totals.clean_difference <= 0) return "Learning gains only on altered post-edits";
-  if (totals.p_value < SIGNIFICANT) return "Learning beats the baseline";
-  if (totals.p_value > 1 - SIGNIFICANT) return "Learning is doing harm";
-  return "No clear difference from the baseline";
+/** Whoever watches a running test will see it pass by chance, so a run under way says "so far". */
+function finding({ segments, method, verdict, changes: [changed] }, hasEnded) {
+  const soFar = hasEnded ? "" : " so far";
+  if (!segments) return hasEnded ? "No segment was scored" : "Waiting for the first post-edit";
+  if (method === "suggestion-post-edit") return "No saving is claimed without a control";
+  if (!verdict) return "Too long to judge here: see the report";
+  if (verdict.is_harmful) return `Learning is harmful${soFar}`;
+  if (!changed) return "Level with the baseline";
+  if (verdict.clean_gain.margin == null) return hasEnded ? "Too little text to tell" : "Too early to tell";
+  return isSignificant(verdict.saving) ? `Learning saves editing${soFar}` : "No clear saving";
 }
 
 function showHeadline({ totals, ended }) {
-  const mean = `${signed(totals.mean, 2)} per segment over ${counted(totals.segments, "segment")}`;
   fill(byId("difference"), element("span", signClass(totals.difference), signed(totals.difference)));
+  fill(byId("measured"), totals.segments ? MEASURED[totals.method] : "");
   byId("clean-gain").hidden = !differsFromClean(totals);
   const clean = element("b", signClass(totals.clean_difference), signed(totals.clean_difference));
   fill(byId("clean-gain"), "Clean gain ", clean, ", against what faithful translators would have written");
-  fill(byId("verdict"), verdict(totals, ended));
-  fill(byId("evidence"), totals.segments ? `${mean} · ${significance(totals)}` : "");
+  fill(byId("verdict"), finding(totals, ended));
+  const errors = totals.verdict?.taught_errors;
+  const done = `${fixed(100 * totals.edit_rate[1], 1)} edits per 100 words over ${counted(totals.segments, "segment")}`;
+  const evidence = [...saving(totals), done, ...(errors ? [`a translator's error in ${counted(errors, "suggestion")}`] : [])];
+  fill(byId("evidence"), totals.segments ? evidence.join(" · ") : "");
 }
 
 function showCurves({ time, groups }, axis) {
@@ -59,8 +70,9 @@ function showCurves({ time, groups }, axis) {
   curves.show(time, new Map(lines.length ? lines : [["difference", time.map(() => 0)]]), axis);
   const entries = groups.map((group, index) => {
     const sum = element("b", signClass(group.difference), signed(group.difference, 0));
-    const clean = differsFromClean(group) ? `clean ${signed(group.clean_difference, 0)} · ` : "";
-    const note = element("span", "muted", clean + significance(group));
+    const clean = differsFromClean(group) ? [`clean ${signed(group.clean_difference, 0)}`] : [];
+    const harm = group.verdict?.is_harmful ? ["harmful"] : [];
+    const note = element("span", "muted", [...harm, ...clean, ...saving(group)].join(" · "));
     return element("li", "", swatch(index), element("bdi", "", name(group)), " ", sum, " ", note);
   });
   fill(byId("legend"), ...entries);
@@ -107,10 +119,12 @@ function failureTiles([before, after]) {
 
 function showTiles({ totals, ...run }) {
   const [wins, ties, losses] = totals.results;
+  const [changed, better, worse] = totals.changes;
   const bleus = (pair) => change(pair, (bleu) => fixed(bleu, 1));
   const tiles = [
     ["Corpus BLEU", bleus(totals.bleu), "baseline → adaptive", `cased ${bleus(totals.cased_bleu)}`],
-    ["Edit rate", change(totals.edit_rate, percent), "edits per word"],
+    ["Edit rate", change(totals.edit_rate.filter((rate) => rate != null), percent), "edits per word"],
+    ["Suggestions changed", fixed(changed), better == null ? "by learning" : `${fixed(better)} better, ${fixed(worse)} worse`],
     ...failureTiles(totals.check_failures),
     ["Wins", fixed(wins), `${fixed(ties)} tied, ${fixed(losses)} lost`],
     ...updateTiles(totals),

@@ -1,15 +1,16 @@
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
 from agents.monitor import views
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS, MAX_RUNS
 from agents.monitor.totals import MAX_SLICES, OutcomeTotals
-from onlinemt.scoring.significance import p_value
+from simulator.analysis.figures import Figures
 from simulator.analysis.folder import RunWriter
 from simulator.analysis.rows import Row
 from tests.agents.monitor.helpers import aggregator_of
-from tests.replies import NEAR, START, WRONG, difference, mixed_outcomes, notice, outcome
+from tests.replies import START, WRONG, difference, mixed_outcomes, notice, outcome
 
 
 def totals_of(aggregator, run="monday"):
@@ -99,13 +100,21 @@ def test_a_long_history_is_whole_in_bounded_memory():
     assert values == pytest.approx([count * total / 5000 for count in counts])
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_running_p_value_is_close_to_randomisation(seed):
-    outcomes = mixed_outcomes(2, 100, seed)
-    outcomes = [each for each in outcomes if difference(each) <= 0 or each.seq % 2]
-    exact = p_value([difference(each) for each in outcomes])
-    assert totals_of(aggregator_of(outcomes)).approximate_p_value == pytest.approx(exact, abs=0.02)
+@pytest.mark.parametrize("documents", [1, 7])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_live_verdict_is_the_reports_whatever_the_order_of_arrival(seed, documents):
+    random = Random(seed)
+    outcomes = [
+        replace(each, source=f"Item {random.randrange(90)}", document=str(each.seq % documents))
+        for each in mixed_outcomes(4, 30, seed)
+    ]
+    evidence = aggregator_of(random.sample(outcomes, 120)).runs["monday"].evidence
+    report = Figures(map(Row.of, outcomes))
+    assert evidence.verdict() == report.verdict
+    assert evidence.verdict(("full", "lazy")) == report.by(lambda row: row.kind)["lazy"].verdict
+    assert report.verdict.saving.margin > 0
 
 
-def test_ties_alone_are_no_evidence():
-    assert totals_of(aggregator_of([outcome(suggestion=NEAR)])).approximate_p_value == 1
+def test_a_run_beyond_the_monitors_memory_gets_no_verdict_on_a_part(monkeypatch):
+    monkeypatch.setattr("agents.monitor.evidence.MAX_JUDGED", 10)
+    assert aggregator_of(mixed_outcomes(1, 11)).runs["monday"].evidence.verdict() is None

@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from agents.monitor.aggregator import KEEP_FINISHED_SECONDS
 from agents.monitor.run_stats import WINDOW
+from onlinemt.scoring.verdict import Method
 from streams.events import Rejection
 from tests.programs import output_of
 from tests.replies import (
@@ -52,6 +53,22 @@ def busy(site):
     others = [REJECTION, notice("duplicate", id="0:6"), notice("recovery", run="", seconds=3.0)]
     site.feed(2 * (outcomes + others))
     return site
+
+
+def test_a_saving_is_given_for_simulated_translators_and_none_for_real_people(site):
+    site.start()
+    shown = [RIGHT, RIGHT, NEAR, WRONG, RIGHT, RIGHT, RIGHT, RIGHT]
+    work = [{"seq": n, "source": f"Item {n}", "suggestion": text} for n, text in enumerate(shown)]
+    site.feed(outcome(**each) for each in work)
+    site.feed(outcome(**each, run="serve", method=Method.SHARED) for each in work)
+
+    assert value(site, "editing_saved_ratio") == 3 / 8
+    assert value(site, "editing_saved_margin_ratio") > 3 / 8
+    assert value(site, "p_value") > 0.05
+    assert value(site, "changes_total", result="worse") == 1
+    assert value(site, "edit_ratio", run="serve") == 5 / 40
+    served = {s.name for s in samples(site) if s.labels.get("run") == "serve"}
+    assert not [name for name in served if re.search("saved|p_value|harm|changes", name)]
 
 
 def test_each_figure_counts_a_repeated_reply_once(busy):

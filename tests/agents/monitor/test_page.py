@@ -1,9 +1,11 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from onlinemt.profile.origins import Origin, OriginKind
+from onlinemt.scoring.verdict import Method
 from tests.agents.monitor.helpers import names
 from tests.browser import overflows
 from tests.replies import (
@@ -20,7 +22,7 @@ from tests.replies import (
     released,
 )
 
-WINS = [outcome("ana", seq) for seq in range(30)]
+WINS = [outcome("ana", seq, source=f"Item {seq}") for seq in range(30)]
 LOSSES = [outcome("bo", seq, suggestion=WRONG, kind="poisoner") for seq in range(10)]
 MARKS = [
     notice("stage", 5, label="spike: 100 requests/s"),
@@ -65,22 +67,23 @@ def test_it_follows_a_run_from_before_its_start_to_after_its_end(site, page):
     site.feed(WINS[:3])
     expect(page.locator("#verdict")).to_have_text("Too early to tell")
     site.feed(WINS)
-    expect(page.locator("#verdict")).to_have_text("Learning beats the baseline")
+    expect(page.locator("#verdict")).to_have_text("Learning saves editing so far")
     expect(page.locator("#difference")).to_have_text(headline(WINS))
     expect(page.locator("#lag")).to_have_text("7")
     site.feed([notice("run-end", 31)])
     expect(page.locator("#status")).to_have_text("Finished")
+    expect(page.locator("#verdict")).to_have_text("Learning saves editing")
     site.stop()
     expect(page.get_by_role("alert")).to_contain_text("final figures")
 
 
 @pytest.mark.parametrize(
     ("suggestion", "verdict"),
-    [(WRONG, "Learning is doing harm"), (NEAR, "Level with the baseline")],
+    [(WRONG, "Learning is harmful so far"), (NEAR, "Level with the baseline")],
 )
 def test_it_does_not_flatter(site, page, suggestion, verdict):
     site.start()
-    site.feed(outcome(seq=n, suggestion=suggestion) for n in range(30))
+    site.feed(outcome(seq=n, source=f"Item {n}", suggestion=suggestion) for n in range(30))
     page.goto(site.url)
     expect(page.locator("#verdict")).to_have_text(verdict)
 
@@ -90,7 +93,7 @@ def test_it_shows_only_the_updates_that_the_learner_has(site, page, fields, tile
     site.start()
     site.feed([outcome(**fields)])
     page.goto(site.url)
-    titles = ["Corpus BLEU", "Edit rate", "Check failures", "Wins", *tiles]
+    titles = ["Corpus BLEU", "Edit rate", "Suggestions changed", "Check failures", "Wins", *tiles]
     titles += ["Translators", "Events rejected"]
     expect(page.locator("#tiles dt")).to_have_text(titles)
 
@@ -217,10 +220,20 @@ def test_translators_are_ranked_by_clean_gain_and_one_who_alters_many_is_not_gre
 
 def test_a_gain_on_altered_post_edits_alone_is_not_called_a_win(site, page):
     site.start()
-    site.feed(outcome(seq=n, altered=True, clean_difference=-1) for n in range(30))
+    site.feed(replace(each, altered=True, clean_difference=-1) for each in WINS)
     page.goto(site.url)
-    expect(page.locator("#verdict")).to_have_text("Learning gains only on altered post-edits")
+    expect(page.locator("#verdict")).to_have_text("Learning is harmful so far")
     expect(page.locator("#clean-gain b")).to_have_text("−30.0")
+
+
+def test_for_real_people_it_reports_the_editing_done_and_claims_no_saving(site, page):
+    site.start()
+    site.feed(replace(each, method=Method.SHARED) for each in WINS)
+    page.goto(site.url)
+    expect(page.locator("#verdict")).to_have_text("No saving is claimed without a control")
+    expect(page.locator("#evidence")).to_have_text("0.0 edits per 100 words over 30 segments")
+    expect(page.locator("#measured")).to_contain_text("this is no saving")
+    expect(page.locator("#tiles .card", has_text="Edit rate")).not_to_contain_text("→")
 
 
 def test_faults_and_errors_are_drawn_where_they_happened(site, live):

@@ -54,9 +54,21 @@ def test_editing_saved_is_a_share_of_the_baselines_edits(baseline, suggestion, s
     assert ScoreTotals.of([score_segment(baseline, suggestion, "a b c d")]).editing_saved == saved
 
 
+def test_each_text_is_compared_with_its_own_post_edit():
+    kept = score_segment("a b c", "x y c", "x y c", clean="a b d", baseline_post_edit="a b c")
+    assert (kept.baseline.edits, kept.suggestion.edits, kept.edits_spared) == (0, 0, -2)
+    assert kept.difference > 0 > kept.clean_difference
+
+
+def test_changed_suggestions_are_counted_as_better_worse_or_neither():
+    shown = "a b x", "a b c", "a b y", "x y z", "a y z"
+    totals = ScoreTotals.of(score_segment("a b x", each, "a b c") for each in shown)
+    assert (totals.changed, totals.better, totals.worse) == (4, 1, 2)
+
+
 def test_no_segments_are_no_evidence():
     totals = ScoreTotals()
-    assert (totals.mean_difference, totals.adaptive.bleu, totals.approximate_p_value) == (0, 0, 1)
+    assert (totals.mean_difference, totals.adaptive.bleu, totals.editing_saved) == (0, 0, None)
 
 
 cased = st.lists(st.sampled_from(["a", "A", "b", "B,", "Σ.b"]), max_size=9).map(" ".join)

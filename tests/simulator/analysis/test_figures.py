@@ -46,12 +46,15 @@ def test_no_figure_depends_on_the_order_in_which_outcomes_arrived(seed, document
 
 
 @pytest.mark.parametrize(("documents", "groups"), [(4, "20 stretches"), (6, "6 documents")])
-def test_text_that_is_played_again_makes_nothing_more_certain(documents, groups):
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_the_same_40_rows_under_five_names_make_nothing_more_certain(documents, groups, is_renamed):
     once = Figures(rows(40, documents=documents))
     again = Figures(
-        replace(row, translator=name + row.translator) for name in "abcde" for row in once.rows
+        replace(row, translator=name + row.translator, document=name * is_renamed + row.document)
+        for name in "abcde"
+        for row in once.rows
     )
-    assert again.p_value == pytest.approx(once.p_value, abs=0.01)
+    assert again.verdict.p_value == pytest.approx(once.verdict.p_value)
     assert again.intervals["Gain"].margin == pytest.approx(once.intervals["Gain"].margin)
     assert again.sampling.description.startswith(groups)
 

@@ -27,19 +27,19 @@ def test_runs_are_paired_on_the_segments_that_they_share_whoever_played_them(wri
     better, worse = lead(full, static), lead(static, full)
 
     assert (len(better), better.gain) == (20, pytest.approx(difference(outcome())))
-    assert better.two_sided_p_value < 0.001
-    assert (worse.gain, worse.two_sided_p_value) == (-better.gain, better.two_sided_p_value)
-    assert (lead(full, full).gain, lead(full, full).two_sided_p_value) == (0, 1)
+    assert better.verdict.clean_gain.p_value < 0.001
+    assert (worse.gain, worse.verdict.clean_gain.is_significant) == (-better.gain, True)
+    assert (lead(full, full).gain, lead(full, full).verdict.clean_gain.p_value) == (0, 1)
 
 
 @pytest.mark.parametrize("seeds", ["a", "abcd"])
-def test_three_wins_have_their_exact_two_sided_p_value_however_often_replayed(write_run, seeds):
+def test_three_wins_are_too_few_to_tell_however_often_replayed(write_run, seeds):
     def played(**fields):
         return [each for seed in seeds for each in outcomes(range(3), seed, **fields)]
 
     static = ComparedRun(write_run(played(suggestion=NEAR), "static"))
     full = ComparedRun(write_run(played(), "full"))
-    assert lead(full, static).two_sided_p_value == pytest.approx(2 / 2**3, abs=0.02)
+    assert lead(full, static).verdict.clean_gain.p_value == 1
 
 
 def test_the_command_prints_a_table_and_writes_a_page(write_run, catstream, tmp_path, monkeypatch):
@@ -94,7 +94,7 @@ STATIC = {"suggestion": NEAR, "mode": Mode.STATIC}
     [
         (
             [outcomes(range(3), **STATIC), outcomes(range(3))],
-            r"b is not clearly better than a: .* \(p = 0.2\d+\); the two differ in mode\.",
+            r"b is not clearly better than a: .* \(p = 1.000\); the two differ in mode\.",
         ),
         (
             [outcomes(range(9)), outcomes(range(9))],

@@ -99,13 +99,13 @@ def test_trouble_comes_first_and_translators_worst_first(write_run):
         "Documents were reused.",
     ]
     assert [row[0] for row in cells(page.get_element_by_id("translators"))] == ["bo", "ana"]
-    assert "Clean gain" not in words(page)
+    assert "Clean gain" not in words(page.get_element_by_id("translators"))
 
 
 @pytest.mark.parametrize(("fields", "tiles"), LEARNER_TILES)
 def test_it_shows_only_the_updates_that_the_learner_has(write_run, fields, tiles):
     (shown,) = report(write_run([outcome(**fields)])).find_class("tiles")
-    assert [words(title) for title in shown.iterfind(".//dt")][3:] == ["Wins", *tiles]
+    assert [words(title) for title in shown.iterfind(".//dt")][3:] == ["Clean gain", "Wins", *tiles]
 
 
 def test_its_size_does_not_grow_with_the_translators(write_run):
