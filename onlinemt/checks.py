@@ -6,6 +6,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from enum import StrEnum
 from functools import lru_cache
 from itertools import islice
@@ -87,6 +88,12 @@ class Checker:
         for check, found in messages.items():
             for message in dict.fromkeys(islice(found, MOST_MESSAGES)):
                 yield CheckFailure(check.value, message)
+
+    def with_given_terms(self) -> "Checker":
+        """Leave out inferred terms, since judging a baseline by a learner's guesses is circular."""
+        given = copy(self)
+        given._terms = [match for match in self._terms if match.term.is_given]
+        return given
 
     def _negation(self, source: str, translation: str) -> Iterator[str]:
         """Find a lost or added negation, if both languages have their negations listed."""

@@ -161,7 +161,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     # For a segment's second post-edit, this is what its first was made from.
     shown = lesson.entry.suggestion or segment.shown
 
-    check = profile.checker(segment.source, segment.context)
+    check = profile.checker(segment.source, segment.context).with_given_terms()
     clean = None if edit.clean == edit.text else edit.clean
     scores = score_segment(
         baseline, shown, edit.text, language, clean, check, edit.baseline_post_edit

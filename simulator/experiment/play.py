@@ -94,7 +94,7 @@ def play(
     done = turns_done(earlier)
     for seq, pair in enumerate(pairs):
         source, post_edit = pair.source, pair.target
-        check = profile.checker(source, pair.context)
+        check = profile.checker(source, pair.context).with_given_terms()
         if seq < done:
             if (turn := earlier[seq]).lesson:
                 profile.apply(turn.lesson)
