@@ -17,6 +17,7 @@ from onlinemt import Model, Profile
 class TextCase(msgspec.Struct, forbid_unknown_fields=True):
     kind: str
     source: str
+    model: str = ""  # Names the model that the case is for, where a file has several.
     glossary: list[tuple[str, str]] = []
     teach: list[tuple[str, str]] = []  # A source that comes twice is the same segment again.
     must_contain: list[str] = []

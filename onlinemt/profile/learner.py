@@ -96,6 +96,8 @@ class Learner(Protocol):
     # Names the layout of `Update.data` and `Translation.details`, with its version. Updates that
     # no learner reads any more are made again from the history. Empty if there are none.
     update_format: ClassVar[str] = ""
+    # False if a suggestion and its baseline are separate calls of someone else's engine.
+    shares_baseline: ClassVar[bool] = True
 
     def __init__(self, config: LearnerConfig) -> None:
         """Start with nothing learned."""

@@ -278,9 +278,11 @@ class Profile:
         protected = self._shared.protect(source)
         first = self._learner.translate(protected.text, self._shared.context(source, matches))
         removed = self._shared.removed_wordings(source)
+        mended = self._shared.guard(source, matches, self._learner.shares_baseline)
         for each in chain([first], first.alternatives):
             if not violated(removed, each.text):
-                yield Translation(protected.restore(each.text, self._shared.formats), each.details)
+                text = protected.restore(each.text, self._shared.formats)
+                yield Translation(mended(text), each.details)
         if not self.model.is_verbatim:
             yield Translation(self.model.translate(source))
 

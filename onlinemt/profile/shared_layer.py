@@ -1,7 +1,8 @@
 """What a profile keeps for every kind of model: its history, memory, terms and number formats."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,7 @@ from onlinemt.checks import Check, Checker, CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import BLANK, Correction, History, HistoryEntry
 from onlinemt.memory.translation_memory import Matches, MemoryMatch, TranslationMemory
+from onlinemt.profile.close_matches import Baselines, SourceGuard
 from onlinemt.profile.learner import Context, LearnerConfig
 from onlinemt.profile.settings import Mode, Part
 from onlinemt.protection.contents import measure_words, prose
@@ -116,6 +118,23 @@ class SharedLayer:
         bans = self.termbase.removed_in(self._model.tokenize(self.protect(source).text))
         in_baseline = violated(bans, self._model.translate(source)) if bans else []
         return [ban for ban in bans if ban not in in_baseline]
+
+    def guard(self, source: str, matches: Matches, has_baseline: bool) -> Callable[[str], str]:
+        """Return what mends a translation in which a close match has overruled the source."""
+        if self._model.is_verbatim or self._config.mode is Mode.STATIC:
+            return str
+        baselines = Baselines(
+            partial(self._model.translate, source), self._baseline_of, has_baseline
+        )
+        terms = self.terms_in(source) if self._config.uses(Part.TERMS) else []
+        entries, similarity = self.history.entries, matches.similarity
+        return SourceGuard(source, self._languages, entries, similarity, baselines, terms).mended
+
+    def _baseline_of(self, entry: HistoryEntry) -> str:
+        """Translate an earlier source if the model runs here, or else take what was shown."""
+        if self._model.uses_kernels:
+            return self._model.translate(entry.source)
+        return entry.suggestion or entry.post_edit
 
     def checker(self, source: str, context: str = "") -> Checker:
         """A remembered translation overrules older inferred terms, and its homonyms' terms."""

@@ -16,7 +16,8 @@ class Case(NamedTuple):
     learner: str
     model: str  # A fixture.
     mode: str = "full"
-    file: str = "archivo"  # What the model calls a file.
+    file: str = "archivo"  # What the model calls a file...
+    law: str = "ley"  # ...and a law.
 
     @property
     def learns_terms(self):
@@ -29,7 +30,7 @@ CASES = [
     *(Case("DecodingLearner", "toy_model", mode) for mode in ("weights", "grow", "full")),
     *(Case("RerankingLearner", "engine_model", mode) for mode in ("rerank", "grow", "full")),
     Case("PromptedLearner", "chat_model"),
-    Case("NeuralLearner", "t5_model", file="dossier"),
+    Case("NeuralLearner", "t5_model", file="dossier", law="loi"),
 ]
 NEEDS_DOWNLOAD = {"t5_model"}
 TAUGHT, LATER = toy.document(0, 16)[:8], toy.document(0, 16)[8:]
@@ -204,6 +205,28 @@ def test_protected_text_survives(profile):
 def test_text_without_words_can_be_translated_and_learned(profile, text):
     play(profile, [(text, "La ley."), ("The law.", text), (text, text)])
     assert profile.segments == 3
+
+
+@every_learner
+@pytest.mark.parametrize("wording", ["{}", "legajo"])
+def test_the_source_outranks_a_close_match(case, profile, wording):
+    wording = wording.format(case.file)
+    for ending in "today", "now", "here":
+        suggestion = profile.translate(f"The council changes the file {ending}.")
+        assert case.file in suggestion.text or wording in suggestion.text
+        profile.learn(suggestion, suggestion.text.replace(case.file, wording))
+    text = profile.translate("The council changes the law here.").text
+    assert case.law in text and wording not in text
+
+
+@every_learner
+def test_a_code_that_the_baseline_keeps_is_never_lost(profile, model):
+    for ending in "today", "now", "here":
+        suggestion = profile.translate(f"The council needs the file AB12345 {ending}.")
+        profile.learn(suggestion, suggestion.text)
+    source = "The council needs the file AB12354 here."
+    assert "AB12354" in model.translate(source)
+    assert "AB12354" in profile.translate(source).text
 
 
 @every_learner_of_terms

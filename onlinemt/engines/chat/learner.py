@@ -88,6 +88,8 @@ class PromptedLearner(Learner):
     Learning only indexes the history, so it stores no updates and calls no server.
     """
 
+    shares_baseline = False
+
     def __init__(self, config: LearnerConfig) -> None:
         self._model = cast(EngineModel, config.model)
         self._index = ExampleIndex()
