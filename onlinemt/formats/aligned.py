@@ -59,9 +59,8 @@ def by_prefix(paths: Iterable[File]) -> defaultdict[str, Group]:
 
 def files_with_prefix(prefix: Path) -> Group:
     paths = prefix.parent.iterdir() if prefix.parent.is_dir() else []
-    return by_prefix(x for x in paths if x.name.startswith(prefix.name) and x.is_file())[
-        str(prefix)
-    ]
+    groups = by_prefix(x for x in paths if x.name.startswith(prefix.name) and x.is_file())
+    return groups[str(prefix)]
 
 
 def is_parallel(files: Group) -> bool:

@@ -30,8 +30,7 @@ from onlinemt.formats.table_files import (
 )
 from onlinemt.formats.tbx import TbxReader
 from onlinemt.formats.tmx import TmxReader
-from onlinemt.formats.xliff import XliffReader
-from onlinemt.formats.xliff_document import XliffDocument
+from onlinemt.formats.xliff import XliffDocument, XliffReader
 from onlinemt.text.languages import agree, matches, normal, primary
 
 OpenReader = Callable[[File, Wanted], Reader]

@@ -2,7 +2,7 @@
 
 import shutil
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from http.client import HTTPException, HTTPResponse
 from itertools import islice
@@ -18,7 +18,6 @@ from onlinemt.errors import CatstreamError, InputError
 from onlinemt.formats.aligned import count_lines
 from onlinemt.formats.corpus import Corpus
 from onlinemt.formats.files import lines
-from onlinemt.formats.pairs import Pair
 
 API = "https://opus.nlpl.eu/opusapi/"
 TIMEOUT = 60  # Seconds of silence from the server.
@@ -38,7 +37,7 @@ class Listing(msgspec.Struct):
     corpora: list[Release]
 
 
-def find(name: str, source: str, target: str, version: str = "latest", api: str = API) -> Release:
+def find(name: str, source: str, target: str, version: str, api: str) -> Release:
     """Look up the release of a corpus in two languages that is a zip of line-aligned files."""
     first, second = sorted((source, target))
     query = {"source": first, "target": second, "preprocessing": "moses", "version": version}
@@ -127,19 +126,13 @@ def _write_document_names(ids: Path, text: Path) -> None:
 
 def _split(corpus: Corpus, sizes: Sequence[int]) -> dict[str, int]:
     """Cut adjacent parts from the start. The last ones come out short if the corpus does."""
-    pairs = iter(corpus)
-    counts = {
-        part: _write_aligned(islice(pairs, size), corpus, part)
-        for part, size in zip(PARTS, sizes, strict=False)
-    }
+    pairs, counts = iter(corpus), {}
+    for part, size in zip(PARTS, sizes, strict=False):
+        rows = list(islice(pairs, size))
+        counts[part] = len(rows)
+        for column, suffix in enumerate((corpus.source_language, corpus.target_language, "docs")):
+            if any(row[column] for row in rows):
+                path = corpus.path.with_name(f"{part}.{suffix}")
+                with path.open("w", encoding="utf-8", newline="\n") as file:
+                    file.writelines(f"{row[column]}\n" for row in rows)
     return {"all": sum(counts.values()) + sum(1 for _ in pairs), **counts}
-
-
-def _write_aligned(pairs: Iterable[Pair], corpus: Corpus, part: str) -> int:
-    rows = list(pairs)
-    for column, suffix in enumerate((corpus.source_language, corpus.target_language, "docs")):
-        if any(row[column] for row in rows):
-            path = corpus.path.with_name(f"{part}.{suffix}")
-            with path.open("w", encoding="utf-8", newline="\n") as file:
-                file.writelines(f"{row[column]}\n" for row in rows)
-    return len(rows)

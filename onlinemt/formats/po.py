@@ -124,14 +124,14 @@ class Catalogue:
     def __init__(self, name: str, text: str, language: str) -> None:
         entries = list(_parse(name, text))
         self.header = next((each for each in entries if not (each.msgid or each.context)), None)
+        self.header_text = self.header.translations.get(0, "") if self.header else ""
         self.languages = self._language("X-Source-Language"), self._language("Language")
         self.plurals = plural_forms(self.field("Plural-Forms") or "", self.languages[1] or language)
         self.msgstrs = [x for each in entries if each.msgid.strip() for x in self.msgstrs_of(each)]
         self.obsolete = len(OBSOLETE.findall(text))
 
     def field(self, name: str) -> str | None:
-        header = self.header.translations.get(0, "") if self.header else ""
-        found = re.search(rf"(?im)^{name}:(.*)", header)
+        found = re.search(rf"(?im)^{name}:(.*)", self.header_text)
         return found[1].strip() if found else None
 
     def msgstrs_of(self, entry: PoEntry) -> list[Msgstr]:
@@ -147,10 +147,9 @@ class Catalogue:
             counts = counts_of(rule, form)
             is_rare, source = len(counts) < OFTEN, plural
             # "One file" will not do for a form that also serves 21 and 31.
-            if form == rule.singular != rule.plural:
-                source = (
-                    singular if is_rare or same_arguments(entry.flags, singular, plural) else plural
-                )
+            is_singular = form == rule.singular != rule.plural
+            if is_singular and (is_rare or same_arguments(entry.flags, singular, plural)):
+                source = singular
             is_usual = form == rule.plural or source != plural
             context = entry.context if is_usual else f"{entry.context} [form {form}]".lstrip()
             shown = ", ".join(map(str, counts[: OFTEN - 1])) + ("" if is_rare else "…")
@@ -189,9 +188,8 @@ class PoReader(Reader):
         for msgstr in self._catalogue.msgstrs:
             entry = msgstr.entry
             # Where one form serves every count, as in Japanese, it translates the singular too.
-            serves_both = (
-                msgstr.form == rule.singular == rule.plural and msgstr.source != entry.msgid
-            )
+            is_only_form = msgstr.form == rule.singular == rule.plural
+            serves_both = is_only_form and msgstr.source != entry.msgid
             if serves_both and same_arguments(entry.flags, entry.msgid, msgstr.source):
                 yield self._entry(msgstr._replace(source=entry.msgid))
             yield self._entry(msgstr)
@@ -233,10 +231,8 @@ class PoDocument(Document):
             hidden, reason = msgstr.hidden, msgstr.why_unfinished()
             source, target = (hidden.hide(text).strip() for text in (msgstr.source, msgstr.target))
             state = State.LOCKED if reason is Skip.CREDITS else Target(target, not reason).state
-            if (
-                msgstr.target and state is State.UNTRANSLATED
-            ):  # A space blanks a message on purpose.
-                state = State.FOR_REVIEW
+            if msgstr.target and state is State.UNTRANSLATED:
+                state = State.FOR_REVIEW  # A space blanks a message on purpose.
             note = "\n".join(filter(None, [msgstr.note, *msgstr.entry.notes]))
             yield Segment(source, target, state, msgstr.context, note=note)
 
@@ -261,15 +257,14 @@ class PoDocument(Document):
         catalogue, charset, fields = self._catalogue, _charset(self._text.encode()), {}
         if catalogue.field("Language") == "" or not catalogue.header:
             fields["Language"] = self.languages[1].replace("-", "_")
-        if has_plural and not re.search(
-            r"nplurals\s*=\s*\d", catalogue.field("Plural-Forms") or ""
-        ):
+        has_rule = re.search(r"nplurals\s*=\s*\d", catalogue.field("Plural-Forms") or "")
+        if has_plural and not has_rule:
             fields["Plural-Forms"] = catalogue.plurals.header
         if not _can_encode(self._text.removeprefix("\ufeff") + added, charset):
             fields["Content-Type"] = "text/plain; charset=UTF-8"
         if not fields:
             return
-        header = catalogue.header.translations.get(0, "") if catalogue.header else ""
+        header = catalogue.header_text
         for name, value in fields.items():
             line = f"{name}: {value}\n"
             header, replaced = re.subn(rf"(?im)^{name}:.*\n?", line, header)

@@ -21,14 +21,13 @@ from onlinemt.formats.tables import (
     ADVICE,
     BARE,
     Grid,
-    Layout,
     Row,
     TableReader,
     find_layout,
+    layout_of,
     no_table_error,
     read_header,
     width,
-    with_language_columns,
 )
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
@@ -121,14 +120,12 @@ def _is_quoted(path: File) -> bool:
             needed = needed or any("\t" in cell or "\n" in cell for cell in cells)
     except InputError:
         return False
-    filled = (cell for _, cells in _plain_rows(path, "\t") for cell in cells if cell.strip())
-    return (
-        needed
-        or all(cell.startswith('"') for cell in filled)
-        or any(
-            '""' in cell and cell[0] == '"' for _, row in _plain_rows(path, "\t") for cell in row
-        )
-    )
+
+    def filled() -> Iterator[str]:
+        return (cell for _, cells in _plain_rows(path, "\t") for cell in cells if cell.strip())
+
+    has_doubled_quote = (cell[0] == '"' and '""' in cell for cell in filled())
+    return needed or all(cell[0] == '"' for cell in filled()) or any(has_doubled_quote)
 
 
 class SpreadsheetReader(Reader):
@@ -225,7 +222,7 @@ def read_json_lines(path: File, wanted: Wanted) -> TableReader:
         raise NotBilingualError(
             f"{path} needs the keys source and target, or languages; it has {found}"
         )
-    layout = with_language_columns(str(path), Layout(header.roles, len(keys)), header, wanted)
+    layout = layout_of(str(path), header, wanted, len(keys))
     return TableReader(Grid(str(path), rows), layout, wanted)
 
 

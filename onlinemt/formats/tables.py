@@ -231,9 +231,7 @@ def find_layout(grid: Grid, wanted: Wanted) -> Layout | None:
         header = read_header(cells, wanted)
         # Beneath a full row, `my,mi` is more likely a pair than Burmese and Maori.
         if header.has_sides or _names_two_languages(header, wanted, first=width(cells) > widest):
-            return with_language_columns(
-                grid.name, Layout(header.roles, width(cells), number), header, wanted
-            )
+            return layout_of(grid.name, header, wanted, width(cells), number)
         if header.lacks_a_side and widest < width(cells) <= max(2, len(header.roles)):
             raise InputError(f"{grid.name}, line {number}: the header has only one column of text")
         widest = max(widest, width(cells))
@@ -246,15 +244,14 @@ def _names_two_languages(header: Header, wanted: Wanted, first: bool) -> bool:
     return len(header.codes) >= 2 and (first or named)
 
 
-def with_language_columns(name: str, layout: Layout, header: Header, wanted: Wanted) -> Layout:
-    """Take the source and target from the columns of the chosen languages, if there are any."""
+def layout_of(name: str, header: Header, wanted: Wanted, size: int, line: int = 0) -> Layout:
+    """Lay out `size` columns. Those of the chosen languages, if any, are the source and target."""
     if len(header.codes) < 2:
-        return layout
+        return Layout(header.roles, size, line)
     in_order = sorted(header.languages, key=lambda item: item[1] != header.roles.get("source"))
     languages = choose(name, (code for code, _ in in_order), wanted)
     source, target = (_column_of(name, in_order, code) for code in languages)
-    columns = layout.columns | {"source": source, "target": target}
-    return layout._replace(columns=columns, languages=languages)
+    return Layout(header.roles | {"source": source, "target": target}, size, line, languages)
 
 
 def _column_of(name: str, languages: Iterable[tuple[str, int]], code: str) -> int:
