@@ -1,4 +1,4 @@
-"""Words, phrases and n-grams are known by 64-bit keys, and kept in open-addressing tables.
+"""Hashes words, phrases and n-grams to 64-bit keys, and keeps them in open-addressing tables.
 
 A table is a structured array with a `key` field, in which zero marks a free slot. Stored models
 and lessons hold keys, so the hash functions are part of their formats.
@@ -20,6 +20,7 @@ NUMBERING = record(key=np.int64, number=np.int32)
 
 @lru_cache(2**15)  # A segment's words are hashed again at every stage, some 400 times in all.
 def word_key(word: str) -> int:
+    """Hash a word. A key is odd, so that it is never taken for a free slot."""
     return xxh3_64_intdigest(word.encode(errors="surrogatepass")) >> 1 | 1
 
 
@@ -104,12 +105,13 @@ def _number_all(table: Records, keys: Array, numbers: Array, firsts: Array) -> i
 
 
 def _packed(keys: Array) -> Array:
-    """Keys in the one layout that the kernels are compiled for."""
+    """Return the keys as contiguous int64, the one layout that the kernels are compiled for."""
     is_packed = keys.dtype == np.int64 and keys.flags.carray
     return keys if is_packed else np.array(keys, np.int64, order="C")
 
 
 def mixed(keys: Array, following: Array) -> Array:
+    """Apply `mix` to each key and the one that follows it."""
     result = np.empty(len(keys), np.int64)
     _mix_all(_packed(keys), _packed(following), result)
     return result
@@ -121,38 +123,42 @@ def pair_key(source: list[str], target: list[str]) -> int:
 
 
 def empty_table(size: int, dtype: np.dtype) -> Array:
-    """A table with room for `size` keys."""
+    """Make a table with room for `size` keys, which then fill two thirds of its slots."""
     return np.zeros(size + size // 2 + 2, dtype)
 
 
 def with_spare_room(size: int) -> int:
-    """The room for a loaded table, so that the next few post-edits do not make it grow."""
+    """Add room to a loaded table's size, so that the next few post-edits do not make it grow."""
     return size + size // 16
 
 
 def find(table: Records, keys: Array) -> Array:
-    """The records of `keys`; all zeros for a key that the table lacks."""
+    """Look up the record of each key. A key that the table lacks gets one of zeros."""
     slots = np.empty(len(keys), np.int64)
     _probe_all(table, _packed(keys), slots)
     return table.take(slots)
 
 
 def number(keys: Array) -> tuple[Array, Array]:
-    """Each key's number in order of first appearance, and where each number first appears."""
+    """Number the distinct keys. Return each key's number, and where each number first appears.
+
+    >>> [each.tolist() for each in number(word_keys(["la", "la", "ley", "la"]))]
+    [[0, 0, 1, 0], [0, 2]]
+    """
     numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
     distinct = _number_all(empty_table(len(keys), NUMBERING), _packed(keys), numbers, firsts)
     return numbers, firsts[:distinct].copy()
 
 
 def table_of(records: Array) -> Array:
-    """A table of `records`, whose keys differ."""
+    """Make a table that holds `records`, whose keys must differ."""
     table = Table(records.dtype, len(records))
     table.slots[table.claim(records["key"])] = records
     return table.slots
 
 
 class Table:
-    """A table that grows."""
+    """A hash table that grows as keys are added. Kernels are given its array `slots`."""
 
     def __init__(self, dtype: np.dtype, size: int = 0) -> None:
         self.slots = empty_table(size, dtype)
@@ -172,7 +178,7 @@ class Table:
         _insert_all(self.slots, records)
 
     def claim(self, keys: Array) -> Array:
-        """The slots of `keys`, which are added where new."""
+        """Return the slot of each key, adding the keys that are new."""
         self.reserve(len(keys))
         slots = np.empty(len(keys), np.int64)
         self.size += _claim_all(self.slots, _packed(keys), slots)
@@ -183,7 +189,13 @@ SUM = record(key=np.int64, value=np.float64)
 
 
 class Sums(Table, Storable):
-    """A number for each key, zero until added to."""
+    """A table of running totals by key. A key that was never added to has the total zero.
+
+    >>> counts = Sums()
+    >>> counts.add(word_keys(["la", "ley", "la"]), np.ones(3))
+    >>> counts[word_keys(["la", "casa"])].tolist()
+    [2.0, 0.0]
+    """
 
     def __init__(self) -> None:
         super().__init__(SUM)

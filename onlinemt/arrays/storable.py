@@ -11,19 +11,20 @@ from onlinemt.arrays.kernels import Array
 
 
 class Storable:
-    """Its state is the attributes that its class annotates, which may be `Storable` too.
+    """A part of a profile that can be stored and restored.
 
+    Its state is the attributes that its class annotates, which may be `Storable` too.
     A class with indexes that are quicker to rebuild than to store overrides both methods.
     Any change to what is stored, or to how lessons lead to it, needs a new `STATE_VERSION`.
     """
 
     def state(self) -> object:
-        """Something for `encode_state`. It must be the same whenever the lessons are."""
+        """Return what `encode_state` is to store. The same lessons must give the same state."""
         values = (getattr(self, name) for name in _stored_types(type(self)))
         return [sorted(value) if isinstance(value, set) else value for value in values]
 
     def restore(self, state: msgspec.Raw) -> None:
-        """Take a stored state, when nothing has been learned yet."""
+        """Load a stored state into an object that has learned nothing yet."""
         for (name, kind), part in zip(_stored_types(type(self)).items(), parts(state), strict=True):
             empty = getattr(self, name)
             if isinstance(empty, Storable):
@@ -39,12 +40,12 @@ def encode_state(state: object) -> bytes:
 
 
 def parts(state: msgspec.Raw | memoryview) -> list[msgspec.Raw]:
-    """The items of a stored list, not yet decoded."""
+    """Split a stored list into its items, without decoding them."""
     return msgspec.msgpack.decode(state, type=list[msgspec.Raw])
 
 
 def array_in(state: msgspec.Raw, dtype: Any, spare: int = 0) -> Array:
-    """A copy that is aligned and can be written to, with `spare` more elements of zero."""
+    """Copy a stored array into a writable, aligned one, with `spare` zeros at its end."""
     stored = np.frombuffer(msgspec.msgpack.decode(state, type=memoryview), np.uint8)
     array = np.zeros(len(stored) // np.dtype(dtype).itemsize + spare, dtype)
     array.view(np.uint8)[: len(stored)] = stored
