@@ -24,12 +24,11 @@ from onlinemt import Mode, Model, Profile, Settings
 from onlinemt.arrays.kernels import Array, allocating
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.neural import torch_network
+from onlinemt.neural.conversion import quantized
 from onlinemt.neural.engine import HuggingFace
-from onlinemt.neural.int8.layers import Stack
 from onlinemt.neural.int8.linear import LARGEST, ZERO, Linear
-from onlinemt.neural.int8.quantization import quantized
 from onlinemt.neural.int8.simd import DEPTH, TILE_COLUMNS
-from onlinemt.neural.int8.transformer import Int8Network
+from onlinemt.neural.int8.transformer import Int8Network, Stack
 from onlinemt.neural.loading import fetch
 from onlinemt.neural.mathematics import largest_magnitude
 from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation

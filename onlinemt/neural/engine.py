@@ -14,8 +14,7 @@ import numpy as np
 from onlinemt.arrays.kernels import Array
 from onlinemt.engines.interface import Candidate
 from onlinemt.errors import InputError
-from onlinemt.neural.int8.layers import read_weights
-from onlinemt.neural.int8.transformer import Int8Network
+from onlinemt.neural.int8.transformer import Int8Network, read_weights
 from onlinemt.neural.languages import Direction
 from onlinemt.neural.loading import EngineSettings, converted, fetch
 from onlinemt.neural.network import DESCRIPTION, Description, Network, Output, Tokens

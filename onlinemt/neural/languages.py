@@ -47,13 +47,11 @@ class Direction:
         named = set(model.language_tokens.values())
         if named.intersection(before + after):
             # A model with one token for a language reads all its scripts, but writes only one.
-            source = model.language_tokens[
-                self._token(SIDE_TOKEN, self._source, primary(self._source))
-            ]
+            token = self._token(SIDE_TOKEN, self._source, primary(self._source))
+            source = model.language_tokens[token]
             target = model.language_tokens[self._token(SIDE_TOKEN, self._target)]
-            before, after = (
-                [source if t in named else t for t in each] for each in (before, after)
-            )
+            before = [source if each in named else each for each in before]
+            after = [source if each in named else each for each in after]
             start = [token for token in start[:1] if token not in named] + [target]
         first, _, rest = (self._prefix() if prefix is None else prefix).partition(" ")
         if first in model.language_tokens:

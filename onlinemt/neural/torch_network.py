@@ -11,7 +11,6 @@ from safetensors import SafetensorError
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.errors import InputError
-from onlinemt.neural.int8.quantization import output_scale
 from onlinemt.neural.int8.transformer import SOURCES_CACHED
 from onlinemt.neural.network import Output, Tokens
 
@@ -43,7 +42,14 @@ def _mend_farthest_bucket(model: Any) -> None:
             biases[-1] = biases[-2]
 
 
+def output_scale(config: Any) -> float:
+    """Return the factor by which the first T5 scales states before the output embeddings."""
+    return config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1.0
+
+
 class TorchNetwork:
+    """Runs a model in PyTorch, one source at a time."""
+
     is_batch_invariant = False
 
     def __init__(self, folder: Path, device: str, threads: int) -> None:

@@ -1,14 +1,160 @@
-"""Runs the layers: the encoder once for a source, the decoder by steps or over a whole target."""
+"""A Transformer general enough for T5 and the BART family: its layers, its files and its runtime.
 
-from collections.abc import Sequence
+The encoder runs once for a source, and the decoder by steps or over a whole target.
+"""
+
+import json
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_128_digest
 
 from onlinemt.arrays.kernels import Array
-from onlinemt.neural.int8.layers import Memory, Weights
-from onlinemt.neural.int8.operations import Visible
+from onlinemt.neural.int8.linear import Linear
+from onlinemt.neural.int8.operations import ACTIVATIONS, Visible, attend, normalize
 from onlinemt.neural.network import Output, Tokens
+
+
+class Norm(NamedTuple):
+    gain: Array
+    bias: Array
+    epsilon: float
+    centered: bool
+
+    def __call__(self, inputs: Array) -> Array:
+        return normalize(inputs, *self)
+
+
+class Attention(NamedTuple):
+    norm: Norm
+    query: Linear  # Includes any scaling of the dot products.
+    key_value: Linear
+    output: Linear
+
+    def to_itself(self, x: Array, table: Array, visible: Visible, distance_bias: Array) -> Array:
+        """Apply self-attention, first writing the rows' keys and values to the end of `table`."""
+        table[-len(x) :] = self.key_value(x)
+        return self.to_table(x, table, visible, distance_bias)
+
+    def to_table(self, x: Array, table: Array, visible: Visible, distance_bias: Array) -> Array:
+        return self.output(attend(self.query(x), table, visible, distance_bias))
+
+
+class FeedForward(NamedTuple):
+    norm: Norm
+    inner: Linear
+    gated: Linear | None  # Multiplies the activations, in T5 1.1 and its descendants.
+    output: Linear
+    activation: str
+
+    def apply(self, x: Array) -> Array:
+        hidden = ACTIVATIONS[self.activation](self.inner(x))
+        return self.output(hidden * self.gated(x) if self.gated else hidden)
+
+
+class Layer(NamedTuple):
+    attention: Attention
+    cross_attention: Attention | None
+    feed_forward: FeedForward
+
+
+class Memory(NamedTuple):
+    """The sources, as the decoder attends to them."""
+
+    tables: Sequence[Array]  # One for each layer.
+    visible: Visible
+
+
+class Stack(NamedTuple):
+    """An encoder or a decoder."""
+
+    embeddings: Linear
+    positions: Array | None  # Added to the embeddings.
+    distance_bias: Array  # T5's relative positions. Otherwise a column of zeros.
+    first_norm: Norm | None
+    layers: list[Layer]
+    last_norm: Norm | None
+    normalizes_before: bool  # Each sublayer, as opposed to after adding its result.
+
+    def empty_tables(self, slots: int) -> Array:
+        """Allocate room for the keys and values of self-attention in every layer."""
+        columns = len(self.layers[0].attention.key_value.scales)
+        return np.empty((len(self.layers), slots, columns), np.float32)
+
+    def __call__(
+        self, tokens: Array, tables: Array, visible: Visible, memory: Memory | None = None
+    ) -> Array:
+        """Return the last hidden states of `tokens`, which take the last slots of `tables`."""
+        x = self.embeddings.rows(tokens)
+        if self.positions is not None:
+            x += self.positions[visible.positions]
+        if self.first_norm:
+            x = self.first_norm(x)
+        no_bias = np.zeros((len(self.distance_bias), 1), np.float32)
+        for number, (own, cross, feed_forward) in enumerate(self.layers):
+            x = self._add(x, own.norm, own.to_itself, tables[number], visible, self.distance_bias)
+            if cross and memory:
+                table = memory.tables[number]
+                x = self._add(x, cross.norm, cross.to_table, table, memory.visible, no_bias)
+            x = self._add(x, feed_forward.norm, feed_forward.apply)
+        return self.last_norm(x) if self.last_norm else x
+
+    def _add(self, x: Array, norm: Norm, sublayer: Callable[..., Array], *rest: object) -> Array:
+        """Apply a sublayer with its residual connection and normalization."""
+        if self.normalizes_before:
+            return x + sublayer(norm(x), *rest)
+        return norm(x + sublayer(x, *rest))
+
+
+class Weights(NamedTuple):
+    encoder: Stack
+    decoder: Stack
+    head: Linear  # From states to logits.
+
+
+ARRAYS, OUTLINE = "weights.bin", "weights.json"
+ALIGNMENT = 64  # A cache line, and the widest vector.
+THREAD_BYTES = 1 << 20  # A thread takes about as long to wake as to read this many weights.
+PARTS = {
+    part.__name__: part for part in (Attention, FeedForward, Layer, Linear, Norm, Stack, Weights)
+}
+
+
+def write_weights(weights: Weights, folder: Path) -> None:
+    """Write one file of arrays, which every process can map, and a JSON outline of it."""
+    offsets: dict[bytes, int] = {}  # By content, so that tied embeddings are stored once.
+
+    def outline(part: Any) -> Any:
+        if isinstance(part, np.ndarray):
+            data = part.tobytes()
+            if (digest := xxh3_128_digest(data)) not in offsets:
+                offsets[digest] = file.tell()
+                file.write(data + bytes(-len(data) % ALIGNMENT))
+            return {"shape": part.shape, "dtype": part.dtype.str, "offset": offsets[digest]}
+        if isinstance(part, tuple):
+            return {"part": type(part).__name__, "fields": list(map(outline, part))}
+        return list(map(outline, part)) if isinstance(part, list) else part
+
+    with (folder / ARRAYS).open("wb") as file:
+        (folder / OUTLINE).write_text(json.dumps(outline(weights)), encoding="utf-8")
+
+
+def read_weights(folder: Path, threads: int = 1) -> Weights:
+    mapped = np.memmap(folder / ARRAYS, mode="r")
+
+    def built(entry: dict[str, Any]) -> Any:
+        if "part" not in entry:
+            return np.ndarray(buffer=mapped, **entry)
+        part = PARTS[entry["part"]](*entry["fields"])
+        if isinstance(part, Linear):
+            return part._replace(threads=max(1, min(threads, part.panels.size // THREAD_BYTES)))
+        return part
+
+    return json.loads((folder / OUTLINE).read_bytes(), object_hook=built)
+
 
 # Enough that a source is still there when its post-edit comes: 20 MB for t5-small's sentences.
 SOURCES_CACHED = 256

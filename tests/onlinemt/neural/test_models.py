@@ -3,8 +3,8 @@
 import pytest
 
 from onlinemt import InputError, Profile, wrap_engine
+from onlinemt.neural import conversion
 from onlinemt.neural.engine import HuggingFace
-from onlinemt.neural.int8 import quantization
 from onlinemt.neural.search import Job
 
 pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("own_cache")]
@@ -56,7 +56,7 @@ def test_a_language_without_a_token_is_refused(trained):
 
 
 def test_an_architecture_without_an_8_bit_form_runs_in_floats(trained, monkeypatch, own_cache):
-    monkeypatch.setattr(quantization, "BART_FAMILY", {})
+    monkeypatch.setattr(conversion, "BART_FAMILY", {})
     engine = HuggingFace(f"{trained[0]},device=auto", "en", "de")
     assert not list(own_cache.glob("*/weights.bin"))
     assert best(engine, "cat red") == "katze rot"
@@ -65,7 +65,7 @@ def test_an_architecture_without_an_8_bit_form_runs_in_floats(trained, monkeypat
 
 @pytest.mark.parametrize("is_quantized", [True, False])
 def test_a_profile_learns_on_either_runtime(trained, is_quantized, monkeypatch, tmp_path):
-    monkeypatch.setattr(quantization, "is_supported", lambda config: is_quantized)
+    monkeypatch.setattr(conversion, "can_quantize", lambda config: is_quantized)
     profile = Profile(wrap_engine(f"huggingface:{trained[0]}", "en", "fr", tmp_path / "model"))
     assert profile.translate("cat small").text == "chat petit"
     for source, post_edit in [("cat red", "katze rouge"), ("cat green", "katze vert")] * 3:

@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 
-from onlinemt.neural.int8 import quantization
-from onlinemt.neural.int8.layers import read_weights, write_weights
-from onlinemt.neural.int8.transformer import Int8Network
+from onlinemt.neural import conversion
+from onlinemt.neural.int8.transformer import Int8Network, read_weights, write_weights
 
 pytestmark = pytest.mark.integration
 ARCHITECTURES = {
@@ -26,8 +25,8 @@ def saved(request, tiny, tmp_path_factory):
     model = tiny.untrained(request.param.removeprefix("flan-"), **ARCHITECTURES[request.param])
     folder = tmp_path_factory.mktemp(request.param)
     model.save_pretrained(folder)
-    assert quantization.is_supported(model.config)
-    write_weights(quantization.quantized(model), folder)
+    assert conversion.can_quantize(model.config)
+    write_weights(conversion.quantized(model), folder)
     return folder
 
 
