@@ -180,9 +180,8 @@ def read_weights(path: Path) -> Array:
     if not weights.any():
         raise InputError(f"{path} has no weights under [weight]")
     weights = features.normalised(weights)
-    weights[features.COPIED] = features.UNTUNED[
-        features.COPIED
-    ]  # A word that must be copied is so on every path.
+    # A word that must be copied is so on every path.
+    weights[features.COPIED] = features.UNTUNED[features.COPIED]
     return weights
 
 
@@ -273,7 +272,7 @@ def add_reordering(pairs: Array, path: Path) -> None:
 def table_lines(
     table: PhraseTable, source: list[str], target: list[str]
 ) -> Iterator[tuple[str, str]]:
-    """Each pair's line in the phrase table and in the reordering table, in the sources' order."""
+    """Yield each pair's lines for the phrase and reordering tables, sorted by source."""
     source_text, target_text = table.source_text.tolist(), table.target_text.tolist()
     scores_format = " ".join(["%.6g"] * features.BEFORE)
     orientations_format = " ".join(["%.6g"] * (features.STORED - features.BEFORE))

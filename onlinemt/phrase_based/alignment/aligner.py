@@ -18,8 +18,8 @@ from onlinemt.phrase_based.alignment.lexicon import (
     stem_keys,
 )
 from onlinemt.phrase_based.alignment.links import best_partners, grow_diag_final_and
+from onlinemt.phrase_based.corpus import Text
 from onlinemt.phrase_based.phrases.extraction import UNALIGNED
-from onlinemt.text.corpus import Text
 
 DIAGONAL_ROUNDS, HMM_ROUNDS = 3, 4
 LEAST_SHARE = 0.01  # A link with less of a word's probability is not counted.

@@ -9,9 +9,9 @@ import numpy as np
 
 from onlinemt.arrays.hashing import mixed, table_of
 from onlinemt.arrays.kernels import Array
+from onlinemt.phrase_based.corpus import Text
 from onlinemt.phrase_based.decoding.inputs import SCORED
 from onlinemt.phrase_based.training.pipeline import Progress, align, is_alignable, read_pairs
-from onlinemt.text.corpus import Text
 from onlinemt.text.tokens import Sentence
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from onlinemt.arrays.hashing import mixed, number
 from onlinemt.arrays.kernels import Array
+from onlinemt.phrase_based.corpus import Text
 from onlinemt.phrase_based.lm.ngrams import MARKERS, NGRAM
-from onlinemt.text.corpus import Text
 
 FALLBACK_DISCOUNTS = np.array([0.0, 0.5, 1.0, 1.5])
 
@@ -52,9 +52,8 @@ def estimate(text: Text, order: int, least_words: int = 0) -> Array:
         totals = np.bincount(this.contexts, counts, len(lower))
         spare = np.bincount(this.contexts, taken, len(lower))
         spare = np.divide(spare, totals, out=np.ones(len(lower)), where=totals > 0)
-        lower = (counts - taken) / totals[this.contexts] + spare[this.contexts] * lower[
-            this.suffixes
-        ]
+        backed_off = spare[this.contexts] * lower[this.suffixes]
+        lower = (counts - taken) / totals[this.contexts] + backed_off
         ngrams["back_off"][below:first] = np.log(spare)
         rows = ngrams[first : first + len(counts)]
         rows["word"], rows["log_p"] = this.words, np.log(lower)

@@ -5,10 +5,10 @@ import numpy as np
 from onlinemt.arrays.hashing import mixed, number
 from onlinemt.arrays.kernels import Array, in_parallel
 from onlinemt.phrase_based import features
+from onlinemt.phrase_based.corpus import Text
 from onlinemt.phrase_based.lm.kneser_ney import discounts
 from onlinemt.phrase_based.phrases.extraction import TOKEN, UNALIGNED, Aligned, extract
 from onlinemt.phrase_based.phrases.table import PAIR
-from onlinemt.text.corpus import Text
 
 BATCH = 200
 ORIENTATION_PRIOR = 1.5  # How many observations a pair borrows from the pairs like it.

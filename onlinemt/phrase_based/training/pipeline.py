@@ -14,6 +14,7 @@ from onlinemt.errors import MAX_SEGMENT_CHARACTERS, MAX_TRAINING_WORDS, InputErr
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.aligner import Aligner, align_corpus
 from onlinemt.phrase_based.casing import learn_forms
+from onlinemt.phrase_based.corpus import Text
 from onlinemt.phrase_based.lm import kneser_ney
 from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams
 from onlinemt.phrase_based.model import Parts, PhraseModel, Words
@@ -22,7 +23,6 @@ from onlinemt.phrase_based.phrases.table import build_table
 from onlinemt.phrase_based.training.tuning import tune
 from onlinemt.profile import model_folder
 from onlinemt.profile.model import Model
-from onlinemt.text.corpus import Text
 from onlinemt.text.languages import check_languages
 from onlinemt.text.tokens import Sentence, tokenize
 

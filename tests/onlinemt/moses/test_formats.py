@@ -8,10 +8,10 @@ import pytest
 from onlinemt import InputError, Profile, train
 from onlinemt.arrays.hashing import word_keys
 from onlinemt.moses import export_model, import_model
+from onlinemt.phrase_based.corpus import Text
 from onlinemt.phrase_based.lm import kneser_ney
 from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams, word_log_ps
 from onlinemt.phrase_based.moses import escaped
-from onlinemt.text.corpus import Text
 from tests import toy
 
 FILES = Path(__file__).parent / "files"

@@ -13,10 +13,10 @@ from onlinemt.arrays.hashing import word_keys
 from onlinemt.phrase_based.alignment import hmm
 from onlinemt.phrase_based.alignment.lexicon import Emissions
 from onlinemt.phrase_based.alignment.links import grow_diag_final_and, mark_partners
+from onlinemt.phrase_based.corpus import Text
 from onlinemt.phrase_based.lm import kneser_ney
 from onlinemt.phrase_based.lm.ngrams import MARKERS, compile_ngrams, word_log_ps
 from onlinemt.phrase_based.phrases.extraction import TOKEN, Aligned, extract
-from onlinemt.text.corpus import Text
 from tests import toy
 
 
