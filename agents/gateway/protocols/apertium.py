@@ -12,7 +12,6 @@ from agents.gateway.protocols.endpoint import (
     ToolProtocol,
     Translator,
     for_langpair,
-    profile_or_default,
     suggest,
 )
 from agents.gateway.service import Service
@@ -34,9 +33,7 @@ async def list_pairs(service: Service, fields: NoFields, profile: str | None) ->
 
 async def translate(service: Service, fields: ApyTranslation, profile: str | None) -> Json:
     service = await for_langpair(service, fields.langpair)
-    reply = await suggest(
-        service, fields.q, translator=fields.translator, profile=profile_or_default(profile)
-    )
+    reply = await suggest(service, fields.q, translator=fields.translator, profile=profile)
     return answer({"translatedText": reply.suggestion})
 
 

@@ -21,7 +21,7 @@ class Endpoint(NamedTuple):
 
     path: str
     takes: type[Struct]  # From the query, a form or JSON. Other fields are ignored.
-    action: Callable[[Service, Any, str | None], Awaitable[object]]  # Last is the path's profile.
+    action: Callable[[Service, Any, str | None], Awaitable[object]]  # Last is the profile.
     is_public: bool = False  # It needs no token, so it must tell nothing of any profile.
 
 
@@ -32,6 +32,8 @@ class ToolProtocol(NamedTuple):
     endpoints: list[Endpoint]
     has_token: Callable[[web.Request, Json, str], Awaitable[bool]]  # Where its clients put it.
     refusal: Callable[[int, str], object] = api.plain  # From a status and its reason.
+    # For a call whose path names no profile. With None, each translator has their own.
+    default_profile: str | None = bodies.DEFAULT_TRANSLATOR
 
 
 class NoFields(Struct):
@@ -58,8 +60,3 @@ async def teach(
     edit = msgspec.convert(fields, bodies.PostEditBody)
     await service.post_edit(edit)
     return edit
-
-
-def profile_or_default(profile: str | None) -> str:
-    """Choose the profile for a tool that asks for suggestions without saying who is working."""
-    return profile or bodies.DEFAULT_TRANSLATOR

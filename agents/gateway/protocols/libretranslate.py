@@ -15,7 +15,6 @@ from agents.gateway.protocols.endpoint import (
     NoFields,
     ToolProtocol,
     Translator,
-    profile_or_default,
     suggest,
     teach,
 )
@@ -35,7 +34,7 @@ class LibreLanguages(Struct, kw_only=True):
     target: bodies.Name
     translator: Translator = bodies.DEFAULT_TRANSLATOR
 
-    async def of(self, service: Service) -> Service:
+    async def choose_model(self, service: Service) -> Service:
         return await service.for_pair("" if self.source == AUTO else self.source, self.target)
 
 
@@ -76,14 +75,14 @@ def codes(language: str) -> set[str]:
 
 async def translate(service: Service, fields: LibreTranslation, profile: str | None) -> Json:
     try:
-        service = await fields.of(service)
+        service = await fields.choose_model(service)
     except UnknownPairError:
         if fields == WEBLATE_PROBE:
             return {"translatedText": fields.q}
         raise
 
     async def translated(text: str) -> str:
-        whose = {"translator": fields.translator, "profile": profile_or_default(profile)}
+        whose = {"translator": fields.translator, "profile": profile}
         return (await suggest(service, text, **whose)).suggestion if text.strip() else text
 
     # Nothing is detected: the language is the model's, with no confidence.
@@ -99,14 +98,8 @@ async def translate(service: Service, fields: LibreTranslation, profile: str | N
 
 
 async def learn(service: Service, fields: LibreSuggestion, profile: str | None) -> Json:
-    service = await fields.of(service)
-    await teach(
-        service,
-        fields.q,
-        fields.s,
-        translator=fields.translator,
-        profile=profile_or_default(profile),
-    )
+    service = await fields.choose_model(service)
+    await teach(service, fields.q, fields.s, translator=fields.translator, profile=profile)
     return {"success": True}
 
 

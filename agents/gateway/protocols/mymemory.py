@@ -155,4 +155,5 @@ PROTOCOL = ToolProtocol(
     ],
     has_token,
     refusal,
+    default_profile=None,
 )

@@ -52,7 +52,8 @@ def handler(service: Service, candidates: list[Candidate]) -> Handler:
             fields = await read_fields(request)
             protocol, endpoint = choose(candidates, fields)
             call = msgspec.convert(fields, endpoint.takes)
-            return as_json(await endpoint.action(service, call, names(request).get("profile")))
+            profile = names(request).get("profile", protocol.default_profile)
+            return as_json(await endpoint.action(service, call, profile))
         except api.EXPLAINED as error:
             return api.refuse(error, protocol.refusal)
 

@@ -9,13 +9,7 @@ from standardwebhooks.webhooks import EmptyWebhookSecretError
 from xxhash import xxh3_64_hexdigest
 
 from agents.gateway import bodies
-from agents.gateway.protocols.endpoint import (
-    Endpoint,
-    Json,
-    ToolProtocol,
-    profile_or_default,
-    teach,
-)
+from agents.gateway.protocols.endpoint import Endpoint, Json, ToolProtocol, teach
 from agents.gateway.service import Service
 from onlinemt.text.languages import UnknownPairError
 
@@ -53,10 +47,7 @@ async def learn(service: Service, change: WeblateChange, profile: str | None) ->
         service = await service.for_pair(change.source_language, change.translation)
     except UnknownPairError as error:
         return {"learned": 0, "skipped": str(error)}
-    whose = {
-        "translator": change.author or bodies.DEFAULT_TRANSLATOR,
-        "profile": profile_or_default(profile),
-    }
+    whose = {"translator": change.author or bodies.DEFAULT_TRANSLATOR, "profile": profile}
     context = bodies.fitting_context(change.context)
     pairs = [pair for pair in plural_pairs(change) if all(map(str.strip, pair))]
     for source, target in pairs:
