@@ -17,7 +17,7 @@ from onlinemt.memory.history import HistoryEntry
 from onlinemt.phrase_based.learning.oracle import Oracle
 from simulator.analysis.rows import Row
 from simulator.experiment.checkpoint import Journal, Turn, digest
-from simulator.experiment.play import Block, play, rows_of, teach, translate, turns_done
+from simulator.experiment.play import Block, attempt, play, rows_of, turns_done
 from simulator.experiment.variants import Variant
 
 POLL_SECONDS = 0.05
@@ -46,9 +46,7 @@ class ExperimentTask(ABC):
     journal: Journal
     variant: Variant
     oracle: Oracle | None
-
-    def __post_init__(self) -> None:
-        self._has_failed = False
+    _has_failed = False
 
     @abstractmethod
     def run(self, progress: Progress) -> BlockResult | None: ...
@@ -80,7 +78,10 @@ class BaselineTask(ExperimentTask):
     def run(self, progress: Progress) -> None:
         model, earlier = self.variant.baseline.model, self.journal.read()
         with self.journal.appending() as keep:
-            for turn in translate(model, self.block.pairs, earlier, keep):
+            for seq, pair in enumerate(self.block.pairs):
+                if (turn := earlier.get(seq)) is None or turn.error:
+                    with attempt(turn := Turn(seq), keep):
+                        turn.text = model.translate(pair.source)
                 self._count(turn, progress)
 
 
@@ -91,9 +92,16 @@ class StartTask(ExperimentTask):
     history: Sequence[HistoryEntry]
 
     def run(self, progress: Progress) -> None:
-        earlier = self.journal.read()
+        profile, earlier = self._new_profile(), self.journal.read()
+        done = turns_done(earlier)
         with self.journal.appending() as keep:
-            for turn in teach(self._new_profile(), self.history, earlier, keep):
+            for seq, entry in enumerate(self.history):
+                turn = earlier[seq] if seq < done else Turn(seq)
+                if seq >= done:
+                    with attempt(turn, keep):
+                        turn.lesson = profile.restudy(entry)
+                if turn.lesson:
+                    profile.apply(turn.lesson)
                 self._count(turn, progress)
 
 
@@ -182,8 +190,7 @@ class Plan:
         def task(kind: type[T], variant: Variant, inputs: object, size: int, *fields: Any) -> T:
             """Make a task, or return the earlier one that has the same inputs."""
             journal = Journal.named_for(folder, kind.__name__, inputs)
-            oracle = self.oracle if variant.mode is Mode.ORACLE else None
-            new = kind(len(tasks), size, journal, variant, oracle, *fields)
+            new = kind(len(tasks), size, journal, variant, self._oracle_for(variant), *fields)
             return tasks.setdefault(journal.path, new)
 
         for variant in self.variants:
@@ -205,19 +212,17 @@ class Plan:
         """Return the block in the order in which each seed plays it."""
         if len(self.seeds) > 1:
             return [block.shuffled(seed, f"{block.name}, seed {seed}") for seed in self.seeds]
-        return [
-            block.shuffled(self.seeds[0], block.name)
-            if self.shuffle
-            else block._replace(seed=self.seeds[0])
-        ]
+        (seed,) = self.seeds
+        return [block.shuffled(seed, block.name) if self.shuffle else block._replace(seed=seed)]
 
     def _signature(self, variant: Variant) -> str:
         """Hash everything that decides what a variant's profiles suggest."""
-        oracle = (
-            self.oracle.scores.tobytes() if self.oracle and variant.mode is Mode.ORACLE else b""
-        )
-        spec = variant.spec.signature
-        return digest(variant.label, spec, variant.mode, variant.settings, self.history, oracle)
+        spec, oracle = variant.spec.signature, self._oracle_for(variant)
+        scores = oracle.scores.tobytes() if oracle else b""
+        return digest(variant.label, spec, variant.mode, variant.settings, self.history, scores)
+
+    def _oracle_for(self, variant: Variant) -> Oracle | None:
+        return self.oracle if variant.mode is Mode.ORACLE else None
 
 
 def _settings_of(variant: Variant) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Cuts a corpus into blocks, and plays them segment by segment.
 
-Each function that plays goes on from the `earlier` turns of an interrupted attempt, and hands every
-new turn to `keep`. A system's failure costs one turn, which then holds the message.
+`play` goes on from the `earlier` turns of an interrupted run, and hands every new turn to `keep`.
+A system's failure costs one turn, which then holds the message.
 """
 
 import time
@@ -12,11 +12,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from onlinemt import InputError, Model, Profile
+from onlinemt import InputError, Profile
 from onlinemt.checks import Checker
 from onlinemt.corpora import Pair
 from onlinemt.errors import EngineError, check_length
-from onlinemt.memory.history import HistoryEntry
 from onlinemt.profile.learner import Effect, Update
 from onlinemt.scoring.totals import score_segment
 from onlinemt.scoring.verdict import Method
@@ -59,36 +58,8 @@ def cut(pairs: Iterable[Pair], count: int = 5, size: int = 1_000) -> list[Block]
     ]
 
 
-def translate(model: Model, pairs: Sequence[Pair], earlier: Earlier, keep: Keep) -> Iterator[Turn]:
-    """Translate each pair with the model alone, to get the baseline."""
-    for seq, pair in enumerate(pairs):
-        if (turn := earlier.get(seq)) is None or turn.error:
-            with _attempt(turn := Turn(seq), keep):
-                turn.text = model.translate(pair.source)
-        yield turn
-
-
-def teach(
-    profile: Profile, history: Sequence[HistoryEntry], earlier: Earlier, keep: Keep
-) -> Iterator[Turn]:
-    """Teach a profile the history that it starts from, and yield a turn with each lesson."""
-    done = turns_done(earlier)
-    for seq, entry in enumerate(history):
-        turn = earlier[seq] if seq < done else Turn(seq)
-        if seq >= done:
-            with _attempt(turn, keep):
-                turn.lesson = profile.restudy(entry)
-        if turn.lesson:
-            profile.apply(turn.lesson)
-        yield turn
-
-
 def play(
-    profile: Profile,
-    pairs: Sequence[Pair],
-    earlier: Earlier,
-    keep: Keep,
-    with_baseline: bool,
+    profile: Profile, pairs: Sequence[Pair], earlier: Earlier, keep: Keep, with_baseline: bool
 ) -> Iterator[tuple[Turn, Checker]]:
     """Translate and learn each pair. Yield its turn, with the checks that were then in force."""
     done = turns_done(earlier)
@@ -100,7 +71,7 @@ def play(
                 profile.apply(turn.lesson)
             yield turn, check
             continue
-        with _attempt(turn := earlier.get(seq) or Turn(seq), keep):
+        with attempt(turn := earlier.get(seq) or Turn(seq), keep):
             start = time.perf_counter()
             suggestion = profile.translate(source, pair.context)
             # A service may have learned this post-edit just before the interruption. So the
@@ -127,7 +98,7 @@ def turns_done(earlier: Earlier) -> int:
 
 
 @contextmanager
-def _attempt(turn: Turn, keep: Keep) -> Iterator[None]:
+def attempt(turn: Turn, keep: Keep) -> Iterator[None]:
     """Keep the turn when the block ends, with the engine's error if there was one."""
     turn.error, pause = "", 0.0
     try:

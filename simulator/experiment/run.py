@@ -49,11 +49,8 @@ def run(plan: Plan, folder: Path, jobs: int | None, warnings: list[str], **about
                     writer.add(row)
         if not scored:
             raise CatstreamError(f"Nothing was scored. {errors[plan.variants[0].label][0]}")
-        counts, seconds = (
-            {label: len(each) for label, each in errors.items()},
-            time.time() - started,
-        )
-        settings = about | plan.settings
+        counts = {label: len(each) for label, each in errors.items()}
+        seconds, settings = time.time() - started, about | plan.settings
         summary = writer.summarise(seconds, settings, plan.seeds[0], counts, plan.history)
         summary.counts = {"errors": sum(counts.values()), "resumed": resumed}
         summary.segments_per_second = max(0, scored - resumed) / seconds
@@ -88,7 +85,8 @@ def _play_with_progress(
         messages.print("Resuming an interrupted experiment")
     # A process makes one call at a time, so this keeps to what each service takes at once.
     limits = filter(None, (each.spec.model.concurrency for each in plan.variants))
-    progress, jobs = new_progress(tasks), min(jobs, len(tasks), *limits)
+    progress: Any = CONTEXT.RawArray("q", len(tasks))
+    jobs = min(jobs, len(tasks), *limits)
     try:
         total = sum(task.size for task in tasks)
         with _progress_bar(progress, total), running(tasks, progress, jobs) as coming:
@@ -117,10 +115,6 @@ _progress: Progress  # In a worker process.
 def count_cores() -> int:
     """Count the cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def new_progress(tasks: Sequence[ExperimentTask]) -> Any:
-    return CONTEXT.RawArray("q", len(tasks))
 
 
 @contextmanager
