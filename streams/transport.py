@@ -16,10 +16,6 @@ class Cluster(Protocol):
     """The faults that can be injected into a broker and workers that this process started."""
 
     @property
-    def address(self) -> str:
-        """The broker's HOST:PORT."""
-
-    @property
     def pids(self) -> list[int]:
         """The workers' process ids."""
 

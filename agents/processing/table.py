@@ -235,10 +235,9 @@ class ProfileTable(faust.Table):
         await self._snapshot(key)
         return OutputBatch()
 
-    async def snapshot_quiet_profiles(self, quiet_seconds: float | None = None) -> None:
-        wanted = QUIET_SECONDS if quiet_seconds is None else quiet_seconds
+    async def snapshot_quiet_profiles(self, quiet_seconds: float = QUIET_SECONDS) -> None:
         for key in self._awaiting_snapshot - self.pipeline.queues.active:
-            if key not in self.data or self.data.idle_seconds(key) >= wanted:
+            if key not in self.data or self.data.idle_seconds(key) >= quiet_seconds:
                 self._awaiting_snapshot.remove(key)
                 self.pipeline.queues.put(key, partial(self._snapshot_if_due, key))
 

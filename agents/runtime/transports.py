@@ -33,8 +33,7 @@ class LocalCluster:
     def __init__(
         self, broker: Broker, flags: list[str], scratch: Path, fail: Callable[[Exception], None]
     ) -> None:
-        self.broker, self.address = broker, broker.address
-        self._flags, self._scratch, self._fail = flags, scratch, fail
+        self.broker, self._flags, self._scratch, self._fail = broker, flags, scratch, fail
         self._workers: list[Child] = []  # The oldest first.
         self._numbers = count(1)
         self._broker_up = asyncio.Lock()
@@ -78,7 +77,7 @@ class LocalCluster:
     def start_worker(self) -> Child:
         """Start a worker that has no supervisor to restart it."""
         command = [sys.executable, "-P", "-m", "catstream", "worker"]
-        command += [*self._flags, "--kafka", self.address]
+        command += [*self._flags, "--kafka", self.broker.address]
         # The user's login is for another cluster. A killed worker cannot remove its own files.
         env = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         env["TMPDIR"] = str(self._scratch)
@@ -132,16 +131,14 @@ async def connect(
     model: Path | list[Path] | None,
     workers: int = 2,
     data: Path | None = None,
-    history: bool = False,
     outlasts_outages: bool = False,
     system: SystemSpec | None = None,
 ) -> AsyncIterator[Transport]:
     """Open a transport to `embedded`, `local` or HOST:PORT, and on leaving stop what it started.
 
     The first two need `model` or `system`, and keep their profiles in `data` if it is given.
-    `model` may be a list, with one for each language pair and the default first. On HOST:PORT,
-    `history` starts the replies from the oldest that the cluster has, and with `outlasts_outages`
-    events wait for a broker that is away for however long.
+    `model` may be a list, with one for each language pair and the default first. On HOST:PORT with
+    `outlasts_outages`, events wait for a broker that is away for however long.
 
     >>> from streams.events import Request
     >>> async def translate(source):
@@ -158,7 +155,7 @@ async def connect(
         opening: AbstractAsyncContextManager[Transport]
         if kafka not in ("embedded", "local"):
             delivery = FOR_EVER if outlasts_outages else DELIVERY_SECONDS
-            opening = kafka_client(Access.from_environment(kafka), history, delivery=delivery)
+            opening = kafka_client(Access.from_environment(kafka), delivery=delivery)
         elif not folders and system is None:
             raise InputError(f"--kafka {kafka} starts the agents itself, so it needs --model.")
         elif kafka == "embedded":

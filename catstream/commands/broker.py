@@ -1,5 +1,3 @@
-"""`catstream broker`"""
-
 import asyncio
 from pathlib import Path
 from typing import Annotated

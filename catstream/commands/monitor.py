@@ -1,5 +1,3 @@
-"""`catstream monitor`"""
-
 from typing import Annotated
 
 from typer import Option

@@ -1,5 +1,3 @@
-"""`catstream moses`"""
-
 import sys
 from pathlib import Path
 from typing import Annotated

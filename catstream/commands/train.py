@@ -1,5 +1,3 @@
-"""`catstream train`"""
-
 from pathlib import Path
 from typing import Annotated
 

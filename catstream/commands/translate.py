@@ -1,5 +1,3 @@
-"""`catstream translate`"""
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated

@@ -1,5 +1,3 @@
-"""`catstream worker`"""
-
 import asyncio
 import logging
 from typing import Annotated

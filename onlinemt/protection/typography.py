@@ -144,9 +144,8 @@ def _openings(text: str, opening: str, closing: str) -> Iterator[Edit]:
         if closing in sentence[0]:
             first = regex.search(rf"[\w{BLANK}\"“«¿¡]", sentence[0])
             if first and opening not in text[done : sentence.end()]:
-                yield Edit(
-                    sentence.start() + first.start(), sentence.start() + first.start(), opening
-                )
+                place = sentence.start() + first.start()
+                yield Edit(place, place, opening)
             done = sentence.end()
 
 

@@ -128,9 +128,8 @@ class NumberFormats(Storable):
         if number.has_period:
             pattern = locale_of(self._language).time_formats["short"].pattern
             if "H" in pattern:
-                return _time(
-                    number, TimeFormat("." if "H.m" in pattern or "." in number.digits else ":")
-                )
+                separator = "." if "H.m" in pattern or "." in number.digits else ":"
+                return _time(number, TimeFormat(separator))
         elif number.power and isinstance(number.value, Decimal):
             count = number.value.scaleb(-number.power)
             name = scale_name(count, number.power, self._language)

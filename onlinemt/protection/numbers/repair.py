@@ -162,15 +162,13 @@ class Repair:
 
     def _is_cut_off(self, marks: str) -> bool:
         """Return whether the translation stops short of the marks that end the source."""
-        return marks[:1] not in self._text[-len(marks) - 1 :] or bool(
-            ABBREVIATION.search(self._text)
-        )
+        lacks_marks = marks[:1] not in self._text[-len(marks) - 1 :]
+        return lacks_marks or bool(ABBREVIATION.search(self._text))
 
     def _of_unit(self, source: Number, target: Number) -> Iterator[Edit]:
-        name, rest = (
-            target.unit_name,
-            self._text[target.end : target.end + len(source.unit_name) + 2],
-        )
+        """Give a translation's number the source's unit, and the right space before it."""
+        name = target.unit_name
+        rest = self._text[target.end : target.end + len(source.unit_name) + 2]
         if target.unit == source.unit:
             gap = self._formats.gap(name)
             if gap is None:
