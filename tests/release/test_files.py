@@ -10,6 +10,7 @@ from http.server import ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Thread
+from urllib.parse import quote
 
 import msgspec
 import pytest
@@ -143,6 +144,19 @@ def test_serve_goes_on_from_its_data_and_keeps_what_it_learns(release, name):
         before = [respond(server, *call) | {"bytes": 0} for call in looks]
     with served(*flags) as server:  # Its records are now of two releases.
         assert [respond(server, *call) | {"bytes": 0} for call in looks] == before
+
+
+@pytest.mark.integration
+@each("serve")
+def test_the_weeks_of_an_old_history_leave_unknown_what_it_lacks(release, name):
+    with served("--model", "models/plain", "--data", name) as server:
+        names = server.expect("GET", "/v1/profiles")["profiles"]
+        reports = [server.expect("GET", f"/v1/profiles/{quote(n, safe='')}/report") for n in names]
+    weeks = [week for report in reports for week in report["weeks"]]
+    assert any(week["edits_per_word"] for week in weeks)
+    assert {(w["warnings"], w["seconds_per_word"], w["edits_saved"]) for w in weeks} == {
+        (None,) * 3
+    }
 
 
 @pytest.mark.integration

@@ -4,6 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from agents.processing import table
+from onlinemt import Model, wrap_engine
+from onlinemt.systems import SystemSpec
 from streams.commands import CheckTranslation, EditTerm, Export, Pretranslate, Seed
 from streams.events import Outcome, PostEdit, Request
 from tests.agents.harness import ABOUT, PROFILE, Harness, session
@@ -66,3 +68,30 @@ def test_only_a_post_edit_of_one_arms_text_is_compared(app, shares, is_from_sugg
     app.send(PostEdit(**segment, seq=len(shares), text="x", is_from_suggestion=is_from_suggestion))
     (entry,) = history(app)
     assert (entry.control_share, entry.is_control) == (recorded, bool(recorded))
+
+
+ENGINE = """
+class Echo:
+    def __init__(self, *arguments): ...
+    def translate(self, source): return source.replace("law", "ley")
+"""
+
+
+@pytest.mark.parametrize("kind", ["engine", "system"])
+def test_other_learners_learn_from_the_control_too(kind, tmp_path):
+    if kind == "engine":
+        (tmp_path / "echo.py").write_text(ENGINE, encoding="utf-8")
+        wrap_engine(f"{tmp_path / 'echo.py'}:Echo", "en", "es", tmp_path / "model")
+        model = Model.load(tmp_path / "model")
+    else:
+        model = SystemSpec("onlinemt.examples:WordForWord", "en", "es").load()
+    with Harness(model, tmp_path) as app:
+        for n, verb in enumerate(["ends", "begins", "waits", "stays", "goes", "grows"]):
+            source, about = f"the law {verb}", ABOUT | {"segment": n}
+            shown = app.send(Request(**about, seq=2 * n, source=source, control_share=1)).text
+            assert shown == model.translate(source)
+            app.restart()
+            first, _, last = shown.split()
+            app.send(PostEdit(**about, seq=2 * n + 1, text=f"{first} norma {last}"))
+        learned = app.send(Request(**ABOUT, seq=12, segment=6, source="the law falls"))
+    assert "norma" in learned.text.lower()

@@ -101,3 +101,12 @@ def test_kafka_replays_a_seeded_team_as_embedded_does(simulate, log, tmp_path, k
     embedded, streamed = (simulate(*flags, "--kafka", k, corpus=log) for k in ("embedded", kafka))
     keys = "translator", "baseline", "suggestion", "step"
     assert in_order(streamed, *keys) == in_order(embedded, *keys)
+
+
+def test_a_replayed_log_keeps_its_dates_and_seconds(simulate, catstream, rows, tmp_path, kafka):
+    dated = [(f"2020-03-{2 + n:02}T09:00", "ana", *row[2:]) for n, row in enumerate(rows[:9])]
+    run = simulate("--kafka", kafka, corpus=save(tmp_path / "dated.csv", dated)).summary["run"]
+    done = catstream("profile", "report", "ana", "--csv", "--kafka", kafka, "--run", run)
+    weeks = list(csv.DictReader(done.stdout.splitlines()))[:2]
+    assert [(w["week"], w["segments"]) for w in weeks] == [("2020-03-02", "7"), ("2020-03-09", "2")]
+    assert all(float(week["seconds_per_word"]) > 0 for week in weeks)
