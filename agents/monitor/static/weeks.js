@@ -3,7 +3,7 @@
 import { byId, element, fill } from "./dom.js";
 import { counted, fixed, percent } from "./format.js";
 
-const REFRESH_MS = 5_000;
+const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [5_000, 60_000];
 const PAUSE_PER_WAIT = 20; // A report that takes long is asked for less often.
 
 const [profiles, translators] = [byId("weeks-profile"), byId("weeks-translator")];
@@ -68,7 +68,8 @@ async function refresh() {
     fill(byId("weeks-note"), `These figures could not be brought up to date. ${error.message}`);
   }
   clearTimeout(timer);
-  timer = setTimeout(refresh, Math.max(REFRESH_MS, PAUSE_PER_WAIT * (performance.now() - started)));
+  const pause = Math.min(SHORTEST_PAUSE_MS + PAUSE_PER_WAIT * (performance.now() - started), LONGEST_PAUSE_MS);
+  timer = setTimeout(() => requestAnimationFrame(refresh), pause); // A hidden tab gets no frames, and asks nothing.
 }
 
 function show() {

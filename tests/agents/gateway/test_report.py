@@ -109,11 +109,13 @@ def test_without_a_control_no_saving_is_claimed_and_the_forgotten_leave(server, 
     total = report(server, name)[None, "all"]
     assert (total["segments"], total["accepted"], total["edits_saved"]) == (2, 0.5, None)
 
+    page.clock.install()
     page.goto(f"{server.url}/live/")
     page.get_by_label("Profile", exact=True).select_option(label=name)
     expect(page.locator("#weeks-note")).to_contain_text("No saving can be measured")
     server.expect("DELETE", f"/v1/profiles/{name}/translators/ana")
     assert {translator for translator, _ in report(server, name)} == {None, "bo"}
+    page.clock.fast_forward(60_000)
     expect(page.get_by_label("Whose weeks").locator("option")).to_have_text(["Everyone", "bo"])
 
 
