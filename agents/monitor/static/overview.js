@@ -42,7 +42,7 @@ function saving({ verdict }) {
 function finding({ segments, method, verdict, changes: [changed] }, hasEnded) {
   const soFar = hasEnded ? "" : " so far";
   if (!segments) return hasEnded ? "No segment was scored" : "Waiting for the first post-edit";
-  if (method === "suggestion-post-edit") return "No saving is claimed without a control";
+  if (method === "suggestion-post-edit") return "Only a control can show a saving";
   if (!verdict) return "Too long to judge here: see the report";
   if (verdict.is_harmful) return `Learning is harmful${soFar}`;
   if (!changed) return "Level with the baseline";

@@ -230,7 +230,7 @@ def test_for_real_people_it_reports_the_editing_done_and_claims_no_saving(site, 
     site.start()
     site.feed(replace(each, method=Method.SHARED) for each in WINS)
     page.goto(site.url)
-    expect(page.locator("#verdict")).to_have_text("No saving is claimed without a control")
+    expect(page.locator("#verdict")).to_have_text("Only a control can show a saving")
     expect(page.locator("#evidence")).to_have_text("0.0 edits per 100 words over 30 segments")
     expect(page.locator("#measured")).to_contain_text("this is no saving")
     expect(page.locator("#tiles .card", has_text="Edit rate")).not_to_contain_text("→")
