@@ -108,7 +108,9 @@ def jackknife(statistics: Array, groups: Array, figure: Callable[[Array], float]
     if count < FEWEST_GROUPS:
         return Estimate(value)
     error = sqrt((count - 1) * np.var([figure(total - left_out) for left_out in sums]))
-    return Estimate(value, t_quantile(count - 1) * error, t_tails(value, error, count - 1))
+    # Groups of unequal size are worth fewer equal ones: this is Kish's effective count.
+    degrees = max(FEWEST_GROUPS - 2, int(len(places) ** 2 // (np.bincount(places) ** 2).sum()) - 1)
+    return Estimate(value, t_quantile(degrees) * error, t_tails(value, error, degrees))
 
 
 def t_tails(value: float, error: float, degrees: int) -> float:

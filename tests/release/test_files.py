@@ -19,6 +19,8 @@ from lxml import etree
 from onlinemt import Model, Profile, bleumix
 from onlinemt.corpora import Corpus
 from onlinemt.systems import SystemSpec
+from simulator.analysis.folder import read_summary
+from simulator.report.page import write_report
 from simulator.scenario.loading import load_scenario
 from tests import chat_servers
 from tests.release.recorded import FIXTURES, RELEASES, assert_kept, given_by_people, recorded
@@ -189,6 +191,16 @@ def test_runs_are_compared_with_the_figures_of_their_summaries(release, catstrea
         summary = json.loads(Path(run, "summary.json").read_text("utf-8"))
         for name in "segments", "cumulative_bleumix_difference", "bleu_baseline", "bleu_adaptive":
             assert pytest.approx(abs(summary[name]), abs=0.051) in printed, (run, name)
+
+
+@each("runs/*")
+def test_a_run_is_reported_with_how_its_saving_was_measured(release, name):
+    folder = Path("runs", name)
+    stored, summary = json.loads((folder / "summary.json").read_bytes()), read_summary(folder)
+    assert summary.published_p_value == stored["p_value"]
+    assert summary.edit_rate_baseline == stored["edit_rate_baseline"]
+    assert summary.verdict.clean_gain.value == pytest.approx(summary.clean_gain)
+    assert "overstates the saving" in write_report(folder).read_text("utf-8")
 
 
 @each("scenarios/*.toml")

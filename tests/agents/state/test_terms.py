@@ -115,3 +115,21 @@ def test_a_reply_has_the_warnings_and_an_outcome_the_failed_checks(app):
 
     assert [warning.check for warning in request(app, SOURCE, segment=1).warnings] == ["negation"]
     assert post_edit(app, SHOWN, segment=1).suggestion_score.failed_checks == ("negation",)
+
+
+def test_the_baseline_fails_no_term_that_was_only_inferred(app):
+    request(app, SOURCE)
+    post_edit(app, CORRECTED)
+    for segment, noun in enumerate(["El informe", "El debate", "El mercado"], 1):
+        english = {
+            "El informe": "The report",
+            "El debate": "The debate",
+            "El mercado": "The market",
+        }
+        request(app, f"{english[noun]} needs the file.", segment)
+        outcome = post_edit(app, f"{noun} necesita el fichero.", segment)
+    assert terms(app) == [("file", "fichero", "ana")]
+    assert (outcome.baseline, outcome.baseline_score.failed_checks) == (
+        f"{noun} necesita el archivo.",
+        (),
+    )

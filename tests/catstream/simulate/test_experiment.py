@@ -162,8 +162,10 @@ def test_seeds_vary_the_order_of_whole_documents(experiment):
 def test_more_seeds_of_the_same_text_make_nothing_more_certain(experiment):
     flags = "--blocks", 1, "--block-size", 8  # One document, which has only one order.
     once, thrice = experiment(*flags), experiment(*flags, *(f"--seed={n}" for n in range(3)))
-    assert thrice.summary["p_value"] == pytest.approx(once.summary["p_value"], abs=0.03)
-    assert once.summary["p_value"] > 0.03
+    assert thrice.summary["p_value"] == pytest.approx(once.summary["p_value"])
+    published = [run.summary["published_p_value"] for run in (once, thrice)]
+    assert published[1] == pytest.approx(published[0], abs=0.03)
+    assert published[0] > 0.03
     assert "two seeds drew the same order" in thrice.errors
     figures = (table(run, "against-the-baseline")["full"]["Gain, low"] for run in (once, thrice))
     assert len(set(figures)) == 1

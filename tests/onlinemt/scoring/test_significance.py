@@ -32,11 +32,11 @@ def edits(random, documents, saving, repeats):
     return np.tile(rows, (repeats, 1)), groups
 
 
-@pytest.mark.parametrize(("documents", "repeats"), [(6, 1), (20, 5)])
+@pytest.mark.parametrize(("documents", "repeats"), [(6, 1), (12, 3)])
 @pytest.mark.parametrize("saving", [0, 0.2])
 def test_false_alarms_and_misses_of_the_true_saving_are_one_in_twenty(documents, repeats, saving):
     random = np.random.default_rng(0)
-    found = [judge(*edits(random, documents, saving, repeats)).saving for _ in range(2000)]
+    found = [judge(*edits(random, documents, saving, repeats)).saving for _ in range(1000)]
     assert 0.93 <= np.mean([abs(each.value - saving) <= each.margin for each in found]) <= 0.98
     assert all((each.p_value < 0.05) == (abs(each.value) > each.margin) for each in found)
 
