@@ -18,8 +18,9 @@ from typing import NamedTuple
 from figures import heading, row
 
 from onlinemt.formats.files import lines
+from onlinemt.scoring.verdict import SECONDS_PER_WORD
 from simulator.scenario.kinds import SegmentToEdit, aligned, edit_rate, light
-from simulator.translators.load import SECONDS_PER_WORD, think_seconds
+from simulator.translators.load import think_seconds
 
 NEWS = [f"news-{n}" for n in range(5)]
 PEOPLE = dict.fromkeys(NEWS, "es") | {"nlp-a": "fr", "nlp-b": "fr"}

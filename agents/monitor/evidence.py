@@ -14,7 +14,7 @@ from streams.events import Outcome
 
 # Limits of our choice, which bound the monitor's memory.
 MAX_PLANTED = 100_000
-MAX_JUDGED = 50_000  # Segments, of 80 bytes each.
+MAX_JUDGED = 50_000  # Segments, of 96 bytes each.
 WORD = regex.compile(rf"[^\W{UNSPACED}]+|[{UNSPACED}]")
 
 
@@ -83,11 +83,11 @@ class RunEvidence:
         return self._verdicts[group]
 
     def _judge(self, group: Group | None) -> Verdict:
-        groups, who, numbers, sources, documents = np.reshape(self._places, (self._count, -1)).T
+        groups, who, numbers, sources, documents = np.array(self._places).reshape(self._count, -1).T
         hashes, translators = np.unique(who, return_inverse=True)
         by_name = np.argsort([self._names[each] for each in hashes]).argsort()
         turn = np.lexsort((numbers, by_name[translators]))  # The order of `Figures.in_turn`.
         if group:
             turn = turn[groups[turn] == hash(group)]
-        rows = np.reshape(self._rows, (self._count, -1))[turn]
+        rows = np.array(self._rows).reshape(self._count, -1)[turn]
         return judge(rows, Sampling.of(sources[turn], documents[turn]).groups)

@@ -37,6 +37,7 @@ BY_VERDICT: list[tuple[str, Callable[[Verdict], float | None], str]] = [
         lambda v: v.saving.margin if v.saving else None,
         "Its 95% margin.",
     ),
+    ("time_saved_ratio", lambda v: v.time_saved.value, "The modelled share of time saved."),
     ("p_value", lambda v: v.p_value, "How likely so large a saving or loss is by chance."),
     ("learning_harmful", lambda v: v.is_harmful, "1 while the verdict is that learning harms."),
     ("taught_errors_total", lambda v: v.taught_errors, "Suggestions with a planted word."),

@@ -10,6 +10,10 @@ tests:
       - { series: 'catstream_segments_total{run="r", kind="poisoner"}', values: 100+10x30 }
       - { series: 'catstream_windowed_bleumix_difference{run="r", kind="faithful"}', values: 3x30 }
       - { series: 'catstream_segments_total{run="r", kind="faithful"}', values: 100+10x30 }
+      - { series: 'catstream_learning_harmful{run="r", kind="faithful"}', values: 0x30 }
+      - { series: 'catstream_windowed_bleumix_difference{run="r", kind="lazy"}', values: 9x30 }
+      - { series: 'catstream_learning_harmful{run="r", kind="lazy"}', values: 1x30 }
+      - { series: 'catstream_segments_total{run="r", kind="lazy"}', values: 100+10x30 }
       - { series: 'catstream_windowed_bleumix_difference{run="r", kind="dip"}', values: -1x7 2x22 }
       - { series: 'catstream_segments_total{run="r", kind="dip"}', values: 100+10x30 }
       - { series: 'catstream_windowed_bleumix_difference{run="r", kind="few"}', values: -5x30 }
@@ -24,6 +28,9 @@ tests:
           - exp_labels: { severity: warning, run: r, kind: poisoner }
             exp_annotations:
               summary: In run r, poisoner translators get worse suggestions than the baseline's.
+          - exp_labels: { severity: warning, run: r, kind: lazy }
+            exp_annotations:
+              summary: In run r, lazy translators get worse suggestions than the baseline's.
 
   - name: lag that grows, but not lag that is small or drains
     interval: 1m

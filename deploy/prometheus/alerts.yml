@@ -3,7 +3,7 @@ groups:
     rules:
       - alert: CatstreamAdaptationDoesHarm
         expr: |
-          catstream_windowed_bleumix_difference < 0
+          (catstream_windowed_bleumix_difference < 0 or catstream_learning_harmful == 1)
           and catstream_segments_total >= 100
           and rate(catstream_segments_total[5m]) > 0
         for: 10m

@@ -13,8 +13,10 @@ from onlinemt.scoring.significance import Estimate, jackknife
 from onlinemt.scoring.totals import SegmentScores, editing_saved
 
 HARMFUL_SHARE = 0.01  # Of suggestions with a taught error. Our choice: a stray typo is no verdict.
+# A post-editor's pace, by the highest edit rate of each band (Scarton et al., IWSLT 2019).
+SECONDS_PER_WORD = ((0.0, 1.25), (0.2, 2.35), (0.4, 4.01), (float("inf"), 5.73))
 # The columns of a segment's `evidence`, all of which add up.
-SEGMENTS, BASELINE_EDITS, EDITS, CLEAN_DIFFERENCE, ERRORS = range(5)
+SEGMENTS, EDITS, SECONDS, CLEAN_DIFFERENCE, ERRORS = 0, slice(1, 3), slice(3, 5), 5, 6
 
 
 class Method(StrEnum):
@@ -37,6 +39,7 @@ class Verdict(msgspec.Struct, frozen=True):
     clean_gain: Estimate = Estimate(0.0)  # BLEUMIX per segment, against the clean reference.
     taught_errors: int = 0  # Suggestions that carry a word which a post-edit planted.
     is_harmful: bool = False
+    time_saved: Estimate = Estimate(0.0)  # A share too, modelled by `seconds_per_word`.
 
     @property
     def p_value(self) -> float:
@@ -44,9 +47,19 @@ class Verdict(msgspec.Struct, frozen=True):
         return self.saving.p_value if self.saving else 1.0
 
 
+def seconds_per_word(edit_rate: float) -> float:
+    """Estimate how long a person takes over a translation that needs so many edits per word."""
+    return next(seconds for most, seconds in SECONDS_PER_WORD if edit_rate <= most)
+
+
 def evidence(scores: SegmentScores, carries_error: bool) -> tuple[float, ...]:
     """List what `judge` needs to know of a segment."""
-    return 1, scores.baseline.edits, scores.suggestion.edits, scores.clean_difference, carries_error
+    edits, words = (
+        (scores.baseline.edits, scores.suggestion.edits),
+        max(1, scores.suggestion.reference_words),
+    )
+    seconds = (words * seconds_per_word(each / words) for each in edits)
+    return 1, *edits, *seconds, scores.clean_difference, carries_error
 
 
 def judge(rows: Array, groups: Array) -> Verdict:
@@ -58,12 +71,14 @@ def judge(rows: Array, groups: Array) -> Verdict:
     if not len(rows):
         return Verdict()
     total = rows.sum(axis=0)
-    saving = jackknife(rows, groups, _saving) if total[BASELINE_EDITS] else None
+    saving = _saved(rows[:, EDITS], groups) if total[EDITS][0] else None
     gain = jackknife(rows, groups, lambda sums: sums[CLEAN_DIFFERENCE] / sums[SEGMENTS])
     is_worse = any(each and each.is_significant and each.value < 0 for each in (saving, gain))
     spreads_errors = bool(total[ERRORS] >= HARMFUL_SHARE * total[SEGMENTS])
-    return Verdict(saving, gain, int(total[ERRORS]), is_worse or spreads_errors)
+    time_saved = _saved(rows[:, SECONDS], groups)
+    return Verdict(saving, gain, int(total[ERRORS]), is_worse or spreads_errors, time_saved)
 
 
-def _saving(sums: Array) -> float:
-    return editing_saved(sums[BASELINE_EDITS], sums[EDITS]) or 0
+def _saved(costs: Array, groups: Array) -> Estimate:
+    """Estimate the share saved, from each segment's cost with the baseline and with learning."""
+    return jackknife(costs, groups, lambda sums: editing_saved(*sums) or 0)

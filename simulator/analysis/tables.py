@@ -37,16 +37,25 @@ def against_baseline(variants: Variants, errors: Mapping[str, int]) -> ResultTab
     """Give each variant's differences with their intervals. One with only errors has no figures."""
     main = _main(variants)
     seeds = len({row.seed for row in main.rows})
+    has_clean = any(row.altered for row in main.rows)
     rows: list[list[Cell]] = []
     for label in {**errors, **variants}:
         figures = variants.get(label, Figures([]))
         gains = [each.gain for each in figures.by(lambda row: row.seed).values()]
         spread = [stdev(gains) if len(gains) > 1 else None] * (seeds > 1)
-        rows.append([label, *_intervals(figures), *spread, len(figures), errors.get(label, 0)])
+        clean = [figures.verdict.clean_gain] * has_clean
+        rows.append(
+            [label, *_intervals(figures), *clean, *spread, len(figures), errors.get(label, 0)]
+        )
     note = (
         f"The gain is in BLEUMIX per segment. Each ± gives a {CONFIDENCE:.0%} confidence interval, "
         f"by a jackknife over {main.sampling.description}."
     )
+    if has_clean:
+        note += (
+            " BLEUMIX, BLEU, chrF and TER are against the suggestions' post-edits, which favour"
+            " them. The clean gain is against the corpus's own translations."
+        )
     if len(_baselines(variants)) > 1:
         note += (
             " The systems have baselines of their own, so the largest gain need not be the best."
@@ -55,7 +64,14 @@ def against_baseline(variants: Variants, errors: Mapping[str, int]) -> ResultTab
         note += (
             f" The figures cover {seeds} seeds, and SD is the gain's standard deviation by seed."
         )
-    columns = ["Mode", *DIFFERENCES, *["SD"] * (seeds > 1), "Segments", "Errors"]
+    columns = [
+        "Mode",
+        *DIFFERENCES,
+        *["Clean gain"] * has_clean,
+        *["SD"] * (seeds > 1),
+        "Segments",
+        "Errors",
+    ]
     return ResultTable(title="Against the baseline", note=note, columns=columns, rows=rows)
 
 

@@ -73,6 +73,7 @@ def _column(run: ComparedRun) -> dict[str, str]:
         "Edit rate, adaptive": percent(totals.edit_rate_adaptive),
         "Editing saved": saved(totals.verdict),
         "p of that saving": probability(totals.p_value),
+        "Time saved, modelled": percent(totals.verdict.time_saved.value),
         "Suggestions changed": fixed(totals.changed),
         "Made better": fixed(totals.better),
         "Made worse": fixed(totals.worse),

@@ -19,6 +19,7 @@ from simulator.report.wording import (
     ranking,
     saved,
     significance,
+    time_saved,
 )
 
 UNLIMITED = 10_000  # Columns. A table that is squeezed into the terminal loses digits.
@@ -38,7 +39,12 @@ def show_summary(summary: Summary, folder: Path) -> None:
     if len(summary.modes) > 1:
         results.print(ranking(summary.modes))
     elif summary.segments:
-        sentences = significance(summary.verdict), measured(summary.method), quality(summary)
+        sentences = (
+            significance(summary.verdict),
+            time_saved(summary.verdict),
+            measured(summary.method),
+            quality(summary),
+        )
         results.print("\n".join(filter(None, sentences)))
         _show_totals(summary)
     for check in summary.thresholds:
@@ -57,7 +63,7 @@ def _show_totals(summary: Summary) -> None:
         f"({summary.segments_per_second:,.1f} per second); "
         f"suggestions took {latency.p50:,.0f} ms, p99 {latency.p99:,.0f} ms\n"
         f"Cumulative BLEUMIX difference: {summary.cumulative_bleumix_difference:+,.1f} "
-        "against the suggestions' post-edits\n"
+        "against the suggestions' post-edits, as BLEU is\n"
         f"BLEU: {summary.bleu_baseline:.1f} baseline, {summary.bleu_adaptive:.1f} adaptive "
         f"(cased: {cased})\n"
         f"Edits per 100 words: {100 * summary.edit_rate_baseline:.1f} baseline, "

@@ -18,7 +18,7 @@ CHANGES = SAVED, ADDED, ADDED_TO_NONE, UNCHANGED = (
 )
 
 METHODS = {
-    Method.OWN: "The same translators post-edited the baseline too, and each text's edits are "
+    Method.OWN: "The simulated translators post-edited the baseline too, and each text's edits are "
     "counted against its own post-edit.",
     Method.LOGGED: "The baseline is the MT that the log's translators were shown. Their post-edits "
     "lean towards it, so this understates the saving.",
@@ -140,6 +140,16 @@ def saved(verdict: Verdict) -> str:
     return percent(value) + (f" ± {percent(margin)}" if margin else "")
 
 
+def time_saved(verdict: Verdict) -> str:
+    share = verdict.time_saved.value
+    more = "more" if share < 0 else "less"
+    return (
+        f"At a post-editor's modelled pace, that is {percent(abs(share))} {more} time."
+        if share
+        else ""
+    )
+
+
 def measured(method: Method) -> str:
     return METHODS[method]
 
@@ -223,7 +233,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(signed, fixed, change, percent, probability, counted, duration, cell, sign_class),
-        *(significance, quality, measured),
+        *(significance, time_saved, quality, measured),
         *(headline, change_in_editing, saving, against_memory, ranking),
     )
 }

@@ -9,11 +9,10 @@ from math import inf
 from random import Random
 from typing import NamedTuple, Protocol
 
+from onlinemt.scoring.verdict import seconds_per_word
 from simulator.scenario.kinds import SegmentToEdit, edit_rate
 from simulator.scenario.schema import Scenario
 
-# Seconds per source word, by the highest edit rate of each band.
-SECONDS_PER_WORD = ((0.0, 1.25), (0.2, 2.35), (0.4, 4.01), (float("inf"), 5.73))
 MU, SIGMA = 4.13, 0.92  # The log-normal distribution of seconds per segment.
 MEAN_SECONDS = 91  # Per segment.
 LONGEST_PAUSE = 1800.0  # Our cap on the distribution's tail, in seconds.
@@ -125,8 +124,7 @@ def arrivals(stages: Sequence[TimedStage], random: Random) -> Iterator[float]:
 
 def think_seconds(source: str, suggestion: str, post_edit: str, random: Random) -> float:
     """Draw the time from seeing a suggestion to sending its post-edit, at human pace."""
-    rate = edit_rate(suggestion, post_edit)
-    per_word = next(seconds for most, seconds in SECONDS_PER_WORD if rate <= most)
+    per_word = seconds_per_word(edit_rate(suggestion, post_edit))
     noise = random.lognormvariate(-(NOISE_SIGMA**2) / 2, NOISE_SIGMA)
     return min(LONGEST_PAUSE, len(source.split()) * per_word * noise)
 

@@ -120,10 +120,11 @@ function failureTiles([before, after]) {
 function showTiles({ totals, ...run }) {
   const [wins, ties, losses] = totals.results;
   const [changed, better, worse] = totals.changes;
+  const time = totals.verdict ? [`time saved ${percent(totals.verdict.time_saved.value)}, modelled`] : [];
   const bleus = (pair) => change(pair, (bleu) => fixed(bleu, 1));
   const tiles = [
-    ["Corpus BLEU", bleus(totals.bleu), "baseline → adaptive", `cased ${bleus(totals.cased_bleu)}`],
-    ["Edit rate", change(totals.edit_rate.filter((rate) => rate != null), percent), "edits per word"],
+    ["Corpus BLEU", bleus(totals.bleu), "against the post-edits", `cased ${bleus(totals.cased_bleu)}`],
+    ["Edit rate", change(totals.edit_rate.filter((rate) => rate != null), percent), "edits per word", ...time],
     ["Suggestions changed", fixed(changed), better == null ? "by learning" : `${fixed(better)} better, ${fixed(worse)} worse`],
     ...failureTiles(totals.check_failures),
     ["Wins", fixed(wins), `${fixed(ties)} tied, ${fixed(losses)} lost`],

@@ -65,6 +65,9 @@ def test_a_saving_is_given_for_simulated_translators_and_none_for_real_people(si
     assert value(site, "editing_saved_ratio") == 3 / 8
     assert value(site, "editing_saved_margin_ratio") > 3 / 8
     assert value(site, "p_value") > 0.05
+    assert value(site, "time_saved_ratio") == pytest.approx(
+        1 - (6 * 1.25 + 2.35 + 5.73) / (8 * 2.35)
+    )
     assert value(site, "changes_total", result="worse") == 1
     assert value(site, "edit_ratio", run="serve") == 5 / 40
     served = {s.name for s in samples(site) if s.labels.get("run") == "serve"}

@@ -49,6 +49,7 @@ def test_a_translator_who_accepts_everything_is_saved_nothing(simulate, kinds):
     assert summary["changed"] > 10
     assert summary["edit_rate_baseline"] == summary["edit_rate_adaptive"] == 0
     assert (summary["verdict"]["saving"], summary["p_value"]) == (None, 1)
+    assert summary["verdict"]["time_saved"]["value"] == 0
     assert "saved no editing" in run.output
 
 

@@ -26,7 +26,9 @@ def edits(random, documents, saving, repeats):
     needed = random.gamma(4, 1.5, documents)[document] * random.gamma(2, 0.5, len(document))
     sides = [random.lognormal(0, 0.15, documents)[document] * share for share in (1, 1 - saving)]
     before, after = (random.poisson(needed * side) for side in sides)
-    rows = np.column_stack([np.ones(len(document)), before, after, before - after, 0 * after])
+    rows = np.column_stack(
+        [np.ones(len(document)), before, after, 1 + before, 1 + after, before - after, 0 * after]
+    )
     sources, names = np.arange(len(rows)), [document + documents * n for n in range(repeats)]
     groups = Sampling.of(np.tile(sources, repeats), np.concatenate(names)).groups
     return np.tile(rows, (repeats, 1)), groups
