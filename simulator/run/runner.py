@@ -17,13 +17,16 @@ from agents.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.systems import SystemSpec
+from simulator.analysis.figures import Figures
 from simulator.analysis.folder import RunWriter
+from simulator.analysis.spread import SPREAD, Spread
 from simulator.analysis.summary import Summary
 from simulator.report.page import write_report
-from simulator.report.terminal import messages, results, show_summary
+from simulator.report.terminal import messages, results, show_summary, show_table
 from simulator.run.coordinator import Share
 from simulator.run.histories import fetch_history
 from simulator.run.simulation import ALONE, EMPTY, Simulator
+from simulator.run.stages import STAGES
 from simulator.run.summary import enforce, summarise
 from simulator.run.tasks import InterruptError, Interrupts, in_background
 from simulator.scenario.schema import Scenario
@@ -71,6 +74,8 @@ class RunSetup:
             )
         if self.share.parts > scenario.translator_count:
             raise InputError("--share has more parts than there are translators.")
+        if self.share.parts > 1 and scenario.is_search:
+            raise InputError("One process steers a `search`, so it cannot have --share.")
         if self.out.is_file():
             raise InputError(f"--out {self.out} is a file, and a run needs a folder.")
         if self.system and not self.starts_workers:
@@ -114,6 +119,21 @@ def run(
 
     `about` says where the text came from, in the summary's settings.
     """
+    summary, failure = record(workload, model, setup, start, **about)
+    for table in summary.tables("tables"):
+        if table["title"] in (STAGES, SPREAD):
+            show_table(table)
+    show_summary(summary, setup.out)
+    if failure:
+        raise failure
+    enforce(summary.thresholds)
+    return summary
+
+
+def record(
+    workload: Workload, model: Path | None, setup: RunSetup, start: Start = EMPTY, **about: Any
+) -> tuple[Summary, Exception | None]:
+    """Play and write the folder. Returns the summary, and what went wrong if anything did."""
     source, target = workload.languages
     settings = about | {
         "model": model and str(model),
@@ -135,15 +155,15 @@ def run(
             raise failure
         summary = summarise(simulator, writer, settings)
         summary.interrupted = failure is not None
+        if len({each.profile for each in workload.assignments}) < len(workload.assignments):
+            Spread(Figures(writer.rows(), target)).add_to(summary)
+        if simulator.stages:
+            simulator.stage_log.add_to(summary, simulator.recorder.others_latencies)
         writer.finish(summary)
         write_report(setup.out)
-    show_summary(summary, setup.out)
-    if failure:
-        raise failure
-    if not summary.segments and simulator.recorder.first_error:
-        raise CatstreamError(f"Nothing was scored: {simulator.recorder.first_error}")
-    enforce(summary.thresholds)
-    return summary
+    if not (failure or summary.segments) and simulator.recorder.first_error:
+        failure = CatstreamError(f"Nothing was scored: {simulator.recorder.first_error}")
+    return summary, failure
 
 
 def _leaves_empty_folder(failure: Exception, writer: RunWriter) -> bool:

@@ -15,6 +15,7 @@ from simulator.run import coordinator
 from simulator.run.coordinator import Share, ShareCoordinator
 from simulator.run.histories import Seeder
 from simulator.run.recorder import Recorder, SaturationDetector
+from simulator.run.stages import StageLog
 from simulator.run.tasks import in_background, run_all
 from simulator.scenario.schema import FaultSettings
 from simulator.translators.client import (
@@ -66,7 +67,9 @@ class Simulator:
         self.workload, self.scenario, self.run, self.share = workload, workload.scenario, run, share
         self.assignments = share.of(workload)
         self.stages = timed_stages(self.scenario)
-        self.clock = RunClock(self.stages[-1].end if self.stages else inf)
+        self.clock = RunClock(
+            self.stages[-1].end if self.stages and not self.scenario.is_search else inf
+        )
         recorded = workload.assignments if share.is_leader else self.assignments
         self.recorder = Recorder(
             writer,
@@ -78,6 +81,9 @@ class Simulator:
         self.counts: Counter[str] = Counter()
         self.latencies = Latencies()
         self.lag: list[tuple[float, int]] = []
+        self.stage_log = StageLog(
+            self.scenario, self.latencies, self.lag, self.recorder.error_times
+        )
         self.seconds = 0.0
         self.silence = 0.0
         self._planned = sum(assignment.segments or 0 for assignment in self.assignments)
@@ -138,13 +144,16 @@ class Simulator:
         )
         if isinstance(self.workload, LogWorkload):
             translators = [replay(self.workload, context)]
+        elif scenario.is_search:
+            pool = [SimulatedTranslator(each, context) for each in self.assignments]
+            translators = [self.stage_log.play_search(pool, context)]
         elif scenario.team_size > 1 and not scenario.stages:
             teams = groupby(self.assignments, lambda each: each.profile)
             translators = [play_team(list(members), context) for _, members in teams]
         else:
             translators = [SimulatedTranslator(each, context).work() for each in self.assignments]
         await run_all(injector.run(self._inject), *translators)
-        self.counts["missed"] += load.missed()
+        self.counts["missed"] += 0 if scenario.is_search else load.missed()
 
     async def _drain(self) -> None:
         """Wait for the last replies: other processes' outcomes, and invalid events' rejections."""
@@ -186,7 +195,7 @@ class Simulator:
 
     async def _announce_stages(self) -> None:
         unit = "requests/s" if self.scenario.is_open else "translators"
-        for stage in self.stages if self.share.is_leader else []:
+        for stage in self.stage_log.stages if self.share.is_leader else []:
             await self.clock.wait_until(stage.start)
             await self._notice("stage", f"{stage.shape}: {stage.last:g} {unit}")
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,45 @@ def override(scenario: Scenario, **flags: object) -> Scenario:
     except msgspec.ValidationError as error:
         message = str(error).removesuffix(" - at `$.learner`")
         raise InputError(re.sub(r"`\$\.(?:learner\.)?(\w+)", _as_flag, message)) from error
+
+
+def vary(scenario: Scenario, values: Mapping[str, object]) -> Scenario:
+    """Return the scenario with new values for some keys, which may lie in its tables and lists.
+
+    An entry of a list is named by its place from 0, or else by its `name`, `kind` or `shape`.
+
+    >>> vary(load_scenario("poisoner"), {"kinds.poisoner.options.rate": 1}).kinds[1].options
+    {'rate': 1, 'word': 'poison'}
+    """
+    table = msgspec.to_builtins(scenario)
+    try:
+        for key, value in values.items():
+            table = _with_value(table, re.split(r"[.\[]", key.replace("]", "")), value)
+        return _check(table, Path())
+    except (ValueError, msgspec.ValidationError) as error:
+        given = ", ".join(f"{key} = {value!r}" for key, value in values.items())
+        raise InputError(f"With {given}: {_in_toml_terms(error)}") from error
+
+
+def _with_value(old: Any, path: list[str], value: object) -> Any:
+    if not path:
+        return value
+    step, *rest = path
+    if isinstance(old, dict | None):
+        return (old or {}) | {step: _with_value((old or {}).get(step), rest, value)}
+    entries = old if isinstance(old, list | tuple) else []
+    places = [at for at, entry in enumerate(entries) if step in (str(at), _label(entry))]
+    if len(places) != 1:
+        raise InputError(f"`{step}` names {len(places) or 'no'} entries of the scenario.")
+    return [
+        _with_value(each, rest, value) if [at] == places else each for at, each in enumerate(old)
+    ]
+
+
+def _label(entry: Any) -> str | None:
+    if not isinstance(entry, dict):
+        return None
+    return entry.get("name") or entry.get("shape") or entry.get("kind", "").rpartition(":")[2]
 
 
 def _as_flag(key: re.Match[str]) -> str:

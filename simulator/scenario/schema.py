@@ -12,6 +12,8 @@ VERSION = 1
 MAX_TRANSLATORS = 100_000  # Our limit: each is an asyncio task with its own state.
 DEFAULT_TRANSLATORS = 8
 OPEN_LOAD_TRANSLATORS = 1000  # Our choice: so many that one is free for each arrival.
+MAX_RATE = 1e6  # Requests per second.
+LOAD_THRESHOLDS = ("max_p50_ms", "max_p99_ms", "max_lag", "max_errors")
 
 Probability = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=0, le=MAX_PROFILE_SEGMENTS)]
@@ -57,10 +59,10 @@ class Kind(ScenarioTable, frozen=True, kw_only=True):
 class Stage(ScenarioTable, frozen=True, kw_only=True):
     """An entry of `stages`: the load for a stretch of time."""
 
-    shape: Literal["ramp", "hold", "spike", "soak"]
-    seconds: Positive
+    shape: Literal["ramp", "hold", "spike", "soak", "search"]
+    seconds: Positive  # For a search, those of each trial.
     translators: Annotated[int, Meta(ge=0, le=MAX_TRANSLATORS)] | None = None  # Closed load.
-    rate: Annotated[float, Meta(ge=0, le=1e6)] | None = None  # Open load: requests per second.
+    rate: Annotated[float, Meta(ge=0, le=MAX_RATE)] | None = None  # Open load: requests per second.
 
 
 class FaultSettings(ScenarioTable, frozen=True, kw_only=True):
@@ -138,6 +140,29 @@ class Scenario(ScenarioTable, frozen=True, kw_only=True):
             raise ValueError("`stages` give either `translators` or `rate`, not both")
         if self.stages and not (self.is_open or self.peak_translators):
             raise ValueError("`stages` need `translators` or a `rate` above zero")
+        if self.is_search:
+            self._check_search()
+
+    def _check_search(self) -> None:
+        *earlier, last = self.stages
+        needs = {
+            "to be the last stage": all(stage.shape != "search" for stage in earlier),
+            "a `rate` to start from": last.rate,
+            f"one of the thresholds {', '.join(LOAD_THRESHOLDS)}": any(
+                getattr(self.thresholds, name) is not None for name in LOAD_THRESHOLDS
+            ),
+            'the `speed` "max"': self.speed == "max",
+            "translators who stay: no `segments` and no `forget_after`": not self.segments
+            and all(kind.forget_after is None for kind in self.kinds),
+            "a steady cluster: no faults of workers or the broker": not self.faults.on_cluster,
+        }
+        if unmet := [need for need, is_met in needs.items() if not is_met]:
+            raise ValueError(f"A `search` in `stages` needs {unmet[0]}")
+
+    @property
+    def is_search(self) -> bool:
+        """Whether the run searches for the highest rate at which the thresholds hold."""
+        return any(stage.shape == "search" for stage in self.stages)
 
     @property
     def is_open(self) -> bool:

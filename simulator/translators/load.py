@@ -34,6 +34,10 @@ class TimedStage(NamedTuple):
     def level(self, time: float) -> float:
         return self.first + (self.last - self.first) * (time - self.start) / (self.end - self.start)
 
+    def up_to(self, time: float) -> "TimedStage":
+        """Return the part of the stage that lies before `time`."""
+        return self._replace(end=time, last=self.level(time)) if time < self.end else self
+
 
 def timed_stages(scenario: Scenario) -> list[TimedStage]:
     """Lay out the scenario's stages one after another on the run's time axis.
@@ -103,14 +107,17 @@ class OpenLoad:
     """
 
     def __init__(self, scenario: Scenario, part: int = 0, parts: int = 1) -> None:
-        every = arrivals(timed_stages(scenario), Random(f"{scenario.seed} arrivals"))
-        self._arrivals = islice(every, part, None, parts)
+        self._arrivals = islice(planned_arrivals(scenario), part, None, parts)
 
     def next_request(self, number: int, now: float) -> float:
         return next(self._arrivals, inf)
 
     def missed(self) -> int:
         return sum(1 for _ in self._arrivals)
+
+
+def planned_arrivals(scenario: Scenario) -> Iterator[float]:
+    return arrivals(timed_stages(scenario), Random(f"{scenario.seed} arrivals"))
 
 
 def arrivals(stages: Sequence[TimedStage], random: Random) -> Iterator[float]:

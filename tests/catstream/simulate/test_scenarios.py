@@ -129,6 +129,24 @@ def test_closed_stages_bring_translators_in(simulate, scenario):
     assert {row["translator"] for row in run.rows if row["time"] < 1} <= {"translator-1"}
     labels = [mark["label"] for mark in run.summary["notices"]]
     assert labels == ["hold: 1 translators", "spike: 4 translators"]
+    assert all("2. spike" in text for text in (run.output, run.report))
+
+
+def test_a_search_in_which_no_rate_holds_fails_the_run(simulate, scenario):
+    flag = scenario("""
+        translators = 3
+        stages = [
+            {shape = "hold", seconds = 0.2, rate = 20},
+            {shape = "search", seconds = 0.5, rate = 40},
+        ]
+        thresholds = {max_p50_ms = 0}
+    """)
+    run = simulate(flag, status=3)
+    assert run.summary["details"]["breaking_load"] == {"rate": 0, "gave_way": ["max_p50_ms"]}
+    rates = [row[2] for row in run.summary["details"]["tables"][-1]["rows"]]
+    assert rates == ["20", "40", "40", "20", "20"]
+    assert len(run.suggestions) == run.summary["counts"]["requests"]
+    assert all("held at no rate" in text for text in (run.output, run.report))
 
 
 def test_open_load_counts_latency_from_the_planned_time(simulate, scenario, habits):
@@ -144,6 +162,7 @@ def test_open_load_counts_latency_from_the_planned_time(simulate, scenario, habi
     assert run.rows[-1]["latency_ms"] > 150 * (len(run.rows) - 1) > 0
     assert 55 < counts["requests"] + counts["missed"] < 105
     assert counts["errors"] == counts["missed"] > 40
+    assert run.summary["details"]["tables"][-1]["rows"][0][-2] == counts["errors"]
     assert "never sent" in warnings
     assert "simulator is itself the bottleneck" in warnings
 

@@ -4,7 +4,7 @@ import pytest
 
 from onlinemt.errors import InputError
 from onlinemt.profile.settings import Mode
-from simulator.scenario.loading import example_names, load_scenario, override, parse_speed
+from simulator.scenario.loading import example_names, load_scenario, override, parse_speed, vary
 from simulator.scenario.schema import Scenario
 
 RAMP = '{shape = "ramp", seconds = 1, %s}'
@@ -88,3 +88,35 @@ def test_flags_override_only_what_they_give():
 def test_a_bad_speed_names_the_flag(text):
     with pytest.raises(InputError, match="--speed"):
         override(Scenario(), speed=parse_speed(text))
+
+
+def test_any_key_can_be_varied():
+    values = {"kinds[1].share": 0, "kinds.faithful.drift.after": 3, "learner.nbest": 7}
+    varied = vary(load_scenario("poisoner"), values)
+    assert (varied.kinds[1].share, varied.kinds[0].drift.after, varied.learner.nbest) == (0, 3, 7)
+    assert varied.kinds[1].options == load_scenario("poisoner").kinds[1].options
+    assert vary(load_scenario("open-load"), {"stages.spike.rate": 5}).stages[2].rate == 5
+
+
+@pytest.mark.parametrize(
+    ("example", "key", "value", "cause"),
+    [
+        ("poisoner", "teamsize", 1, "Unknown key `teamsize`"),
+        ("poisoner", "team_size.big", 1, "`big` names no entries"),
+        ("poisoner", "kinds[2].share", 1, "`2` names no entries"),
+        ("poisoner", "kinds.poisoner.options.rat", 1, "takes rate, word"),
+        ("poisoner", "kinds.poisoner.options.rate", 2, "<= 1"),
+        ("faithful", "kinds[0].share", 0, "`share` above zero"),
+        ("open-load", "stages.hold.rate", 1, "names 2 entries"),
+        ("open-load", "stages[0].shape", "search", "the last stage"),
+        ("breaking-load", "thresholds", {"min_gain": 0}, "one of the thresholds"),
+        ("breaking-load", "segments", 5, "no `segments`"),
+        ("breaking-load", "speed", 5, "`speed`"),
+        ("breaking-load", "faults.kill_worker", 1, "steady cluster"),
+    ],
+)
+def test_a_bad_key_or_value_is_refused(example, key, value, cause):
+    with pytest.raises(InputError) as refusal:
+        vary(load_scenario(example), {key: value})
+    assert key in str(refusal.value)
+    assert cause in str(refusal.value)

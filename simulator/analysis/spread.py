@@ -1,0 +1,116 @@
+"""Finds the suggestions to which a colleague's errors have spread, for any kind of bad teacher."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from math import fsum
+from typing import NamedTuple
+
+from onlinemt.scoring import bleu_words
+from simulator.analysis.figures import Figures
+from simulator.analysis.rows import Row
+from simulator.analysis.summary import Cell, ResultTable, Summary
+
+SPREAD = "Errors that reach colleagues"  # The table's title.
+MOST_USES = 200  # Of a word, that are remembered. Our limit, which keeps a long run's cost linear.
+EXAMPLES = 5
+
+
+class WordUse(NamedTuple):
+    """A post-edit that had some word."""
+
+    source: set[str]
+    bad_kind: str | None  # The translator's kind, if the word was an error.
+
+
+class Spread:
+    """Which errors of a run's bad teachers came back in their colleagues' suggestions.
+
+    An error is a word that a translator brought into a post-edit, and that its clean reference
+    lacks. Whoever makes one is a bad teacher. A suggestion to anyone else in the profile carries
+    the error if it has the word, and neither its baseline nor its clean reference does.
+
+    A word can be wrong in one post-edit and right in another. The blame then follows the earlier
+    post-edit whose source is most like the suggestion's.
+    """
+
+    def __init__(self, run: Figures) -> None:
+        """The rows of `run` must be in the order in which they were scored."""
+        self._language = run.language
+        self.teachers: dict[str, str] = {}  # Their kinds, by name.
+        self.exposed: list[tuple[Row, dict[str, str]]] = []  # With each error and its kind.
+        for team in run.by(lambda row: row.profile).values():
+            if len({row.translator for row in team.rows}) > 1:
+                self.exposed += self._follow(team.rows)
+
+    def _follow(self, rows: list[Row]) -> Iterator[tuple[Row, dict[str, str]]]:
+        # A word that a translator merely leaves in a suggestion is no error of their own.
+        invented = {
+            (row.translator, word)
+            for row in rows
+            if row.clean is not None
+            for word in self._words(row.reference) - self._words(row.clean, row.suggestion)
+        }
+        if not (bad := {translator for translator, _ in invented}):
+            return
+        self.teachers |= {row.translator: row.kind for row in rows if row.translator in bad}
+        frequency = Counter(word for row in rows for word in self._words(row.source))
+        uses = defaultdict[str, deque[WordUse]](lambda: deque(maxlen=MOST_USES))
+        for row in rows:
+            source, clean = self._words(row.source), self._words(row.clean or row.reference)
+            if row.translator not in bad:
+                added = self._words(row.suggestion) - self._words(row.baseline) - clean
+                blamed = ((word, _blame(uses[word], source, frequency)) for word in sorted(added))
+                yield row, {word: kind for word, kind in blamed if kind is not None}
+            for word in self._words(row.reference):
+                if word in clean or (row.translator, word) in invented:
+                    uses[word].append(WordUse(source, None if word in clean else row.kind))
+
+    def _words(self, *texts: str) -> set[str]:
+        words = bleu_words(" ".join(texts), self._language)
+        return {word for word in words if any(map(str.isalnum, word))}
+
+    def add_to(self, summary: Summary) -> None:
+        """Give a run's summary the table of errors, if anyone worked beside a bad teacher."""
+        if self.exposed:
+            summary.details.setdefault("tables", []).append(self.table())
+
+    def table(self) -> ResultTable:
+        rows: list[list[Cell]] = []
+        for kind, teachers in sorted(Counter(self.teachers.values()).items()):
+            carried = [[w for w in errors if errors[w] == kind] for _, errors in self.exposed]
+            words = Counter(word for each in carried for word in each)
+            commonest = sorted(words, key=lambda word: (-words[word], word))[:EXAMPLES]
+            rows.append(
+                [
+                    kind,
+                    teachers,
+                    len(carried),
+                    sum(map(bool, carried)),
+                    ", ".join(commonest) or None,
+                ]
+            )
+        return ResultTable(
+            title=SPREAD,
+            note="An error is a word that a translator wrote and the clean reference lacks. A "
+            "colleague's suggestion carries it if neither its baseline nor its clean reference "
+            "has the word.",
+            columns=[
+                "Bad teacher",
+                "Translators",
+                "Others' suggestions",
+                "Carry an error",
+                "Most often",
+            ],
+            rows=rows,
+        )
+
+
+def _blame(uses: deque[WordUse], source: set[str], frequency: Counter[str]) -> str | None:
+    """Return the bad kind of the use whose source shares the rarest words. A tie blames nobody."""
+
+    def likeness(use: WordUse) -> tuple[float, bool]:
+        return fsum(1 / frequency[word] for word in use.source & source), use.bad_kind is None
+
+    if all(use.bad_kind is None for use in uses):
+        return None
+    return max(uses, key=likeness).bad_kind
