@@ -108,7 +108,7 @@ class ScenarioSweep:
             self._play({folder: runs[folder] for folder in runs if not _is_finished(folder)}, count)
             table = self._table(points, folders)
             write_sweep(table, len(self.values), self.setup.out)
-        show_table(table)
+        show_table(table, with_note=True)
         for warning in dict.fromkeys(w for folder in runs for w in read_summary(folder).warnings):
             messages.print(f"Warning: {warning}", style="yellow")
         results.print(f"Table, plot and runs: {self.setup.out}")

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from simulator.analysis.folder import REPORT
-from simulator.analysis.summary import Cell, Summary
+from simulator.analysis.summary import Cell, ResultTable, Summary
 from simulator.analysis.tables import BY_BLOCK, CORPUS_SCORES
 from simulator.report.wording import (
     against_memory,
@@ -33,8 +33,7 @@ def show_summary(summary: Summary, folder: Path) -> None:
     """Print the main tables, the headline and the totals, and then any warnings."""
     main_tables = [t for t in summary.tables("tables") if t["title"] in (BY_BLOCK, CORPUS_SCORES)]
     for table in main_tables + summary.tables("intervals"):
-        results.print(table["title"], style="bold")
-        _show_table(table["columns"], table["rows"])
+        show_table(table)
     results.print(headline(summary.modes))
     if len(summary.modes) > 1:
         results.print(ranking(summary.modes))
@@ -97,6 +96,13 @@ def _show_totals(summary: Summary) -> None:
                 for kind, each in summary.kinds.items()
             ],
         )
+
+
+def show_table(table: ResultTable, with_note: bool = False) -> None:
+    results.print(table["title"], style="bold")
+    if with_note:
+        results.print(table["note"])
+    _show_table(table["columns"], table["rows"])
 
 
 def _show_table(columns: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:

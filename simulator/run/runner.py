@@ -122,7 +122,7 @@ def run(
     summary, failure = record(workload, model, setup, start, **about)
     for table in summary.tables("tables"):
         if table["title"] in (STAGES, SPREAD):
-            show_table(table)
+            show_table(table, with_note=True)
     show_summary(summary, setup.out)
     if failure:
         raise failure
