@@ -175,8 +175,17 @@ def headline(modes: Modes) -> str:
     editing = f"{', '.join(earlier)}{', and ' if earlier else ''}{last}"
     if not (harmful := [label for label in modes if modes[label].verdict.is_harmful]):
         return f"Learning from post-edits {editing}."
-    where = listed(harmful) if len(harmful) <= MOST_NAMED else f"{len(harmful)} variants"
-    return f"Learning from post-edits was harmful{f' in {where}' * (len(modes) > 1)}. It {editing}."
+    if len(modes) > 1:
+        where = listed(harmful) if len(harmful) <= MOST_NAMED else f"{len(harmful)} variants"
+        return f"Learning from post-edits was harmful in {where}. It {editing}."
+    verdict = modes[harmful[0]].verdict
+    causes = {
+        "made the suggestions worse": verdict.clean_gain.is_significant
+        and verdict.clean_gain.value < 0,
+        "repeated translators' errors": verdict.taught_errors,
+    }
+    cause = listed([words for words, holds in causes.items() if holds])
+    return f"Learning from post-edits was harmful: it {f'{cause}. It ' * bool(cause)}{editing}."
 
 
 def change_in_editing(before: float, after: float) -> str:

@@ -85,8 +85,8 @@ def test_harmful_learning_is_called_harmful_for_every_kind_at_no_extra_call(
 
     harm = {kind: each["verdict"]["is_harmful"] for kind, each in run.summary["kinds"].items()}
     assert harm == dict.fromkeys([*KINDS, "accepting"], True)
-    assert "Learning from post-edits was harmful." in run.report
-    assert "Learning from post-edits was harmful." in run.output
+    assert "Learning from post-edits was harmful: it made the suggestions worse" in run.report
+    assert "Learning from post-edits was harmful: it made the suggestions worse" in run.output
     calls = Counter((tmp_path / "calls").read_text().splitlines())
     assert [calls[source] for source, _ in pairs] == [2] * len(pairs)  # Suggestion and baseline.
 
@@ -96,7 +96,7 @@ def test_a_poisoned_run_is_harmful_and_loses_to_a_clean_one_on_every_segment(sim
 
     carriers = sum("poison" in row["suggestion"].lower().split() for row in poisoned.rows)
     assert poisoned.summary["verdict"]["taught_errors"] >= carriers > 10
-    assert "Learning from post-edits was harmful." in poisoned.report
+    assert "Learning from post-edits was harmful: it" in poisoned.report
     assert "was harmful" not in clean.output
     runs = read_runs([poisoned.folder, clean.folder])
     assert len(lead(*runs)) == 50

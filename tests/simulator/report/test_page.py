@@ -108,7 +108,7 @@ def test_trouble_comes_first_and_translators_worst_first(write_run):
 @pytest.mark.parametrize(("fields", "tiles"), LEARNER_TILES)
 def test_it_shows_only_the_updates_that_the_learner_has(write_run, fields, tiles):
     (shown,) = report(write_run([outcome(**fields)])).find_class("tiles")
-    assert [words(title) for title in shown.iterfind(".//dt")][3:] == ["Clean gain", "Wins", *tiles]
+    assert [words(title) for title in shown.iterfind(".//dt")][3:] == ["Wins", *tiles]
 
 
 def test_its_size_does_not_grow_with_the_translators(write_run):
