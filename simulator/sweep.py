@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace as with_fields
+from msgspec.structs import replace as replace_fields
 
 from onlinemt.errors import InputError
 from onlinemt.formats.languages import Wanted
@@ -29,7 +29,7 @@ from simulator.report.wording import counted
 from simulator.run.inputs import read_work, start_of
 from simulator.run.runner import RunSetup, record
 from simulator.run.simulation import new_run_name
-from simulator.scenario.loading import vary
+from simulator.scenario.loading import label_of, vary
 from simulator.scenario.schema import Scenario
 from simulator.translators.replay import LogWorkload
 from simulator.translators.start import Start
@@ -38,14 +38,16 @@ from simulator.translators.workload import Workload
 MAX_RUNS = 1_000  # Our limit: more is a slip of the hand, and would take days.
 CARRIED = "Suggestions with a colleague's error"
 
+Values = dict[str, dict[str, Any]]  # For each key, its values by their labels.
 
-def parse_values(flags: Sequence[str]) -> dict[str, list[Any]]:
+
+def parse_values(flags: Sequence[str]) -> Values:
     """Read each `KEY=VALUE,VALUE`. Values are TOML, in which plain words may go unquoted.
 
-    >>> parse_values(["team_size=1,5", "mode=weights,full", "learner.without=[],['memory']"])
-    {'team_size': [1, 5], 'mode': ['weights', 'full'], 'learner.without': [[], ['memory']]}
+    >>> parse_values(["segments=1,5", "mode=full", "kinds[0]={kind='lazy'}"])
+    {'segments': {'1': 1, '5': 5}, 'mode': {'full': 'full'}, 'kinds[0]': {'lazy': {'kind': 'lazy'}}}
     """
-    values: dict[str, list[Any]] = {}
+    values: Values = {}
     for flag in flags:
         key, _, text = map(str.strip, flag.partition("="))
         parts = [text] if re.search(r"""["'\[{]""", text) else text.split(",")
@@ -54,7 +56,7 @@ def parse_values(flags: Sequence[str]) -> dict[str, list[Any]]:
             raise InputError(f"--vary is {flag!r}; write a key and values, as in team_size=1,5.")
         if key in values or key == "seed":
             raise InputError(f"`{key}` is varied twice: give it one --vary, and seeds to --seed.")
-        values[key] = list({_written(value): value for value in found}.values())
+        values[key] = _labelled(found)
     return values
 
 
@@ -67,8 +69,12 @@ def _toml_values(text: str, flag: str) -> list[Any]:
         raise InputError(f"--vary {flag}: the values are not TOML. {error}") from None
 
 
-def _written(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+def _labelled(values: list[Any]) -> dict[str, Any]:
+    """Label tables by their `name`, `kind` or `shape` if that tells them apart, and else in full."""
+    written = (json.dumps(value, ensure_ascii=False, default=str).strip('"') for value in values)
+    names = {label_of(value): value for value in values}
+    in_full = dict(zip(written, values, strict=True))
+    return names if all(names) and len(names) == len(in_full) else in_full
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ class ScenarioSweep:
     system: str | None
     setup: RunSetup  # Its `out` is the sweep's own folder.
     scenario: Scenario
-    values: dict[str, list[Any]]
+    values: Values
     seeds: Sequence[int]
     kind: str | None = None  # The translators whose segments are measured; all by default.
 
@@ -93,20 +99,19 @@ class ScenarioSweep:
         """Check every run, play those that are missing, and write and print the results."""
         if (count := prod(map(len, self.values.values())) * len(self.seeds)) > MAX_RUNS:
             raise InputError(f"That makes {count:,} runs, and the limit is {MAX_RUNS:,}.")
-        points = [
-            dict(zip(self.values, each, strict=True)) for each in product(*self.values.values())
-        ]
-        scenarios = [[vary(self.scenario, p | {"seed": s}) for s in self.seeds] for p in points]
-        folders = [[self._folder(scenario) for scenario in each] for each in scenarios]
-        runs = {
-            f: s
-            for fs, ss in zip(folders, scenarios, strict=True)
-            for f, s in zip(fs, ss, strict=True)
-        }
+        folders: defaultdict[tuple[str, ...], list[Path]] = defaultdict(list)  # By the labels.
+        runs: dict[Path, Scenario] = {}
+        for labels, seed in product(product(*self.values.values()), self.seeds):
+            given = {key: self.values[key][label] for key, label in zip(self.values, labels, strict=True)}
+            scenario = replace_fields(vary(self.scenario, given), seed=seed)
+            name = re.sub(r"[^\w.]+", "-", " ".join(labels), flags=re.ASCII).strip("-.")[:60]
+            folder = self.setup.out / "runs" / f"{name}-seed-{seed}-{self._digest(scenario)}"
+            folders[labels].append(folder)
+            runs[folder] = scenario
         self.setup.out.mkdir(parents=True, exist_ok=True)
         with checkpoint(self.setup.out):  # For its lock.
             self._play({folder: runs[folder] for folder in runs if not _is_finished(folder)}, count)
-            table = self._table(points, folders)
+            table = self._table(folders)
             write_sweep(table, len(self.values), self.setup.out)
         show_table(table, with_note=True)
         for warning in dict.fromkeys(w for folder in runs for w in read_summary(folder).warnings):
@@ -124,8 +129,8 @@ class ScenarioSweep:
             raise InputError(f"--kind is {self.kind}, and a run has no translator of that kind.")
         return work.workload, setup, start_of(work)
 
-    def _folder(self, scenario: Scenario) -> Path:
-        """Check that a scenario can be played, and name the folder of its run."""
+    def _digest(self, scenario: Scenario) -> str:
+        """Check that a scenario can be played, and hash all that decides its run."""
         workload, setup, start = self._prepare(scenario)
         model = ModelSpec(self.model, setup.system).signature if setup.starts_workers else ""
         files = [kind.kind.rpartition(":")[0] for kind in scenario.kinds if ".py:" in kind.kind]
@@ -134,7 +139,7 @@ class ScenarioSweep:
             *(model, setup.kafka, setup.workers, [Path(file).read_bytes() for file in files]),
             workload.segments if isinstance(workload, LogWorkload) else None,
         )
-        return setup.out / "runs" / inputs[:12]
+        return inputs[:8]
 
     def _play(self, runs: dict[Path, Scenario], count: int) -> None:
         if len(runs) < count:
@@ -150,20 +155,25 @@ class ScenarioSweep:
                 messages.print("The same command resumes the sweep.")
                 raise failure
 
-    def _table(self, points: list[dict[str, Any]], folders: list[list[Path]]) -> ResultTable:
-        measured = [_measure(each, self.kind) for each in folders]
-        names = list(dict.fromkeys(name for figures in measured for name in figures))
+    def _table(self, folders: dict[tuple[str, ...], list[Path]]) -> ResultTable:
+        first, measured = None, []
+        for each in folders.values():
+            figures = _pooled(each, self.kind)
+            first = first or figures
+            measured.append(_learning(figures, first, len(each)) | _load(each))
+        names = list(dict.fromkeys(name for cells in measured for name in cells))
         whose = f"the segments of the kind {self.kind}" if self.kind else "all segments"
         return ResultTable(
             title="Sweep",
             note=f"The figures cover {whose} and {counted(len(self.seeds), 'seed')}, and counts "
-            "are per run. The clean gain is in BLEUMIX per segment, against the clean reference. "
+            "are per run. Gains are in BLEUMIX per segment against the clean reference: over the "
+            "baseline, and over the first row's suggestions for the same segments. "
             f"Each ± gives a {CONFIDENCE:.0%} confidence interval, by a jackknife over documents "
             "or stretches of text; for latency and load, over five seeds or more.",
             columns=[*self.values, *names],
             rows=[
-                [*map(_written, point.values()), *map(figures.get, names)]
-                for point, figures in zip(points, measured, strict=True)
+                [*labels, *map(cells.get, names)]
+                for labels, cells in zip(folders, measured, strict=True)
             ],
         )
 
@@ -173,42 +183,51 @@ def _is_finished(folder: Path) -> bool:
     return bool(summary and summary.segments and not summary.interrupted)
 
 
-def _measure(folders: Sequence[Path], kind: str | None) -> dict[str, Cell]:
-    """Work out the figures of the runs that differ only in their seed."""
-    summaries = [read_summary(folder) for folder in folders]
-    language, scenario = (summaries[0].settings[key] for key in ("target_language", "scenario"))
-    rows, carrying = [], set()
-    for folder, summary in zip(folders, summaries, strict=True):
-        run = Figures(read_rows(folder), language)
-        carrying |= {
-            (summary.seed, r.translator, r.seq) for r, errors in Spread(run).exposed if errors
-        }
+def _pooled(folders: Sequence[Path], kind: str | None) -> Figures:
+    """Pool the rows of runs that differ only in their seed.
+
+    `carries_error` is narrowed to the errors that came from a colleague.
+    """
+    rows = []
+    for folder in folders:
+        summary = read_summary(folder)
+        run = Figures(read_rows(folder), summary.settings["target_language"])
+        carrying = {(row.translator, row.seq) for row, errors in Spread(run).exposed if errors}
         rows += [
-            with_fields(row, seed=summary.seed) for row in run.rows if kind in (None, row.kind)
+            replace_fields(row, seed=summary.seed, carries_error=(row.translator, row.seq) in carrying)
+            for row in run.rows
+            if kind in (None, row.kind)
         ]
-    found: dict[str, Cell] = {}
-    if figures := Figures(rows, language):
-        is_defined = figures.totals.editing_saved is not None
-        found["Editing saved, %"] = figures.intervals["Editing saved, %"] if is_defined else None
-        found["BLEU gained"] = figures.intervals["BLEU gained"]
-        found["Clean gain"] = figures.verdict.clean_gain
-        if any(row.profile != row.translator for row in rows):
-            shares = [(r.seed, r.translator, r.seq) in carrying for r in figures.in_turn]
-            found[CARRIED] = _mean(
-                np.multiply(shares, len(rows) / len(folders)), figures.sampling.groups
-            )
-    by_seed = np.arange(len(folders))
-    if "breaking_load" in summaries[0].details:
-        found["Breaking load, per second"] = _mean(
-            [s.details["breaking_load"]["rate"] for s in summaries], by_seed
-        )
-    elif scenario["stages"]:
-        found["p99, ms"] = _mean([s.latency_ms.p99 for s in summaries], by_seed)
-    found["Segments"] = round(len(rows) / len(folders))
-    found["Errors"] = sum(s.counts.get("errors", 0) for s in summaries) / len(folders)
-    if summaries[0].thresholds:
-        found["Runs that passed"] = sum(all(c.passed for c in s.thresholds) for s in summaries)
-    return found
+    return run.with_rows(rows)
+
+
+def _learning(figures: Figures, first: Figures, runs: int) -> dict[str, Cell]:
+    if not figures:
+        return {}
+    is_defined, lead = figures.totals.editing_saved is not None, figures.against(first)
+    cells: dict[str, Cell] = {
+        "Editing saved, %": figures.intervals["Editing saved, %"] if is_defined else None,
+        "BLEU gained": figures.intervals["BLEU gained"],
+        "Clean gain": figures.verdict.clean_gain,
+        "Gain over the first": lead.verdict.clean_gain if lead else None,
+    }
+    if any(row.profile != row.translator for row in figures.rows):
+        per_run = [row.carries_error * len(figures) / runs for row in figures.in_turn]
+        cells[CARRIED] = _mean(per_run, figures.sampling.groups)
+    return cells | {"Segments": round(len(figures) / runs)}
+
+
+def _load(folders: Sequence[Path]) -> dict[str, Cell]:
+    runs, seeds = [read_summary(folder) for folder in folders], np.arange(len(folders))
+    cells: dict[str, Cell] = {}
+    if "breaking_load" in runs[0].details:
+        rates = [run.details["breaking_load"]["rate"] for run in runs]
+        cells["Breaking load, per second"] = _mean(rates, seeds)
+    elif runs[0].settings["scenario"]["stages"]:
+        cells["p99, ms"] = _mean([run.latency_ms.p99 for run in runs], seeds)
+    if runs[0].thresholds:
+        cells["Runs that passed"] = sum(all(c.passed for c in run.thresholds) for run in runs)
+    return cells | {"Errors": sum(run.counts.get("errors", 0) for run in runs) / len(runs)}
 
 
 def _mean(values: Any, groups: Any) -> Estimate:

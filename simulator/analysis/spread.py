@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from math import fsum
 from typing import NamedTuple
 
-from onlinemt.scoring import bleu_words
+from agents.monitor.evidence import WORD
 from simulator.analysis.figures import Figures
 from simulator.analysis.rows import Row
 from simulator.analysis.summary import Cell, ResultTable, Summary
 
 SPREAD = "Errors that reach colleagues"  # The table's title.
 MOST_USES = 200  # Of a word, that are remembered. Our limit, which keeps a long run's cost linear.
+# How many times more alike a wrong use must be than any right one. Beside a teacher who sends the
+# row above, 4 blames 10 of 800 honestly taught suggestions by chance, where 1 blames 81.
+MARGIN = 4
 EXAMPLES = 5
 
 
@@ -29,13 +32,12 @@ class Spread:
     lacks. Whoever makes one is a bad teacher. A suggestion to anyone else in the profile carries
     the error if it has the word, and neither its baseline nor its clean reference does.
 
-    A word can be wrong in one post-edit and right in another. The blame then follows the earlier
-    post-edit whose source is most like the suggestion's.
+    A word can be wrong in one post-edit and right in another. It is then blamed on the teacher
+    only if their segment's source is by far the most like the suggestion's.
     """
 
     def __init__(self, run: Figures) -> None:
         """The rows of `run` must be in the order in which they were scored."""
-        self._language = run.language
         self.teachers: dict[str, str] = {}  # Their kinds, by name.
         self.exposed: list[tuple[Row, dict[str, str]]] = []  # With each error and its kind.
         for team in run.by(lambda row: row.profile).values():
@@ -48,26 +50,22 @@ class Spread:
             (row.translator, word)
             for row in rows
             if row.clean is not None
-            for word in self._words(row.reference) - self._words(row.clean, row.suggestion)
+            for word in _words(row.reference) - _words(row.clean, row.suggestion)
         }
         if not (bad := {translator for translator, _ in invented}):
             return
         self.teachers |= {row.translator: row.kind for row in rows if row.translator in bad}
-        frequency = Counter(word for row in rows for word in self._words(row.source))
+        frequency = Counter(word for row in rows for word in _words(row.source))
         uses = defaultdict[str, deque[WordUse]](lambda: deque(maxlen=MOST_USES))
         for row in rows:
-            source, clean = self._words(row.source), self._words(row.clean or row.reference)
+            source, clean = _words(row.source), _words(row.clean or row.reference)
             if row.translator not in bad:
-                added = self._words(row.suggestion) - self._words(row.baseline) - clean
+                added = _words(row.suggestion) - _words(row.baseline) - clean
                 blamed = ((word, _blame(uses[word], source, frequency)) for word in sorted(added))
                 yield row, {word: kind for word, kind in blamed if kind is not None}
-            for word in self._words(row.reference):
+            for word in _words(row.reference):
                 if word in clean or (row.translator, word) in invented:
                     uses[word].append(WordUse(source, None if word in clean else row.kind))
-
-    def _words(self, *texts: str) -> set[str]:
-        words = bleu_words(" ".join(texts), self._language)
-        return {word for word in words if any(map(str.isalnum, word))}
 
     def add_to(self, summary: Summary) -> None:
         """Give a run's summary the table of errors, if anyone worked beside a bad teacher."""
@@ -105,11 +103,19 @@ class Spread:
         )
 
 
+def _words(*texts: str) -> set[str]:
+    return set(WORD.findall(" ".join(texts).casefold()))
+
+
 def _blame(uses: deque[WordUse], source: set[str], frequency: Counter[str]) -> str | None:
-    """Return the bad kind of the use whose source shares the rarest words. A tie blames nobody."""
+    """Return the kind of the wrong use that is most like `source`, if no right use comes close.
+
+    Two sources are the more alike, the more words they share and the rarer those are.
+    """
 
     def likeness(use: WordUse) -> tuple[float, bool]:
-        return fsum(1 / frequency[word] for word in use.source & source), use.bad_kind is None
+        shared = fsum(1 / frequency[word] for word in use.source & source)
+        return (shared * MARGIN, True) if use.bad_kind is None else (shared, False)
 
     if all(use.bad_kind is None for use in uses):
         return None

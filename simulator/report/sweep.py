@@ -65,8 +65,8 @@ def plot_sweep(table: ResultTable, keys: int) -> Figure:
         margin = 0.08 * width if is_scale else 0.5
         axes.set_xlim(low - margin, high + margin)
         if not is_scale:
-            characters = max(12, LABEL_CHARACTERS // len(values))
-            axes.set_xticks([*places.values()], [fill(value, characters) for value in values])
+            labels = [fill(value, LABEL_CHARACTERS // 2, max_lines=2) for value in values]
+            axes.set_xticks([*places.values()], labels, rotation=30, ha="right")
         axes.set_title(columns[column], loc="left", fontsize=10, color=COLOURS["muted"])
     if keys > 1:
         figure.legend(

@@ -69,7 +69,7 @@ def _with_value(old: Any, path: list[str], value: object) -> Any:
     if isinstance(old, dict | None):
         return (old or {}) | {step: _with_value((old or {}).get(step), rest, value)}
     entries = old if isinstance(old, list | tuple) else []
-    places = [at for at, entry in enumerate(entries) if step in (str(at), _label(entry))]
+    places = [at for at, entry in enumerate(entries) if step in (str(at), label_of(entry))]
     if len(places) != 1:
         raise InputError(f"`{step}` names {len(places) or 'no'} entries of the scenario.")
     return [
@@ -77,10 +77,10 @@ def _with_value(old: Any, path: list[str], value: object) -> Any:
     ]
 
 
-def _label(entry: Any) -> str | None:
-    if not isinstance(entry, dict):
-        return None
-    return entry.get("name") or entry.get("shape") or entry.get("kind", "").rpartition(":")[2]
+def label_of(entry: object) -> str:
+    """Name an entry of `kinds` or of `stages`. Any other value has an empty name."""
+    table = entry if isinstance(entry, dict) else {}
+    return str(table.get("name") or table.get("shape") or table.get("kind", "")).rpartition(":")[2]
 
 
 def _as_flag(key: re.Match[str]) -> str:

@@ -43,6 +43,7 @@ def test_a_sweep_tabulates_the_runs_that_simulate_would_play(sweep, simulate, sc
     )
     assert low < value == pytest.approx(saving, abs=1e-3)
     assert value < high
+    assert float(poisoned["Gain over the first"]) < float(honest["Gain over the first"]) == 0
     assert "kinds.poisoner.options.rate" in (run.folder / "sweep.svg").read_text("utf-8")
 
 

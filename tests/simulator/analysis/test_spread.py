@@ -52,6 +52,7 @@ def test_whoever_only_leaves_an_error_in_is_no_bad_teacher():
 
 def test_a_word_that_was_also_used_rightly_is_blamed_by_its_source():
     honest = row("ana", "the cat", "el gato")
+    others = 6 * [row("ana", "the law", "la ley")]  # They make "the" a common word.
     kitten = row("ana", "the small cat", "el minino", shown="el gato")
     virus = row("ana", "the small virus", "el virus", shown="el gato")
-    assert carried(honest, PLANTED, kitten, virus) == [[], [], ["gato"]]
+    assert carried(*others, honest, PLANTED, kitten, virus)[-2:] == [[], ["gato"]]
