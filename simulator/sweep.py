@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -70,7 +71,7 @@ def _toml_values(text: str, flag: str) -> list[Any]:
 
 
 def _labelled(values: list[Any]) -> dict[str, Any]:
-    """Label tables by their `name`, `kind` or `shape` if that tells them apart, and else in full."""
+    """Label tables by their `name`, `kind` or `shape` if that tells them apart, or in full."""
     written = (json.dumps(value, ensure_ascii=False, default=str).strip('"') for value in values)
     names = {label_of(value): value for value in values}
     in_full = dict(zip(written, values, strict=True))
@@ -102,7 +103,9 @@ class ScenarioSweep:
         folders: defaultdict[tuple[str, ...], list[Path]] = defaultdict(list)  # By the labels.
         runs: dict[Path, Scenario] = {}
         for labels, seed in product(product(*self.values.values()), self.seeds):
-            given = {key: self.values[key][label] for key, label in zip(self.values, labels, strict=True)}
+            given = {
+                key: self.values[key][label] for key, label in zip(self.values, labels, strict=True)
+            }
             scenario = replace_fields(vary(self.scenario, given), seed=seed)
             name = re.sub(r"[^\w.]+", "-", " ".join(labels), flags=re.ASCII).strip("-.")[:60]
             folder = self.setup.out / "runs" / f"{name}-seed-{seed}-{self._digest(scenario)}"
@@ -166,7 +169,8 @@ class ScenarioSweep:
         return ResultTable(
             title="Sweep",
             note=f"The figures cover {whose} and {counted(len(self.seeds), 'seed')}, and counts "
-            "are per run. Gains are in BLEUMIX per segment against the clean reference: over the "
+            "are per run. BLEU is against the post-edits. "
+            "Gains are in BLEUMIX per segment against the clean reference: over the "
             "baseline, and over the first row's suggestions for the same segments. "
             f"Each ± gives a {CONFIDENCE:.0%} confidence interval, by a jackknife over documents "
             "or stretches of text; for latency and load, over five seeds or more.",
@@ -194,7 +198,9 @@ def _pooled(folders: Sequence[Path], kind: str | None) -> Figures:
         run = Figures(read_rows(folder), summary.settings["target_language"])
         carrying = {(row.translator, row.seq) for row, errors in Spread(run).exposed if errors}
         rows += [
-            replace_fields(row, seed=summary.seed, carries_error=(row.translator, row.seq) in carrying)
+            replace_fields(
+                row, seed=summary.seed, carries_error=(row.translator, row.seq) in carrying
+            )
             for row in run.rows
             if kind in (None, row.kind)
         ]

@@ -46,7 +46,7 @@ def plot_sweep(table: ResultTable, keys: int) -> Figure:
     low, high = min(places.values()), max(places.values())
     width = high - low or 1
 
-    across = 2 if len(panels) == 4 else min(PANELS_ACROSS, len(panels))
+    across = 2 if len(panels) == 4 else min(PANELS_ACROSS, len(panels) or 1)
     down = -(-len(panels) // across)
     figure = Figure(figsize=(3.8 * across, 2.8 * down + 0.2 * len(series)), layout="constrained")
     for number, column in enumerate(panels, 1):
@@ -68,8 +68,6 @@ def plot_sweep(table: ResultTable, keys: int) -> Figure:
             labels = [fill(value, LABEL_CHARACTERS // 2, max_lines=2) for value in values]
             axes.set_xticks([*places.values()], labels, rotation=30, ha="right")
         axes.set_title(columns[column], loc="left", fontsize=10, color=COLOURS["muted"])
-    if keys > 1:
-        figure.legend(
-            axes.containers, series, loc="outside lower center", frameon=False, fontsize=9
-        )
+        if keys > 1 and number == 1:
+            figure.legend(loc="outside lower center", frameon=False, fontsize=9)
     return figure

@@ -154,7 +154,10 @@ class StageLog:
         if not broken:
             return f"The thresholds held {held}, the highest rate that was tried."
         causes = [f"{c.name} ({c.value:,.0f} against a limit of {c.limit:g})" for c in failures]
-        return f"The thresholds held {held}. At {broken.stage.last:g}, {listed(causes)} gave way."
+        return (
+            f"The thresholds held {held}. At {broken.stage.last:g}, {listed(causes)} gave way. "
+            f"No trial got more than {max(t.answered for t in by_rate):.1f} answers per second."
+        )
 
 
 def _row(number: int, figures: StageFigures) -> list[Cell]:
