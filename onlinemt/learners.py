@@ -1,6 +1,7 @@
 """Lists the learners that profiles choose from, and compiles their kernels ahead of use."""
 
 from onlinemt.engines.chat.learner import PromptedLearner
+from onlinemt.engines.post_editing.learner import PostEditingLearner
 from onlinemt.engines.reranking import RerankingLearner
 from onlinemt.engines.systems.learner import SystemLearner
 from onlinemt.neural.learning.learner import NeuralLearner
@@ -18,6 +19,7 @@ LEARNERS += [
     DecodingLearner,
     PromptedLearner,
     NeuralLearner,
+    PostEditingLearner,
     RerankingLearner,
 ]
 

@@ -76,6 +76,7 @@ class Request(Addressed, frozen=True, kw_only=True, tag="request"):
     context: Context = ""  # Tells apart the meanings of one source, as gettext's `msgctxt` does.
     control_share: Share = 0.0  # The chance that its source is shown as the baseline.
     with_baseline: bool = False  # Whether to send the baseline too, for a simulated translator.
+    mt: str | None = None  # The engine's one translation, if the sender has it, as a log does.
 
 
 class PostEdit(Addressed, frozen=True, kw_only=True, tag="post-edit"):

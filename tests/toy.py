@@ -3,6 +3,9 @@
 import random
 from pathlib import Path
 
+from onlinemt import wrap_engine
+from onlinemt.engines.lists import write_lists
+
 NOUNS = {
     "sitting": "la sesión",
     "report": "el informe",
@@ -83,3 +86,10 @@ def write(prefix, text, documents=None):
         if lines:
             Path(f"{prefix}.{suffix}").write_text("".join(f"{x}\n" for x in lines), "utf-8")
     return prefix
+
+
+def model_of(engine, folder, pairs=None, languages=("en", "es")):
+    """A model whose translations come from this object."""
+    model = wrap_engine(write_lists({}, folder / "none"), *languages, folder / "model", pairs)
+    model.engine = engine
+    return model

@@ -107,8 +107,8 @@ class BaselinePrefetcher:
                 await asyncio.wait([self._current[1]])
 
     def add(self, state: ProfileState, request: Request) -> None:
-        """Queue the source of a request, unless the request was rejected."""
-        if shown_source(state, request) == request.source:
+        """Queue a request's source, unless it was rejected or its suggestion has the baseline."""
+        if shown_source(state, request) == request.source and not state.model.gives_one_translation:
             self._waiting[state.model, request.source] = None
             keep_newest(self._waiting, MAX_WAITING)
             self._has_waiting.set()

@@ -122,8 +122,7 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
     check_session(state, request)
     suggestion = state.suggest(request)
     translate_ms = milliseconds_since(started)
-    # The model caches its translation, so the post-edit's handler asks no engine for it again.
-    baseline = state.model.translate(request.source) if request.with_baseline else None
+    baseline = state.profile.baseline(suggestion) if request.with_baseline else None
     state.keep_open(request, suggestion)
     reply = SuggestionReply(
         **address(request),
@@ -136,7 +135,7 @@ def translate(state: ProfileState, request: Request) -> EventHandled:
         baseline=baseline,
         baseline_ms=milliseconds_since(started) - translate_ms if request.with_baseline else 0.0,
     )
-    has_details = bool(suggestion.details)
+    has_details = suggestion.has_details
     kept = suggestion if has_details and state.model.manifest.engine else None
     size = state.profile.history_size
     return EventHandled(request, reply, None, translate_ms, has_details, kept, size)
@@ -154,7 +153,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     if not segment.post_edits:
         suggestion = replace(suggestion, text=segment.shown)  # One made again may differ from it.
     # This may fail, so it comes first: a user's system cannot take back what `study` teaches it.
-    baseline = state.model.translate(segment.source) if edit.baseline is None else edit.baseline
+    baseline = profile.baseline(suggestion) if edit.baseline is None else edit.baseline
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
     lesson, is_repeat = segment.stamp(lesson, edit), profile.is_repeat(lesson)
     effect = Effect() if is_repeat else profile.describe(suggestion, lesson)
@@ -245,7 +244,7 @@ def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, 
         raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
     late = state.profile.translate(edit.source, edit.context)
     segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
-    segment.has_details, segment.history_size = bool(late.details), state.profile.history_size
+    segment.has_details, segment.history_size = late.has_details, state.profile.history_size
     segment.context, segment.warnings = edit.context, len(late.warnings)
     return segment, late
 

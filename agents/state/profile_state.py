@@ -235,10 +235,10 @@ class ProfileState:
         The profile translates all the same, since its learner needs its own attempt to learn from.
         """
         source = request.source
-        suggestion = self.profile.translate(source, request.context)
+        suggestion = self.profile.translate(source, request.context, request.mt)
         if not is_control(request.profile, source, self._control_share(request)):
             return suggestion
-        baseline = self.model.translate(source)
+        baseline = self.profile.baseline(suggestion)
         warnings = self.warnings_without_terms(source, baseline)
         return replace(suggestion, text=baseline, match=0, memory=None, warnings=warnings)
 

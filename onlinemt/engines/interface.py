@@ -127,7 +127,7 @@ def ranked(engine: AnyEngine, source: str, size: int) -> list[Candidate]:
         answer = translate(source, size) if _takes_size(engine) else translate(source)
         if isinstance(answer, str):
             return [Candidate(answer, 0.0)]
-        found = [Candidate(text.strip(), float(score)) for text, score in answer or ()]
+        found = [Candidate(text, float(score)) for text, score in answer or ()]
     except OSError as error:  # Timeouts and lost connections are among these.
         raise EngineError(f"The engine failed with {type(error).__name__}: {error}") from error
     usable = [candidate for candidate in found if isfinite(candidate.score)]

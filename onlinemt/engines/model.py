@@ -48,9 +48,9 @@ class EngineModel(Model):
 
     @cached_property
     def gives_one_translation(self) -> bool:
-        """Whether all that the engine offers is one translation: no list, and no prompt."""
-        engine = self.engine
-        return interface.gives_one_translation(engine) and not isinstance(engine, PromptedEngine)
+        """Whether the engine takes a source as it is, and offers one translation and no prompt."""
+        is_plain = not (self.traits.takes_masks or isinstance(self.engine, PromptedEngine))
+        return is_plain and interface.gives_one_translation(self.engine)
 
     @property
     def uses_kernels(self) -> bool:

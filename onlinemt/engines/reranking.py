@@ -179,7 +179,8 @@ class RerankingLearner(PairLearner):
 
     @staticmethod
     def suits(model: Model, mode: Mode) -> bool:
-        return isinstance(model, EngineModel) and mode is not Mode.STATIC
+        has_lists = isinstance(model, EngineModel) and not model.gives_one_translation
+        return has_lists and mode is not Mode.STATIC
 
     def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
         is_guess = self.model.parts is None and len(source.words) > SHORT_SOURCE

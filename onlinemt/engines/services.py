@@ -20,11 +20,9 @@ from onlinemt.engines.http_client import (
     wants_key,
 )
 from onlinemt.errors import EngineError, InputError
-from onlinemt.protection.spans import ProtectedSpan, SpanKind, protected_spans
+from onlinemt.protection.spans import PLACEHOLDER, ProtectedSpan, SpanKind, protected_spans
 from onlinemt.text.languages import closest, matches, primary
 
-# Protected words that a program fills in or parses. A path or a key's name is left to the service.
-PLACEHOLDER = re.compile(r"[%$&`]|\[X\d|.*[<{]", re.DOTALL)
 SYNTAX = re.compile(r"[{}\\]")  # In a break: ICU's braces, or an escaped line end.
 # Services reorder attributes and add their own, so a mark is known by its `id` alone.
 MARK = re.compile(
@@ -102,7 +100,11 @@ def _needs_mark(span: ProtectedSpan, source: str) -> bool:
     start, end, kind = span
     if kind is SpanKind.BREAK:  # A run of spaces inside a sentence must not end that sentence.
         return bool(source[start:end].strip(" ")) or start == 0 or end == len(source)
-    return kind is not SpanKind.WORD or bool(PLACEHOLDER.match(source, start, end))
+    return (
+        kind is not SpanKind.WORD
+        or source[start] == "&"
+        or bool(PLACEHOLDER.match(source, start, end))
+    )
 
 
 def _closings(spans: list[ProtectedSpan]) -> dict[int, int]:

@@ -59,6 +59,12 @@ class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
     seconds: float | None = None  # How long the translator worked on it, if known.
     control_share: float = 0.0  # The chance that it had of being shown as the baseline...
     is_control: bool = False  # ...and whether it was.
+    baseline: str | None = None  # An engine's one translation, if the suggestion differed from it.
+
+    @property
+    def draft(self) -> str | None:
+        """The engine's own translation if that is known, or else what was shown."""
+        return self.suggestion if self.baseline is None else self.baseline
 
     @property
     def is_seeded(self) -> bool:

@@ -1,5 +1,6 @@
 """A fuzzy translation memory. Sources are compared by edit distance over words."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -19,7 +20,16 @@ from onlinemt.text.tokens import Sentence, plain
 
 LEAST_SIMILARITY = 0.5
 CLOSE_MATCH = 75  # Below this, translation tools offer nothing from a memory.
+MOST_VERSIONS = 16  # Of one source that are compared.
+WORD_OR_MARK = re.compile(r"\w+|[^\w\s]")
 LETTERS = 0xD800  # Each word is compared as one of this many letters.
+
+
+class ExactMatch(NamedTuple):
+    """What the memory holds for the very same source."""
+
+    text: str
+    is_seeded: bool
 
 
 class Matches(NamedTuple):
@@ -105,12 +115,12 @@ class TranslationMemory:
             return Matches(similarity, 100)
         return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))))
 
-    def exact(self, text: str, context: str = "") -> str | None:
-        """The translation of the very same source: in this context, or else in none or any."""
+    def exact(self, text: str, context: str = "") -> ExactMatch | None:
+        """Look up the very same source: in this context, or else in none or any."""
         if not (versions := self._versions.get(text)):
             return None
         in_context = [entry for entry in versions if entry.context == context]
-        return _majority(in_context or [each for each in versions if not each.context] or versions)
+        return _consensus(in_context or [each for each in versions if not each.context] or versions)
 
     def _add_versions(self, entries: Sequence[HistoryEntry]) -> None:
         versions = self._versions
@@ -141,15 +151,23 @@ def _with_and_without_tags(entry: HistoryEntry) -> list[HistoryEntry]:
     return [entry, msgspec.structs.replace(entry, source=plain_source, post_edit=post_edit)]
 
 
-def _majority(versions: Sequence[HistoryEntry]) -> str:
-    """What most translators last wrote, so that none overrules a team; of equals, the latest.
+def _consensus(versions: Sequence[HistoryEntry]) -> ExactMatch:
+    """Return the version that is fewest edits from all the others; of equals, the latest.
 
-    All seeded files have one vote, or two old versions of a file would overrule its correction.
+    An accepted suggestion is a version like any other. Each translator has one vote, spread over
+    their versions, so that none overrules a team. A seeded pair votes until a later version comes.
     """
-    last_words: dict[str | None, str] = {}
-    for entry in reversed(versions):
-        last_words.setdefault(None if entry.is_seeded else entry.translator, entry.post_edit)
-    return Counter(last_words.values()).most_common(1)[0][0]
+    latest = versions[-1]
+    voters = [
+        latest,
+        *(each for each in versions[-2 : -MOST_VERSIONS - 1 : -1] if not each.is_seeded),
+    ]
+    shares = Counter(each.translator for each in voters)
+    votes = np.array([1 / shares[each.translator] for each in voters])
+    words = [WORD_OR_MARK.findall(each.post_edit) for each in voters]
+    costs = (cdist(words, words, scorer=Levenshtein.distance) @ votes).round(6)
+    best = voters[costs.argmin()]
+    return ExactMatch(best.post_edit, best.is_seeded)
 
 
 class MemoryMatch(msgspec.Struct, frozen=True):

@@ -1,6 +1,6 @@
 """The part of a profile that depends on the model: what a learner is given, and what it must do."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import msgspec
@@ -42,6 +42,7 @@ class Context(NamedTuple):
     matches: Matches  # Its positions are those of `history.entries`.
     terms: list[TermMatch]  # Those in the source, and the wordings that are forbidden for it.
     history: History
+    baseline: Callable[[], str]  # Gives the baseline's translation, restored.
 
 
 class Translation(NamedTuple):
@@ -160,6 +161,11 @@ class Learner(Protocol):
         return ()
 
     @property
+    def trusts_memory(self) -> bool:
+        """Whether an exact match with an earlier post-edit is suggested, as a seeded one is."""
+        return True
+
+    @property
     def nbytes(self) -> int:
         """Roughly how much memory it takes."""
         return 0
@@ -174,7 +180,8 @@ class StaticLearner(Learner):
         return mode is Mode.STATIC
 
     def translate(self, source: str, context: Context) -> Translation:
-        return Translation(self._model.best(source))
+        is_as_given = self._model.gives_one_translation
+        return Translation(context.baseline() if is_as_given else self._model.best(source))
 
     def state(self) -> object:
         return ()

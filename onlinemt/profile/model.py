@@ -60,6 +60,11 @@ class Model(ABC):
         return None
 
     @property
+    def gives_one_translation(self) -> bool:
+        """Whether one translation is all that it offers, so that a profile can only edit that."""
+        return False
+
+    @property
     def uses_kernels(self) -> bool:
         """Whether translating runs compiled code of ours, which `warm_up` should load."""
         return True

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from msgspec.structs import replace
@@ -103,19 +104,41 @@ class Profile:
         """What the terms ask of a translation of `source`, whether or not the mode heeds them."""
         return list(self._shared.terms_in(source))
 
-    def translate(self, source: str, context: str = "") -> Suggestion:
-        """Changes nothing. `context` chooses among the remembered translations of one source."""
-        matches = self._shared.matches(source)
-        check = self.checker(source, context)
+    def translate(self, source: str, context: str = "", mt: str | None = None) -> Suggestion:
+        """Suggest a translation, and change nothing.
+
+        `context` chooses among the remembered translations of one source. If the engine gives one
+        translation and the caller has that already, as a log does, `mt` is used in place of a call.
+        """
+        matches, check = self._shared.matches(source), self.checker(source, context)
         memory = self._shared.best_match(source, matches, context)
-        if (remembered := self._shared.remembered(source, context)) is not None:
-            warnings = tuple(check(remembered))
-            return Suggestion(source, remembered, matches.best, b"", "", warnings, memory, context)
-        best, warnings = choose(self._candidates(source, matches), lambda each: check(each.text))
-        update_format = self._learner.update_format
+        check_length(mt or "")
+        baseline = mt if self.model.gives_one_translation else None
+        exact = self._shared.remembered(source, context)
+        if exact and (exact.is_seeded or self._learner.trusts_memory):
+            best, warnings, update_format = Translation(exact.text), tuple(check(exact.text)), ""
+        else:
+            if baseline is None and self.model.gives_one_translation:
+                baseline = self.model.translate(source)
+            candidates = self._candidates(source, matches, baseline)
+            best, warnings = choose(candidates, lambda each: check(each.text))
+            update_format = self._learner.update_format
         return Suggestion(
-            source, best.text, matches.best, best.details, update_format, warnings, memory, context
+            source,
+            best.text,
+            matches.best,
+            best.details,
+            update_format,
+            warnings,
+            memory,
+            context,
+            baseline,
         )
+
+    def baseline(self, suggestion: Suggestion) -> str:
+        """Return what would have been shown without learning. It costs no second call."""
+        given = suggestion.baseline
+        return self.model.translate(suggestion.source) if given is None else given
 
     def checker(self, source: str, context: str = "") -> Checker:
         """What finds the errors in any translation of `source`, as for a suggestion's warnings."""
@@ -144,6 +167,11 @@ class Profile:
             suggestion.source, post_edit, translator, segment, suggestion.text, time
         )
         entry = self._shared.history.as_first_shown(replace(entry, context=suggestion.context))
+        if (
+            self.model.gives_one_translation
+            and (mt := self.baseline(suggestion)) != entry.suggestion
+        ):
+            entry = replace(entry, baseline=mt)
         entry = self._shared.with_corrections(entry, suggestion.warnings, self._learner.align)
         return self._study(entry, self._translation(suggestion))
 
@@ -273,18 +301,23 @@ class Profile:
         candidates = self._suited if self._suited[0].update_format else self._suited[:1]
         return next((each for each in candidates if each.update_format == update_format), None)
 
-    def _candidates(self, source: str, matches: Matches) -> Iterator[Translation]:
+    def _candidates(self, source: str, matches: Matches, mt: str | None) -> Iterator[Translation]:
         """The baseline comes last. It has no details, since it is in no list of the learner's."""
+
+        def baseline() -> str:
+            return self.model.translate(source) if mt is None else mt
+
         protected = self._shared.protect(source)
-        first = self._learner.translate(protected.text, self._shared.context(source, matches))
-        removed = self._shared.removed_wordings(source)
-        mended = self._shared.guard(source, matches, self._learner.shares_baseline)
+        context = self._shared.context(source, matches, baseline)
+        first = self._learner.translate(protected.text, context)
+        removed = self._shared.removed_wordings(source, baseline)
+        mended = self._shared.guard(source, matches, baseline, self._learner.shares_baseline)
+        restored = partial(protected.restore, formats=self._shared.formats) if mt is None else str
         for each in chain([first], first.alternatives):
             if not violated(removed, each.text):
-                text = protected.restore(each.text, self._shared.formats)
-                yield Translation(mended(text), each.details)
+                yield Translation(mended(restored(each.text)), each.details)
         if not self.model.is_verbatim:
-            yield Translation(self.model.translate(source))
+            yield Translation(baseline())
 
     def _readable(self, lesson: Lesson) -> Lesson:
         """`lesson`, or the same entry with an update that the learner reads.

@@ -19,6 +19,12 @@ class Suggestion(msgspec.Struct, frozen=True):
     warnings: tuple[CheckFailure, ...] = ()  # What it gets wrong, by the checks.
     memory: MemoryMatch | None = None  # The pair that `match` rates, if there is one.
     context: str = ""  # The one that it was asked for in, and that its post-edit is remembered in.
+    baseline: str | None = None  # The engine's one translation, if `text` was made from it.
+
+    @property
+    def has_details(self) -> bool:
+        """Whether learning from it takes more than its source and text."""
+        return bool(self.details) or self.baseline is not None
 
     def __str__(self) -> str:
         return self.text

@@ -2,7 +2,6 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -13,7 +12,7 @@ from onlinemt.arrays.storable import parts
 from onlinemt.checks import Check, Checker, CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import BLANK, Correction, History, HistoryEntry
-from onlinemt.memory.translation_memory import Matches, MemoryMatch, TranslationMemory
+from onlinemt.memory.translation_memory import ExactMatch, Matches, MemoryMatch, TranslationMemory
 from onlinemt.profile.close_matches import Baselines, SourceGuard
 from onlinemt.profile.learner import Context, LearnerConfig
 from onlinemt.profile.settings import Mode, Part
@@ -84,20 +83,20 @@ class SharedLayer:
 
     def best_match(self, source: str, matches: Matches, context: str = "") -> MemoryMatch | None:
         exact = self._memory.exact(source, context)
-        place = matches.closest if exact is None else self.history.position_of(source, exact)
+        place = matches.closest if exact is None else self.history.position_of(source, exact.text)
         if place is None:
             return None
         entry = self.history.entries[place]
         return MemoryMatch(entry.source, entry.post_edit, entry.translator)
 
-    def remembered(self, source: str, context: str = "") -> str | None:
+    def remembered(self, source: str, context: str = "") -> ExactMatch | None:
         """A corpus's pairs come trimmed and composed, so a source is also looked up like that."""
         if not self._config.uses(Part.MEMORY):
             return None
         if (exact := self._memory.exact(source, context)) is not None:
             return exact
         trimmed = self._memory.exact(unicodedata.normalize("NFC", source).strip(), context)
-        return trimmed and with_edges_of(source, trimmed)
+        return trimmed and trimmed._replace(text=with_edges_of(source, trimmed.text))
 
     def terms_in(self, source: str) -> list[TermMatch]:
         return self._terms(source).in_source
@@ -107,40 +106,42 @@ class SharedLayer:
         is_heeded = self._config.uses(Part.TERMS)
         return self._terms(source).protected if is_heeded else self._model.protect(source)
 
-    def context(self, source: str, matches: Matches) -> Context:
+    def context(self, source: str, matches: Matches, baseline: Callable[[], str]) -> Context:
         terms = self._terms(source).in_protected if self._config.uses(Part.TERMS) else []
-        return Context(matches, terms + self.removed_wordings(source), self.history)
+        return Context(
+            matches, terms + self.removed_wordings(source, baseline), self.history, baseline
+        )
 
-    def removed_wordings(self, source: str) -> list[TermMatch]:
+    def removed_wordings(self, source: str, baseline: Callable[[], str]) -> list[TermMatch]:
         """Return bans on the removed terms that a translation could only have from its learner."""
         if not self._config.uses(Part.TERMS):
             return []
         bans = self.termbase.removed_in(self._model.tokenize(self.protect(source).text))
-        in_baseline = violated(bans, self._model.translate(source)) if bans else []
+        in_baseline = violated(bans, baseline()) if bans else []
         return [ban for ban in bans if ban not in in_baseline]
 
-    def guard(self, source: str, matches: Matches, has_baseline: bool) -> Callable[[str], str]:
+    def guard(
+        self, source: str, matches: Matches, baseline: Callable[[], str], has_baseline: bool
+    ) -> Callable[[str], str]:
         """Return what mends a translation in which a close match has overruled the source."""
         if self._model.is_verbatim or self._config.mode is Mode.STATIC:
             return str
-        baselines = Baselines(
-            partial(self._model.translate, source), self._baseline_of, has_baseline
-        )
+        baselines = Baselines(baseline, self._baseline_of, has_baseline)
         terms = self.terms_in(source) if self._config.uses(Part.TERMS) else []
         entries, similarity = self.history.entries, matches.similarity
         return SourceGuard(source, self._languages, entries, similarity, baselines, terms).mended
 
     def _baseline_of(self, entry: HistoryEntry) -> str:
-        """Translate an earlier source if the model runs here, or else take what was shown."""
+        """Translate an earlier source if the model runs here, or else take its entry's draft."""
         if self._model.uses_kernels:
             return self._model.translate(entry.source)
-        return entry.suggestion or entry.post_edit
+        return entry.draft or entry.post_edit
 
     def checker(self, source: str, context: str = "") -> Checker:
         """A remembered translation overrules older inferred terms, and its homonyms' terms."""
         terms = self.terms_in(source)
         if terms and (remembered := self.remembered(source, context)) is not None:
-            taught = self.history.position_of(source, remembered)
+            taught = self.history.position_of(source, remembered.text)
             binding = (m for m in terms if m.term.is_given or m.term.position >= taught)
             terms = [match for match in binding if not self._is_homonym(match, source, context)]
         return Checker(source, *self._languages, terms)

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 
 import regex
 
-from onlinemt.protection.spans import BLANK, ProtectedSpan, SpanKind
+from onlinemt.protection.spans import BLANK, ProtectedSpan, SpanKind, needed_spans
 from onlinemt.text.edits import Edit, Insertions, edited, share_before
 from onlinemt.text.tokens import CODE, HIDDEN, SLOTS, TAG, Token, located, tokenize
 
@@ -271,6 +271,27 @@ class NumberSpelling:
         """Find the pairs of asterisks. Of too many, those around the source's words are taken."""
         wanted, pairs = self._emphasised, ASTERISKS.finditer(answer)
         return sorted(pairs, key=lambda pair: pair[1].strip() not in wanted)[: len(wanted)]
+
+
+def with_needed_spans(source: str, translation: str) -> str:
+    """Return an engine's translation as it is, unless it lost a placeholder, tag or line break.
+
+    >>> with_needed_spans("Press Ctrl+S for %s", "Appuyez sur CTRL + S pour %s ")
+    'Appuyez sur CTRL + S pour %s '
+    >>> with_needed_spans("Press Ctrl+S for %s", "Appuyez sur CTRL + S pour")
+    'Appuyez sur CTRL + S pour %s'
+    """
+    spans = needed_spans(source)
+    pieces = [source[start:end].strip(" ") for start, end, _ in spans]
+    if all(translation.count(piece) >= count for piece, count in Counter(pieces).items()):
+        return translation
+    translation = translation.replace(BLANK, "")
+    skeleton, theirs = (
+        Skeleton.of(source, spans),
+        Skeleton.of(translation, needed_spans(translation)),
+    )
+    repaired = skeleton.repaired(skeleton.masked_like(theirs, theirs.text))
+    return repaired.filled(repaired.text)
 
 
 def with_masks_of(source: str, translation: str) -> str:

@@ -7,7 +7,7 @@ import regex
 
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.protection import names, typography
-from onlinemt.protection.masks import WORD_EDGE, Skeleton, occurrences
+from onlinemt.protection.masks import WORD_EDGE, Skeleton, occurrences, with_needed_spans
 from onlinemt.protection.numbers.formats import NumberFormats, day_first
 from onlinemt.protection.numbers.repair import SourceNumbers
 from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, outermost, protected_spans
@@ -24,7 +24,7 @@ class ModelTraits(NamedTuple):
 
     source_language: str
     target_language: str
-    takes_masks: bool = True  # Else it is given the source itself, and its answer is only mended.
+    takes_masks: bool = True  # Else it is given the source itself, and its answer is left alone.
     is_tokenized: bool = False  # Its texts are tokens between spaces, and are left as they are.
     apostrophe: str = "'"  # The apostrophe that the model knows best.
     caseless: names.CaselessModel | None = None  # The model, if it reads no case.
@@ -70,20 +70,15 @@ class ProtectedSource:
         if self._traits.is_tokenized:
             return translation
         if not self._traits.takes_masks:
-            translation = self._masked(*self._skeleton_of(translation))
+            return with_needed_spans(self._source, translation)
         skeleton, source = self._skeleton.repaired(translation), self._skeleton.text
-        text = (
-            skeleton.text.upper()
-            if self._is_heading and self._traits.takes_masks
-            else skeleton.text
-        )
+        text = skeleton.text.upper() if self._is_heading else skeleton.text
         for acronym in self._acronym_words():
             text = regex.sub(rf"(?i)\b{acronym}{OWN_WORD}", acronym, text)
         text = self._numbers.restore(text, formats, [target for _, target in self._terms])
         text = typography.with_special_spaces(text, source)
         text = typography.with_paired_quotes(text, source)
-        if self._traits.takes_masks:
-            text = typography.with_opening_marks(text, self._traits.target_language)
+        text = typography.with_opening_marks(text, self._traits.target_language)
         return skeleton.filled(self._accelerator.put_back(text) if self._accelerator else text)
 
     def teaching(self, translation: str) -> tuple[str, str]:

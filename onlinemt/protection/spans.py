@@ -119,6 +119,9 @@ BREAK = regex.compile(
     rf"|(?:(?<! ) ++)?(?:(?:{_LINE_END})\s*+)++{_LINE_MARKS}*+"
     r"|(?<!\s)\s++\Z|  ++)"
 )
+# A protected word that a program fills in or parses, unlike a path or the name of a key.
+PLACEHOLDER = regex.compile(r"[%$`]|\[X\d|.*[<{]", regex.DOTALL)
+STRUCTURE = regex.compile(r".*[\n\r\t{}\\]", regex.DOTALL)  # A break that is more than spaces.
 BETWEEN_PARTS = regex.compile(r"[-/:.,_\\]?")  # As in `%Y-%m-%d`, which moves as a whole.
 _SELECTOR = r"\s*+(?:=?[\w.\-]{1,60}+)\s*+\{"
 ICU_TOKEN = regex.compile(
@@ -144,6 +147,21 @@ def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
             spans = outermost(spans + found)
             rest = blanked(text, spans)
     return tuple(_joined(spans, text))
+
+
+def needed_spans(text: str) -> list[ProtectedSpan]:
+    """Return the placeholders, tags and line breaks, without which a file would be broken.
+
+    >>> text = "Press Ctrl+S to save <b>%s</b> as a.txt"
+    >>> [text[start:end] for start, end, _ in needed_spans(text)]
+    ['<b>', '%s', '</b>']
+    """
+    patterns = {SpanKind.WORD: PLACEHOLDER, SpanKind.BREAK: STRUCTURE}
+    return [
+        span
+        for span in protected_spans(text)
+        if span.kind not in patterns or patterns[span.kind].match(text, span.start, span.end)
+    ]
 
 
 def blanked(text: str, spans: Iterable[ProtectedSpan]) -> str:

@@ -1,11 +1,13 @@
 """Makes a translation keep to the terms of its source."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
 from onlinemt.terms.term import TermMatch, capitalised, with_capitals_of
+from onlinemt.text.differences import differences, passage
 from onlinemt.text.marks import openings
 from onlinemt.text.morphology import folded, spellings
 from onlinemt.text.tokens import located, tokenize
@@ -111,3 +113,30 @@ def _restored(text: str, placeholders: dict[TermMatch, str], source: str) -> str
         is_first = placeholder in first and not source.lstrip()[:1].islower()
         text = text.replace(placeholder, capitalised(match.target) if is_first else match.target)
     return text
+
+
+def with_terms_written_in(
+    source: str, translation: str, matches: Sequence[TermMatch], translate: Callable[[str], str]
+) -> str:
+    """Return a translation with the terms that `translation` lacks, for only one more call.
+
+    The terms are written into the source. If the engine does not copy one, it goes where the two
+    translations differ, provided that is one place.
+    """
+    second = translate(_replaced(source, {match: match.target for match in matches}))
+    if len(lacking := missing(matches, second)) == len(matches) == 1:
+        new = passage(second)
+        places = [each.new for each in differences(new, passage(translation)) if each.new]
+        if len(places) != 1:
+            return translation
+        start, end = new.spans[places[0].start].start, new.spans[places[0].stop - 1].end
+        return new.text[:start] + lacking[0].target + new.text[end:]
+    return second
+
+
+def with_copies_replaced(translation: str, matches: Sequence[TermMatch]) -> str:
+    """Put each missing term where the translation has only copied its source."""
+    for match in missing(matches, translation):
+        copied = re.compile(rf"(?<![\w{{<%/.\-]){re.escape(match.source)}(?![\w}}>/\-]|\.\w)")
+        translation = copied.sub(match.target.replace("\\", r"\\"), translation, 1)
+    return translation

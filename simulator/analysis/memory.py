@@ -33,7 +33,7 @@ class PlainMemory:
 
     def look_up(self, source: str, words: Sentence) -> OfferedMatch:
         if (exact := self._index.exact(source)) is not None:
-            return OfferedMatch(100, exact)
+            return OfferedMatch(100, exact.text)
         matches = self._index.look_up(source, words)
         place = matches.close
         return OfferedMatch() if place is None else OfferedMatch(matches.best, self.targets[place])

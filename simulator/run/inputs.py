@@ -63,7 +63,12 @@ def _read_log(paths: Sequence[Path], wanted: Wanted, scenario: Scenario, lacks_m
     log = read_log(*dict.fromkeys(paths))
     pairs = [segment.pair for segment in log.segments]
     cut = split_point(pairs) if lacks_model and not log.has_mt else 0
-    workload = LogWorkload(scenario, log._replace(segments=log.segments[cut:]), (source, target))
+    workload = LogWorkload(
+        scenario,
+        log._replace(segments=log.segments[cut:]),
+        (source, target),
+        lacks_model and log.has_mt,
+    )
     if log.unused:
         messages.print(f"Columns of the log that are not read: {', '.join(log.unused):.200}")
     translators = counted(len(workload.assignments), "translator")
@@ -94,9 +99,9 @@ def start_of(work: Work) -> Start:
 def make_model(work: Work, folder: Path) -> Path:
     """Train a model on the earlier pairs, or else make one that gives the log's own MT."""
     workload, model = work.workload, folder / "model"
-    if isinstance(workload, LogWorkload) and not work.earlier:
+    if isinstance(workload, LogWorkload) and workload.is_on_logged_mt:
         messages.print("With no --model, the profiles learn on top of the log's own MT")
-        # A source's first MT counts, since a later one may have come from its post-edit.
+        # Each request carries its own MT. These serve whoever uses the run's model afterwards.
         first = {each.pair.source: each.mt for each in reversed(workload.segments)}
         engine = write_lists(first, folder / "logged-mt")
         wrap_engine(engine, *workload.languages, model)

@@ -155,10 +155,12 @@ class EventSender:
         await self._transport.send(SessionEnd(**self._header()))
         self.document = None
 
-    async def request(self, segment: int, source: str) -> asyncio.Future[Response]:
+    async def request(self, segment: int, source: str, mt: str | None) -> asyncio.Future[Response]:
         """Ask for a suggestion, and for the baseline too if a twin has to post-edit it."""
         asks = self._assignment.twin is not None and self._context.scenario.baseline == "model"
-        request = Request(**self._header(), segment=segment, source=source, with_baseline=asks)
+        request = Request(
+            **self._header(), segment=segment, source=source, mt=mt, with_baseline=asks
+        )
         return await self._send(request)
 
     async def post_edit(self, edit: PendingPostEdit) -> None:

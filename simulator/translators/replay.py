@@ -53,7 +53,15 @@ def timetable(
 class LogWorkload(Workload):
     """A workload in which a log says who translates what, and when."""
 
-    def __init__(self, scenario: Scenario, log: Log, languages: tuple[str, str]) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        log: Log,
+        languages: tuple[str, str],
+        is_on_logged_mt: bool = False,
+    ) -> None:
+        """With `is_on_logged_mt`, each request carries its row's MT for the profile to edit."""
+        self.is_on_logged_mt = is_on_logged_mt
         _check(scenario, log)
         self._work: dict[str, list[LoggedSegment]] = {}
         playable = [segment for segment in log.segments if is_playable(segment.pair)]
@@ -144,7 +152,8 @@ async def replay(workload: LogWorkload, context: RunContext) -> None:
             await context.clock.wait_until(time / scenario.pace)
             if not is_post_edit:
                 await context.wait_for_fault()
-                request = await translator.request(number, segment.pair)
+                mt = segment.mt if workload.is_on_logged_mt else None
+                request = await translator.request(number, segment.pair, mt=mt)
                 baseline = segment.mt if scenario.baseline == "logged" else None
                 drafts[row] = asyncio.create_task(translator.edit(request, baseline))
                 continue

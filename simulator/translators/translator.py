@@ -72,14 +72,16 @@ class SimulatedTranslator:
             number += 1
         await self.leave()
 
-    async def request(self, number: int, pair: Pair, planned: float | None = None) -> SentRequest:
+    async def request(
+        self, number: int, pair: Pair, planned: float | None = None, mt: str | None = None
+    ) -> SentRequest:
         """Ask for a suggestion. Its latency counts from `planned`, if that is given."""
         if pair.document != self._sender.document:
             await self._end_session()
             await self._sender.start_session(pair.document)
         asked = self.context.clock.now() if planned is None else planned
         self._counts["requests"] += 1
-        return SentRequest(number, pair, asked, await self._sender.request(number, pair.source))
+        return SentRequest(number, pair, asked, await self._sender.request(number, pair.source, mt))
 
     async def edit(self, request: SentRequest, baseline: str | None = None) -> Draft | None:
         """Wait for the suggestion, and write its post-edit. None if the request was rejected.

@@ -1,5 +1,6 @@
 """What must hold of every learner. A new one adds its line to `CASES`."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import msgspec
@@ -29,6 +30,7 @@ CASES = [
     Case("RescoringLearner", "toy_model", "rerank"),
     *(Case("DecodingLearner", "toy_model", mode) for mode in ("weights", "grow", "full")),
     *(Case("RerankingLearner", "engine_model", mode) for mode in ("rerank", "grow", "full")),
+    *(Case("PostEditingLearner", "plain_model", mode) for mode in ("rerank", "full")),
     Case("PromptedLearner", "chat_model"),
     Case("NeuralLearner", "t5_model", file="dossier", law="loi"),
 ]
@@ -60,12 +62,16 @@ class DecoderAsEngine:
 
 @pytest.fixture(scope="module")
 def engine_model(toy_model, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("engine")
-    (folder / "empty").touch()
-    lists = f"nbest:{folder / 'empty'},{folder / 'empty'}"
-    model = wrap_engine(lists, "en", "es", folder / "model", toy.pairs(300))
-    model.engine = DecoderAsEngine(toy_model)
-    return model
+    return toy.model_of(
+        DecoderAsEngine(toy_model), tmp_path_factory.mktemp("engine"), toy.pairs(300)
+    )
+
+
+@pytest.fixture(scope="module")
+def plain_model(toy_model, tmp_path_factory):
+    return toy.model_of(
+        SimpleNamespace(translate=toy_model.translate), tmp_path_factory.mktemp("plain")
+    )
 
 
 @pytest.fixture(scope="module")

@@ -18,3 +18,22 @@ def test_no_match_is_filtered_out(earlier, source):
     scores = [Levenshtein.normalized_similarity(source.split(), text.split()) for text in earlier]
     expected = [score if score >= LEAST_SIMILARITY else 0 for score in scores]
     assert memory.look_up(source, tokenize(source)).similarity == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("versions", "expected"),
+    [
+        ("ana:Uno ana:Dos", "Dos"),
+        ("ana:Uno ana:Uno ana:Dos", "Uno"),
+        ("ana:Uno ben:Uno eve:Dos eve:Dos eve:Dos", "Uno"),
+        ("ana:a,b,c ana:a,b,d ana:a,e,c ana:x,y", "a,b,c"),
+        ("seed:Uno ana:Uno ana:Dos", "Dos"),
+        ("ana:Uno seed:Dos", "Dos"),
+    ],
+)
+def test_an_exact_match_goes_by_all_of_a_sources_post_edits(versions, expected):
+    memory = TranslationMemory()
+    for translator, text in (each.split(":") for each in versions.split()):
+        shown = None if translator == "seed" else "Uno"
+        memory.add(HistoryEntry("One", text, translator, suggestion=shown), tokenize("One"))
+    assert memory.exact("One").text == expected

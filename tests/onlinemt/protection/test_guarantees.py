@@ -12,6 +12,7 @@ from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.protection.contents import protected_text
 from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.source import ModelTraits, ProtectedSource
+from onlinemt.protection.spans import needed_spans
 from onlinemt.protection.typography import without_accelerator
 from tests.onlinemt.protection.sources import assert_kept, source
 from tests.onlinemt.test_learners import (  # noqa: F401
@@ -19,11 +20,16 @@ from tests.onlinemt.test_learners import (  # noqa: F401
     engine_model,
     every_learner,
     model,
+    plain_model,
     profile,
     t5_model,
 )
 
 MASKED, RAW = ModelTraits("en", "es"), ModelTraits("en", "es", takes_masks=False)
+
+
+def needed_text(text):
+    return [text[start:end].strip() for start, end, _ in needed_spans(text)]
 
 
 def dropping(words, rng):
@@ -72,8 +78,7 @@ def test_whatever_an_engine_leaves_out_of_the_source_itself(learner):
         words = re.findall(rf"{whole or '(?!)'}|[\w.,:/]+", given.text)
         answer = " ".join(learner(words, random.Random(seed)))
         restored = ProtectedSource(given.text, RAW).restore(answer)
-        assert_kept(given._replace(marks=[], protected=[]), restored)
-        assert all(piece in restored for piece in given.protected + given.marks)
+        assert all(piece in restored for piece in needed_text(given.text))
 
 
 @pytest.mark.parametrize("traits", [MASKED, RAW], ids=["masked", "raw"])
@@ -89,7 +94,13 @@ def test_on_every_learner(case, profile):  # noqa: F811
     for seed in range(8):
         given = source(seed)
         suggestion = profile.translate(given.text)
-        assert_kept(given, suggestion.text, language)
+        if profile.model.traits.takes_masks:
+            assert_kept(given, suggestion.text, language)
+        else:  # What someone else's engine changed stays so, unless a file needs it.
+            shared = [
+                each for each in given.protected if each in profile.model.translate(given.text)
+            ]
+            assert all(each in suggestion.text for each in shared + needed_text(given.text))
         # A careless post-edit must not teach it to lose anything.
         careless = " ".join(dropping(suggestion.text.split(), random.Random(seed)))
         profile.learn(suggestion, re.sub(r"\b7\b", "8", careless))
@@ -136,4 +147,5 @@ def test_any_answer_to_any_source_gives_back_its_protected_text(text, answer, tr
     protected.teaching(answer)
     formats.learn(text, answer)
     restored = protected.restore(answer, formats)
-    assert all(piece in restored for piece in protected_text(without_accelerator(text)[0]))
+    kept = protected_text(without_accelerator(text)[0]) if traits is MASKED else needed_text(text)
+    assert all(piece in restored for piece in kept)

@@ -4,12 +4,13 @@
 import pytest
 
 from onlinemt import Profile
-from onlinemt.profile.learner import Translation
+from onlinemt.profile.learner import Learner, Translation
 from tests.onlinemt.test_learners import (
     chat_model,
     engine_model,
     every_learner_of_terms,
     model,
+    plain_model,
     profile,
     t5_model,
 )
@@ -19,8 +20,8 @@ LATER = "The law needs the {} today."
 
 
 def noun(profile):
-    """A prompted learner has no aligner, and so infers terms only for what its model copied."""
-    return "zorblat" if type(profile._learner).__name__ == "PromptedLearner" else "file"
+    """A learner without an aligner infers terms only for what its model copied."""
+    return "zorblat" if type(profile._learner).align is Learner.align else "file"
 
 
 @pytest.fixture
