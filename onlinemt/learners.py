@@ -37,7 +37,8 @@ def warm_up(model: Model) -> None:
         text = f"One, two, {number}."
         # Someone else's engine starts here, but is asked nothing: it may charge for each call, or
         # have lists for certain sources only.
-        suggestion = profile.translate(text) if model.uses_kernels else Suggestion(text, text)
+        is_free = model.uses_kernels or model.gives_one_translation
+        suggestion = profile.translate(text, mt=text) if is_free else Suggestion(text, text)
         lesson = profile.study(suggestion, suggestion.text.replace("One", "Four"))
         profile.describe(suggestion, lesson)
         profile.apply(lesson)
