@@ -77,8 +77,8 @@ def test_without_a_model_the_profiles_learn_on_top_of_the_logged_mt(command, tmp
     run = command("simulate", save(tmp_path / "log.csv", rows), *LANGUAGES, out=tmp_path / "a,b")
     assert in_order(run, "baseline", "suggestion") == [
         ("La bomba | es nuevo.", "La bomba | es nuevo."),
-        ("\n", "\n"),  # With no MT, only what is protected is there.
-        ("La bomba | es nuevo.", "La bomba es nueva."),
+        ("", ""),
+        ("Otra cosa.", "La bomba es nueva."),
     ]
 
 
