@@ -13,7 +13,7 @@ MAGNITUDE_BITS = 0x7FFFFFFF
 
 @inlined
 def exp(x: np.float32) -> np.float32:
-    """For x up to 88, to about six digits: a power of two times a short Taylor series."""
+    """Compute e^x for x up to 88, to about six digits, as a power of two times a series."""
     clipped = x if x > LOWEST_EXPONENT else LOWEST_EXPONENT
     power = np.rint(clipped * LOG2_E)
     rest, series = clipped - power * LN_2, np.float32(0)
@@ -24,7 +24,7 @@ def exp(x: np.float32) -> np.float32:
 
 @allocating
 def maximum(values: Array) -> np.float32:
-    """Compares the floats as integers in the same order, since only those vectorize."""
+    """Return the largest value. Floats are compared as integers, since only those vectorize."""
     bits, best = values.view(np.int32), np.int32(-MAGNITUDE_BITS)
     for i in range(len(bits)):
         best = max(best, np.int32(bits[i] ^ (bits[i] >> 31 & MAGNITUDE_BITS)))
@@ -41,7 +41,7 @@ def largest_magnitude(values: Array) -> np.float32:
 
 @allocating
 def log_sum_exp(values: Array) -> np.float32:
-    """Adds in fixed point, since integers give the same sum in any order."""
+    """Compute log(sum(exp(values))) in fixed point, which gives one sum in any order."""
     best, total = maximum(values), 0
     for i in range(len(values)):
         total += np.int32(exp(values[i] - best) * FIXED_ONE).item()

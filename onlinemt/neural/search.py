@@ -134,7 +134,7 @@ class Beam:
 
 @allocating
 def _best_extensions(logits: Array, totals: Array, count: int) -> tuple[Array, Array, Array]:
-    """The best sums of a row's total and a token's log probability, with their rows and tokens."""
+    """Find the `count` best extensions of any row: their scores, rows and tokens."""
     best = np.full(count, -np.inf)
     rows, tokens = np.zeros(count, np.int64), np.zeros(count, np.int64)
     for row in range(len(logits)):

@@ -23,7 +23,7 @@ class Visible(NamedTuple):
 
 @allocating
 def normalize(inputs: Array, gain: Array, bias: Array, epsilon: float, centered: bool) -> Array:
-    """Layer normalization, or T5's root-mean-square kind if not `centered`."""
+    """Apply layer normalization, or T5's root-mean-square kind if not `centered`."""
     outputs, width = np.empty_like(inputs), inputs.shape[1]
     for row in range(len(inputs)):
         values, result = inputs[row], outputs[row]
@@ -38,9 +38,10 @@ def normalize(inputs: Array, gain: Array, bias: Array, epsilon: float, centered:
 
 @allocating
 def attend(queries: Array, table: Array, visible: Visible, distance_bias: Array) -> Array:
-    """`table` has a key and then a value in each row. `distance_bias` is [heads, distances].
+    """Apply multi-head attention to `table`, which has a key and then a value in each row.
 
-    Its middle column is for a distance of 0, and its ends also serve for all greater distances.
+    `distance_bias` is [heads, distances]. Its middle column is for a distance of 0, and its ends
+    also serve for all greater distances.
     """
     rows, heads = len(queries), len(distance_bias)
     by_head = queries.reshape(rows, heads, -1)

@@ -138,7 +138,7 @@ def _hashed_ngrams(tokens: Array) -> Array:
 
 @allocating
 def _compare(wanted: Array, ngrams: Array, starts: Array, keys: Array) -> tuple[Array, Array]:
-    """Each example's relevance, which decides whether it is consulted, and its similarity."""
+    """Return each example's relevance, which decides if it is consulted, and its similarity."""
     slots = np.zeros(1 << HASH_BITS, np.int16)  # Slot 0 is for every n-gram that is not wanted.
     slots[wanted] = np.arange(1, len(wanted) + 1)
     counts = np.zeros(len(wanted) + 1)

@@ -115,7 +115,7 @@ def _evidence(
 
 @allocating
 def _largest(values: Array, count: int, floor: float) -> tuple[Array, Array]:
-    """The places and values of the largest above `floor`, in order. Of equals, the first."""
+    """Return the places and values of the largest above `floor`, in order. Earlier wins ties."""
     best, places = np.full(count, floor, np.float32), np.full(count, -1)
     for first in range(0, len(values), BLOCK):
         if maximum(values[first : first + BLOCK]) <= best[-1]:
@@ -133,7 +133,7 @@ def _largest(values: Array, count: int, floor: float) -> tuple[Array, Array]:
 
 @inlined
 def _slot(tokens: Array, token: int, may_add: bool) -> int:
-    """Where the token is among the candidates, or -1."""
+    """Return the token's slot among the candidates, adding it if `may_add`, or else -1."""
     for slot in range(len(tokens)):
         if tokens[slot] == NO_TOKEN and may_add:
             tokens[slot] = token
@@ -144,7 +144,7 @@ def _slot(tokens: Array, token: int, may_add: bool) -> int:
 
 @inlined
 def _context_length(prefix: Array, tokens: Array, position: int) -> int:
-    """How many of the prefix's last tokens also come before `position`."""
+    """Count how many of the prefix's last tokens also come before `position`."""
     length, most = 0, min(len(prefix), position, LONGEST_CONTEXT)
     while length < most and tokens[position - 1 - length] == prefix[len(prefix) - 1 - length]:
         length += 1
@@ -153,7 +153,7 @@ def _context_length(prefix: Array, tokens: Array, position: int) -> int:
 
 @allocating
 def _votes(neighbours: Records, cosines: Array, prefix: Array, of: Targets) -> Array:
-    """Each neighbour's share. It grows with a shared context, a similar source and recency."""
+    """Return each neighbour's vote. A shared context, a similar source and recency raise it."""
     votes = np.empty(len(cosines))
     for k, cosine in enumerate(cosines):
         position = neighbours[k].position
@@ -173,7 +173,7 @@ def _add_neighbours(
     of: Targets,
     logits: Array,
 ) -> None:
-    """The tokens that followed the nearest keys (Khandelwal et al. 2021)."""
+    """Add the tokens that followed the nearest keys (Khandelwal et al. 2021)."""
     for k, cosine in enumerate(cosines):
         position = neighbours[k].position
         token = of.tokens[position]
@@ -188,7 +188,7 @@ def _add_neighbours(
 
 @allocating
 def _add_ngrams(tokens: Array, features: Array, prefix: Array, of: Targets) -> None:
-    """A cache language model on tokens, which favours close matches (Zhang et al. 2018)."""
+    """Add the tokens that continue the prefix's n-grams in examples (Zhang et al. 2018)."""
     last, followers = prefix[len(prefix) - 1], 0.5  # Smooths the frequencies.
     for position in range(len(of.tokens) - 1, 0, -1):
         if of.tokens[position - 1] != last:
@@ -208,7 +208,7 @@ def _add_ngrams(tokens: Array, features: Array, prefix: Array, of: Targets) -> N
 def _add_kernel_scores(
     tokens: Array, features: Array, neighbours: Records, cosines: Array, of: Targets
 ) -> None:
-    """Each key gives its step to its token and takes it from its rival, as far as it is near."""
+    """Add each key's step to its token and take it from its rival, weighted by nearness."""
     for k, cosine in enumerate(cosines):
         key = neighbours[k]
         for token, step in (of.tokens[key.position], key.step), (key.rival, -key.step):

@@ -100,7 +100,7 @@ def _standardized(vectors: Array, means: Array, deviations: Array, width: int) -
 
 @allocating
 def _panels(keys: Array) -> tuple[Array, Array]:
-    """`Linear`'s layout, in which each byte of a key becomes one group of four weights."""
+    """Lay keys out as `Linear` does: each byte of a key becomes one group of four weights."""
     count, groups = keys.shape
     panels = np.zeros((-(-count // TILE_COLUMNS), groups, TILE_COLUMNS), np.uint32)
     scales = np.empty(count, np.float32)

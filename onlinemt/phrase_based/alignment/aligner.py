@@ -58,7 +58,7 @@ def emissions_of(lexicon: Lexicon, source: Array, target: Array) -> tuple[Emissi
 def emissions_at(
     lexicon: Lexicon, source: Array, target: Array, wanted: Array
 ) -> tuple[Emissions, Emissions]:
-    """Only the pairs of a source and a target position that are `wanted` are looked up."""
+    """Compute both directions' emissions, for only the `wanted` pairs of positions."""
     m, n = len(source), len(target)
     forward = Emissions(np.zeros((n, m), np.float32), np.empty(n, np.float32))
     backward = Emissions(np.zeros((m, n), np.float32), np.empty(m, np.float32))
@@ -119,7 +119,7 @@ def _count_batch(
 
 @kernel
 def _room(source_starts: Array, target_starts: Array) -> tuple[int, int]:
-    """The most counts that a batch can give, and how many words it has."""
+    """Return the most counts that a batch can give, and how many words it has."""
     counts = words = 0
     for pair in range(len(source_starts) - 1):
         source_words = source_starts[pair + 1] - source_starts[pair]

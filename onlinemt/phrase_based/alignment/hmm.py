@@ -23,7 +23,7 @@ def jump_place(distance: int) -> int:
 
 @allocating
 def diagonal_posteriors(emissions: Emissions) -> Array:
-    """IBM Model 1, with a diagonal prior on its links."""
+    """Compute link posteriors by IBM Model 1, with a prior that favours the diagonal."""
     words, positions = emissions.linked.shape
     posteriors = np.empty((words, positions), np.float32)
     for j in range(words):
@@ -42,7 +42,10 @@ def diagonal_posteriors(emissions: Emissions) -> Array:
 
 @allocating
 def _transitions(jumps: Array, positions: int) -> tuple[Array, Array]:
-    """From each position, the last row being the sentence's start, to each; and the transpose."""
+    """Return the matrix of jumps between positions, and its transpose.
+
+    The last row holds the jumps from the start of the sentence.
+    """
     onward = np.empty((positions + 1, positions), np.float32)
     backward = np.empty((positions, positions + 1), np.float32)
     for row in range(positions + 1):
@@ -67,7 +70,10 @@ def _add_row(sums: Array, row: int, matrix: Array, of: int, factor: float) -> No
 
 @allocating
 def hmm_posteriors(emissions: Emissions, jumps: Array) -> Array:
-    """The HMM of Vogel et al. (1996), in which an unlinked word keeps the last position."""
+    """Compute link posteriors by the HMM of Vogel et al. (1996).
+
+    An unlinked word keeps the position of the word before it.
+    """
     words, positions = emissions.linked.shape
     onward, backward = _transitions(jumps, positions)
     linked = np.zeros((words, positions), np.float32)

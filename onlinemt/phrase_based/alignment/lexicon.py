@@ -68,7 +68,7 @@ def fill_emissions(
     forward: Emissions,
     backward: Emissions,
 ) -> None:
-    """`forward` emits the target's words from the source's, and `backward` the reverse."""
+    """Fill `forward` with p(target word | source word), and `backward` with the reverse."""
     links = _count(lexicon, ANY, ANY) + 1
     for j in range(len(target)):  # The stems' totals wait here until the pairs are done.
         forward.unlinked[j] = _count(lexicon, ANY, target[j])
@@ -131,5 +131,5 @@ def list_counts(
 
 @inlined
 def most_counts(source_words: int, target_words: int) -> int:
-    """The room that `list_counts` needs for a pair of these lengths."""
+    """Return the room that `list_counts` needs for a pair of these lengths."""
     return (source_words + 2) * (target_words + 2)

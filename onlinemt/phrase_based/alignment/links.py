@@ -10,7 +10,7 @@ LEAST_POSTERIOR = 0.3
 
 @allocating
 def best_partners(posteriors: Array) -> Array:
-    """Each word's most probable partner, if that is probable enough."""
+    """Return each word's most probable partner, or `UNALIGNED` if none is probable enough."""
     partners = np.empty(len(posteriors), np.int64)
     for j in range(len(posteriors)):
         partners[j], best = UNALIGNED, LEAST_POSTERIOR

@@ -57,7 +57,7 @@ def _score_and_count(
 
 @allocating
 def _lexical(is_linked: Array, probabilities: Array, alone: float) -> float:
-    """The logarithm of the mean probability of a word's links."""
+    """Return the logarithm of the mean probability of a word's links."""
     total = partners = 0.0
     for k in range(len(is_linked)):
         total += is_linked[k] * (probabilities[k] + LEAST_LINK)

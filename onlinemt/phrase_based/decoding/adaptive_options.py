@@ -85,7 +85,10 @@ def make_scratch() -> Scratch:
 
 @inlined
 def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Records) -> int:
-    """With `loosely`, a word whose partners also translate its neighbours still gets them."""
+    """Extract a span's translations from one post-edit, and return how many there are.
+
+    With `loosely`, a word gets its partners even if they also translate its neighbours.
+    """
     if end - start == len(pair.source):
         return int(describe(pair, start, end, 0, len(pair.target), found[0]))
     longest = min(MOST_TARGET_WORDS, 2 * (end - start) + SPARE_WORDS)
@@ -101,7 +104,7 @@ def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Rec
 def first_segment(
     bitext: IndexedBitext, words: Array, key: int, before: int, places: Array, found: Records
 ) -> int:
-    """The earliest segment under `before` that offers the pair `key` for `words`, or `NONE`."""
+    """Find the earliest segment before `before` that has the pair `key`, or else `NONE`."""
     size, source_key = 0, sequence_key(words, 0, len(words))
     for end in range(1, len(words) + 1):
         size = narrow(bitext, words, 0, end, places, size)
@@ -155,7 +158,7 @@ def _read_place(
     scratch: Scratch,
     k: int,
 ) -> float:
-    """Count the translations at the span's `k`th place. Returns how recent that is."""
+    """Count the translations at the span's `k`th occurrence, and return its recency."""
     segment = adaptation.bitext.places[scratch.places[k]].segment
     pair, starts = segment_of(adaptation.bitext, segment), adaptation.bitext.segments[segment]
     start, length = scratch.places[k] - starts.source, span.end - span.start
@@ -218,6 +221,7 @@ def add_adaptive_options(
     scratch: Scratch,
     places: int,
 ) -> None:
+    """Add a span's translations from the post-edits, and set its options' adaptive features."""
     places, recent = min(places, SAMPLE), 0.0
     for k in range(places):
         recent += _read_place(adaptation, words, options, span, scratch, k)
@@ -240,5 +244,5 @@ def add_adaptive_options(
 
 @inlined
 def _shift(prior: float, evidence: float, total: float) -> float:
-    """The logarithm of the factor by which observations change a probability."""
+    """Return the logarithm of the factor by which observations change a probability."""
     return np.log(np.float32((prior + evidence) / (prior + total)))

@@ -27,7 +27,7 @@ def forget_prefixes(prefixes: Records) -> None:
 def score_target(
     lm: LanguageModel, mixture: Mixture, words: Array, prefixes: Records
 ) -> tuple[float, float]:
-    """What the mixture adds to the words' log probability, and their `TOPIC` feature."""
+    """Return what the mixture adds to the words' log probability, and their `TOPIC` feature."""
     key, state, adaptive_state, gain, topic = SEED, ROOT, ROOT, 0.0, 0.0
     for word in words:
         key = mix(key, word)

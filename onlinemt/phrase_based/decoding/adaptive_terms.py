@@ -71,7 +71,7 @@ def _ban(options: Options, start: int, end: int, words: Array) -> None:
 
 @kernel
 def _add_given(task: Task, start: int, end: int, at: int, words: Array, prefixes: Records) -> None:
-    """Every translation has it, so only its place and its neighbours need a score."""
+    """Add a span's only option. Every translation uses it, so only its context is scored."""
     options, weights = task.options, task.weights
     number = add_option(options, start, end, GIVEN, at)
     for word in words:

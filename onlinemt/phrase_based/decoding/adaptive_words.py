@@ -25,7 +25,7 @@ def recency_of(adaptation: Adaptation, segment: int) -> float:
 def find_partners(
     system: System, adaptation: Adaptation, words: Array, places: Array, partners: Records
 ) -> None:
-    """Fill a row of `PARTNER`s for each word: what the post-edits have translated it with."""
+    """List, for each source word, the words that post-edits have translated it with."""
     for i in range(len(words)):
         row, total = partners[i], 0.0
         for partner in row:
@@ -54,6 +54,7 @@ def _count(row: Records, word: int, amount: float) -> None:
 
 @inlined
 def add_agreement(partners: Records, options: Options, number: int) -> None:
+    """Score how well an option's words agree with the post-edits' word translations."""
     option, values = options.all[number], options.values[number]
     for i in range(option.start, option.end):
         share = rare_share = 0.0

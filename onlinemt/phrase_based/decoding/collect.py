@@ -44,6 +44,7 @@ def collect(
     options: Options,
     scratch: Scratch,
 ) -> None:
+    """Fill `options` with the best `limit` translations of each span, and the future costs."""
     options.used[:] = 0
     add_option(options, 0, 0, COPY, NOTHING)
     has_learned = len(adaptation.similarity) > 0
@@ -78,7 +79,7 @@ def collect(
 
 @inlined
 def _add_table_options(table: PhraseTable, key: int, start: int, end: int, options: Options) -> int:
-    """Returns how often the source phrase occurred in training."""
+    """Add a span's options from the table, and return its frequency in training."""
     source = table.sources[probe(table.sources, key)]
     for entry in table.entries[source.first : source.first + source.size]:
         number = add_option(options, start, end, TABLE, entry.start)
@@ -119,6 +120,7 @@ def _add_copy(system: System, words: Array, start: int, options: Options) -> int
 def _keep_beginnings(
     bitext: IndexedBitext, words: Array, start: int, places: Array, size: int
 ) -> int:
+    """Keep the occurrences of a long span that start near the start of a match."""
     kept = 0
     for position in places[:size]:
         first = bitext.segments[bitext.places[position].segment].source
@@ -165,7 +167,7 @@ def _score(
 
 @inlined
 def _best_case(option: Record) -> float:
-    """The estimate, with the orientations that are best for the option."""
+    """Return an option's estimate, with the orientations that are best for it."""
     before, after = option.before, option.after
     return (
         option.estimate + max(before[0], before[1], before[2]) + max(after[0], after[1], after[2])
@@ -188,7 +190,7 @@ def _rank(options: Options, span: Record, first: int, last: int, limit: int) -> 
 
 @kernel
 def join_spans(spans: Records, size: int) -> None:
-    """The future cost table of Koehn (2004)."""
+    """Fill the future cost table of Koehn (2004)."""
     for end in range(size + 1):
         spans[end, end].best = 0
         for start in range(end - 2, -1, -1):

@@ -82,4 +82,5 @@ def add_word(options: Options, word: int) -> None:
 
 @inlined
 def is_half_full(options: Options) -> bool:
+    """Return whether a profile's options have used up their half of the room."""
     return 2 * options.used[OPTIONS] > ROOM[OPTIONS] or 2 * options.used[WORDS] > ROOM[WORDS]

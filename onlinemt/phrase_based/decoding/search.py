@@ -84,7 +84,10 @@ def _seed(task: Task, lattice: Lattice, covered: int) -> int:
 
 @inlined
 def _may_skip(task: Task, hypothesis: Record, start: int, end: int, reach: int) -> bool:
-    """A zone is entered ahead of the gap only if it can be finished there, so no path is stuck."""
+    """Return whether a span may be translated ahead of the first uncovered word.
+
+    A zone may be entered only if it can be finished there, so that no path gets stuck.
+    """
     last = last_to_cover(task.positions, start, end)
     if last > reach or _passes_tag(task.words, hypothesis, start, last):
         return False
@@ -93,7 +96,7 @@ def _may_skip(task: Task, hypothesis: Record, start: int, end: int, reach: int) 
 
 @inlined
 def _passes_tag(words: Array, hypothesis: Record, start: int, end: int) -> bool:
-    """Whether a span holds a tag while an earlier tag is open: tags keep their order."""
+    """Return whether a span holds a tag while an earlier tag is still untranslated."""
     for skipped in range(hypothesis.gap, start):
         if words[skipped] == TAG_KEY and not hypothesis.window >> (skipped - hypothesis.gap) & 1:
             for position in range(start, end):
@@ -114,7 +117,7 @@ def _cover(gap: int, window: int, start: int, length: int) -> tuple[int, int]:
 
 @inlined
 def _future(task: Task, gap: int, window: int, position: int) -> float:
-    """The estimate for the words left, with the least jumping that they need (Moore and Quirk)."""
+    """Estimate the score of the words left, with the least jumping (Moore and Quirk)."""
     future, start, jumps = 0.0, gap, abs(position - gap)
     while window:
         if window & 1:
@@ -127,7 +130,7 @@ def _future(task: Task, gap: int, window: int, position: int) -> float:
 
 @inlined
 def _joined(task: Task, back: Record, option: Record) -> float:
-    """A hypothesis's score, with what it costs to go on from it to an option."""
+    """Return a hypothesis's score plus the reordering cost of continuing with an option."""
     previous = task.options.all[back.option]
     how = orientation(previous, option)
     distortion = task.weights[f.DISTORTION] * abs(option.start - previous.end)
@@ -171,7 +174,7 @@ def _fill_stack(task: Task, lattice: Lattice, cells: int, size: int) -> int:
 
 @inlined
 def _extend(task: Task, lattice: Lattice, cell: Record, new: Record) -> int:
-    """Score a cell in context. Returns the key of all that its future depends on."""
+    """Score a cell in context, and return the key by which hypotheses are recombined."""
     back = lattice.hypotheses[cell.back]
     new.option, new.back, new.worse = task.options.ranked[cell.rank], cell.back, NONE
     option = task.options.all[new.option]

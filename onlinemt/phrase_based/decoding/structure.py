@@ -104,7 +104,10 @@ def _add_marks(positions: Records, words: Sequence[str], paired: set[int]) -> No
 
 @inlined
 def keeps_marks(structure: Structure, option: Record, words: Array) -> bool:
-    """`words` are the option's. What a post-edit had may do without a capital or a whole pair."""
+    """Return whether an option, whose target is `words`, keeps the marks of its source span.
+
+    An option from a post-edit may drop a capital, or a whole pair of marks.
+    """
     needed = offered = 0
     for position in structure.positions[option.start : option.end]:
         needed += position.kind
@@ -124,7 +127,7 @@ def _imbalance(kinds: int) -> int:
 
 @inlined
 def last_to_cover(positions: Records, start: int, end: int) -> int:
-    """The end of a span, or that of the outermost zone that it opens and does not close."""
+    """Return the end of a span, or of the outermost zone that it opens and leaves open."""
     zone = positions[end].zone
     while zone >= start:
         end, zone = positions[zone].zone_end + 1, positions[zone].zone
@@ -133,7 +136,7 @@ def last_to_cover(positions: Records, start: int, end: int) -> int:
 
 @inlined
 def closes_early(positions: Records, hypothesis: Record, start: int, end: int) -> bool:
-    """Whether a span closes a zone in which a word has been skipped."""
+    """Return whether a span closes a zone in which a word has been skipped."""
     first, zone = start, positions[start].zone
     while zone != NO_ZONE and positions[zone].zone_end < end:
         first, zone = zone, positions[zone].zone

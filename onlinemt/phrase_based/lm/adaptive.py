@@ -58,7 +58,7 @@ class Mixture(NamedTuple):
 
 @inlined
 def _ratios(mixture: Mixture, state: int, word: int, trained_log_p: float) -> tuple[Ratios, int]:
-    """The word's probability in each part over the trained model's, and the state after it."""
+    """Return each part's probability of a word over the trained model's, and the next state."""
     p, left, decayed, decayed_left, following = 0.0, 1.0, 0.0, 1.0, ROOT
     while True:
         context = mixture.nodes[state]
@@ -89,7 +89,7 @@ def mixture_start(mixture: Mixture) -> int:
 def advance_mixture(
     mixture: Mixture, state: int, word: int, trained_log_p: float
 ) -> tuple[float, int]:
-    """What the mixture adds to the trained model's log probability, and the next state."""
+    """Return what the mixture adds to a word's log probability, and the next state."""
     ratios, state = _ratios(mixture, state, word, trained_log_p)
     return np.log(np.float32(_mixed(mixture, ratios))), state
 
@@ -109,7 +109,7 @@ def is_empty(mixture: Mixture) -> bool:
 
 @kernel
 def sentence_gain(mixture: Mixture, words: Array, trained_log_ps: Array) -> float:
-    """`advance_mixture` over a sentence and its end."""
+    """Return what the mixture adds to the log probability of a sentence and its end."""
     total, state = 0.0, mixture_start(mixture)
     for position in range(0 if is_empty(mixture) else len(words) + 1):
         word = words[position] if position < len(words) else END_KEY
@@ -120,7 +120,7 @@ def sentence_gain(mixture: Mixture, words: Array, trained_log_ps: Array) -> floa
 
 @kernel
 def _credit(mixture: Mixture, words: Array, trained_log_ps: Array, credit: Array) -> None:
-    """The E step of EM: add each part's responsibility for each word."""
+    """Add each part's responsibility for each word to `credit`: the E step of EM."""
     state = mixture_start(mixture)
     for position in range(len(words)):
         ratios, state = _ratios(mixture, state, words[position], trained_log_ps[position])
@@ -192,7 +192,7 @@ def _is_decayed(node: Record) -> bool:
 
 @kernel
 def _decay(nodes: Records, live: Array) -> int:
-    """Returns how many of the `live` nodes stay so. They move to the front."""
+    """Decay the `live` nodes' counts. Move those that keep any to the front, and count them."""
     size = 0
     for number in live:
         node = nodes[number]

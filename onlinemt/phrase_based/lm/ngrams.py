@@ -48,7 +48,7 @@ def compile_ngrams(ngrams: Array, keys: Array) -> LanguageModel:
 
 @inlined
 def advance(lm: LanguageModel, state: int, word: int) -> tuple[float, int]:
-    """The log probability of `word` in `state`, and the state after it.
+    """Return the log probability of `word` in `state`, and the state after it.
 
     A model that was trained without tags reads through them, so the words around one still agree.
     """
@@ -71,7 +71,7 @@ def start_state(lm: LanguageModel) -> int:
 
 @inlined
 def phrase_log_p(lm: LanguageModel, words: Array, start: int, end: int) -> float:
-    """The log probability of a phrase whose context is not known yet."""
+    """Return the log probability of a phrase whose context is not known yet."""
     total, state = 0.0, ROOT
     for position in range(start, end):
         log_p, state = advance(lm, state, words[position])

@@ -50,7 +50,7 @@ def is_slot(word: int) -> bool:
 
 @inlined
 def partner_span(tokens: Records, start: int, end: int) -> tuple[int, int]:
-    """The shortest span that holds all the partners of a span; empty if it has none."""
+    """Return the shortest span that holds all the partners of a span; empty if it has none."""
     low, high = 1 << 30, UNALIGNED
     for position in range(start, end):
         if tokens[position].low != UNALIGNED:
@@ -60,7 +60,7 @@ def partner_span(tokens: Records, start: int, end: int) -> tuple[int, int]:
 
 @inlined
 def _summarise(tokens: Records, start: int, end: int) -> tuple[int, int, float, int]:
-    """A span's key, the key of its slots alone, its lexical score and its unaligned words."""
+    """Return a span's key, its slots' key, its lexical score and its unaligned word count."""
     key, slots, lexical, unaligned = SEED, SEED, 0.0, 0
     for position in range(start, end):
         token = tokens[position]
@@ -74,7 +74,7 @@ def _summarise(tokens: Records, start: int, end: int) -> tuple[int, int, float, 
 
 @inlined
 def _orientation(pair: Aligned, start: int, end: int, neighbour: int, step: int) -> int:
-    """How the nearest aligned target word, from `neighbour` on by `step`, lies to a source span."""
+    """Return a span's orientation to the next aligned target word, on the side `step`."""
     while 0 <= neighbour < len(pair.target) and pair.target[neighbour].low == UNALIGNED:
         neighbour += step
     left, right = start - 1, end

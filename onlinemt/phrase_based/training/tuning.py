@@ -34,7 +34,7 @@ class MergedLists(NamedTuple):
 
 @inlined
 def _bleu(background: Array, statistics: Array, row: int) -> float:
-    """BLEU of the background with one more sentence, in words of the reference."""
+    """Return the BLEU of the background plus one sentence, times the reference's length."""
     product = 1.0
     for n in range(ORDER):
         matches = background[MATCHES + n] + statistics[row, MATCHES + n]
@@ -57,7 +57,7 @@ def _score(features: Array, row: int, weights: Array) -> float:
 def _choose(
     lists: MergedLists, sentence: int, weights: Array, background: Array
 ) -> tuple[int, int, int]:
-    """The entries to hope for and to fear, and the one that the weights prefer."""
+    """Return a sentence's hope and fear entries, and the entry that the weights prefer."""
     hope = fear = best = (-np.inf, 0)
     for row in range(lists.starts[sentence], lists.starts[sentence + 1]):
         score, bleu = _score(lists.features, row, weights), _bleu(background, lists.statistics, row)
