@@ -8,9 +8,9 @@ from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
 from onlinemt.phrase_based.lm.adaptive import DECAY_EVERY
 from onlinemt.profile.learner import LEARNERS
+from onlinemt.profile.lessons import Suggestion
 from onlinemt.profile.model import Model
 from onlinemt.profile.profile import Profile
-from onlinemt.profile.records import Suggestion
 from onlinemt.profile.settings import Mode
 
 LEARNERS += [

@@ -8,7 +8,7 @@ resources: [worker.yaml, scaling.yaml, serve.yaml, monitor.yaml]
 images:
   - name: catstream
     newName: registry.example.com/catstream
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 configMapGenerator:
   - name: catstream

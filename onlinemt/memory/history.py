@@ -76,7 +76,15 @@ BLANK = HistoryEntry("", "")
 
 
 class History:
-    """Iterating and counting leave out the entries that a second post-edit replaced."""
+    """A profile's entries in order, indexed by segment.
+
+    Iterating and counting leave out the entries that a second post-edit replaced.
+
+    >>> first = HistoryEntry("Yes", "Si", "ana", segment=0)
+    >>> history = History([first, HistoryEntry("Yes", "Sí", "ana", segment=0)])
+    >>> [entry.post_edit for entry in history]
+    ['Sí']
+    """
 
     def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
         self.entries = list(entries)  # The replaced ones too.
@@ -94,34 +102,34 @@ class History:
         return map(self.entries.__getitem__, self.positions())
 
     def positions(self) -> Iterator[int]:
-        """Where in `entries` those are that still count."""
+        """Yield the positions of the entries that have not been replaced."""
         return (n for n in range(len(self.entries)) if n not in self._replaced)
 
     def position_of(self, source: str, post_edit: str) -> int:
-        """When this translation was last given, or -1 if it never was."""
+        """Return the position of the latest entry with these texts, or -1."""
         return self._pairs.get((source, post_edit), -1)
 
     def revised_by(self, entry: HistoryEntry) -> int | None:
-        """The position of the same segment's latest post-edit, which `entry` would replace."""
+        """Return the position of the same segment's post-edit that `entry` would replace."""
         earlier = None if entry.segment is None else self._positions.get(segment_name(entry))
         # A number may have been used again, for another segment.
         return None if earlier is None or self.entries[earlier].source != entry.source else earlier
 
     def is_repeat(self, entry: HistoryEntry) -> bool:
-        """Whether the segment has this very post-edit already."""
+        """Return whether the segment has this very post-edit already."""
         if (position := self.revised_by(entry)) is None:
             return False
         earlier = self.entries[position]
         return earlier.post_edit == entry.post_edit and entry.kind in (None, earlier.kind)
 
     def as_first_shown(self, entry: HistoryEntry) -> HistoryEntry:
-        """A segment's second post-edit is one more of the suggestion that its first had."""
+        """Give a segment's second post-edit the suggestion that its first was made from."""
         earlier = self.revised_by(entry)
         shown = None if earlier is None else self.entries[earlier].suggestion
         return msgspec.structs.replace(entry, suggestion=shown) if shown else entry
 
     def add(self, entry: HistoryEntry) -> int | None:
-        """Returns the position of the entry that this one replaces."""
+        """Add an entry, and return the position of the one that it replaces, if any."""
         self.entries.append(entry)
         self.nbytes += _size([entry])
         return self._index(len(self.entries) - 1, entry)

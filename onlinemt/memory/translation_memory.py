@@ -33,19 +33,21 @@ class ExactMatch(NamedTuple):
 
 
 class Matches(NamedTuple):
+    """How closely each remembered source matches a new one."""
+
     similarity: Array  # Of each remembered source, from 0 to 1.
     best: int  # In percent. Only the very same text has 100.
 
     @property
     def closest(self) -> int | None:
-        """The place of the best match, the latest of equals."""
+        """The position of the best match, and of equals the latest."""
         if not self.best:
             return None
         return len(self.similarity) - 1 - int(self.similarity[::-1].argmax())
 
     @property
     def close(self) -> int | None:
-        """The same, if it is good enough to start a translation from."""
+        """The position of the best match, if a translation can start from it."""
         return self.closest if self.best >= CLOSE_MATCH else None
 
 
@@ -72,6 +74,15 @@ def _filter_by_overlap(
 
 
 class TranslationMemory:
+    """Finds the remembered sources that are like a new one, and the translation of an equal one.
+
+    >>> from onlinemt.text.tokens import tokenize
+    >>> memory, source = TranslationMemory(), "Open the red door"
+    >>> memory.add(HistoryEntry(source, "Abra la puerta roja"), tokenize(source))
+    >>> memory.look_up("Open the blue door", tokenize("Open the blue door")).best
+    75
+    """
+
     def __init__(self) -> None:
         self._spellings: list[str] = []
         self._letters = np.zeros(0, np.uint16)  # The same, end to end.
@@ -88,6 +99,7 @@ class TranslationMemory:
         self._add_versions([entry])
 
     def retire(self, place: int, entry: HistoryEntry) -> None:
+        """Stop matching an entry that was replaced or removed."""
         self._spellings[place] = ""
         self._retired.append(place)
         for each in _with_and_without_tags(entry):
@@ -100,7 +112,7 @@ class TranslationMemory:
         return [self._letters[: starts[-1]], starts, self._retired]
 
     def restore(self, state: msgspec.Raw, entries: Sequence[HistoryEntry]) -> None:
-        """The state leaves out the entries, which are in the profile's history."""
+        """Load a state. The entries themselves come from the profile's history."""
         letters, starts, retired = parts(state)
         self._letters, self._starts = array_in(letters, np.uint16), array_in(starts, np.int64)
         text = self._letters.astype("<u2").tobytes().decode("utf-16-le")

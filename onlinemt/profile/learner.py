@@ -24,7 +24,7 @@ class OracularTable(Protocol):
 
 
 class LearnerConfig(NamedTuple):
-    """What a profile was made with."""
+    """The model, mode and settings of a learner's profile."""
 
     model: Model
     mode: Mode
@@ -46,6 +46,8 @@ class Context(NamedTuple):
 
 
 class Translation(NamedTuple):
+    """A learner's translation of a protected source."""
+
     text: str
     details: bytes = b""  # What the learner needs back with the post-edit, such as its N-best list.
     # The next best, in order. They are read only if this one fails a check, so use a generator.
@@ -87,11 +89,12 @@ class TaughtPair(NamedTuple):
 
 
 class Learner(Protocol):
-    """Translates and learns on one kind of model. Only `apply` may change it.
+    """Translates and learns on one kind of model. Only `apply` may change a learner.
 
     A profile keeps its learner's updates, and replays them to forget or when it has no `state` to
     load, so `apply` must be quick, repeatable, and ask nothing of an engine. A class that names
     this one as its base inherits the defaults, which suit a learner that needs only the history.
+    docs/code.md has a whole learner as an example.
     """
 
     # Names the layout of `Update.data` and `Translation.details`, with its version. Updates that
@@ -105,11 +108,11 @@ class Learner(Protocol):
 
     @staticmethod
     def suits(model: Model, mode: Mode) -> bool:
-        """Whether it can serve this model in this mode."""
+        """Return whether this learner can serve the model in this mode."""
         ...
 
     def translate(self, source: str, context: Context) -> Translation:
-        """With nothing learned, this is the baseline's translation."""
+        """Translate a protected source. With nothing learned, give the baseline's translation."""
         ...
 
     @staticmethod
@@ -121,7 +124,7 @@ class Learner(Protocol):
         return
 
     def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
-        """The source's words for those at `wanted` in a translation. Terms are found by them."""
+        """Link the target's words at `wanted` to the source's, so that terms can be inferred."""
         return link_alike(source, target, wanted)
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
@@ -139,25 +142,25 @@ class Learner(Protocol):
         return  # With an empty body, type checkers would take the method for abstract.
 
     def supersede(self, previous: "Learner") -> None:
-        """Called once the lessons that a profile did not forget have been applied to this one."""
+        """Take over from the learner that the profile had before it forgot a translator."""
         return
 
     def state(self) -> object:
-        """All that `apply` has changed, for `encode_state`. With None, loading replays updates."""
+        """Return all that `apply` has changed. With None, loading replays the updates."""
         return None
 
     def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
-        """Become what these updates made of a learner whose `state` that was."""
+        """Load a stored `state`, which these updates led to."""
         return
 
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
-        """What an update will do once it is applied."""
+        """Return what an update will change once it is applied, for people to read."""
         return Effect()
 
     def pairs_behind(
         self, source: str, shown: Translation, baseline: str, size: int
     ) -> Iterable[TaughtPair]:
-        """The pairs in `shown`, and not in `baseline`, that the first `size` entries taught."""
+        """Yield the pairs that the first `size` entries put in `shown` and not in `baseline`."""
         return ()
 
     @property
@@ -167,11 +170,13 @@ class Learner(Protocol):
 
     @property
     def nbytes(self) -> int:
-        """Roughly how much memory it takes."""
+        """A rough count of the learner's memory."""
         return 0
 
 
 class StaticLearner(Learner):
+    """The learner of mode `static`, which learns nothing."""
+
     def __init__(self, config: LearnerConfig) -> None:
         self._model = config.model
 

@@ -14,8 +14,7 @@ from onlinemt.arrays.kernels import Array
 from onlinemt.checks import Checker, choose
 from onlinemt.errors import InputError, check_length
 from onlinemt.profile import model_folder
-from onlinemt.profile.settings import Mode
-from onlinemt.profile.update_rule import UpdateRule
+from onlinemt.profile.settings import Mode, UpdateRule
 from onlinemt.protection.source import ModelTraits, ProtectedSource
 from onlinemt.protection.typography import plain_forms
 from onlinemt.text import tokens
@@ -27,7 +26,11 @@ SENTENCES_CACHED = 8  # Each step of learning a segment tokenises its few texts 
 
 
 class Model(ABC):
-    """The built-in phrase-based system, an engine or a user's system. Threads may share it."""
+    """The baseline that profiles learn on: the built-in decoder, an engine or a user's system.
+
+    A model never changes, so all profiles and threads may share one. A subclass translates a
+    protected source, and this class protects, restores, checks and caches.
+    """
 
     modes: tuple[Mode, ...] = tuple(Mode)
     is_verbatim = False  # Whether its profiles show what it wrote, with no memory, terms or checks.
@@ -85,11 +88,11 @@ class Model(ABC):
         return 0.05  # Several times what the decoder takes for a sentence.
 
     def translate(self, source: str) -> str:
-        """The baseline's translation: its best that passes the checks, if any does."""
+        """Return the baseline's translation: its best that passes the checks, if any does."""
         return self._translate(source)
 
     def translate_afresh(self, source: str) -> str:
-        """`translate`, without its cache."""
+        """Translate as `translate` does, without its cache."""
         protected = self.protect(source)
         candidates = chain([self.best(protected.text)], self.alternatives(protected.text))
         check = Checker(source, self.source_language, self.target_language)
@@ -97,11 +100,11 @@ class Model(ABC):
 
     @abstractmethod
     def _best(self, text: str) -> str:
-        """The best translation of a protected source by its score alone, not yet restored."""
+        """Return the best translation of a protected source by score alone, not yet restored."""
 
     @abstractmethod
     def alternatives(self, text: str) -> Iterator[str]:
-        """The next best, in order. Nothing is done until the first is asked for."""
+        """Yield the next best translations. Nothing is done until the first is asked for."""
 
     @cached_property
     def traits(self) -> ModelTraits:
@@ -116,7 +119,7 @@ class Model(ABC):
         return ProtectedSource(source, self.traits, terms)
 
     def plain_tokens(self, text: str) -> Sentence:
-        """The tokens by which the memory and the terms know a text, whatever its apostrophes."""
+        """Return the tokens by which the memory and the terms know a text."""
         check_length(text)
         return self.tokenize(text if self.manifest.tokenized else plain_forms(text))
 

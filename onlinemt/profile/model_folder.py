@@ -22,6 +22,8 @@ class Versioned(msgspec.Struct):
 
 
 class Manifest(msgspec.Struct, kw_only=True):
+    """What `model.json` says of a model."""
+
     version: int = VERSION
     source_language: str
     target_language: str
@@ -73,7 +75,7 @@ def read(folder: Path) -> tuple[Manifest, dict[str, Array]]:
 
 @contextmanager
 def replacing(folder: Path) -> Iterator[Path]:
-    """A draft folder that takes the place of `folder` only if the block ends well."""
+    """Give a draft folder, which takes the place of `folder` only if the block ends well."""
     folder = folder.resolve()
     if folder.exists() and not _replaceable(folder):
         raise InputError(f"{folder} holds something other than a model: choose another folder.")

@@ -8,7 +8,7 @@ import msgspec
 from onlinemt.memory.history import UNNUMBERED
 from onlinemt.memory.translation_memory import CLOSE_MATCH
 from onlinemt.profile.learner import Learner, Translation
-from onlinemt.profile.records import Suggestion
+from onlinemt.profile.lessons import Suggestion
 from onlinemt.profile.shared_layer import SharedLayer
 from onlinemt.terms.term import violated
 
@@ -38,7 +38,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
 def find_origins(
     shared: SharedLayer, learner: Learner, suggestion: Suggestion, baseline: str, size: int
 ) -> Iterator[Origin]:
-    """What the history's first `size` entries gave to a suggestion that `baseline` lacks."""
+    """Yield what the history's first `size` entries gave to a suggestion and not its baseline."""
 
     def origin(kind: OriginKind, position: int, *texts: str) -> Origin:
         entry = shared.history.entries[position]
@@ -57,7 +57,7 @@ def find_origins(
 
 
 def _closest(shared: SharedLayer, suggestion: Suggestion, size: int) -> int:
-    """The position of the very pair that was suggested, or else of the closest source, or -1."""
+    """Return the position of the pair that was suggested, or of the closest source, or -1."""
     if 0 <= (exact := shared.history.position_of(suggestion.source, suggestion.text)) < size:
         return exact
     matches = shared.matches(suggestion.source)

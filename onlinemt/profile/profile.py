@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 
 from onlinemt.arrays.storable import encode_state, parts
 from onlinemt.checks import Checker, choose
-from onlinemt.errors import MAX_PROFILE_SEGMENTS, InputError, check_length
+from onlinemt.errors import MAX_PROFILE_SEGMENTS, CatstreamError, InputError, check_length
 from onlinemt.memory.history import BLANK, UNNUMBERED, HistoryEntry, PairKind, TermAction
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.profile import storage
@@ -22,10 +23,15 @@ from onlinemt.profile.learner import (
     Translation,
     Update,
 )
+from onlinemt.profile.lessons import (
+    Lesson,
+    Suggestion,
+    describe_protected,
+    protected_texts,
+    with_texts,
+)
 from onlinemt.profile.model import Model
 from onlinemt.profile.origins import MAX_ORIGINS, Origin, find_origins
-from onlinemt.profile.protected_lessons import describe_protected, protected_texts, with_texts
-from onlinemt.profile.records import Lesson, Suggestion
 from onlinemt.profile.settings import Mode, Part, Settings
 from onlinemt.profile.shared_layer import SharedLayer
 from onlinemt.profile.storage import StoredHistory, StoredUpdates
@@ -33,15 +39,22 @@ from onlinemt.terms.term import Term, TermMatch, violated
 
 
 class Profile:
-    """Translates, and learns from each post-edit.
+    """Translates on top of a model, and learns from each post-edit.
 
-    It has three layers: the history, which is only text; the memory, terms and number formats,
-    which serve every kind of model; and a learner, which the model and the mode choose.
+    A profile has three layers: the history, which is only text; the memory, terms and number
+    formats, which serve every kind of model; and a learner, which the model and the mode choose.
 
         source -> protect -> memory, terms -> learner -> restore -> check -> suggestion
 
     `learn` is `study`, which works out a `Lesson` and changes nothing, and then `apply`.
     A caller that must lose nothing stores the lesson in between.
+
+    >>> from onlinemt.systems import SystemSpec
+    >>> profile = Profile(SystemSpec("onlinemt.examples:WordForWord", "en", "es").load())
+    >>> for source, post_edit in ("a cat", "un gato"), ("my cat", "mi gato"):
+    ...     lesson = profile.learn(profile.translate(source), post_edit)
+    >>> profile.translate("cat").text, profile.segments
+    ('gato', 2)
     """
 
     def __init__(
@@ -75,12 +88,12 @@ class Profile:
 
     @property
     def lessons(self) -> Iterator[Lesson]:
-        """Oldest first, without those that a second post-edit replaced."""
+        """The lessons, oldest first, without those that a second post-edit replaced."""
         return map(self._lesson_at, self._shared.history.positions())
 
     @property
     def history(self) -> list[HistoryEntry]:
-        """Oldest first, the replaced entries too."""
+        """The entries of the history, oldest first, the replaced ones too."""
         return list(self._shared.history.entries)
 
     @property
@@ -89,7 +102,7 @@ class Profile:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether it keeps an earlier release's learner, where a new profile gets another."""
+        """Whether the profile keeps a stored learner, where a new profile would get another."""
         return type(self._learner) is not self._suited[0]
 
     @property
@@ -97,11 +110,11 @@ class Profile:
         return self._shared.nbytes + self._update_bytes + self._learner.nbytes
 
     def terms(self, search: str = "") -> list[Term]:
-        """Those in force that have `search` in their source or target, by source."""
+        """Return the terms in force that have `search` in their source or target."""
         return self._shared.termbase.search(search)
 
     def terms_in(self, source: str) -> list[TermMatch]:
-        """What the terms ask of a translation of `source`, whether or not the mode heeds them."""
+        """Return what the terms ask of a translation of `source`, even in a mode without terms."""
         return list(self._shared.terms_in(source))
 
     def translate(self, source: str, context: str = "", mt: str | None = None) -> Suggestion:
@@ -141,10 +154,11 @@ class Profile:
         return self.model.translate(suggestion.source) if given is None else given
 
     def checker(self, source: str, context: str = "") -> Checker:
-        """What finds the errors in any translation of `source`, as for a suggestion's warnings."""
+        """Return the checks that give a suggestion for `source` its warnings."""
         return self._shared.checker(source, context)
 
     def learn(self, suggestion: Suggestion, post_edit: str) -> Lesson:
+        """Learn from the post-edit of a suggestion, and return the lesson."""
         lesson = self.study(suggestion, post_edit)
         self.apply(lesson)
         return lesson
@@ -157,9 +171,10 @@ class Profile:
         segment: int | None = None,
         time: float | None = None,
     ) -> Lesson:
-        """A later lesson with the same `translator` and `segment` replaces this one's text.
+        """Work out what a post-edit teaches, and change nothing.
 
-        In a mode with a memory, a segment that has no number is known by its source.
+        A later lesson with the same `translator` and `segment` replaces this one's text. In a mode
+        with a memory, a segment that has no number is known by its source.
         """
         if segment is None and self._config.uses(Part.MEMORY):
             segment = UNNUMBERED
@@ -167,11 +182,11 @@ class Profile:
             suggestion.source, post_edit, translator, segment, suggestion.text, time
         )
         entry = self._shared.history.as_first_shown(replace(entry, context=suggestion.context))
-        if (
-            self.model.gives_one_translation
-            and (mt := self.baseline(suggestion)) != entry.suggestion
-        ):
-            entry = replace(entry, baseline=mt)
+        if self.model.gives_one_translation:
+            mt = ""  # An engine that fails now must not cost the post-edit.
+            with suppress(CatstreamError):
+                mt = self.baseline(suggestion)
+            entry = entry if mt == entry.suggestion else replace(entry, baseline=mt)
         entry = self._shared.with_corrections(entry, suggestion.warnings, self._learner.align)
         return self._study(entry, self._translation(suggestion))
 
@@ -185,7 +200,7 @@ class Profile:
         segment: int | None = None,
         kind: PairKind | str | None = None,
     ) -> Lesson:
-        """A lesson from a memory's or a glossary's pair. `segment` is as for `study`."""
+        """Work out what a memory's or a glossary's pair teaches. `segment` is as for `study`."""
         entry = HistoryEntry(source, target, translator, segment, time=time, context=context)
         return self._study(replace(entry, kind=PairKind(kind)) if kind else entry, None)
 
@@ -197,20 +212,20 @@ class Profile:
         translator: str = "",
         time: float | None = None,
     ) -> Lesson:
-        """A lesson that adds, removes or forbids a term."""
+        """Return a lesson that adds, removes or forbids a term."""
         entry = HistoryEntry(source, target, translator, time=time)
         return self._study(self._shared.termbase.with_action(entry, action), None)
 
     def is_repeat(self, lesson: Lesson) -> bool:
-        """Whether its segment has this very post-edit already, so that `apply` changes nothing."""
+        """Return whether the segment has this very post-edit, so that `apply` changes nothing."""
         return self._shared.history.is_repeat(lesson.entry)
 
     def is_revision(self, lesson: Lesson) -> bool:
-        """Whether its segment has had a post-edit before, however long ago."""
+        """Return whether the lesson's segment has had a post-edit before, however long ago."""
         return self._shared.history.revised_by(lesson.entry) is not None
 
     def restudy(self, entry: HistoryEntry) -> Lesson:
-        """A lesson from another profile's history, as if the entry had been taught to this one."""
+        """Study an entry of another profile's history, as if it had been taught to this one."""
         if entry.suggestion is None or not self._learner.update_format:
             return self._study(entry, None)
         return self._study(entry, self._translation(self.translate(entry.source, entry.context)))
@@ -231,9 +246,10 @@ class Profile:
         return Lesson(entry, update, self._learner.update_format)
 
     def apply(self, lesson: Lesson) -> None:
+        """Take a lesson in."""
         if self.is_repeat(lesson):
             return
-        entry, update = lesson.entry, self._readable(lesson).update
+        entry, update = lesson.entry, self._in_own_format(lesson).update
         replaced, is_taught = self._shared.add(entry), self._shared.is_for_learner(entry)
         taught = (with_texts(entry, update.texts), update.data) if is_taught else (BLANK, b"")
         self._learner.apply(*taught, replaced)
@@ -241,12 +257,12 @@ class Profile:
         self._update_bytes += _size([update])
 
     def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
-        """What `lesson` will do once it is applied."""
+        """Return what `lesson` will change once it is applied, for people to read."""
         protected, shown = self._shared.protect(lesson.source), self._translation(suggestion)
         return describe_protected(self._learner, protected, lesson.entry, shown, lesson.update)
 
     def origins(self, suggestion: Suggestion, baseline: str, history_size: int) -> list[Origin]:
-        """Why `suggestion` differs from `baseline`, given the `history_size` when it was made."""
+        """List why `suggestion` differs from `baseline`, given the history's size at the time."""
         if suggestion.text == baseline or not history_size or self.model.is_verbatim:
             return []
         readable = replace(suggestion, details=self._translation(suggestion).details)
@@ -297,12 +313,12 @@ class Profile:
         self._updates, self._update_bytes = learned.updates, _size(learned.updates)
 
     def _reader_of(self, update_format: str) -> type[Learner] | None:
-        """The learner for stored updates, unless this profile's own needs none of them."""
+        """Return the learner that reads stored updates, if one is needed and there is one."""
         candidates = self._suited if self._suited[0].update_format else self._suited[:1]
         return next((each for each in candidates if each.update_format == update_format), None)
 
     def _candidates(self, source: str, matches: Matches, mt: str | None) -> Iterator[Translation]:
-        """The baseline comes last. It has no details, since it is in no list of the learner's."""
+        """Yield the learner's translations, restored and mended, and then the baseline."""
 
         def baseline() -> str:
             return self.model.translate(source) if mt is None else mt
@@ -319,8 +335,8 @@ class Profile:
         if not self.model.is_verbatim:
             yield Translation(baseline())
 
-    def _readable(self, lesson: Lesson) -> Lesson:
-        """`lesson`, or the same entry with an update that the learner reads.
+    def _in_own_format(self, lesson: Lesson) -> Lesson:
+        """Return `lesson`, or its entry studied again if the learner cannot read its update.
 
         A stored profile keeps the learner that made its first lesson, for as long as that exists.
         """

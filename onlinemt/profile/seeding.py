@@ -33,7 +33,7 @@ class PairKinds:
 
 
 def is_memory(reader: Reader) -> bool:
-    """Return whether a file is PO or XLIFF, or else has more than a few sentences."""
+    """Return whether a file is a memory: PO, XLIFF, or any with more than a few sentences."""
     if reader.is_document:
         return True
     sample = [HistoryEntry(*pair[:2]) for pair in islice(_pairs(reader), PAIRS_SAMPLED)]

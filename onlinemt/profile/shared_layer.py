@@ -40,7 +40,7 @@ class SourceTerms(NamedTuple):
 
 
 class SharedLayer:
-    """All of it follows from the history's text, and none of it from a learner."""
+    """The history, with the memory, terms and number formats that follow from its text."""
 
     def __init__(self, config: LearnerConfig) -> None:
         self._config, self._model = config, config.model
@@ -55,7 +55,7 @@ class SharedLayer:
         return self.history.nbytes + self.termbase.nbytes
 
     def add(self, entry: HistoryEntry) -> int | None:
-        """Returns the position of the entry that this one replaces."""
+        """Add an entry, and return the position of the one that it replaces, if any."""
         self._latest = None
         replaced, pair = self.history.add(entry), BLANK if entry.action else entry
         self._memory.add(pair, self._model.plain_tokens(pair.source))
@@ -82,6 +82,7 @@ class SharedLayer:
         return self._memory.look_up(source, self._model.plain_tokens(source))
 
     def best_match(self, source: str, matches: Matches, context: str = "") -> MemoryMatch | None:
+        """Return the remembered pair to show beside a suggestion."""
         exact = self._memory.exact(source, context)
         place = matches.closest if exact is None else self.history.position_of(source, exact.text)
         if place is None:
@@ -90,7 +91,7 @@ class SharedLayer:
         return MemoryMatch(entry.source, entry.post_edit, entry.translator)
 
     def remembered(self, source: str, context: str = "") -> ExactMatch | None:
-        """A corpus's pairs come trimmed and composed, so a source is also looked up like that."""
+        """Return the exact match, also of the source trimmed and composed as a corpus's is."""
         if not self._config.uses(Part.MEMORY):
             return None
         if (exact := self._memory.exact(source, context)) is not None:
@@ -102,9 +103,9 @@ class SharedLayer:
         return self._terms(source).in_source
 
     def protect(self, source: str) -> ProtectedSource:
-        """The source as the learner is shown it."""
-        is_heeded = self._config.uses(Part.TERMS)
-        return self._terms(source).protected if is_heeded else self._model.protect(source)
+        """Return the source as the learner is shown it."""
+        uses_terms = self._config.uses(Part.TERMS)
+        return self._terms(source).protected if uses_terms else self._model.protect(source)
 
     def context(self, source: str, matches: Matches, baseline: Callable[[], str]) -> Context:
         terms = self._terms(source).in_protected if self._config.uses(Part.TERMS) else []
@@ -138,7 +139,7 @@ class SharedLayer:
         return entry.draft or entry.post_edit
 
     def checker(self, source: str, context: str = "") -> Checker:
-        """A remembered translation overrules older inferred terms, and its homonyms' terms."""
+        """Return the checks. A remembered translation overrules older inferred terms."""
         terms = self.terms_in(source)
         if terms and (remembered := self.remembered(source, context)) is not None:
             taught = self.history.position_of(source, remembered.text)
@@ -169,7 +170,7 @@ class SharedLayer:
         return replace(entry, corrections=(*found, *declined))
 
     def is_for_learner(self, entry: HistoryEntry) -> bool:
-        """Whether the learner learns from it, and not only the termbase."""
+        """Return whether the learner learns from an entry, and not only the termbase."""
         is_term = self._config.uses(Part.TERMS) and self.termbase.is_only_a_term(entry)
         return entry.action is None and not is_term
 
@@ -181,7 +182,7 @@ class SharedLayer:
         return any(each.check == Check.TERMS and each in warnings for each in failures)
 
     def _is_homonym(self, match: TermMatch, source: str, context: str) -> bool:
-        """Whether the term was learned from this very source in another context."""
+        """Return whether a term was learned from this very source in another context."""
         entry = self.history.entries[match.term.position]
         return entry.source == source and entry.context not in ("", context)
 
@@ -202,7 +203,7 @@ class SharedLayer:
 
 
 def _unprotects(match: TermMatch) -> bool:
-    """Whether a term may translate what would be protected: a name, a path or a number.
+    """Return whether a term may translate what would be protected: a name, path or number.
 
     One in lower case may not, or "green" would translate Mr Green. One that was only inferred from
     a post-edit may translate names alone.

@@ -40,6 +40,8 @@ class StoredUpdates(NamedTuple):
 
 
 class StoredProfile(msgspec.Struct, kw_only=True):
+    """The layout of a profile's bytes in the present version."""
+
     version: int = VERSION
     model: str
     mode: Mode

@@ -10,7 +10,7 @@ import msgspec
 
 from onlinemt.memory.history import Correction, HistoryEntry
 from onlinemt.profile.learner import ListQualities, Update
-from onlinemt.profile.records import Lesson, Suggestion
+from onlinemt.profile.lessons import Lesson, Suggestion
 from onlinemt.profile.settings import Mode, Settings
 from onlinemt.text.tokens import detokenize, tokenize
 
@@ -51,7 +51,7 @@ class LessonV1(msgspec.Struct, frozen=True, array_like=True):
     marks: bytes = b""
 
     def upgraded(self, suggestion: str = "", time: float | None = None) -> Lesson:
-        """Version 1 kept neither the suggestion nor the time, which a caller may know."""
+        """Convert the lesson. Version 1 kept no suggestion or time, which a caller may know."""
         old, shown = self.update, None if self._is_seeded() else suggestion
         entry = HistoryEntry(
             self.source,
@@ -71,7 +71,7 @@ class LessonV1(msgspec.Struct, frozen=True, array_like=True):
         return Lesson(entry, Update(data, old.loss, old.step, qualities), UPDATE_FORMAT)
 
     def _corrections(self) -> tuple[Correction, ...]:
-        """Each run of words that were marked as a term, with the run that it is linked to."""
+        """Pair each run of words that was marked as a term with the run that it is linked to."""
         if TERM_MARK not in self.marks:
             return ()
         source, target, found = tokenize(self.source).forms, tokenize(self.post_edit).forms, []
@@ -86,7 +86,7 @@ class LessonV1(msgspec.Struct, frozen=True, array_like=True):
         return tuple(found)
 
     def _is_seeded(self) -> bool:
-        """An unchanged exact match of a long segment looks the same, and teaches the same."""
+        """Guess whether it was seeded. An accepted long exact match looks and teaches the same."""
         if self.segment is not None or self.update != UpdateV1():
             return False
         is_long = len(tokenize(self.source).words) > GLOSSARY_WORDS

@@ -11,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 
 from onlinemt import InputError
 from onlinemt.profile.learner import Effect
-from onlinemt.profile.records import Lesson
+from onlinemt.profile.lessons import Lesson
 
 # The format's number, and the release that brought it in. Both are hashed into each journal's
 # name, so that a journal of another format is never read.

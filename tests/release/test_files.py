@@ -126,12 +126,20 @@ def test_what_a_profile_had_learned_still_helps_on_new_sources(release, name):
     assert sum(gains) > 0
 
 
+def with_numbered_tags(seg):
+    """An export now has inline codes where the release wrote their numbered tags as text."""
+    tags = {"bpt": "<{}>", "ept": "</{}>"}
+    return (seg.text or "") + "".join(tags[x.tag].format(x.get("i")) + (x.tail or "") for x in seg)
+
+
 def respond(server, method, path, body, query=""):
     response = server.call(method, f"{path}{'&' if '?' in path else '?'}{query}", body)
     if response.status != 200:
         return {"status": response.status}
     if path.endswith("/tmx"):
-        return {"segments": [seg.text for seg in etree.fromstring(response.body).iter("seg")]}
+        return {
+            "segments": list(map(with_numbered_tags, etree.fromstring(response.body).iter("seg")))
+        }
     return response.json | {"terms": given_by_people(response.json.get("terms", ()))}
 
 

@@ -28,8 +28,7 @@ from onlinemt.errors import MAX_SEGMENT_CHARACTERS, EngineError, InputError
 from onlinemt.phrase_based.learning.learner import PairLearner
 from onlinemt.profile.learner import LEARNERS
 from onlinemt.profile.model import Model
-from onlinemt.profile.settings import Mode, Settings
-from onlinemt.profile.update_rule import ScoredList, UpdateStep
+from onlinemt.profile.settings import Mode, ScoredList, Settings, UpdateStep
 from onlinemt.text.languages import check_languages
 
 if TYPE_CHECKING:

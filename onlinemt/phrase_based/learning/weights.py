@@ -9,8 +9,7 @@ from onlinemt.arrays.storable import Storable
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.priors import DenseFeatures
 from onlinemt.profile.learner import LearnerConfig
-from onlinemt.profile.settings import Mode, Part
-from onlinemt.profile.update_rule import ScoredList, UpdateStep
+from onlinemt.profile.settings import Mode, Part, ScoredList, UpdateStep
 
 
 def passive_aggressive(
