@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from onlinemt.errors import InputError
 from onlinemt.formats.pairs import Skip
+from onlinemt.scoring.verdict import Method
 from simulator.scenario.log import Log, LoggedSegment
 from simulator.scenario.schema import MAX_TRANSLATORS, Scenario
 from simulator.translators.client import RunContext
@@ -145,6 +146,8 @@ async def replay(workload: LogWorkload, context: RunContext) -> None:
     translators = {each.name: SimulatedTranslator(each, context) for each in workload.assignments}
     drafts: dict[int, asyncio.Task[Draft | None]] = {}  # By row.
     done: Counter[str] = Counter()
+    is_logged = workload.is_on_logged_mt or scenario.baseline == "logged"
+    method = Method.LOGGED if is_logged else Method.OWN
     try:
         for time, row, is_post_edit in workload.steps:
             segment = workload.segments[row]
@@ -155,7 +158,7 @@ async def replay(workload: LogWorkload, context: RunContext) -> None:
                 mt = segment.mt if workload.is_on_logged_mt else None
                 request = await translator.request(number, segment.pair, mt=mt)
                 baseline = segment.mt if scenario.baseline == "logged" else None
-                drafts[row] = asyncio.create_task(translator.edit(request, baseline))
+                drafts[row] = asyncio.create_task(translator.edit(request, baseline, method))
                 continue
             await translator.confirm(number, _as_logged(await drafts.pop(row), segment))
             done[segment.translator] += 1

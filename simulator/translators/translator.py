@@ -83,7 +83,9 @@ class SimulatedTranslator:
         self._counts["requests"] += 1
         return SentRequest(number, pair, asked, await self._sender.request(number, pair.source, mt))
 
-    async def edit(self, request: SentRequest, baseline: str | None = None) -> Draft | None:
+    async def edit(
+        self, request: SentRequest, baseline: str | None = None, method: Method = Method.OWN
+    ) -> Draft | None:
         """Wait for the suggestion, and write its post-edit. None if the request was rejected.
 
         The translator's twin post-edits the baseline, with the same random draws. `baseline` is a
@@ -100,7 +102,6 @@ class SimulatedTranslator:
         random = Random(f"{scenario.seed} {assignment.number} {number}")
         faults = draw_faults(scenario.faults, random)
         segment = SegmentToEdit(source, suggestion.text, target, assignment.name, number, random)
-        method = Method.OWN if baseline is None else Method.LOGGED
         baseline = suggestion.baseline if baseline is None else baseline
         own = None
         if assignment.twin and baseline is not None:

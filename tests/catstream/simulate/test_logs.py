@@ -75,6 +75,8 @@ def test_without_a_model_the_profiles_learn_on_top_of_the_logged_mt(command, tmp
         (2, "ana", "The pump’s new.", "Otra cosa.", "La bomba es nueva.", 1),
     ]
     run = command("simulate", save(tmp_path / "log.csv", rows), *LANGUAGES, out=tmp_path / "a,b")
+    assert run.summary["method"] == "logged-mt"
+    assert "understates the saving" in run.output
     assert in_order(run, "baseline", "suggestion") == [
         ("La bomba | es nuevo.", "La bomba | es nuevo."),
         ("", ""),
