@@ -23,6 +23,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
+from zlib import crc32
 
 import regex
 import texts
@@ -266,7 +267,10 @@ def show_inferred(corpora: Path, model: Model) -> None:
     for name, played in streams.items():
         entries = (entry for stream in played for entry in stream)
         terms = {(c.source, c.target): e for e in entries for c in e.corrections if c.is_certain}
-        sample = Random(0).sample(list(terms), min(SAMPLE // len(streams), len(terms)))
+        # By hash, so that most of the sample stays when some terms come or go.
+        sample = sorted(terms, key=lambda t: crc32(" = ".join(t).encode()))[
+            : SAMPLE // len(streams)
+        ]
         for term in (each for each in sample if each not in labels):
             print(*term, terms[term].source, terms[term].post_edit, sep="\t", file=sys.stderr)
         found = Counter(map(labels.get, sample))

@@ -54,11 +54,10 @@ def find_corrections(
 
     `earlier` are the latest entries of other sources. No correction of a given term is certain.
     """
-    if not all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit)):
-        return ()
+    fits = all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit))
     old, new = (ComparedText(each, termbase.target_morphology) for each in (shown, post_edit))
     gone = {old.words[k] for k in old.content}.difference(new.words)
-    if old.words == new.words or len(gone) > MOST_CHANGED:
+    if not fits or old.words == new.words or len(gone) > MOST_CHANGED:
         return ()
     text = ComparedText(source, termbase.source_morphology)
     terms = [match for match in termbase.look_up(source) if not match.term.is_forbidden]
@@ -68,6 +67,8 @@ def find_corrections(
     found: dict[str, Correction] = {}
     segment = EditedSegment(text, old, new, terms, align)
     for here, there, strength in (f for f in _findings(segment) if _can_be_term(segment, f)):
+        if strength is Strength.CLEAR and not segment.is_vouched_for(here, there):
+            strength = Strength.LIKELY
         pair = known.get(here) or text.written(here), new.written(there)
         is_certain = given.isdisjoint(here) and _is_earned(*pair, strength, earlier)
         found.setdefault(pair[0], Correction(*pair, is_certain))
@@ -81,9 +82,9 @@ def _is_earned(
     if strength is Strength.DELIBERATE:
         return True
     source, target = source.lower(), target.lower()
-    having = (each for each in reversed(earlier) if source in each.source.lower())
-    whole = (e for e in having if re.search(rf"\b{re.escape(source)}\b", e.source.lower()))
-    uses = list(islice((each for each in whole if not each.action), FEW_ENTRIES))
+    having = (e for e in reversed(earlier) if source in e.source.lower() and not e.action)
+    word = rf"(?<![a-z]){re.escape(source)}(?![a-z])"
+    uses = list(islice((e for e in having if re.search(word, e.source.lower())), FEW_ENTRIES))
     do_agree = sum(target in each.post_edit.lower() for each in uses) >= LEAST_AGREEING * len(uses)
     last = {(c.source.lower(), c.target.lower()) for use in uses[:1] for c in use.corrections}
     if strength is Strength.WEAK or (strength is Strength.LIKELY and _were_rewritten(earlier)):
@@ -123,6 +124,8 @@ def _can_be_term(segment: EditedSegment, found: Finding) -> bool:
     numbers = [[t.words[k] for k in span if re.search(r"\d", t.words[k])] for t, span in sides]
     texts = segment.source, segment.new, segment.old
     here, there, shown = (text.language.negations(text.words) for text in texts)
+    if any(n.start in found.source for n in here):  # As in "unnecessary", whatever was shown.
+        here, shown = [], []
     start = (found.source if here else found.target).start
     is_negated = any(each.start < start < each.stop for each in here or there)
     is_new_negation = bool(here) != bool(there) and not (there and len(there) == len(shown))
@@ -143,9 +146,8 @@ class Rewording:
         old, new, self._language = segment.old, segment.new, segment.new.language
         self._source = segment.source.span(segment.sources(widened.old))
         self._new = new.span(widened.new)
-        self._old = old.span(
-            [*widened.old, *(k for j, k in segment.kept.items() if j in self._new)]
-        )
+        kept = (k for j, k in segment.kept.items() if j in self._new)
+        self._old = old.span([*widened.old, *kept])
         self._growth = len(new.content_in(self._new)) - len(widened.old)
         self._others = Levenshtein.distance(old.without(self._old), new.without(self._new))
         self._is_alone = len(segment.edits) == 1
@@ -153,7 +155,7 @@ class Rewording:
         self._has_same_end = self._language.is_inflection(*after)
 
     def find(self) -> Finding | None:
-        is_pair = self._has_same_start() and self._ends_well() and self._is_traced()
+        is_pair = self._has_same_start() and self._has_no_neighbour() and self._is_traced()
         strength = self._strength() if is_pair else None
         return strength and Finding(self._source, self._new, strength)
 
@@ -161,13 +163,17 @@ class Rewording:
         segment, here, source = self._segment, self._source, self._segment.source
         heads = [head for head in segment.phrases if head in here]
         rest = {source.words[k] for k in here if all(k not in segment.phrases[h] for h in heads)}
+        is_alone = self._is_alone and self._others <= AGREEING_TOKENS
+        is_novel = not self._has_kept_words and self._is_novel()
+        if any(here.start in p and here[-1] in p for p in segment.phrases.values()) and is_novel:
+            return Strength.DELIBERATE  # It may be any word of the noun phrase.
         if not heads or not rest <= source.language.prepositions:
             is_clause = len(self._edit.new) > 1 and any(map(segment.has_article, heads))
-            return Strength.CLEAR if self._is_novel() and not is_clause else None
-        is_alone = self._is_alone and self._others <= AGREEING_TOKENS
+            may_be_noun = is_alone and not source.language.knows_nouns
+            return Strength.CLEAR if (may_be_noun or is_novel) and not is_clause else None
         is_closed = all((k.source in here) == (k.target in self._new) for k in segment.links)
         is_plain = is_closed and self._has_shape_of_term()
-        if is_alone and (is_plain or (self._has_same_end and self._edit.old)):
+        if is_alone and (is_plain or (self._has_same_end and not self._has_kept_words)):
             return Strength.CLEAR if self._is_idiom() else Strength.DELIBERATE
         if is_closed and len(heads) == 1 and not self._is_idiom():
             if is_plain and self._is_clear():
@@ -188,28 +194,33 @@ class Rewording:
         have_articles = all(gap and is_determiner(gap[-1]) for gap in gaps)
         return old[-1:] == new[-1:] or (have_articles and abs(len(old) - len(new)) <= 1)
 
-    def _ends_well(self) -> bool:
-        """Return whether any words that the wording gained are its own, and not a neighbour's.
-
-        In "pasar a la acción" for "actuación", a verb was put in before the noun.
-        """
-        old, new, language = self._segment.old, self._segment.new, self._language
+    def _has_no_neighbour(self) -> bool:
+        """Return whether the wording is free of verbs, and of words that the suggestion dropped."""
+        segment, old, new = self._segment, self._segment.old, self._segment.new
+        words, language = [new.words[j] for j in self._new], self._language
         is_exact = self._is_alone and self._has_same_end and self._growth <= MOST_WORDS_ADDED
-        if self._has_kept_words and not is_exact:
+        if (self._has_kept_words and not is_exact) or language.before_verbs.intersection(words):
             return False
-        if self._growth <= 0 or not self._has_same_end:
-            return self._growth <= 0
+        if self._growth <= 0:
+            return True
+        dropped = set(segment.source.content) - segment.sources(old.content)
+        is_short = len(old.content) < len(segment.source.content)
+        beside = [self._source.stop] + [self._source.start - 1] * self._has_kept_words
+        if not self._has_same_end or (is_short and dropped.intersection(beside)):
+            return False
         if language.data.capital_nouns:
             return new.written(self._new[-1:])[0].isupper()
-        is_last_old = ratio(old.words[self._old[-1]], new.words[self._new[-1]]) >= COGNATE_RATIO
-        return not (is_last_old and any(language.is_determiner(new.words[j]) for j in self._new))
+        # An article may show that a verb was put in, as in "pasar a la acción" for "actuación".
+        is_last_old = ratio(old.words[self._old[-1]], words[-1]) >= COGNATE_RATIO
+        return not (any(map(language.is_determiner, words)) and (is_last_old or self._others))
 
     def _is_traced(self) -> bool:
         """Return whether the old words translate all of the source words, and no others."""
         segment, content_in = self._segment, self._segment.source.content_in
         inside, words = segment.old.content_in(self._old), set(content_in(self._source))
         outside = segment.sources(k for k in segment.old.content if k not in self._old)
-        if self._language.data.compounds:  # One new word may hold the rest of a noun phrase.
+        # The new words may hold the rest of a noun phrase, above all in a compound.
+        if self._language.data.compounds or not self._is_alone:
             whole = (content_in(each) for each in segment.phrases.values() if max(words) in each)
             if set().union(*whole) - words - outside.intersection(k.source for k in segment.links):
                 return False
@@ -253,7 +264,7 @@ class Rewording:
         segment, (old, new) = self._segment, self._edit
         pairs = ((segment.old.words[k], segment.new.words[j]) for k in old for j in new)
         is_known = any(k.source in self._source and k.target in new for k in segment.links)
-        is_other = bool(old) and not is_known and all(ratio(*p) < COGNATE_RATIO for p in pairs)
+        is_other = not is_known and all(ratio(*p) < COGNATE_RATIO for p in pairs)
         return is_other and self._others == 0 and (self._source.start > 0 or not segment.kept)
 
     def _is_idiom(self) -> bool:
@@ -285,26 +296,27 @@ class NounFinder:
         heads, nouns = self._rivals()
         if not nouns or head not in segment.sources(segment.old.content):
             return None
-        first = min(nouns, key=lambda j: self._distance(head, j))
-        if min(heads, key=lambda i: self._distance(i, first)) != head or first in segment.kept:
+        scale = len(new.words) / len(source.words)
+        first = min(nouns, key=lambda j: abs(head * scale - j))
+        if min(heads, key=lambda i: abs(i * scale - first)) != head or first in segment.kept:
             return None
-        if first - 2 in free and new.word(first - 1) in new.language.noun_links:
-            first, last = first - 2, first
-        else:
-            last = self._end(first)
+        first, last = self._wording(first)
         rest = [j for j in free if not first <= j <= last]
         may_go_on = last + 1 in rest and (last + 2 in rest or len(rest) >= len(self._open))
+        is_short, is_open = len(source.content) <= SHORT_SOURCE, head in self._open
         is_clear = (
-            len(source.content) <= SHORT_SOURCE
+            is_short
             and len(nouns) == len(heads)
             and len(self._phrase) == 1
             and segment.has_article(head)
-            and (segment.is_copied(head) or head not in self._open or len(self._open) == len(free))
+            and (segment.is_copied(head) or not is_open or len(self._open) == len(free))
             and self._stands_as_noun(first)
             and not may_go_on
         )
         strength = Strength.CLEAR if is_clear else Strength.WEAK
-        return Finding(source.span([head]), new.span([first, last]), strength)
+        # What follows an untranslated word and has no known link is seldom its phrase's noun.
+        copied = list(filter(segment.is_copied, self._phrase)) if is_short and is_open else []
+        return Finding(source.span(copied[-1:] or [head]), new.span([first, last]), strength)
 
     def _rivals(self) -> tuple[list[int], list[int]]:
         """Return the source's nouns and the post-edit's words that compete for each other."""
@@ -318,28 +330,24 @@ class NounFinder:
         words = [j for each in own for j in each if j in self._free and segment.is_copied(head)]
         return [head], words[:1] if len(self._phrase) > 1 else words
 
-    def _distance(self, i: int, j: int) -> float:
-        return abs(i / len(self._segment.source.words) - j / len(self._segment.new.words))
-
     def _stands_as_noun(self, j: int) -> bool:
         """Return whether a word follows an article, or an article and a known adjective."""
         segment, new = self._segment, self._segment.new
         if new.language.data.capital_nouns:
             return j > 0 and new.sentence.forms[j].istitle()
         has_adjective = j - 1 in new.content and j - 1 not in self._free
-        is_second_noun = any(
-            k.target == j - 1 and k.source in segment.phrases for k in segment.links
-        )
-        return new.language.is_determiner(new.word(j - 1 - has_adjective)) and not is_second_noun
+        nouns = {link.target for link in segment.links if link.source in segment.phrases}
+        return new.language.is_determiner(new.word(j - 1 - has_adjective)) and j - 1 not in nouns
 
-    def _end(self, first: int) -> int:
-        """Return the last position of the wording that starts at `first`."""
-        new, phrase = self._segment.new, self._phrase
-        others = [i for i in self._open if i != self._head]
-        if first + 1 in self._free and set(others).isdisjoint(phrase):
+    def _wording(self, j: int) -> tuple[int, int]:
+        """Return the first and the last position of the wording that has word `j`."""
+        new, phrase, free = self._segment.new, self._phrase, self._free
+        others, links = [i for i in self._open if i != self._head], new.language.noun_links
+        if j - 2 in free and new.word(j - 1) in links:
+            return j - 2, j
+        if j + 1 in free and set(others).isdisjoint(phrase):
             is_last = all(i < phrase.start for i in others)
-            return first + (is_last or new.word(first + 2) in new.language.before_verbs)
-        if first + 2 not in self._free or new.word(first + 1) not in new.language.noun_links:
-            return first
+            return j, j + (is_last or new.word(j + 2) in new.language.before_verbs)
         is_subject = phrase == range(1, 2) and phrase.stop in self._segment.source.content
-        return first + 2 * (is_subject or len(self._free) > len(self._open))
+        is_spare = j + 2 in free and (is_subject or len(free) > len(self._open))
+        return j, j + 2 * (is_spare and new.word(j + 1) in links)

@@ -1,7 +1,7 @@
 """Compares a post-edit with its suggestion, and traces the words of both to the source."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -33,11 +33,8 @@ Align = Callable[[Sentence, Sentence, Sequence[int]], list[Link]]
 def link_alike(source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
     """Link copies and cognates, which is all that can be done with no model to ask."""
     sources, targets = folded(source), folded(target)
-    found = (
-        (extractOne(targets[j], sources, scorer=ratio, score_cutoff=COGNATE_RATIO), j)
-        for j in wanted
-    )
-    return [Link(best[2], j) for best, j in found if best]
+    closest = partial(extractOne, choices=sources, scorer=ratio, score_cutoff=COGNATE_RATIO)
+    return [Link(best[2], j) for j in wanted if (best := closest(targets[j]))]
 
 
 class ComparedText:
@@ -52,9 +49,7 @@ class ComparedText:
     def compared(self) -> list[int]:
         """Its tokens but for function words and hyphens, which keep no two edits apart."""
         tokens = enumerate(zip(self.words, self.sentence.forms, strict=True))
-        marks = (
-            k for k, (word, form) in tokens if not word.strip("'").isalpha() and form != HYPHEN
-        )
+        marks = (k for k, (w, form) in tokens if not w.strip("'").isalpha() and form != HYPHEN)
         return sorted({*self.content, *marks})
 
     def word(self, position: int) -> str:
@@ -134,6 +129,11 @@ class EditedSegment:
     def is_copied(self, position: int) -> bool:
         """Return whether the suggestion left a source word untranslated."""
         return self.source.words[position] in self.old.words
+
+    def is_vouched_for(self, source: range, target: range) -> bool:
+        """Return whether the model knows a new pair, or had no translation of its own."""
+        is_known = any(link.source in source and link.target in target for link in self.links)
+        return is_known or self.is_copied(source[-1])
 
     def has_article(self, head: int) -> bool:
         return self.source.language.is_determiner(self.source.word(self.phrases[head].start - 1))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
-from onlinemt.terms.term import TermMatch, capitalised, with_capitals_of
+from onlinemt.terms.term import TermMatch, capitalised, cased_like
 from onlinemt.text.differences import differences, passage
 from onlinemt.text.marks import openings
 from onlinemt.text.morphology import folded, spellings
@@ -78,7 +78,7 @@ def with_term_capitals(translation: str, matches: Sequence[TermMatch]) -> str:
         # The same word may also stand there for another reason, as "la" does beside "LA".
         for first in () if len(right) >= cased.count(match) else places:
             for model, (_, start, end) in zip(own, tokens[first:], strict=False):
-                written = with_capitals_of(model, text[start:end])
+                written = cased_like(model, text[start:end])
                 if len(written) == end - start and written[:1].lower() == model[:1].lower():
                     text = text[:start] + written + text[end:]
     return text

@@ -55,16 +55,12 @@ class TermMatch(NamedTuple):
         "smart phone" does "phone".
         """
         own, rival, language = self.words, words_of(self.rival), self.morphology
-        found = list(language.find(own, words, self.is_noun))
-        is_same = len(own) == len(rival) and all(map(language.is_same_but_for_number, own, rival))
-        for offset in () if is_same else language.find(own, rival):
-            found = [k for k in found if not self._spells(words, k - offset, rival)]
-        return found
-
-    def _spells(self, words: list[str], start: int, wording: tuple[str, ...]) -> bool:
-        there = words[max(0, start) : start + len(wording)]
-        is_same = self.morphology.is_same_but_for_number
-        return len(there) == len(wording) and all(map(is_same, there, wording))
+        is_same = language.is_same_but_for_number
+        is_rival = len(own) != len(rival) or not all(map(is_same, own, rival))
+        offsets = language.find(own, rival, language.is_inflection) if is_rival else ()
+        taken = {start + k for k in offsets for start in language.find(rival, words, is_same)}
+        is_form = language.is_same_noun if self.is_noun else language.is_inflection
+        return [start for start in language.find(own, words, is_form) if start not in taken]
 
 
 def violated(matches: list[TermMatch], translation: str) -> list[TermMatch]:
@@ -73,10 +69,10 @@ def violated(matches: list[TermMatch], translation: str) -> list[TermMatch]:
     return [match for match in matches if bool(match.places(words)) == match.term.is_forbidden]
 
 
-def with_capitals_of(model: str, word: str) -> str:
+def cased_like(model: str, word: str) -> str:
     """Give an inflection of `model` the same capitals.
 
-    >>> with_capitals_of("Región", "regiones")
+    >>> cased_like("Región", "regiones")
     'Regiones'
     """
     cased = (new.upper() if old.isupper() else new for old, new in zip(model, word, strict=False))
@@ -90,8 +86,4 @@ def capitalised(text: str) -> str:
 
 def uncapitalised(text: str) -> str:
     """Take away the capital that a text may owe to its place."""
-    return text[:1].lower() + text[1:] if is_capitalised(text) else text
-
-
-def is_capitalised(text: str) -> bool:
-    return text[:1].isupper() and text[1:].islower()
+    return text[:1].lower() + text[1:] if text[1:].islower() else text

@@ -7,15 +7,7 @@ from msgspec.structs import replace
 from onlinemt.arrays.storable import Storable
 from onlinemt.errors import InputError, UnknownTermError
 from onlinemt.memory.history import History, HistoryEntry, PairKind, TermAction
-from onlinemt.terms.term import (
-    Term,
-    TermMatch,
-    TermOrigin,
-    is_capitalised,
-    uncapitalised,
-    violated,
-    with_capitals_of,
-)
+from onlinemt.terms.term import Term, TermMatch, TermOrigin, cased_like, uncapitalised, violated
 from onlinemt.text.marks import in_capitals
 from onlinemt.text.morphology import Words, folded, morphology_of, spelling_of, spellings, words_of
 from onlinemt.text.tokens import GLUE, Sentence, detokenize, tokenize
@@ -177,9 +169,7 @@ class Termbase(Storable):
         words, language = words_of(term.source), self.source_morphology
         self._terms[words].remove(term)
         if is_final and not term.is_forbidden:
-            for word in dict.fromkeys(
-                filter(language.is_content, [*words, *language.plural(words)])
-            ):
+            for word in filter(language.is_content, sorted({*words, *language.plural(words)})):
                 self._removed.setdefault(word, []).append(replace(term, is_forbidden=True))
 
     def _add_post_edit(self, entry: HistoryEntry) -> None:
@@ -218,10 +208,8 @@ class Termbase(Storable):
         terms = list(filter(self._stands, self._terms.get(words, ())))
         bans = (term for term in (*terms, *self._terms.get(ANY_SOURCE, ())) if term.is_forbidden)
         banned = {words_of(ban.target) for ban in bans}
-        terms = [
-            t for t in terms if t.origin is TermOrigin.USER or words_of(t.target) not in banned
-        ]
-        return sorted(terms, key=lambda term: term.is_given)
+        kept = (t for t in terms if t.origin is TermOrigin.USER or words_of(t.target) not in banned)
+        return sorted(kept, key=lambda term: term.is_given)
 
     def _named(self, source: str, target: str) -> list[Term]:
         """List the wordings that a user means: in the case given, or else in any."""
@@ -242,7 +230,8 @@ class Termbase(Storable):
             return False
         is_name = source in target or any(map(str.isdigit, source))
         # Few phrases differ from another only by their first capital.
-        is_headword = is_capitalised(source) and (is_capitalised(target) or " " in source)
+        has_capital = uncapitalised(source) != source, uncapitalised(target) != target
+        is_headword = has_capital[0] and (has_capital[1] or " " in source)
         is_listed = term.translator not in self._lower_case_glossaries
         return is_name or not (term.origin is TermOrigin.GLOSSARY and is_listed and is_headword)
 
@@ -267,7 +256,10 @@ class Termbase(Storable):
         wanted = [term for term in fitting if not term.is_forbidden]
         written = detokenize(occurrence.forms)
         for term in wanted[-1:] + [term for term in fitting if term.is_forbidden]:
-            target = self._cased(term, written)
+            # A capital that a list gave to both sides goes where the source does without it.
+            is_lowered = term.source[0].isupper() and written[0].islower()
+            keeps_capital = not is_lowered or self.target_morphology.data.capital_nouns
+            target = term.target if keeps_capital else uncapitalised(term.target)
             target = self._plural(target) if term in in_plural else target
             target = target.upper() if is_heading and written != term.source else target
             wording = target, self.target_morphology, self._rival(term, wanted), is_noun
@@ -290,13 +282,6 @@ class Termbase(Storable):
         letters = (pair for words in pairs for pair in zip(*words, strict=False))
         return all(there.isupper() for here, there in letters if here.isupper())
 
-    def _cased(self, term: Term, written: str) -> str:
-        """Return the target, less a capital that a list gave to both sides and the source lacks."""
-        is_lowered = term.source[0].isupper() and written[0].islower()
-        if is_lowered and not self.target_morphology.data.capital_nouns:
-            return uncapitalised(term.target)
-        return term.target
-
     def _plural(self, target: str) -> str:
         if target.isupper():  # An acronym.
             return target
@@ -305,7 +290,7 @@ class Termbase(Storable):
         for k, plural in enumerate(self.target_morphology.plural(words)):
             if plural != words[k]:
                 old = forms[k].strip(GLUE)
-                forms[k] = forms[k].replace(old, with_capitals_of(old, plural))
+                forms[k] = forms[k].replace(old, cased_like(old, plural))
         return detokenize(forms)
 
     def _ban(self, term: Term, start: int, end: int, source: str) -> TermMatch:
@@ -324,7 +309,5 @@ def _without_overlaps(matches: list[TermMatch]) -> list[TermMatch]:
 
 def _unless_wanted(bans: list[TermMatch], matches: list[TermMatch]) -> list[TermMatch]:
     """Drop the bans on wordings that a term in the same source asks for."""
-    asked = [
-        word for match in matches if bans and not match.term.is_forbidden for word in match.words
-    ]
+    asked = [word for m in matches if bans and not m.term.is_forbidden for word in m.words]
     return [ban for ban in bans if not ban.places(asked)]

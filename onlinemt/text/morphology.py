@@ -21,7 +21,7 @@ LEAST_COMPOUND_PART = 5  # Letters. Shorter words are part of longer ones by cha
 LONGEST_NEGATION = 5  # Words, as in "no se lo ha dicho".
 WORDS_CACHED = 50_000
 # For English. In other languages a noun phrase is taken to be the one word after an article.
-_VERB_OR_ADVERB = re.compile("(..[^e]ed|(?<!p)(?<!mb|mi|ma)ly|wise)$")  # Not "speed" or "supply".
+_VERB_OR_ADVERB = re.compile("(.[^e]ed|(?<!p)(?<!mb|mi|ma)ly|wise)$")  # Not "speed" or "supply".
 _S_FORM = re.compile("[^sui]s$")
 _AUXILIARIES = frozenset(["is", "are", "was", "were", "has", "have", "do", "will", "can", "must"])
 
@@ -68,6 +68,7 @@ class Morphology:
         self.language, self.data = language, data
         self._function_words = frozenset(data.function_words.split())
         self._determiners = frozenset(data.determiners.split())
+        self.knows_nouns = language == "en"  # Also those that do not follow an article.
         self.before_verbs = frozenset(data.before_verbs.split())
         self.noun_links = frozenset(data.noun_links.split())
         self.prepositions = frozenset(data.prepositions.split())
@@ -115,23 +116,21 @@ class Morphology:
             return False
         if self.is_determiner(before) or len(words) == 1:
             return True
-        return self.language == "en" and self._is_english_nominal(words, k, start)
+        return self.knows_nouns and self._is_english_nominal(words, k, start)
 
     def _is_english_nominal(self, words: Sequence[str], k: int, start: int | None) -> bool:
         """Tell a word that follows no article from a verb or an adverb."""
         before, word, after = words[k - 1] if k else "", words[k], "".join(words[k + 1 : k + 2])
-        has_object = after in ("all", "it") or (
-            self.is_determiner(after) and after not in ("that", "'s")
-        )
-        if has_object or before in self.before_verbs or _VERB_OR_ADVERB.search(word):
+        has_object = after in self._determiners - self._not_nouns - {"that", "'s"} | {"all", "it"}
+        is_verb = has_object or after == "'t" or before in self.before_verbs
+        if is_verb or _VERB_OR_ADVERB.search(word):
             return False
         # A sentence needs a verb: the word in -s after its subject, or else its first word.
         has_verb = after.endswith("ed") or not _AUXILIARIES.isdisjoint(words[k:])
         needs_verb = words[-1] in ".!?" and not has_verb
-        if start is not None:  # A plural modifies no noun.
-            return not (
-                _S_FORM.search(before) or (needs_verb and start <= 1 and _S_FORM.search(word))
-            )
+        if start is not None:
+            follows_plural, is_after_subject = _S_FORM.search(before), needs_verb and start == 1
+            return not (follows_plural or (is_after_subject and _S_FORM.search(word)))
         if k == 0 and not any(map(_S_FORM.search, words[:2])):
             return not (needs_verb or after in {",", *self.prepositions} - {"of"})
         return not (word.endswith("ing") and before != "of")
@@ -171,10 +170,9 @@ class Morphology:
         return (self.is_same_but_for_number if has_only_number else self.is_inflection)(one, other)
 
     def find(
-        self, wanted: Sequence[str], words: Sequence[str], as_noun: bool = False
+        self, wanted: Sequence[str], words: Sequence[str], is_form: Callable[[str, str], bool]
     ) -> Iterator[int]:
-        """Yield each position in `words` at which `wanted` starts, in any inflection."""
-        is_form = self.is_same_noun if as_noun else self.is_inflection
+        """Yield each position in `words` at which `wanted` starts, in the forms of `is_form`."""
         for start in range(len(words) - len(wanted) + 1) if wanted else ():
             pairs = ((words[start + k], word) for k, word in enumerate(wanted))
             if all(self._is_compound_of(*pair) or is_form(*pair) for pair in pairs):

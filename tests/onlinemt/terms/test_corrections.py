@@ -117,6 +117,8 @@ def test_a_noun_is_told_from_the_words_changed_beside_it(source, shown, post_edi
         ),
         ("It is time for action.", "Es hora de actuación.", "Es hora de pasar a la actuación."),
         ("The report is the cause.", "El reporte es la causa.", "El reporte viene de la causa."),
+        ("It is unnecessary.", "Es unnecessary.", "No es necesario."),
+        ("It is unnecessary.", "No es unnecessary.", "No es necesario."),
         ("Order IC758CSW today.", "Pida IC758CW hoy.", "Pida IC758CSW hoy."),
         ("Continue with the file.", "Continúe con el archivo.", "Siga con el archivo."),
     ],
