@@ -20,7 +20,6 @@ from onlinemt.scoring.significance import CONFIDENCE, Estimate, jackknife
 from onlinemt.systems import SystemSpec
 from simulator.analysis.figures import Figures
 from simulator.analysis.folder import SUMMARY, read_rows, read_summary
-from simulator.analysis.spread import Spread
 from simulator.analysis.summary import Cell, ResultTable
 from simulator.experiment.checkpoint import checkpoint, digest
 from simulator.experiment.variants import ModelSpec
@@ -37,7 +36,7 @@ from simulator.translators.start import Start
 from simulator.translators.workload import Workload
 
 MAX_RUNS = 1_000  # Our limit: more is a slip of the hand, and would take days.
-CARRIED = "Suggestions with a colleague's error"
+CARRIED = "Suggestions with a taught error"
 
 Values = dict[str, dict[str, Any]]  # For each key, its values by their labels.
 
@@ -188,23 +187,13 @@ def _is_finished(folder: Path) -> bool:
 
 
 def _pooled(folders: Sequence[Path], kind: str | None) -> Figures:
-    """Pool the rows of runs that differ only in their seed.
-
-    `carries_error` is narrowed to the errors that came from a colleague.
-    """
+    """Pool the rows of runs that differ only in their seed."""
     rows = []
     for folder in folders:
         summary = read_summary(folder)
-        run = Figures(read_rows(folder), summary.settings["target_language"])
-        carrying = {(row.translator, row.seq) for row, errors in Spread(run).exposed if errors}
-        rows += [
-            replace_fields(
-                row, seed=summary.seed, carries_error=(row.translator, row.seq) in carrying
-            )
-            for row in run.rows
-            if kind in (None, row.kind)
-        ]
-    return run.with_rows(rows)
+        own = (row for row in read_rows(folder) if kind in (None, row.kind))
+        rows += [replace_fields(row, seed=summary.seed) for row in own]
+    return Figures(rows, summary.settings["target_language"])
 
 
 def _learning(figures: Figures, first: Figures, runs: int) -> dict[str, Cell]:
@@ -217,7 +206,7 @@ def _learning(figures: Figures, first: Figures, runs: int) -> dict[str, Cell]:
         "Clean gain": figures.verdict.clean_gain,
         "Gain over the first": lead.verdict.clean_gain if lead else None,
     }
-    if any(row.profile != row.translator for row in figures.rows):
+    if any(row.profile != row.translator or row.altered for row in figures.rows):
         per_run = [row.carries_error * len(figures) / runs for row in figures.in_turn]
         cells[CARRIED] = _mean(per_run, figures.sampling.groups)
     return cells | {"Segments": round(len(figures) / runs)}

@@ -1,55 +1,16 @@
 """Gathers from a run's outcomes what its verdict rests on."""
 
 from array import array
-from collections.abc import Iterable
 
 import numpy as np
-import regex
 
+from agents.monitor.taught_errors import TaughtErrors
 from agents.monitor.totals import Group, scores_of
 from onlinemt.scoring.significance import Sampling
 from onlinemt.scoring.verdict import Method, Verdict, evidence, judge
-from onlinemt.text.languages import UNSPACED
 from streams.events import Outcome
 
-# Limits of our choice, which bound the monitor's memory.
-MAX_PLANTED = 100_000
-MAX_JUDGED = 50_000  # Segments, of 96 bytes each.
-WORD = regex.compile(rf"[^\W{UNSPACED}]+|[{UNSPACED}]")
-
-
-class TaughtErrors:
-    """Finds the suggestions that carry a word which a post-edit of their profile planted.
-
-    A word is planted if a translator wrote it, and neither the source, the suggestion nor the
-    clean reference had it. The kind `terminology` writes its own terms, which are no errors.
-    """
-
-    def __init__(self) -> None:
-        self._planted: set[int] = set()  # As hashes, so that there is no text to erase.
-
-    def observe(self, outcome: Outcome) -> bool:
-        """Return whether the suggestion carries such a word, and note those of the post-edit."""
-        clean = outcome.reference if outcome.clean is None else outcome.clean
-        carries = (
-            bool(self._planted)
-            and outcome.suggestion != outcome.baseline
-            and (
-                not self._planted.isdisjoint(
-                    _added(outcome, outcome.suggestion, outcome.baseline, clean)
-                )
-            )
-        )
-        if outcome.altered and outcome.kind != "terminology" and len(self._planted) < MAX_PLANTED:
-            self._planted.update(_added(outcome, outcome.reference, outcome.suggestion, clean))
-        return carries
-
-
-def _added(outcome: Outcome, text: str, *others: str) -> Iterable[int]:
-    """Hash the words of `text` that are neither in the source nor in the `others`."""
-    known = WORD.findall(" ".join([outcome.source, *others]).casefold())
-    words = set(WORD.findall(text.casefold())).difference(known)
-    return (hash((outcome.profile, word)) for word in words)
+MAX_JUDGED = 50_000  # Segments, of under 1 kB each. Our limit, which bounds the monitor's memory.
 
 
 class RunEvidence:

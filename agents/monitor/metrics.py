@@ -40,7 +40,7 @@ BY_VERDICT: list[tuple[str, Callable[[Verdict], float | None], str]] = [
     ("time_saved_ratio", lambda v: v.time_saved.value, "The modelled share of time saved."),
     ("p_value", lambda v: v.p_value, "How likely so large a saving or loss is by chance."),
     ("learning_harmful", lambda v: v.is_harmful, "1 while the verdict is that learning harms."),
-    ("taught_errors_total", lambda v: v.taught_errors, "Suggestions with a planted word."),
+    ("taught_errors_total", lambda v: v.taught_errors, "Suggestions with a taught error."),
 ]
 BY_RUN: list[tuple[str, Callable[[RunStats], float], str]] = [
     ("run_finished", lambda run: run.finished, "1 once the run has ended."),

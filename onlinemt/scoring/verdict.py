@@ -12,7 +12,9 @@ from onlinemt.arrays.kernels import Array
 from onlinemt.scoring.significance import Estimate, jackknife
 from onlinemt.scoring.totals import SegmentScores, editing_saved
 
-HARMFUL_SHARE = 0.01  # Of suggestions with a taught error. Our choice: a stray typo is no verdict.
+# Significantly more of the suggestions than this must carry a taught error, for a verdict of harm.
+# Our choice: chance alone gives about 1%, and a stray typo is no verdict.
+HARMFUL_SHARE = 0.05
 # A post-editor's pace, by the highest edit rate of each band (Scarton et al., IWSLT 2019).
 SECONDS_PER_WORD = ((0.0, 1.25), (0.2, 2.35), (0.4, 4.01), (float("inf"), 5.73))
 # The columns of a segment's `evidence`, all of which add up.
@@ -37,9 +39,10 @@ class Verdict(msgspec.Struct, frozen=True):
 
     saving: Estimate | None = None  # A share of the baseline's edits, if it needed any.
     clean_gain: Estimate = Estimate(0.0)  # BLEUMIX per segment, against the clean reference.
-    taught_errors: int = 0  # Suggestions that carry a word which a post-edit planted.
+    taught_errors: int = 0  # Suggestions that carry an error which a post-edit taught.
     is_harmful: bool = False
     time_saved: Estimate = Estimate(0.0)  # A share too, modelled by `seconds_per_word`.
+    spreads_errors: bool = False  # Whether `taught_errors` are enough for a verdict of harm.
 
     @property
     def p_value(self) -> float:
@@ -74,9 +77,10 @@ def judge(rows: Array, groups: Array) -> Verdict:
     saving = _saved(rows[:, EDITS], groups) if total[EDITS][0] else None
     gain = jackknife(rows, groups, lambda sums: sums[CLEAN_DIFFERENCE] / sums[SEGMENTS])
     is_worse = any(each and each.is_significant and each.value < 0 for each in (saving, gain))
-    spreads_errors = bool(total[ERRORS] >= HARMFUL_SHARE * total[SEGMENTS])
+    excess = jackknife(rows, groups, lambda sums: sums[ERRORS] / sums[SEGMENTS] - HARMFUL_SHARE)
+    spreads = excess.is_significant and excess.value > 0
     time_saved = _saved(rows[:, SECONDS], groups)
-    return Verdict(saving, gain, int(total[ERRORS]), is_worse or spreads_errors, time_saved)
+    return Verdict(saving, gain, int(total[ERRORS]), is_worse or spreads, time_saved, spreads)
 
 
 def _saved(costs: Array, groups: Array) -> Estimate:

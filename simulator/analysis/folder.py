@@ -150,6 +150,9 @@ def read_summary(folder: Path) -> Summary:
 
 def _add_verdicts(summary: Summary, whole: Figures) -> None:
     """Migrate a summary of version 1, whose `p_value` was the published study's test."""
+    for row in whole.rows:
+        if row.kind == "terminology" and row.profile == row.translator:  # The terms were wanted.
+            row.clean_difference = row.difference
     variants = whole.by(lambda row: row.label)
     last = next(reversed(variants.values()), whole)
     stored: list[Mapping[str, SummaryTotals]] = [summary.modes, summary.kinds, {"": summary}]

@@ -113,6 +113,8 @@ def attempt(turn: Turn, keep: Keep) -> Iterator[None]:
 def rows_of(profile: Profile, block: Block, turns: Iterable[tuple[Turn, Checker]]) -> Iterator[Row]:
     """Score each turn that has both a suggestion and the baseline's translation."""
     language = profile.model.target_language
+    # The translator writes the reference whatever is shown, but a log's leans towards its MT.
+    is_logged = f"{Method.LOGGED}.nbest," in (profile.model.manifest.engine or "")
     for turn, check in turns:
         if turn.baseline is None or turn.text is None:
             continue
@@ -130,7 +132,7 @@ def rows_of(profile: Profile, block: Block, turns: Iterable[tuple[Turn, Checker]
             reference=pair.target,
             baseline=turn.baseline,
             suggestion=turn.text,
-            method=Method.OWN,  # The translator writes the reference, whatever is shown.
+            method=Method.LOGGED if is_logged else Method.OWN,
             document=pair.document,
             match=turn.match,
             time=turn.time,

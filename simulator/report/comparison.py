@@ -77,6 +77,8 @@ def _column(run: ComparedRun) -> dict[str, str]:
         "Suggestions changed": fixed(totals.changed),
         "Made better": fixed(totals.better),
         "Made worse": fixed(totals.worse),
+        "Taught errors": fixed(totals.verdict.taught_errors),
+        "Learning was harmful": cell(totals.verdict.is_harmful),
         "Errors": fixed(summary.counts.get("errors", 0)),
         "Segments per second": fixed(summary.segments_per_second, 1),
         "Latency p50, ms": fixed(summary.latency_ms.p50, 1),

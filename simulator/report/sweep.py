@@ -23,7 +23,7 @@ def write_sweep(table: ResultTable, keys: int, folder: Path) -> None:
     path = folder / "sweep"
     path.with_suffix(".csv").write_text(as_csv(table), encoding="utf-8", newline="")
     path.with_suffix(".tex").write_text(as_latex(table), encoding="utf-8")
-    with rc_context(FILE_STYLE | {"text.parse_math": False}):
+    with rc_context(FILE_STYLE), rc_context({"text.parse_math": False}):
         figure = plot_sweep(table, keys)
         figure.savefig(path.with_suffix(".pdf"), metadata={"CreationDate": None})
         figure.set_layout_engine("none")  # It has been laid out.

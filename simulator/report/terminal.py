@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table
 
 from simulator.analysis.folder import REPORT
-from simulator.analysis.summary import Cell, ResultTable, Summary
+from simulator.analysis.summary import Cell, ResultTable, Summary, SummaryTotals
 from simulator.analysis.tables import BY_BLOCK, CORPUS_SCORES
 from simulator.report.wording import (
     against_memory,
@@ -33,7 +33,8 @@ def show_summary(summary: Summary, folder: Path) -> None:
     """Print the main tables, the headline and the totals, and then any warnings."""
     main_tables = [t for t in summary.tables("tables") if t["title"] in (BY_BLOCK, CORPUS_SCORES)]
     for table in main_tables + summary.tables("intervals"):
-        show_table(table)
+        # Where post-edits depart from the clean reference, the note says what flatters learning.
+        show_table(table, with_note="Clean gain" in table["columns"])
     results.print(headline(summary.modes))
     if len(summary.modes) > 1:
         results.print(ranking(summary.modes))
@@ -74,28 +75,15 @@ def _show_totals(summary: Summary) -> None:
         counts = (f"{check} {a:,} → {b:,}" for check, (a, b) in summary.check_failures.items())
         results.print(f"Check failures, baseline → adaptive: {', '.join(counts)}")
     if summary.kinds.keys() - {"faithful"}:
-        _show_table(
-            [
-                "Kind",
-                "Segments",
-                "Editing saved",
-                "Gain per segment",
-                "Against the clean reference",
-                "",
-            ],
-            [
-                [
-                    *(
-                        kind,
-                        each.segments,
-                        saved(each.verdict),
-                    ),
-                    *(f"{each.gain:+.2f}", f"{each.clean_gain:+.2f}"),
-                    "harmful" * each.verdict.is_harmful,
-                ]
-                for kind, each in summary.kinds.items()
-            ],
-        )
+        columns = "Segments", "Editing saved", "Gain per segment", "Clean gain", "Taught errors"
+        rows = [_kind_row(kind, totals) for kind, totals in summary.kinds.items()]
+        _show_table(["Kind", *columns, ""], rows)
+
+
+def _kind_row(kind: str, totals: SummaryTotals) -> list[Cell]:
+    verdict, gains = totals.verdict, (f"{totals.gain:+.2f}", f"{totals.clean_gain:+.2f}")
+    harm = "harmful" * verdict.is_harmful
+    return [kind, totals.segments, saved(verdict), *gains, verdict.taught_errors, harm]
 
 
 def show_table(table: ResultTable, with_note: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Puts figures into words, for the report and the terminal alike."""
 
 from collections.abc import Callable, Mapping, Sequence
+from math import isclose
 from typing import Any
 
 from onlinemt.scoring.significance import CONFIDENCE, Estimate
@@ -125,8 +126,8 @@ def quality(totals: SummaryTotals) -> str:
     if not totals.changed:
         return "Learning changed no suggestion."
     return (
-        f"Learning changed {counted(totals.changed, 'suggestion')} of {totals.segments:,}: against "
-        f"the clean reference, {totals.better:,} became better and {totals.worse:,} worse, and "
+        f"Learning changed {counted(totals.changed, 'suggestion')} of {totals.segments:,}. Against "
+        f"the clean reference, {totals.better:,} need fewer edits and {totals.worse:,} more, and "
         f"BLEUMIX moved by {signed(gain.value, 2)} per segment "
         f"{interval(gain, lambda value: signed(value, 2))}."
     ) + (f" A translator's error came back in {counted(errors, 'suggestion')}." if errors else "")
@@ -142,12 +143,10 @@ def saved(verdict: Verdict) -> str:
 
 def time_saved(verdict: Verdict) -> str:
     share = verdict.time_saved.value
+    if abs(share) < 0.005:  # The pace goes by bands of edit rate, so small changes do not show.
+        return ""
     more = "more" if share < 0 else "less"
-    return (
-        f"At a post-editor's modelled pace, that is {percent(abs(share))} {more} time."
-        if share
-        else ""
-    )
+    return f"At a post-editor's modelled pace, the work took {percent(abs(share))} {more} time."
 
 
 def measured(method: Method) -> str:
@@ -182,7 +181,7 @@ def headline(modes: Modes) -> str:
     causes = {
         "made the suggestions worse": verdict.clean_gain.is_significant
         and verdict.clean_gain.value < 0,
-        "repeated translators' errors": verdict.taught_errors,
+        "repeated translators' errors": verdict.spreads_errors,
     }
     cause = listed([words for words, holds in causes.items() if holds])
     return f"Learning from post-edits was harmful: it {f'{cause}. It ' * bool(cause)}{editing}."
@@ -216,11 +215,12 @@ def saving(totals: ScoreTotals) -> str:
 
 def against_memory(memory: MemoryBaseline, edit_rate: float) -> str:
     """Say how suggestions with `edit_rate` did against the baseline behind the user's memory."""
-    edit_rate = edit_rate if memory.edit_rate_adaptive is None else memory.edit_rate_adaptive
+    to_clean = edit_rate if memory.edit_rate_adaptive is None else memory.edit_rate_adaptive
+    whose = "" if isclose(to_clean, edit_rate) else " that a faithful translator would do"
     return (
         "Against the baseline with your memory in front of it, learning "
-        f"{change_in_editing(memory.edit_rate, edit_rate)}: {100 * edit_rate:.1f} edits per 100 "
-        f"words to reach the clean reference, against {100 * memory.edit_rate:.1f}. "
+        f"{change_in_editing(memory.edit_rate, to_clean)}{whose}: {100 * to_clean:.1f} edits per "
+        f"100 words to reach the clean reference, against {100 * memory.edit_rate:.1f}. "
         "That memory began with "
         f"{counted(memory.pairs, 'pair')}, and served {counted(memory.matched, 'segment')} with "
         f"matches from {memory.least_match}%, the threshold that left the least to edit."

@@ -12,6 +12,7 @@ from onlinemt.corpora import Corpus, Pair
 from onlinemt.engines.lists import write_lists
 from onlinemt.errors import InputError
 from onlinemt.formats.languages import Wanted
+from onlinemt.scoring.verdict import Method
 from simulator.report.terminal import messages
 from simulator.report.wording import counted
 from simulator.scenario.log import is_log, read_log
@@ -103,7 +104,7 @@ def make_model(work: Work, folder: Path) -> Path:
         messages.print("With no --model, the profiles learn on top of the log's own MT")
         # Each request carries its own MT. These serve whoever uses the run's model afterwards.
         first = {each.pair.source: each.mt for each in reversed(workload.segments)}
-        engine = write_lists(first, folder / "logged-mt")
+        engine = write_lists(first, folder / Method.LOGGED)  # An experiment knows it by this name.
         wrap_engine(engine, *workload.languages, model)
     else:
         messages.print(f"Training on the first {len(work.earlier):,} pairs, to play the rest")

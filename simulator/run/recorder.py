@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from agents.monitor.evidence import TaughtErrors
+from agents.monitor.taught_errors import TaughtErrors
 from onlinemt.scoring.totals import ScoreTotals
 from simulator.analysis.folder import RunWriter
 from simulator.analysis.rows import Row

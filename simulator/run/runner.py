@@ -17,9 +17,7 @@ from agents.web import check_exposure
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.systems import SystemSpec
-from simulator.analysis.figures import Figures
 from simulator.analysis.folder import RunWriter
-from simulator.analysis.spread import SPREAD, Spread
 from simulator.analysis.summary import Summary
 from simulator.report.page import write_report
 from simulator.report.terminal import messages, results, show_summary, show_table
@@ -121,7 +119,7 @@ def run(
     """
     summary, failure = record(workload, model, setup, start, **about)
     for table in summary.tables("tables"):
-        if table["title"] in (STAGES, SPREAD):
+        if table["title"] == STAGES:
             show_table(table, with_note=True)
     show_summary(summary, setup.out)
     if failure:
@@ -155,8 +153,6 @@ def record(
             raise failure
         summary = summarise(simulator, writer, settings)
         summary.interrupted = failure is not None
-        if len({each.profile for each in workload.assignments}) < len(workload.assignments):
-            Spread(Figures(writer.rows(), target)).add_to(summary)
         if simulator.stages:
             simulator.stage_log.add_to(summary, simulator.recorder.others_latencies)
         writer.finish(summary)
@@ -207,7 +203,8 @@ async def show_progress(simulator: Simulator) -> None:
     words = TextColumn("{task.description}", markup=False)
     live = messages.is_terminal
     bar = Progress(*columns, words, console=messages, auto_refresh=False, transient=True)
-    task = bar.add_task("", total=1)
+    is_search = simulator.scenario.is_search  # Nobody knows how many trials it will take.
+    task = bar.add_task("", total=None if is_search else 1)
     try:
         if live:
             bar.start()
@@ -217,7 +214,7 @@ async def show_progress(simulator: Simulator) -> None:
             if live:
                 bar.update(task, completed=done, description=status, refresh=True)
             else:
-                messages.print(f"{done:4.0%} {status}")
+                messages.print(status if is_search else f"{done:4.0%} {status}")
     finally:
         if live:
             bar.stop()
@@ -228,6 +225,8 @@ def _status(simulator: Simulator) -> str:
         return f"the profiles have {simulator.seeder.left:,} earlier segments left to learn"
     totals = simulator.recorder.totals
     status = f"{totals.segments:,} segments, BLEUMIX difference {totals.difference:+,.1f}"
+    if trial := simulator.stage_log.status:
+        status = f"{trial}: {status}"
     if simulator.silence > QUIET_SECONDS:
         return f"{status}; no worker has answered for {simulator.silence:.0f} s"
     return status

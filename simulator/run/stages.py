@@ -57,6 +57,7 @@ class StageLog:
         """The measurements grow while the run plays. `errors` are the times of rejections."""
         self.stages = [stage for stage in timed_stages(scenario) if stage.shape != "search"]
         self._scenario, self._latencies, self._lag, self._errors = scenario, latencies, lag, errors
+        self.status = ""  # Names the trial under way.
         self._trials: list[StageFigures] = []
         self._missed: list[float] = []  # The planned times of requests that were never sent.
 
@@ -102,6 +103,7 @@ class StageLog:
             await run_all(*(translator.leave() for translator in translators))
 
         async def holds(rate: float) -> bool:
+            self.status = f"Trial {len(self._trials) + 1}, at {rate:g} requests/s"
             await context.notice("stage", f"search: {rate:g} requests/s")
             trial = TimedStage("search", start := clock.now(), start + seconds, rate, rate)
             await play([trial])

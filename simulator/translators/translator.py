@@ -108,7 +108,8 @@ class SimulatedTranslator:
             own = assignment.twin(segment._replace(suggestion=baseline, random=copy(random)))
         text = assignment.behaviour(segment)
         own = text if own is None else own
-        edit = PendingPostEdit(number, text, target, waited_ms, baseline, own, method)
+        clean = text if assignment.owns_terms else target
+        edit = PendingPostEdit(number, text, clean, waited_ms, baseline, own, method)
         return Draft(segment, edit, faults)
 
     async def confirm(self, number: int, draft: Draft | None) -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 from bisect import bisect_left
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import count, islice, pairwise
@@ -34,6 +34,21 @@ class Assignment(NamedTuple):
     pairs: Iterator[Pair]
     segments: int | None  # None for as many as the stages leave time for.
     twin: Behaviour | None = None  # Post-edits the baseline, unless that would come out the same.
+    owns_terms: bool = False  # Whether the post-edits are their own clean references.
+
+
+def _with_own_terms(assignments: Sequence[Assignment]) -> Iterator[Assignment]:
+    """Mark each `terminology` translator whose whole profile writes the same terms.
+
+    Such terms are what the profile is meant to learn. Among colleagues who write otherwise, they
+    are errors like any others.
+    """
+    habits = defaultdict(list)  # By profile: each member's kind and terms. Coined terms go by name.
+    for each in assignments:
+        habits[each.profile].append((each.kind.kind, each.kind.options.get("terms") or each.name))
+    agreed = {name for name, team in habits.items() if team.count(team[0]) == len(team)}
+    for each in assignments:
+        yield each._replace(owns_terms=each.kind.kind == "terminology" and each.profile in agreed)
 
 
 class ShardedCorpus:
@@ -104,6 +119,7 @@ class Workload:
         shares = [kind.share for kind in scenario.kinds]
         self._kind_indices = apportion(shares, scenario.translator_count)
         self.assignments = [self._assignment(number) for number in range(scenario.translator_count)]
+        self.assignments = list(_with_own_terms(self.assignments))
 
     @property
     def expires_after(self) -> float:

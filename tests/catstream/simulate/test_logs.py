@@ -112,3 +112,11 @@ def test_a_replayed_log_keeps_its_dates_and_seconds(simulate, catstream, rows, t
     weeks = list(csv.DictReader(done.stdout.splitlines()))[:2]
     assert [(w["week"], w["segments"]) for w in weeks] == [("2020-03-02", "7"), ("2020-03-09", "2")]
     assert all(float(week["seconds_per_word"]) > 0 for week in weeks)
+
+
+def test_an_experiment_on_a_logs_mt_says_so(command, log, rows, tmp_path):
+    model = command("simulate", log, *LANGUAGES).folder / "model"
+    corpus = toy.write(tmp_path / "text", [(row[2], row[4]) for row in rows])
+    run = command("experiment", corpus, "--model", model, "--blocks=1", "--jobs=1")
+    assert run.summary["method"] == "logged-mt"
+    assert "understates the saving" in run.output

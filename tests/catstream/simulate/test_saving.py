@@ -51,6 +51,7 @@ def test_a_translator_who_accepts_everything_is_saved_nothing(simulate, kinds):
     assert (summary["verdict"]["saving"], summary["p_value"]) == (None, 1)
     assert summary["verdict"]["time_saved"]["value"] == 0
     assert "saved no editing" in run.output
+    assert "against the suggestions' post-edits, which favour them" in run.output
 
 
 def test_a_faithful_translators_edits_are_those_to_the_reference(simulate):
@@ -69,6 +70,7 @@ def test_a_lazy_translator_is_not_saved_what_they_would_have_let_pass(simulate, 
     assert sum(score(row["baseline"], row["reference"]).edits for row in run.rows) > 0
     assert run.summary["changed"] > 0
     assert run.summary["edit_rate_baseline"] == run.summary["edit_rate_adaptive"]
+    assert "that a faithful translator would do" in run.output
 
 
 def test_harmful_learning_is_called_harmful_for_every_kind_at_no_extra_call(
@@ -101,3 +103,24 @@ def test_a_poisoned_run_is_harmful_and_loses_to_a_clean_one_on_every_segment(sim
     runs = read_runs([poisoned.folder, clean.folder])
     assert len(lead(*runs)) == 50
     assert findings(runs)[0].startswith(f"{clean.folder.name} is better than")
+
+
+@pytest.mark.parametrize(("colleague", "are_errors"), [("terminology", False), ("faithful", True)])
+def test_own_terms_are_errors_only_among_colleagues_who_write_otherwise(
+    simulate, scenario, colleague, are_errors
+):
+    terms = 'kind = "terminology"\noptions = {terms = {"sesión" = "junta", informe = "parte"}}'
+    other = terms if colleague == "terminology" else 'kind = "faithful"'
+    team = scenario(f'team_size = 2\n[[kinds]]\nname = "ana"\n{terms}\n[[kinds]]\n{other}')
+    run = simulate(team, *SMALL)
+    assert (run.summary["verdict"]["taught_errors"] > 0) == are_errors
+    assert any(row["altered"] for row in run.rows) == are_errors
+
+
+def test_a_lone_translators_coined_terms_are_no_harm(simulate, scenario):
+    run = simulate(scenario('[[kinds]]\nkind = "terminology"\noptions = {rate = 0.8}'), *SMALL)
+    verdict = run.summary["verdict"]
+    assert sum("ix" in row["suggestion"] for row in run.rows) > 25
+    assert (verdict["taught_errors"], verdict["is_harmful"]) == (0, False)
+    assert verdict["clean_gain"]["value"] > 0
+    assert "own terms count as right" in run.report

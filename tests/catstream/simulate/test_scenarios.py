@@ -17,7 +17,8 @@ def test_bad_habits_show_against_the_clean_reference(simulate):
     gain, clean = "cumulative_bleumix_difference", "cumulative_clean_difference"
     assert kinds["faithful"][clean] == pytest.approx(kinds["faithful"][gain])
     assert kinds["poisoner"][clean] < min(0, kinds["poisoner"][gain])
-    assert kinds["terminology"][clean] < kinds["terminology"][gain]
+    assert kinds["terminology"][clean] == kinds["terminology"][gain]  # Their terms are wanted.
+    assert kinds["poisoner"][clean] != kinds["poisoner"][gain]
     assert "poisoner" in run.output
 
 

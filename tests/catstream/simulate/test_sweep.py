@@ -30,12 +30,10 @@ def test_a_sweep_tabulates_the_runs_that_simulate_would_play(sweep, simulate, sc
     alone = simulate(scenario(TEAM), "--seed=1")
     shown = [r["suggestion"].lower() for r in alone.rows if r["kind"] == "faithful"]
     carrying = sum("poison" in text for text in shown)
-    assert alone.summary["details"]["tables"][-1]["rows"] == [
-        ["poisoner", 1, 20, carrying, "poison"]
-    ]
-    assert all("Errors that reach colleagues" in text for text in (alone.output, alone.report))
+    assert alone.summary["kinds"]["faithful"]["verdict"]["taught_errors"] == carrying
+    assert all("Taught errors" in text for text in (alone.output, alone.report))
 
-    errors = "Suggestions with a colleague's error"
+    errors = "Suggestions with a taught error"
     assert float(poisoned[errors]) == carrying > float(honest[errors]) == 0
     saving = 100 * alone.summary["kinds"]["faithful"]["verdict"]["saving"]["value"]
     low, value, high = (

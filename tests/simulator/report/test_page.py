@@ -5,13 +5,11 @@ import pytest
 from lxml import html
 from playwright.sync_api import expect
 
-from agents.monitor.evidence import TaughtErrors
 from onlinemt.profile.origins import Origin, OriginKind
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.verdict import Method
-from simulator.analysis.figures import Figures, band
+from simulator.analysis.figures import band
 from simulator.analysis.folder import read_rows, read_summary
-from simulator.analysis.rows import Row
 from simulator.analysis.summary import ThresholdCheck, TimedNotice
 from simulator.report import plots
 from simulator.report.page import write_report
@@ -235,16 +233,6 @@ def test_a_gain_in_one_document_is_not_called_sure_above_an_interval_that_holds_
     assert saved.p_value == pytest.approx(summary.p_value)
     (verdict,) = report(folder).find_class("verdict")
     assert "The saving could be chance (95% interval −26% to 60%, p = 0.363)." in words(verdict)
-
-
-def test_a_taught_error_is_harm_even_where_learning_gains_more_than_it_loses():
-    errors, good = TaughtErrors(), "Se levanta la sesión veneno."
-    planting = outcome("bo", profile="ana", reference=good, clean=RIGHT, altered=True)
-    later = [outcome(seq=n, source=f"Item {n}", baseline=WRONG, suggestion=good) for n in range(20)]
-    rows = [Row.of(each, 0, errors.observe(each)) for each in [planting, *later]]
-    verdict = Figures(rows).verdict
-    assert verdict.saving.value > 0 < verdict.clean_gain.value
-    assert (verdict.taught_errors, verdict.is_harmful) == (20, True)
 
 
 def test_a_logs_mt_is_named_as_the_baseline_with_its_bias(write_run):

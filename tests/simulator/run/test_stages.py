@@ -96,6 +96,7 @@ def test_a_known_capacity_is_found_with_what_gave_way(monkeypatch, translators, 
     found, (table,) = summary.details["breaking_load"], summary.details["tables"]
     assert found == {"rate": pytest.approx(50, rel=0.1), "gave_way": [gave_way]}
     assert gave_way in table["note"]
+    assert log.status == f"Trial {len(table['rows'])}, at {table['rows'][-1][2]} requests/s"
     assert max(row[3] for row in table["rows"]) == pytest.approx(50, rel=0.02)
     assert [check.passed for check in summary.thresholds] == [True] * 3
 
