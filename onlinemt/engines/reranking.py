@@ -1,37 +1,45 @@
-"""The learner for an engine that gives N-best lists: it reranks them, and amends the best entry.
+"""The learner for an engine that gives N-best lists: it chooses an entry, and then edits that.
 
-Each candidate is aligned with the source and cut into phrase pairs, so that the phrase-based
-learner's weights and features apply to it.
+Each entry is aligned with the source and cut into phrase pairs, so that the phrase-based learner's
+weights and features apply to it.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import NamedTuple, cast
+from functools import partial
+from itertools import chain
+from typing import cast
 
+import msgspec
 import numpy as np
+from msgspec.msgpack import decode, encode
+from msgspec.structs import asdict, astuple, replace
 
 from onlinemt.arrays.hashing import pair_key, word_keys
 from onlinemt.arrays.kernels import Array
+from onlinemt.arrays.storable import parts
+from onlinemt.checks import entries_to_check
 from onlinemt.engines.interface import Candidate
 from onlinemt.engines.model import EngineModel
-from onlinemt.errors import InputError
+from onlinemt.engines.post_editing.gate import MOST_EDITS
+from onlinemt.engines.post_editing.learner import PostEditingLearner
+from onlinemt.engines.post_editing.rules import TokenizedText
+from onlinemt.memory.history import HistoryEntry
 from onlinemt.phrase_based import features as decoder_features
 from onlinemt.phrase_based.alignment.online import OnlineAligner
-from onlinemt.phrase_based.casing import Truecaser
 from onlinemt.phrase_based.decoding.decoder import NBest, Phrase
-from onlinemt.phrase_based.learning.learner import PairLearner, fits_one_search
+from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.phrase_based.learning.learner import PairLearner, PairUpdate, fits_one_search
 from onlinemt.phrase_based.learning.priors import DenseFeatures, with_priors
 from onlinemt.phrase_based.lm.adaptive import sentence_gain
 from onlinemt.phrase_based.lm.ngrams import word_log_ps
 from onlinemt.phrase_based.training.pipeline import untrained_parts
-from onlinemt.profile.learner import Context, LearnerConfig, Translation
+from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation, Update
 from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode, Part
-from onlinemt.terms.edits import Link, link_alike
-from onlinemt.terms.enforcement import missing, translate_with_terms
+from onlinemt.terms.enforcement import missing, unmet
 from onlinemt.terms.term import TermMatch, capitalised
 from onlinemt.text.morphology import folded
-from onlinemt.text.tokens import GLUE, SLOTS, Sentence, detokenize, joined, tokenize
+from onlinemt.text.tokens import SLOTS, Sentence, detokenize, joined, tokenize
 
 # What the profile's post-edits say about a phrase pair. Each is summed over a candidate's pairs.
 PAIR_FEATURES = [
@@ -48,7 +56,6 @@ TUNED = {
     "pooled": (-0.26, -0.05),
     "seen": (0.01, -0.2),
     "seen_words": (0.25, -0.11),
-    "substitutions": (0.1, 0.03),
     "new_words": (0.21, 0.05),
     "repeated": (-0.02, -0.12),
     "latest": (0.05, -0.14),
@@ -61,51 +68,204 @@ TUNED = {
     "topic": (0.03, -0.31),
 }
 
-# `substitutions` counts the profile's pairs that were put in place of the engine's words.
 RERANKING_FEATURES = DenseFeatures(
     with_priors(["engine_score", "words", "language_model"], TUNED)
     | with_priors(["adaptive_language_model"], TUNED, Part.LANGUAGE_MODEL)
-    | with_priors(["substitutions", *PAIR_FEATURES], TUNED, Part.PHRASE_FEATURES),
-    former_names={"direct_phrase": "engine_score", "new": "substitutions"},  # In version 1.
+    | with_priors(PAIR_FEATURES, TUNED, Part.PHRASE_FEATURES),
+    former_names={"direct_phrase": "engine_score"},  # In version 1.
 )
 # The baseline is the engine's own ranking.
 BASELINE_WEIGHTS = np.array([name == "engine_score" for name in RERANKING_FEATURES.names], "f4")
+PAIR_COLUMNS = [decoder_features.NAMES.index(name) for name in PAIR_FEATURES]
+PASSED_OVER = PAIR_FEATURES.index("passed_over")
+
+# Chosen on development text, by `benchmarks/reranking.py dev`.
+SPREAD = 3.0  # A disagreement is evidence for leads up to this many times larger or smaller.
+RECORD_SIZE = 200  # Disagreements with the engine that are remembered.
+STANDARD_ERRORS = 2.0  # By which their saving must be above zero.
 
 
-class SegmentedCandidate(NamedTuple):
-    """An engine's translation, cut into phrase pairs."""
+class RerankedList(Candidates, frozen=True, array_like=True):
+    """An engine's list in the reranker's order, with the texts that a post-edit is compared to."""
 
-    phrases: list[Phrase]  # In the target's order. One that translates nothing spans 0 to 0.
-    score: float  # The engine's score, less that of the engine's best candidate.
-    text: str = ""  # As it was written, until a phrase is replaced.
-    replaced: int = 0  # How many of the profile's phrase pairs have been put in.
+    baseline: str = ""
+    favourite: str = ""  # The reranker's, whether or not it was shown.
+    lead: float = 0.0  # How far its score is above that of the engine's first entry.
+    draft: str | None = None  # The entry that was shown, before it was edited.
+
+
+class RerankingUpdate(PairUpdate, frozen=True, array_like=True):
+    """What one entry of the history changes in the reranker, its record and its post-editor."""
+
+    draft: str | None = None  # Only if it is not the draft that the history has.
+    # If the reranker disagreed with the engine: its lead, and the edits that it would have saved.
+    disagreement: tuple[float, int] | None = None
+
+
+class RerankingLearner(PairLearner):
+    """Chooses one of an engine's translations, and then edits it as `PostEditingLearner` does.
+
+    Passive-aggressive steps teach it which entries the translators prefer, but it follows the
+    engine's order until its record shows that its own would have saved them editing. A list of one
+    is therefore only post-edited. It uses the model's aligner and language model if there are any.
+    """
+
+    align = Learner.align  # An aligner that knows little infers wrong terms.
+
+    def __init__(self, config: LearnerConfig) -> None:
+        self.model = cast(EngineModel, config.model)
+        super().__init__(config, self.model.parts or untrained_parts(), RERANKING_FEATURES)
+        self._editing = PostEditingLearner(config)
+        self._record: list[tuple[float, int]] = []  # The latest disagreements.
+
+    @staticmethod
+    def suits(model: Model, mode: Mode) -> bool:
+        has_lists = isinstance(model, EngineModel) and not model.gives_one_translation
+        return has_lists and mode is not Mode.STATIC
 
     @property
-    def sentence(self) -> Sentence:
-        return joined(phrase.target for phrase in self.phrases)
+    def nbytes(self) -> int:
+        return super().nbytes + self._editing.nbytes
 
-    def with_phrase(self, new: Phrase) -> "SegmentedCandidate | None":
-        """Put `new` in place of the phrases for its source words, if those are side by side."""
-        inside = [k for k, old in enumerate(self.phrases) if _overlap(old, new)]
-        if not inside:
-            return None
-        first, last = inside[0], inside[-1] + 1
-        old = self.phrases[first:last]
-        if any(p.start < p.end and not new.start <= p.start < p.end <= new.end for p in old):
-            return None
-        if slots_of(SegmentedCandidate(old, 0).sentence) != slots_of(new.target):
-            return None
-        phrases = [*self.phrases[:first], new, *self.phrases[last:]]
-        return SegmentedCandidate(phrases, self.score, replaced=self.replaced + 1)
+    @property
+    def edits_baseline(self) -> bool:
+        return not self.model.traits.takes_masks
+
+    @property
+    def trusts_memory(self) -> bool:
+        return self._editing.trusts_memory
+
+    def translate(self, source: str, context: Context) -> Translation:
+        translations = self._translations(source, context)
+        return next(translations)._replace(alternatives=translations)
+
+    def _translations(self, source: str, context: Context) -> Iterator[Translation]:
+        """Yield the edited versions of each entry in turn, and then the entry as it is."""
+        sentence = self.model.tokenize(source)
+        given = [match for match in context.terms if match.term.is_given]
+        for place, (draft, details) in enumerate(self._drafts(source, given, context)):
+            # Only the first draft is worth a second call for the terms that it lacks.
+            lacking = missing(given, draft) if place else []
+            terms = [match for match in context.terms if match not in lacking]
+            own = context._replace(terms=terms, baseline=partial(str, draft))
+            best = self._editing.translate(source, own)
+            for text, *_ in chain([best], best.alternatives, [Translation(draft)]):
+                yield Translation(with_terms(sentence, text, given, self.growth.aligner), details)
+
+    def _drafts(
+        self, source: str, given: Sequence[TermMatch], context: Context
+    ) -> Iterator[tuple[str, bytes]]:
+        """Yield the entries with their details. Those that meet the `given` terms come first."""
+        sentence = self.model.tokenize(source)
+        baseline = context.baseline() if self.edits_baseline else self.model.best(source)
+        if not fits_one_search(sentence):
+            yield baseline, b""
+            return
+        candidates = self.model.candidates(source)[: self.config.settings.nbest]
+        ranking, nbest = self._ranked(sentence, candidates, context.matches.similarity)
+        restored = self.model.protect(source).restore if self.edits_baseline else str
+        lead = float(nbest.scores[0] - nbest.scores[ranking.index(0)])
+        favourite = restored(candidates[ranking[0]].text)
+        packed = asdict(self.packed(nbest, BASELINE_WEIGHTS))
+        listed = RerankedList(**packed, baseline=baseline, favourite=favourite, lead=lead)
+        order = ranking if is_earned(lead, self._record) else range(len(candidates))
+        order = sorted(order, key=lambda n: len(unmet(given, candidates[n].text)))
+        for n in order[: entries_to_check(baseline)]:
+            draft = restored(candidates[n].text)
+            yield draft, encode(replace(listed, shown=ranking.index(n), draft=draft))
+
+    def _ranked(
+        self, source: Sentence, candidates: Sequence[Candidate], similarity: Array
+    ) -> tuple[list[int], NBest]:
+        """Return the candidates' places from best to worst, and the N-best list in that order."""
+        adaptation = self.adaptation(similarity)
+        taught, values = self.parts.decoder().profile_options(
+            source, adaptation, self.growth.bitext.spellings
+        )
+        of_pair = {each[:3]: row for each, row in zip(taught, values[:, PAIR_COLUMNS], strict=True)}
+        spans = {phrase[:2] for phrase in taught}
+
+        def features(phrases: list[Phrase], score: float) -> list[float]:
+            of_pairs = np.zeros(len(PAIR_FEATURES), np.float32)
+            for phrase in phrases:
+                if phrase[:3] in of_pair:
+                    of_pairs += of_pair[phrase[:3]]
+                elif phrase[:2] in spans:
+                    of_pairs[PASSED_OVER] += 1
+            words = word_keys(joined(phrase.target for phrase in phrases).words)
+            log_ps = word_log_ps(self.parts.lm, words)
+            gain = sentence_gain(adaptation.mixture, words, log_ps)
+            return [score - candidates[0].score, len(words), log_ps.sum(), gain, *of_pairs]
+
+        entries = [self._phrases(source, each.text) for each in candidates]
+        rows = np.array([*map(features, entries, (each.score for each in candidates))], np.float32)
+        scores = rows @ (BASELINE_WEIGHTS + self.weights.dense(self.lm.novelty))
+        scores += [self.weights.pairs[np.array([p.key for p in each])].sum() for each in entries]
+        ranking = np.argsort(-scores, kind="stable").tolist()
+        places: dict[tuple[int, str], tuple[int, Phrase]] = {}
+        paths = [
+            places.setdefault((phrase.key, " ".join(phrase.target.forms)), (len(places), phrase))[0]
+            for n in ranking
+            for phrase in entries[n]
+        ]
+        starts = np.cumsum([0, *(len(entries[n]) for n in ranking)])
+        phrases = [phrase for _, phrase in places.values()]
+        ranked = NBest(source, phrases, np.array(paths), starts, rows[ranking], scores[ranking])
+        return ranking, ranked
+
+    def _phrases(self, source: Sentence, text: str) -> list[Phrase]:
+        target, links = self.model.tokenize(text), np.zeros((0, 2), int)
+        if fits_one_search(target):
+            links = self.growth.aligner.align(source, target)
+        return list(cut(source, target, links)) or [Phrase(0, 0, 1, target)]
+
+    def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
+        update = super().study(entry, translation)
+        # The history's draft has no masks, so it cannot be compared with a masked post-edit.
+        draft, disagreement = entry.draft if self.edits_baseline else "", None
+        if translation and translation.details and entry.post_edit.strip():
+            listed = decode(translation.details, type=RerankedList)
+            draft = draft if listed.draft is None else listed.draft
+            if listed.lead > 0 and listed.favourite != listed.baseline:
+                texts = entry.post_edit, listed.baseline, listed.favourite
+                goal, baseline, favourite = map(TokenizedText.of, texts)
+                disagreement = listed.lead, baseline.distance(goal) - favourite.distance(goal)
+        weights, links = astuple(decode(update.data, type=PairUpdate))
+        data = RerankingUpdate(
+            weights, links, None if draft == entry.draft else draft, disagreement
+        )
+        return replace(update, data=encode(data))
+
+    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+        super().apply(entry, data, replaces)
+        update = decode(data, type=RerankingUpdate) if data else RerankingUpdate()
+        if update.disagreement:
+            self._record = [*self._record, update.disagreement][-RECORD_SIZE:]
+        shown = entry if update.draft is None else replace(entry, baseline=update.draft)
+        self._editing.apply(shown, b"", replaces)
+
+    def state(self) -> object:
+        return [super().state(), self._editing.state(), self._record]
+
+    def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
+        pairs, editing, record = parts(state)
+        super().restore(pairs, updates)
+        self._editing.restore(editing, updates)
+        self._record = decode(record, type=list[tuple[float, int]])
 
 
-def _overlap(one: Phrase, other: Phrase) -> bool:
-    return max(one.start, other.start) < min(one.end, other.end)
+def is_earned(lead: float, record: Sequence[tuple[float, int]]) -> bool:
+    """Return whether past disagreements with the engine, of about this lead, saved editing.
 
-
-def slots_of(sentence: Sentence) -> list[str]:
-    """Return the sentence's tags, placeholders and numbers, which nothing may add or lose."""
-    return sorted(form.strip(GLUE) for word, form in zip(*sentence, strict=True) if word in SLOTS)
+    >>> record = [(0.1, -1), (2.0, 2)] * 5
+    >>> is_earned(0.1, record), is_earned(2.0, record), is_earned(2.0, record[:4])
+    (False, True, False)
+    """
+    saved = np.array(
+        [edits for earlier, edits in record if lead / SPREAD <= earlier <= SPREAD * lead]
+    )
+    saved = saved.clip(-MOST_EDITS, MOST_EDITS)
+    return bool(saved.sum() > STANDARD_ERRORS * np.linalg.norm(saved))
 
 
 def cut(source: Sentence, target: Sentence, links: Array) -> Iterator[Phrase]:
@@ -128,7 +288,17 @@ def cut(source: Sentence, target: Sentence, links: Array) -> Iterator[Phrase]:
 LINKED_ODDS, LEAST_SCORE = 10.0, 0.05
 
 
-def with_term(source: Sentence, text: str, match: TermMatch, aligner: OnlineAligner) -> str:
+def with_terms(
+    source: Sentence, text: str, matches: Sequence[TermMatch], aligner: OnlineAligner
+) -> str:
+    """Put in, by alignment, the terms that the engine would not use."""
+    for match in matches if fits_one_search(source) else ():
+        if match in missing(matches, text) and fits_one_search(tokenize(text)):
+            text = _with_term(source, text, match, aligner)
+    return text
+
+
+def _with_term(source: Sentence, text: str, match: TermMatch, aligner: OnlineAligner) -> str:
     """Put a term in place of the words that translate its source, or else near that place."""
     target = tokenize(text)
     partners = _source_positions(source, target, aligner)
@@ -148,6 +318,8 @@ def _source_positions(source: Sentence, target: Sentence, aligner: OnlineAligner
     """Return each target word's likeliest source word, by the lexicon and the alignment."""
     scores, links = aligner.probabilities(source, target), aligner.align(source, target)
     scores[links[:, 0], links[:, 1]] *= LINKED_ODDS
+    are_words = ([any(map(str.isalnum, word)) for word in each.words] for each in (source, target))
+    scores *= np.equal.outer(*are_words)  # An untrained lexicon would give every word to a mark.
     partners, is_known = scores.argmax(axis=0), scores.max(axis=0) >= LEAST_SCORE
     # A word that the lexicon lacks goes with the nearest source word that nothing else translates.
     free = [
@@ -157,168 +329,3 @@ def _source_positions(source: Sentence, target: Sentence, aligner: OnlineAligner
         place = j * len(source.words) / len(target.words)
         partners[j] = free[np.abs(np.array(free) - place).argmin()]
     return partners
-
-
-CHANGE_COST = 2.0  # What the engine is taken to think of a pair that it did not choose.
-SHORT_SOURCE = 8  # Tokens. With no corpus, words are aligned by place, which fails in more.
-MOST_CHANGES = 20  # Candidates made by putting a profile's pair into the best one.
-PAIR_COLUMNS = [decoder_features.NAMES.index(name) for name in PAIR_FEATURES]
-LATEST, PASSED_OVER = map(PAIR_FEATURES.index, ("latest", "passed_over"))
-
-
-class RerankingLearner(PairLearner):
-    """Learns which of an engine's candidates the translators prefer, by PA updates on the list.
-
-    From mode `grow` on it also adds candidates, by putting the phrase pairs of the profile's
-    post-edits into the best one. It uses the model's aligner and language model if it has them.
-    """
-
-    def __init__(self, config: LearnerConfig) -> None:
-        self.model = cast(EngineModel, config.model)
-        super().__init__(config, self.model.parts or untrained_parts(), RERANKING_FEATURES)
-
-    @staticmethod
-    def suits(model: Model, mode: Mode) -> bool:
-        has_lists = isinstance(model, EngineModel) and not model.gives_one_translation
-        return has_lists and mode is not Mode.STATIC
-
-    def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
-        is_guess = self.model.parts is None and len(source.words) > SHORT_SOURCE
-        return (link_alike if is_guess else super().align)(source, target, wanted)
-
-    def translate(self, source: str, context: Context) -> Translation:
-        sentence = self.model.tokenize(source)
-        if not fits_one_search(sentence):
-            if not context.terms:
-                return Translation(self.model.best(source))
-            return Translation(translate_with_terms(source, context.terms, self._ask_engine))
-        candidates = self.model.candidates(source)[: self.config.settings.nbest]
-        close = context.matches.close if self.config.uses(Part.MEMORY) else None
-        similar = None if close is None else context.history.entries[close].post_edit
-        reranker = Reranker(self, sentence, context)
-        ranked = reranker.rank(candidates, similar)
-        listed = self.packed(reranker.listed(ranked), BASELINE_WEIGHTS)
-
-        def search(text: str) -> Iterator[str]:
-            return map(reranker.text_of, ranked) if text == source else self._ask_engine(text)
-
-        best = listed.translation(lambda n: reranker.text_of(ranked[n]))
-        text = reranker.with_terms(translate_with_terms(source, context.terms, search))
-        return best._replace(text=text)
-
-    def _ask_engine(self, source: str) -> Iterator[str]:
-        with suppress(InputError):  # An engine of fixed lists has none for a changed source.
-            yield from (candidate.text for candidate in self.model.candidates(source))
-
-
-class Reranker:
-    """Turns the candidates for one source into an N-best list, by what a learner knows now."""
-
-    def __init__(self, learner: RerankingLearner, source: Sentence, context: Context) -> None:
-        self._learner, self._source, self._terms = learner, source, context.terms
-        self._weights = BASELINE_WEIGHTS + learner.weights.dense(learner.lm.novelty)
-        self._adaptation = learner.adaptation(context.matches.similarity)
-        self._offered, values = learner.parts.decoder().profile_options(
-            source, self._adaptation, learner.growth.bitext.spellings
-        )
-        rows = zip(self._offered, values[:, PAIR_COLUMNS], strict=True)
-        self._pair_features = {phrase[:3]: row for phrase, row in rows}
-        self._spans = {phrase[:2] for phrase in self._offered}
-        self._scored_entries: dict[tuple[int, ...], tuple[float, Array]] = {}
-
-    def rank(
-        self, candidates: Sequence[Candidate], similar: str | None
-    ) -> list[SegmentedCandidate]:
-        """Return the N-best list, best first. `similar` is a close match's post-edit."""
-        best, tokenize = candidates[0].score, self._learner.model.tokenize
-        entries = [self._segmented(text, score - best) for text, score in candidates]
-        if similar is not None and slots_of(tokenize(similar)) == slots_of(self._source):
-            entries.append(self._segmented(similar, entries[-1].score - CHANGE_COST))
-        entries += self._with_profiles_pairs(max(entries, key=self._score))
-        distinct: dict[tuple[str, ...], SegmentedCandidate] = {}
-        for entry in sorted(entries, key=self._score, reverse=True):
-            distinct.setdefault(tuple(entry.sentence.words), entry)
-        return list(distinct.values())
-
-    def text_of(self, entry: SegmentedCandidate) -> str:
-        return entry.text or self._detokenized(entry)
-
-    def with_terms(self, text: str) -> str:
-        """Put in, by alignment, the terms that the engine would not use."""
-        for match in self._terms:
-            if match in missing(self._terms, text) and fits_one_search(tokenize(text)):
-                text = with_term(self._source, text, match, self._learner.growth.aligner)
-        return text
-
-    def _segmented(self, text: str, score: float) -> SegmentedCandidate:
-        target, links = self._learner.model.tokenize(text), np.zeros((0, 2), int)
-        if fits_one_search(target):
-            links = self._learner.growth.aligner.align(self._source, target)
-        phrases = list(cut(self._source, target, links))
-        return SegmentedCandidate(phrases or [Phrase(0, 0, 1, target)], score, text)
-
-    def _with_profiles_pairs(self, entry: SegmentedCandidate) -> Iterator[SegmentedCandidate]:
-        """Yield the entry with each of the profile's best pairs, and with all that help so far."""
-        latest = (phrase for phrase in self._offered if self._pair_features[phrase[:3]][LATEST])
-        changes = [
-            (changed, phrase)
-            for phrase in latest
-            if (changed := entry.with_phrase(phrase))
-            and changed.sentence.words != entry.sentence.words
-        ]
-        changes.sort(key=lambda change: -self._score(change[0]))
-        for changed, phrase in changes[:MOST_CHANGES]:
-            yield changed
-            if (further := entry.with_phrase(phrase)) and self._score(further) > self._score(entry):
-                entry = further
-                yield entry
-
-    def _score(self, entry: SegmentedCandidate) -> float:
-        return self._scored(entry)[0]
-
-    def _scored(self, entry: SegmentedCandidate) -> tuple[float, Array]:
-        keys = [phrase.key for phrase in entry.phrases]
-        if (name := (entry.replaced, *keys)) not in self._scored_entries:
-            values = self._features(entry)
-            pairs = self._learner.weights.pairs[np.array(keys)].sum()
-            self._scored_entries[name] = float(values @ self._weights + pairs), values
-        return self._scored_entries[name]
-
-    def _features(self, entry: SegmentedCandidate) -> Array:
-        of_pairs, words = np.zeros(len(PAIR_FEATURES), np.float32), word_keys(entry.sentence.words)
-        for phrase in entry.phrases:
-            if phrase[:3] in self._pair_features:
-                of_pairs += self._pair_features[phrase[:3]]
-            elif phrase[:2] in self._spans:
-                of_pairs[PASSED_OVER] += 1
-        log_ps = word_log_ps(self._learner.parts.lm, words)
-        named = dict(zip(PAIR_FEATURES, of_pairs.tolist(), strict=True)) | {
-            "engine_score": entry.score - CHANGE_COST * entry.replaced,
-            "words": len(words),
-            "language_model": log_ps.sum(),
-            "adaptive_language_model": sentence_gain(self._adaptation.mixture, words, log_ps),
-            "substitutions": entry.replaced,
-        }
-        return np.array([named[name] for name in RERANKING_FEATURES.names], np.float32)
-
-    def listed(self, entries: list[SegmentedCandidate]) -> NBest:
-        """Return the entries in the decoder's form of an N-best list."""
-        places: dict[tuple[int, str], tuple[int, Phrase]] = {}
-        paths = [
-            places.setdefault((phrase.key, " ".join(phrase.target.forms)), (len(places), phrase))[0]
-            for entry in entries
-            for phrase in entry.phrases
-        ]
-        starts = np.cumsum([0, *(len(entry.phrases) for entry in entries)])
-        scores, values = map(np.array, zip(*map(self._scored, entries), strict=True))
-        phrases = [phrase for _, phrase in places.values()]
-        return NBest(self._source, phrases, np.array(paths), starts, values, scores)
-
-    def _detokenized(self, entry: SegmentedCandidate) -> str:
-        """Write the entry out, truecasing the profile's pairs and keeping the engine's case."""
-        sentence = entry.sentence
-        cased = Truecaser(self._source, self._learner.forms)(sentence)
-        offered = {id(phrase) for phrase in self._offered}
-        is_put_in = [id(each) in offered for each in entry.phrases for _ in each.target.words]
-        forms = zip(is_put_in, cased, sentence.forms, strict=True)
-        return detokenize([new if changed else old for changed, new, old in forms])

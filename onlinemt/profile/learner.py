@@ -164,6 +164,11 @@ class Learner(Protocol):
         return ()
 
     @property
+    def edits_baseline(self) -> bool:
+        """Whether it edits finished text, for which the history keeps each segment's baseline."""
+        return False
+
+    @property
     def trusts_memory(self) -> bool:
         """Whether an exact match with an earlier post-edit is suggested, as a seeded one is."""
         return True

@@ -131,7 +131,7 @@ class Profile:
         if exact and (exact.is_seeded or self._learner.trusts_memory):
             best, warnings, update_format = Translation(exact.text), tuple(check(exact.text)), ""
         else:
-            if baseline is None and self.model.gives_one_translation:
+            if baseline is None and self._keeps_baseline:
                 baseline = self.model.translate(source)
             candidates = self._candidates(source, matches, baseline)
             best, warnings = choose(candidates, lambda each: check(each.text))
@@ -182,7 +182,7 @@ class Profile:
             suggestion.source, post_edit, translator, segment, suggestion.text, time
         )
         entry = self._shared.history.as_first_shown(replace(entry, context=suggestion.context))
-        if self.model.gives_one_translation:
+        if self._keeps_baseline:
             mt = ""  # An engine that fails now must not cost the post-edit.
             with suppress(CatstreamError):
                 mt = self.baseline(suggestion)
@@ -316,6 +316,10 @@ class Profile:
         """Return the learner that reads stored updates, if one is needed and there is one."""
         candidates = self._suited if self._suited[0].update_format else self._suited[:1]
         return next((each for each in candidates if each.update_format == update_format), None)
+
+    @property
+    def _keeps_baseline(self) -> bool:
+        return self.model.gives_one_translation or self._learner.edits_baseline
 
     def _candidates(self, source: str, matches: Matches, mt: str | None) -> Iterator[Translation]:
         """Yield the learner's translations, restored and mended, and then the baseline."""

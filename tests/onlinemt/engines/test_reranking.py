@@ -1,18 +1,20 @@
+from itertools import product
+from random import Random
+from types import SimpleNamespace
+
 import pytest
-from msgspec.msgpack import decode
 
 from onlinemt import InputError, Model, Profile, bleumix, wrap_engine
 from onlinemt.engines.lists import moses_list
-from onlinemt.phrase_based.learning.candidates import Candidates
+from onlinemt.systems import SystemSpec
 from tests import toy
+from tests.onlinemt.test_learners import DecoderAsEngine
 
 LISTS = {
     "The file is long.": {"El archivo está largo.": -1, "El archivo es largo.": -1.2},
     "The council changes the file.": {"El consejo cambia el archivo.": -1},
     "The law needs the file 12.": {"La ley necesita el archivo 12.": -1},
     "The council needs the hoverboard.": {"El consejo necesita el hoverboard.": -2},
-    "The council changes the new law today.": {"Consejo ley hoy": -3},
-    "The council changes the new law now.": {"Consejo ley ahora": -3},
 }
 
 
@@ -48,7 +50,7 @@ def test_it_learns_to_prefer_another_candidate(model, mode):
     assert profile.translate(source).text == "El archivo es largo."
 
 
-def test_terms_add_candidates_that_the_engine_lacks(model):
+def test_corrections_and_terms_give_words_that_the_lists_lack(model):
     profile = Profile(model)
     profile.learn(
         profile.translate("The council changes the file."), "El consejo cambia el fichero."
@@ -59,13 +61,114 @@ def test_terms_add_candidates_that_the_engine_lacks(model):
     assert copy.translate("The council needs the hoverboard.").text.endswith("el aeropatín.")
 
 
-def test_a_close_match_is_a_candidate(model):
-    profile, source = Profile(model), "The council changes the new law today."
-    profile.learn(profile.translate(source), "El consejo cambia la ley nueva hoy.")
-    offered = decode(
-        profile.translate("The council changes the new law now.").details, type=Candidates
-    )
-    assert {"cambia", "nueva", "ahora"} <= set(" ".join(offered.targets).split())
+def test_a_given_term_replaces_the_engines_word_in_a_fixed_list(model):
+    profile = Profile(model)
+    profile.apply(profile.study_term("add", "file", "legajo"))
+    assert profile.translate("The law needs the file 12.").text == "La ley necesita el legajo 12."
+
+
+class Scored:
+    """Gives the lists that `answer` makes, declares nothing, and notes its calls."""
+
+    def __init__(self, answer):
+        self.answer, self.calls = answer, []
+
+    def translate(self, source, size):
+        self.calls.append(source)
+        return [(text, -0.1 * place) for place, text in enumerate(self.answer(source))]
+
+
+def play(profile, pairs):
+    shown = []
+    for source, post_edit in pairs:
+        shown.append(profile.translate(source))
+        profile.apply(profile.study(shown[-1], post_edit, segment=profile.history_size))
+    return [each.text for each in shown]
+
+
+@pytest.mark.parametrize("mode", ["rerank", "full"])
+def test_lists_of_one_are_post_edited_at_one_call_each(toy_model, tmp_path, mode):
+    def answer(source):
+        return f" {toy_model.translate(source)}\u00a0"
+
+    random, engine = Random(0), Scored(lambda source: [answer(source)])
+    sources = [source for source, _ in toy.document(0, 40)]
+    pairs = [
+        (source, answer(source).replace("sesión", random.choice(["junta"] * 3 + ["sesión"])))
+        for source in sources + random.choices(sources, k=40)
+    ]
+    shown = play(Profile(toy.model_of(engine, tmp_path / "scored"), mode), pairs)
+    plain = toy.model_of(SimpleNamespace(translate=answer), tmp_path / "plain")
+    assert shown == play(Profile(plain, mode), pairs)
+    assert shown[0] == answer(sources[0]) and any("junta" in text for text in shown[:40])
+    assert engine.calls == list(dict.fromkeys(sources))
+
+
+def both_orders(source):
+    """The second entry is the first one backwards, which no rule of the post-editor would make."""
+    words = [f"w{letter}{source.split()[-1]}" for letter in "abcdef"]
+    return " ".join(["uno", *words]), " ".join([*reversed(words), "dos"])
+
+
+def names(count):
+    return [f"Say {one}{other}" for one, other in product("bcdfghjklm", "aeiou")][:count]
+
+
+@pytest.mark.parametrize("mode", ["rerank", "full"])
+def test_the_engines_order_is_left_once_that_is_earned_and_until_it_is_not(tmp_path, mode):
+    engine = Scored(both_orders)
+    profile, sources = Profile(toy.model_of(engine, tmp_path), mode), names(50)
+    shown = play(profile, [(source, both_orders(source)[1]) for source in sources[:25]])
+    is_second = [text == both_orders(s)[1] for s, text in zip(sources, shown, strict=False)]
+    assert not any(is_second[:5]) and all(is_second[-3:])
+
+    calls = len(engine.calls)
+    profile = Profile.from_bytes(profile.model, profile.to_bytes())
+    assert len(engine.calls) == calls
+    assert profile.translate(sources[25]).text == both_orders(sources[25])[1]
+    shown = play(profile, [(source, both_orders(source)[0]) for source in sources[25:]])
+    assert shown[-1] == both_orders(sources[-1])[0]
+
+
+def test_nothing_changes_for_one_who_accepts_every_first_entry(toy_model, tmp_path):
+    model = toy.model_of(DecoderAsEngine(toy_model), tmp_path)
+    pairs = [(source, model.translate(source)) for source, _ in toy.document(0, 60)]
+    assert play(Profile(model), pairs) == [post_edit for _, post_edit in pairs]
+
+
+def test_a_given_term_is_sought_in_the_list_before_a_second_call(tmp_path):
+    engine = Scored(lambda source: [f"Abra el {noun}." for noun in ("archivo", "fichero")])
+    profile = Profile(toy.model_of(engine, tmp_path))
+    profile.apply(profile.study_term("add", "file", "fichero"))
+    assert profile.translate("Open the file.").text == "Abra el fichero."
+    assert engine.calls == ["Open the file."]
+    profile.apply(profile.study_term("add", "file", "legajo"))
+    assert profile.translate("Open the file.").text == "Abra el legajo."
+    assert len(engine.calls) == 2
+
+
+def test_an_inferred_term_costs_no_second_call(tmp_path):
+    engine = Scored(lambda source: ["Abra el zorblat." if "Open" in source else "Cierre eso."])
+    profile = Profile(toy.model_of(engine, tmp_path))
+    profile.learn(profile.translate("Open the zorblat."), "Abra el grifo.")
+    assert [term.target for term in profile.terms()] == ["grifo"]
+    assert profile.translate("Close the zorblat.").text == "Cierre eso."
+    assert len(engine.calls) == 2
+
+
+def test_an_engine_that_takes_masks_is_edited_and_keeps_its_protected_text(tmp_path):
+    engine = Scored(lambda source: [source.replace("Open", verb) for verb in ("Abra", "Abrir")])
+    engine.takes_masks = True
+    profile = Profile(toy.model_of(engine, tmp_path))
+    play(profile, [(f"Open {name} %s", f"Despliegue {name} %s") for name in names(8)])
+    assert profile.translate("Open https://a.org/b_c").text == "Despliegue https://a.org/b_c"
+
+
+def test_an_update_rule_learns_on_an_engines_lists(tmp_path):
+    listed = toy.model_of(Scored(both_orders), tmp_path)
+    profile = Profile(SystemSpec("onlinemt.examples:Perceptron,rate=0.2").load(listed), "weights")
+    shown = play(profile, [(source, both_orders(source)[1]) for source in names(25)])
+    assert shown[-1] == both_orders(names(25)[-1])[1]
 
 
 def test_it_gains_over_lists_that_translate_wrote_with_no_training(toy_model, tmp_path):
@@ -91,7 +194,7 @@ def test_it_gains_over_lists_that_translate_wrote_with_no_training(toy_model, tm
         ("0 ||| text ||| -1", "line 1: expected"),
         ("0 ||| text ||| f ||| nan", "line 1: expected"),
         ("-1 ||| text ||| f ||| 1", "line 1: expected"),
-        ("6 ||| text ||| f ||| 1", "has 6 lines"),
+        ("4 ||| text ||| f ||| 1", "has 4 lines"),
     ],
 )
 def test_a_bad_list_is_named_and_leaves_no_model(files, tmp_path, line, cause):
