@@ -13,6 +13,7 @@ from simulator.report.wording import (
     against_memory,
     cell,
     fixed,
+    harmed_kinds,
     headline,
     measured,
     quality,
@@ -44,6 +45,7 @@ def show_summary(summary: Summary, folder: Path) -> None:
             time_saved(summary.verdict),
             measured(summary.method),
             quality(summary),
+            harmed_kinds(summary),
         )
         results.print("\n".join(filter(None, sentences)))
         _show_totals(summary)

@@ -7,7 +7,7 @@ from typing import Any
 from onlinemt.scoring.significance import CONFIDENCE, Estimate
 from onlinemt.scoring.totals import ScoreTotals, editing_saved
 from onlinemt.scoring.verdict import Method, Verdict
-from simulator.analysis.summary import MemoryBaseline, SummaryTotals
+from simulator.analysis.summary import MemoryBaseline, Summary, SummaryTotals
 
 MOST_NAMED = 3  # More variants are counted in the headline, and named below it.
 # What learning can do to the editing, in the order in which a headline says it.
@@ -19,8 +19,8 @@ CHANGES = SAVED, ADDED, ADDED_TO_NONE, UNCHANGED = (
 )
 
 METHODS = {
-    Method.OWN: "The simulated translators post-edited the baseline too, and each text's edits are "
-    "counted against its own post-edit.",
+    Method.OWN: "The baseline's edits are counted against the same translator's post-edit of it. "
+    "Faithful translators, and a log's, write the same whatever they are shown.",
     Method.LOGGED: "The baseline is the MT that the log's translators were shown. Their post-edits "
     "lean towards it, so this understates the saving.",
     Method.SHARED: "The baseline's edits were counted against the suggestion's post-edit, which "
@@ -127,10 +127,18 @@ def quality(totals: SummaryTotals) -> str:
         return "Learning changed no suggestion."
     return (
         f"Learning changed {counted(totals.changed, 'suggestion')} of {totals.segments:,}. Against "
-        f"the clean reference, {totals.better:,} need fewer edits and {totals.worse:,} more, and "
+        f"the clean reference, it spared edits in {totals.better:,} and added some in "
+        f"{totals.worse:,}, and "
         f"BLEUMIX moved by {signed(gain.value, 2)} per segment "
         f"{interval(gain, lambda value: signed(value, 2))}."
     ) + (f" A translator's error came back in {counted(errors, 'suggestion')}." if errors else "")
+
+
+def harmed_kinds(summary: Summary) -> str:
+    """Name the kinds of translator whose harm the whole run's figures hide."""
+    kinds = [kind for kind, totals in summary.kinds.items() if totals.verdict.is_harmful]
+    is_hidden = kinds and not summary.verdict.is_harmful
+    return f"Learning was harmful for the {listed(kinds)} translators." if is_hidden else ""
 
 
 def saved(verdict: Verdict) -> str:
@@ -242,7 +250,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
     for function in (
         *(signed, fixed, change, percent, probability, counted, duration, cell, sign_class),
-        *(significance, time_saved, quality, measured),
+        *(significance, saved, time_saved, quality, harmed_kinds, measured),
         *(headline, change_in_editing, saving, against_memory, ranking),
     )
 }

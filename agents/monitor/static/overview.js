@@ -47,7 +47,7 @@ function finding({ segments, method, verdict, changes: [changed] }, hasEnded) {
   if (verdict.is_harmful) return `Learning is harmful${soFar}`;
   if (!changed) return "Level with the baseline";
   if (verdict.clean_gain.margin == null) return hasEnded ? "Too little text to tell" : "Too early to tell";
-  return isSignificant(verdict.saving) ? `Learning saves editing${soFar}` : "No clear saving";
+  return `${isSignificant(verdict.saving) ? "Learning saves editing" : "No clear saving"}${soFar}`;
 }
 
 function showHeadline({ totals, ended }) {
@@ -55,7 +55,7 @@ function showHeadline({ totals, ended }) {
   fill(byId("measured"), totals.segments ? MEASURED[totals.method] : "");
   byId("clean-gain").hidden = !differsFromClean(totals);
   const clean = element("b", signClass(totals.clean_difference), signed(totals.clean_difference));
-  fill(byId("clean-gain"), "Clean gain ", clean, ", against what faithful translators would have written");
+  fill(byId("clean-gain"), "Clean gain ", clean, ", against the clean reference");
   fill(byId("verdict"), finding(totals, ended));
   const errors = totals.verdict?.taught_errors;
   const done = `${fixed(100 * totals.edit_rate[1], 1)} edits per 100 words over ${counted(totals.segments, "segment")}`;

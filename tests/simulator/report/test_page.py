@@ -239,3 +239,12 @@ def test_a_logs_mt_is_named_as_the_baseline_with_its_bias(write_run):
     method = report(write_run([outcome(method=Method.LOGGED)])).get_element_by_id("method")
     assert "the MT that the log's translators were shown" in words(method)
     assert "understates the saving" in words(method)
+
+
+def test_harm_to_one_kind_is_named_though_the_whole_run_gains(write_run):
+    gains = [outcome(seq=n, source=f"Item {n}", baseline=WRONG) for n in range(40)]
+    worse = {"kind": "lazy", "baseline": RIGHT, "suggestion": NEAR}
+    losses = [outcome("bo", n, source=f"Item {n}", **worse) for n in range(10)]
+    page = report(write_run(gains + losses))
+    assert "saved" in words(page.find(".//h1"))
+    assert "harmful for the lazy translators" in words(page.get_element_by_id("quality"))
