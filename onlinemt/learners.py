@@ -38,8 +38,9 @@ def warm_up(model: Model) -> None:
         # Someone else's engine starts here, but is asked nothing: it may charge for each call, or
         # have lists for certain sources only.
         is_free = model.uses_kernels or model.gives_one_translation
+        mt = text.replace("two", "three")  # With the term, or the engine would be asked for it.
         unasked = Suggestion(text, text, baseline=text)
-        suggestion = profile.translate(text, mt=text) if is_free else unasked
+        suggestion = profile.translate(text, mt=mt) if is_free else unasked
         lesson = profile.study(suggestion, suggestion.text.replace("One", "Four"))
         profile.describe(suggestion, lesson)
         profile.apply(lesson)
