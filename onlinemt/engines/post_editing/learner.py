@@ -95,6 +95,7 @@ class PostEditor(Storable):
         return RULE_BYTES * len(self._rules) + self._precedents.nbytes + self._gate.nbytes
 
     def propose(self, source: str, text: str) -> Proposals:
+        """Find the changes that fit the engine's `text`, and gather the evidence for each."""
         if self._latest is None or self._latest[0] != (source, text):
             draft = TokenizedText.of(text)
             found = self._rules.proposals(draft).items()
@@ -224,7 +225,7 @@ class PostEditingLearner(Learner):
         best = next(texts)
         if lacking := missing([each for each in context.terms if each.term.is_given], best):
             with suppress(InputError):  # A log has no MT for another source.
-                draft = with_terms_written_in(source, draft, lacking, self._model.best)
+                draft = with_terms_written_in(source, draft, lacking, self._model.translate)
             texts = self._edited(source, with_copies_replaced(draft, lacking), context.terms)
             best = next(texts)
         return Translation(best, alternatives=map(Translation, texts))

@@ -16,7 +16,8 @@ MOST_STEPS = 2_000  # Occurrences of its rarest word, in search of those.
 # Precedents are sought with this many tokens of context on the left and on the right.
 CONTEXTS = ((0, 0), (1, 0), (0, 1), (1, 1))
 LONGEST_CONTEXT = 8
-MOST_MISFITS = 0.34
+MOST_MISFITS = 0.34  # The share of those who made a change that may have altered its neighbour.
+WORD_BYTES = 150  # Roughly what Python takes for a word of the vocabulary.
 RETIRED = -1  # In place of a segment's edits, if it is no evidence.
 
 TOKEN = record(word=np.int32, previous=np.int32, segment=np.int32, shape=np.int32)
@@ -111,7 +112,7 @@ class Precedents(Storable):
     @property
     def nbytes(self) -> int:
         arrays = (array for texts in self._segments[:3] for array in texts)
-        return sum(array.nbytes for array in arrays) + 150 * len(self._numbers)
+        return sum(array.nbytes for array in arrays) + WORD_BYTES * len(self._numbers)
 
     def add(self, source: TokenizedText, draft: TokenizedText, post_edit: TokenizedText) -> None:
         for key in *source.keys, *draft.keys, *post_edit.keys:
@@ -209,13 +210,15 @@ def _look_up(
     precedents: Records,
     usage: Array,
 ) -> None:
-    words = text["word"].copy()
-    size = 0
+    words, positions = text["word"].copy(), precedents["position"]
+    size, source_rarity = 0, 1e-6
+    for word in source:
+        source_rarity += _rarity(segments.sources, word)
     for before, after in CONTEXTS:
         for position in _find(segments.drafts, segments.edits, words[start - before : end + after]):
-            if position + before not in precedents["position"][:size]:
+            if not _has(positions[:size], position + before):
                 precedents[size].position = position + before
-                _compare(segments, source, text, start, end, new, precedents[size])
+                _compare(segments, source, source_rarity, text, start, end, new, precedents[size])
                 size += 1
     changed = np.concatenate((words[start - 1 : start], new, words[end : end + 1]))
     for side, edged in enumerate((words[start - 1 : end + 1], changed)):
@@ -249,6 +252,7 @@ def _find(texts: IndexedTexts, edits: Array, pattern: Array) -> Array:
 def _compare(
     segments: Segments,
     source: Array,
+    source_rarity: float,
     text: Records,
     start: int,
     end: int,
@@ -275,13 +279,11 @@ def _compare(
         and theirs[low].shape == text[start].shape
         and theirs[high].shape == text[end].shape
     )
-    shared, total = 0.0, 1e-6
-    for word in source:
-        total += _rarity(segments.sources, word)
+    shared, total = 0.0, source_rarity
     for word in _text_of(segments.sources, segment)["word"]:
         rarity = _rarity(segments.sources, word)
         total += rarity
-        if word in source:
+        if _has(source, word):
             shared, precedent.rarest = shared + rarity, max(precedent.rarest, rarity)
     precedent.overlap = 2 * shared / total
 
@@ -295,10 +297,14 @@ def _count(
     # Where not all were found, they are taken to be as frequent in the part that was not read.
     share = 1.0 if len(found) < LATEST else 1 - texts.tokens[found[-1]].segment / everything
     use[0] = len(found) / share
-    for word in source:
-        together = 0
-        for position in found:
-            together += word in _text_of(segments.sources, texts.tokens[position].segment)["word"]
+    counts, sources = np.zeros(len(source), np.int32), segments.sources
+    for position in found[: len(found) if len(source) else 0]:
+        segment = texts.tokens[position].segment
+        for k in range(sources.starts[segment], sources.starts[segment + 1]):
+            theirs = sources.tokens[k].word
+            for i in range(len(source)):
+                counts[i] += source[i] == theirs
+    for word, together in zip(source, counts):  # noqa: B905
         alone = max(together, segments.sources.words[word].count * share)
         use[1] = max(use[1], 2 * together / (len(found) + alone + 1))
 
@@ -306,6 +312,12 @@ def _count(
 @allocating
 def _distance(one: Array, other: Array) -> int:
     """Return the Levenshtein distance."""
+    start, end, shorter = 0, 0, min(len(one), len(other))  # What both start and end with is free.
+    while start < shorter and one[start] == other[start]:
+        start += 1
+    while start + end < shorter and one[-1 - end] == other[-1 - end]:
+        end += 1
+    one, other = one[start : len(one) - end], other[start : len(other) - end]
     row = np.arange(len(other) + 1)
     for i, word in enumerate(one):
         diagonal, left = row[0], i + 1
@@ -315,6 +327,15 @@ def _distance(one: Array, other: Array) -> int:
             left = min(diagonal + (other[j] != word), min(above, left) + 1)
             diagonal, row[j + 1] = above, left
     return row[-1]
+
+
+@inlined
+def _has(values: Array, wanted: int) -> bool:
+    """Do what `in` does, which allocates an array in Numba."""
+    for value in values:  # noqa: SIM110
+        if value == wanted:
+            return True
+    return False
 
 
 @inlined

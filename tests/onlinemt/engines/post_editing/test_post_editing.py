@@ -1,10 +1,13 @@
 import random
+from itertools import islice
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
 
 from onlinemt import Model, Profile
+from onlinemt.formats.files import lines
 from tests import toy
 
 THINGS = [
@@ -147,6 +150,22 @@ def test_a_change_waits_for_the_neighbour_that_must_agree_with_it(profile):
         play(profile, f"I {verb} {thing}", f"Je {verb}e le {thing}", f"Nous {verb}ons le {thing}")
     assert profile.translate("I am here", mt="Je suis là").text == "Je suis là"
     assert profile.translate("I copi it", mt="Je copie le mot").text == "Nous copions le mot"
+
+
+@pytest.mark.parametrize(
+    ("log", "language", "least"), [("products-dev", "de", 0.2), ("support-dev", "fr", 0.0)]
+)
+def test_it_saves_editing_on_a_real_log(shared, service, tmp_path, log, language, least):
+    profile = Profile(toy.model_of(service, tmp_path, languages=("en", language)))
+    folder = shared / "corpora" / f"postedits-en-{language}"
+    columns = (lines(folder / f"{log}.{each}") for each in ("en", "mt", language))
+    logged = edited = 0
+    for source, mt, post_edit in islice(zip(*columns, strict=True), 1_000):
+        logged += Levenshtein.distance(mt.split(), post_edit.split())
+        edited += Levenshtein.distance(
+            play(profile, source, mt, post_edit).split(), post_edit.split()
+        )
+    assert 1 - edited / logged > least
 
 
 def test_a_profile_that_reranked_one_translation_loads_with_no_call(service, profile, tmp_path):
