@@ -28,8 +28,8 @@ def is_control(profile: str, source: str, share: float) -> bool:
     The unit is the source's text, so that nobody sees the learned translation at one repeat of a
     sentence and copies it into another that is in the control.
 
-    >>> sum(is_control("legal", f"Article {n}", 0.1) for n in range(1000)) in range(80, 120)
-    True
+    >>> round(sum(is_control("legal", f"Article {n}", 0.1) for n in range(50_000)) / 50_000, 2)
+    0.1
     """
     return source_hash(source, profile) < share * 2**32
 

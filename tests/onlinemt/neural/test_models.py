@@ -6,6 +6,7 @@ from onlinemt import InputError, Profile, wrap_engine
 from onlinemt.neural import conversion
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.search import Job
+from onlinemt.profile.close_matches import SourceGuard
 
 pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("own_cache")]
 
@@ -66,6 +67,8 @@ def test_an_architecture_without_an_8_bit_form_runs_in_floats(trained, monkeypat
 @pytest.mark.parametrize("is_quantized", [True, False])
 def test_a_profile_learns_on_either_runtime(trained, is_quantized, monkeypatch, tmp_path):
     monkeypatch.setattr(conversion, "can_quantize", lambda config: is_quantized)
+    # After a German word a tiny model may go on in German, and the guard then shows the baseline.
+    monkeypatch.setattr(SourceGuard, "mended", lambda guard, translation: translation)
     profile = Profile(wrap_engine(f"huggingface:{trained[0]}", "en", "fr", tmp_path / "model"))
     assert profile.translate("cat small").text == "chat petit"
     for source, post_edit in [("cat red", "katze rouge"), ("cat green", "katze vert")] * 3:
