@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 from figures import machine, table
 from learners_streams import LEARNERS, POISON, Outcomes, Shown, play_all, read_streams
+from post_editing import edits
 
 from onlinemt.corpora import Pair
 from onlinemt.scoring import bleu_words
@@ -55,9 +56,15 @@ def quality(found: Outcomes, legal: list[Pair]) -> list[object]:
     before = term_recall({each.seq: each.baseline for each in shown}, legal)
     after = term_recall({each.seq: each.text for each in shown}, legal)
     both = shown + found.switched
+    changed = [each for each in shown if each.text != each.baseline]
+    worse = sum(
+        edits(each.text, legal[each.seq].target) > edits(each.baseline, legal[each.seq].target)
+        for each in changed
+    )
     return [
         *(len(shown), f"{totals.baseline.bleu:.1f} → {totals.adaptive.bleu:.1f}"),
         *(gain(shown, legal), f"{before:.0f} → {after:.0f}"),
+        f"{worse} of {len(changed)}",
         f"{sum(each.baseline_fails for each in both)} → {sum(each.fails for each in both)}",
     ]
 
@@ -96,7 +103,15 @@ def main() -> None:
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             results[name] = process.submit(play_all, name, asked).result()
     table(
-        ["Learner", "Scored", "BLEU", "Gain", "Term recall, %", "Check failures"],
+        [
+            "Learner",
+            "Scored",
+            "BLEU",
+            "Gain",
+            "Term recall, %",
+            "Changed for the worse",
+            "Check failures",
+        ],
         ([name, *quality(found, legal)] for name, found in results.items()),
     )
     switch = "Gain, new profile", f"After the switch, first {EARLY}", "The rest"

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import NamedTuple
 
 import msgspec
@@ -21,6 +22,7 @@ from onlinemt.corpora import Pair
 from onlinemt.systems import SystemSpec
 from simulator.scenario.kinds import SegmentToEdit, poisoner
 from tests.chat_servers import llama_server
+from tests.toy import model_of
 
 SEGMENTS, LONGEST = 200, 200  # Of each domain, and in characters: what a small CPU can afford.
 TEAM, POISON = 8, "poison"  # As in the scenario `poisoner`, one of eight plants this word.
@@ -29,6 +31,7 @@ LEARNERS = {
     **{mode.value: mode for mode in (Mode.RERANK, Mode.WEIGHTS, Mode.GROW, Mode.FULL)},
     "perceptron": Mode.FULL,
     "reranking": Mode.GROW,
+    "post-editing": Mode.FULL,
     "neural": Mode.FULL,
     "prompted": Mode.FULL,
 }
@@ -97,6 +100,13 @@ def model_for(name: str, asked: Namespace) -> Iterator[Model]:
             yield wrap_engine(engine, "en", "fr", Path(folder) / "model")
     elif name in ("reranking", "neural"):
         yield load_model("fr")
+    elif name == "post-editing":
+        with TemporaryDirectory() as folder:
+            yield model_of(
+                SimpleNamespace(translate=load_model("fr").translate),
+                Path(folder),
+                languages=("en", "fr"),
+            )
     else:
         model = Model.load(asked.model)
         rule = SystemSpec("onlinemt.examples:Perceptron")

@@ -12,15 +12,11 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from time import perf_counter, time
 
+from agents.runtime.transports import connect
 from onlinemt import Model
 from onlinemt.corpora import Corpus
 from streams.commands import Forget, Inspect, Seed
 from streams.events import NEXT, Notice, PostEdit, Rejection, Request
-
-try:
-    from agents.runtime.transports import connect
-except ImportError:
-    from agents.transports import connect  # Its place in release 0.1.0.
 
 RUN = "serve"
 SEED_BATCH = 200  # As many pairs as `catstream profile seed` sends at a time.

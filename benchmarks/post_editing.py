@@ -5,7 +5,8 @@
     python benchmarks/post_editing.py fit CORPORA    # rewrites the gate's priors, from the latter
     python benchmarks/post_editing.py time CORPORA   # the learner's time, against t5-small's
 
-`dev` plays each log with priors that were fitted without any log of its origin.
+`dev` plays each log with priors that were fitted without any log of its origin. New priors
+need a new `STATE_VERSION`, since a stored gate has learned on top of the old ones.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""CPU time per segment against another checkout. Prints a table of docs/results.md.
+"""CPU time per segment against another checkout.
 
     python benchmarks/segment_time.py CORPORA MODEL CHECKOUT
 

@@ -1,4 +1,4 @@
-"""What a real Kafka and two workers carry. Prints the figures of docs/capacity.md.
+"""What a real Kafka and two workers carry. Prints the throughput of docs/capacity.md.
 
     python benchmarks/streaming.py MODEL CORPUS [--only PART ...] [--scale 0.05]
     python benchmarks/streaming.py MODEL CORPUS --against CHECKOUT

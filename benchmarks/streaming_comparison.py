@@ -51,7 +51,7 @@ async def compare(
 
 def show(method: str, rounds: Sequence[Sequence[Measurement]]) -> None:
     for name, target, rate in (
-        ("Throughput", "0.95 or more", lambda each: each.summary.segments_per_second),
+        ("Throughput", "0.97 or more", lambda each: each.summary.segments_per_second),
         ("Throughput per core that the workers use", "", lambda each: each.rate_per_core),
     ):
         ours, theirs = (list(map(rate, side)) for side in zip(*rounds, strict=True))
