@@ -86,7 +86,7 @@ def merged(text: Passage, old: Passage, new: Passage, edits: Iterable[Difference
     """
     changes, result = differences(text, old), text.text
     for edit in sorted(edits, key=lambda each: -each.old.start):
-        if any(_conflict(edit.old, change.old) for change in changes):
+        if any(conflict(edit.old, change.old) for change in changes):
             continue
         before = [change for change in changes if change.old.stop <= edit.old.start]
         start = edit.old.start + sum(len(change.new) - len(change.old) for change in before)
@@ -99,7 +99,7 @@ def merged(text: Passage, old: Passage, new: Passage, edits: Iterable[Difference
     return result
 
 
-def _conflict(one: range, other: range) -> bool:
+def conflict(one: range, other: range) -> bool:
     """Return whether two edits overlap, or one inserts at the very edge of the other."""
     shared = min(one.stop, other.stop) - max(one.start, other.start)
     return shared > 0 or (shared == 0 and not (one and other))

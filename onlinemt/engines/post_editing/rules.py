@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel, Levenshtein
 
 from onlinemt.arrays.kernels import Array
 from onlinemt.arrays.storable import Storable
+from onlinemt.text.differences import conflict
 from onlinemt.text.languages import UNSPACED
 
 WORD = regex.compile(rf"[\w--[{UNSPACED}]]+", regex.V1)
@@ -41,8 +42,7 @@ class Change(NamedTuple):
 
     def touches(self, other: "Change") -> bool:
         """Return whether the two cannot both be made. An insertion needs both its neighbours."""
-        gap = max(self.start, other.start) - min(self.end, other.end)
-        return gap < 0 or (gap == 0 and (self.start == self.end or other.start == other.end))
+        return conflict(range(self.start, self.end), range(other.start, other.end))
 
 
 class Wording(NamedTuple):
