@@ -89,7 +89,7 @@ def play(stream: NeuralStream) -> dict[str, list[str]]:
         for (name, variant), learner in zip(VARIANTS.items(), learners, strict=True):
             written = variant.post_edit(source, reference, number)
             entry = HistoryEntry(*protected.teaching(written))
-            learner.apply(entry, learner.study(entry, None).data, None)
+            learner.apply(entry, learner.study(entry, None).data)
             memory[name, source] = written
     return shown
 

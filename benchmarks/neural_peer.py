@@ -68,7 +68,7 @@ class GradientPeer(Learner):
         best, *others = (candidate.text for candidate in engine.translate(source, engine.beam))
         return Translation(best, alternatives=map(Translation, others))
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
         pairs = self._engine.pairs(entry.source, entry.post_edit)
         vocabulary = self._engine.vocabulary
         if not pairs:
@@ -179,7 +179,7 @@ def main() -> None:
         for rate in RATES:
             peer = GradientPeer(LearnerConfig(model, Mode.FULL, Settings()), rate)
             for source, post_edit, _ in streams[name].pairs[:SEGMENTS]:
-                peer.apply(HistoryEntry(source, post_edit), b"", None)
+                peer.apply(HistoryEntry(source, post_edit), b"")
             row(name, f"{rate:g}", 100 * peer.predicted / peer.tokens)
 
 

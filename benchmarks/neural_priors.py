@@ -45,7 +45,7 @@ def collect(stream: NeuralStream) -> Choices:
     choices = []
     for source, post_edit in {pair.source: pair.target for pair in stream.pairs[:SEGMENTS]}.items():
         studied = learner.study_sentences(entry := HistoryEntry(source, post_edit))
-        learner.apply(entry, NeuralUpdate([each.example for each in studied]).to_bytes(), None)
+        learner.apply(entry, NeuralUpdate([each.example for each in studied]).to_bytes())
         choices += [each.choices for each in studied]
     return Choices.joined(choices)
 

@@ -236,13 +236,17 @@ class RerankingLearner(PairLearner):
         )
         return replace(update, data=encode(data))
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
-        super().apply(entry, data, replaces)
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
+        super().apply(entry, data)
         update = decode(data, type=RerankingUpdate) if data else RerankingUpdate()
         if update.disagreement:
             self._record = [*self._record, update.disagreement][-RECORD_SIZE:]
         shown = entry if update.draft is None else replace(entry, baseline=update.draft)
-        self._editing.apply(shown, b"", replaces)
+        self._editing.apply(shown, b"")
+
+    def retire(self, position: int) -> None:
+        super().retire(position)
+        self._editing.retire(position)
 
     def state(self) -> object:
         return [super().state(), self._editing.state(), self._record]

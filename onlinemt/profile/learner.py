@@ -89,7 +89,7 @@ class TaughtPair(NamedTuple):
 
 
 class Learner(Protocol):
-    """Translates and learns on one kind of model. Only `apply` may change a learner.
+    """Translates and learns on one kind of model. Only `apply` and `retire` may change it.
 
     A profile keeps its learner's updates, and replays them to forget or when it has no `state` to
     load, so `apply` must be quick, repeatable, and ask nothing of an engine. A class that names
@@ -134,12 +134,13 @@ class Learner(Protocol):
         """
         return Update()
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
-        """Take in the history's next entry. `replaces` is the position of one that it revises.
-
-        An entry that only the terms learn from comes as `BLANK`, with no data.
-        """
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
+        """Take in the history's next entry. One that it must not learn from comes as `BLANK`."""
         return  # With an empty body, type checkers would take the method for abstract.
+
+    def retire(self, position: int) -> None:
+        """Stop using the entry at `position`, which was revised or has come into doubt."""
+        return
 
     def supersede(self, previous: "Learner") -> None:
         """Take over from the learner that the profile had before it forgot a translator."""

@@ -252,7 +252,9 @@ class Profile:
         entry, update = lesson.entry, self._in_own_format(lesson).update
         replaced, is_taught = self._shared.add(entry), self._shared.is_for_learner(entry)
         taught = (with_texts(entry, update.texts), update.data) if is_taught else (BLANK, b"")
-        self._learner.apply(*taught, replaced)
+        if replaced is not None:
+            self._learner.retire(replaced)
+        self._learner.apply(*taught)
         self._updates.append(update)
         self._update_bytes += _size([update])
 

@@ -126,10 +126,11 @@ class PromptedLearner(Learner):
             text = None
         return text or self._model.best(source)
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
         self._index.add(self._model.tokenize(entry.source), bool(entry.post_edit.strip()))
-        if replaces is not None:
-            self._index.retire(replaces)
+
+    def retire(self, position: int) -> None:
+        self._index.retire(position)
 
     def state(self) -> object:
         return self._index

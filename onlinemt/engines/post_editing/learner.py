@@ -241,10 +241,11 @@ class PostEditingLearner(Learner):
             text = with_copies_replaced(proposals.draft.changed(kept), inferred)
             yield with_term_capitals(text, given)
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
-        if replaces is not None:
-            self._editor.retire(replaces)
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
         self._editor.learn(entry.source, entry.draft or "", entry.post_edit)
+
+    def retire(self, position: int) -> None:
+        self._editor.retire(position)
 
     def state(self) -> object:
         return self._editor

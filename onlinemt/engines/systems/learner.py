@@ -155,7 +155,7 @@ class SystemLearner(Learner):
         self._unapplied.append(lesson)
         return Update(encode(SystemUpdate(lesson.key, shown, instance.remote_name, self._position)))
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
         if not data:
             return
         update = decode(data, type=SystemUpdate)

@@ -146,17 +146,19 @@ class NeuralLearner(Learner):
     def study_sentences(self, entry: HistoryEntry) -> list[StudiedSentence]:
         return list(map(self._study, self._engine.pairs(entry.source, entry.post_edit)))
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
         update, self._prepared = NeuralUpdate.from_bytes(data), {}
-        if replaces is not None:
-            for number in range(self._starts[replaces], self._starts[replaces + 1]):
-                self._datastore.retire(number)
-                self._state_map.add(self._datastore.examples[number], sign=-1)
         for example in update.examples:
             self._datastore.add(example)
             self._state_map.add(example)
         self._gate.apply(update.gate)
         self._starts.append(len(self._datastore.examples))
+
+    def retire(self, position: int) -> None:
+        self._prepared = {}
+        for number in range(self._starts[position], self._starts[position + 1]):
+            self._datastore.retire(number)
+            self._state_map.add(self._datastore.examples[number], sign=-1)
 
     def state(self) -> object:
         return [self._datastore, self._state_map, self._gate]

@@ -106,7 +106,7 @@ class PairLearner(Learner):
         reached = ListQualities(float(quality[nbest.shown]), float(quality.max()))
         return Update(encode(PairUpdate(changes, links)), step.loss, step.size, reached)
 
-    def apply(self, entry: HistoryEntry, data: bytes, replaces: int | None) -> None:
+    def apply(self, entry: HistoryEntry, data: bytes) -> None:
         update = _decode_update(data)
         self.weights.apply(update.weights)
         if not self._grows:
@@ -114,10 +114,12 @@ class PairLearner(Learner):
         source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
         self.growth.add(source, target, update.links)
         self._learned_forms |= corrections(target, self.forms)
-        if replaces is not None:
-            self.growth.bitext.retire(replaces)
         if self.config.mode is Mode.FULL and target.words:
             self.lm.add(word_keys(target.words), self.parts.lm)
+
+    def retire(self, position: int) -> None:
+        if self._grows:
+            self.growth.bitext.retire(position)
 
     def state(self) -> object:
         return [self.weights, self.growth, self.lm, self._learned_forms]
