@@ -14,7 +14,7 @@ from onlinemt.profile.settings import Mode
 from onlinemt.scoring.weeks import Effort
 from onlinemt.terms.term import Term
 from onlinemt.text.languages import LanguagePair
-from streams.events import Context, Message, Name, Number, Share
+from streams.events import Context, Date, Message, Name, Number, Share
 
 Text = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 
@@ -58,9 +58,12 @@ class EditTerm(BaseCommand, frozen=True, kw_only=True, tag="edit-term"):
 
 
 class Forget(BaseCommand, frozen=True, kw_only=True, tag="forget"):
-    """Drop all that one translator taught."""
+    """Drop what one translator taught: all of it, that of a period, or one entry."""
 
     translator: Name
+    since: Date | None = None  # From this time on...
+    until: Date | None = None  # ...and before this one.
+    entry: Name | None = None  # The `id` of the one entry of the history.
 
 
 class Delete(BaseCommand, frozen=True, kw_only=True, tag="delete"):
