@@ -12,7 +12,9 @@ from msgspec.structs import replace
 
 from onlinemt.errors import InputError
 from onlinemt.formats.files import decode, encoding_of, line_end, with_line_feeds
+from onlinemt.formats.inline import CodeRules
 from onlinemt.formats.pairs import tidy
+from onlinemt.formats.po_rules import FormatRules
 from onlinemt.text.edits import Edit, edited
 from onlinemt.text.languages import matches
 
@@ -36,6 +38,14 @@ class Segment(msgspec.Struct, frozen=True):
     id: str = ""  # Tells apart a document's segments that have the same source and context.
     note: str = ""  # For the translator's eyes.
     joinable: bool = False  # Whether the segment before is in the same paragraph.
+    rules: CodeRules | FormatRules | None = None  # What its file needs of a translation.
+
+    def check(self, translation: str) -> None:
+        """Raise `InputError` if the segment's file could not hold this translation."""
+        if self.state is State.LOCKED:
+            raise InputError("it is locked")
+        if self.rules and translation.strip():
+            self.rules.check(translation)
 
 
 class Target(NamedTuple):
@@ -43,6 +53,7 @@ class Target(NamedTuple):
 
     text: str
     confirmed: bool = False
+    typed: bool = False  # Whether a person wrote the text, and not a machine.
 
     @property
     def state(self) -> State:
@@ -82,8 +93,7 @@ class Document(ABC):
 
     def check(self, index: int, text: str) -> None:
         """Raise `InputError` if `text` cannot be written as that segment's translation."""
-        if self.segments[index].state is State.LOCKED:
-            raise InputError("it is locked")
+        self.segments[index].check(text)
 
     def write(self, targets: Mapping[int, Target]) -> bytes:
         """Return the file with these translations, which are given by their segments' indexes."""

@@ -7,13 +7,14 @@ from html import unescape
 from itertools import count
 from typing import NamedTuple
 
+import msgspec
 from lxml.etree import _Element as Element
 
 from onlinemt.errors import InputError
 from onlinemt.formats.markup import XML_SPACE, XmlText, as_xml, inherited, local_name
 from onlinemt.formats.pairs import Pair
 from onlinemt.protection.spans import protected_spans
-from onlinemt.text.numbered_tags import check_tags, unused_numbers
+from onlinemt.text.numbered_tags import NUMBERED_TAG, check_tags, unused_numbers
 
 CONTAINERS = {"g", "pc", "mrk", "hi"}  # Their content is text.
 NATIVE = {"bpt", "ept", "it", "ph", "ut", "x"}  # Their content is the original file's code.
@@ -58,6 +59,32 @@ class InlineCode(NamedTuple):
 
 
 Pieces = list[str | InlineCode]
+
+
+class CodeRules(msgspec.Struct, frozen=True, tag="codes", omit_defaults=True):
+    """Which inline codes a segment's translation may have, and which it must have."""
+
+    names: tuple[str, ...] = ()  # Each as often as it may be used.
+    needed: tuple[str, ...] = ()
+    halves: tuple[str, ...] = ()  # Codes that open or close something, but are not tagged as pairs.
+    own_tags: str = ""  # What looks like a numbered tag, but is the segment's own text.
+
+    def check(self, translation: str) -> None:
+        """Refuse a translation that invents, repeats or crosses codes, or lacks a needed one."""
+        check_tags(translation, dict.fromkeys(self.names), self.own_tags)
+        used = split_at_names(translation, self.names)[1::2]
+        for name in Counter(used) - Counter(self.names):
+            raise InputError(f"{name} is there more often than in the source")
+        for name in Counter(self.needed + self.halves) - Counter(used):
+            raise InputError(f"{name} is missing, and the file needs it")
+        if tuple(name for name in used if name in self.halves) != self.halves:
+            raise InputError(f"{' '.join(self.halves)} must stay in this order")
+
+
+def split_at_names(translation: str, names: Iterable[str]) -> list[str]:
+    """Cut a translation into texts and codes' names, which alternate."""
+    pattern = "|".join(map(re.escape, sorted(set(names), key=lambda name: (-len(name), name))))
+    return re.split(f"({pattern})", translation) if pattern else [translation]
 
 
 class TaggedTexts:
@@ -111,12 +138,18 @@ class TaggedTexts:
         tagged = None if source == plain[0] else (source, self._text(1, self._names))
         return Pair(*plain, document, context=context, time=time, tagged=tagged)
 
-    def check(self, translation: str) -> None:
-        """Raise `InputError` if a translation invents, repeats or crosses codes."""
-        check_tags(translation, self.codes, self.words)
-        for name, times in Counter(self._split(translation)[1::2]).items():
-            if times > len(self.codes[name]):
-                raise InputError(f"{name} is there more often than in the source")
+    @property
+    def rules(self) -> CodeRules:
+        """The rules for a translation. Without half of a pair, the other would be left alone."""
+        in_source = [(self._names[code], code) for code in _codes(self._pieces[0])]
+        halves = tuple(x for x, code in in_source if code.role != ALONE and x.endswith("/>"))
+        kept = (x for x, code in in_source if code.element.get("canDelete") == "no")
+        return CodeRules(
+            names=tuple(name for name, codes in self.codes.items() for _ in codes),
+            needed=tuple(name for name in kept if name not in halves),
+            halves=halves,
+            own_tags="".join(NUMBERED_TAG.findall(self.words)),
+        )
 
     def to_xml(self, translation: str, xml: XmlText) -> str:
         """Escape a translation, and turn the names in it back into the file's own XML."""
@@ -127,13 +160,8 @@ class TaggedTexts:
                 return xml.whole(code.element)
             return (xml.opening if code.role == OPENING else xml.closing)(code.element)
 
-        parts = enumerate(self._split(translation))
+        parts = enumerate(split_at_names(translation, self.codes))
         return "".join(written(next(unused[x])) if n % 2 else as_xml(x) for n, x in parts)
-
-    def _split(self, translation: str) -> list[str]:
-        """Cut a translation into texts and codes' names, which alternate."""
-        names = "|".join(map(re.escape, sorted(self.codes, key=len, reverse=True)))
-        return re.split(f"({names})", translation) if names else [translation]
 
     def _name(
         self, codes: list[InlineCode], spellings: Mapping[Element, str | None]

@@ -19,8 +19,8 @@ from onlinemt.formats.languages import CODE, Wanted, choose, is_known_code
 from onlinemt.formats.pairs import Entry, Pair, Reader, Skip
 from onlinemt.formats.po_rules import (
     OFTEN,
+    FormatRules,
     HiddenDirectives,
-    check_format,
     counts_of,
     plural_forms,
     same_arguments,
@@ -111,6 +111,12 @@ class Msgstr(NamedTuple):
     @property
     def hidden(self) -> HiddenDirectives:
         return HiddenDirectives(self.entry.flags, self.source)
+
+    @property
+    def rules(self) -> FormatRules | None:
+        flags = tuple(flag for flag in self.entry.flags if flag.endswith("-format"))
+        model = self.entry.msgid_plural or self.entry.msgid
+        return FormatRules(flags, self.source, model, self.is_rare) if flags else None
 
     def why_unfinished(self) -> Skip | None:
         if self.entry.is_credits:
@@ -209,13 +215,6 @@ class PoReader(Reader):
 class PoDocument(Document):
     """A catalogue in which a fuzzy entry is for review. Its header changes only where it must."""
 
-    def check(self, index: int, text: str) -> None:
-        super().check(index, text)
-        msgstr = self._catalogue.msgstrs[index]
-        if text.strip():
-            source = msgstr.entry.msgid_plural or msgstr.entry.msgid
-            check_format(msgstr.entry.flags, source, msgstr.hidden.show(text), msgstr.is_rare)
-
     def _declared_encoding(self, data: bytes) -> str | None:
         return _charset(data)
 
@@ -234,11 +233,11 @@ class PoDocument(Document):
             if msgstr.target and state is State.UNTRANSLATED:
                 state = State.FOR_REVIEW  # A space blanks a message on purpose.
             note = "\n".join(filter(None, [msgstr.note, *msgstr.entry.notes]))
-            yield Segment(source, target, state, msgstr.context, note=note)
+            yield Segment(source, target, state, msgstr.context, note=note, rules=msgstr.rules)
 
     def _edits(self, targets: Mapping[int, Target]) -> Iterator[Edit]:
         changed: defaultdict[PoEntry, dict[int, Target]] = defaultdict(dict)
-        for index, (text, confirmed) in targets.items():
+        for index, (text, confirmed, _) in targets.items():
             msgstr = self._catalogue.msgstrs[index]
             written = with_edges_of(msgstr.source, msgstr.hidden.show(text))
             changed[msgstr.entry][msgstr.form] = Target(written, confirmed)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
+import msgspec
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
@@ -95,17 +96,23 @@ def counts_of(rule: PluralForms, form: int) -> list[int]:
         return []
 
 
-def check_format(flags: Iterable[str], source: str, translation: str, may_omit: bool) -> None:
-    """Refuse a translation whose arguments are not its source's, as `msgfmt --check-format` does.
+class FormatRules(msgspec.Struct, frozen=True, tag="format"):
+    """The arguments that a translation needs, by its entry's flags such as `c-format`."""
 
-    `may_omit` is for a plural form that serves so few counts that it can spell them out.
-    """
-    for flag, directive in _formats(flags):
-        wanted, found = _arguments(directive, source), _arguments(directive, translation)
-        if extra := found.keys() - wanted.keys():
-            raise InputError(f"the source has no {found[min(extra)]} in that place ({flag})")
-        if (missing := wanted.keys() - found.keys()) and not may_omit:
-            raise InputError(f"{wanted[min(missing)]} is missing ({flag})")
+    flags: tuple[str, ...]
+    source: str
+    model: str  # The text whose arguments count, which for any plural form is `msgid_plural`.
+    may_omit: bool  # Whether this plural form serves so few counts that it can spell them out.
+
+    def check(self, translation: str) -> None:
+        """Refuse what `msgfmt --check-format` would."""
+        translation = HiddenDirectives(self.flags, self.source).show(translation)
+        for flag, directive in _formats(self.flags):
+            wanted, found = _arguments(directive, self.model), _arguments(directive, translation)
+            if extra := found.keys() - wanted.keys():
+                raise InputError(f"the source has no {found[min(extra)]} in that place ({flag})")
+            if (missing := wanted.keys() - found.keys()) and not self.may_omit:
+                raise InputError(f"{wanted[min(missing)]} is missing ({flag})")
 
 
 def same_arguments(flags: Iterable[str], first: str, second: str) -> bool:

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import regex
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
+from msgspec.structs import replace
 
 from onlinemt.formats.document import Document, Segment, Target
+from onlinemt.formats.inline import CodeRules
 from onlinemt.protection.spans import SpanKind, blanked, protected_spans
 from onlinemt.text import sentences
 from onlinemt.text.edits import Edit
-from onlinemt.text.numbered_tags import NUMBERED_TAG, check_tags, unused_numbers
+from onlinemt.text.numbered_tags import NUMBERED_TAG, unused_numbers
 
 BLOCK = regex.compile(r"(?:[^\S\r\n]*+\S[^\r\n]*+(?:\r\n?|\n|\Z))++")  # Up to a blank line.
 LINE = regex.compile(r"[^\s\ufeff](?:[^\r\n]*\S)?")  # Without the white space around it.
@@ -112,10 +114,9 @@ class MarkdownDocument(TextDocument):
     def _read(self) -> Iterator[Segment]:
         self._codes: list[dict[str, str]] = []  # What each segment's numbered tags stand for.
         self._definitions: dict[str, Any] = {}  # The parser puts links' definitions here.
-        return super()._read()
-
-    def check(self, index: int, text: str) -> None:
-        check_tags(text, self._codes[index], self.segments[index].source)
+        for segment in super()._read():
+            own = "".join(NUMBERED_TAG.findall(segment.source))
+            yield replace(segment, rules=CodeRules(tuple(self._codes[-1]), own_tags=own))
 
     def _paragraphs(self) -> Iterator[list[Extent]]:
         preamble = PREAMBLE.match(self._text)

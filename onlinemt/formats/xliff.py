@@ -241,6 +241,9 @@ TRADOS_ATTRIBUTES: dict[State, Attributes] = {
     FOR_REVIEW: {"conf": "Draft", "origin": "mt", "origin-system": "catstream", "percent": None},
     CONFIRMED: {"conf": "Translated", "origin": "interactive"},
 }
+# A person's draft differs from a machine's only in these.
+TRADOS_TYPED: Attributes = {"origin": "interactive", "origin-system": None}
+MEMOQ_TYPED = "PartiallyEdited"
 OWN_STATES = {MEMOQ_STATUS, PHRASE_CONFIRMED}
 # Each is changed only in a unit that has it.
 UNIT_ATTRIBUTES = {
@@ -256,10 +259,6 @@ UNIT_ATTRIBUTES = {
 
 class XliffDocument(Document):
     """An XLIFF file. Its parts for other pairs of languages are left alone."""
-
-    def check(self, index: int, text: str) -> None:
-        super().check(index, text)
-        self._places[index][1].check(text)
 
     def _declared_encoding(self, data: bytes) -> str | None:
         return found[1].decode() if (found := ENCODING.match(data)) else None
@@ -277,6 +276,7 @@ class XliffDocument(Document):
         for unit in wanted:
             notes = (*unit.iterfind("{*}note"), *unit.iterfind("{*}notes/{*}note"))
             note = "\n".join(filter(None, ((each.text or "").strip() for each in notes)))
+            context = context_of(unit)
             for segment in segments_of(unit):
                 texts = TaggedTexts(segment.source, segment.target)
                 source, target = texts.source.strip(), texts.target.strip()
@@ -285,26 +285,27 @@ class XliffDocument(Document):
                     self._places.append((segment, texts))
                     state = segment.state(source, target)
                     target = "" if state is UNTRANSLATED else target
-                    yield Segment(source, target, state, context_of(unit), note=note)
+                    yield Segment(source, target, state, context, note=note, rules=texts.rules)
 
     def _edits(self, targets: Mapping[int, Target]) -> Iterator[Edit]:
         units = dict.fromkeys(self._places[index][0].unit for index in targets)
         yield from self._name_target_language(list(units))
         for unit in units:
-            contents, states = {}, set()
+            contents, states, is_typed = {}, set(), False
             for index in self._indexes[unit]:
                 (segment, texts), target = self._places[index], targets.get(index)
                 states.add((target or self.segments[index]).state)
                 if target:
                     text = with_edges_of(texts.source, target.text)
                     contents[segment] = texts.to_xml(text, self._xml)
-                    yield from self._mark_segment(segment, target.state)
+                    is_typed = is_typed or target.typed
+                    yield from self._mark_segment(segment, target)
             if local_name(unit) == "unit":
                 for segment, content in contents.items():
                     yield self._fill_target(segment.source, segment.target, content, {})
             else:
                 yield self._fill_unit(unit, contents, state_of_all(states))
-                yield from self._mark_unit(unit, state_of_all(states))
+                yield from self._mark_unit(unit, state_of_all(states), is_typed)
 
     def _name_target_language(self, units: list[Element]) -> Iterator[Edit]:
         """State the target language where it is missing, as XLIFF 2 needs for any target."""
@@ -358,17 +359,22 @@ class XliffDocument(Document):
         opening = with_attributes(f"<{name}>", {"xml:space": source.get(XML_SPACE), **attributes})
         return Edit(end, end, f"{xml.indentation(source)}{opening}{content}</{name}>")
 
-    def _mark_segment(self, segment: XliffSegment, state: State) -> Iterator[Edit]:
+    def _mark_segment(self, segment: XliffSegment, target: Target) -> Iterator[Edit]:
+        state = target.state
         if (trados := segment.trados_state) is not None:
-            yield from self._xml.with_start_tag(trados, TRADOS_ATTRIBUTES[state])
+            typed = TRADOS_TYPED if target.typed and state is not UNTRANSLATED else {}
+            yield from self._xml.with_start_tag(trados, {**TRADOS_ATTRIBUTES[state], **typed})
         elif (holder := segment.holder) is not None and local_name(holder) == "segment":
             yield from self._xml.with_start_tag(holder, VERSION_2[state])
 
-    def _mark_unit(self, unit: Element, state: State) -> Iterator[Edit]:
+    def _mark_unit(self, unit: Element, state: State, is_typed: bool) -> Iterator[Edit]:
+        values = {name: states[state] for name, states in UNIT_ATTRIBUTES.items()}
+        if is_typed and state is FOR_REVIEW:
+            values[MEMOQ_STATUS] = MEMOQ_TYPED
         prefixes = {address: f"{prefix}:" for prefix, address in unit.nsmap.items() if prefix}
-        names = {name: etree.QName(name) for name in UNIT_ATTRIBUTES if name in unit.attrib}
+        names = {name: etree.QName(name) for name in values if name in unit.attrib}
         attributes = {
-            prefixes.get(parts.namespace or "", "") + parts.localname: UNIT_ATTRIBUTES[name][state]
+            prefixes.get(parts.namespace or "", "") + parts.localname: values[name]
             for name, parts in names.items()
         }
         return self._xml.with_start_tag(unit, attributes)

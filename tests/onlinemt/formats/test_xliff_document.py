@@ -1,9 +1,10 @@
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import InputError
-from onlinemt.formats.document import State, Target
+from onlinemt.formats.document import Segment, State, Target
 from onlinemt.formats.opening import open_document
 
 VERSION_1 = (
@@ -175,3 +176,36 @@ def test_a_target_that_is_cut_unlike_its_source_is_one_segment(rest):
     text = unit(f'{SEGMENTED}<target><mrk mtype="seg" mid="1">Sí</mrk> {rest}</target>')
     (segment,) = opened(text).segments
     assert "Nunca" in segment.target and segment.state is State.CONFIRMED
+
+
+@pytest.mark.parametrize(
+    ("source", "text", "message"),
+    [
+        ('<sc id="1"/>One', "Uno", "<1/> is missing"),
+        ('One<ec startRef="1"/>', "Uno", "<1/> is missing"),
+        ('One <ph id="1" canDelete="no" disp="%s"/>', "Uno", "%s is missing"),
+        (
+            '<sc id="1"/>A <pc id="2">b<ec startRef="1"/></pc>',
+            "<3/>A <2>b<1/></2>",
+            "<1/> <3/> must stay in this order",
+        ),
+    ],
+)
+def test_a_code_that_the_file_needs_cannot_be_dropped(source, text, message):
+    (segment,) = opened(VERSION_2.format(f"<segment><source>{source}</source></segment>")).segments
+    sent = msgspec.json.decode(msgspec.json.encode(segment), type=Segment)
+    sent.check(segment.source)
+    sent.check("")
+    with pytest.raises(InputError, match=message):
+        sent.check(text)
+
+
+@pytest.mark.parametrize(
+    ("tool", "mark"),
+    [("Trados", 'conf="Draft" origin="interactive"/>'), ("memoQ", '"PartiallyEdited"')],
+)
+def test_a_persons_draft_is_not_marked_as_a_machines(tool, mark):
+    by_machine = opened(UNSTARTED[tool].format("")).write({0: Target("Sí")}).decode()
+    typed = opened(by_machine).write({0: Target("Vale", typed=True)}).decode()
+    assert mark in typed and mark not in by_machine
+    assert opened(typed).segments[0].state is State.FOR_REVIEW
