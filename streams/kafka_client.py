@@ -9,10 +9,11 @@ from functools import partial
 from math import inf
 from threading import Lock
 from time import monotonic
+from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import ConfigResource, ConfigResourceType, OffsetSpec
-from kafka.errors import KafkaError, TopicAlreadyExistsError
+from kafka.errors import KafkaError, KafkaTimeoutError, TopicAlreadyExistsError
 
 from onlinemt.errors import CatstreamError, InputError
 from streams import codec, topics
@@ -27,6 +28,18 @@ log = logging.getLogger(__name__)
 COMPACTION_LAG, UNLIMITED = "max.compaction.lag.ms", str(2**63 - 1)
 CONNECT_SECONDS, RECONNECT_SECONDS = 8, 2
 HOUR = 3_600_000  # In milliseconds.
+
+
+class AdminClient(KafkaAdminClient):
+    """Ends its thread if it cannot connect. kafka-python's would leave one behind at each try."""
+
+    def __init__(self, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except KafkaTimeoutError:
+            self._closed = False
+            self.close()
+            raise
 
 
 class Admin:
@@ -65,12 +78,16 @@ class Admin:
                 raise KafkaError(group["error"])
         return len(group["members"])
 
+    def ping(self) -> None:
+        """Connect afresh, which any one broker can answer, however busy the consumer group is."""
+        self._connect(CONNECT_SECONDS).close()
+
     def close(self) -> None:
         self.client.close()
 
     def _connect(self, timeout: float) -> KafkaAdminClient:
         settings = self._access.client_settings()
-        return KafkaAdminClient(**settings, bootstrap_timeout_ms=int(timeout * 1000))
+        return AdminClient(**settings, bootstrap_timeout_ms=int(timeout * 1000))
 
     @contextmanager
     def _current_client(self) -> Iterator[KafkaAdminClient]:
@@ -156,8 +173,7 @@ def unreachable(access: Access, error: Exception) -> CatstreamError:
 
 
 MAX_BACKLOG = 10_000  # Replies read ahead of the reader.
-GAUGE_SECONDS = 2
-STALE_SECONDS = 10  # A broker that has not answered for so long counts as away.
+GAUGE_SECONDS = 2  # After a gauge has taken so long, the cluster is pinged.
 DELIVERY_SECONDS = 120  # Kafka's default. An event that is not delivered by then ends the client.
 FOR_EVER = 2**31 // 1000 - 1  # The longest that Kafka's settings allow.
 
@@ -172,8 +188,14 @@ class KafkaClient(Transport):
         self._closing = threading.Event()
         self._is_ahead = False  # Whether it has read too far ahead of the replies' readers.
         self._clients = ExitStack()
-        self._gauges: dict[str, tuple[int, float]] = {}  # With when each was read.
-        self._readings: dict[str, asyncio.Future[None]] = {}
+        self._gauges: dict[str, int] = {}
+        self._probes: dict[str, asyncio.Future[bool]] = {}
+        self._heard_at = self._unanswered_at = -inf  # The latter is when a failed ping began.
+
+    @property
+    def is_reachable(self) -> bool:
+        """False only once a ping has failed, and nothing has come from Kafka since it began."""
+        return self._heard_at >= self._unanswered_at
 
     def open(self, history: bool, timeout: float, delivery: int) -> None:
         self.admin = Admin(self.access, timeout)
@@ -190,7 +212,6 @@ class KafkaClient(Transport):
             consumer = KafkaConsumer(**settings, auto_offset_reset="earliest")
             self._clients.callback(consumer.close)
             assign_replies(consumer, history)
-            self._read_gauge(self.admin.workers)  # Or a slow first answer would count as none.
         except KafkaError as error:
             raise unreachable(self.access, error) from None
         reader = threading.Thread(target=self._read_replies, args=[consumer], daemon=True)
@@ -233,6 +254,7 @@ class KafkaClient(Transport):
             while not self._closing.is_set():
                 records = [r for batch in consumer.poll(timeout_ms=200).values() for r in batch]
                 if replies := [reply for record in records if (reply := read_reply(record.value))]:
+                    self._heard_at = monotonic()
                     self._loop.call_soon_threadsafe(self._dispatch_and_measure, replies)
                 while self._is_ahead and not self._closing.wait(0.05):
                     self._loop.call_soon_threadsafe(self._dispatch_and_measure, [])
@@ -244,17 +266,33 @@ class KafkaClient(Transport):
         self._is_ahead = self.backlog() > MAX_BACKLOG
 
     async def _gauge(self, measure: Callable[[], int]) -> int | None:
-        """Return a fresh figure if the broker answers soon, or else the last unless it is stale."""
-        name = measure.__name__
-        if name not in self._readings or self._readings[name].done():
-            self._readings[name] = self._loop.run_in_executor(None, self._read_gauge, measure)
-        await asyncio.wait([self._readings[name]], timeout=GAUGE_SECONDS)
-        value, read_at = self._gauges.get(name, (0, -inf))
-        return value if monotonic() - read_at < STALE_SECONDS else None
+        """Return a fresh figure if it comes soon, or else the last, unless Kafka is away.
 
-    def _read_gauge(self, measure: Callable[[], int]) -> None:
-        with suppress(KafkaError):
-            self._gauges[measure.__name__] = measure(), monotonic()
+        A figure is also late while the consumer group has no coordinator, as on a new cluster.
+        """
+        reading = self._start(measure)
+        await asyncio.wait([reading], timeout=GAUGE_SECONDS)
+        if not (reading.done() and reading.result()):
+            self._start(self.admin.ping)
+        return self._gauges.get(measure.__name__, 0) if self.is_reachable else None
+
+    def _start(self, probe: Callable[[], int | None]) -> asyncio.Future[bool]:
+        """Run a probe on a thread, unless its last run is still going on."""
+        name = probe.__name__
+        if name not in self._probes or self._probes[name].done():
+            self._probes[name] = self._loop.run_in_executor(None, self._is_answered, probe)
+        return self._probes[name]
+
+    def _is_answered(self, probe: Callable[[], int | None]) -> bool:
+        started = monotonic()
+        try:
+            self._gauges[probe.__name__] = probe() or 0
+        except (KafkaError, OSError):
+            if probe == self.admin.ping:
+                self._unanswered_at = started
+            return False
+        self._heard_at = monotonic()
+        return True
 
 
 def assign_replies(consumer: KafkaConsumer, history: bool) -> None:

@@ -46,6 +46,11 @@ class Transport(ABC):
         self._asked: dict[str, asyncio.Future[Answer]] = {}
         self._failure: BaseException | None = None
 
+    @property
+    def is_reachable(self) -> bool:
+        """Whether the broker answers, as far as the calls of `lag` and `workers` have shown."""
+        return True
+
     @abstractmethod
     async def put(self, key: bytes, payload: bytes, partition: int | None = None) -> None:
         """Put a record on the events topic."""

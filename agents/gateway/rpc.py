@@ -47,10 +47,8 @@ class RpcClient:
     the `Capacity` is refused at once, so that an overloaded server builds no queue.
     """
 
-    def __init__(
-        self, transport: Transport, capacity: Capacity, is_reachable: Callable[[], bool]
-    ) -> None:
-        self._transport, self._capacity, self._is_reachable = transport, capacity, is_reachable
+    def __init__(self, transport: Transport, capacity: Capacity) -> None:
+        self._transport, self._capacity = transport, capacity
         self._calls: set[asyncio.Task[Any]] = set()
         self._calls_of: Counter[str] = Counter()
         self._awaited: dict[str, asyncio.Future[SuggestionReply | Outcome | Rejection]] = {}
@@ -89,7 +87,7 @@ class RpcClient:
     async def _call(self, profile: str, start: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """Make a call within the limits. It counts until its reply, even if its caller leaves."""
         capacity = self._capacity
-        if not self._is_reachable():
+        if not self._transport.is_reachable:
             raise UnavailableError("Kafka does not answer.")
         if self._calls_of[profile] >= capacity.calls_per_profile:
             raise BusyProfileError(f"{capacity.calls_per_profile} calls wait for this profile.")

@@ -30,7 +30,7 @@ async def serving(
     """Yield the gateway's address. A failure of the transport ends the block with its error."""
     aggregator = Aggregator()
     aggregator.workers = await transport.workers()
-    rpc = RpcClient(transport, capacity or Capacity(), lambda: aggregator.workers is not None)
+    rpc = RpcClient(transport, capacity or Capacity())
     app = application(Service(PairClient(rpc), control_share), aggregator)
 
     def is_ready() -> bool:

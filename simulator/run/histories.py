@@ -31,7 +31,7 @@ async def fetch_history(
 ) -> list[HistoryEntry]:
     """Read the history of one of `serve`'s profiles, without changing the profile."""
     await _check_workers(transport)
-    client = PairClient(RpcClient(transport, Capacity(timeout=LOAD_SECONDS), lambda: True))
+    client = PairClient(RpcClient(transport, Capacity(timeout=LOAD_SECONDS)))
     with suppress(UnknownPairError):  # The check below says more.
         client = await client.for_pair(*languages)
     history: list[HistoryEntry] = []

@@ -91,6 +91,7 @@ def test_servers_outlast_their_broker_and_a_failing_worker_exits(toy_model_folde
             served(*kafka) as server,
         ):
             monitor = Server(monitoring.wait_for(r"http://\S+")[0])
+            until_status(server, 200)
             server.post_edit("The law is new.", "La norma está nueva.")
             broker.stop()
             for each in server, monitor:

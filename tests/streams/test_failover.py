@@ -32,7 +32,7 @@ def test_topics_are_replicated_and_the_gauges_outlast_the_groups_coordinator(tmp
             first = {topic["name"]: topic["partitions"][0] for topic in described}
             assert len(first[topics.CHANGELOG]["replica_nodes"]) == 3
             brokers[first[GROUP_OFFSETS]["leader_id"]].kill()
-            client._gauges.clear()
+            client._gauges = dict.fromkeys(client._gauges, -1)
             await client.put(b"run/ana", b"an event")
             await until_gauges(client, 1)
 
