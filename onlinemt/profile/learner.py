@@ -138,6 +138,28 @@ class Learner(Protocol):
         """Take in the history's next entry. One that it must not learn from comes as `BLANK`."""
         return  # With an empty body, type checkers would take the method for abstract.
 
+    def study_all(self, entries: Sequence[HistoryEntry]) -> list[Update]:
+        """Study seeded pairs in bulk. The updates may differ a little from those of `study`."""
+        return [self.study(entry, None) for entry in entries]
+
+    def apply_all(self, entries: Sequence[HistoryEntry], data: Sequence[bytes]) -> None:
+        """Take in entries in bulk, with exactly the result of `apply` on each in turn."""
+        for entry, each in zip(entries, data, strict=True):
+            self.apply(entry, each)
+
+    def apply_again(
+        self,
+        entries: Sequence[HistoryEntry],
+        data: Sequence[bytes],
+        previous: "Learner",
+        positions: Sequence[int],
+    ) -> None:
+        """Do as `apply_all`, for entries that `previous` holds at `positions`, to save work.
+
+        `previous` is of the same class, and may go on translating and learning in another thread.
+        """
+        self.apply_all(entries, data)
+
     def retire(self, position: int) -> None:
         """Stop using the entry at `position`, which was revised or has come into doubt."""
         return
