@@ -1,18 +1,17 @@
-"""Writes SmolLM2-135M-Instruct as llama.cpp reads it: python -m tests.smollm OUT.gguf"""
+"""Writes a SmolLM2 model as llama.cpp reads it: python -m tests.smollm OUT.gguf [135M|1.7B]"""
 
 import json
 import sys
 from pathlib import Path
 
-NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-
-def write_gguf(out):
+def write_gguf(out, size="135M"):
     import gguf
     from huggingface_hub import snapshot_download
     from safetensors.torch import load_file
 
-    folder = Path(snapshot_download(NAME, allow_patterns=["*.json", "model.safetensors"]))
+    model = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
+    folder = Path(snapshot_download(model, allow_patterns=["*.json", "model.safetensors"]))
     config, tokenizer, chat = (
         json.loads((folder / f"{name}.json").read_bytes())
         for name in ("config", "tokenizer", "tokenizer_config")
@@ -63,4 +62,4 @@ def write_gguf(out):
 
 
 if __name__ == "__main__":
-    write_gguf(sys.argv[1])
+    write_gguf(*sys.argv[1:])

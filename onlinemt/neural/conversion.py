@@ -54,9 +54,11 @@ def _write_subwords(tokenizer: Any, folder: Path) -> None:
         models, numbers = [tokenizer.spm_file] * 2, [tokenizer.encoder] * 2
     else:
         raise InputError(f"A tokenizer of the kind {type(tokenizer).__name__} is not supported.")
+    pad = tokenizer.pad_token
     for side, model, own in zip(SIDES, models, numbers, strict=True):
+        text = {piece: n for piece, n in own.items() if piece != pad and not language_of(piece)}
         shutil.copyfile(model, folder / f"{side}.spm")
-        (folder / f"{side}.json").write_bytes(msgspec.json.encode(own))
+        (folder / f"{side}.json").write_bytes(msgspec.json.encode(text))
 
 
 def _describe(model: Any, tokenizer: Any, revision: str | None) -> Description:
@@ -64,6 +66,9 @@ def _describe(model: Any, tokenizer: Any, revision: str | None) -> Description:
     names = [*tokenizer.get_vocab(), *getattr(tokenizer, "lang_token_to_id", ())]
     languages = {name: tokenizer.convert_tokens_to_ids(name) for name in names if language_of(name)}
     added = (number for number, token in tokenizer.added_tokens_decoder.items() if token.special)
+    special = {*tokenizer.all_special_ids, *added, *languages.values()}
+    if getattr(tokenizer, "separate_vocabs", False):  # The others' numbers are the source's only.
+        special = {tokenizer.eos_token_id, tokenizer.unk_token_id}
     bare, framed = (tokenizer.encode("a", add_special_tokens=each) for each in (False, True))
     first = next(i for i in range(len(framed)) if framed[i : i + len(bare)] == bare)
     starts = generation.decoder_start_token_id, generation.forced_bos_token_id
@@ -79,7 +84,7 @@ def _describe(model: Any, tokenizer: Any, revision: str | None) -> Description:
         before_target=[token for token in starts if token is not None],
         end=tokenizer.eos_token_id,
         unknown=tokenizer.unk_token_id,
-        special=sorted({*tokenizer.all_special_ids, *added, *languages.values()}),
+        special=sorted(special),
         language_tokens=languages,
         source_language=getattr(tokenizer, "source_lang", None) or "",
         target_language=getattr(tokenizer, "target_lang", None) or "",

@@ -5,13 +5,17 @@ A model comes from a folder or from the Hugging Face hub. A pickle is never fetc
 
 import re
 import tempfile
+from fnmatch import fnmatch
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from platformdirs import user_cache_path
 from xxhash import xxh3_64_hexdigest
 
 from onlinemt.errors import InputError
+from onlinemt.neural.network import DESCRIPTION
 
 USAGE = (
     "huggingface:MODEL[,beam=N][,threads=N][,device=cpu|cuda|auto][,revision=NAME][,prefix=TEXT]"
@@ -50,7 +54,7 @@ class EngineSettings(NamedTuple):
         )
 
 
-WEIGHTS = "model*.safetensors"
+WEIGHTS, PICKLES = "model*.safetensors", "pytorch_model*.bin"
 FILES = [WEIGHTS, "*.json", "*.model", "*.spm", "merges.txt", "vocab.txt"]
 CONVERTER = "SFconvertbot"  # The hub's own account, which offers safetensors as pull requests.
 REMEDY = (
@@ -67,7 +71,7 @@ def fetch(name: str, revision: str | None) -> Path:
         folder = Path(name)
     else:
         folder = _download(name, revision)
-        if not (revision or any(folder.glob(WEIGHTS))) and (converted := _conversion(name)):
+        if not any(folder.glob(WEIGHTS)) and (converted := _conversion(name, revision)):
             folder = _download(name, converted)
     if not any(folder.glob(WEIGHTS)):
         raise InputError(REMEDY.format(name=name))
@@ -83,37 +87,46 @@ def _download(name: str, revision: str | None) -> Path:
     return Path(folder)
 
 
-def _conversion(name: str) -> str | None:
-    """Find the hub's own safetensors pull request. Anyone else's could hold anything."""
+def _conversion(name: str, revision: str | None) -> str | None:
+    """Find the hub's own conversion of the revision's weights. Another's could hold anything."""
     from huggingface_hub import HfApi
     from huggingface_hub.errors import HfHubHTTPError
 
+    def pickles(revision: str | None) -> set[str | None]:
+        files = HfApi().model_info(name, revision=revision, files_metadata=True).siblings or ()
+        return {file.blob_id for file in files if fnmatch(file.rfilename, PICKLES)}
+
     try:
-        found = list(HfApi().get_repo_discussions(name, author=CONVERTER))
+        found = HfApi().get_repo_discussions(name, author=CONVERTER)
+        numbers = [each.num for each in found if each.author == CONVERTER and each.is_pull_request]
+        offers, wanted = (f"refs/pr/{n}" for n in sorted(numbers, reverse=True)), pickles(revision)
+        return next((offer for offer in offers if pickles(offer) == wanted), None)
     except HfHubHTTPError:  # A mirror may serve files and no discussions.
         return None
-    numbers = [each.num for each in found if each.author == CONVERTER and each.is_pull_request]
-    return f"refs/pr/{max(numbers)}" if numbers else None
 
 
-VERSION = 3  # Of a converted folder. It is part of the folder's name, so a new one converts anew.
+VERSION = 4  # Of a converted folder. It is part of the folder's name, so a new one converts anew.
 
 
 def converted(name: str, revision: str | None) -> Path:
     """Return the model's folder in the cache, converting the model on first use.
 
-    The hub is not asked again, so a model does not change under the profiles that learned on it.
+    An upgrade of catstream or transformers converts it again, which mends what the older one read
+    wrongly. The commit stays, so a model does not change under the profiles that learned on it.
     """
     is_local = Path(name).is_dir()
     files = sorted(Path(name).resolve().iterdir()) if is_local else []
     identity = [(str(path), path.stat().st_mtime_ns) for path in files] or (name, revision)
     label = re.sub(r"[^\w.]+", "-", Path(name).name)[:40]
     cache = user_cache_path("catstream", ensure_exists=True) / "engines"
-    folder = cache / f"{label}-{xxh3_64_hexdigest(repr(identity).encode())}-v{VERSION}"
+    stem = f"{label}-{xxh3_64_hexdigest(repr(identity).encode())}"
+    folder = cache / f"{stem}-v{VERSION}-transformers-{version('transformers')}"
     if folder.exists():
         return folder
     from filelock import FileLock
 
+    if earlier := sorted(cache.glob(f"{stem}-v*/{DESCRIPTION}")):
+        revision = msgspec.json.decode(earlier[-1].read_bytes())["revision"]
     origin = fetch(name, revision)
     cache.mkdir(exist_ok=True)
     with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=cache) as scratch:

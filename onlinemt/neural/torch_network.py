@@ -20,13 +20,33 @@ LARGEST_BIAS_JUMP = 10.0  # Between sound buckets of far distances, t5-small's i
 def load(folder: Path) -> Any:
     """Load a model from safetensors. A pickle or the model's own code is never run."""
     try:
-        model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
-            folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
+        model, report = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            folder,
+            use_safetensors=True,
+            trust_remote_code=False,
+            dtype=torch.float32,
+            output_loading_info=True,
         )
     except SafetensorError as error:
         raise InputError(f"Cannot load the weights in {folder}: {error}") from None
+    if missing := report["missing_keys"]:  # transformers would make them up.
+        raise InputError(f"The weights in {folder} lack {min(missing)}.")
+    _mend_input_embeddings(model)
     _mend_farthest_bucket(model)
     return model
+
+
+def _mend_input_embeddings(model: Any) -> None:
+    """Give both stacks of a T5 the input embeddings that its checkpoint has for one of them.
+
+    transformers 5.17 fills the other's from `lm_head`, and MADLAD then writes garbage (its issue
+    48154). Later versions do not, but they need a version of click that Faust refuses.
+    """
+    if hasattr(model, "shared"):
+        tables = [stack.embed_tokens for stack in (model.get_encoder(), model.get_decoder())]
+        own = [table.weight for table in tables if table.weight is not model.lm_head.weight]
+        if len(own) == 1:
+            tables[0].weight = tables[1].weight = model.shared.weight = own[0]
 
 
 @torch.no_grad()

@@ -13,8 +13,8 @@ from onlinemt import InputError
 from onlinemt.neural.engine import HuggingFace
 
 pytestmark = [pytest.mark.integration, pytest.mark.usefixtures("own_cache")]
-NAME, MAIN, CONVERTED = "someone/opus-mt-en-fr", "a" * 40, "b" * 40
-REVISIONS = {"main": MAIN, "refs/pr/4": CONVERTED, MAIN: MAIN, CONVERTED: CONVERTED}
+NAME, MAIN, CONVERTED, OLD = "someone/opus-mt-en-fr", "a" * 40, "b" * 40, "c" * 40
+REVISIONS = {"main": MAIN, "refs/pr/4": CONVERTED, "v1": OLD}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -39,9 +39,12 @@ class Handler(BaseHTTPRequestHandler):
         files, authors = self.server.files, self.server.authors
         if found := re.fullmatch(f"/{NAME}/resolve/(\\w+)/(.+)", path):
             return files[found[1]][found[2]], found[1]
-        if found := re.fullmatch(f"/api/models/{NAME}/revision/(.+)", path):
-            commit = REVISIONS[found[1]]
-            siblings = [{"rfilename": name} for name in files[commit]]
+        if found := re.fullmatch(f"/api/models/{NAME}(?:/revision/(.+))?", path):
+            commit = REVISIONS.get(found[1] or "main", found[1])
+            siblings = [
+                {"rfilename": name, "blobId": hashlib.sha1(content).hexdigest()}
+                for name, content in files[commit].items()
+            ]
             return json.dumps({"id": NAME, "sha": commit, "siblings": siblings}).encode(), commit
         if path == f"/api/models/{NAME}/discussions" and authors is not None:
             listed = [pull_request(number, author) for number, author in authors.items()]
@@ -75,6 +78,7 @@ def hub(tiny, tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files = {CONVERTED: dict(files), MAIN: files}
         del files["model.safetensors"]
+        server.files[OLD] = files | {"pytorch_model.bin": b"other weights"}
         server.asked, server.authors = [], {4: "SFconvertbot", 7: "stranger"}
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
@@ -93,6 +97,21 @@ def test_the_conversions_revision_is_loaded_and_the_hub_is_not_asked_again(hub):
     hub.asked.clear()
     assert HuggingFace(NAME, "en", "fr").translate("red cat", 2) == first
     assert not hub.asked
+
+
+@pytest.mark.parametrize("revision", ["main", MAIN])
+def test_a_revision_gets_the_conversion_of_its_own_weights_only(hub, revision):
+    assert HuggingFace(f"{NAME},revision={revision}", "en", "fr").translate("red cat", 1)
+    with pytest.raises(InputError, match="no safetensors"):
+        HuggingFace(f"{NAME},revision=v1", "en", "fr")
+
+
+def test_an_upgrade_converts_the_same_commit_again(hub, own_cache, monkeypatch):
+    first = HuggingFace(NAME, "en", "fr").translate("red cat", 2)
+    monkeypatch.setitem(REVISIONS, "main", OLD)
+    monkeypatch.setattr("onlinemt.neural.loading.version", lambda package: "99.0")
+    assert HuggingFace(NAME, "en", "fr").translate("red cat", 2) == first
+    assert len(list(own_cache.glob("*/description.json"))) == 2
 
 
 @pytest.mark.parametrize("authors", [{7: "stranger"}, None])

@@ -3,6 +3,7 @@
 import io
 import json
 from itertools import product
+from string import ascii_lowercase
 
 import sentencepiece
 import torch
@@ -35,13 +36,13 @@ BART_SIZES = {
 T5_SIZES = {"d_model": WIDTH, "d_kv": 20, "d_ff": 70, "num_layers": 2, "num_heads": 2}
 
 
-def pieces(path, languages):
+def pieces(path, languages, kind="bpe"):
     """Train SentencePiece, and return its pieces."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter([word for code in languages for word in WORDS[code]] + ["a."]),
         model_writer=model,
-        model_type="bpe",
+        model_type=kind,
         vocab_size=100,
         hard_vocab_limit=False,
         minloglevel=2,
@@ -72,6 +73,50 @@ def marian(folder, source="eng", target="mul", tokens=(">>fra<<", ">>deu<<")):
         activation_function="swish",
         scale_embedding=True,
         **BART_SIZES,
+    )
+    return tokenizer, config
+
+
+def marian_with_two_vocabularies(folder):
+    """As OPUS-MT's `sepvoc` models are. A special token of the source has a word's number."""
+    sides = {
+        "vocab": [">>fra<<", ">>deu<<", *pieces(folder / "source.spm", ["en"])],
+        "target_vocab": pieces(folder / "target.spm", ["fr", "de"]),
+    }
+    files = [numbered(folder / f"{n}.json", ["</s>", "<unk>", *sides[n], "<pad>"]) for n in sides]
+    models = [str(folder / f"{side}.spm") for side in ("source", "target")]
+    tokenizer = transformers.MarianTokenizer(*models, *files, separate_vocabs=True)
+    pad = tokenizer.target_encoder["<pad>"]
+    config = transformers.MarianConfig(
+        vocab_size=pad + 1,
+        share_encoder_decoder_embeddings=False,
+        pad_token_id=pad,
+        decoder_start_token_id=pad,
+        **BART_SIZES,
+    )
+    return tokenizer, config
+
+
+def mbart50(folder):
+    pieces(folder / "sentencepiece.bpe.model", WORDS, "unigram")
+    tokenizer = transformers.MBart50Tokenizer.from_pretrained(folder)
+    options = {"decoder_start_token_id": 2, "scale_embedding": True} | BART_SIZES
+    return tokenizer, transformers.MBartConfig(vocab_size=len(tokenizer), **options)
+
+
+def madlad(folder):
+    """Its language tokens are ordinary pieces, and its decoder starts with `<unk>`."""
+    words = [f"▁{word}" for words in WORDS.values() for word in words]
+    names = ["<unk>", "<s>", "</s>", "<2de>", "<2fr>", "▁", *words, *ascii_lowercase]
+    tokenizer = transformers.T5Tokenizer([(n, -1.0) for n in names], pad_token="<s>", extra_ids=0)
+    config = transformers.T5Config(
+        vocab_size=len(names),
+        feed_forward_proj="gated-gelu",
+        tie_word_embeddings=False,
+        decoder_start_token_id=0,
+        pad_token_id=1,
+        eos_token_id=2,
+        **T5_SIZES,
     )
     return tokenizer, config
 
