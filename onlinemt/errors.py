@@ -26,6 +26,10 @@ class UnknownTermError(InputError):
     """A term that was to be removed is not in the profile."""
 
 
+class UnknownPostEditError(InputError):
+    """A post-edit that was to be reviewed is not in the profile."""
+
+
 MAX_SEGMENT_CHARACTERS = 20_000
 MAX_PROFILE_SEGMENTS = 1_000_000
 MAX_NBEST = 1_000

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 
 import msgspec
+from xxhash import xxh3_64_hexdigest
 
 from onlinemt.text.numbered_tags import without_tags
 
@@ -33,6 +34,33 @@ class PairKind(StrEnum):
     GLOSSARY = "glossary"
 
 
+class Role(StrEnum):
+    """How much say a person has in a profile. A reviewer's wording outranks any translator's."""
+
+    TRANSLATOR = "translator"
+    REVIEWER = "reviewer"
+
+
+class Doubt(StrEnum):
+    """Why a post-edit may be wrong."""
+
+    MISMATCH = "mismatch"  # It does not translate its source.
+    INCOMPLETE = "incomplete"  # It is far too short or too long, or is the source again.
+    STRAY_WORD = "stray-word"  # It has a word for which the source has none.
+    SPELLING = "spelling"  # It has a word that is nearly a known one.
+    CHECKS = "checks"  # It loses a number, a placeholder or a negation that its suggestion had.
+    AUTHOR = "author"  # Its author's other post-edits were flawed, or colleagues undid them.
+    REJECTED = "rejected"  # By a reviewer.
+
+
+class Review(msgspec.Struct, frozen=True, array_like=True):
+    """A reviewer's decision on someone's post-edit."""
+
+    reviewer: str
+    is_accepted: bool
+    time: float | None = None
+
+
 class Correction(msgspec.Struct, frozen=True, array_like=True):
     """The wording that a post-edit gave to some source words, in place of the suggestion's."""
 
@@ -42,7 +70,7 @@ class Correction(msgspec.Struct, frozen=True, array_like=True):
 
 
 class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
-    """One post-edit, one pair from a memory or a glossary, or one action on a term."""
+    """One post-edit, one pair from a memory or a glossary, one action on a term, or one role."""
 
     source: str
     post_edit: str
@@ -60,6 +88,22 @@ class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
     control_share: float = 0.0  # The chance that it had of being shown as the baseline...
     is_control: bool = False  # ...and whether it was.
     baseline: str | None = None  # An engine's one translation, if the suggestion differed from it.
+    role: Role | None = None  # Given to `translator`. Such an entry has no text.
+    review: Review | None = None  # If so, the rest is a copy of the post-edit, which it replaces.
+    flaw: Doubt | None = None  # Found in a team's post-edit when it was taught.
+    # The ids of colleagues' post-edits that the suggestion drew on, and whether each was kept.
+    verdicts: tuple[tuple[str, bool], ...] = ()
+
+    @property
+    def id(self) -> str:
+        """A name for the entry, which stays the same in a backup and on another model."""
+        named = self.translator, self.segment, self.source, self.post_edit, self.context, self.time
+        return xxh3_64_hexdigest(msgspec.msgpack.encode(named))
+
+    @property
+    def author(self) -> str:
+        """Who answers for the wording: a reviewer who accepted it, or else its translator."""
+        return self.review.reviewer if self.review and self.review.is_accepted else self.translator
 
     @property
     def draft(self) -> str | None:
@@ -68,7 +112,39 @@ class HistoryEntry(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def is_seeded(self) -> bool:
-        return self.suggestion is None and self.action is None
+        return self.suggestion is None and self.is_pair
+
+    @property
+    def is_pair(self) -> bool:
+        return self.action is None and self.role is None
+
+    @property
+    def is_post_edit(self) -> bool:
+        return self.suggestion is not None
+
+
+class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The entries to undo or forget: those that meet every condition that is given."""
+
+    translator: str | None = None
+    since: float | None = None  # Seconds since the epoch. An entry at this very time is taken...
+    until: float | None = None  # ...and one at this time is not.
+    id: str | None = None
+
+    def takes(self, entry: HistoryEntry) -> bool:
+        """Return whether an entry is selected. A review is the work of both people in it."""
+        if self.id not in (None, self.id and entry.id):
+            return False
+        if entry.role:  # A role is no work, so it goes only with all of its person.
+            return self == Selection(entry.translator)
+        review = entry.review
+        is_reviewers = review is not None and self._has(review.reviewer, review.time)
+        return is_reviewers or self._has(entry.translator, entry.time)
+
+    def _has(self, person: str, time: float | None) -> bool:
+        is_late_enough = self.since is None or (time is not None and time >= self.since)
+        is_early_enough = self.until is None or (time is not None and time < self.until)
+        return self.translator in (None, person) and is_late_enough and is_early_enough
 
 
 # Keeps the place of an entry in the memory or the learner, if that must not learn from it.
@@ -78,7 +154,7 @@ BLANK = HistoryEntry("", "")
 class History:
     """A profile's entries in order, indexed by segment.
 
-    Iterating and counting leave out the entries that a second post-edit replaced.
+    Iterating and counting leave out roles, and the entries that a second post-edit replaced.
 
     >>> first = HistoryEntry("Yes", "Si", "ana", segment=0)
     >>> history = History([first, HistoryEntry("Yes", "Sí", "ana", segment=0)])
@@ -92,6 +168,7 @@ class History:
         self._positions: dict[SegmentName, int] = {}  # Of each segment's latest.
         self._pairs: dict[tuple[str, str], int] = {}  # Of the latest with a source and post-edit.
         self._replaced: set[int] = set()
+        self.reviewers: frozenset[str] = frozenset()
         for position, entry in enumerate(self.entries):
             self._index(position, entry)
 
@@ -105,12 +182,22 @@ class History:
         """Yield the positions of the entries that have not been replaced."""
         return (n for n in range(len(self.entries)) if n not in self._replaced)
 
+    def is_replaced(self, position: int) -> bool:
+        return position in self._replaced
+
+    def find(self, name: str) -> HistoryEntry | None:
+        """Return the entry with this id, unless another has replaced it."""
+        latest = (n for n in reversed(range(len(self.entries))) if n not in self._replaced)
+        return next((self.entries[n] for n in latest if self.entries[n].id == name), None)
+
     def position_of(self, source: str, post_edit: str) -> int:
         """Return the position of the latest entry with these texts, or -1."""
         return self._pairs.get((source, post_edit), -1)
 
     def revised_by(self, entry: HistoryEntry) -> int | None:
         """Return the position of the same segment's post-edit that `entry` would replace."""
+        if entry.review:
+            return self._reviewed_by(entry, len(self.entries))
         earlier = None if entry.segment is None else self._positions.get(segment_name(entry))
         # A number may have been used again, for another segment.
         return None if earlier is None or self.entries[earlier].source != entry.source else earlier
@@ -120,6 +207,8 @@ class History:
         if (position := self.revised_by(entry)) is None:
             return False
         earlier = self.entries[position]
+        if entry.review:
+            return entry.review == earlier.review
         return earlier.post_edit == entry.post_edit and entry.kind in (None, earlier.kind)
 
     def as_first_shown(self, entry: HistoryEntry) -> HistoryEntry:
@@ -135,9 +224,18 @@ class History:
         return self._index(len(self.entries) - 1, entry)
 
     def _index(self, position: int, entry: HistoryEntry) -> int | None:
-        if entry.action is None:
+        if entry.role:
+            others = self.reviewers - {entry.translator}
+            self.reviewers = others | {entry.translator} if entry.role is Role.REVIEWER else others
+            self._replaced.add(position)
+        if entry.is_pair:
             self._pairs[entry.source, entry.post_edit] = position
             self._pairs[without_tags(entry.source), without_tags(entry.post_edit)] = position
+        if entry.review and (reviewed := self._reviewed_by(entry, position)) is not None:
+            if self._positions.get(segment_name(entry)) == reviewed:
+                self._positions[segment_name(entry)] = position
+            self._replaced.add(reviewed)
+            return reviewed
         if entry.segment is None:
             return None
         name = segment_name(entry)
@@ -146,6 +244,10 @@ class History:
             return None
         self._replaced.add(earlier)
         return earlier
+
+    def _reviewed_by(self, review: HistoryEntry, end: int) -> int | None:
+        same = (n for n in reversed(range(end)) if self.entries[n].source == review.source)
+        return next((n for n in same if self.entries[n].id == review.id), None)
 
 
 def _size(entries: list[HistoryEntry]) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
@@ -29,7 +29,7 @@ class ExactMatch(NamedTuple):
     """What the memory holds for the very same source."""
 
     text: str
-    is_seeded: bool
+    is_given: bool  # Whether it was seeded or is a reviewer's, and so is suggested as it is.
 
 
 class Matches(NamedTuple):
@@ -127,17 +127,25 @@ class TranslationMemory:
             return Matches(similarity, 100)
         return Matches(similarity, min(99, int(100.001 * similarity.max(initial=0))))
 
-    def exact(self, text: str, context: str = "") -> ExactMatch | None:
+    def exact(
+        self, text: str, context: str = "", reviewers: Container[str] = ()
+    ) -> ExactMatch | None:
         """Look up the very same source: in this context, or else in none or any."""
         if not (versions := self._versions.get(text)):
             return None
         in_context = [entry for entry in versions if entry.context == context]
-        return _consensus(in_context or [each for each in versions if not each.context] or versions)
+        fitting = in_context or [each for each in versions if not each.context] or versions
+        reviewed = [each for each in fitting if each.author in reviewers]
+        return ExactMatch(reviewed[-1].post_edit, True) if reviewed else _consensus(fitting)
+
+    def has_by(self, text: str, authors: Container[str]) -> bool:
+        """Return whether one of these people has translated the very same source."""
+        return any(each.author in authors for each in self._versions.get(text, ()))
 
     def _add_versions(self, entries: Sequence[HistoryEntry]) -> None:
         versions = self._versions
         for entry in (each for held in entries for each in _with_and_without_tags(held)):
-            if entry.action is None and entry.post_edit.strip():
+            if entry.is_pair and entry.post_edit.strip():
                 versions[entry.source] = (*versions.get(entry.source, ()), entry)
 
     def _similarity(self, letters: list[int]) -> Array:

@@ -110,7 +110,7 @@ class SourceGuard:
         yield from self._similar
         similar = set(map(id, self._similar))
         for entry in islice(reversed(self._entries), ENTRIES_READ):
-            if entry.action is None and id(entry) not in similar:
+            if entry.is_pair and id(entry) not in similar:
                 yield entry
 
     def _close_matches(self, translation: str) -> Iterator[CloseMatch]:

@@ -10,8 +10,23 @@ from msgspec.structs import replace
 
 from onlinemt.arrays.storable import encode_state, parts
 from onlinemt.checks import Checker, choose
-from onlinemt.errors import MAX_PROFILE_SEGMENTS, CatstreamError, InputError, check_length
-from onlinemt.memory.history import BLANK, UNNUMBERED, HistoryEntry, PairKind, TermAction
+from onlinemt.errors import (
+    MAX_PROFILE_SEGMENTS,
+    CatstreamError,
+    InputError,
+    UnknownPostEditError,
+    check_length,
+)
+from onlinemt.memory.history import (
+    BLANK,
+    UNNUMBERED,
+    HistoryEntry,
+    PairKind,
+    Review,
+    Role,
+    Selection,
+    TermAction,
+)
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.profile import storage
 from onlinemt.profile.learner import (
@@ -35,16 +50,17 @@ from onlinemt.profile.origins import MAX_ORIGINS, Origin, find_origins
 from onlinemt.profile.settings import Mode, Part, Settings
 from onlinemt.profile.shared_layer import SharedLayer
 from onlinemt.profile.storage import StoredHistory, StoredUpdates
+from onlinemt.team.trust import DoubtedEntry
 from onlinemt.terms.term import Term, TermMatch, violated
 
 
 class Profile:
     """Translates on top of a model, and learns from each post-edit.
 
-    A profile has three layers: the history, which is only text; the memory, terms and number
+    A profile has three layers: the history, which is only text; the memory, terms, trust and number
     formats, which serve every kind of model; and a learner, which the model and the mode choose.
 
-        source -> protect -> memory, terms -> learner -> restore -> check -> suggestion
+        source -> protect -> memory, terms -> learner -> restore -> check -> habits -> suggestion
 
     `learn` is `study`, which works out a `Lesson` and changes nothing, and then `apply`.
     A caller that must lose nothing stores the lesson in between.
@@ -109,6 +125,15 @@ class Profile:
     def nbytes(self) -> int:
         return self._shared.nbytes + self._update_bytes + self._learner.nbytes
 
+    @property
+    def roles(self) -> dict[str, Role]:
+        """The people who have another role than a translator's."""
+        return dict.fromkeys(sorted(self._shared.history.reviewers), Role.REVIEWER)
+
+    def doubted(self) -> list[DoubtedEntry]:
+        """Return the post-edits that do not reach their authors' colleagues, oldest first."""
+        return self._shared.trust.doubted()
+
     def terms(self, search: str = "") -> list[Term]:
         """Return the terms in force that have `search` in their source or target."""
         return self._shared.termbase.search(search)
@@ -117,8 +142,10 @@ class Profile:
         """Return what the terms ask of a translation of `source`, even in a mode without terms."""
         return list(self._shared.terms_in(source))
 
-    def translate(self, source: str, context: str = "", mt: str | None = None) -> Suggestion:
-        """Suggest a translation, and change nothing.
+    def translate(
+        self, source: str, context: str = "", mt: str | None = None, translator: str = ""
+    ) -> Suggestion:
+        """Suggest a translation to a translator, and change nothing.
 
         `context` chooses among the remembered translations of one source. If the engine gives one
         translation and the caller has that already, as a log does, `mt` is used in place of a call.
@@ -127,8 +154,8 @@ class Profile:
         memory = self._shared.best_match(source, matches, context)
         check_length(mt or "")
         baseline = mt if self.model.gives_one_translation else None
-        exact = self._shared.remembered(source, context)
-        if exact and (exact.is_seeded or self._learner.trusts_memory):
+        exact = self._shared.remembered(source, context, translator)
+        if exact and (exact.is_given or self._learner.trusts_memory):
             best, warnings, update_format = Translation(exact.text), tuple(check(exact.text)), ""
         else:
             if baseline is None and self._keeps_baseline:
@@ -136,9 +163,14 @@ class Profile:
             candidates = self._candidates(source, matches, baseline)
             best, warnings = choose(candidates, lambda each: check(each.text))
             update_format = self._learner.update_format
+        text = best.text
+        if not (exact and exact.is_given):
+            text = self._shared.in_own_wording(source, text, translator, check)
+        if text != best.text:  # An inferred term that the person does without is no fault.
+            warnings = tuple(each for each in check(text) if each in warnings)
         return Suggestion(
             source,
-            best.text,
+            text,
             matches.best,
             best.details,
             update_format,
@@ -188,6 +220,7 @@ class Profile:
                 mt = self.baseline(suggestion)
             entry = entry if mt == entry.suggestion else replace(entry, baseline=mt)
         entry = self._shared.with_corrections(entry, suggestion.warnings, self._learner.align)
+        entry = self._shared.with_evidence(entry, suggestion.warnings)
         return self._study(entry, self._translation(suggestion))
 
     def study_pair(
@@ -215,6 +248,21 @@ class Profile:
         """Return a lesson that adds, removes or forbids a term."""
         entry = HistoryEntry(source, target, translator, time=time)
         return self._study(self._shared.termbase.with_action(entry, action), None)
+
+    def study_role(self, translator: str, role: Role | str, time: float | None = None) -> Lesson:
+        """Return a lesson that gives a translator a role, for their earlier work too."""
+        if role not in list(Role):
+            raise InputError(f"{role!r} is not a role: choose from {', '.join(Role)}.")
+        return self._study(HistoryEntry("", "", translator, time=time, role=Role(role)), None)
+
+    def study_review(
+        self, id: str, is_accepted: bool, reviewer: str, time: float | None = None
+    ) -> Lesson:
+        """Return a lesson by which the post-edit with this `id` teaches everyone, or nobody."""
+        entry = self._shared.history.find(id)
+        if entry is None or not entry.is_post_edit:
+            raise UnknownPostEditError(f"The profile has no post-edit {id!r}.")
+        return self._study(replace(entry, review=Review(reviewer, is_accepted, time)), None)
 
     def is_repeat(self, lesson: Lesson) -> bool:
         """Return whether the segment has this very post-edit, so that `apply` changes nothing."""
@@ -250,10 +298,11 @@ class Profile:
         if self.is_repeat(lesson):
             return
         entry, update = lesson.entry, self._in_own_format(lesson).update
-        replaced, is_taught = self._shared.add(entry), self._shared.is_for_learner(entry)
+        is_trusted, retired = self._shared.add(entry)
+        is_taught = is_trusted and self._shared.is_for_learner(entry)
         taught = (with_texts(entry, update.texts), update.data) if is_taught else (BLANK, b"")
-        if replaced is not None:
-            self._learner.retire(replaced)
+        for position in retired:
+            self._learner.retire(position)
         self._learner.apply(*taught)
         self._updates.append(update)
         self._update_bytes += _size([update])
@@ -271,14 +320,15 @@ class Profile:
         found = find_origins(self._shared, self._learner, readable, baseline, history_size)
         return list(dict.fromkeys(found))[:MAX_ORIGINS]
 
-    def forget(self, translator: str) -> int:
-        """Take out one translator's lessons, and return how many there were."""
-        if all(entry.translator != translator for entry in self._shared.history.entries):
+    def forget(self, translator: str | Selection) -> int:
+        """Take out one translator's lessons, or a selection, and return how many there were."""
+        selection = Selection(translator) if isinstance(translator, str) else translator
+        if not any(map(selection.takes, self._shared.history.entries)):
             return 0
         before, lessons, previous = self.segments, self._all_lessons(), self._learner
         self._clear()
         for lesson in lessons:
-            if lesson.translator != translator:
+            if not selection.takes(lesson.entry):
                 self.apply(lesson)
         self._learner.supersede(previous)
         return before - self.segments

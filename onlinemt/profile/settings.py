@@ -30,6 +30,7 @@ class Part(StrEnum):
     DENSE_UPDATES = "dense-updates"
     STATIC_PRIORS = "static-priors"
     TERMS = "terms"
+    TRUST = "trust"  # With each person's own wording.
     # The neural learner's own.
     LINEAR_UPDATES = "linear-updates"
     KERNEL_UPDATES = "kernel-updates"

@@ -1,7 +1,8 @@
-"""What a profile keeps for every kind of model: its history, memory, terms and number formats."""
+"""What a profile keeps for every kind of model: its history, memory, terms, trust and formats."""
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -11,7 +12,7 @@ from msgspec.structs import replace
 from onlinemt.arrays.storable import parts
 from onlinemt.checks import Check, Checker, CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.memory.history import BLANK, Correction, History, HistoryEntry
+from onlinemt.memory.history import BLANK, Correction, Doubt, History, HistoryEntry
 from onlinemt.memory.translation_memory import ExactMatch, Matches, MemoryMatch, TranslationMemory
 from onlinemt.profile.close_matches import Baselines, SourceGuard
 from onlinemt.profile.learner import Context, LearnerConfig
@@ -20,6 +21,10 @@ from onlinemt.protection.contents import measure_words, prose
 from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.numbers.reading import HAS_DIGIT
 from onlinemt.protection.source import ProtectedSource
+from onlinemt.team.evidence import Evidence
+from onlinemt.team.habits import Habits
+from onlinemt.team.recent import RecentWork, Sample
+from onlinemt.team.trust import Trust
 from onlinemt.terms.corrections import ENTRIES_READ, find_corrections
 from onlinemt.terms.edits import Align
 from onlinemt.terms.term import TermMatch, violated
@@ -40,64 +45,109 @@ class SourceTerms(NamedTuple):
 
 
 class SharedLayer:
-    """The history, with the memory, terms and number formats that follow from its text."""
+    """The history, with the memory, terms, trust and number formats that follow from it."""
 
     def __init__(self, config: LearnerConfig) -> None:
         self._config, self._model = config, config.model
         self._languages = self._model.source_language, self._model.target_language
         self.history, self._memory = History(), TranslationMemory()
+        self.trust = Trust(self.history)
+        self._recent: RecentWork | None = None  # Only a team needs it.
         self.termbase = Termbase(*self._languages, self._model.plain_tokens)
         self.formats = NumberFormats(*self._languages)
         self._latest: SourceTerms | None = None  # Each step of a segment asks for it again.
 
     @property
     def nbytes(self) -> int:
-        return self.history.nbytes + self.termbase.nbytes
+        recent = self._recent.nbytes if self._recent else 0
+        return self.history.nbytes + self.termbase.nbytes + recent
 
-    def add(self, entry: HistoryEntry) -> int | None:
-        """Add an entry, and return the position of the one that it replaces, if any."""
-        self._latest = None
-        replaced, pair = self.history.add(entry), BLANK if entry.action else entry
+    def add(self, entry: HistoryEntry) -> tuple[bool, list[int]]:
+        """Add an entry. Return whether it is trusted, and the positions that stop teaching."""
+        self._latest, position = None, len(self.history.entries)
+        retired = self.trust.add(position, self.history.add(entry))
+        is_trusted = position not in self.trust.doubts
+        entry = entry if is_trusted else BLANK
+        pair = entry if entry.is_pair else BLANK
         self._memory.add(pair, self._model.plain_tokens(pair.source))
-        if replaced is not None:
-            self._memory.retire(replaced, self.history.entries[replaced])
-        for position in self.termbase.removed_by(entry):
-            self._memory.retire(position, self.history.entries[position])
-        self.termbase.add(entry, replaced)
+        for each in *retired, *self.termbase.removed_by(entry):
+            self._memory.retire(each, self.history.entries[each])
+        for each in retired:
+            self.termbase.retire(each)
+        self.termbase.reviewers = self.history.reviewers
+        self.termbase.add(entry)
         if self._config.mode is Mode.FULL and self.formats.may_learn_from(pair.source):
             self.formats.learn(prose(pair.source), prose(pair.post_edit))
-        return replaced
+        return is_trusted, retired
 
     def state(self) -> object:
-        return [self._memory.state(), self.termbase, self.formats]
+        return [self._memory.state(), self.termbase, self.formats, self.trust]
 
     def restore(self, state: msgspec.Raw, entries: list[HistoryEntry]) -> None:
-        memory, termbase, formats = parts(state)
+        memory, termbase, formats, trust = parts(state)
         self.history = History(entries)
+        self.trust, self.termbase.reviewers = Trust(self.history), self.history.reviewers
         self._memory.restore(memory, entries)
         self.termbase.restore(termbase)
         self.formats.restore(formats)
+        self.trust.restore(trust)
 
     def matches(self, source: str) -> Matches:
         return self._memory.look_up(source, self._model.plain_tokens(source))
 
     def best_match(self, source: str, matches: Matches, context: str = "") -> MemoryMatch | None:
         """Return the remembered pair to show beside a suggestion."""
-        exact = self._memory.exact(source, context)
+        exact = self._memory.exact(source, context, self.history.reviewers)
         place = matches.closest if exact is None else self.history.position_of(source, exact.text)
         if place is None:
             return None
         entry = self.history.entries[place]
         return MemoryMatch(entry.source, entry.post_edit, entry.translator)
 
-    def remembered(self, source: str, context: str = "") -> ExactMatch | None:
+    def remembered(self, source: str, context: str = "", translator: str = "") -> ExactMatch | None:
         """Return the exact match, also of the source trimmed and composed as a corpus's is."""
         if not self._config.uses(Part.MEMORY):
             return None
-        if (exact := self._memory.exact(source, context)) is not None:
+        reviewers = self.history.reviewers
+        exact = self._memory.exact(source, context, reviewers)
+        own = self.trust.own_version(translator, source)
+        if own and own.context in ("", context) and not self._memory.has_by(source, reviewers):
+            return ExactMatch(own.post_edit, True)
+        if exact is not None:
             return exact
-        trimmed = self._memory.exact(unicodedata.normalize("NFC", source).strip(), context)
+        tidied = unicodedata.normalize("NFC", source).strip()
+        trimmed = self._memory.exact(tidied, context, reviewers)
         return trimmed and trimmed._replace(text=with_edges_of(source, trimmed.text))
+
+    def in_own_wording(self, source: str, text: str, translator: str, check: Checker) -> str:
+        """Return a translation with the team's disputed wordings settled for one person."""
+        if not (self._config.uses(Part.TRUST) and self.trust.is_team):
+            return text
+        team = self.history, self.trust, self._recent_work()
+        given = check.with_given_terms()
+        failures = cache(lambda text: set(given(text)))
+        habits = Habits(source, translator, *team, self.termbase.target_morphology)
+        return habits.applied(text, lambda changed: failures(changed) <= failures(text))
+
+    def with_evidence(self, entry: HistoryEntry, warnings: Sequence[CheckFailure]) -> HistoryEntry:
+        """Add to a team's post-edit its flaw, and its verdicts on the lessons of colleagues."""
+        if not (self._config.uses(Part.TRUST) and self.trust.is_team_with(entry.translator)):
+            return entry
+        languages = self.termbase.source_morphology, self.termbase.target_morphology
+        sample = Sample.of(len(self.history.entries), entry)
+        evidence = Evidence(sample, self._recent_work(), self.trust.doubts, languages)
+        flaw = evidence.flaw()
+        if not flaw and entry.post_edit.strip():
+            failures = self.checker(entry.source, entry.context)(entry.post_edit)
+            is_worse = any(each.check != Check.TERMS and each not in warnings for each in failures)
+            flaw = Doubt.CHECKS if is_worse else None
+        judged = evidence.verdicts().items()
+        verdicts = tuple((self.history.entries[at].id, is_kept) for at, is_kept in judged)
+        return replace(entry, flaw=flaw, verdicts=verdicts)
+
+    def _recent_work(self) -> RecentWork:
+        self._recent = RecentWork(self.history) if self._recent is None else self._recent.updated()
+        return self._recent
 
     def terms_in(self, source: str) -> list[TermMatch]:
         return self._terms(source).in_source
@@ -158,7 +208,9 @@ class SharedLayer:
             return entry
         texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], entry.post_edit
         source, shown, target = map(self._model.plain_tokens, texts)
-        earlier = [e for e in self.history.entries[-ENTRIES_READ:] if e.source != entry.source]
+        first = max(0, len(self.history.entries) - ENTRIES_READ)
+        latest = enumerate(self.history.entries[first:], first)
+        earlier = [e for n, e in latest if e.source != entry.source and n not in self.trust.doubts]
         if found := find_corrections(source, shown, target, self.termbase, align, earlier):
             measures = measure_words(entry.source, entry.post_edit, *self._languages)
             found = tuple(each for each in found if measures.isdisjoint(each.source.split()))
@@ -172,7 +224,7 @@ class SharedLayer:
     def is_for_learner(self, entry: HistoryEntry) -> bool:
         """Return whether the learner learns from an entry, and not only the termbase."""
         is_term = self._config.uses(Part.TERMS) and self.termbase.is_only_a_term(entry)
-        return entry.action is None and not is_term
+        return entry.is_pair and not is_term
 
     def _is_declined(
         self, match: TermMatch, entry: HistoryEntry, warnings: Sequence[CheckFailure]

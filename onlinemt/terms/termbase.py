@@ -6,7 +6,8 @@ from msgspec.structs import replace
 
 from onlinemt.arrays.storable import Storable
 from onlinemt.errors import InputError, UnknownTermError
-from onlinemt.memory.history import History, HistoryEntry, PairKind, TermAction
+from onlinemt.memory.history import BLANK, History, HistoryEntry, PairKind, TermAction
+from onlinemt.team.trust import Trust
 from onlinemt.terms.term import Term, TermMatch, TermOrigin, cased_like, uncapitalised, violated
 from onlinemt.text.marks import in_capitals
 from onlinemt.text.morphology import Words, folded, morphology_of, spelling_of, spellings, words_of
@@ -32,8 +33,9 @@ def is_glossary_entry(entry: HistoryEntry, source: Sentence) -> bool:
 class Termbase(Storable):
     """Keeps a profile's terms, which follow from its history alone, whatever the model.
 
-    A wording that a person gave outranks one that was inferred from a correction, and of equals
-    the latest is in force. An inferred one lasts until a translator who was shown it does without.
+    A wording that a person gave outranks one that was inferred from a correction, then a
+    reviewer's outranks a translator's, and of equals the latest is in force. An inferred one lasts
+    until someone of its rank who was shown it does without.
 
     >>> termbase = Termbase.of([HistoryEntry("valve", "válvula")], "en", "es")
     >>> [match.target for match in termbase.look_up(tokenize("Close both valves."))]
@@ -44,7 +46,7 @@ class Termbase(Storable):
     _singulars: dict[Words, Words]  # The same words, by their plurals.
     _lengths: dict[str, tuple[int, ...]]  # Of singulars and plurals, by their first word.
     _withdrawn: dict[tuple[int, str], int]  # By position and source: the post-edit that did so.
-    _retired: set[int]  # The positions of entries that were made again.
+    _retired: set[int]  # The positions of entries that were made again, or came into doubt.
     _removed: dict[str, list[Term]]  # Bans on what users removed, by each word of the source.
     _lower_case_glossaries: set[str]  # The translators with an entry in lower case.
     _size: int
@@ -63,6 +65,7 @@ class Termbase(Storable):
         self._withdrawn, self._removed = {}, {}
         self._retired, self._lower_case_glossaries = set(), set()
         self._size = self.nbytes = 0
+        self.reviewers: frozenset[str] = frozenset()
 
     @classmethod
     def of(
@@ -70,14 +73,20 @@ class Termbase(Storable):
     ) -> "Termbase":
         """Return the terms of a history whose model is not at hand."""
         termbase, history = cls(source_language, target_language), History()
-        for entry in entries:
-            termbase.add(entry, history.add(entry))
+        trust = Trust(history)
+        for position, entry in enumerate(entries):
+            for retired in trust.add(position, history.add(entry)):
+                termbase.retire(retired)
+            termbase.reviewers = history.reviewers
+            termbase.add(BLANK if position in trust.doubts else entry)
         return termbase
 
-    def add(self, entry: HistoryEntry, replaces: int | None = None) -> None:
-        """Take in the history's next entry. `replaces` is the position of one that it revises."""
-        if replaces is not None:
-            self._retired.add(replaces)
+    def retire(self, position: int) -> None:
+        """Take back what an entry did: the terms that it taught, and those that it went against."""
+        self._retired.add(position)
+
+    def add(self, entry: HistoryEntry) -> None:
+        """Take in the history's next entry."""
         source, target = entry.source, entry.post_edit
         if entry.action is not None:
             for term in self._named(source, target):  # No wording is both wanted and forbidden.
@@ -86,7 +95,7 @@ class Termbase(Storable):
                 self._add(entry, source, target, TermOrigin.USER)
         elif is_glossary_entry(entry, self._tokenize(source)):
             self._add(entry, source, target, TermOrigin.GLOSSARY)
-        elif not entry.is_seeded and target.strip():
+        elif entry.is_post_edit and target.strip():
             self._add_post_edit(entry)
         self._size += 1
 
@@ -153,7 +162,7 @@ class Termbase(Storable):
         return _unless_wanted(found, self.look_up(source)) if found else []
 
     def _add(self, entry: HistoryEntry, source: str, target: str, origin: TermOrigin) -> None:
-        taught = origin, entry.translator, entry.time, self._size, entry.action is TermAction.FORBID
+        taught = origin, entry.author, entry.time, self._size, entry.action is TermAction.FORBID
         term, words = Term(source.strip(), target.strip(), *taught), words_of(source)
         self._terms.setdefault(words, []).append(term)
         if origin is TermOrigin.GLOSSARY and term.source[0].islower():
@@ -179,7 +188,8 @@ class Termbase(Storable):
         """
         source, shown = self._tokenize(entry.source), entry.suggestion or ""
         declined = [each.source for each in entry.corrections if not each.target]
-        inferred = [match for match in self.look_up(source) if not match.term.is_given]
+        rank = False, entry.author in self.reviewers
+        inferred = [match for match in self.look_up(source) if self._rank(match.term) <= rank]
         for match in violated(inferred, entry.post_edit):
             if match.term.source in declined or not violated([match], shown):
                 self._withdraw(match.term)
@@ -209,7 +219,10 @@ class Termbase(Storable):
         bans = (term for term in (*terms, *self._terms.get(ANY_SOURCE, ())) if term.is_forbidden)
         banned = {words_of(ban.target) for ban in bans}
         kept = (t for t in terms if t.origin is TermOrigin.USER or words_of(t.target) not in banned)
-        return sorted(kept, key=lambda term: term.is_given)
+        return sorted(kept, key=self._rank)
+
+    def _rank(self, term: Term) -> tuple[bool, bool]:
+        return term.is_given, term.translator in self.reviewers
 
     def _named(self, source: str, target: str) -> list[Term]:
         """List the wordings that a user means: in the case given, or else in any."""
@@ -252,7 +265,7 @@ class Termbase(Storable):
         # In a heading "ON" is any "on", unless it stands alone.
         is_ambiguous = is_heading and len(words) == 1 < len(source.words)
         fitting = [term for term in terms if self._fits(term, occurrence, is_ambiguous)]
-        fitting.sort(key=lambda term: (term.is_given, self._is_cased(term), term.position))
+        fitting.sort(key=lambda term: (self._rank(term), self._is_cased(term), term.position))
         wanted = [term for term in fitting if not term.is_forbidden]
         written = detokenize(occurrence.forms)
         for term in wanted[-1:] + [term for term in fitting if term.is_forbidden]:
