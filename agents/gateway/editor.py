@@ -14,9 +14,10 @@ from aiohttp.typedefs import Handler
 from agents.gateway.bodies import fitting_context
 from agents.gateway.service import Service
 from agents.web import as_json
-from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError, check_length
 from onlinemt.formats.document import Document, Segment, Target
 from onlinemt.formats.opening import DOCUMENTS, document_class, open_document
+from onlinemt.text.languages import locale_of
 from onlinemt.text.numbered_tags import NUMBERED_TAG
 
 STATIC = Path(__file__).with_name("static")
@@ -44,7 +45,16 @@ class Upload(msgspec.Struct):
         return open_document(self.name, self.data, *self.languages)
 
 
+class Proposal(msgspec.Struct):
+    """A translation that is about to be taught, and its segment as the browser was given it."""
+
+    segment: Segment
+    text: str
+
+
 class SavedFile(msgspec.Struct):
+    """The file to download."""
+
     name: str
     data: bytes
     refused: dict[int, str]  # Why a segment's translation was left out.
@@ -55,9 +65,12 @@ def routes(service: Service) -> list[web.AbstractRouteDef]:
         return web.FileResponse(STATIC / "index.html")
 
     async def settings(request: web.Request) -> web.Response:
+        pairs = await service.pairs()
+        codes = sorted({code for pair in pairs for code in pair})
         return as_json(
             {
-                "pairs": await service.pairs(),
+                "pairs": pairs,
+                "rightToLeft": [each for each in codes if locale_of(each).text_direction == "rtl"],
                 "extensions": list(DOCUMENTS),
                 "maxSegmentCharacters": MAX_SEGMENT_CHARACTERS,
                 "maxFileBytes": MAX_FILE_BYTES,
@@ -70,8 +83,20 @@ def routes(service: Service) -> list[web.AbstractRouteDef]:
         web.static("/static", STATIC),
         web.get("/editor/settings", settings),
         web.post("/editor/open", upload_handler(read_segments)),
+        web.post("/editor/check", check),
         web.post("/editor/save", upload_handler(write_targets)),
     ]
+
+
+async def check(request: web.Request) -> web.Response:
+    """Say why saving would leave a translation out, so that the page does not teach it."""
+    proposal = msgspec.json.decode(await request.read(), type=Proposal)
+    check_length(proposal.text)
+    try:
+        proposal.segment.check(proposal.text)
+    except InputError as error:
+        return as_json({"problem": str(error)})
+    return as_json({"problem": ""})
 
 
 def upload_handler(work: Callable[[Upload], object]) -> Handler:

@@ -37,7 +37,7 @@ async function followAddress() {
 
 /** Makes whichever call is due. If none is, any will do to learn that the server is back. */
 async function connect() {
-  if (work?.sync.hasWork) return work.sync.run();
+  if (work?.resume()) return;
   if (!settings.pairs) {
     await loadSettings();
     setUpStart(goTo);

@@ -22,12 +22,12 @@ export async function openFile(picked, choices) {
 export async function saveFile(job) {
   const { name, data } = job.file;
   const { languages, edits } = job.summary;
-  const saved = await call("editor/save", { body: { name, data, languages, targets: targets(job) } });
+  const targets = changedTargets(job);
+  const saved = await call("editor/save", { body: { name, data, languages, targets } });
   download(saved.name, Uint8Array.from(atob(saved.data), (byte) => byte.charCodeAt(0)));
 
-  const refused = Object.entries(saved.refused).map(([index, reason]) =>
-    Object.assign(job.segments[index], { refusal: `The file cannot hold this translation: ${reason}.` }),
-  );
+  const refused = Object.keys(saved.refused).map((index) => job.segments[index]);
+  for (const segment of refused) segment.refusal = cannotHold(saved.refused[segment.index]);
   if (!refused.length) job.summary.savedEdits = edits;
   job.changed(refused);
 
@@ -35,20 +35,28 @@ export async function saveFile(job) {
   return [
     `Saved ${saved.name}.`,
     listing("Not confirmed", pending.filter((each) => !each.isBlank)),
-    listing("Left in the source language", pending.filter((each) => each.isBlank)),
+    listing("Left in the source language", pending.filter((each) => each.isBlank && !(each.isCovered && targets[each.index]))),
     listing("Left as before, because of an error", refused),
   ].join(" ").trim();
 }
 
-/** The text and whether it is confirmed, by index, for each segment that differs from the file's. */
-function targets(job) {
+export const cannotHold = (problem) => `The file cannot hold this translation: ${problem}.`;
+
+/** Why the job's file could not hold this text as the segment's translation, if it could not. */
+export async function formatProblem(job, { index }, text) {
+  const segment = job.file.segments[index];
+  return segment.rules ? (await call("editor/check", { body: { segment, text } })).problem : "";
+}
+
+/** For each segment that differs from the file's, by index: its text, and whether that is confirmed and typed. */
+function changedTargets(job) {
   const found = {};
   for (const segment of job.segments.filter((each) => each.isEditable)) {
     const { target, state } = job.file.segments[segment.index];
     const text = segment.isBlank ? "" : segment.text;
     if (text === target && segment.isConfirmed === (state === "confirmed")) continue;
-    found[segment.index] = [text, segment.isConfirmed];
-    for (const { index } of job.joinedTo(segment)) found[index] = ["", segment.isConfirmed];
+    found[segment.index] = [text, segment.isConfirmed, segment.isTyped];
+    for (const { index } of job.coveredBy(segment)) found[index] = ["", segment.isConfirmed];
   }
   return found;
 }

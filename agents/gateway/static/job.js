@@ -32,15 +32,34 @@ export class Job extends EventTarget {
     this.dispatchEvent(new CustomEvent("change", { detail: segments }));
   }
 
+  /** The changes of terms that the profile has yet to acknowledge, oldest first. */
+  get unsentTerms() {
+    return (this.summary.unsentTerms ??= []);
+  }
+
   pendingAfter(segment) {
     return this.segments.slice(segment.index + 1).filter((each) => each.isPending);
   }
 
+  /** The next segment to confirm after `segment`. After the last one, that is the first. */
+  nextPending(segment) {
+    return this.pendingAfter(segment)[0] ?? this.segments.find((each) => each.isPending);
+  }
+
   /** The segments that have been joined to `head`. */
   joinedTo(head) {
-    let end = head.index + 1;
-    while (this.segments[end]?.isJoined) end++;
-    return this.segments.slice(head.index + 1, end);
+    return this.#after(head, (each) => each.isJoined);
+  }
+
+  /** The segments whose translation is in the box of `head`, though they may have been split off. */
+  coveredBy(head) {
+    return this.#after(head, (each) => each.isJoined || each.isCovered);
+  }
+
+  #after({ index }, isTaken) {
+    let end = index + 1;
+    while (this.segments[end] && isTaken(this.segments[end])) end++;
+    return this.segments.slice(index + 1, end);
   }
 
   /** Makes `segment` part of the one before it, which is returned. What was typed in either is kept. */
@@ -48,19 +67,33 @@ export class Job extends EventTarget {
     const head = this.segments.findLast((each) => each.index < segment.index && !each.isJoined);
     const isTouched = head.isTouched || segment.isTouched;
     const text = isTouched ? `${head.text} ${segment.text}`.trim() : "";
-    this.#reset(head, { source: `${head.source} ${segment.source}`, text, isTouched });
+    const join = { parts: [{ ...head }, { ...segment }], text };
+    this.#reset(head, { source: `${head.source} ${segment.source}`, text, isTouched, join });
     this.#reset(segment, { isJoined: true });
     this.changed([head, segment], { isEdit: true });
     return head;
   }
 
-  /** Undoes the joins, and returns `head`. What was typed stays in the first segment. */
+  /** Undoes the joins, and returns `head`. */
   split(head) {
     const joined = this.joinedTo(head);
-    this.#reset(head, head.isTouched ? { text: head.text, isTouched: true } : {});
-    for (const segment of joined) this.#reset(segment);
+    this.#unjoin(head);
     this.changed([head, ...joined], { isEdit: true });
     return head;
+  }
+
+  /** Brings the parts back as they were. A text that was edited since stays whole, in the first. */
+  #unjoin(head) {
+    const [joined, { join, text, isTouched, isBlank }] = [this.joinedTo(head), head];
+    if (!joined.length) return;
+    const isEdited = isTouched && !isBlank && text !== join?.text;
+    if (join && !isEdited) {
+      for (const part of join.parts) this.#reset(this.segments[part.index], part);
+      for (const { index } of join.parts) this.#unjoin(this.segments[index]);
+    } else {
+      this.#reset(head, isEdited ? { text, isTouched } : {});
+      for (const segment of joined) this.#reset(segment, { isTouched: isEdited, isCovered: isEdited });
+    }
   }
 
   #reset(segment, fields) {

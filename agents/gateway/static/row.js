@@ -3,6 +3,7 @@
 import { connection } from "./api.js";
 import { difference, samePlace } from "./difference.js";
 import { $, count, element, fill, fromTemplate, say } from "./dom.js";
+import { setLanguage } from "./settings.js";
 
 const LOWEST_MATCH = 50; // Below this, a match shares too few words to be of use.
 
@@ -12,10 +13,11 @@ export class Row {
     this.segment = segment;
     this.element = fromTemplate("#row");
     this.element.dataset.index = index;
-    this.box = Object.assign(this.#part("textarea"), { readOnly: isLocked, lang: languageTag(targetLanguage) });
+    this.box = Object.assign(this.#part("textarea"), { readOnly: isLocked });
     this.box.ariaLabel = `Translation of segment ${index + 1}`;
     this.box.setAttribute("aria-describedby", (this.#part(".warnings").id = `warnings-${index}`));
-    this.#part(".source").lang = languageTag(sourceLanguage);
+    for (const part of [".source", ".memory-source"]) setLanguage(this.#part(part), sourceLanguage);
+    for (const part of ["textarea", ".change bdi", ".offer bdi", ".memory-target"]) setLanguage(this.#part(part), targetLanguage);
     say(this.#part(".context"), context);
     say(this.#part(".note"), note);
   }
@@ -26,7 +28,7 @@ export class Row {
 
   /** `joined` counts the segments that are part of this one. */
   draw({ joined, isTranslating }) {
-    const { index, source, isJoined, isJoinable, isConfirmed, isTouched, isLocked } = this.segment;
+    const { index, source, isJoined, isJoinable, isConfirmed, isTouched, isCovered, isLocked } = this.segment;
     this.element.hidden = isJoined;
     this.element.classList.toggle("confirmed", isConfirmed);
     say(this.#part(".place"), `${index + 1}${joined ? `–${index + 1 + joined}` : ""}`);
@@ -34,6 +36,7 @@ export class Row {
     this.#part(".join").hidden = !isJoinable;
     this.#part(".split").hidden = !joined;
     this.box.placeholder = isTouched || isLocked || isTranslating ? "" : "Translated when you get near";
+    if (isCovered) this.box.placeholder = "Its translation is in the box above";
     this.#drawText();
     this.#drawState(isTranslating);
     this.#drawWarnings();
@@ -119,5 +122,3 @@ export class Row {
 function marked(before, after) {
   return difference(before, after).flatMap(([tag, text]) => [/^ */.exec(text)[0], element(tag, text.replace(/^ +/, ""))]);
 }
-
-const languageTag = (code) => code.replaceAll("_", "-");

@@ -7,6 +7,8 @@ export class Segment {
   text = ""; // What is in the box.
   isTouched = false; // Whether the text is a person's or the file's, which no suggestion replaces.
   isJoined = false; // Whether it has become part of the segment before it.
+  isCovered = false; // Whether a split has left its translation in an earlier segment's box.
+  join; // For a split to undo: the two `parts` as they were, and the `text` that they made.
 
   suggestion; // The latest.
   shown; // The latest that went into the box.
@@ -56,6 +58,11 @@ export class Segment {
     return !this.isTouched || this.first !== undefined;
   }
 
+  /** Whether a person has changed its text, which is otherwise a suggestion or the file's. */
+  get isTyped() {
+    return this.isTouched && this.text !== this.shown;
+  }
+
   /** Why it cannot be sent to the server, if it is too long for that. */
   get lengthProblem() {
     const limit = settings.maxSegmentCharacters;
@@ -67,7 +74,7 @@ export class Segment {
   }
 
   type(text) {
-    Object.assign(this, { text, isTouched: true, refusal: "" });
+    Object.assign(this, { text, isTouched: true, isCovered: false, refusal: "" });
     if (this.isBlank) this.warnings = [];
   }
 

@@ -14,4 +14,10 @@ export function pairQuery([source_language, target_language]) {
   return { source_language, target_language };
 }
 
+/** Gives an element its language and direction, which its first word would often get wrong. */
+export function setLanguage(node, code) {
+  return Object.assign(node, { lang: code.replaceAll("_", "-"), dir: settings.rightToLeft.includes(code) ? "rtl" : "ltr" });
+}
+
 export const pairName = (languages) => languages.join(" → ");
+export const profilePath = (profile) => `v1/profiles/${encodeURIComponent(profile)}`;

@@ -6,7 +6,7 @@ import { discardDraft, listDrafts } from "./drafts.js";
 import { openFile } from "./files.js";
 import { isUnsaved, progress } from "./job.js";
 import { reporting } from "./reporting.js";
-import { pairName, pairQuery, settings } from "./settings.js";
+import { pairName, pairQuery, setLanguage, settings } from "./settings.js";
 import { claim } from "./tabs.js";
 
 const TITLE_CHARACTERS = 60;
@@ -32,7 +32,10 @@ export function setUpStart(onOpen) {
 
   fields.pair.replaceChildren(...settings.pairs.map((pair) => element("option", pairName(pair))));
   fields.pair.closest("label").hidden = settings.pairs.length < 2;
-  fields.pair.onchange = reporting($("#open-problem"), listProfiles);
+  fields.pair.onchange = reporting($("#open-problem"), () => {
+    setLanguage(fields.text, chosenPair()[0]);
+    return listProfiles();
+  });
   fields.text.oninput = () => say($("#open-problem"));
   form.onsubmit = opening(openText);
   Object.assign(fields.file, { accept: settings.extensions.join(","), onchange: openPicked });
@@ -42,11 +45,15 @@ export function setUpStart(onOpen) {
 }
 
 export async function showStart() {
+  fields.text.focus(); // `autofocus` passes over a box that is hidden when the page loads.
   const drafts = await listDrafts();
   $("#kept").hidden = !drafts.length;
   fill($("#drafts"), drafts.map(draftItem));
-  const [latest] = drafts;
-  if (!latest || fields.translator.value) return;
+  if (drafts.length && !fields.translator.value) chooseAsIn(drafts[0]);
+  setLanguage(fields.text, chosenPair()[0]);
+}
+
+function chooseAsIn(latest) {
   fields.translator.value = latest.translator;
   fields.profile.value = latest.profile === latest.translator ? "" : latest.profile;
   fields.pair.selectedIndex = Math.max(0, settings.pairs.map(pairName).indexOf(pairName(latest.languages)));

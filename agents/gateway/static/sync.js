@@ -4,6 +4,7 @@
 // reflects all that was confirmed before it. What finds no server is sent again by the next `run`.
 
 import { call, connection, Refusal, unlessUnavailable } from "./api.js";
+import { cannotHold, formatProblem } from "./files.js";
 import { pairQuery } from "./settings.js";
 
 const AHEAD = 5; // Segments that are kept fresh after the current one.
@@ -14,6 +15,8 @@ export class Sync {
   #previous; // The segment that the translator has just left.
   #asking; // The segment whose call is running.
   #fresh = new Set(); // Those whose suggestion or warnings need not be asked for again.
+  #stale = new Set(); // Those further away whose suggestion must be asked for again all the same.
+  #running; // The promise of the latest `run`.
   #isStopped = false;
   current;
 
@@ -36,6 +39,13 @@ export class Sync {
     this.run();
   }
 
+  /** Replaces every untouched suggestion, however far away. It resolves early if the server is away. */
+  refreshEverywhere() {
+    this.#stale = new Set(this.#job.segments.filter((each) => each.isEditable && !each.isTouched && !each.isBlank));
+    this.refresh();
+    return this.#running;
+  }
+
   /** Whether the current segment's box is about to get a suggestion. */
   isTranslating(segment) {
     const isDue = this.#asking === segment || (!this.#fresh.has(segment) && !segment.lengthProblem);
@@ -46,8 +56,16 @@ export class Sync {
     return Boolean(this.#next());
   }
 
-  async run() {
-    if (this.#asking) return;
+  run() {
+    if (!this.#asking) this.#running = this.#updateAll();
+    return this.#running;
+  }
+
+  stop() {
+    this.#isStopped = true;
+  }
+
+  async #updateAll() {
     try {
       while ((this.#asking = this.#next())) await this.#update(this.#asking);
     } catch (error) {
@@ -57,14 +75,10 @@ export class Sync {
     }
   }
 
-  stop() {
-    this.#isStopped = true;
-  }
-
   #next() {
     if (this.#isStopped) return undefined;
     const ahead = this.current ? this.#job.pendingAfter(this.current).slice(0, AHEAD) : [];
-    const near = [this.current, this.#previous, ...ahead].filter((each) => each?.isEditable);
+    const near = [this.current, this.#previous, ...ahead, ...this.#stale].filter((each) => each?.isEditable);
     return this.#job.unsent[0] ?? near.find((each) => !this.#fresh.has(each) && !each.lengthProblem);
   }
 
@@ -85,13 +99,17 @@ export class Sync {
       segment.refusal = error.message;
       if (isPostEdit) Object.assign(segment, { confirmed: undefined, unsentSince: undefined });
     }
+    if (this.#fresh.has(segment)) this.#stale.delete(segment);
     this.#asking = undefined;
     if (!this.#isStopped) this.#job.changed([segment]);
   }
 
   async #teach(segment) {
-    const post_edit = segment.confirmed;
-    const outcome = await this.#call("post-edit", { ...this.#identify(segment), post_edit, seconds: segment.seconds });
+    const [request, post_edit] = [this.#identify(segment), segment.confirmed];
+    const problem = await formatProblem(this.#job, segment, post_edit);
+    if (segment.confirmed !== post_edit) return;
+    if (problem) throw new Refusal(cannotHold(problem));
+    const outcome = await this.#call("post-edit", { ...request, post_edit, seconds: segment.seconds });
     if (segment.confirmed === post_edit) segment.acknowledge(outcome);
     this.#fresh.clear();
   }

@@ -7,7 +7,7 @@ import { isUnsaved, progress } from "./job.js";
 import { Pages } from "./pages.js";
 import { reporting } from "./reporting.js";
 import { Sync } from "./sync.js";
-import { showTerms } from "./terms.js";
+import { Terms } from "./terms.js";
 
 const READING_MS = 400; // Nobody reads a suggestion faster, and a double press is quicker.
 const CHECK_AFTER_MS = 500; // A pause in typing.
@@ -23,6 +23,7 @@ export class Work {
   constructor(job) {
     this.job = job;
     this.sync = new Sync(job, (segment) => this.#pages.row(segment.index)?.hasSelection);
+    this.terms = new Terms(job, () => this.sync.refreshEverywhere());
     this.#pages = new Pages(job, (segments) => this.#draw(segments));
     const { title, translator, profile } = job.summary;
     say($("#title"), title);
@@ -30,17 +31,27 @@ export class Work {
     this.#listen();
     job.changed([]);
     this.#pages.focus(job.segments.find((each) => each.isPending) ?? job.segments[0]);
+    this.resume();
+  }
+
+  /** Makes the calls that are due, and tells whether there were any. */
+  resume() {
+    const hasWork = this.sync.hasWork || this.job.unsentTerms.length > 0;
+    this.terms.send();
     this.sync.run();
+    return hasWork;
   }
 
   /** What the translator should know before leaving, if anything. */
   get unfinished() {
     if (isUnsaved(this.job.summary)) return "This translation has changes that are not saved to a file.";
+    if (this.job.unsentTerms.length) return "The profile has not yet got all your changes of terms.";
     return this.job.unsent.length ? "The profile has not yet learned all that you confirmed." : "";
   }
 
   close() {
     this.sync.stop();
+    this.terms.stop();
     this.#listeners.abort();
     $("#segments").replaceChildren();
     say($("#saved"));
@@ -64,9 +75,14 @@ export class Work {
     onRow("click", ".use-memory", (row) => row.insert(row.segment.memory.target));
     onRow("click", ".join", (row) => this.#reenter(this.job.join(row.segment)));
     onRow("click", ".split", (row) => this.#reenter(this.job.split(row.segment)));
-    onRow("click", ".term", (_, event) => this.#showTerms(event.target.value));
-    on($("#show-terms"), "click", () => this.#showTerms(""));
-    on($("#save"), "click", reporting($("#save-problem"), async () => say($("#saved"), await saveFile(this.job))));
+    onRow("click", ".term", (_, event) => this.terms.show(event.target.value));
+    on($("#show-terms"), "click", () => this.terms.show(""));
+    on($("#save"), "click", reporting($("#save-problem"), () => this.#save()));
+    on(document, "keydown", (event) => {
+      if (event.key?.toLowerCase() !== "s" || !(event.ctrlKey || event.metaKey) || event.altKey || event.shiftKey) return;
+      event.preventDefault();
+      if (!event.repeat) $("#save").click();
+    });
     on(this.job, "change", (event) => this.#draw(event.detail));
     on(connection, "change", () => this.#draw([this.sync.current, ...this.job.unsent]));
   }
@@ -123,7 +139,7 @@ export class Work {
       this.#edited(segment);
       this.sync.refresh();
     }
-    const [next] = this.job.pendingAfter(segment);
+    const next = this.job.nextPending(segment);
     if (next) this.#pages.focus(next);
   }
 
@@ -132,7 +148,16 @@ export class Work {
     this.job.changed([segment], { isEdit: true });
   }
 
-  #showTerms(search) {
-    showTerms(this.job.summary, search, () => this.sync.refresh());
+  /** A term may have changed since an untouched suggestion was made, here or in a teammate's editor. */
+  async #save() {
+    say($("#saved"), "Saving…");
+    try {
+      await this.terms.send();
+      await this.sync.refreshEverywhere();
+      say($("#saved"), await saveFile(this.job));
+    } catch (error) {
+      say($("#saved"));
+      throw error;
+    }
   }
 }

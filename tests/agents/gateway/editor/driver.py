@@ -71,6 +71,13 @@ class Editor:
     def status(self, number):
         return self.rows.nth(number).locator(".status")
 
+    def add_term(self, source, target):
+        """The dialog stays open."""
+        self.button("Terms").click()
+        self.page.get_by_label("Source", exact=True).fill(source)
+        self.page.get_by_label("Translation", exact=True).fill(target)
+        self.button("Add").click()
+
     def save(self):
         """The name and the content of the file."""
         with self.page.expect_download() as saving:

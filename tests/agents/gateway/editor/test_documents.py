@@ -44,6 +44,20 @@ XLIFF = """<?xml version="1.0" encoding="UTF-8"?>
   </body></file>
 </xliff>
 """
+CROSSED = """<xliff version="2.0" xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="en">
+  <file id="f"><unit id="u"><segment><source><sc id="b"/>One <sc id="i"/>two<ec startRef="b"
+  /> three<ec startRef="i"/></source></segment></unit></file>
+</xliff>
+"""
+TRADOS = """<xliff version="1.2" xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0">
+  <file source-language="en" target-language="es"><body><trans-unit id="1">
+    <source>The law The debate</source>
+    <seg-source><mrk mtype="seg" mid="1">The law</mrk> <mrk mtype="seg" mid="2">The debate</mrk>
+    </seg-source>
+    <sdl:seg-defs><sdl:seg id="1"/><sdl:seg id="2"/></sdl:seg-defs>
+  </trans-unit></body></file>
+</xliff>
+"""
 
 
 @pytest.fixture
@@ -84,6 +98,20 @@ def test_segments_are_joined_taught_as_one_and_split_again(page, editor, server,
     expect(editor.sources).to_have_text(["Zorblat!", "Blick!", "Frimble!", "Grue!"])
     expect(editor.boxes.first).to_have_value("¡Todo junto!")
     expect(editor.progress).to_have_text("1 of 4 segments confirmed")
+    assert editor.save()[1].decode() == "¡Todo junto!\n\n¡Fin!\n"
+    expect(page.locator("#saved")).not_to_contain_text("source language")
+
+
+def test_splitting_brings_back_the_parts_as_they_were(editor):
+    editor.paste("Zorblat! Blick! Frimble!")
+    for number, text in enumerate(["¡Uno!", "¡Dos!", "¡Tres!"]):
+        editor.teach(number, text)
+    for _ in range(2):
+        editor.button("Join with previous").first.click()
+    expect(editor.boxes).to_have_value("¡Uno! ¡Dos! ¡Tres!")
+    editor.button("Split again").click()
+    expect(editor.progress).to_have_text("3 of 3 segments confirmed")
+    assert editor.save()[1].decode() == "¡Uno! ¡Dos! ¡Tres!\n"
 
 
 def test_an_empty_box_is_saved_as_its_source_with_a_notice(page, editor):
@@ -125,7 +153,8 @@ def test_an_xliff_file_keeps_its_codes_and_says_what_it_cannot_hold(page, editor
     editor.open(file("a.xlf", XLIFF.encode()))
     expect(editor.sources.first).to_have_text("The <1>law</1> is new.")
     expect(editor.boxes.nth(1)).not_to_be_editable()
-    editor.teach(0, "La <1>ley es nueva.")
+    editor.confirm(0, "La <1>ley es nueva.")
+    expect(editor.warnings.first).to_contain_text("<1> is never closed")
     expect(editor.boxes.nth(2)).to_be_focused()
     editor.teach(2, "El debate es largo.")
     assert b"El debate es largo." in editor.save()[1]
@@ -137,6 +166,34 @@ def test_an_xliff_file_keeps_its_codes_and_says_what_it_cannot_hold(page, editor
     target = etree.fromstring(editor.save()[1]).find(".//{*}target")
     assert (target.text, target[0].get("id"), target[0].text) == ("La ", "b", "ley")
     assert target.get("state") == "translated"
+
+
+@pytest.mark.parametrize(
+    ("file_name", "data", "wrong", "right"),
+    [
+        ("a.po", '#, c-format\nmsgid "%d hours"\nmsgstr ""\n', "%s horas", "%d horas"),
+        ("a.xlf", CROSSED, "<1>Uno <2/>dos</1> tres", "<1>Uno <2/>dos</1> tres<3/>"),
+    ],
+    ids=["c-format", "sc-without-ec"],
+)
+def test_what_the_file_cannot_hold_is_not_taught(
+    editor, file, server, file_name, data, wrong, right
+):
+    editor.open(file(file_name, data.encode()))
+    editor.confirm(0, wrong)
+    expect(editor.warnings.first).to_contain_text("The file cannot hold this translation")
+    expect(editor.progress).to_have_text("0 of 1 segments confirmed")
+    assert memory(server, editor.translator, editor.sources.inner_text()) is None
+    editor.teach(0, right)
+
+
+def test_a_typed_draft_is_not_saved_as_machine_translation(editor, file):
+    editor.open(file("a.sdlxliff", TRADOS.encode()))
+    editor.enter(1)
+    editor.boxes.first.fill("La norma")
+    states = etree.fromstring(editor.save()[1]).iterfind(".//{*}seg")
+    found = [(each.get("conf"), each.get("origin")) for each in states]
+    assert found == [("Draft", "interactive"), ("Draft", "mt")]
 
 
 def test_a_dropped_markdown_file_keeps_its_layout(page, editor):

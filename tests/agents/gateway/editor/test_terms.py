@@ -50,3 +50,29 @@ def test_terms_are_added_and_searched_on_a_phone(page, editor, name):
     assert not overflows(page)
     page.get_by_label("Search the terms").fill("QUIM")
     expect(sources).to_have_text(["<b>zorblat"])
+
+
+def test_a_changed_term_reaches_suggestions_far_ahead(page, editor, server, name):
+    editor.paste(*(f"zorblat {n}" for n in range(9)))
+    editor.enter(8)
+    editor.enter(0)
+    editor.add_term("zorblat", "quimera")
+    expect(editor.boxes.last).to_have_value("quimera 8")
+
+    server.expect("POST", f"/v1/profiles/{name}/terms", {"source": "zorblat", "target": "esfinge"})
+    editor.button("Close").click()
+    saved = editor.save()[1].decode()
+    assert "esfinge 8" in saved and "quimera" not in saved
+
+
+def test_a_term_waits_for_a_server_that_is_away(page, editor, server, name):
+    editor.paste("zorblat")
+    page.route("**/v1/**", lambda call: call.abort())
+    editor.add_term("zorblat", "quimera")
+    expect(page.locator("#unsent-terms")).to_contain_text("Add “zorblat → quimera”")
+    page.questions.expect("beforeunload")
+    page.reload()
+    expect(editor.alert).to_contain_text("cannot be reached")
+    page.unroute_all(behavior="wait")
+    expect(editor.boxes).to_have_value("quimera")
+    assert terms(server, name) == [("zorblat", "quimera", False)]

@@ -106,10 +106,7 @@ def test_two_pairs_work_on_a_local_kafka(page, toy_model_folder, reverse_model_f
         editor.boxes.nth(2).fill("El consejo necesita informes.")
         expect(editor.warnings).to_contain_text("25")
 
-        editor.button("Terms").click()
-        page.get_by_label("Source", exact=True).fill("blick")
-        page.get_by_label("Translation", exact=True).fill("destello")
-        editor.button("Add").click()
+        editor.add_term("blick", "destello")
         expect(page.get_by_label("Translation of blick")).to_have_value("destello")
         editor.button("Close").click()
         expect(editor.boxes.nth(3)).to_have_value("destello")
@@ -127,3 +124,15 @@ def test_two_pairs_work_on_a_local_kafka(page, toy_model_folder, reverse_model_f
         editor.button("Terms").click()
         expect(page.locator("#term-list input")).to_have_value("chimera")
         assert memory(server, "ana", "zorblat") == "quimera"
+
+
+def test_the_language_gives_a_text_its_direction_and_not_the_first_word(page, editor, server):
+    editor.paste("שלום is a greeting.")
+    expect(editor.sources).to_have_css("direction", "ltr")
+    expect(editor.boxes).to_have_css("direction", "ltr")
+
+    settings = server.expect("GET", "/editor/settings") | {"rightToLeft": ["es"]}
+    page.route("**/editor/settings?*", lambda call: call.fulfill(json=settings))
+    editor.paste("Linux")
+    expect(editor.sources).to_have_css("direction", "ltr")
+    expect(editor.boxes).to_have_css("direction", "rtl")

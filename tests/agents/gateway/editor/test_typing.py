@@ -130,3 +130,16 @@ def test_a_difference_spells_both_texts_and_moves_no_caret_backwards(page, edito
         assert "".join(text for tag, text in runs if tag != "ins") == before
         assert "".join(text for tag, text in runs if tag != "del") == after
         assert places == sorted(places)
+
+
+def test_a_text_is_translated_and_saved_without_the_mouse(page, editor):
+    page.goto(editor.url)
+    expect(page.get_by_label("Text to translate")).to_be_focused()
+    editor.paste(*SOURCES[:3])
+    editor.teach(0, "Uno.")
+    editor.teach(2, "Tres.")
+    expect(editor.boxes.nth(1)).to_be_focused()
+    editor.teach(1, "Dos.")
+    with page.expect_download() as saving:
+        page.keyboard.press("ControlOrMeta+s")
+    assert saving.value.path().read_text() == "Uno.\n\nDos.\n\nTres.\n"
