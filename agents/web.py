@@ -1,11 +1,9 @@
 """Serves an aiohttp application to those who may see it: this machine, or holders of a token."""
 
-import hmac
 import logging
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from hashlib import sha256
 from ipaddress import ip_address
 
 import msgspec
@@ -14,12 +12,21 @@ from aiohttp.http_exceptions import HttpProcessingError
 from aiohttp.typedefs import Handler, Middleware
 from yarl import URL
 
+from agents.tokens import (
+    ADMINISTRATOR,
+    NOBODY,
+    TOKEN_VARIABLE,
+    Caller,
+    TokenFile,
+    Tokens,
+    cookie_of,
+)
 from onlinemt.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
-TOKEN_VARIABLE = "CATSTREAM_TOKEN"
+TOKENS, CALLER = web.AppKey("tokens", Tokens), web.RequestKey("caller", Caller)
 HEALTH, READINESS = "/healthz", "/readyz"
 HEADERS = {
     "Cache-Control": "no-store",
@@ -30,13 +37,14 @@ HEADERS = {
 SIGN_IN = """<!doctype html>
 <html lang="en"><title>catstream</title>
 <meta name="viewport" content="width=device-width"><meta name="color-scheme" content="light dark">
-<h1>catstream</h1><p>This page needs the token that its server was started with.</p>{alert}
+<h1>catstream</h1><p>This page needs your own token, or the one that its server was started with.
+</p>{alert}
 <form><label>Token <input name="token" type="password" autofocus></label> <button>Open</button>
 </form></html>"""
 WRONG_TOKEN = '<p role="alert"><strong>That is not the token.</strong></p>'
 
-# Whether a call may pass that has the token, if at all, elsewhere than in a header or the query.
-Admission = Callable[[web.Request, str], Awaitable[bool]]
+# Finds who made a call that has its token, if at all, elsewhere than in a header or the query.
+Admission = Callable[[web.Request, Tokens], Awaitable[Caller | None]]
 
 
 @asynccontextmanager
@@ -47,10 +55,12 @@ async def listening(
     token: str | None = None,
     is_ready: Callable[[], bool] = lambda: True,
     admits: Admission | None = None,
+    people: TokenFile | None = None,
 ) -> AsyncIterator[str]:
     """Serve `app` behind the guard, and yield its address. Port 0 takes any free port."""
     check_exposure(host, token)
-    app.middlewares.insert(0, guard(token, admits))
+    app[TOKENS] = Tokens(token, people if token else None)
+    app.middlewares.insert(0, guard(app[TOKENS], admits))
     async with listening_openly(app, host, port, is_ready) as url:
         yield url
 
@@ -101,32 +111,43 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
-def guard(token: str | None, admits: Admission | None) -> Middleware:
-    """Make the middleware that checks the token, and keeps other sites' pages out."""
+def guard(tokens: Tokens, admits: Admission | None) -> Middleware:
+    """Make the middleware that sets a request's `CALLER`, and keeps other sites' pages out."""
 
     @web.middleware
     async def admit(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path in (HEALTH, READINESS):
-            return await handler(request)
-        if token and request.path == "/" and "token" in request.query:
-            if secrets_match(offered_token(request), token):
-                raise sign_in(request, token)
+            request[CALLER] = NOBODY
+        elif not tokens.administrator:
+            if not is_loopback(host_asked_for(request)):
+                reason = "Without a token, this server answers only as localhost."
+                raise web.HTTPForbidden(text=reason)
+            check_site(request)
+            request[CALLER] = ADMINISTRATOR
+        elif request.path == "/" and "token" in request.query:
+            return sign_in(request, tokens)
+        elif caller := await identify(request, tokens, admits):
+            request[CALLER] = caller
+        else:
             return ask_for_token(request)
-        if token and secrets_match(offered_token(request), token):
-            return await handler(request)
-        if token and not secrets_match(
-            request.cookies.get(cookie_name(token), ""), cookie_value(token)
-        ):
-            if admits and await admits(request, token):
-                return await handler(request)
-            return ask_for_token(request)
-        if not token and not is_loopback(host_asked_for(request)):
-            raise web.HTTPForbidden(text="Without a token, this server answers only as localhost.")
-        if sent_by_another_site(request):
-            raise web.HTTPForbidden(text="Other sites' pages may not call this server.")
         return await handler(request)
 
     return admit
+
+
+async def identify(request: web.Request, tokens: Tokens, admits: Admission | None) -> Caller | None:
+    """Find whose token a call has: in a header or the query, in a cookie, or in a tool's way."""
+    if caller := tokens.holder(offered_token(request)):
+        return caller
+    if caller := tokens.holder_of_cookie(request.cookies.get(cookie_name(tokens), "")):
+        check_site(request)
+        return caller
+    return await admits(request, tokens) if admits else None
+
+
+def check_site(request: web.Request) -> None:
+    if sent_by_another_site(request):
+        raise web.HTTPForbidden(text="Other sites' pages may not call this server.")
 
 
 def host_asked_for(request: web.Request) -> str:
@@ -154,11 +175,13 @@ def sent_by_another_site(request: web.Request) -> bool:
     return origin is not None and origin.partition("://")[2] != request.host
 
 
-def sign_in(request: web.Request, token: str) -> web.HTTPSeeOther:
+def sign_in(request: web.Request, tokens: Tokens) -> web.Response:
     """Trade the token in the address for a cookie."""
+    if not tokens.holder(token := offered_token(request)):
+        return ask_for_token(request)
     redirect = web.HTTPSeeOther(request.rel_url.without_query_params("token"))
-    redirect.set_cookie(cookie_name(token), cookie_value(token), httponly=True, samesite="Lax")
-    return redirect
+    redirect.set_cookie(cookie_name(tokens), cookie_of(token), httponly=True, samesite="Lax")
+    raise redirect
 
 
 def ask_for_token(request: web.Request) -> web.Response:
@@ -171,22 +194,9 @@ def ask_for_token(request: web.Request) -> web.Response:
     return web.Response(status=401, headers=headers, text=page, content_type="text/html")
 
 
-def cookie_name(token: str) -> str:
-    """Name the cookie after its token. Cookies ignore ports, so servers would share one."""
-    return f"catstream-{cookie_value(token)[:8]}"
-
-
-def cookie_value(token: str) -> str:
-    return digest(f"cookie {token}")
-
-
-def secrets_match(offered: str, wanted: str) -> bool:
-    """Compare two secrets in constant time."""
-    return hmac.compare_digest(digest(offered), digest(wanted))
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()
+def cookie_name(tokens: Tokens) -> str:
+    """Name the cookie after its server's token, since cookies ignore ports."""
+    return f"catstream-{cookie_of(tokens.administrator or '')[:8]}"
 
 
 async def add_headers(request: web.Request, response: web.StreamResponse) -> None:

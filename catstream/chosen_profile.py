@@ -23,6 +23,7 @@ class ChosenProfile(NamedTuple):
     stored: str | None
     memories: list[Path] | None
     glossaries: list[Path] | None
+    translator: str
 
     @property
     def name(self) -> str:
@@ -68,6 +69,7 @@ def translate_input(chosen: ChosenProfile) -> None:
             await chosen.prepare(client)
             for number, line in input_lines():
                 with naming_line(number):
-                    write_now(await translate_line(client, chosen.name, line) + "\n")
+                    text = await translate_line(client, chosen.name, line, chosen.translator)
+                    write_now(text + "\n")
 
     asyncio.run(answer_lines())

@@ -34,7 +34,7 @@ def choose_place(ctx: Any, given: set[str]) -> None:
         if "server" in given:
             ctx.fail(f"Give --server or --{without_server[0]}, not both.")
         ctx.params["server"] = None
-    if "data" in given and ctx.params["kafka"] not in ("embedded", "local"):
+    if "data" in given and ctx.params.get("kafka", "embedded") not in ("embedded", "local"):
         ctx.fail("A cluster keeps its profiles in Kafka: give --kafka or --data, not both.")
 
 

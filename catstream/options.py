@@ -36,6 +36,7 @@ Server = Annotated[
 Data = Annotated[Path, Option(help="Where embedded and local keep profiles.")]
 DATA = Path("profiles")
 StoredProfile = Annotated[str | None, Option(help="The name of a profile to translate with.")]
+Asker = Annotated[str, Option("--translator", help="Whose wording to give, on a team's profile.")]
 Memories = Annotated[list[Path] | None, Option(help="A translation memory to use. Repeatable.")]
 Glossaries = Annotated[list[Path] | None, Option(help="A glossary to use. Repeatable.")]
 Host = Annotated[str, Option("--host", help="The address to listen on.")]

@@ -65,7 +65,7 @@ services:
     command: serve --kafka kafka:9092 --host 0.0.0.0 --port 8080
     environment:
       CATSTREAM_TOKEN: ${CATSTREAM_TOKEN:?set it to a secret that opens the editor}
-    volumes: ["cache:/cache"]
+    volumes: ["cache:/cache", "tokens:/runs"] # People's tokens are in the working folder.
     ports: ["127.0.0.1:8080:8080"]
     depends_on:
       worker: { condition: service_healthy }
@@ -140,3 +140,4 @@ volumes:
   kafka:
   prometheus:
   runs:
+  tokens:

@@ -8,15 +8,16 @@ from msgspec import Meta, Struct, field
 
 from onlinemt.checks import CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.memory.history import HistoryEntry, PairKind, TermAction
+from onlinemt.memory.history import HistoryEntry, PairKind, Role, Selection, TermAction
 from onlinemt.memory.translation_memory import MemoryMatch
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.weeks import Effort
-from onlinemt.terms.term import Term
+from onlinemt.terms.term import Term, TermOrigin
 from onlinemt.text.languages import LanguagePair
 from streams.events import Context, Date, Message, Name, Number, Share
 
 Text = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
+CHUNK_BYTES = 360_000  # Of a backup, in one command or answer. As Base64 they fit in an event.
 
 
 class BaseCommand(Message, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -55,15 +56,42 @@ class EditTerm(BaseCommand, frozen=True, kw_only=True, tag="edit-term"):
     source: str = ""  # A wording may be forbidden for any source.
     target: str = ""  # A removal without one takes all of the source's wordings.
     translator: Name = ""
+    is_review: bool = False  # Refuse unless it is an inferred term that is in force.
+    spares_others: bool = False  # Refuse to remove or forbid a wording that someone else taught.
 
 
-class Forget(BaseCommand, frozen=True, kw_only=True, tag="forget"):
-    """Drop what one translator taught: all of it, that of a period, or one entry."""
+class SetRole(BaseCommand, frozen=True, kw_only=True, tag="set-role"):
+    """Give a translator a role, unless they have it. A new profile gets mode `full`."""
 
     translator: Name
+    role: Role
+
+
+class ReviewEntry(BaseCommand, frozen=True, kw_only=True, tag="review-entry"):
+    """Accept or reject a post-edit, as the reviewer `translator`."""
+
+    entry: Name  # Its `id`.
+    accepted: bool
+    translator: Name
+
+
+class Selecting(BaseCommand, frozen=True, kw_only=True):
+    """A command about the entries of the history that meet every condition that it gives."""
+
+    translator: Name | None = None
     since: Date | None = None  # From this time on...
     until: Date | None = None  # ...and before this one.
-    entry: Name | None = None  # The `id` of the one entry of the history.
+    entry: Name | None = None  # The `id` of one entry.
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.translator, self.since, self.until, self.entry)
+
+
+class Forget(Selecting, frozen=True, kw_only=True, tag="forget"):
+    """Drop what one translator taught: all of it, that of a period, or one entry."""
+
+    translator: Name  # Required, so that no command drops everyone's work by omission.
 
 
 class Delete(BaseCommand, frozen=True, kw_only=True, tag="delete"):
@@ -74,6 +102,28 @@ class Migrate(BaseCommand, frozen=True, kw_only=True, tag="migrate"):
     """Rebuild a slice of the profile from its history. Send more until an answer has no `next`."""
 
     model: Name  # The fingerprint of the model that the worker must run.
+
+
+class Restore(BaseCommand, frozen=True, kw_only=True, tag="restore"):
+    """Put a staged backup in the profile's place. Send more until an answer has no `next`."""
+
+    transfer: Name
+
+
+class StageBackup(BaseCommand, frozen=True, kw_only=True, tag="stage-backup"):
+    """Hand the worker a chunk of a stored profile, to hold in memory for a `Restore`."""
+
+    transfer: Name  # Any new name, which the other chunks repeat.
+    start: Number  # In bytes.
+    data: bytes
+    overwrite: bool = False  # Whether it may replace a profile that exists.
+
+
+class ReadBackup(BaseCommand, frozen=True, kw_only=True, tag="read-backup"):
+    """Ask for a chunk of the stored profile, as it was when the transfer's first was asked for."""
+
+    transfer: Name  # Any new name, which the other chunks repeat.
+    start: Number = 0  # In bytes.
 
 
 class Inspect(BaseCommand, frozen=True, kw_only=True, tag="inspect"):
@@ -87,6 +137,18 @@ class Export(BaseCommand, frozen=True, kw_only=True, tag="export"):
     history: bool = False  # Ask for whole entries instead, with terms and replaced post-edits.
 
 
+class ListEntries(Selecting, frozen=True, kw_only=True, tag="list-entries"):
+    """Ask for a page of the selected entries, which are those that a `Forget` would drop."""
+
+    start: Number = 0
+
+
+class ListDoubts(BaseCommand, frozen=True, kw_only=True, tag="list-doubts"):
+    """Ask for a page of the doubted post-edits, with the reasons."""
+
+    start: Number = 0
+
+
 class ListEfforts(BaseCommand, frozen=True, kw_only=True, tag="list-efforts"):
     """Ask for a page of what each post-edit took, oldest first."""
 
@@ -97,6 +159,7 @@ class ListTerms(BaseCommand, frozen=True, kw_only=True, tag="list-terms"):
     """Ask for a page of the terms in force that have `search` in their source or target."""
 
     search: str = ""
+    origin: TermOrigin | None = None  # Only the terms with this one.
     start: Number = 0
 
 
@@ -113,6 +176,7 @@ class Pretranslate(BaseCommand, frozen=True, kw_only=True, tag="pretranslate"):
     """Ask for translations that await no post-edit. Only the first few sources are answered."""
 
     sources: tuple[tuple[Text, Context], ...]
+    translator: Name = ""  # Who they are for.
 
 
 class ListProfiles(BaseCommand, frozen=True, kw_only=True, tag="list-profiles"):
@@ -161,15 +225,21 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     cause: str = ""  # Of `error`, in a rejection's words.
     warning: str = ""  # Why the profile cannot translate or learn, if it cannot.
     times: tuple[float | None, ...] = ()  # When each of `pairs` was taught, where that is known.
-    entries: int = 0  # How many the history has; `Migrate` and `ListEfforts` only.
+    entries: int = 0  # How many the history has, or how many of them a list has in all.
     terms: tuple[Term, ...] = ()
     failures: tuple[CheckFailure, ...] = ()  # `CheckTranslation` only.
     history: tuple[HistoryEntry, ...] = ()
     contexts: tuple[str, ...] = ()  # The context of each of `pairs`.
     translations: tuple[Pretranslation, ...] = ()
     efforts: tuple[Effort, ...] = ()
+    reasons: tuple[str, ...] = ()  # Why each of `history` is doubted; `ListDoubts` only.
+    reviewers: tuple[str, ...] = ()  # `Inspect` only.
+    data: bytes = b""  # `ReadBackup` only.
 
 
-Mutation = Seed | EditTerm | Forget | Delete | Migrate
-Query = Inspect | Export | ListEfforts | ListTerms | CheckTranslation | Pretranslate | ListProfiles
+Teaching = Seed | EditTerm | ReviewEntry
+Mutation = Teaching | SetRole | Forget | Delete | Migrate | Restore
+Listing = Export | ListEntries | ListDoubts | ListEfforts | ListTerms
+ProfileQuery = Inspect | Listing | CheckTranslation | Pretranslate | ReadBackup | StageBackup
+Query = ProfileQuery | ListProfiles
 Command = Mutation | Query

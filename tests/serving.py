@@ -24,14 +24,15 @@ class Response(NamedTuple):
 
 
 class Server:
-    def __init__(self, url, process=None):
+    def __init__(self, url, process=None, token=None):
         self.url, self.process = url, process
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     def call(self, method, path, body=None, headers=None):
         connection = HTTPConnection("127.0.0.1", urlsplit(self.url).port, timeout=60)
         try:
             payload = json.dumps(body) if isinstance(body, dict) else body
-            connection.request(method, path, payload, headers or {})
+            connection.request(method, path, payload, self.headers | (headers or {}))
             response = connection.getresponse()
             return Response(response.status, dict(response.headers), response.read())
         finally:

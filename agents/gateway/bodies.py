@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from agents.tokens import Name, Person
 from onlinemt.checks import CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError
 from onlinemt.memory.history import PairKind
@@ -25,10 +26,11 @@ MAX_BODY_BYTES = MAX_EVENT_BYTES
 MAX_SEED_PAIRS = 200  # The profile's translators wait while it learns them.
 MAX_BATCH_SEGMENTS = 200
 
-Name = Annotated[str, Meta(min_length=1, max_length=MAX_NAME_CHARACTERS)]
 Text = Annotated[str, Meta(min_length=1, max_length=MAX_SEGMENT_CHARACTERS)]
 OptionalText = Annotated[str, Meta(max_length=MAX_SEGMENT_CHARACTERS)]
 Match = Annotated[int, Meta(ge=0, le=100, description="The best fuzzy match in the memory.")]
+Start = Annotated[Number, Meta(description="The `next` of the page before.")]
+Next = Annotated[int | None, Meta(description="The next page's `start`, if there is one.")]
 SegmentId = Annotated[
     str, Meta(max_length=MAX_NAME_CHARACTERS, description="Tells apart equal sources.")
 ]
@@ -83,6 +85,7 @@ class BatchBody(Struct, forbid_unknown_fields=True):
 
     segments: Annotated[list[SourceBody], Meta(max_length=MAX_BATCH_SEGMENTS)]
     profile: Name = DEFAULT_TRANSLATOR
+    translator: Annotated[Name, Meta(description="Who they are for.")] = DEFAULT_TRANSLATOR
 
 
 class TranslationBody(Struct, forbid_unknown_fields=True):
@@ -153,11 +156,12 @@ class TermRemoval(Struct, kw_only=True, forbid_unknown_fields=True):
             raise InputError("Name the term by its `source`, its `target` or both")
 
 
-class TermSearch(Struct, forbid_unknown_fields=True):
+class TermSearch(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """The query that asks for a page of terms."""
 
     search: Annotated[OptionalText, Meta(description="In the source or target, in any case.")] = ""
-    start: Annotated[Number, Meta(description="The `next` of the page before.")] = 0
+    start: Start = 0
+    origin: Annotated[TermOrigin | None, Meta(description="`correction` is inferred.")] = None
 
 
 class TermBody(Struct):
@@ -175,7 +179,7 @@ class TermsBody(Struct):
     """A page of terms, sorted by source."""
 
     terms: list[TermBody]
-    next: Annotated[int | None, Meta(description="The next page's `start`, if there is one.")]
+    next: Next
 
 
 class SuggestionBody(Struct, omit_defaults=True):
@@ -219,6 +223,7 @@ class ProfileBody(Struct, omit_defaults=True):
     bytes: int
     translators: Annotated[dict[str, int], Meta(description="How many segments each taught.")]
     warning: Annotated[str, Meta(description="Why it cannot translate or learn, if so.")] = ""
+    reviewers: list[str] = []
 
 
 class ReportQuery(Struct, forbid_unknown_fields=True):
@@ -273,6 +278,33 @@ class PairQuery(Struct):
     target_language: Annotated[str, Meta(description="Chooses the model.")] = ""
 
 
+class CallerBody(Struct):
+    """Whose token a call has. The administrator has no name, and may use every profile."""
+
+    name: str
+    role: Annotated[str, Meta(description="translator, reviewer or administrator.")]
+    profiles: tuple[str, ...] | None
+
+
+class TokenBody(Struct):
+    """What a token is bound to, and when it was made."""
+
+    person: Person
+    time: float
+
+
+class TokensBody(Struct):
+    """The people who have tokens, sorted by name."""
+
+    tokens: list[TokenBody]
+
+
+class NewTokenBody(Struct):
+    """A person's token. The server keeps only its hash."""
+
+    token: str
+
+
 class ErrorBody(Struct):
     """Why a call was refused."""
 
@@ -290,5 +322,5 @@ def check_text(text: str, field: str) -> None:
 
 
 def check_name(name: str | None) -> None:
-    if name in (".", ".."):
+    if name in ("", ".", ".."):
         raise InputError(f"No address can hold the name {name!r}: choose another")

@@ -1,8 +1,9 @@
 """The client of a gateway's API, through which the command line reaches profiles."""
 
 import secrets
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from io import BytesIO
 from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar
@@ -10,13 +11,14 @@ from urllib.parse import quote
 
 import msgspec
 from aiohttp import ClientError, ClientSession, ClientTimeout
-from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 from yarl import URL
 
-from agents.gateway import bodies
-from agents.gateway.rpc import RETRY_SECONDS, UnavailableError
-from agents.web import TOKEN_VARIABLE
+from agents.gateway import backups, bodies, history
+from agents.gateway.rpc import UnavailableError
+from agents.tokens import TOKEN_VARIABLE, Person
 from onlinemt.errors import CatstreamError, InputError
+from onlinemt.memory.history import Role
+from onlinemt.terms.term import TermOrigin
 from onlinemt.text.languages import LanguagePair, fits
 
 T = TypeVar("T")
@@ -71,13 +73,14 @@ class GatewayClient:
     async def seed(self, profile: str, seed: bodies.SeedBody) -> None:
         await self._call("POST", "profiles", profile, "pairs", body=seed)
 
-    async def terms(self, profile: str, search: str = "") -> list[bodies.TermBody]:
+    async def terms(
+        self, profile: str, search: str = "", origin: TermOrigin | None = None
+    ) -> list[bodies.TermBody]:
         """Fetch every page of the profile's terms that contain `search`."""
         page, found = bodies.TermsBody([], next=0), []
         while page.next is not None:
-            query = bodies.TermSearch(search, page.next)
-            text = await self._call("GET", "profiles", profile, "terms", query=query)
-            page = self._decode(text, bodies.TermsBody)
+            query = bodies.TermSearch(search, page.next, origin)
+            page = await self._fetch(bodies.TermsBody, "profiles", profile, "terms", query=query)
             found += page.terms
         return found
 
@@ -88,14 +91,40 @@ class GatewayClient:
         await self._call("DELETE", "profiles", profile, "terms", query=term)
 
     async def report(self, profile: str, query: bodies.ReportQuery) -> bodies.ReportBody:
-        text = await self._call("GET", "profiles", profile, "report", query=query)
-        return self._decode(text, bodies.ReportBody)
+        return await self._fetch(bodies.ReportBody, "profiles", profile, "report", query=query)
 
     async def export(self, profile: str) -> bytes:
         return await self._call("GET", "profiles", profile, "tmx")
 
-    async def forget(self, profile: str, translator: str) -> None:
-        await self._call("DELETE", "profiles", profile, "translators", translator)
+    async def work(
+        self, profile: str, translator: str, query: history.PageOfPeriod
+    ) -> history.EntriesBody:
+        path = "profiles", profile, "translators", translator
+        return await self._fetch(history.EntriesBody, *path, query=query)
+
+    async def forget(
+        self, profile: str, translator: str, period: history.Period | None = None
+    ) -> None:
+        await self._call("DELETE", "profiles", profile, "translators", translator, query=period)
+
+    async def entry(self, profile: str, entry: str) -> history.EntryBody:
+        return await self._fetch(history.EntryBody, "profiles", profile, "entries", entry)
+
+    async def undo_entry(self, profile: str, entry: str) -> None:
+        await self._call("DELETE", "profiles", profile, "entries", entry)
+
+    async def doubts(self, profile: str, query: history.Paging) -> history.EntriesBody:
+        return await self._fetch(history.EntriesBody, "profiles", profile, "doubts", query=query)
+
+    async def review_entry(self, profile: str, entry: str, verdict: history.VerdictBody) -> None:
+        await self._call("POST", "profiles", profile, "entries", entry, "review", body=verdict)
+
+    async def review_term(self, profile: str, verdict: history.TermVerdictBody) -> None:
+        await self._call("POST", "profiles", profile, "terms", "review", body=verdict)
+
+    async def set_role(self, profile: str, translator: str, role: Role) -> None:
+        path = "profiles", profile, "translators", translator, "role"
+        await self._call("PUT", *path, body=history.RoleBody(role))
 
     async def delete(self, profile: str) -> None:
         await self._call("DELETE", "profiles", profile)
@@ -105,8 +134,29 @@ class GatewayClient:
         text = await self._call("POST", "profiles", profile, "migrate", body=body)
         return self._decode(text, bodies.ProgressBody)
 
-    async def _fetch(self, kind: type[T], *path: str) -> T:
-        return self._decode(await self._call("GET", *path), kind)
+    async def back_up(self, profile: str) -> bytes:
+        return await self._call("GET", "profiles", profile, "backup")
+
+    async def upload_backup(self, profile: str, backup: bytes, overwrite: bool) -> str:
+        query = {"overwrite": str(overwrite).lower()}
+        text = await self._call("POST", "profiles", profile, "restores", body=backup, query=query)
+        return self._decode(text, backups.RestoreBody).id
+
+    async def finish_restore(self, profile: str, restore: str) -> bodies.ProgressBody:
+        text = await self._call("POST", "profiles", profile, "restores", restore)
+        return self._decode(text, bodies.ProgressBody)
+
+    async def list_tokens(self) -> bodies.TokensBody:
+        return await self._fetch(bodies.TokensBody, "tokens")
+
+    async def add_token(self, person: Person) -> bodies.NewTokenBody:
+        return self._decode(await self._call("POST", "tokens", body=person), bodies.NewTokenBody)
+
+    async def revoke_token(self, name: str) -> None:
+        await self._call("DELETE", "tokens", name)
+
+    async def _fetch(self, kind: type[T], *path: str, query: Any = None) -> T:
+        return self._decode(await self._call("GET", *path, query=query), kind)
 
     async def _call(self, method: str, *path: str, body: Any = None, query: Any = None) -> bytes:
         for name in path:
@@ -114,7 +164,7 @@ class GatewayClient:
         url = self._url.joinpath("v1", *(quote(name, safe="") for name in path), encoded=True)
         pair = {name: code for name, code in msgspec.to_builtins(self._pair).items() if code}
         params = pair | (msgspec.to_builtins(query) or {})
-        data = body and msgspec.json.encode(body)
+        data = BytesIO(body) if isinstance(body, bytes) else body and msgspec.json.encode(body)
         try:
             async with self._session.request(method, url, params=params, data=data) as response:
                 text = await response.read()
@@ -123,7 +173,9 @@ class GatewayClient:
         if response.ok:
             return text
         if response.status == 401:
-            raise InputError(f"{self._url} needs its token: set {TOKEN_VARIABLE} or --token.")
+            raise InputError(
+                f"{self._url} needs a token that it knows: set {TOKEN_VARIABLE} or --token."
+            )
         kind = ERRORS.get(response.status, InputError if response.status < 429 else CatstreamError)
         raise kind(self._decode(text, bodies.ErrorBody).error)
 
@@ -167,34 +219,28 @@ def parse(text: str) -> URL:
     raise InputError(f"{text} is not an address such as http://127.0.0.1:8080.")
 
 
-ATTEMPTS = 5  # For one slice. A worker that is away for two minutes does not end it.
 PROGRESS_SECONDS = 5  # Between two lines of progress, which may go to a log.
 
 
-async def migrate_profile(
-    client: GatewayClient, profile: str, model: str, progress: Callable[[int, int], None]
+async def until_done(
+    next_slice: Callable[[], Awaitable[bodies.ProgressBody]], progress: Callable[[int, int], None]
 ) -> int | None:
-    """Rebuild a profile on a new model, a slice at a time.
+    """Carry a migration or a restore through, a slice at a time.
 
-    Returns how many entries were rebuilt, or None if the profile was on that model already.
+    Returns how many entries were rebuilt, or None if the first call found nothing to rebuild.
     """
+
+    @backups.patiently
+    async def ask() -> bodies.ProgressBody:
+        return await next_slice()
+
     entries, show_at = None, monotonic()
-    while not (answer := await next_slice(client, profile, model)).done:
+    while not (answer := await ask()).done:
         entries = answer.entries
         if answer.rebuilt < entries and monotonic() >= show_at:
             progress(answer.rebuilt, entries)
             show_at = monotonic() + PROGRESS_SECONDS
     return entries
-
-
-@retry(
-    retry=retry_if_exception_type(UnavailableError),
-    stop=stop_after_attempt(ATTEMPTS),
-    wait=wait_fixed(RETRY_SECONDS),
-    reraise=True,
-)
-async def next_slice(client: GatewayClient, profile: str, model: str) -> bodies.ProgressBody:
-    return await client.migrate(profile, model)
 
 
 class Connection(NamedTuple):

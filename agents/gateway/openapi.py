@@ -17,8 +17,10 @@ FORMS = "application/x-www-form-urlencoded", "multipart/form-data"
 REFUSALS = {
     "400": "The call is malformed, has an unknown parameter or field, or is past a limit.",
     "401": "The token is missing or wrong.",
-    "404": "There is no such profile, translator or term.",
-    "409": "The profile was learned on another model.",
+    "403": "The token is for another name, other profiles or a lower role.",
+    "404": "There is no such profile, translator, entry or term.",
+    "409": "The profile was learned on another model, or a restore may not overwrite it.",
+    "410": "The worker no longer holds the backup that was under way. Begin again.",
     "412": "The server does not run the model that the call names.",
     "413": "The body is too large.",
     "429": "Too many calls wait for this profile. Try again after `Retry-After` seconds.",
@@ -65,13 +67,16 @@ def operation(route: api.Route) -> Json:
     described = {
         "operationId": route.action.__name__,
         "summary": getdoc(route.action),
+        "description": f"The least role that may make this call: {route.needs.name.lower()}.",
         "parameters": [
             *path_parameters(route.path),
             *query_parameters(route.query),
-            *query_parameters(bodies.PairQuery),
+            *query_parameters(None if route.is_about_people else bodies.PairQuery),
         ],
         "responses": success | refusals(reference(bodies.ErrorBody)),
     }
+    if isinstance(route.takes, str):
+        return described | body([route.takes], {"type": "string"})
     return described | (body([JSON], reference(route.takes)) if route.takes else {})
 
 
@@ -120,7 +125,7 @@ def query_parameters(fields: type | None) -> list[Json]:
 
 
 def inline_schema(fields: type) -> Json:
-    return msgspec.json.schema(fields)["$defs"][fields.__name__]
+    return msgspec.json.schema_components([fields], ref_template=REFERENCE)[1][fields.__name__]
 
 
 def refusals(schema: Json) -> Json:

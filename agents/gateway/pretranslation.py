@@ -23,7 +23,11 @@ class Filling:
 
 
 async def fill(
-    client: GatewayClient, profile: str, document: Document, progress: Callable[[int, int], None]
+    client: GatewayClient,
+    profile: str,
+    document: Document,
+    progress: Callable[[int, int], None],
+    translator: str,
 ) -> Filling:
     """Translate the segments that nobody has worked on, asking once for a repeated source."""
     wanted = {n: s for n, s in enumerate(document.segments) if s.state is State.UNTRANSLATED}
@@ -31,7 +35,7 @@ async def fill(
     sources = dict.fromkeys(map(as_source, fitting))
     suggestions: dict[bodies.SourceBody, bodies.SuggestionBody] = {}
     for batch in batches(sources, SEGMENTS_IN_BATCH):
-        answers = await client.translate(bodies.BatchBody(batch, profile))
+        answers = await client.translate(bodies.BatchBody(batch, profile, translator))
         suggestions.update(zip(batch, answers, strict=True))
         progress(len(suggestions), len(sources))
 
@@ -53,12 +57,13 @@ async def fill(
     return filling
 
 
-async def translate_line(client: GatewayClient, profile: str, line: str) -> str:
+async def translate_line(client: GatewayClient, profile: str, line: str, translator: str) -> str:
     """Translate a line into one line, even where a memory's translation has several."""
     check_length(line)
     if not line.strip():
         return line
-    (found,) = await client.translate(bodies.BatchBody([bodies.SourceBody(line)], profile))
+    batch = bodies.BatchBody([bodies.SourceBody(line)], profile, translator)
+    (found,) = await client.translate(batch)
     return re.sub(r"\r?\n", " ", found.suggestion)
 
 

@@ -116,6 +116,8 @@ PROFILES_REMEMBERED = 100_000
 NEEDS_NO_MODEL = (
     commands.Inspect
     | commands.Export
+    | commands.ListEntries
+    | commands.ReadBackup
     | commands.ListEfforts
     | commands.ListTerms
     | commands.Forget

@@ -45,10 +45,14 @@ async def seed(
     corpus: Corpus,
     progress: Callable[[int], None],
     kind: PairKind | None = None,
+    origin: str = "",
 ) -> Counts:
-    """Teach a corpus's pairs and bans. Without `kind`, each file shows whether it is a memory."""
+    """Teach a corpus's pairs and bans. Without `kind`, each file shows whether it is a memory.
+
+    The pairs' ids begin with `origin`, which `authors.author_of` explains.
+    """
     counts = Counts()
-    for body in seed_bodies(corpus, translator, kind, counts):
+    for body in seed_bodies(corpus, translator, kind, counts, origin):
         try:
             await client.seed(profile, body)
         except CatstreamError as error:
@@ -65,15 +69,15 @@ async def seed(
 
 
 def seed_bodies(
-    corpus: Corpus, translator: str, kind: PairKind | None, counts: Counts
+    corpus: Corpus, translator: str, kind: PairKind | None, counts: Counts, origin: str
 ) -> Iterator[bodies.SeedBody]:
-    for kind_of_run, run in groupby(pairs_to_teach(corpus, kind, counts), itemgetter(0)):
+    for kind_of_run, run in groupby(pairs_to_teach(corpus, kind, counts, origin), itemgetter(0)):
         for batch in batches(map(itemgetter(1), run), bodies.MAX_SEED_PAIRS):
             yield bodies.SeedBody(batch, translator, kind_of_run)
 
 
 def pairs_to_teach(
-    corpus: Corpus, kind: PairKind | None, counts: Counts
+    corpus: Corpus, kind: PairKind | None, counts: Counts, origin: str = ""
 ) -> Iterator[tuple[PairKind | None, bodies.PairBody]]:
     """Yield each pair once, with its kind, and with the tags and the id that a document gives it.
 
@@ -91,7 +95,7 @@ def pairs_to_teach(
             counts.long += 1
         else:
             context, number = bodies.fitting_context(pair.context), seen[source, pair.context]
-            yield kind_of_pair, bodies.PairBody(source, target, context, repeat_id(number))
+            yield kind_of_pair, bodies.PairBody(source, target, context, origin + repeat_id(number))
 
 
 async def forbid(client: GatewayClient, profile: str, translator: str, corpus: Corpus) -> int:

@@ -6,12 +6,13 @@ from contextlib import asynccontextmanager
 
 from aiohttp import web
 
-from agents.gateway import api, bodies, editor, openapi
+from agents.gateway import access, api, bodies, editor, openapi
 from agents.gateway.protocols import routing
 from agents.gateway.rpc import Capacity, PairClient, RpcClient
 from agents.gateway.service import Service
 from agents.monitor import Aggregator
 from agents.monitor import server as monitor
+from agents.tokens import TokenFile
 from agents.web import as_json, listening
 from streams.events import Reply
 from streams.topics import RUN, is_of_a_pair
@@ -26,6 +27,7 @@ async def serving(
     token: str | None = None,
     capacity: Capacity | None = None,
     control_share: float = 0.0,
+    people: TokenFile | None = None,
 ) -> AsyncIterator[str]:
     """Yield the gateway's address. A failure of the transport ends the block with its error."""
     aggregator = Aggregator()
@@ -44,7 +46,7 @@ async def serving(
                     monitor.watch_cluster(aggregator, transport.lag, transport.workers)
                 ),
             ]
-            async with listening(app, host, port, token, is_ready, routing.admits) as url:
+            async with listening(app, host, port, token, is_ready, routing.admits, people) as url:
                 yield url
             for task in background:
                 task.cancel()
@@ -68,13 +70,13 @@ def application(service: Service, aggregator: Aggregator) -> web.Application:
     async def describe(request: web.Request) -> web.Response:
         return as_json(description)
 
+    calls = api.routes(service) + routing.routes(service)
     app = web.Application(
-        middlewares=[api.explain],
+        middlewares=[api.explain, access.closed_but_for(calls)],
         client_max_size=bodies.MAX_BODY_BYTES,
         handler_args={"max_line_size": bodies.MAX_BODY_BYTES},  # Tools put text in the URL.
     )
-    app.add_routes([*editor.routes(service), web.get("/openapi.json", describe)])
-    app.add_routes(api.routes(service) + routing.routes(service))
+    app.add_routes([*editor.routes(service), web.get("/openapi.json", describe), *calls])
     add_monitor(app, monitor.application(aggregator))
     return app
 

@@ -37,14 +37,14 @@ class Service:
     """
 
     def __init__(self, rpc: PairClient, control_share: float = 0.0) -> None:
-        self._rpc, self._control_share = rpc, control_share
+        self.rpc, self._control_share = rpc, control_share
 
     async def translate(self, segment: bodies.SegmentBody) -> bodies.SuggestionBody:
         """Translate a segment."""
         request = events.Request(
             **fields_of(segment), control_share=self._control_share * segment.control
         )
-        reply = cast(events.SuggestionReply, await self._rpc.send(request))
+        reply = cast(events.SuggestionReply, await self.rpc.send(request))
         return bodies.SuggestionBody(reply.text, reply.match, list(reply.warnings), reply.memory)
 
     async def translate_batch(self, batch: bodies.BatchBody) -> bodies.SuggestionsBody:
@@ -52,8 +52,9 @@ class Service:
         sources = tuple((segment.source, segment.context) for segment in batch.segments)
         found: list[bodies.SuggestionBody] = []
         while rest := sources[len(found) :][:SOURCES_ASKED]:
-            command = commands.Pretranslate(run=RUN, profile=batch.profile, sources=rest)
-            for each in (await self._rpc.ask(command)).translations:
+            whose = {"profile": batch.profile, "translator": batch.translator}
+            command = commands.Pretranslate(run=RUN, sources=rest, **whose)
+            for each in (await self.rpc.ask(command)).translations:
                 warnings = list(each.warnings)
                 found.append(bodies.SuggestionBody(each.text, each.match, warnings, each.memory))
         return bodies.SuggestionsBody(found)
@@ -67,7 +68,7 @@ class Service:
             seconds=edit.seconds,
             is_from_suggestion=edit.control,
         )
-        outcome = cast(events.Outcome, await self._rpc.send(event))
+        outcome = cast(events.Outcome, await self.rpc.send(event))
         return bodies.OutcomeBody(
             suggestion=outcome.suggestion,
             baseline=outcome.baseline,
@@ -81,12 +82,12 @@ class Service:
         """Check a translation's numbers, protected text, terms and negation."""
         fields = asdict(pair)
         fields["control_share"] = self._control_share * fields.pop("control")
-        answer = await self._rpc.ask(commands.CheckTranslation(run=RUN, **fields))
+        answer = await self.rpc.ask(commands.CheckTranslation(run=RUN, **fields))
         return bodies.WarningsBody(list(answer.failures))
 
     async def languages(self) -> bodies.LanguagesBody:
         """Name the model's languages."""
-        return bodies.LanguagesBody(*await self._rpc.pair())
+        return bodies.LanguagesBody(*await self.rpc.pair())
 
     async def list_pairs(self) -> bodies.LanguagePairsBody:
         """Name the languages of each model."""
@@ -94,21 +95,22 @@ class Service:
 
     async def pairs(self) -> list[LanguagePair]:
         """Return the language pair of each model, the default first."""
-        return await self._rpc.pairs()
+        return await self.rpc.pairs()
 
     async def for_pair(self, source: str, target: str) -> "Service":
         """Return the service for the model closest to these languages. Either may be empty."""
-        return Service(await self._rpc.for_pair(source, target), self._control_share)
+        return Service(await self.rpc.for_pair(source, target), self._control_share)
 
     async def list_profiles(self) -> bodies.ProfilesBody:
         """List the profiles."""
-        return bodies.ProfilesBody(await self._rpc.profiles())
+        return bodies.ProfilesBody(await self.rpc.profiles())
 
     async def inspect(self, profile: str) -> bodies.ProfileBody:
         """Describe a profile."""
-        answer = await self._ask_existing(commands.Inspect(run=RUN, profile=profile))
+        answer = await self.ask_existing(commands.Inspect(run=RUN, profile=profile))
         sizes = answer.segments, answer.profile_bytes
-        return bodies.ProfileBody(profile, answer.mode.value, *sizes, answer.taught, answer.warning)
+        about = answer.taught, answer.warning, list(answer.reviewers)
+        return bodies.ProfileBody(profile, answer.mode.value, *sizes, *about)
 
     async def report(self, query: bodies.ReportQuery, profile: str) -> bodies.ReportBody:
         """Report the editing by week and translator, and the saving where there is a control."""
@@ -117,7 +119,7 @@ class Service:
         entries = 0
         while start is not None:
             command = commands.ListEfforts(run=query.run, profile=profile, start=start)
-            page = await self._ask_existing(command)
+            page = await self.ask_existing(command)
             if page.entries < entries:  # Someone was forgotten meanwhile, which moved the pages.
                 return await self.report(query, profile)
             efforts += page.efforts
@@ -141,12 +143,12 @@ class Service:
                 None if pair.id is None else segment_number(pair) for pair in seed.pairs
             ),
         )
-        await self._rpc.ask(command)
+        await self.rpc.ask(command)
 
     async def list_terms(self, query: bodies.TermSearch, profile: str) -> bodies.TermsBody:
         """List or search a profile's terms, from glossaries, corrections and users alike."""
         command = commands.ListTerms(run=RUN, profile=profile, **asdict(query))
-        page = await self._ask_existing(command)
+        page = await self.ask_existing(command)
         terms = [
             bodies.TermBody(t.source, t.target, t.is_forbidden, t.origin, t.translator, t.time)
             for t in page.terms
@@ -157,11 +159,11 @@ class Service:
         """Add a term to a profile, or forbid a wording. A new name creates the profile."""
         fields = asdict(term)
         action = TermAction.FORBID if fields.pop("forbidden") else TermAction.ADD
-        await self._rpc.ask(commands.EditTerm(run=RUN, profile=profile, action=action, **fields))
+        await self.rpc.ask(commands.EditTerm(run=RUN, profile=profile, action=action, **fields))
 
     async def remove_term(self, term: bodies.TermRemoval, profile: str) -> None:
         """Take a term or a ban out of a profile, whoever taught it."""
-        await self._rpc.ask(
+        await self.rpc.ask(
             commands.EditTerm(run=RUN, profile=profile, action=TermAction.REMOVE, **asdict(term))
         )
 
@@ -170,7 +172,7 @@ class Service:
         units: list[TranslationUnit] = []
         start: int | None = 0
         while start is not None:
-            page = await self._ask_existing(commands.Export(run=RUN, profile=profile, start=start))
+            page = await self.ask_existing(commands.Export(run=RUN, profile=profile, start=start))
             found = zip(page.pairs, page.times, page.contexts, strict=True)
             for (source, target, author), taught, context in found:
                 units.append(TranslationUnit(source, target, "", author, taught, context))
@@ -181,22 +183,22 @@ class Service:
         """Take out of a profile all that one translator taught it."""
         if translator not in (await self.inspect(profile)).translators:
             raise NotFoundError(f"{translator} has taught the profile {profile} nothing.")
-        await self._rpc.ask(commands.Forget(run=RUN, profile=profile, translator=translator))
+        await self.rpc.ask(commands.Forget(run=RUN, profile=profile, translator=translator))
 
     async def delete(self, profile: str) -> None:
         """Delete a profile."""
         with suppress(RefusedError):  # One that cannot be inspected exists all the same.
             await self.inspect(profile)
-        await self._rpc.ask(commands.Delete(run=RUN, profile=profile))
+        await self.rpc.ask(commands.Delete(run=RUN, profile=profile))
 
     async def migrate(self, migration: bodies.MigrationBody, profile: str) -> bodies.ProgressBody:
         """Rebuild a slice of a profile on the server's model. Call again until it is `done`."""
         command = commands.Migrate(run=RUN, profile=profile, model=migration.model)
-        answer = await self._ask_existing(command)
+        answer = await self.ask_existing(command)
         return bodies.ProgressBody(answer.next is None, answer.next or 0, answer.entries)
 
-    async def _ask_existing(self, command: commands.Command) -> commands.Answer:
-        answer = await self._rpc.ask(command)
+    async def ask_existing(self, command: commands.Command) -> commands.Answer:
+        answer = await self.rpc.ask(command)
         if not answer.exists:
             raise NotFoundError(f"There is no profile named {command.profile}.")
         return answer

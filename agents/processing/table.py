@@ -66,13 +66,16 @@ class ProfileCache(memory.Store):
 
     def next_to_evict(self, in_use: Container[bytes]) -> bytes | None:
         """Return the profile that has been idle longest, or None if all fit in memory."""
-        # Evicting a profile would start its migration afresh, perhaps for ever.
-        free = (key for key in self._uses if key not in in_use and not self.data[key].rebuilt)
+        # Evicting a profile would start its migration or its backup afresh, perhaps for ever.
+        free = (key for key in self._uses if key not in in_use and not self.data[key].is_midway)
         return next(free, None) if self.nbytes > self.max_bytes else None
 
     def evict_idle(self, in_use: Container[bytes] = ()) -> None:
         for key in list(self._uses):
-            if key not in in_use and self.idle_seconds(key) > IDLE_SECONDS:
+            if key in in_use:
+                continue
+            self.data[key].transfers.drop_abandoned()
+            if self.idle_seconds(key) > IDLE_SECONDS:
                 del self[key]
 
 

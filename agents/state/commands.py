@@ -15,18 +15,22 @@ from agents.state.handlers import check_mode
 from agents.state.models import Models, pair_of
 from agents.state.profile_state import ProfileState
 from agents.state.recovery import readable_key
-from agents.state.steps import CommandApplied, InputRecord, PairSeeded, as_refusal
-from onlinemt import Profile
-from onlinemt.errors import EngineError
-from onlinemt.memory.history import History, HistoryEntry
+from agents.state.steps import CommandApplied, InputRecord, PairSeeded, ProfileRestored, as_refusal
+from agents.state.transfers import Transfer
+from onlinemt import Lesson, Profile
+from onlinemt.errors import EngineError, UnknownTermError
+from onlinemt.memory.history import History, HistoryEntry, Role, TermAction
 from onlinemt.profile.profile import prepare_together
+from onlinemt.profile.storage import read_history
 from onlinemt.scoring.control import is_control
 from onlinemt.scoring.weeks import Effort
 from onlinemt.terms.termbase import Termbase
 from onlinemt.text.languages import matches
+from onlinemt.text.morphology import words_of
 from streams import codec
 from streams.codec import RefusedError
 from streams.commands import (
+    CHUNK_BYTES,
     Answer,
     BaseCommand,
     CheckTranslation,
@@ -35,7 +39,9 @@ from streams.commands import (
     Export,
     Forget,
     Inspect,
+    ListDoubts,
     ListEfforts,
+    ListEntries,
     ListProfiles,
     ListTerms,
     Migrate,
@@ -43,7 +49,13 @@ from streams.commands import (
     Position,
     Pretranslate,
     Pretranslation,
+    ProfileQuery,
+    ReadBackup,
+    Restore,
+    ReviewEntry,
     Seed,
+    SetRole,
+    StageBackup,
 )
 from streams.events import Notice
 
@@ -56,20 +68,10 @@ PAIR_CHARACTERS = 6  # Six times this holds a pair's time and JSON's punctuation
 TERM_CHARACTERS = 25  # Likewise for a term's or an effort's other fields, and all fields' names.
 
 
-def answer_query(
-    state: ProfileState,
-    query: Inspect | Export | ListEfforts | ListTerms | CheckTranslation | Pretranslate,
-    models: Models,
-) -> Answer:
-    if isinstance(query, ListEfforts):
-        return list_efforts(state, query)
-    if isinstance(query, ListTerms):
-        return list_terms(state, query)
-    if isinstance(query, CheckTranslation):
-        return check(state, query)
-    if isinstance(query, Pretranslate):
-        return pretranslate(state, query)
-    return inspect(state, query, models) if isinstance(query, Inspect) else export(state, query)
+def answer_query(state: ProfileState, query: ProfileQuery, models: Models) -> Answer:
+    if isinstance(query, Inspect):
+        return inspect(state, query, models)
+    return QUERIES[type(query)](state, query)
 
 
 def list_profiles(
@@ -93,14 +95,17 @@ def list_profiles(
 
 
 def inspect(state: ProfileState, query: Inspect, models: Models) -> Answer:
-    taught = Counter(entry.translator for entry in History(state.history))
+    history = History(state.history)
+    taught, reviewers = Counter(entry.translator for entry in history), sorted(history.reviewers)
     pairs = {"model_pair": pair_of(state.model), "model_pairs": models.pairs}
-    return describe_with_numbers(state, query, taught=dict(taught), **pairs)
+    return describe_with_numbers(
+        state, query, taught=dict(taught), reviewers=tuple(reviewers), **pairs
+    )
 
 
 def export(state: ProfileState, query: Export) -> Answer:
     if query.history:
-        entries, following = page(state.history, query.start, lambda each: len(json.encode(each)))
+        entries, following = page(state.history, query.start, encoded_size)
         return describe(state, query, history=tuple(entries), next=following)
     entries, following = page(
         (entry for entry in History(state.history) if entry.action is None),
@@ -111,6 +116,20 @@ def export(state: ProfileState, query: Export) -> Answer:
     times = tuple(entry.time for entry in entries)
     contexts = tuple(entry.context for entry in entries)
     return describe(state, query, pairs=pairs, times=times, contexts=contexts, next=following)
+
+
+def list_entries(state: ProfileState, query: ListEntries) -> Answer:
+    selected = list(filter(query.selection.takes, state.history))
+    entries, following = page(selected, query.start, encoded_size)
+    return describe(state, query, history=tuple(entries), next=following, entries=len(selected))
+
+
+def list_doubts(state: ProfileState, query: ListDoubts) -> Answer:
+    doubted = state.profile.doubted()
+    found, following = page(doubted, query.start, encoded_size)
+    history, reasons = tuple(each.entry for each in found), tuple(each.reason for each in found)
+    about = {"next": following, "entries": len(doubted)}
+    return describe(state, query, history=history, reasons=reasons, **about)
 
 
 def list_efforts(state: ProfileState, query: ListEfforts) -> Answer:
@@ -131,7 +150,7 @@ def list_terms(state: ProfileState, query: ListTerms) -> Answer:
     else:
         found = Termbase.of(state.history, *state.languages or ()).search(query.search)
     terms, following = page(
-        found,
+        (term for term in found if query.origin in (None, term.origin)),
         query.start,
         lambda each: len(each.source + each.target + each.translator) + TERM_CHARACTERS,
     )
@@ -152,12 +171,54 @@ def pretranslate(state: ProfileState, query: Pretranslate) -> Answer:
     sources = query.sources[: state.model.events_in_batch]
     try:
         prepare_together((state.profile, source) for source, _ in sources)
-        suggestions = (state.profile.translate(*each) for each in sources)
+        suggestions = (
+            state.profile.translate(*each, translator=query.translator) for each in sources
+        )
         found = (Pretranslation(s.text, s.match, s.warnings, s.memory) for s in suggestions)
         translations, _ = page(found, 0, lambda each: len(repr(each)))
     except Exception as error:
         return refuse(query, error)
     return query.answer(translations=tuple(translations))
+
+
+def read_backup(state: ProfileState, query: ReadBackup) -> Answer:
+    """Answer with a chunk of the stored profile, which is set aside when the first is asked for."""
+    if not state.exists:
+        return describe(state, query)
+    if not query.start and query.transfer not in state.transfers:
+        state.transfers[query.transfer] = Transfer(bytearray(state.stored.to_bytes()))
+    data, end = state.transfers.resume(query.transfer).data, query.start + CHUNK_BYTES
+    if is_last := end >= len(data):
+        del state.transfers[query.transfer]
+    chunk = bytes(data[query.start : end])
+    return describe(state, query, data=chunk, next=None if is_last else end)
+
+
+def stage_backup(state: ProfileState, query: StageBackup) -> Answer:
+    """Hold a chunk of a backup for a `Restore`. One that comes twice does no harm."""
+    check_room(state, query.profile, query.overwrite)
+    if not query.start:
+        state.transfers.setdefault(query.transfer, Transfer(bytearray(), query.overwrite))
+    staged = state.transfers.resume(query.transfer, query.start).data
+    staged[query.start : query.start + len(query.data)] = query.data
+    return query.answer()
+
+
+QUERIES: dict[type, Callable[[ProfileState, Any], Answer]] = {
+    Export: export,
+    ListEntries: list_entries,
+    ListDoubts: list_doubts,
+    ListEfforts: list_efforts,
+    ListTerms: list_terms,
+    CheckTranslation: check,
+    Pretranslate: pretranslate,
+    ReadBackup: read_backup,
+    StageBackup: stage_backup,
+}
+
+
+def encoded_size(item: object) -> int:
+    return len(json.encode(item))
 
 
 def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list[T], int | None]:
@@ -203,8 +264,10 @@ def execute(state: ProfileState, command: Mutation) -> Answer:
         answer = describe_with_numbers(state, command)
     elif isinstance(command, Seed):
         answer = seed(state, command)
-    elif isinstance(command, EditTerm):
-        answer = edit_term(state, command)
+    elif isinstance(command, EditTerm | SetRole | ReviewEntry):
+        answer = add_entry(state, command)
+    elif isinstance(command, Restore):
+        answer = restore(state, command)
     elif isinstance(command, Migrate):
         answer = migrate(state, command)
     else:
@@ -246,15 +309,54 @@ def erase(state: ProfileState, command: Forget | Delete) -> Answer:
     return describe_with_numbers(state, command)
 
 
-def edit_term(state: ProfileState, command: EditTerm) -> Answer:
-    term = command.action, command.source, command.target, command.translator
+def add_entry(state: ProfileState, command: EditTerm | SetRole | ReviewEntry) -> Answer:
+    """Add to the history an action on a term, a role or a review."""
     try:
-        lesson = state.profile.study_term(*term, state.record.time)
+        lesson = study_entry(state.profile, command, state.record.time)
     except Exception as error:
         return refuse(command, error)
-    state.apply(CommandApplied(command))
-    state.apply(PairSeeded(lesson))
+    if lesson:
+        # The lesson holds all that matters, so the stored command is an empty seed with its id.
+        about = {"run": command.run, "time": command.time, "profile": command.profile}
+        state.apply(CommandApplied(Seed(**about, id=command.id, pairs=())))
+        state.apply(PairSeeded(lesson))
     return describe_with_numbers(state, command)
+
+
+def study_entry(
+    profile: Profile, command: EditTerm | SetRole | ReviewEntry, now: float
+) -> Lesson | None:
+    name = command.translator
+    if isinstance(command, ReviewEntry):
+        return profile.study_review(command.entry, command.accepted, name, now)
+    if isinstance(command, SetRole):
+        has_it = profile.roles.get(name, Role.TRANSLATOR) is command.role
+        return None if has_it else profile.study_role(name, command.role, now)
+    lesson = profile.study_term(command.action, command.source, command.target, name, now)
+    if command.is_review or command.spares_others:
+        check_term_edit(profile, command)
+    return lesson
+
+
+def check_term_edit(profile: Profile, command: EditTerm) -> None:
+    """Refuse a review of what is no inferred term, and a translator's undoing of another's term."""
+    source, target, action = words_of(command.source), words_of(command.target), command.action
+    is_for_any_source = action is TermAction.FORBID and not source
+    named = [
+        term
+        for term in profile.terms()
+        if (is_for_any_source or words_of(term.source) == source)
+        and (not target or words_of(term.target) == target)
+    ]
+    if command.is_review and all(term.is_given for term in named):
+        name = f"{command.source} = {command.target}"
+        raise UnknownTermError(f"The profile has no inferred term {name!r}.")
+    # Without a target, a removal would also take colleagues' wordings that are not in force.
+    is_too_wide = action is TermAction.REMOVE and not (named and target)
+    has_others = any(term.translator != command.translator for term in named)
+    if command.spares_others and (has_others or is_too_wide):
+        reason = "Only a reviewer may change a wording that someone else taught."
+        raise RefusedError("forbidden", f"{reason} Name one of your own, with its target.")
 
 
 def migrate(state: ProfileState, command: Migrate) -> Answer:
@@ -291,15 +393,64 @@ def rebuild_slice(state: ProfileState) -> int:
     if state.rebuilt is None:
         state.rebuilt = Profile(state.model, state.stored.mode, state.stored.settings)
     rebuilt, history = state.rebuilt, state.history
-    done, deadline = len(rebuilt.history), monotonic() + MIGRATE_SECONDS
+    if (done := learn_slice(rebuilt, history)) == len(history):
+        state.finish_migration(rebuilt)
+    return done
+
+
+def learn_slice(profile: Profile, history: list[HistoryEntry]) -> int:
+    """Teach a profile more of a history for a short while, and return how many entries it has."""
+    done, deadline = profile.history_size, monotonic() + MIGRATE_SECONDS
     while done < len(history):
-        rebuilt.apply(rebuilt.restudy(history[done]))
+        profile.apply(profile.restudy(history[done]))
         done += 1
         if monotonic() > deadline:
             break
-    if done == len(history):
-        state.finish_migration(rebuilt)
     return done
+
+
+def restore(state: ProfileState, command: Restore) -> Answer:
+    """Load a staged backup, or rebuild a slice of one from another model.
+
+    Once it is whole, one step puts it in the profile's place, so a crash leaves the old or the new.
+    """
+    if command.transfer in state.ids:
+        return describe(state, command)
+    try:
+        transfer = state.transfers.resume(command.transfer)
+        check_room(state, command.profile, transfer.overwrite)
+        rebuilt, history = transfer.rebuilt or load_backup(state, transfer), transfer.history
+        if (done := learn_slice(rebuilt, history)) < len(history):
+            return describe(state, command, next=done, entries=len(history))
+    except Exception as error:
+        if not isinstance(error, EngineError):
+            state.transfers.pop(command.transfer, None)
+        return refuse(command, error)
+    del state.transfers[command.transfer]
+    if state.exists:
+        notice = Notice(run=command.run, time=time(), kind="erasure", profile=command.profile)
+        state.step.replies.append(notice)
+    state.apply(ProfileRestored(command.transfer, rebuilt.to_bytes()))
+    return describe(state, command)
+
+
+def load_backup(state: ProfileState, transfer: Transfer) -> Profile:
+    """Load a backup of this model, or else start the empty profile that will learn its history."""
+    data = bytes(transfer.data)
+    stored = read_history(data)
+    if stored.model == state.model.fingerprint:
+        transfer.rebuilt = Profile.from_bytes(state.model, data)
+    else:
+        state.model.check_mode(stored.mode)
+        transfer.rebuilt = Profile(state.model, stored.mode, stored.settings)
+        transfer.history = stored.entries
+    return transfer.rebuilt
+
+
+def check_room(state: ProfileState, name: str, overwrite: bool) -> None:
+    if state.exists and not overwrite:
+        reason = f"The profile {name} exists, and the restore was not told to overwrite it."
+        raise RefusedError("exists", reason)
 
 
 def refuse(command: BaseCommand, error: Exception, preface: str = "") -> Answer:

@@ -1,7 +1,7 @@
 """Handles a translator's events: puts them in order, drops repeats, translates and learns."""
 
 from collections.abc import Callable, Iterator
-from functools import wraps
+from functools import partial, wraps
 from time import perf_counter, time
 from typing import Any, TypeVar
 
@@ -15,7 +15,7 @@ from onlinemt.profile.learner import Effect
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.totals import score_segment
 from streams.codec import RefusedError
-from streams.commands import Delete, Migrate, Mutation
+from streams.commands import Delete, Migrate, Mutation, Restore
 from streams.events import (
     MAX_EARLY_EVENTS,
     NEXT,
@@ -59,8 +59,10 @@ def with_held_events(state: ProfileState, event: Event) -> Iterator[Event]:
 
 
 def check_usable(state: ProfileState, event: Event | Mutation) -> None:
-    """Refuse an event for a profile that cannot run here, unless it migrates or deletes it."""
-    is_remedy = isinstance(event, Delete) or (isinstance(event, Migrate) and state.is_readable)
+    """Refuse an event for a profile that cannot run here, unless it replaces or deletes it."""
+    is_remedy = isinstance(event, Delete | Restore) or (
+        isinstance(event, Migrate) and state.is_readable
+    )
     if state.refusal and not is_remedy:
         raise state.refusal
 
@@ -232,17 +234,18 @@ def check_session(state: ProfileState, event: Request | PostEdit) -> None:
 def find_suggestion(state: ProfileState, edit: PostEdit) -> tuple[ShownSegment, Suggestion]:
     """Return what was shown for a post-edit's segment, and the suggestion to learn from."""
     translator = state.translator(edit.translator)
+    suggest = partial(state.profile.translate, translator=edit.translator)
     if segment := translator.recent.get(edit.segment):
         kept = translator.open.get(edit.segment)
         if kept is not None and (kept.source, kept.context) == (segment.source, segment.context):
             return segment, kept
         if segment.has_details:  # The details went with an earlier post-edit, or were dropped.
-            return segment, state.profile.translate(segment.source, segment.context)
+            return segment, suggest(segment.source, segment.context)
         shown = Suggestion(segment.source, segment.shown, segment.match, context=segment.context)
         return segment, shown
     if edit.source is None:
         raise RefusedError("unknown-segment", f"Segment {edit.segment} has no recent request.")
-    late = state.profile.translate(edit.source, edit.context)
+    late = suggest(edit.source, edit.context)
     segment = ShownSegment(edit.source, late.text, late.match, translator.kind, translator.document)
     segment.has_details, segment.history_size = late.has_details, state.profile.history_size
     segment.context, segment.warnings = edit.context, len(late.warnings)

@@ -16,13 +16,16 @@ from agents.state.steps import (
     EventHeld,
     InputRecord,
     PairSeeded,
+    ProfileRestored,
     StepRecord,
 )
+from agents.state.transfers import Transfers
 from onlinemt import Lesson, Model, Profile, Settings, Suggestion
 from onlinemt.checks import Checker, CheckFailure
-from onlinemt.memory.history import History, HistoryEntry
+from onlinemt.memory.history import History, HistoryEntry, Selection
+from onlinemt.profile import storage
 from onlinemt.profile.settings import Mode
-from onlinemt.profile.storage import StoredHistory
+from onlinemt.profile.storage import StoredHistory, StoredUpdates
 from onlinemt.scoring.control import is_control
 from streams.codec import ENGINE, RefusedError
 from streams.commands import Delete, EditTerm, Forget, Seed
@@ -132,8 +135,13 @@ class HistoryOnly:
     def apply(self, lesson: Lesson) -> None:
         self._history.add(lesson.entry)
 
-    def forget(self, translator: str) -> None:
-        self._history = History(each for each in self.history if each.translator != translator)
+    def to_bytes(self) -> bytes:
+        """Store the history for a backup. It names no model, so it is learned again on any."""
+        stored = StoredHistory("", self.mode, self.settings, self.history)
+        return storage.encode(stored, StoredUpdates("", [], None))
+
+    def forget(self, selection: Selection) -> None:
+        self._history = History(each for each in self.history if not selection.takes(each))
 
 
 REMEMBERED_IDS = 256  # As many as a gateway lets calls wait.
@@ -180,6 +188,7 @@ class ProfileState:
         self.model = model
         self.stored: Profile | HistoryOnly = Profile(model)
         self.rebuilt: Profile | None = None  # As far as a migration has come. It is not stored.
+        self.transfers = Transfers()  # Nor are these.
         self.translators: dict[str, TranslatorState] = {}
         self.ids: deque[str] = deque(maxlen=REMEMBERED_IDS)  # Of recent unnumbered events.
         self.exists = False  # Until it is first used, and after it is deleted.
@@ -219,12 +228,18 @@ class ProfileState:
         return isinstance(self.stored, Profile) or self.stored.is_readable
 
     @property
+    def is_midway(self) -> bool:
+        """Whether a migration, a backup or a restore is under way, which only memory holds."""
+        return bool(self.rebuilt or self.transfers)
+
+    @property
     def needs_migration(self) -> bool:
         return isinstance(self.stored, HistoryOnly) or self.stored.is_outdated
 
     @property
     def nbytes(self) -> int:
-        return STATE_BYTES + self.stored.nbytes + (self.rebuilt.nbytes if self.rebuilt else 0)
+        unstored = (self.rebuilt.nbytes if self.rebuilt else 0) + self.transfers.nbytes
+        return STATE_BYTES + self.stored.nbytes + unstored
 
     def translator(self, name: str) -> TranslatorState:
         return self.translators.get(name) or TranslatorState()
@@ -235,7 +250,7 @@ class ProfileState:
         The profile translates all the same, since its learner needs its own attempt to learn from.
         """
         source = request.source
-        suggestion = self.profile.translate(source, request.context, request.mt)
+        suggestion = self.profile.translate(source, request.context, request.mt, request.translator)
         if not is_control(request.profile, source, self._control_share(request)):
             return suggestion
         baseline = self.profile.baseline(suggestion)
@@ -302,6 +317,8 @@ class ProfileState:
                 self.stored.apply(lesson)
             case CommandApplied(command):
                 self._apply_command(command)
+            case ProfileRestored():
+                self._restore(change)
 
     def keep_open(self, request: Request, suggestion: Suggestion | None) -> None:
         """Keep a suggestion for its post-edit. Past the limit, the oldest counts as abandoned."""
@@ -390,11 +407,25 @@ class ProfileState:
             return
         self.rebuilt, self.backlog.needs_snapshot = None, True
         if isinstance(command, Forget):
-            self.stored.forget(command.translator)
+            self.stored.forget(command.selection)
             self.translator(command.translator).erase_text()
             for translator in self.translators.values():
                 translator.erase_match()
             return
+        self._clear()
+
+    def _restore(self, change: ProfileRestored) -> None:
+        before, stored = self.stored, storage.read_history(change.profile)
+        self._clear()
+        if isinstance(before, HistoryOnly) and stored.model != self.model.fingerprint:
+            self.stored = HistoryOnly(stored, before.cause, before.reason)
+        else:
+            self.stored = Profile.from_bytes(self.model, change.profile)
+        self.ids.append(change.transfer)
+        self.exists, self.rebuilt, self.backlog.needs_snapshot = True, None, True
+        self.languages = self.model.source_language, self.model.target_language
+
+    def _clear(self) -> None:
         self.stored, self.exists, self.languages = Profile(self.model), False, None
         # The counts go on, or readers would take new replies for repeats of old ones.
         self.translators = {

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from onlinemt import Lesson, Suggestion
-from onlinemt.errors import EngineError, InputError, UnknownTermError
+from onlinemt.errors import EngineError, InputError, UnknownPostEditError, UnknownTermError
 from streams import codec
 from streams.codec import ENGINE, RefusedError
 from streams.commands import Answer, Command, Delete, EditTerm, Forget, ListProfiles, Seed
@@ -75,6 +75,8 @@ def as_refusal(error: Exception) -> RefusedError:
         return error
     if isinstance(error, UnknownTermError):
         return RefusedError("unknown-term", str(error))
+    if isinstance(error, UnknownPostEditError):
+        return RefusedError("unknown-entry", str(error))
     if isinstance(error, InputError):
         return RefusedError("limit", str(error))
     # Updates are deterministic: stopping here would stop every worker that took over.
@@ -114,7 +116,14 @@ class PairSeeded(Struct, tag="seeded"):
     lesson: Lesson
 
 
-Change = EventHeld | EventHandled | CommandApplied | PairSeeded
+class ProfileRestored(Struct, tag="restored"):
+    """A whole profile from a backup, which takes the place of all that was there."""
+
+    transfer: str
+    profile: bytes
+
+
+Change = EventHeld | EventHandled | CommandApplied | PairSeeded | ProfileRestored
 
 
 class StepRecord(Struct):

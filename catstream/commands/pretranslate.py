@@ -31,6 +31,7 @@ def pretranslate(
     out: Annotated[Path | None, Option(help="The file; standard output by default.")] = None,
     model: options.AnyModel = None,
     profile: options.StoredProfile = None,
+    translator: options.Asker = "default",
     memory: options.Memories = None,
     glossary: options.Glossaries = None,
     server: options.Server = None,
@@ -43,9 +44,8 @@ def pretranslate(
     """Translate what a file has untranslated, mark it for review, and leave the rest as it is."""
     content = file.read_bytes()
     source, target = stated_languages(str(file), content)
-    chosen = ChosenProfile(
-        Connection(server, kafka, model, data, token, src, tgt), profile, memory, glossary
-    )
+    connection = Connection(server, kafka, model, data, token, src, tgt)
+    chosen = ChosenProfile(connection, profile, memory, glossary, translator)
 
     async def work() -> tuple[Document, Filling]:
         async with chosen.open() as client:
@@ -55,7 +55,7 @@ def pretranslate(
             if out:
                 check_output(out, document, file, [*(memory or []), *(glossary or [])])
             await chosen.prepare(client)
-            return document, await fill(client, chosen.name, document, show)
+            return document, await fill(client, chosen.name, document, show, translator)
 
     with Console(stderr=True).status("Reading") as status:
 

@@ -9,6 +9,7 @@ from typer import Option
 
 from agents.gateway.server import serving
 from agents.runtime.transports import connect
+from agents.tokens import TOKEN_VARIABLE, TokenFile
 from agents.web import check_exposure
 from catstream import options
 from catstream.console import run_until_stopped
@@ -35,6 +36,9 @@ def serve(
 ) -> None:
     """Serve real translators an editor, an HTTP API and CAT tools' protocols, until Ctrl-C."""
     check_exposure(host, token)
+    people = TokenFile(data)
+    if people.read() and not token:
+        raise InputError(f"People have tokens in {data}, so set {TOKEN_VARIABLE} or --token too.")
     if not 0 <= control <= 1:
         raise InputError("--control is a share from 0 to 1, such as 0.1 for a tenth.")
     if engine or src or tgt:
@@ -43,7 +47,7 @@ def serve(
     async def run() -> None:
         async with (
             connect(kafka, model, data=data, outlasts_outages=True) as transport,
-            serving(transport, host, port, token, control_share=control) as url,
+            serving(transport, host, port, token, control_share=control, people=people) as url,
         ):
             store = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
             print(f"Editor and API: {url}\nProfiles are kept in {store}", flush=True)

@@ -20,6 +20,7 @@ def translate(
     nbest: Annotated[int | None, Option(min=1, max=MAX_NBEST, help=NBEST_HELP)] = None,
     threads: Annotated[int, Option(min=1, max=256, help="The output keeps its order.")] = 1,
     profile: options.StoredProfile = None,
+    translator: options.Asker = "default",
     memory: options.Memories = None,
     glossary: options.Glossaries = None,
     server: options.Server = None,
@@ -40,7 +41,7 @@ def translate(
         from catstream.chosen_profile import ChosenProfile, translate_input
 
         connection = Connection(server, kafka, model, data, token, src, tgt)
-        translate_input(ChosenProfile(connection, profile, memory, glossary))
+        translate_input(ChosenProfile(connection, profile, memory, glossary, translator))
 
 
 def with_baseline(baseline: Model, nbest: int | None, threads: int) -> None:

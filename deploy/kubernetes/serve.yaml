@@ -49,10 +49,12 @@ spec:
             - { name: cache, mountPath: /cache }
             - { name: tmp, mountPath: /tmp }
             - { name: tls, mountPath: /tls, readOnly: true }
+            - { name: tokens, mountPath: /runs/profiles, readOnly: true }
       volumes:
         - { name: cache, emptyDir: {} }
         - { name: tmp, emptyDir: {} }
         - { name: tls, secret: { secretName: catstream-tls, optional: true } }
+        - { name: tokens, secret: { secretName: catstream-tokens, optional: true } }
 ---
 apiVersion: v1
 kind: Service

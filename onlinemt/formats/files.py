@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import os
 import re
 import zipfile
 import zlib
@@ -10,6 +11,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
 from typing import IO, cast
 
 from onlinemt.errors import InputError
@@ -51,6 +53,17 @@ def opened(path: File) -> Iterator[IO[bytes]]:
             yield cast(IO[bytes], unpacked)
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file that only its owner can read. A failure leaves any earlier one as it was."""
+    with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
+        with (draft := Path(scratch, path.name)).open("wb") as file:
+            draft.chmod(0o600)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
 
 
 def encoding_of(start: bytes, declared: str | None = None) -> str:

@@ -1,6 +1,5 @@
 """The protocol of Apertium's web service APy, which OmegaT speaks. It has no call that teaches."""
 
-from aiohttp import web
 from msgspec import Struct
 
 from agents.gateway import bodies
@@ -15,7 +14,7 @@ from agents.gateway.protocols.endpoint import (
     suggest,
 )
 from agents.gateway.service import Service
-from agents.web import secrets_match
+from agents.tokens import Rank
 
 
 class ApyTranslation(Struct, kw_only=True):
@@ -37,12 +36,6 @@ async def translate(service: Service, fields: ApyTranslation, profile: str | Non
     return answer({"translatedText": reply.suggestion})
 
 
-async def has_token(request: web.Request, fields: Json, token: str) -> bool:
-    """Look for the token in `key`. OmegaT does not escape it, so a plus arrives as a space."""
-    key = str(fields.get("key", ""))
-    return secrets_match(key, token) or secrets_match(key.replace(" ", "+"), token)
-
-
 def answer(data: object) -> Json:
     return {"responseData": data, "responseDetails": None, "responseStatus": 200}
 
@@ -54,9 +47,10 @@ def refusal(status: int, reason: str) -> Json:
 PROTOCOL = ToolProtocol(
     "Apertium APy",
     [
-        Endpoint("/listPairs", NoFields, list_pairs, is_public=True),
-        Endpoint("/translate", ApyTranslation, translate),
+        Endpoint("/listPairs", NoFields, list_pairs, Rank.NOBODY),
+        Endpoint("/translate", ApyTranslation, translate, Rank.TRANSLATOR),
     ],
-    has_token,
-    refusal,
+    token_field="key",
+    tokens_in=lambda key: [key, key.replace(" ", "+")],  # OmegaT does not escape a plus.
+    refusal=refusal,
 )

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from agents.gateway import api, bodies
 from agents.gateway.service import Service
+from agents.tokens import Rank
 from onlinemt.errors import InputError
 
 Json = dict[str, Any]
@@ -22,7 +23,7 @@ class Endpoint(NamedTuple):
     path: str
     takes: type[Struct]  # From the query, a form or JSON. Other fields are ignored.
     action: Callable[[Service, Any, str | None], Awaitable[object]]  # Last is the profile.
-    is_public: bool = False  # It needs no token, so it must tell nothing of any profile.
+    needs: Rank = Rank.ADMINISTRATOR  # With NOBODY, it must tell nothing of any profile.
 
 
 class ToolProtocol(NamedTuple):
@@ -30,7 +31,11 @@ class ToolProtocol(NamedTuple):
 
     name: str
     endpoints: list[Endpoint]
-    has_token: Callable[[web.Request, Json, str], Awaitable[bool]]  # Where its clients put it.
+    token_field: str = ""
+    tokens_in: Callable[[str], list[str]] = lambda text: [text]  # What in that field may be one.
+    # Whether a call is signed with the administrator's token, the only one that is not hashed.
+    is_signed: Callable[[web.Request, Json, str], Awaitable[bool]] | None = None
+    translator_field: str = "translator"
     refusal: Callable[[int, str], object] = api.plain  # From a status and its reason.
     # For a call whose path names no profile. With None, each translator has their own.
     default_profile: str | None = bodies.DEFAULT_TRANSLATOR

@@ -4,7 +4,6 @@ from collections import defaultdict
 from itertools import product
 from typing import Annotated
 
-from aiohttp import web
 from babel import Locale
 from msgspec import Meta, Struct
 
@@ -19,7 +18,7 @@ from agents.gateway.protocols.endpoint import (
     teach,
 )
 from agents.gateway.service import Service
-from agents.web import secrets_match
+from agents.tokens import Rank
 from onlinemt.text.languages import UnknownPairError, primary
 
 AUTO = "auto"
@@ -103,16 +102,12 @@ async def learn(service: Service, fields: LibreSuggestion, profile: str | None) 
     return {"success": True}
 
 
-async def has_token(request: web.Request, fields: Json, token: str) -> bool:
-    return secrets_match(str(fields.get("api_key", "")), token)
-
-
 PROTOCOL = ToolProtocol(
     "LibreTranslate",
     [
-        Endpoint("/languages", NoFields, languages, is_public=True),  # Weblate sends no key here.
-        Endpoint("/translate", LibreTranslation, translate),
-        Endpoint("/suggest", LibreSuggestion, learn),
+        Endpoint("/languages", NoFields, languages, Rank.NOBODY),  # Weblate sends no key here.
+        Endpoint("/translate", LibreTranslation, translate, Rank.TRANSLATOR),
+        Endpoint("/suggest", LibreSuggestion, learn, Rank.TRANSLATOR),
     ],
-    has_token,
+    token_field="api_key",
 )

@@ -3,10 +3,10 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from aiohttp import web
 from msgspec import Meta, Struct
 
 from agents.gateway import bodies
+from agents.gateway.access import profile_of_key
 from agents.gateway.protocols.endpoint import (
     Endpoint,
     Json,
@@ -17,7 +17,8 @@ from agents.gateway.protocols.endpoint import (
     teach,
 )
 from agents.gateway.service import Service, segment_number
-from agents.web import secrets_match
+from agents.tokens import Rank
+from onlinemt.errors import InputError
 
 # How MyMemory marks and rates machine translation. Clients sort and filter by these.
 MACHINE, MACHINE_MATCH, MACHINE_QUALITY = "MT!", 0.85, 70
@@ -34,11 +35,19 @@ class Fields(Struct, kw_only=True):
     user: Annotated[str, Meta(description="The translator.")] = ""
     client_id: Annotated[str, Meta(description="The translator, if there is no `user`.")] = ""
     de: Annotated[str, Meta(description="The translator, if there is neither.")] = ""
+    key: Annotated[str, Meta(description="Any token and private keys, with commas.")] = ""
 
     @property
     def translator(self) -> str:
         client = "" if self.client_id == NOBODY else self.client_id
         return self.user or client or self.de or bodies.DEFAULT_TRANSLATOR
+
+    def private_profiles(self, profile: str | None) -> list[str]:
+        """Name a profile for each private key. By now the tokens are taken out of `key`."""
+        keys = list(filter(None, dict.fromkeys(map(str.strip, self.key.split(",")))))
+        if len(keys) > MAX_KEYS:
+            raise InputError(f"A call may have at most {MAX_KEYS} keys.")
+        return [profile_of_key(profile or self.translator, key) for key in keys]
 
 
 class Get(Fields, kw_only=True):
@@ -47,6 +56,7 @@ class Get(Fields, kw_only=True):
     q: bodies.Text
     mt: Annotated[str, Meta(description="With 0, only an exact match is given.")] = "1"
     conc: Annotated[str, Meta(description="A concordance search finds nothing.")] = ""
+    onlyprivate: Annotated[str, Meta(description="With 1, only the keys' profiles answer.")] = ""
 
 
 class Set(Fields, kw_only=True):
@@ -73,9 +83,11 @@ async def get(service: Service, fields: Get, profile: str | None) -> Json:
     if fields.conc not in FALSE:
         return answer(NO_MATCH, matches=[])
     wants_mt = fields.mt not in FALSE  # Without it, the suggestion may never be shown.
-    reply = await suggest(
-        service, fields.q, translator=fields.translator, profile=profile, control=wants_mt
-    )
+    private = fields.private_profiles(profile)
+    public = [] if private and fields.onlyprivate not in FALSE else [profile]
+    about = {"translator": fields.translator, "control": wants_mt}
+    replies = [await suggest(service, fields.q, profile=p, **about) for p in [*private, *public]]
+    reply = max(replies, key=lambda each: each.match)
     is_exact = reply.match == 100
     if not (wants_mt or is_exact):
         return answer(NO_MATCH, matches=[])
@@ -114,21 +126,16 @@ async def update(service: Service, fields: UpdateFields, profile: str | None) ->
 async def contribute(
     service: Service, fields: Fields, source: str, target: str, profile: str | None
 ) -> int:
-    """Teach a post-edit, and return its segment's number."""
+    """Teach a post-edit under each private key, as MyMemory does, and return its number."""
     service = await for_langpair(service, fields.langpair)
-    edit = await teach(service, source, target, translator=fields.translator, profile=profile)
+    for each in [*fields.private_profiles(profile)] or [profile]:
+        edit = await teach(service, source, target, translator=fields.translator, profile=each)
     return segment_number(edit)
 
 
 async def accept_key(service: Service, fields: KeyCheck, profile: str | None) -> int:
     """Confirm a key, which MateCat asks for before it adds one. The guard stops a wrong key."""
     return 1
-
-
-async def has_token(request: web.Request, fields: Json, token: str) -> bool:
-    """Look for the token in `key`, where MateCat joins all of a job's keys with commas."""
-    keys = str(fields.get("key", ""))
-    return any(secrets_match(key, token) for key in (keys, *keys.split(",", MAX_KEYS)))
 
 
 def answer(data: object, **fields: Any) -> Json:
@@ -148,12 +155,15 @@ def refusal(status: int, reason: str) -> Json:
 PROTOCOL = ToolProtocol(
     "MyMemory",
     [
-        Endpoint("/get", Get, get),
-        Endpoint("/set", Set, set_),
-        Endpoint("/update", UpdateFields, update),
-        Endpoint("/authkey", KeyCheck, accept_key),
+        Endpoint("/get", Get, get, Rank.TRANSLATOR),
+        Endpoint("/set", Set, set_, Rank.TRANSLATOR),
+        Endpoint("/update", UpdateFields, update, Rank.TRANSLATOR),
+        Endpoint("/authkey", KeyCheck, accept_key, Rank.TRANSLATOR),
     ],
-    has_token,
-    refusal,
+    token_field="key",
+    # MateCat joins with commas the job's keys that may read, or those that may write.
+    tokens_in=lambda keys: [keys, *keys.split(",", MAX_KEYS)],
+    translator_field="user",
+    refusal=refusal,
     default_profile=None,
 )

@@ -74,4 +74,6 @@ async def has_token(request: web.Request, fields: Json, token: str) -> bool:
     return True
 
 
-PROTOCOL = ToolProtocol("Weblate", [Endpoint("/weblate", WeblateChange, learn)], has_token)
+PROTOCOL = ToolProtocol(
+    "Weblate", [Endpoint("/weblate", WeblateChange, learn)], is_signed=has_token
+)

@@ -151,7 +151,15 @@ def test_a_bad_call_is_told_why(server, body, status, reason):
 @pytest.mark.parametrize(
     ("path", "body", "reason"),
     [
-        ("/translators/ana?since=2030-01-01", None, "unknown field `since`"),
+        ("/translators/ana?snice=2030-01-01", None, "unknown field `snice`"),
+        ("/translators/ana?since=", None, "not a time"),
+        ("/translators/ana?since=2030", None, "not a time"),
+        ("/translators/ana?since=20300101", None, "not a time"),
+        ("/translators/ana?until=nan", None, "not a time"),
+        ("/translators/ana?until=1798000000000", None, "not a time"),
+        ("/translators/ana?since=2030-01-01&until=2020-01-01", None, "earlier"),
+        ("/translators/ana?start=1", None, "unknown field `start`"),
+        ("?source_language=en&target_language=", None, "empty"),
         ("/translators/ana", {"since": "2030-01-01"}, "no body"),
         ("/translators/ana", b"since=2030-01-01", "no body"),
         ("?target_lang=fr", None, "unknown field `target_lang`"),
@@ -174,18 +182,20 @@ def test_a_deletion_that_is_not_understood_deletes_nothing(server, name, path, b
 
 @pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.action.__name__)
 def test_every_call_refuses_an_unknown_parameter_or_field(server, name, route):
-    path = route.path.format(profile=name, translator="ana")
+    path = re.sub(r"{\w+}", name, route.path)
     for query, body in ("?dry_run=1", None), ("", {"dry_run": True}):
         response = server.call(route.method, path + query, body)
         assert response.status == 400
-        assert re.search("unknown field `dry_run`|takes no body", response.json["error"])
+        assert re.search(
+            "unknown field `dry_run`|no body|not a whole backup", response.json["error"]
+        )
     assert server.call("GET", f"/v1/profiles/{name}").status == 404
 
 
 @pytest.mark.parametrize("kind", [commands.Forget, commands.Delete])
 def test_a_command_on_the_topic_is_refused_with_an_unknown_field(kind):
-    fields = {"type": kind.__struct_config__.tag, "since": 0, "run": "serve", "profile": "legal"}
-    with pytest.raises(codec.RefusedError, match="unknown field `since`"):
+    fields = {"type": kind.__struct_config__.tag, "snice": 0, "run": "serve", "profile": "legal"}
+    with pytest.raises(codec.RefusedError, match="unknown field `snice`"):
         codec.decode_event(json.dumps(fields).encode())
 
 

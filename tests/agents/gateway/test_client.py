@@ -1,9 +1,8 @@
 import asyncio
 
 import pytest
-from tenacity import wait_none
 
-from agents.gateway import bodies, client
+from agents.gateway import backups, bodies, client
 from agents.gateway.rpc import UnavailableError
 from onlinemt import InputError
 
@@ -19,17 +18,26 @@ class FailingGateway:
         return bodies.ProgressBody(done=True, rebuilt=0, entries=0)
 
 
-def next_slice(gateway):
-    return asyncio.run(client.next_slice.retry_with(wait=wait_none())(gateway, "legal", "model"))
+@pytest.fixture(autouse=True)
+def without_waiting(monkeypatch):
+    sleep = asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(0))
+
+
+def migrate(gateway):
+    return asyncio.run(client.until_done(lambda: gateway.migrate("legal", "model"), print))
 
 
 def test_a_migration_outlasts_a_worker_that_is_away():
-    assert next_slice(FailingGateway([UnavailableError("Away.")] * (client.ATTEMPTS - 1))).done
+    gateway = FailingGateway([UnavailableError("Away.")] * (backups.ATTEMPTS - 1))
+    assert (migrate(gateway), gateway.calls) == (None, backups.ATTEMPTS)
 
 
-@pytest.mark.parametrize(("error", "calls"), [(UnavailableError, client.ATTEMPTS), (InputError, 1)])
+@pytest.mark.parametrize(
+    ("error", "calls"), [(UnavailableError, backups.ATTEMPTS), (InputError, 1)]
+)
 def test_a_migration_ends_with_the_error_that_lasts(error, calls):
     gateway = FailingGateway([error("No.")] * 10)
     with pytest.raises(error, match="No"):
-        next_slice(gateway)
+        migrate(gateway)
     assert gateway.calls == calls

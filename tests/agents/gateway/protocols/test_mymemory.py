@@ -1,9 +1,11 @@
 """The calls as Okapi's, MateCat's and Weblate's MyMemory clients make and read them."""
 
 from datetime import datetime
+from urllib.parse import quote
 
 import pytest
 
+from agents.gateway.access import profile_of_key
 from tests.agents.gateway.protocols.calls import TOKEN, by_form, by_multipart, by_query, taught
 
 
@@ -81,8 +83,31 @@ def test_matecat_teaches_by_update_with_the_token_among_its_keys(guarded, name):
         assert (done["responseStatus"], done["number_of_results"]) == (200, 1)
         got = by_multipart(guarded, f"{base}/get", q="zorblat", client_id=0, **job).json
         assert got["responseData"]["translatedText"] == new
-    assert taught(guarded, name) == {"42": 1}
+    for key in "a1b2", "c3d4":
+        assert taught(guarded, quote(profile_of_key(name, key), safe="")) == {"42": 1}
     assert by_query(guarded, f"{base}/authkey", key=TOKEN).json == 1
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("base", ["", "/v1/profiles/{}"])
+def test_text_taught_under_a_private_key_comes_back_only_under_that_key(guarded, name, base):
+    def call(path, keys, **fields):
+        job = {"langpair": "en|es", "client_id": name, "key": ",".join([*keys, TOKEN])}
+        return by_multipart(guarded, base.format(name) + path, **job, **fields)
+
+    def got(keys, source="The zorblat is new.", **fields):
+        return call("/get", keys, q=source, **fields).json["responseData"]["translatedText"]
+
+    call("/update", ["acme"], seg="The zorblat is new.", newtra="La quimera es nueva.")
+    call("/set", [], seg="The gaxa.", tra="La esfinge.")
+    assert got(["acme"]) == got(["rival", "acme"]) == "La quimera es nueva."
+    for keys in [], ["rival"], ["acm"]:
+        assert "quimera" not in got(keys) + got(keys, "The zorblat is old.")
+    assert got(["acme"], "The gaxa.") == "La esfinge." != got(["acme"], "The gaxa.", onlyprivate=1)
+    assert b"acme" not in by_query(guarded, "/v1/profiles", token=TOKEN).body
+    assert call("/get", map(str, range(60)), q="law").status == 401
+    many = ",".join([TOKEN, *map(str, range(60))])
+    assert by_form(guarded, "/get", q="law", langpair="en|es", key=many).status == 400
 
 
 def test_one_who_has_not_signed_in_to_matecat_is_named_by_the_address(server, name):
