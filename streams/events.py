@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from onlinemt.checks import CheckFailure
 from onlinemt.memory.translation_memory import MemoryMatch
@@ -26,6 +27,7 @@ MAX_OPEN_SUGGESTIONS = 16  # Suggestions kept with their details, for post-edits
 VERSION = 1  # Of events, replies and commands. Stored records have their own.
 
 NEXT = 2**53  # As `seq` or `segment`: let the agent give the translator's next number.
+SOME_ENTRIES = "entries"
 
 Name = Annotated[str, Meta(max_length=MAX_NAME_CHARACTERS)]
 Context = Annotated[str, Meta(max_length=MAX_CONTEXT_CHARACTERS)]
@@ -108,6 +110,10 @@ class SuggestionReply(Addressed, frozen=True, kw_only=True, tag="suggestion"):
     baseline: str | None = None  # If the request asked for it...
     baseline_ms: float = 0.0  # ...and the time that this took, which no real translator waits.
 
+    def withdrawn(self) -> "SuggestionReply":
+        """Return the reply without any text that may have come from a forgotten post-edit."""
+        return replace(self, text="", match=0, warnings=(), memory=None)
+
 
 class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
     """A post-edit, scored and learned. It is also the post-edit's acknowledgement."""
@@ -139,6 +145,12 @@ class Outcome(Addressed, frozen=True, kw_only=True, tag="outcome"):
     clean: str | None = None  # That reference, if so.
     method: Method = Method.SHARED  # What the edits of `baseline_score` were counted against.
 
+    def withdrawn(self) -> "Outcome":
+        """Return the outcome without any text that may have come from a forgotten post-edit."""
+        is_harmless = self.suggestion in (self.baseline, self.reference)
+        shown = self.suggestion if is_harmless else ""
+        return replace(self, suggestion=shown, reweighted=(), origins=())
+
 
 class Rejection(Message, frozen=True, kw_only=True, tag="rejection"):
     """The reply to an event that could not be used. docs/events.md lists the causes."""
@@ -158,7 +170,7 @@ class Notice(Message, frozen=True, kw_only=True, tag="notice"):
     # From a simulator: run-start, heartbeat, stage, fault, event-fault or run-end.
     # From a worker: duplicate, recovery or erasure.
     kind: str
-    label: str = ""
+    label: str = ""  # Of an erasure, SOME_ENTRIES if it takes only a part of a translator's work.
     seconds: float = 0.0  # How long a recovery took or, in a heartbeat, no reply has come.
     id: str = ""  # Of a duplicate, its partition and offset.
     profile: str = ""  # Of an erasure: whose text readers should drop...

@@ -11,9 +11,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agents.monitor.run_stats import ACTIVE_SECONDS, RunStats
+from agents.monitor.run_stats import ACTIVE_SECONDS, RunStats, TranslatorStats
 from agents.monitor.totals import Histogram
-from streams.events import Notice, Outcome, Rejection, Reply, SuggestionReply
+from agents.state.profile_state import keep_newest
+from streams.events import (
+    SOME_ENTRIES,
+    Addressed,
+    Notice,
+    Outcome,
+    Rejection,
+    Reply,
+    SuggestionReply,
+)
 
 MAX_ERASURES = 100_000  # Our choice, which bounds the monitor's memory.
 
@@ -25,25 +34,31 @@ class Erasures:
     """
 
     def __init__(self) -> None:
-        self._times: dict[tuple[str, str, str | None], float] = {}
+        self._times: dict[int, float] = {}  # By hashes, so that no name is kept.
 
     def add(self, notice: Notice) -> None:
-        whose = notice.run, notice.profile, notice.translator
-        self._times[whose] = max(notice.time, self._times.pop(whose, -inf))
-        if len(self._times) > MAX_ERASURES:
-            del self._times[next(iter(self._times))]
+        profile = notice.run, notice.profile
+        person = *profile, notice.translator
+        erased = [profile, (*person, "text"), (*person, "name")]
+        for key in map(hash, erased[:-1] if notice.label == SOME_ENTRIES else erased):
+            self._times[key] = max(notice.time, self._times.pop(key, -inf))
+        keep_newest(self._times, MAX_ERASURES)
 
-    def is_erased(self, reply: Outcome | Rejection, translator: str) -> bool:
-        """Return whether the translator's text in this profile was erased after the reply."""
-        whose = ((reply.run, reply.profile, name) for name in (None, translator))
-        return any(reply.time <= self._times.get(each, -inf) for each in whose)
+    def is_erased(self, reply: Addressed | Rejection, translator: str, what: str = "text") -> bool:
+        """Return whether the translator's text or name left the profile after the reply."""
+        return any(self._is_after(reply, name, what) for name in (None, translator))
 
     def redact(self, outcome: Outcome) -> Outcome | None:
-        """Return the outcome without its forgotten teachers, or None if it is itself erased."""
+        """Return what later erasures in its profile leave of an outcome, if anything."""
+        if not self._is_after(outcome):
+            return outcome
         if self.is_erased(outcome, outcome.translator):
             return None
         origins = [each for each in outcome.origins if not self.is_erased(outcome, each.translator)]
-        return replace(outcome, origins=tuple(origins))
+        return replace(outcome.withdrawn(), origins=tuple(origins))
+
+    def _is_after(self, reply: Addressed | Rejection, *whose: str | None) -> bool:
+        return reply.time <= self._times.get(hash((reply.run, reply.profile, *whose)), -inf)
 
 
 # Our choices. A heartbeat is due every second, and a broker counts as away after 10 s.
@@ -217,7 +232,7 @@ class Aggregator:
         elif isinstance(reply, Rejection):
             run.add_rejection(reply, is_erased=self._erasures.is_erased(reply, reply.translator))
         else:
-            run.add_outcome(reply, kept=self._erasures.redact(reply))
+            run.add_outcome(reply, self._translator(run, reply))
             self._limit_text()
 
     def _limit_text(self) -> None:
@@ -229,7 +244,7 @@ class Aggregator:
     def _erase(self, notice: Notice) -> None:
         self._erasures.add(notice)
         if run := self.runs.get(notice.run):
-            run.segments.redact(notice.profile, notice.translator or "", self._erasures.redact)
+            run.erase(notice)
             if run.last_error and self._erasures.is_erased(
                 run.last_error, run.last_error.translator
             ):
@@ -241,7 +256,7 @@ class Aggregator:
                 self._drop(
                     min(self.runs.values(), key=lambda r: (self._is_running(r), r.last_reply))
                 )
-            self.runs[reply.run] = RunStats(reply.run, reply.time)
+            self.runs[reply.run] = RunStats(reply.run, reply.time, self._erasures.redact)
         run = self.runs[reply.run]
         run.last_read_at = self.clock()
         return run
@@ -257,12 +272,18 @@ class Aggregator:
         if len(self._dropped) > MAX_DROPPED:
             self._dropped.popitem(last=False)
 
+    def _translator(self, run: RunStats, reply: SuggestionReply | Outcome) -> TranslatorStats:
+        """Return the figures of the reply's translator. Those of a forgotten one are not kept."""
+        if self._erasures.is_erased(reply, reply.translator, "name"):
+            return TranslatorStats("", "")
+        return run.translator(reply)
+
     def _is_new_answer(self, run: RunStats, reply: SuggestionReply | Outcome) -> bool:
-        translator = run.translator(reply)
+        translator = self._translator(run, reply)
         translator.active_at = max(translator.active_at, reply.time)
         if reply.id:  # The agent numbered the event, and starts again if its profile is deleted.
             return self._is_new((run.name, reply.profile, reply.translator, reply.id))
-        return translator.is_new(reply.seq)
+        return run.is_new(reply)
 
     def _is_new(self, identity: Hashable) -> bool:
         if (key := hash(identity)) in self._remembered:

@@ -17,7 +17,7 @@ from agents.monitor.totals import (
     scores_of,
     waited_ms,
 )
-from streams.events import Notice, Outcome, Rejection, SuggestionReply
+from streams.events import SOME_ENTRIES, Notice, Outcome, Rejection, SuggestionReply
 
 CURVE_POINTS = 256  # Beyond this, every second point of the curves is dropped.
 BLOCK = 1024  # Sequence numbers per bit mask.
@@ -33,16 +33,8 @@ class TranslatorStats:
         self.totals = OutcomeTotals()
         self.worst: int | None = None  # The number of the segment with the largest loss.
         self._worst_difference = 0.0
-        self._seen: dict[int, int] = {}
         self._curve, self._clean_curve = array("d", [0.0]), array("d", [0.0])
         self._stride = 1
-
-    def is_new(self, seq: int) -> bool:
-        """Note a reply to event `seq`, and return whether it is the first, in any order."""
-        block, bit = divmod(seq, BLOCK)
-        mask = self._seen.get(block, 0)
-        self._seen[block] = mask | 1 << bit
-        return not mask >> bit & 1
 
     def add(self, outcome: Outcome) -> None:
         self.mode, self.kind = outcome.mode, outcome.kind
@@ -76,6 +68,7 @@ class TranslatorStats:
 ENTRY_BYTES = 1100  # What an outcome takes besides its bytes, as tracemalloc measured it.
 
 Key = tuple[str, str, int]  # A profile, a translator, and one of their segments.
+Redact = Callable[[Outcome], Outcome | None]  # Gives what erasures have left of an outcome.
 
 
 class SegmentStore:
@@ -85,14 +78,16 @@ class SegmentStore:
     post-edit has no point of its own, so it is kept with the point before it.
     """
 
-    def __init__(self) -> None:
-        self.nbytes = 0
+    def __init__(self, redact: Redact) -> None:
+        self.nbytes, self._redact = 0, redact
         # Oldest first. As MessagePack, outcomes take a third of the memory.
         self._packed: OrderedDict[Key, list[bytes]] = OrderedDict()
         self._numbers: dict[Key, int] = {}  # By an outcome's `segment`, which may be a hash.
 
     def add(self, outcome: Outcome, number: int) -> None:
-        whose, packed = (outcome.profile, outcome.translator), msgpack.encode(outcome)
+        if not (kept := self._redact(outcome)):
+            return
+        whose, packed = (outcome.profile, outcome.translator), msgpack.encode(kept)
         self._packed.setdefault((*whose, number), []).append(packed)
         self.nbytes += len(packed) + ENTRY_BYTES
         if not outcome.revision:
@@ -100,8 +95,7 @@ class SegmentStore:
 
     def at(self, profile: str, translator: str, number: int) -> list[Outcome]:
         """Return the outcomes at one point, oldest first, unless they were dropped or erased."""
-        packed = self._packed.get((profile, translator, number), ())
-        return [msgpack.decode(each, type=Outcome) for each in packed]
+        return list(filter(None, map(self._redact, self._unpack((profile, translator, number)))))
 
     def number_of(self, profile: str, translator: str, segment: int | None) -> int | None:
         return None if segment is None else self._numbers.get((profile, translator, segment))
@@ -109,16 +103,19 @@ class SegmentStore:
     def drop_oldest(self) -> None:
         self._pop(next(iter(self._packed)))
 
-    def redact(self, profile: str, name: str, redact: Callable[[Outcome], Outcome | None]) -> None:
-        """Keep only what `redact` leaves of the profile's outcomes that have `name` in them."""
+    def erase(self, profile: str, name: str) -> None:
+        """Redact the profile's outcomes with `name` in them. The others wait until they are read."""
         text = name.encode()  # Searching the bytes spares decoding the rest of a large team's.
         for key, packed in list(self._packed.items()):
             if key[0] == profile and any(text in each for each in packed):
-                for kept in filter(None, map(redact, self._pop(key))):
-                    self.add(kept, key[2])
+                for outcome in self._pop(key):
+                    self.add(outcome, key[2])
+
+    def _unpack(self, key: Key) -> list[Outcome]:
+        return [msgpack.decode(each, type=Outcome) for each in self._packed.get(key, ())]
 
     def _pop(self, key: Key) -> list[Outcome]:
-        outcomes = self.at(*key)
+        outcomes = self._unpack(key)
         self.nbytes -= sum(len(each) + ENTRY_BYTES for each in self._packed.pop(key))
         for outcome in outcomes:
             if self._numbers.get(segment := (*key[:2], outcome.segment)) == key[2]:
@@ -146,7 +143,7 @@ def bounded_label(text: str, known: Collection[str]) -> str:
 class RunStats:
     """A run's totals by mode and kind, its translators, its timeline and its counters."""
 
-    def __init__(self, name: str, time: float) -> None:
+    def __init__(self, name: str, time: float, redact: Redact) -> None:
         self.name = name
         self.timeline = Timeline(time)
         self.last_reply = time  # By the sender's clock.
@@ -156,7 +153,7 @@ class RunStats:
         self.translators: dict[tuple[str, str], TranslatorStats] = {}
         self.profile_bytes: dict[str, int] = {}
         self.stages = {stage: Histogram() for stage in STAGES}
-        self.segments = SegmentStore()
+        self.segments = SegmentStore(redact)
         self.evidence = RunEvidence()
         self.latency = Waits()
         self.notices: Counter[str] = Counter()
@@ -169,6 +166,7 @@ class RunStats:
         self.revisions = 0
         self.repeats = 0
         self._kinds: set[str] = set()
+        self._seen: dict[int, int] = {}  # Bit masks of sequence numbers, by a hash of whose.
 
     @property
     def finished(self) -> bool:
@@ -184,18 +182,30 @@ class RunStats:
             self.translators[key] = TranslatorStats(*key)
         return self.translators[key]
 
+    def is_new(self, reply: SuggestionReply | Outcome) -> bool:
+        """Note a reply, and return whether it is the first to its event, in any order."""
+        block, bit = divmod(reply.seq, BLOCK)
+        mask = self._seen.get(key := hash((reply.profile, reply.translator, block)), 0)
+        self._seen[key] = mask | 1 << bit
+        return not mask >> bit & 1
+
+    def erase(self, notice: Notice) -> None:
+        """Drop the erased text, and the rows of the forgotten who have not come back since."""
+        self.segments.erase(notice.profile, notice.translator or "")
+        for (profile, name), row in list(self.translators.items()):
+            is_named = profile == notice.profile and notice.translator in (None, name)
+            if is_named and notice.label != SOME_ENTRIES and row.active_at <= notice.time:
+                del self.translators[profile, name]
+
     def add_suggestion(self, suggestion: SuggestionReply) -> None:
         if suggestion.latency_ms:  # Replies that the first release stored have none.
             waited = sum(suggestion.latency_ms.values())
             for waits in self._waits_at(suggestion.time - waited / 1000, suggestion.time):
                 waits.by_workers.add(waited)
 
-    def add_outcome(self, outcome: Outcome, kept: Outcome | None) -> None:
-        """Count an outcome in full, and store `kept`, which is what erasures have left of it."""
-        translator = self.translator(outcome)
+    def add_outcome(self, outcome: Outcome, translator: TranslatorStats) -> None:
         translator.add(outcome)
-        if kept:
-            self.segments.add(kept, translator.totals.scores.segments)
+        self.segments.add(outcome, translator.totals.scores.segments)
         self.profile_bytes[outcome.profile] = outcome.profile_bytes
         if outcome.revision:
             self.revisions += 1

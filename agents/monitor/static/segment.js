@@ -18,14 +18,15 @@ export function segment(each) {
     element("span", "scores", element("span", "muted", scores), gain, ...clean),
   );
   const [before, after] = each.failed_checks.map(failures);
+  const isWithdrawn = !each.suggestion.length && !each.is_baseline;
   const lines = [
     ["Source", [each.source]],
     ["Baseline", [...wordDiff(each.baseline, "del"), ...before]],
-    ["Suggestion", [...wordDiff(each.suggestion, "del"), ...after]],
+    ["Suggestion", [...(isWithdrawn ? [element("span", "muted", "Erased")] : wordDiff(each.suggestion, "del")), ...after]],
     ["Post-edit", [...wordDiff(each.post_edit, "ins"), ...(each.altered ? [element("span", "failure", "altered")] : [])]],
   ];
   if (each.origins.length) lines.push(["Taught by", [origins(each.origins)]]);
-  else if (!each.is_baseline) lines.push(["Taught by", [element("span", "muted", "No single post-edit is known to be behind it.")]]);
+  else if (!each.is_baseline && !isWithdrawn) lines.push(["Taught by", [element("span", "muted", "No single post-edit is known to be behind it.")]]);
   if (each.learned.length) lines.push(["Learned", [pairs(each.learned, each.phrases_added)]]);
   if (each.reweighted.length) lines.push(["Reweighted", [pairs(each.reweighted)]]);
   const terms = lines.flatMap(([term, nodes]) => [element("dt", "", term), element("dd", "", ...nodes)]);

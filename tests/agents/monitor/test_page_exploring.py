@@ -90,7 +90,7 @@ def test_a_pause_holds_every_figure_whatever_is_clicked(site, live):
     expect(live.locator("#status")).to_have_text("Paused")
     assert live.locator(".top").inner_text() == top
 
-    site.feed([notice("erasure", 50, profile="team", translator="ana")])
+    site.feed([notice("erasure", 50, profile="team", translator="ana", label="entries")])
     expect(live.locator("#segments")).to_have_text(re.compile("^Segment 30 is not kept[^:]*: it"))
     site.feed([notice("run-end", 51)])
     site.stop()

@@ -39,7 +39,7 @@ def test_erased_text_leaves_everything_and_still_counts(translator, left, place)
         outcome(profile="team", source="A secret"),
         outcome(seq=1, segment=0, revision=1, profile="team", reference="Otro secreto"),
         error(1, profile="team", reason="Cannot translate 'A secret'"),
-        outcome("bo", profile="team", origins=taught),
+        outcome("bo", profile="team", origins=taught, suggestion="Un secreto"),
         outcome(profile="other"),
         outcome(seq=3, profile="team"),
     ]
@@ -51,6 +51,24 @@ def test_erased_text_leaves_everything_and_still_counts(translator, left, place)
     assert b"secret" not in repr(vars(aggregator.runs["monday"].segments)).encode()
     assert sum(len(each["latest"]) for each in copy["translators"]) == left
     assert (copy["run"]["totals"]["segments"], copy["run"]["errors"]) == (4, 1)
+
+
+@pytest.mark.parametrize("translator", ["ana", None])
+@pytest.mark.parametrize("place", [0, 3])
+def test_a_forgotten_name_and_its_wording_leave_the_page(translator, place):
+    replies = [
+        outcome(profile="team"),
+        outcome("bo", profile="team", suggestion="Un secreto", reweighted=(("a", "secreto", 1),)),
+        outcome("cy"),
+    ]
+    replies.insert(place, notice("erasure", 9, profile="team", translator=translator))
+    aggregator = aggregator_of([*replies, outcome(profile="team")])  # Kafka repeats one.
+
+    copy = run_copy(aggregator, CopyQuery("monday", text=True))
+    pages = msgspec.json.encode([copy, page_state(aggregator, PageQuery("monday", "name"))])
+    assert (b'"ana"' in pages, b"secreto" in pages) == (False, False)
+    assert copy["run"]["totals"]["segments"] == 3
+    assert len(copy["translators"]) == (2 if translator else 1)
 
 
 def test_past_the_limit_the_largest_run_loses_its_oldest_text(monkeypatch):
