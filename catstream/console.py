@@ -8,6 +8,8 @@ from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import uvloop
+
 from onlinemt import InputError
 from onlinemt.corpora import Corpus
 from onlinemt.formats.files import decode, split_lines
@@ -55,4 +57,4 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
         if not working.cancelled():
             working.result()
 
-    asyncio.run(run())
+    uvloop.run(run())

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +12,7 @@ from faust.types import Message
 from mode import CrashingSupervisor
 
 from agents.processing.scheduling import (
-    MAX_ACTIVE_PROFILES,
+    CallThread,
     ProfileQueues,
     ProfileThreads,
     UnfinishedRecords,
@@ -46,7 +45,7 @@ class OutputWriter:
         linger: Callable[[], float],
     ) -> None:
         self._store, self._publish, self._linger = store, publish, linger
-        self._thread = ThreadPoolExecutor(1, "store")
+        self._thread = CallThread("store")
         self._unstored: asyncio.Queue[tuple[OutputBatch, asyncio.Future[None]]] = asyncio.Queue()
         self._unpublished: asyncio.Queue[OutputBatch] = asyncio.Queue(MAX_UNPUBLISHED)
         self._unpublished_bytes = 0
@@ -71,11 +70,11 @@ class OutputWriter:
 
     async def on_store(self, function: Callable[..., T], *args: Any) -> T:
         """Call `function` on the one thread that changes the store."""
-        return await asyncio.get_running_loop().run_in_executor(self._thread, function, *args)
+        return await self._thread.call(function, *args)
 
     async def close(self) -> None:
         await self.on_store(self._store.close)
-        self._thread.shutdown()
+        self._thread.close()
 
     async def keep_storing(self) -> None:
         """Store the batches as they come. All that are ready share one transaction."""
@@ -159,7 +158,7 @@ class Pipeline:
         self.app, self.partitions, self.store = app, partitions, store
         self.failure: asyncio.Future[None] = app.loop.create_future()
         self.queues = ProfileQueues(self.spawn)
-        self.threads = ProfileThreads(MAX_ACTIVE_PROFILES + 1)  # One more, for baselines.
+        self.threads = ProfileThreads()
         self.writer = OutputWriter(store, publish, self._linger)
         # Told of a profile whose state in memory has changes that were never stored.
         self.on_unstored: Callable[[bytes], None] = lambda key: None

@@ -3,7 +3,10 @@
 import asyncio
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, TypeVar
 
 from agents.state.steps import InputRecord
@@ -104,15 +107,49 @@ class UnfinishedRecords:
 SLOW_SECONDS = 0.05  # Several times what the decoder takes for a sentence.
 
 
+class CallThread:
+    """Runs functions off the event loop, in order. The process does not wait for it to end."""
+
+    def __init__(self, name: str) -> None:
+        self._calls = SimpleQueue[tuple[asyncio.Future[Any], Callable[[], Any]] | None]()
+        Thread(target=self._work, name=name, daemon=True).start()
+
+    def call(self, function: Callable[..., T], *args: Any) -> asyncio.Future[T]:
+        done = asyncio.get_running_loop().create_future()
+        self._calls.put((done, partial(function, *args)))
+        return done
+
+    def close(self) -> None:
+        self._calls.put(None)
+
+    def _work(self) -> None:
+        while call := self._calls.get():
+            settle(*call)
+            del call  # Or an idle thread would keep a profile in memory.
+
+
+def settle(done: asyncio.Future[T], function: Callable[[], T]) -> None:
+    """Call `function`, and pass its result or its error to a future of another thread."""
+    try:
+        finish = partial(done.set_result, function())
+    except BaseException as error:
+        is_refused = isinstance(error, StopIteration)  # By futures.
+        finish = partial(done.set_exception, RuntimeError(error) if is_refused else error)
+    with suppress(RuntimeError):  # The loop may have closed meanwhile.
+        done.get_loop().call_soon_threadsafe(lambda: done.cancelled() or finish())
+
+
 class ProfileThreads:
     """The threads on which profiles translate, learn and load, off the event loop.
 
     Jobs run one at a time, since threads that ran at once would only share the interpreter's lock,
-    and finish later. But when a job turns out slow, the next starts beside it.
+    and finish later. But when a job turns out slow, the next starts beside it. A job gets the
+    thread that was last in use, whose working arrays are still in the processor's cache.
     """
 
-    def __init__(self, threads: int) -> None:
-        self._pool = ThreadPoolExecutor(threads, "profiles")
+    def __init__(self) -> None:
+        self._all: list[CallThread] = []
+        self._idle: list[CallThread] = []
         self._turn = asyncio.Lock()
 
     @property
@@ -121,20 +158,36 @@ class ProfileThreads:
         return self._turn.locked()
 
     async def run(self, function: Callable[..., T], *args: Any) -> T:
-        return await (await self.start(function, *args))
+        # Cancelling the job would free its thread too soon.
+        return await asyncio.shield(await self.start(function, *args))
 
     async def start(
         self, function: Callable[..., T], *args: Any, slow_after: float = SLOW_SECONDS
     ) -> asyncio.Future[T]:
-        """Start a job, and return its future once it ends or has run for `slow_after` seconds."""
-        async with self._turn:
-            job = asyncio.get_running_loop().run_in_executor(self._pool, function, *args)
-            await asyncio.wait([job], timeout=slow_after)
-            return job
+        """Start a job in its turn, which lasts until it ends or for `slow_after` seconds."""
+
+        def end_turn() -> None:
+            if timers:
+                timers.pop().cancel()
+                self._turn.release()
+
+        def end_job(_: object) -> None:
+            self._idle.append(thread)
+            end_turn()
+
+        await self._turn.acquire()
+        if not self._idle:
+            self._all.append(CallThread("profiles"))
+        thread = self._idle.pop() if self._idle else self._all[-1]
+        job = thread.call(function, *args)
+        timers = [job.get_loop().call_later(slow_after, end_turn)]
+        job.add_done_callback(end_job)
+        return job
 
     async def until_next_turn(self) -> None:
         async with self._turn:
             pass
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        for thread in self._all:
+            thread.close()

@@ -1,7 +1,7 @@
-import asyncio
 import logging
 from typing import Annotated
 
+import uvloop
 from typer import Option
 
 from agents.processing.table import MEMORY_MB
@@ -30,4 +30,4 @@ def worker(
         raise InputError(f"--kafka {kafka} has workers of its own. Give a cluster's HOST:PORT.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     models = Models.load(model or [], SystemSpec(system, src, tgt) if system else None)
-    asyncio.run(run_worker(models, Access.from_environment(kafka), memory, host, port))
+    uvloop.run(run_worker(models, Access.from_environment(kafka), memory, host, port))
