@@ -22,10 +22,9 @@ from faust.stores import memory
 from agents.processing.pipeline import Pipeline
 from agents.state import commands, handlers, recovery
 from agents.state.cache import CHANGELOG, MEMORY, SWAP, CacheStatistics, SwapFile, SwappedState
-from agents.state.changelog import ChangelogRecord, OutputBatch, is_replaced, split
+from agents.state.changelog import ChangelogRecord, OutputBatch, is_replaced, readable_key, split
 from agents.state.models import Models
 from agents.state.profile_state import ProfileState
-from agents.state.recovery import readable_key
 from agents.state.steps import InputRecord
 from streams.codec import RefusedError
 from streams.commands import ListProfiles, Mutation, Query
@@ -167,7 +166,7 @@ class ProfileTable(faust.Table):
 
     def __missing__(self, key: bytes) -> ProfileState:
         """Recover a state from the changelog. A profile that has no records gets an empty one."""
-        newest = recovery.readable_key(self.store.newest_key(key))
+        newest = readable_key(self.store.newest_key(key))
         return recovery.recover(self.models.for_profile(key, newest), self.store, key)
 
     def __contains__(self, key: object) -> bool:
@@ -289,8 +288,8 @@ class ProfileTable(faust.Table):
     async def _remove_from_swap(
         self, key: bytes, writing: asyncio.Future[SwappedState | None]
     ) -> None:
-        if await writing:
-            await self.pipeline.threads.run(self._swap_file.remove, key)
+        if swapped := await writing:
+            self._swap_file.remove(swapped)
         if self._swapped.get(key) is asyncio.current_task():
             del self._swapped[key]
 

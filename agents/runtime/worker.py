@@ -23,7 +23,7 @@ from agents.app import declare
 from agents.processing.faust_internals import GroupConsumer, TablesWithoutRecovery, replace_parts
 from agents.processing.pipeline import Pipeline, create_app
 from agents.state import cache
-from agents.state.changelog import ChangelogRecord, ChangelogStore, OutputBatch
+from agents.state.changelog import HEARTBEAT_KEY, ChangelogRecord, ChangelogStore, OutputBatch
 from agents.state.models import Models
 from agents.web import listening_openly
 from onlinemt import warm_up
@@ -39,7 +39,6 @@ log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 0.5  # After a crash, about so much work is read and answered again.
 HEARTBEAT_SECONDS = 60
-HEARTBEAT_KEY = b"heartbeat"  # It only ever has tombstones, whose keys are never decoded.
 
 Record = tuple[str, bytes, bytes | None, int | None]  # Topic, key, value and partition.
 

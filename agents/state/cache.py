@@ -5,12 +5,16 @@ only a cache: whatever it loses is recovered from the changelog.
 """
 
 import logging
-import sqlite3
+import os
 from collections import Counter as Tally
 from contextlib import suppress
+from functools import partial
+from tempfile import TemporaryFile
 from threading import Lock
 from typing import NamedTuple
+from weakref import finalize
 
+import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
 from agents.state import recovery
@@ -20,12 +24,7 @@ from onlinemt import Model
 
 log = logging.getLogger(__name__)
 
-SCHEMA = """
-PRAGMA page_size = 65536;
-PRAGMA journal_mode = OFF;
-PRAGMA secure_delete = ON;
-CREATE TABLE snapshots (profile BLOB PRIMARY KEY, value BLOB);
-"""
+BLOCK_BYTES = 2**17
 
 
 class SwappedState(NamedTuple):
@@ -33,6 +32,8 @@ class SwappedState(NamedTuple):
 
     key: ChangelogKey
     backlog: ReplayBacklog
+    blocks: list[int]  # Where each block of the snapshot starts in the file.
+    nbytes: int
 
 
 class SwapFile:
@@ -42,32 +43,55 @@ class SwapFile:
     """
 
     def __init__(self) -> None:
-        self._db = sqlite3.connect("", check_same_thread=False, isolation_level=None)
-        self._db.executescript(SCHEMA)
-        self._lock = Lock()
+        self._file = TemporaryFile(buffering=0)  # noqa: SIM115
+        finalize(self, self._file.close)
+        self._lock, self._end = Lock(), 0
+        self._free: list[int] = []
+        self._stale: set[int] = set()  # The free blocks that still hold text.
 
     def write(self, profile: bytes, state: ProfileState) -> SwappedState | None:
-        row = profile, state.to_bytes()
-        with suppress(sqlite3.Error, OverflowError), self._lock:  # The disk may be full.
-            self._db.execute("INSERT OR REPLACE INTO snapshots VALUES (?, ?)", row)
-            return SwappedState(state.changelog_key(profile, snapshot=True), state.backlog)
+        data = memoryview(state.to_bytes())
+        pieces = [data[start : start + BLOCK_BYTES] for start in range(0, len(data), BLOCK_BYTES)]
+        key = state.changelog_key(profile, snapshot=True)
+        swapped = SwappedState(key, state.backlog, [self._allocate() for _ in pieces], len(data))
+        pieces[-1] = memoryview(bytes(pieces[-1]).ljust(BLOCK_BYTES, b"\0"))  # Over older text.
+        with suppress(OSError):  # The disk may be full.
+            written = map(partial(os.pwrite, self._file.fileno()), pieces, swapped.blocks)
+            if all(count == BLOCK_BYTES for count in written):
+                return swapped
+        self.remove(swapped)
         return None
 
-    def take(self, model: Model, swapped: SwappedState) -> ProfileState | None:
-        if not (data := self.remove(swapped.key.profile)):
-            return None
+    def take(self, model: Model, swapped: SwappedState) -> ProfileState:
+        data = memoryview(np.empty(swapped.nbytes, np.uint8))
+        for number, block in enumerate(swapped.blocks):
+            os.preadv(self._file.fileno(), [data[number * BLOCK_BYTES :][:BLOCK_BYTES]], block)
+        self.remove(swapped)
         state = ProfileState(model)
-        recovery.restore(state, swapped.key, data)
+        recovery.restore(state, swapped.key, data.toreadonly())
         state.backlog = swapped.backlog
         return state
 
-    def remove(self, profile: bytes) -> bytes | None:
-        with suppress(sqlite3.Error), self._lock:
-            rows = self._db.execute("SELECT value FROM snapshots WHERE profile = ?", [profile])
-            found = rows.fetchall()
-            self._db.execute("DELETE FROM snapshots WHERE profile = ?", [profile])
-            return found[0][0] if found else None
-        return None
+    def remove(self, swapped: SwappedState) -> None:
+        with self._lock:
+            self._free += swapped.blocks
+            self._stale.update(swapped.blocks)
+
+    def scrub(self) -> None:
+        """Overwrite all that the states which have left the file once held."""
+        for block in list(self._stale):
+            with self._lock, suppress(OSError):  # A block that cannot be written never was.
+                if block in self._stale:
+                    self._stale.remove(block)
+                    os.pwrite(self._file.fileno(), bytes(BLOCK_BYTES), block)
+
+    def _allocate(self) -> int:
+        with self._lock:
+            if not self._free:
+                self._free.append(self._end)
+                self._end += BLOCK_BYTES
+            self._stale.discard(self._free[-1])
+            return self._free.pop()
 
 
 MEMORY, SWAP, CHANGELOG = "memory", "swap", "changelog"  # Where a profile was found.

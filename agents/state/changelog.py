@@ -10,14 +10,17 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import RLock
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from streams.codec import DISK, RefusedError
 from streams.commands import Answer
@@ -25,14 +28,16 @@ from streams.events import MAX_RECORD_BYTES, Reply
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # Of a key and its value. `version1.py` reads the values of version 1.
+VERSION = 3  # Of a key and its value. It only adds to 2, and `version1.py` reads version 1.
+HEARTBEAT_KEY = b"heartbeat"  # It only ever has tombstones.
+NAMELESS = b"\0"  # Starts no key of an event, since runs are percent-encoded.
 
 
 class ChangelogKey(Struct, frozen=True, array_like=True, kw_only=True):
     """The key of one chunk of a step or a snapshot."""
 
     version: int = VERSION
-    profile: bytes  # The key of its events.
+    profile: bytes  # The key of its events or, for what is left of a deleted profile, `nameless`.
     offset: int  # Of the last event that the record accounts for, plus `base_offset`.
     snapshot: bool  # Or else a step.
     model: str  # The fingerprint of the model that the profile was learned on.
@@ -44,6 +49,9 @@ class ChangelogKey(Struct, frozen=True, array_like=True, kw_only=True):
     languages: tuple[str, str] | None = None  # Of the profile's text. Absent in version 1.
     time: float | None = None  # The broker's time of the latest event. Absent in version 1.
     base_offset: int = 0  # Above 0 once the events topic has been deleted and made again.
+    erases: bool = (
+        False  # A step with this is an erasure, which is unfinished while the step stays.
+    )
 
 
 class KeyVersion(Struct, array_like=True):
@@ -100,6 +108,17 @@ def read_key(data: bytes) -> ChangelogKey:
     return KEYS.decode(data)
 
 
+def readable_key(encoded: bytes | None) -> ChangelogKey | None:
+    with suppress(RefusedError, msgspec.DecodeError, ValueError):
+        return read_key(encoded) if encoded else None
+    return None
+
+
+def nameless(profile: bytes) -> bytes:
+    """Return what stands for a profile's key where its name, which may be a person's, must not."""
+    return profile if profile.startswith(NAMELESS) else NAMELESS + sha256(profile).digest()[:16]
+
+
 def split(partition: int, key: ChangelogKey, data: bytes) -> Iterator[ChangelogRecord]:
     """Cut a step or a snapshot into records that Kafka accepts."""
     starts = range(0, len(data), MAX_RECORD_BYTES)
@@ -121,6 +140,12 @@ def is_replaced(key: ChangelogKey, snapshot_offset: int) -> bool:
     return key.offset < snapshot_offset or (key.offset == snapshot_offset and not key.snapshot)
 
 
+def is_erasure(encoded: bytes) -> bool:
+    """Return whether a key is that of an erasure's step. Before version 3, only deletions show."""
+    key = readable_key(encoded)
+    return bool(key and (key.erases if key.version > 2 else not (key.exists or key.snapshot)))
+
+
 def whole_records(keys: list[bytes]) -> dict[ChangelogKey, list[bytes]]:
     """Map each step or snapshot that has all its chunks to their keys, oldest first."""
     chunks: dict[ChangelogKey, dict[int, bytes]] = {}
@@ -134,16 +159,25 @@ def whole_records(keys: list[bytes]) -> dict[ChangelogKey, list[bytes]]:
     }
 
 
-SCHEMA_VERSION = (
-    1  # Of the schema, kept as `user_version`. A file that has none there is of version 1.
-)
+SCHEMA_VERSION = 2  # Kept as `user_version`. A file that has none there is of version 1.
+# SQLite moves the first page's worth of a row from page to page, and leaves copies behind that
+# `secure_delete` does not reach. The rest of a row never moves. So a page of padding comes before
+# the columns that hold names and text, and the indexes have only digests.
 SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS chunks (
-    key BLOB UNIQUE, part INTEGER, profile BLOB, offset INTEGER, expires REAL, value BLOB
+CREATE TABLE chunks (
+    id BLOB UNIQUE, owner BLOB, part INTEGER, offset INTEGER, expires REAL, erases INTEGER,
+    padding BLOB, profile BLOB, key BLOB, value BLOB
 );
-CREATE INDEX IF NOT EXISTS by_profile ON chunks (profile, offset, part, expires);
+CREATE INDEX by_owner ON chunks (owner, offset, part, expires);
+CREATE INDEX erasures ON chunks (part) WHERE erases;
 PRAGMA user_version = {SCHEMA_VERSION};
 """
+INSERT = """
+INSERT OR IGNORE INTO chunks SELECT digest(key), nameless(profile), part, offset, expires,
+erases(key), zeroblob({page}), profile, key, value FROM {rows}
+"""
+ROW = "(SELECT ? AS key, ? AS part, ? AS profile, ? AS offset, ? AS expires, ? AS value)"
+NEWEST = "(SELECT rowid AS row, max(offset) FROM chunks WHERE {which} GROUP BY owner)"
 LAST_OFFSET = 2**62  # Beyond any of Kafka's, and within SQLite's integers.
 
 
@@ -165,15 +199,28 @@ class ChangelogStore:
     def __init__(self, file: Path | None = None) -> None:
         self.offsets: dict[int, int] = {}  # By partition: the changelog is all here before this.
         self._lock = RLock()
-        self.db = sqlite3.connect(file or "", timeout=0, check_same_thread=False)
-        self.db.execute("PRAGMA locking_mode = EXCLUSIVE")
-        if (version := self._column("PRAGMA user_version")[0]) > SCHEMA_VERSION:
+        # SQLite's own temporary file would do, if it did not put off overwriting deleted text.
+        with TemporaryDirectory() as folder:
+            self.db = sqlite3.connect(file or Path(folder, "store"), 0, check_same_thread=False)
+            self.db.execute("PRAGMA locking_mode = EXCLUSIVE")
+            version = self._column("PRAGMA user_version")[0]
+        if version > SCHEMA_VERSION:
             self.close()
             raise sqlite3.NotSupportedError(f"the file has version {version}, so upgrade catstream")
         self.db.execute(f"PRAGMA journal_mode = {'WAL' if file else 'OFF'}")
+        self.db.execute(f"PRAGMA synchronous = {'FULL' if file else 'OFF'}")
         self.db.execute("PRAGMA secure_delete = ON")
+        functions = {"digest": xxh3_128_digest, "nameless": nameless, "erases": is_erasure}
+        for name, function in functions.items():
+            self.db.create_function(name, 1, function)
+        insert = partial(INSERT.format, page=self._column("PRAGMA page_size")[0])
+        self._insert = insert(rows=ROW)
+        if self._column("SELECT name FROM sqlite_master") and version < SCHEMA_VERSION:
+            moving = f"ALTER TABLE chunks RENAME TO old; {SCHEMA} {insert(rows='old')}"
+            self.db.executescript(f"BEGIN; {moving}; DROP TABLE old; COMMIT")
+        elif version < SCHEMA_VERSION:
+            self.db.executescript(f"BEGIN; {SCHEMA} COMMIT")
         self.db.execute(f"PRAGMA cache_spill = {'OFF' if file else 'ON'}")  # Only `commit` fails.
-        self.db.executescript(SCHEMA)
 
     def save(self, batch: OutputBatch) -> None:
         self.write(batch.changelog + batch.tombstones)
@@ -182,12 +229,13 @@ class ChangelogStore:
         """Add the records and apply the tombstones, in one transaction."""
         with self._lock, self.db:
             for partition, encoded, value in records:
-                if value is None:
-                    self.db.execute("DELETE FROM chunks WHERE key = ?", [encoded])
-                else:
+                if value is not None:
                     key = read_key(encoded)
                     row = encoded, partition, key.profile, key.offset, key.expires, value
-                    self.db.execute("INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?, ?, ?)", row)
+                    self.db.execute(self._insert, row)
+                elif encoded != HEARTBEAT_KEY:  # A damaged key no longer has its row's digest.
+                    which = "id = digest(?)" if readable_key(encoded) else "key = ?"
+                    self.db.execute(f"DELETE FROM chunks WHERE {which}", [encoded])
 
     def probe(self) -> None:
         """Try again what a full disk has prevented."""
@@ -197,41 +245,44 @@ class ChangelogStore:
             self.db.close()
 
     def read(self, keys: list[bytes]) -> bytes:
-        query = "SELECT value FROM chunks WHERE key = ?"
+        query = "SELECT value FROM chunks WHERE id = digest(?)"
         return b"".join(value for key in keys for value in self._column(query, key))
 
     def profiles(self) -> list[bytes]:
-        return self._column("SELECT DISTINCT profile FROM chunks")
+        return list(self._newest("true"))
 
     def keys_of(self, profile: bytes, first: int = 0, last: int = LAST_OFFSET) -> list[bytes]:
-        query = "SELECT key FROM chunks WHERE profile = ? AND offset BETWEEN ? AND ?"
-        return self._column(query, profile, first, last)
+        query = "SELECT key FROM chunks WHERE owner = ? AND offset BETWEEN ? AND ?"
+        return self._column(query, nameless(profile), first, last)
 
     def newest_key(self, profile: bytes) -> bytes | None:
-        query = "SELECT key FROM chunks WHERE profile = ? ORDER BY offset DESC LIMIT 1"
-        return next(iter(self._column(query, profile)), None)
+        query = "SELECT key FROM chunks WHERE owner = ? ORDER BY offset DESC LIMIT 1"
+        return next(iter(self._column(query, nameless(profile))), None)
 
     def newest_keys(self, partition: int, prefix: bytes) -> dict[bytes, bytes]:
         """Return the last changelog key of each profile whose own key starts with `prefix`."""
-        query = "SELECT profile, key, max(offset) FROM chunks WHERE part = ?"
-        query += " AND profile BETWEEN ? AND ? GROUP BY profile"
-        rows = self._rows(query, partition, prefix, prefix + b"\xff")
-        return {profile: key for profile, key, _ in rows}
+        newest = self._newest("part = ?", partition)
+        return {profile: key for profile, key in newest.items() if profile.startswith(prefix)}
 
     def last_offset(self, profile: bytes | None = None) -> int:
         """Return the highest offset of one profile or of all, or -1 if there is no record."""
-        query = "SELECT coalesce(max(offset), -1) FROM chunks WHERE profile = coalesce(?, profile)"
-        return self._column(query, profile)[0]
+        query = "SELECT coalesce(max(offset), -1) FROM chunks WHERE owner = coalesce(?, owner)"
+        return self._column(query, profile and nameless(profile))[0]
 
     def sizes_of(self, profile: bytes) -> dict[bytes, int]:
         """Return the size in bytes of each of a profile's chunks, by its key."""
-        return dict(self._rows("SELECT key, length(value) FROM chunks WHERE profile = ?", profile))
+        query = "SELECT key, length(value) FROM chunks WHERE owner = ?"
+        return dict(self._rows(query, nameless(profile)))
 
     def expired(self, partition: int, now: float, profile: bytes | None = None) -> list[bytes]:
         """List a partition's profiles that have expired, or check only the given profile."""
-        which = "part = ?" if profile is None else "profile = ?"
-        query = f"SELECT profile, max(offset) FROM chunks WHERE {which} GROUP BY profile"
-        return self._column(f"{query} HAVING expires < ?", profile or partition, now)
+        which = ("part = ?", partition) if profile is None else ("owner = nameless(?)", profile)
+        return list(self._newest(*which, expired_by=now))
+
+    def erasing(self, partition: int) -> list[bytes]:
+        """List a partition's profiles that have an unfinished erasure."""
+        query = "SELECT DISTINCT profile FROM chunks WHERE part = ? AND erases"
+        return self._column(query, partition)
 
     def partitions(self) -> set[int]:
         return {*self._column("SELECT DISTINCT part FROM chunks"), *self.offsets}
@@ -240,6 +291,15 @@ class ChangelogStore:
         with self._lock, self.db:
             self.db.execute("DELETE FROM chunks WHERE part = ?", [partition])
         self.offsets.pop(partition, None)
+
+    def _newest(
+        self, which: str, *values: Any, expired_by: float | None = None
+    ) -> dict[bytes, bytes]:
+        """Return the last changelog key of each profile that meets the condition `which`."""
+        query = f"SELECT profile, key FROM {NEWEST.format(which=which)} JOIN chunks"
+        query += " ON chunks.rowid = row WHERE ? IS NULL OR expires < ?"
+        rows = sorted(self._rows(query, *values, expired_by, expired_by))
+        return {profile: key for profile, key in rows if not profile.startswith(NAMELESS)}
 
     def _column(self, query: str, *values: Any) -> list[Any]:
         return [row[0] for row in self._rows(query, *values)]
@@ -255,7 +315,7 @@ class FileStore(ChangelogStore):
     A batch that the file cannot take is refused, so that nothing is acknowledged and then lost.
     """
 
-    _holds_deleted = False  # Whether the write-ahead log still holds deleted text.
+    _holds_deleted = True  # Whether deleted text may await a checkpoint, as it may after a kill.
 
     def save(self, batch: OutputBatch) -> None:
         try:
@@ -274,7 +334,5 @@ class FileStore(ChangelogStore):
             with suppress(sqlite3.OperationalError):
                 self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
                 self._holds_deleted = False
-                self._rows(
-                    f"PRAGMA user_version = {SCHEMA_VERSION}"
-                )  # It fails unless it can write.
+                self._rows(f"PRAGMA user_version = {SCHEMA_VERSION}")  # Fails unless it can write.
                 self.is_writable = True

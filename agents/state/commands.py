@@ -10,11 +10,10 @@ from typing import Any, TypeVar
 from msgspec import json
 from msgspec.structs import replace
 
-from agents.state.changelog import ChangelogKey, ChangelogStore
+from agents.state.changelog import ChangelogKey, ChangelogStore, readable_key
 from agents.state.handlers import check_mode
 from agents.state.models import Models, pair_of
 from agents.state.profile_state import ProfileState
-from agents.state.recovery import readable_key
 from agents.state.steps import CommandApplied, InputRecord, PairSeeded, ProfileRestored, as_refusal
 from agents.state.transfers import Transfer
 from onlinemt import Lesson, Profile

@@ -11,14 +11,13 @@ from agents.state.changelog import (
     ChangelogStore,
     is_intact,
     is_replaced,
-    read_key,
     whole_records,
 )
 from agents.state.profile_state import HistoryOnly, ProfileState, Snapshot
 from agents.state.steps import EventHandled, StepRecord
 from onlinemt import Mode, Model, Profile, Settings, Suggestion
 from onlinemt.errors import CatstreamError, InputError
-from onlinemt.profile.storage import StoredHistory, read_history
+from onlinemt.profile.storage import Buffer, StoredHistory, read_history
 from streams.commands import Answer
 from streams.events import Outcome, Reply, Request, SuggestionReply
 
@@ -52,12 +51,6 @@ def recover(model: Model, store: ChangelogStore, profile: bytes) -> ProfileState
     return state
 
 
-def readable_key(encoded: bytes | None) -> ChangelogKey | None:
-    with suppress(*UNREADABLE):
-        return read_key(encoded) if encoded else None
-    return None
-
-
 def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") -> ProfileState:
     """Rebuild a state from its records. With `damage`, rebuild only its history."""
 
@@ -83,7 +76,7 @@ def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") 
     return state
 
 
-def restore(state: ProfileState, key: ChangelogKey, data: bytes, damage: str = "") -> None:
+def restore(state: ProfileState, key: ChangelogKey, data: Buffer, damage: str = "") -> None:
     """Load a snapshot into an empty state."""
     snapshot = version1.read_snapshot(data) if key.version == 1 else SNAPSHOTS.decode(data)
     if snapshot.profile is not None:

@@ -83,7 +83,7 @@ def read_step(data: bytes) -> StepRecord:
     return StepRecord(old.previous, changes, old.replies)
 
 
-def read_snapshot(data: bytes) -> Snapshot:
+def read_snapshot(data: bytes | memoryview) -> Snapshot:
     old = msgspec.msgpack.decode(data, type=SnapshotV1)
     translators = {name: each.upgraded() for name, each in old.translators.items()}
     return Snapshot(old.profile, translators, old.ids, old.expires_after)

@@ -55,7 +55,7 @@ def test_profiles_with_records_of_both_versions_recover_and_migrate(released, ne
         numbers = {"translator": "new", "time": 0, "seq": NEXT, "segment": NEXT, "id": "1"}
         edit = PostEdit(**about, **numbers, source="zorblat", text="quimera")
         assert isinstance(released.send(edit, key=key), Outcome)
-    assert {changelog.read_key(key).version for key in released.changelog} == {1, 2}
+    assert {changelog.read_key(key).version for key in released.changelog} == {1, changelog.VERSION}
     profiles = {key: released.table[key].profile for key in keys}
     released.restart()
     assert all(released.table[key].profile.to_bytes() == profiles[key].to_bytes() for key in keys)
