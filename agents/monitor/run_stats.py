@@ -104,7 +104,7 @@ class SegmentStore:
         self._pop(next(iter(self._packed)))
 
     def erase(self, profile: str, name: str) -> None:
-        """Redact the profile's outcomes with `name` in them. The others wait until they are read."""
+        """Redact the profile's outcomes with `name` in them. The rest wait until they are read."""
         text = name.encode()  # Searching the bytes spares decoding the rest of a large team's.
         for key, packed in list(self._packed.items()):
             if key[0] == profile and any(text in each for each in packed):
