@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from enum import StrEnum
 from functools import wraps
 from inspect import signature
 from pathlib import Path
@@ -18,6 +19,13 @@ T = TypeVar("T")
 
 Name = Annotated[str, Argument(help="The profile's name.")]
 Translator = Annotated[str, Option(help="Who does this. `forget` undoes all that they did.")]
+
+
+class Decision(StrEnum):
+    """What a reviewer makes of a post-edit or an inferred term."""
+
+    ACCEPT = "accept"
+    REJECT = "reject"
 
 
 def connection_of_flags(

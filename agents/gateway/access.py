@@ -128,8 +128,10 @@ class PersonClient(PairClient):
             require(self.caller, Rank.REVIEWER)
         if rank is Rank.REVIEWER and isinstance(message, PostEdit | commands.Teaching):
             # Each time, since the profile may have been deleted or restored since the last.
-            about = {"run": RUN, "profile": message.profile, "translator": name}
-            await super().ask(commands.SetRole(**about, role=Role.REVIEWER))
+            promotion = commands.SetRole(
+                run=RUN, profile=message.profile, translator=name, role=Role.REVIEWER
+            )
+            await super().ask(promotion)
 
 
 class People(NamedTuple):

@@ -134,8 +134,10 @@ async def list_work(
     service: Service, query: PageOfPeriod, profile: str, translator: str
 ) -> EntriesBody:
     """List what a translator taught. It is what DELETE would undo, with the same parameters."""
-    selection = query.limits | {"translator": translator, "start": query.start}
-    return await list_entries(service, commands.ListEntries(run=RUN, profile=profile, **selection))
+    command = commands.ListEntries(
+        run=RUN, profile=profile, translator=translator, start=query.start, **query.limits
+    )
+    return await list_entries(service, command)
 
 
 async def forget(service: Service, period: Period, profile: str, translator: str) -> None:

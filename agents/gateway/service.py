@@ -52,8 +52,9 @@ class Service:
         sources = tuple((segment.source, segment.context) for segment in batch.segments)
         found: list[bodies.SuggestionBody] = []
         while rest := sources[len(found) :][:SOURCES_ASKED]:
-            whose = {"profile": batch.profile, "translator": batch.translator}
-            command = commands.Pretranslate(run=RUN, sources=rest, **whose)
+            command = commands.Pretranslate(
+                run=RUN, profile=batch.profile, translator=batch.translator, sources=rest
+            )
             for each in (await self.rpc.ask(command)).translations:
                 warnings = list(each.warnings)
                 found.append(bodies.SuggestionBody(each.text, each.match, warnings, each.memory))
@@ -109,8 +110,9 @@ class Service:
         """Describe a profile."""
         answer = await self.ask_existing(commands.Inspect(run=RUN, profile=profile))
         sizes = answer.segments, answer.profile_bytes
-        about = answer.taught, answer.warning, list(answer.reviewers)
-        return bodies.ProfileBody(profile, answer.mode.value, *sizes, *about)
+        return bodies.ProfileBody(
+            profile, answer.mode.value, *sizes, answer.taught, answer.warning, [*answer.reviewers]
+        )
 
     async def report(self, query: bodies.ReportQuery, profile: str) -> bodies.ReportBody:
         """Report the editing by week and translator, and the saving where there is a control."""

@@ -20,7 +20,7 @@ import msgspec
 from faust.stores import memory
 
 from agents.processing.pipeline import Pipeline
-from agents.state import commands, handlers, recovery
+from agents.state import handlers, queries, recovery
 from agents.state.cache import CHANGELOG, MEMORY, SWAP, CacheStatistics, SwapFile, SwappedState
 from agents.state.changelog import ChangelogRecord, OutputBatch, is_replaced, readable_key, split
 from agents.state.models import Models
@@ -182,9 +182,9 @@ class ProfileTable(faust.Table):
         """Answer a command that changes nothing, and so takes no step."""
         run = self.pipeline.threads.run
         if isinstance(query, ListProfiles):
-            answer = await run(commands.list_profiles, self.store, self.models, record, query)
+            answer = await run(queries.list_profiles, self.store, self.models, record, query)
         else:
-            answer = await run(commands.answer_query, await self.load(record), query, self.models)
+            answer = await run(queries.answer_query, await self.load(record), query, self.models)
         return OutputBatch(replies=[answer])
 
     async def take_step(

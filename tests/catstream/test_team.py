@@ -89,8 +89,8 @@ def test_a_reviewer_is_named_and_settles_doubts(profile, server, name):
     for source in sources:
         server.post_edit(source, pasted, profile=name, translator="ben")
     first, second = (row[0] for row in rows(profile("doubts", name)) if row[-1] == pasted)
-    rows(profile("accept", name, first, "--translator", "rita"))
-    rows(profile("reject", name, second, "--translator", "rita"))
+    rows(profile("review", name, first, "accept", "--translator", "rita"))
+    rows(profile("review", name, second, "reject", "--translator", "rita"))
     assert pasted not in profile("doubts", name).stdout
     shown = [server.translate(source, profile=name, translator="ana") for source in sources]
     assert [text == pasted for text in shown] == [True, False]
@@ -100,8 +100,8 @@ def test_inferred_terms_are_accepted_and_rejected(profile, server, name):
     for source, target in ("zorblat", "grifo"), ("gaxa", "lince"):
         server.post_edit(f"The {source} is new.", f"El {target} está nuevo.", profile=name)
     assert len(rows(profile("terms", name, "--inferred"))) == 2
-    rows(profile("accept-term", name, "zorblat", "grifo", "--translator", "rita"))
-    rows(profile("reject-term", name, "gaxa", "lince"))
+    rows(profile("review-term", name, "zorblat", "grifo", "accept", "--translator", "rita"))
+    rows(profile("review-term", name, "gaxa", "lince", "reject"))
     assert rows(profile("terms", name, "--inferred")) == []
     (term,) = rows(profile("terms", name))
     assert term[:4] == ["zorblat", "grifo", "user", "rita"]

@@ -128,7 +128,7 @@ async def contribute(
 ) -> int:
     """Teach a post-edit under each private key, as MyMemory does, and return its number."""
     service = await for_langpair(service, fields.langpair)
-    for each in [*fields.private_profiles(profile)] or [profile]:
+    for each in fields.private_profiles(profile) or [profile or fields.translator]:
         edit = await teach(service, source, target, translator=fields.translator, profile=each)
     return segment_number(edit)
 

@@ -14,7 +14,7 @@ profile.command("list")(contents.list_profiles)
 for command in (
     *(contents.seed, contents.inspect, contents.export, report.report),
     *(terms.terms, terms.add_term, terms.forbid_term, terms.remove_term),
-    *(team.role, team.doubts, team.accept, team.reject, terms.accept_term, terms.reject_term),
+    *(team.role, team.doubts, team.review, terms.review_term),
     *(team.forget, team.delete, moving.backup, moving.restore, moving.migrate),
 ):
     profile.command()(command)

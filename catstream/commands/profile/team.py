@@ -9,13 +9,12 @@ from typer import Argument, Option, confirm
 
 from agents.gateway import bodies, history
 from agents.gateway.client import Connection, GatewayClient
-from catstream.connected import Name, Translator, connected, printable, run, shown_time
+from catstream.connected import Decision, Name, Translator, connected, printable, run, shown_time
 from onlinemt.errors import InputError
 from onlinemt.memory.history import Role
 
 ENTRIES_SHOWN = 10  # Before the question at a terminal.
 TIME_HELP = "such as 2026-03-01 or 2026-03-01T09:30, in UTC unless it names a zone."
-Id = Annotated[str, Argument(metavar="ID", help="The post-edit's id, which `doubts` shows.")]
 Yes = Annotated[bool, Option("--yes", help="Do not ask, even at a terminal.")]
 
 
@@ -42,29 +41,17 @@ def doubts(connection: Connection, name: Name) -> None:
 
 
 @connected
-def accept(
+def review(
     connection: Connection,
     name: Name,
-    entry: Id,
+    entry: Annotated[str, Argument(metavar="ID", help="The post-edit's, which `doubts` shows.")],
+    decision: Decision,
     translator: Translator = bodies.DEFAULT_TRANSLATOR,
 ) -> None:
-    """Accept a post-edit, so that it teaches everyone."""
-    verdict = history.VerdictBody(accepted=True, translator=translator)
+    """Accept a post-edit, so that it teaches everyone, or reject it, so that it teaches nobody."""
+    verdict = history.VerdictBody(accepted=decision is Decision.ACCEPT, translator=translator)
     run(connection, lambda client: client.review_entry(name, entry, verdict))
-    print(f"Accepted {entry}.")
-
-
-@connected
-def reject(
-    connection: Connection,
-    name: Name,
-    entry: Id,
-    translator: Translator = bodies.DEFAULT_TRANSLATOR,
-) -> None:
-    """Reject a post-edit, so that it teaches nobody."""
-    verdict = history.VerdictBody(accepted=False, translator=translator)
-    run(connection, lambda client: client.review_entry(name, entry, verdict))
-    print(f"Rejected {entry}.")
+    print(f"The post-edit {entry} is {decision}ed.")
 
 
 @connected

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from agents.gateway import bodies, history
 from agents.gateway.client import Connection
-from catstream.connected import Name, Translator, connected, printable, run, shown_time
+from catstream.connected import Decision, Name, Translator, connected, printable, run, shown_time
 from onlinemt.terms.term import TermOrigin
 
 Source = Annotated[str, Argument(help="The term in the source language.")]
@@ -72,32 +72,17 @@ def remove_term(
 
 
 @connected
-def accept_term(
+def review_term(
     connection: Connection,
     name: Name,
     source: Source,
     target: Target,
+    decision: Decision,
     translator: Translator = bodies.DEFAULT_TRANSLATOR,
 ) -> None:
-    """Make an inferred term a given one."""
-    term = history.TermVerdictBody(
-        source=source, target=target, accepted=True, translator=translator
+    """Accept an inferred term, which makes it a given one, or reject it, which removes it."""
+    verdict = history.TermVerdictBody(
+        source=source, target=target, accepted=decision is Decision.ACCEPT, translator=translator
     )
-    run(connection, lambda client: client.review_term(name, term))
-    print(f"{name} now translates {source} as {target}.")
-
-
-@connected
-def reject_term(
-    connection: Connection,
-    name: Name,
-    source: Source,
-    target: Target,
-    translator: Translator = bodies.DEFAULT_TRANSLATOR,
-) -> None:
-    """Take out an inferred term."""
-    term = history.TermVerdictBody(
-        source=source, target=target, accepted=False, translator=translator
-    )
-    run(connection, lambda client: client.review_term(name, term))
-    print(f"{name} no longer has the term {source} = {target}.")
+    run(connection, lambda client: client.review_term(name, verdict))
+    print(f"The term {source} = {target} is {decision}ed.")

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from agents.processing import table
-from agents.state import commands
+from agents.state import queries
 from onlinemt.memory.history import TermAction
 from streams.commands import EditTerm, Forget, Inspect, ListTerms, Seed
 from streams.events import NEXT, PostEdit, Request
@@ -64,7 +64,7 @@ def test_edits_are_no_pairs_of_the_memory_and_can_be_forgotten(app):
 
 
 def test_terms_come_in_pages(app, monkeypatch):
-    monkeypatch.setattr(commands, "PAGE_CHARACTERS", 70)
+    monkeypatch.setattr(queries, "PAGE_CHARACTERS", 70)
     app.play(edit("add", letter * 3, letter * 4) for letter in "edcba")
     pages = [app.send(ListTerms(**PROFILE, start=start)) for start in (0, 2, 4)]
     assert [page.next for page in pages] == [2, 4, None]

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from agents.state import commands, transfers
+from agents.state import commands, queries, transfers
 from onlinemt.memory.history import Role, TermAction
 from streams.commands import (
     Delete,
@@ -28,7 +28,7 @@ CHUNK = 5_000
 @pytest.fixture
 def backup(app, monkeypatch):
     """The stored profile of a team, which `app` still has."""
-    monkeypatch.setattr(commands, "CHUNK_BYTES", CHUNK)
+    monkeypatch.setattr(queries, "CHUNK_BYTES", CHUNK)
     app.play([*session(10), *session(4, document=1, translator="ben")])
     app.send(SetRole(**PROFILE, translator="ben", role=Role.REVIEWER))
     app.send(Seed(**PROFILE, pairs=(("Open", "Abrir"),), contexts=("menu",), translator="file"))
