@@ -90,6 +90,7 @@ def run(command):
         "docs/checks.md",
         "docs/engines.md",
         "docs/systems.md",
+        "docs/teams.md",
     ],
 )
 def test_the_examples_work(page, folder):

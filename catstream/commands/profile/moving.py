@@ -53,7 +53,7 @@ def restore(
         return await client.inspect(profile)
 
     segments = run(connection, put_back, creating=True).segments
-    print(f"Restored {printable(profile)} as of {shown_time(header.time)}: {segments:,} segments")
+    print(f"Restored {printable(profile)} as of {shown_time(header.time)}. Segments: {segments:,}")
 
 
 def migrate(
