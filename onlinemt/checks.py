@@ -15,9 +15,10 @@ from typing import TypeVar
 import msgspec
 
 from onlinemt.protection.contents import lost_numbers, protected_text
+from onlinemt.protection.numbers.reading import scale_names, unit_names
 from onlinemt.protection.typography import plain_forms
 from onlinemt.terms.term import TermMatch, violated
-from onlinemt.text.negation import TEXTS_CACHED, negations_in
+from onlinemt.text.negation import TEXTS_CACHED, negation_words, negations_in
 
 # A program fills in, parses or follows such a span, so one too many is as bad as one too few.
 PLACEHOLDER_STARTS = (*"%{$<", "http", "www.")
@@ -25,6 +26,7 @@ DIGITS = re.compile(r"\d+")
 # Limits of our choice, which keep a reply readable and small.
 MOST_MESSAGES = 20  # Of one check.
 MOST_QUOTED = 60  # Characters of a text in a message.
+TERMS_CACHED = 10_000
 
 _lost_numbers = lru_cache(TEXTS_CACHED)(lost_numbers)
 T = TypeVar("T")
@@ -74,6 +76,7 @@ class Checker:
         self._source, self._languages = plain_forms(source), (source_language, target_language)
         self._protected = Counter(protected_text(source))
         self._terms = list(terms)
+        self._excusing = list(filter(self._can_excuse, terms))
 
     def __call__(self, translation: str) -> Iterator[CheckFailure]:
         """Yield the failures. The quickest checks come first, for a caller who stops early."""
@@ -139,12 +142,20 @@ class Checker:
         A term that was only inferred from a post-edit excuses nothing.
         """
         source = self._source
-        for match in self._terms:
-            if not match.term.is_forbidden and match.term.is_given:
-                rest, is_met = _word_pattern(match.target).subn(" ", translation, 1)
-                if is_met:
-                    source, translation = _word_pattern(match.source).sub(" ", source, 1), rest
+        for match in self._excusing:
+            rest, is_met = _word_pattern(match.target).subn(" ", translation, 1)
+            if is_met:
+                source, translation = _word_pattern(match.source).sub(" ", source, 1), rest
         return source, translation
+
+    def _can_excuse(self, match: TermMatch) -> bool:
+        """Return whether a term is a given one that holds something which another check reads."""
+        if match.term.is_forbidden or not match.term.is_given:
+            return False
+        sides = zip((match.source, match.target), self._languages, strict=True)
+        return any(
+            match.source in piece or piece in match.source for piece in self._protected
+        ) or any(_is_checked(*side) for side in sides)
 
     def _unprotected(self, text: str) -> str:
         """Remove the source's protected spans, which is much quicker than finding a text's own."""
@@ -153,6 +164,17 @@ class Checker:
         return text
 
 
+@lru_cache(TERMS_CACHED)
+def _is_checked(wording: str, language: str) -> bool:
+    """Return whether a wording has more than plain words, or has a negation or a unit."""
+    negations = negation_words(language)
+    if negations and negations.possible.search(wording.lower()):
+        return True
+    names = unit_names(language), scale_names(language)
+    return any(not w.isalpha() or any(w in each for each in names) for w in wording.split())
+
+
+@lru_cache(TERMS_CACHED)
 def _word_pattern(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w){re.escape(plain_forms(text))}(?!\w)", re.IGNORECASE)
 

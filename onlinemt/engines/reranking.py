@@ -314,7 +314,8 @@ def _with_term(source: Sentence, text: str, match: TermMatch, aligner: OnlineAli
     between = range(place, own[-1]) if own else ()
     gone = {*own, *(j for j in between if words[j].isalpha() and not is_content(words[j]))}
     rest = [form for j, form in enumerate(target.forms) if j >= place and j not in gone]
-    written = capitalised(match.target) if not place and text[:1].isupper() else match.target
+    is_first = not place and text[:1].isupper()
+    written = capitalised(match.target, match.morphology.language) if is_first else match.target
     return detokenize([*target.forms[:place], written, *rest])
 
 

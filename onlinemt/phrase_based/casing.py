@@ -12,7 +12,9 @@ from onlinemt.arrays.hashing import find, sequence_key, word_keys
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based.phrases.table import PhraseTable
 from onlinemt.protection.names import emphasised, is_misread_acronym
+from onlinemt.text.languages import language_data
 from onlinemt.text.marks import in_capitals, openings
+from onlinemt.text.scripts import DOTTED_I, has_dotted_capital_i, upper, with_capital
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence, detokenize, tokenize
 
 PHRASES_CACHED = 20_000
@@ -88,7 +90,11 @@ def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
 
 
 def with_emphasis(
-    forms: list[str], words: list[str], emphasised: set[int], links: Sequence[Sequence[int]]
+    forms: list[str],
+    words: list[str],
+    emphasised: set[int],
+    links: Sequence[Sequence[int]],
+    language: str,
 ) -> list[str]:
     """Capitalise the words linked to emphasised source words, and unlinked words between them."""
     stressed = {j for i, j in links if i in emphasised}
@@ -97,7 +103,7 @@ def with_emphasis(
         if plain.isdisjoint(between := range(first + 1, second)):
             stressed.update(between)
     stressed -= {j for j, word in enumerate(words) if word in SLOTS}
-    return [form.upper() if j in stressed else form for j, form in enumerate(forms)]
+    return [upper(form, language) if j in stressed else form for j, form in enumerate(forms)]
 
 
 class Truecaser(dict[tuple[str, str, str], str]):
@@ -112,10 +118,9 @@ class Truecaser(dict[tuple[str, str, str], str]):
     """
 
     def __init__(
-        self, source: Sentence, forms: Forms, source_nouns: bool = False, target_nouns: bool = False
+        self, source: Sentence, forms: Forms, source_language: str = "", language: str = ""
     ) -> None:
-        """`source_nouns` and `target_nouns` say whether a language capitalises nouns, as German."""
-        self._target_nouns = target_nouns
+        self._language, self._target_nouns = language, language_data(language).capital_nouns
         self._forms, self._in_capitals = forms, in_capitals(source)
         self._copied = dict(zip(*source, strict=True))
         self._names = {
@@ -123,7 +128,7 @@ class Truecaser(dict[tuple[str, str, str], str]):
             for i in _freely_cased(source)
             if (word := source.words[i]) != source.forms[i] and word not in LETTER_WORDS
         }
-        if source_nouns:  # There a capital is no sign of a name.
+        if language_data(source_language).capital_nouns:  # There a capital is no sign of a name.
             nouns = [
                 word for word, form in self._names.items() if form.istitle() and forms.get(word)
             ]
@@ -142,7 +147,7 @@ class Truecaser(dict[tuple[str, str, str], str]):
         for sentence, i in enumerate(openings(words) if self._capitalised else ()):
             is_wanted = self._capitalised[min(sentence, len(self._capitalised) - 1)]
             if is_wanted and words[i] not in SLOTS and result[i].islower():
-                result[i] = result[i][0].upper() + result[i][1:]
+                result[i] = with_capital(result[i], self._language)
         return result
 
     def __missing__(self, context: tuple[str, str, str]) -> str:
@@ -150,7 +155,7 @@ class Truecaser(dict[tuple[str, str, str], str]):
         if word in SLOTS:
             form = ""
         elif self._in_capitals:
-            form = word.upper()
+            form = self._copied.get(word) or upper(self._unknown_form(word), self._language)
         else:
             form = (
                 self._names.get(word) or _form(self._forms, context, 1) or self._unknown_form(word)
@@ -159,9 +164,17 @@ class Truecaser(dict[tuple[str, str, str], str]):
 
     def _unknown_form(self, word: str) -> str:
         """Case a word that has no known form. Most such words are nouns."""
-        form = self._copied.get(word, word)
+        form = self._copied.get(word) or self._respelled(word)
         is_noun = self._target_nouns and form.islower() and form.isalpha() and len(form) > 3
         return form.capitalize() if is_noun else form
+
+    def _respelled(self, word: str) -> str:
+        """Mend a Turkish word that the tokeniser has lowered from İ or I as if it were English."""
+        if word[0] != "i" or not has_dotted_capital_i(self._language):
+            return word
+        dotless = "ı" + word[1:]
+        is_dotless = not self._forms.get(word) and (self._forms.get(dotless) or "ı" in word[1:4])
+        return dotless if is_dotless else word.replace(DOTTED_I, "i")
 
 
 class CapitalsReader:

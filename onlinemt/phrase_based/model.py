@@ -32,7 +32,6 @@ from onlinemt.profile.model import LISTS_CACHED, Model
 from onlinemt.profile.settings import Settings
 from onlinemt.protection.source import ModelTraits
 from onlinemt.text import tokens
-from onlinemt.text.languages import language_data
 from onlinemt.text.sentences import pieces
 from onlinemt.text.tokens import Sentence
 
@@ -109,10 +108,6 @@ class PhraseModel(Model):
         self.decoder = self.parts.decoder(
             manifest.tokenized, no_structure if manifest.tokenized else structured
         )
-        self._capital_nouns = [
-            language_data(each).capital_nouns
-            for each in (self.source_language, self.target_language)
-        ]
         self.nbest = lru_cache(LISTS_CACHED)(self._nbest)
 
     @classmethod
@@ -149,14 +144,16 @@ class PhraseModel(Model):
         """Return a function that truecases and detokenises translations of `source`."""
         if self.manifest.tokenized:
             return lambda translation: " ".join(translation.forms)
-        truecase = Truecaser(source, forms or self.parts.words.forms, *self._capital_nouns)
+        truecase = Truecaser(source, forms or self.parts.words.forms, *self.traits[:2])
         stressed = self._capitals.emphasised(source)
 
         def detokenize(translation: Sentence) -> str:
             cased = truecase(translation)
             if stressed and len(translation.words) <= MAX_PIECE_WORDS:
                 links = OnlineAligner(self.parts.aligner).align(source, translation).tolist()
-                cased = with_emphasis(cased, translation.words, stressed, links)
+                cased = with_emphasis(
+                    cased, translation.words, stressed, links, self.target_language
+                )
             return tokens.detokenize(cased, tidy=True)
 
         return detokenize

@@ -14,6 +14,8 @@ import regex
 
 from onlinemt.protection.spans import BLANK, ProtectedSpan, SpanKind, needed_spans
 from onlinemt.text.edits import Edit, Insertions, edited, share_before
+from onlinemt.text.languages import UNSPACED
+from onlinemt.text.scripts import with_capital
 from onlinemt.text.tokens import CODE, HIDDEN, SLOTS, TAG, Token, located, tokenize
 
 T = TypeVar("T")
@@ -29,8 +31,9 @@ FOREIGN = regex.compile(
 )
 # A break that only wraps a sentence has a mask at which no engine starts another.
 WITHIN_SENTENCE, WRAP = regex.compile(r"(?<=[\p{L},]) *+(?:\r?\n)? *+\p{Ll}"), "<br/>"
-BLOCK = regex.compile(r"(?i)<br\b|(?<=[>.?!:] ?)<")  # A tag after which a sentence may start.
-WORD_EDGE = regex.compile(r"(?!(?<=\w)\w|(?<=\{)|\})")  # A place that is inside no word or mask.
+BLOCK = regex.compile(r"(?i)<br\b|\[\*\]|(?<=[>\].?!:] ?)[<\[]")  # A sentence may start after it.
+# A place that is inside no mask, and no word of a script that has spaces.
+WORD_EDGE = regex.compile(rf"(?!(?<=[\w--[{UNSPACED}]])[\w--[{UNSPACED}]]|(?<=\{{)|\}})", regex.V1)
 FIRST_LETTER = regex.compile(rf"[^\w{BLANK}\n]*+(\w)?")
 
 FIRST_NUMBER = 71  # Of the masks that are numbers. Stored neural profiles have learned these.
@@ -127,7 +130,7 @@ class Skeleton(NamedTuple):
         )
         return self._replace(text=_without_empty_pairs(edited(text, edits), pieces), pieces=pieces)
 
-    def filled(self, text: str) -> str:
+    def filled(self, text: str, language: str = "") -> str:
         """Put the pieces into `text`, which has this skeleton's holes, spaced as in the source."""
         parts = HOLE.split(SPACES.sub(" ", text).strip(" "))
         for k, piece in enumerate(self.pieces):
@@ -136,8 +139,12 @@ class Skeleton(NamedTuple):
         for k, piece in enumerate(self.pieces, 1):
             wants_capital = piece.opens_capital or (wants_capital and piece.kind in MARKS)
             if wants_capital and (first := FIRST_LETTER.match(parts[k])) and first[1]:
-                parts[k] = first[0][:-1] + first[1].title() + parts[k][first.end() :]
+                parts[k] = (
+                    first[0][:-1] + with_capital(first[1], language) + parts[k][first.end() :]
+                )
                 wants_capital = False
+        if self.suffix.lstrip(". ").startswith("::"):  # They take the place of a colon or a stop.
+            parts[-1] = parts[-1].rstrip(" .:：")
         inner = (piece.text + part for piece, part in zip(self.pieces, parts[1:], strict=True))
         return self.prefix + parts[0] + "".join(inner) + self.suffix
 
@@ -378,10 +385,15 @@ def _usual_mask(text: str, kind: SpanKind) -> str:
     if is_slot and forms == [text] and "\n" not in text and (" " not in text or words == [TAG]):
         return text
     if kind is SpanKind.WORD:
-        return "{" + (regex.sub(r"[^\w.$/\-]+", "_", text)[:LONGEST_MASK].strip("_") or "_") + "}"
+        return braced(text)
     if kind is SpanKind.ARGUMENT:
         return "%d" if text == "#" else "%s"
     return "<em>" if kind is SpanKind.OPENING else "</em>"
+
+
+def braced(text: str) -> str:
+    """Return a mask in braces, which stays one token whatever touches it."""
+    return "{" + (regex.sub(r"[^\w.$/\-]+", "_", text)[:LONGEST_MASK].strip("_") or "_") + "}"
 
 
 def _pairs(order: Iterable[int], kinds: Sequence[SpanKind]) -> set[tuple[int, int]]:
@@ -406,9 +418,9 @@ def _without_empty_pairs(text: str, pieces: list[Piece]) -> str:
 
 def _with_a_word(before: str, after: str) -> list[str]:
     """Return the texts before, inside and after a pair of marks that takes a neighbouring word."""
-    if found := regex.match(r" ?(\p{L}+)", after):
+    if found := regex.match(r" ?([\p{L}\p{M}]+)", after):
         return [before, found[1], after[found.end() :]]
-    if found := regex.match(r"(?r)(\p{L}+) ?", before):
+    if found := regex.match(r"(?r)([\p{L}\p{M}]+) ?", before):
         return [before[: found.start()], found[1], after]
     return [before, "", after]
 

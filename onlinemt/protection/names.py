@@ -11,6 +11,7 @@ from babel.core import get_global
 
 from onlinemt.text.languages import language_data, primary
 from onlinemt.text.morphology import morphology_of
+from onlinemt.text.scripts import lower
 
 # These are set by hand.
 LONGEST_ACRONYM = 3  # A longer common word in capitals is taken for emphasis.
@@ -26,6 +27,7 @@ CAPITALISED = regex.compile(
 LETTER = regex.compile(r"\p{Lu}(?<=[\w,] \(?.)(?=[,;:?!)]|\.?$|\.\s| (?!\p{Lu}\p{Ll}))")
 CAPITALS = regex.compile(r"\p{Lu}(?<![\w.\-].)\p{Lu}++(?: (?:\p{Lu} )?\p{Lu}{2,}+)*+(?![\w\-])")
 WORD_BEFORE = regex.compile(r"(?r)\p{L}++ ")  # Matches backwards.
+DOTTED_WORD = regex.compile(r"\bİ\p{Ll}++")
 LOWER_CASE_WORD = regex.compile(r" \p{Ll}")
 
 
@@ -93,13 +95,13 @@ def _is_copied(words: str, model: CaselessModel) -> bool:
 
 def is_misread_acronym(word: str, model: CaselessModel) -> bool:
     """Return whether the model takes these capitals for a common word, as with WHO, IT or CAT."""
-    lower = word.lower()
+    small = word.lower()
     if not (1 < len(word) <= LONGEST_ACRONYM and word.isalpha()):
         return False
-    if lower in language_data(model.language).stressed or not _is_common(lower, model):
+    if small in language_data(model.language).stressed or not _is_common(small, model):
         return False
-    is_content = morphology_of(model.language).is_content(lower)
-    return not is_content or model.frequency(lower) < TRUSTED_COUNT
+    is_content = morphology_of(model.language).is_content(small)
+    return not is_content or model.frequency(small) < TRUSTED_COUNT
 
 
 def unknown_acronyms(text: str, model: CaselessModel) -> Iterator[tuple[int, int]]:
@@ -119,6 +121,19 @@ def emphasised(text: str, model: CaselessModel) -> set[str]:
         if any(len(word) > LONGEST_ACRONYM or word in stressed for word in common):
             words |= common
     return words
+
+
+def with_known_dots(text: str, model: CaselessModel) -> str:
+    """Write İ as I where the model knows the word best in lower case.
+
+    The tokeniser lowers İ to an i with a second dot, so "İptal" and "iptal" are two words to it.
+    """
+
+    def known(word: regex.Match[str]) -> str:
+        is_better = model.frequency(lower(word[0], "")) > model.frequency(word[0].lower())
+        return "I" + word[0][1:] if is_better else word[0]
+
+    return DOTTED_WORD.sub(known, text) if "İ" in text else text
 
 
 def _is_common(word: str, model: CaselessModel) -> bool:

@@ -7,12 +7,13 @@ import regex
 
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.protection import names, typography
-from onlinemt.protection.masks import WORD_EDGE, Skeleton, occurrences, with_needed_spans
+from onlinemt.protection.masks import WORD_EDGE, Skeleton, braced, occurrences, with_needed_spans
 from onlinemt.protection.numbers.formats import NumberFormats, day_first
 from onlinemt.protection.numbers.repair import SourceNumbers
 from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, outermost, protected_spans
 from onlinemt.protection.typography import plain_forms, without_accelerator
 from onlinemt.text.edits import Edit, edited
+from onlinemt.text.scripts import has_dotted_capital_i, lower, upper, words_touch
 
 OWN_WORD = "_"  # After an acronym, it makes a word that the model does not know: IT is not "it".
 # A heading in capitals, as against an acronym.
@@ -50,11 +51,13 @@ class ProtectedSource:
     ) -> None:
         self._traits, self._terms, self._source = traits, terms, source
         text, self._accelerator = without_accelerator(plain_forms(source, traits.apostrophe))
-        self._skeleton = Skeleton.of(text, self._spans(text))
+        self._skeleton = self._with_safe_masks(Skeleton.of(text, self._spans(text)))
         words, languages = self._skeleton.text, traits[:2]
         exempt = _places(words, (source for source, _ in terms))
         self._numbers = SourceNumbers(words, *languages, exempt)
-        self._is_heading = words.isupper() and not traits.caseless and bool(HEADING.search(words))
+        # A caseless model reads capitals by itself, but lowers a Turkish I as an English one.
+        reads_capitals = traits.caseless and not has_dotted_capital_i(traits.source_language)
+        self._is_heading = words.isupper() and not reads_capitals and bool(HEADING.search(words))
         self._acronyms: list[tuple[int, int]] = []
         if traits.caseless and not words.isupper():
             found = names.unknown_acronyms(words, traits.caseless)
@@ -72,14 +75,17 @@ class ProtectedSource:
         if not self._traits.takes_masks:
             return with_needed_spans(self._source, translation)
         skeleton, source = self._skeleton.repaired(translation), self._skeleton.text
-        text = skeleton.text.upper() if self._is_heading else skeleton.text
+        language = self._traits.target_language
+        text = upper(skeleton.text, language, source) if self._is_heading else skeleton.text
         for acronym in self._acronym_words():
             text = regex.sub(rf"(?i)\b{acronym}{OWN_WORD}", acronym, text)
         text = self._numbers.restore(text, formats, [target for _, target in self._terms])
         text = typography.with_special_spaces(text, source)
         text = typography.with_paired_quotes(text, source)
-        text = typography.with_opening_marks(text, self._traits.target_language)
-        return skeleton.filled(self._accelerator.put_back(text) if self._accelerator else text)
+        text = typography.with_own_punctuation(text, *self._traits[:2])
+        text = typography.with_opening_marks(text, language)
+        text = self._accelerator.put_back(text) if self._accelerator else text
+        return skeleton.filled(text, language)
 
     def teaching(self, translation: str) -> tuple[str, str]:
         """Return the source and a translation of it as a learner should learn from them."""
@@ -93,7 +99,7 @@ class ProtectedSource:
         for acronym in self._acronym_words():
             words = regex.sub(rf"\b{acronym}\b", acronym + OWN_WORD, words)
         if self._is_heading and words.isupper():
-            words = words.capitalize()
+            words = _as_sentence(words, self._traits.target_language)
         return self._for_learner(in_source), self._masked(skeleton, words)
 
     def _spans(self, text: str) -> list[ProtectedSpan]:
@@ -106,13 +112,25 @@ class ProtectedSource:
         exempt = _places(text, (source for source, _ in self._terms))
         return [s for s in spans if s.kind is not SpanKind.WORD or not _is_in(*s[:2], exempt)]
 
+    def _with_safe_masks(self, skeleton: Skeleton) -> Skeleton:
+        """Put addresses in braces where the tokeniser would take the next words for more of one."""
+        if not (skeleton.pieces and any(map(words_touch, self._traits[:2]))):
+            return skeleton
+        pieces = [
+            piece._replace(mask=braced(piece.text)) if piece.mask[0].isalnum() else piece
+            for piece in skeleton.pieces
+        ]
+        return skeleton._replace(pieces=pieces)
+
     def _for_learner(self, edits: Iterable[Edit]) -> str:
         words = edited(
-            self._skeleton.text, [*edits, *(Edit(b, b, OWN_WORD) for _, b in self._acronyms)]
+            self._numbers.text, [*edits, *(Edit(b, b, OWN_WORD) for _, b in self._acronyms)]
         )
-        if self._traits.caseless:
-            words = day_first(words, *self._traits[:2])
-        return self._skeleton.masked(words.capitalize() if self._is_heading else words)
+        if self._is_heading:
+            words = _as_sentence(words, self._traits.source_language)
+        if model := self._traits.caseless:
+            words = names.with_known_dots(day_first(words, *self._traits[:2]), model)
+        return self._skeleton.masked(words)
 
     def _skeleton_of(self, translation: str) -> tuple[Skeleton, str]:
         if self._accelerator:
@@ -127,10 +145,16 @@ class ProtectedSource:
         return {self._skeleton.text[start:end] for start, end in self._acronyms}
 
 
-def _places(text: str, wanted: Iterable[str]) -> list[range]:
+def _as_sentence(heading: str, language: str) -> str:
+    return heading[:1] + lower(heading[1:], language)
+
+
+def _places(text: str, wanted: Iterable[str]) -> set[int]:
+    """Find the positions of the characters that belong to any of these words."""
     spans = occurrences(set(wanted), text)
-    return [range(a, b) for a, b in spans if WORD_EDGE.match(text, a) and WORD_EDGE.match(text, b)]
+    words = (range(a, b) for a, b in spans if WORD_EDGE.match(text, a) and WORD_EDGE.match(text, b))
+    return {place for word in words for place in word}
 
 
-def _is_in(start: int, end: int, places: Iterable[range]) -> bool:
-    return any(start in place and end - 1 in place for place in places)
+def _is_in(start: int, end: int, places: set[int]) -> bool:
+    return places.issuperset(range(start, end))

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import regex
 
+from onlinemt.protection import patterns
+from onlinemt.text.scripts import set_apart
+
 
 class SpanKind(Enum):
     """How a protected span may move in a translation."""
@@ -29,121 +32,28 @@ TEXTS_CACHED = 16  # Translating, checking and learning one segment read the sam
 BLANK = "\ufffc"  # Unicode's object replacement character. It covers a span that has been found.
 VERBATIM_ELEMENTS = {"code", "kbd", "samp", "tt", "var", "pre", "script", "style"}
 EMPTY_ELEMENTS = {"br", "hr", "img", "input", "wbr"}
+# BBCode's tags around an address or code. With a value, as in `[url=...]`, they hold words.
+VERBATIM_SQUARE_TAGS = {"[code]", "[img]", "[url]", "[email]", "[youtube]", "[video]"}
+STYLED_POD = {"B", "I", "R", "S", "U"}  # The other codes hold code, a link or a character's name.
 
-# Most sentences have none of this, and need no further look.
-SUSPECT = regex.compile(
-    r"""[^\p{L}\p{M}0-9 ,.;:!?'’‘"“”«»¿¡()\-–—]|[ (][ :.\-][\w\-]|\w[.:]\w|\p{Ll}\p{Lu}"""
-    r"|\d['\"]|\(\)|\(\(|\)\)\)|^[^\p{L}]|^\w[.)] | $|   "
-)
-TAG = regex.compile(
-    r"""<(?P<closes>/)?(?P<name>[A-Za-z][\w:.\-]{0,60}+|\d{1,3}+(?=/?>))
-        (?:\s(?:"[^"<]{0,2000}"|'[^'<]{0,2000}'|[^<>]){0,500}+)?/?>""",
-    regex.VERBOSE,
-)
-NOT_TRANSLATED = regex.compile(r"""\stranslate\s*=\s*["']?no\b|\bnotranslate\b""", regex.IGNORECASE)
-# These may hold anything, so they are found first.
-LITERAL = regex.compile(
-    r"""```.{1,5000}?``` | ``[^`]{1,500}`` | (?::[\w:]{1,30}:)?`[^`\s][^`]{0,500}+`_{0,2}
-      | \ufffc | <!--.{0,2000}?--> | <[%?].{1,500}?[%?]> | \{%.{1,500}?%\}""",
-    regex.VERBOSE | regex.DOTALL,
-)
-# In reStructuredText a reference's title is translated, and its target is not.
-REFERENCE = regex.compile(
-    r"(?<![\w:`])(:(?:ref|term|doc):`|`)\w[^`<]{0,200}?( <[^`<>]{1,500}>`_{0,2})"
-)
-LINK = regex.compile(
-    r"(!?\[)[^\[\]]{0,500}+(\](?:\((?:[^()\n]|\([^()\n]{0,200}+\)){1,2000}+\)|\[[\w \-]{1,60}\]))"
-)
-# What follows the percent sign of a printf directive, and its argument's name or number.
-_CONVERSION = (
-    r"[-+\#0']{0,3}(?:\d{1,3}|\*(?:\d\$)?)?(?:\.(?:\d{1,3}|\*(?:\d\$)?))?"
-    r"(?:(?:ll?|hh?|[LqjtzZ])[diouxXneEfFgGaAcs]|[A-Za-z@])"
-)
-_NAME = r"[\w\-]{1,100}+"
-# The rest of an address, without the marks of the sentence around it.
-_REST = r"""[^\s<>"`\ufffc]*[^\s<>"`\ufffc.,;:!?)\]'»”*]"""
-_STEP = r"[\w.\-~$%@+*{}]"  # A character of a path's step.
-_ARGUMENTS = r"\([^()\n]{0,100}+\)"
-_ALONE = r"""(?<![^\s(\["'“«=\ufffc])"""  # Nothing of another word comes before.
-# These are found before the breaks, since `\new` holds no line break.
-WINDOWS_PATH = regex.compile(
-    rf"""(?:\b[A-Za-z]:|{_ALONE}(?:\\(?=\\\w)|%\w{{1,60}}%(?!\\n)|\.{{1,2}}(?!\\n)
-            | \w{{1,100}}+(?=\\[^nrt\W])))
-        (?:\\(?:[\w ()]{{1,40}}(?=\\\w)|{_STEP}*))+(?<!\.)""",
-    regex.VERBOSE,
-)
-INLINE = regex.compile(
-    rf"""
-    (?=[^\p{{L}}\s\ufffc] | (?<!\p{{L}})\p{{L}}\p{{Ll}}*+(?:[^\s,]|\ [<=>≤≥]))  # Skips plain words.
-    (?:(?P<word>
-        %[A-Z][A-Z0-9_]{{1,60}}% | %%                            # Placeholders.
-      | \[X\d{{1,6}}X\]                                          # Weblate's stand-in for one.
-      | %(?:\(\w+\)|\d+\$){_CONVERSION} | (?<!\d)%L?\d{{1,2}}(?![.\d]*[a-z])
-      | \{{\{{\{{?[^{{}}]{{1,200}}\}}\}}\}}? | [$%\#]?\{{[^{{}}\n]{{1,200}}\}}
-      | (?<![\p{{L}}\d])\$(?:\([\w.]{{1,60}}\)|[A-Za-z_]\w*+(?:\.[a-z_]\w*+)*+\$?)
-      | {_ALONE}(?::[a-z_]\w++:?|[@\#][A-Za-z_]\w++)
-      | &\#?\w{{1,30}}; | <[^<>\s]{{1,500}}>
-      | \b(?:[a-z][a-z+]{{1,15}}://|www\.|mailto:){_REST}         # Addresses and paths.
-      | (?<![\w.+\-])[\w.+\-]{{1,64}}+@{_NAME}(?:\.{_NAME})++
-      | {_ALONE}(?:~|\.{{1,2}})?(?:/{_STEP}+)++/?(?<=[A-Za-z].{{0,200}})
-      | {_ALONE}(?:--[A-Za-z][\w\-]*+(?:={_REST})?        # Options.
-          | -(?:[A-Za-z]|[b-df-hj-np-tv-z]{{2,4}})(?![\w\-'’])
-          | \*?\.[a-z]\w++(?:\.\w++)*+)
-      | (?<![\w\-])(?:{_NAME}/){{0,20}}+                       # Domains, files, dotted names.
-        (?=\w\w|\w\.\w\w){_NAME}(?:\.{_NAME}){{1,20}}+
-        (?<=\.[a-z_][\w\-]*|[A-Z]{{3}}\.[A-Z]{{3}}|[a-z_]{{2}}\.\p{{Lu}}\w*[a-z][A-Z_]\w*)
-        (?<!\d\.(?:er?|os?|as?))(?:(?::\d+)?/{_REST}|{_ARGUMENTS})?
-      | (?<![\w.])\w{{1,100}}+(?:(?:\.|::|->)\w{{1,100}}+){{0,20}}+\(\)  # Identifiers.
-      | \b(?:__[a-z]\w*__|_*+[^\W_]++(?:_++[^\W_]++)++|_[a-z]\w*+(?<!_)
-          | (?:[a-z]{{2,}}+|[A-Z][a-z]{{3,}}+)(?:[A-Z][a-z]++)++\d*+)\b(?:{_ARGUMENTS})?
-      | \b\p{{Lu}}\w{{1,10}}+(?:\+\w{{1,10}}+)++                   # Keys, as in Ctrl+S.
-      | (?<![\w.,])\d++(?:\.\d++)?(?:[′″]|['"](?<!(?:^|\W)['"‘“]\w.{{0,300}}.))  # Feet and inches.
-        (?:\d++["″])?(?!\w)
-      | {_ALONE}\+\d{{1,3}}(?:[ \-](?:\(\d++\)|\d{{1,4}}+)){{3,6}}+(?!\w)  # Telephones.
-      | {_ALONE}[a-z](?=\ ?[<=>≤≥]\ ?-?\.?\d)                      # Variables, as in p < 0.05.
-      | \(&\w\) | \({{3,}}+ | \){{3,}}+ | \[\] | \|{{2,}}+
-      | (?=\p{{Emoji_Presentation}})\X
-    )
-    | (?P<argument>(?<!\d)%{_CONVERSION} | \{{\}}))
-    """,
-    regex.VERBOSE,
-)
-EMPHASIS = regex.compile(
-    r"(?=[*_~])(?<![\w*~\\/=.]|[$%]\{)(?!__[a-z]\w*__|\*\.\w)(\*{1,3}+|_{1,3}+|~~)(?=\S)"
-    r".{1,500}?(?<=[^\s*_\\/])(\1)(?![\p{L}\d])"
-)
-_LINE_END = r"[\n\r\t\v\f\x1c-\x1e\x85\u2028\u2029]|\\[nrt]"
-_LINE_MARKS = r"(?:(?:\#{1,6}|>+|[-*+•‣◦–—]|\d{1,3}[.)]|\[[ xX]\]) ++)"
-BREAK = regex.compile(
-    rf"(?=\A|[^\w ]|  | [^\w]| \Z)(?:\A(?:\s*+{_LINE_MARKS}++|\s++)"
-    rf"|(?:(?<! ) ++)?(?:(?:{_LINE_END})\s*+)++{_LINE_MARKS}*+"
-    r"|(?<!\s)\s++\Z|  ++)"
-)
 # A protected word that a program fills in or parses, unlike a path or the name of a key.
-PLACEHOLDER = regex.compile(r"[%$`]|\[X\d|.*[<{]", regex.DOTALL)
-STRUCTURE = regex.compile(r".*[\n\r\t{}\\]", regex.DOTALL)  # A break that is more than spaces.
+PLACEHOLDER = regex.compile(r"[%$`\\]|\*?\|\w|\[X\d|\[.+\]|.*[<{]", regex.DOTALL)
+STRUCTURE = regex.compile(
+    r".*(?:[\n\r\t{}\\\x1b§]|::)", regex.DOTALL
+)  # A break that is more than spaces.
 BETWEEN_PARTS = regex.compile(r"[-/:.,_\\]?")  # As in `%Y-%m-%d`, which moves as a whole.
-_SELECTOR = r"\s*+(?:=?[\w.\-]{1,60}+)\s*+\{"
-ICU_TOKEN = regex.compile(
-    rf"""(?P<choice>\{{\s*+[\w.\-]{{1,100}}+\s*+,\s*+(?P<type>plural|selectordinal|select)\s*+,
-            (?:\s*+offset:\s*+\d++)?{_SELECTOR})
-       | (?P<quoted>'[{{}}\#][^']{{0,200}}+')
-       | (?P<opening>\{{) | (?P<closing>\}}) | \#""",
-    regex.VERBOSE,
-)
-AFTER_BRANCH = regex.compile(rf"\}}(?:(?P<next>{_SELECTOR})|\s*+\}})?")
 PLURAL, SELECT, ARGUMENT = range(3)  # What an open brace belongs to.
 
 
 @lru_cache(TEXTS_CACHED)
 def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
     """Find the protected spans of a text, from left to right. None overlaps another."""
-    if not SUSPECT.search(text):
+    if not patterns.SUSPECT.search(text):
         return ()
     spans: list[ProtectedSpan] = []
-    rest = text
-    for find in FINDERS:
-        if found := list(find(rest)):
+    rest, characters = text, set(text)
+    for cues, find in FINDERS:
+        if not (cues and characters.isdisjoint(cues)) and (found := list(find(rest))):
             spans = outermost(spans + found)
             rest = blanked(text, spans)
     return tuple(_joined(spans, text))
@@ -156,11 +66,11 @@ def needed_spans(text: str) -> list[ProtectedSpan]:
     >>> [text[start:end] for start, end, _ in needed_spans(text)]
     ['<b>', '%s', '</b>']
     """
-    patterns = {SpanKind.WORD: PLACEHOLDER, SpanKind.BREAK: STRUCTURE}
+    needed = {SpanKind.WORD: PLACEHOLDER, SpanKind.BREAK: STRUCTURE}
     return [
         span
         for span in protected_spans(text)
-        if span.kind not in patterns or patterns[span.kind].match(text, span.start, span.end)
+        if span.kind not in needed or needed[span.kind].match(text, span.start, span.end)
     ]
 
 
@@ -203,23 +113,89 @@ def _span(found: regex.Match[str], kind: SpanKind, group: int = 0) -> ProtectedS
 
 
 def _references(text: str) -> Iterator[ProtectedSpan]:
-    return _pairs(REFERENCE, text if " <" in text else "")
+    return _pairs(patterns.REFERENCE, text)
 
 
 def _literals(text: str) -> Iterator[ProtectedSpan]:
-    return (_span(found, SpanKind.WORD) for found in LITERAL.finditer(text))
+    return _words(patterns.LITERAL, text)
 
 
 def _windows_paths(text: str) -> Iterator[ProtectedSpan]:
-    paths = WINDOWS_PATH.finditer(text) if "\\" in text else ()
-    return (_span(found, SpanKind.WORD) for found in paths)
+    return _words(patterns.WINDOWS_PATH, set_apart(text))
+
+
+def _commands(text: str) -> Iterator[ProtectedSpan]:
+    """Find the commands of TeX and Texinfo. The words in a style or a heading are translated."""
+    styles = list(_pairs(patterns.TEX_STYLE, text))
+    yield from styles
+    yield from _words(patterns.COMMAND, blanked(text, styles))
+
+
+def _styles(text: str) -> Iterator[ProtectedSpan]:
+    """Find switches of colour or font. One that the next resets is a pair with that one."""
+    switches = list(patterns.STYLE.finditer(text))
+    kinds = [SpanKind.BREAK] * len(switches)
+    resets = [each.end("reset") >= 0 for each in switches]
+    for k in range(1, len(switches)):
+        if resets[k] and not resets[k - 1] and (k == 1 or resets[k - 2]):
+            kinds[k - 1 : k + 1] = SpanKind.OPENING, SpanKind.CLOSING
+    return map(_span, switches, kinds)
+
+
+def _pod(text: str) -> Iterator[ProtectedSpan]:
+    """Find the codes of POD and po4a. The words in `B<bold>` and `I<italics>` are translated."""
+    tags = list(patterns.TAG.finditer(text))  # "I<b>am</b>" is HTML, and "F</tmp>" is not.
+    paired = {t["name"] for t in tags if t["closes"]} & {t["name"] for t in tags if not t["closes"]}
+    html = {tag.start() for tag in tags if tag["name"] in paired}
+    opened: list[regex.Match[str]] = []
+    for found in patterns.POD_TOKEN.finditer(text):
+        if found["opening"]:
+            opened += [] if found.end("opening") in html else [found]
+        elif opened and text.endswith(closing := _pod_closing(opened[-1]), 0, found.end()):
+            opening, section = opened.pop(), patterns.MANUAL_SECTION.match(text, found.end())
+            if opening["opening"] in STYLED_POD and not section:
+                yield _span(opening, SpanKind.OPENING)
+                yield ProtectedSpan(found.end() - len(closing), found.end(), SpanKind.CLOSING)
+            else:
+                yield ProtectedSpan(opening.start(), (section or found).end(), SpanKind.WORD)
+
+
+def _pod_closing(opening: regex.Match[str]) -> str:
+    """Return what closes a code: `>`, or ` >>` after `C<< `."""
+    return " " + ">" * len(opening["more"]) if opening["more"] else ">"
+
+
+def _square_tags(text: str) -> Iterator[ProtectedSpan]:
+    """Find BBCode's tags, and as a whole each element that holds an address or code."""
+    tags, opened = list(patterns.SQUARE_TAG.finditer(text)), defaultdict[str, list[int]](list)
+    kinds = {
+        k: SpanKind.ARGUMENT for k, t in enumerate(tags) if patterns.SURE_SQUARE_TAG.match(t[0])
+    }
+    for k, tag in enumerate(tags):
+        name = (tag["name"] or "").lower()
+        if not tag["closes"]:
+            opened[name].append(k)
+            opened[""].append(k)
+        elif opened[name]:
+            first = opened[name].pop()
+            kinds |= {first: SpanKind.OPENING, k: SpanKind.CLOSING}
+            if tags[first][0].lower() in VERBATIM_SQUARE_TAGS:
+                yield ProtectedSpan(tags[first].start(), tag.end(), SpanKind.WORD)
+    yield from (_span(tags[k], kind) for k, kind in kinds.items())
+
+
+def _date_patterns(text: str) -> Iterator[ProtectedSpan]:
+    fields = (
+        patterns.DATE_PATTERN.finditer(set_apart(text)) if patterns.DATE_CUE.search(text) else ()
+    )
+    return (_span(found, SpanKind.WORD) for found in fields if patterns.DATE_CUE.search(found[0]))
 
 
 def _elements(text: str) -> Iterator[ProtectedSpan]:
     """Find each tag, and as a whole each element whose content is not to be translated."""
     unclosed: defaultdict[str, list[regex.Match[str]]] = defaultdict(list)
     tags = {}
-    for tag in TAG.finditer(text):
+    for tag in patterns.TAG.finditer(text):
         name = tag["name"].lower()
         tags[tag.start()] = _span(tag, SpanKind.ARGUMENT)
         if not tag["closes"]:
@@ -229,7 +205,7 @@ def _elements(text: str) -> Iterator[ProtectedSpan]:
             opening = unclosed[name].pop()
             tags[opening.start()] = _span(opening, SpanKind.OPENING)
             tags[tag.start()] = _span(tag, SpanKind.CLOSING)
-            if name in VERBATIM_ELEMENTS or NOT_TRANSLATED.search(opening[0]):
+            if name in VERBATIM_ELEMENTS or patterns.NOT_TRANSLATED.search(opening[0]):
                 yield ProtectedSpan(opening.start(), tag.end(), SpanKind.WORD)
     yield from tags.values()
 
@@ -243,11 +219,9 @@ def _icu_syntax(text: str) -> Iterator[tuple[int, int]]:
     >>> [text[start:end] for start, end in _icu_syntax(text)]
     ['{n, plural, one {', '#', '} other {', '#', '}}']
     """
-    if "{" not in text:
-        return
     braces: list[int] = []
     position = plurals = 0
-    while found := ICU_TOKEN.search(text, position):
+    while found := patterns.ICU_TOKEN.search(text, position):
         position = found.end()
         if found["choice"]:
             braces.append(SELECT if found["type"] == "select" else PLURAL)
@@ -257,7 +231,11 @@ def _icu_syntax(text: str) -> Iterator[tuple[int, int]]:
             braces.append(ARGUMENT)
         elif found["closing"] and braces and braces[-1] == ARGUMENT:
             braces.pop()
-        elif found["closing"] and braces and (after := AFTER_BRANCH.match(text, found.start())):
+        elif (
+            found["closing"]
+            and braces
+            and (after := patterns.AFTER_BRANCH.match(text, found.start()))
+        ):
             position = after.end()
             if not after["next"]:
                 plurals -= braces.pop() == PLURAL
@@ -273,11 +251,11 @@ def _messages(text: str) -> Iterator[ProtectedSpan]:
 
 
 def _links(text: str) -> Iterator[ProtectedSpan]:
-    return _pairs(LINK, text)
+    return _pairs(patterns.LINK, text)
 
 
 def _inline(text: str) -> Iterator[ProtectedSpan]:
-    for found in INLINE.finditer(text):
+    for found in patterns.INLINE.finditer(set_apart(text)):
         start, end = found.span()
         if found[0].endswith(".") and "/" in found[0]:  # A path takes the sentence's full stop.
             end = start + len(found[0].rstrip("."))
@@ -286,10 +264,14 @@ def _inline(text: str) -> Iterator[ProtectedSpan]:
 
 def _emphasis(text: str) -> Iterator[ProtectedSpan]:
     """Find Markdown's marks of emphasis, to a depth of two."""
-    outer = list(_pairs(EMPHASIS, text))
+    outer = list(_pairs(patterns.EMPHASIS, text))
     yield from outer
     if outer:
-        yield from _pairs(EMPHASIS, blanked(text, outer))
+        yield from _pairs(patterns.EMPHASIS, blanked(text, outer))
+
+
+def _words(pattern: regex.Pattern[str], text: str) -> Iterator[ProtectedSpan]:
+    return (_span(found, SpanKind.WORD) for found in pattern.finditer(text))
 
 
 def _pairs(pattern: regex.Pattern[str], text: str) -> Iterator[ProtectedSpan]:
@@ -299,18 +281,24 @@ def _pairs(pattern: regex.Pattern[str], text: str) -> Iterator[ProtectedSpan]:
 
 
 def _breaks(text: str) -> Iterator[ProtectedSpan]:
-    return (_span(found, SpanKind.BREAK) for found in BREAK.finditer(text))
+    return (_span(found, SpanKind.BREAK) for found in patterns.BREAK.finditer(text))
 
 
-# Each finder sees the text with what the earlier ones have found blanked.
+# Each finder sees the text with what the earlier ones have found blanked. It is asked only if the
+# text has one of its cues, or if it has none.
 FINDERS = (
-    _references,
-    _literals,
-    _elements,
-    _messages,
-    _links,
-    _windows_paths,
-    _breaks,
-    _emphasis,
-    _inline,
+    ("`", _references),
+    (f"`<{{{BLANK}", _literals),
+    ("\x1b\\§", _styles),
+    ("<", _pod),
+    ("<", _elements),
+    ("[", _square_tags),
+    ("\\@", _commands),
+    ("{", _messages),
+    ("[", _links),
+    ("\\", _windows_paths),
+    ("", _breaks),
+    ("*_~", _emphasis),
+    ("", _inline),
+    ("", _date_patterns),
 )

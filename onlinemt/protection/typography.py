@@ -14,7 +14,8 @@ import regex
 
 from onlinemt.protection.spans import BLANK, TEXTS_CACHED, SpanKind, protected_spans
 from onlinemt.text.edits import Edit, edited, share_before
-from onlinemt.text.languages import language_data
+from onlinemt.text.languages import HAN_SCRIPTS, language_data, script_of
+from onlinemt.text.scripts import with_capital
 
 _APOSTROPHE = r"(?:[’ʼ‘´′＇]|&(?:apos|rsquo|\#0*39|\#8217|\#[xX](?:0*27|2019));)"
 VARIANT = regex.compile(
@@ -41,6 +42,12 @@ QUOTE_PAIRS = {'""', "“”", "””", "„“", "„”", "«»", "»«"}
 SPECIAL_SPACE = regex.compile(r"[^\S \n]")
 NEIGHBOUR = rf"[\w{BLANK}]{{1,40}}|\S"
 BEFORE, AFTER = regex.compile(f"(?r){NEIGHBOUR}"), regex.compile(NEIGHBOUR)
+SPACE_AFTER_WIDE_MARK = regex.compile(r"(?<=[。！？，、；：][」』”）]?) ++(?=\S)")
+WIDE_MARKS = dict(zip("。！？，、；：", ".!?,,;:", strict=True))
+# A wide mark has its space built in. So a model copies one, or translates it, without a space.
+UNSPACED_MARK = regex.compile(
+    rf"(?:[。！？，、；：]|(?<=[\p{{Ll}}{BLANK}]{{2}})(?:[!?,;]|\.(?=\p{{Lu}}\p{{Ll}})))(?P<next>[\p{{L}}\d{BLANK}])?"
+)
 MOST_SPACES_SEARCHED = 50  # Further no-break spaces are put back by their positions alone.
 # A sentence, or what a colon or a quotation mark starts, with the marks that end it.
 SENTENCE = regex.compile(
@@ -121,6 +128,27 @@ def with_paired_quotes(text: str, source: str) -> str:
         for k in (first, first + 1)
     ]
     return edited(text, edits)
+
+
+def with_own_punctuation(text: str, source_language: str, target_language: str) -> str:
+    """Space the sentences of a translation into or out of Chinese or Japanese.
+
+    >>> with_own_punctuation("Saved.Try again，now。", "zh", "en")
+    'Saved. Try again, now.'
+    >>> with_own_punctuation("已保存。 请重试。", "en", "zh")
+    '已保存。请重试。'
+    """
+    if script_of(target_language) in HAN_SCRIPTS:
+        return SPACE_AFTER_WIDE_MARK.sub("", text)
+    if script_of(source_language) not in HAN_SCRIPTS:
+        return text
+
+    def spaced(found: regex.Match[str]) -> str:
+        mark, letter = WIDE_MARKS.get(found[0][0], found[0][0]), found["next"] or ""
+        letter = with_capital(letter, target_language) if mark in ".!?" else letter
+        return mark + (letter and f" {letter}")
+
+    return UNSPACED_MARK.sub(spaced, text)
 
 
 def with_opening_marks(text: str, language: str) -> str:

@@ -87,7 +87,8 @@ class ComparedText:
         if self._is_heading and len(self.words) > 1:
             return text.lower()
         is_first = span.start in openings(self.sentence.words)
-        return uncapitalised(text) if is_first and not self.language.data.capital_nouns else text
+        owes_capital = is_first and not self.language.data.capital_nouns
+        return uncapitalised(text, self.language.language) if owes_capital else text
 
     def _is_content(self, position: int) -> bool:
         word, form = self.words[position], self.sentence.forms[position]

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 
-from onlinemt.terms.term import TermMatch, capitalised, cased_like
+from onlinemt.terms.term import TermMatch, capitalised, cased_like, places_of, words_in
 from onlinemt.text.differences import differences, passage
+from onlinemt.text.edits import Edit, edited
 from onlinemt.text.marks import openings
-from onlinemt.text.morphology import folded, spellings
-from onlinemt.text.tokens import located, tokenize
+from onlinemt.text.morphology import folded, spelling_of, words_of
+from onlinemt.text.tokens import GLUE, located, tokenize
 
+PLACEHOLDER = re.compile(r"\{term\d+\}")
 Search = Callable[[str], Iterable[str]]  # The translations of a source, best first.
 
 
@@ -20,18 +22,19 @@ def unmet(matches: Sequence[TermMatch], translation: str) -> list[TermMatch]:
 
     A term is wanted as often as the source has it, and in the plural where the source has that.
     """
-    words = folded(tokenize(translation)) if matches else []
+    words = words_in(translation) if matches else ()
     wanted = Counter(match.target for match in matches if not match.term.is_forbidden)
 
-    def is_met(match: TermMatch) -> bool:
-        own = match.words
-        found = [words[start : start + len(own)] for start in match.places(words)]
+    def is_met(match: TermMatch, places: list[int]) -> bool:
         if match.term.is_forbidden:
-            return not found
-        singular = folded(tokenize(match.term.target))
-        return sum(each == own or each != singular for each in found) >= wanted[match.target]
+            return not places
+        own, singular = words_of(match.target), words_of(match.term.target)
+        if own != singular:
+            places = [k for k in places if words[k : k + len(own)] != singular]
+        return len(places) >= wanted[match.target]
 
-    return [match for match in matches if not is_met(match)]
+    found = zip(matches, places_of(matches, words), strict=True)
+    return [match for match, places in found if not is_met(match, places)]
 
 
 def missing(matches: Sequence[TermMatch], translation: str) -> list[TermMatch]:
@@ -70,14 +73,15 @@ def with_term_capitals(translation: str, matches: Sequence[TermMatch]) -> str:
     if not cased:
         return translation
     text = unicodedata.normalize("NFC", translation)
-    words, tokens = folded(tokenize(text)), list(located(text))
-    for match in cased:
-        own = spellings(tokenize(match.target))
+    words, tokens = tuple(folded(tokenize(text))), list(located(text))
+    for match in dict.fromkeys(m._replace(start=0, end=0) for m in cased):
         places = match.places(words)
-        right = [k for k in places if text.startswith(match.target, tokens[k].start)]
-        # The same word may also stand there for another reason, as "la" does beside "LA".
-        for first in () if len(right) >= cased.count(match) else places:
-            for model, (_, start, end) in zip(own, tokens[first:], strict=False):
+        if any(text.startswith(match.target, tokens[k].start) for k in places):
+            continue  # The same word may also stand there for another reason, as "la" beside "LA".
+        for first in places:
+            for model, (_, start, end) in zip(
+                spelling_of(match.target), tokens[first:], strict=False
+            ):
                 written = cased_like(model, text[start:end])
                 if len(written) == end - start and written[:1].lower() == model[:1].lower():
                     text = text[:start] + written + text[end:]
@@ -99,20 +103,23 @@ def _best(texts: Iterable[str], matches: Sequence[TermMatch]) -> str:
 def _replaced(source: str, replacements: dict[TermMatch, str]) -> str:
     source = unicodedata.normalize("NFC", source)
     tokens = list(located(source))
-    for match in sorted(replacements, key=lambda match: -match.start):
-        start, end = tokens[match.start].start, tokens[match.end - 1].end
-        source = source[:start] + replacements[match] + source[end:]
-    return source
+    edits = (Edit(tokens[m.start].start, tokens[m.end - 1].end, n) for m, n in replacements.items())
+    return edited(source, edits)
 
 
 def _restored(text: str, placeholders: dict[TermMatch, str], source: str) -> str:
     """Put the terms in. One that opens a sentence takes a capital, if the source has one."""
-    for match, placeholder in placeholders.items():
-        sentence = tokenize(text)
-        first = {spellings(sentence)[position] for position in openings(sentence.words)}
-        is_first = placeholder in first and not source.lstrip()[:1].islower()
-        text = text.replace(placeholder, capitalised(match.target) if is_first else match.target)
-    return text
+    sentence, hidden = tokenize(text), {name: match for match, name in placeholders.items()}
+    starts = () if source.lstrip()[:1].islower() else openings(sentence.words)
+    first = {sentence.forms[position].strip(GLUE) for position in starts}
+
+    def target(found: re.Match[str]) -> str:
+        if (match := hidden.get(found[0])) is None:
+            return found[0]
+        is_first = found[0] in first
+        return capitalised(match.target, match.morphology.language) if is_first else match.target
+
+    return PLACEHOLDER.sub(target, text)
 
 
 def with_terms_written_in(
@@ -136,7 +143,7 @@ def with_terms_written_in(
 
 def with_copies_replaced(translation: str, matches: Sequence[TermMatch]) -> str:
     """Put each missing term where the translation has only copied its source."""
-    for match in missing(matches, translation):
+    for match in (each for each in missing(matches, translation) if each.source in translation):
         copied = re.compile(rf"(?<![\w{{<%/.\-]){re.escape(match.source)}(?![\w}}>/\-]|\.\w)")
         translation = copied.sub(match.target.replace("\\", r"\\"), translation, 1)
     return translation

@@ -1,12 +1,17 @@
 """A term, what it asks of the translation of one source, and how its capitals are written."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
-from onlinemt.text.morphology import Morphology, folded, words_of
-from onlinemt.text.tokens import tokenize
+from onlinemt.text.edits import Edit, edited
+from onlinemt.text.marks import in_capitals
+from onlinemt.text.morphology import Morphology, Words, folded, spellings, words_of
+from onlinemt.text.scripts import lower, set_apart, with_capital
+from onlinemt.text.tokens import Sentence, tokenize
 
 
 class TermOrigin(StrEnum):
@@ -46,9 +51,9 @@ class TermMatch(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        return folded(tokenize(self.target))
+        return list(words_of(self.target))
 
-    def places(self, words: list[str]) -> list[int]:
+    def places(self, words: Sequence[str]) -> list[int]:
         """Find where a translation's `folded` words have the target, in any inflection.
 
         The rival wording never counts, though it may hold the target or share its stem, as
@@ -63,10 +68,58 @@ class TermMatch(NamedTuple):
         return [start for start in language.find(own, words, is_form) if start not in taken]
 
 
+class TermSource:
+    """A source, with what the look-up of each of its terms needs to know of the whole."""
+
+    def __init__(self, sentence: Sentence, morphology: Morphology) -> None:
+        self.sentence, self.words, self._morphology = sentence, folded(sentence), morphology
+
+    @cached_property
+    def is_heading(self) -> bool:
+        return in_capitals(self.sentence)
+
+    @cached_property
+    def nouns(self) -> set[int]:
+        """The positions of the nouns. The first word may as well be a command's verb."""
+        phrases = self._morphology.noun_phrases(self.words)
+        return {self._morphology.head(phrase) for phrase in phrases if phrase.start}
+
+    @cached_property
+    def inside_words(self) -> set[int]:
+        return self._morphology.inside_words(self.words)
+
+    def inflections(self, terms: Mapping[str, Sequence[Words]]) -> Iterator[tuple[int, Words]]:
+        """Find where terms stand in another form. They are given by their first words' stems."""
+        written, share_stem = spellings(self.sentence) if terms else [], self._morphology.share_stem
+        for start, word in enumerate(written):
+            stems = self._morphology.stems(word)
+            # The longest come first, as "поле" is likelier to be meant by "полем" than "пол" is.
+            for term in sorted({t for s in stems for t in terms.get(s, ())}, reverse=True):
+                there = written[start : start + len(term)]
+                if len(there) == len(term) and all(map(share_stem, there, term)):
+                    yield start, term
+
+
 def violated(matches: list[TermMatch], translation: str) -> list[TermMatch]:
     """Return the terms that a translation lacks, and the forbidden wordings that it has."""
-    words = folded(tokenize(translation)) if matches else []
-    return [match for match in matches if bool(match.places(words)) == match.term.is_forbidden]
+    places = places_of(matches, words_in(translation)) if matches else []
+    return [m for m, own in zip(matches, places, strict=True) if bool(own) == m.term.is_forbidden]
+
+
+def words_in(translation: str) -> Words:
+    """Return a translation's `folded` words, also those that touch an address in unspaced text."""
+    apart = set_apart(translation)
+    if apart != translation:
+        edges = (k for k in range(1, len(apart)) if (apart[k - 1] == " ") != (apart[k] == " "))
+        translation = edited(translation, (Edit(k, k, " ") for k in edges))
+    return tuple(folded(tokenize(translation)))
+
+
+def places_of(matches: Sequence[TermMatch], words: Sequence[str]) -> list[list[int]]:
+    """Find the `places` of each match, but only once for all the occurrences of a term."""
+    alike = {(m.target, m.rival, m.is_noun): m for m in matches}
+    places = {key: match.places(words) for key, match in alike.items()}
+    return [places[m.target, m.rival, m.is_noun] for m in matches]
 
 
 def cased_like(model: str, word: str) -> str:
@@ -75,15 +128,16 @@ def cased_like(model: str, word: str) -> str:
     >>> cased_like("Región", "regiones")
     'Regiones'
     """
-    cased = (new.upper() if old.isupper() else new for old, new in zip(model, word, strict=False))
+    pairs = zip(model, word, strict=False)
+    cased = (old if old == "İ" else new.upper() if old.isupper() else new for old, new in pairs)
     return "".join(cased) + word[len(model) :]
 
 
-def capitalised(text: str) -> str:
+def capitalised(text: str, language: str = "") -> str:
     """Put a capital in front, unless the first word has its own, as "iPhone" does."""
-    return text[:1].upper() + text[1:] if text.partition(" ")[0].islower() else text
+    return with_capital(text, language) if text.partition(" ")[0].islower() else text
 
 
-def uncapitalised(text: str) -> str:
+def uncapitalised(text: str, language: str = "") -> str:
     """Take away the capital that a text may owe to its place."""
-    return text[:1].lower() + text[1:] if text[1:].islower() else text
+    return lower(text[:1], language) + text[1:] if text[1:].islower() else text

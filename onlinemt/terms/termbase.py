@@ -8,9 +8,17 @@ from onlinemt.arrays.storable import Storable
 from onlinemt.errors import InputError, UnknownTermError
 from onlinemt.memory.history import BLANK, History, HistoryEntry, PairKind, TermAction
 from onlinemt.team.trust import Trust
-from onlinemt.terms.term import Term, TermMatch, TermOrigin, cased_like, uncapitalised, violated
-from onlinemt.text.marks import in_capitals
+from onlinemt.terms.term import (
+    Term,
+    TermMatch,
+    TermOrigin,
+    TermSource,
+    cased_like,
+    uncapitalised,
+    violated,
+)
 from onlinemt.text.morphology import Words, folded, morphology_of, spelling_of, spellings, words_of
+from onlinemt.text.scripts import upper
 from onlinemt.text.tokens import GLUE, Sentence, detokenize, tokenize
 
 ANY_SOURCE: Words = ()
@@ -44,6 +52,7 @@ class Termbase(Storable):
 
     _terms: dict[Words, list[Term]]  # By their sources' folded words, oldest first.
     _singulars: dict[Words, Words]  # The same words, by their plurals.
+    _by_stem: dict[str, list[Words]]  # And by the first word's stems, in a language with cases.
     _lengths: dict[str, tuple[int, ...]]  # Of singulars and plurals, by their first word.
     _withdrawn: dict[tuple[int, str], int]  # By position and source: the post-edit that did so.
     _retired: set[int]  # The positions of entries that were made again, or came into doubt.
@@ -61,7 +70,7 @@ class Termbase(Storable):
         self.source_morphology = morphology_of(source_language)
         self.target_morphology = morphology_of(target_language)
         self._tokenize = tokenizer
-        self._terms, self._singulars, self._lengths = {}, {}, {}
+        self._terms, self._singulars, self._by_stem, self._lengths = {}, {}, {}, {}
         self._withdrawn, self._removed = {}, {}
         self._retired, self._lower_case_glossaries = set(), set()
         self._size = self.nbytes = 0
@@ -136,14 +145,17 @@ class Termbase(Storable):
 
     def look_up(self, source: Sentence) -> list[TermMatch]:
         """Find the terms in `source`, from left to right, and then the wordings forbidden there."""
-        words = folded(source) if self._lengths else []
-        found = [
-            match
-            for start, word in enumerate(words)
+        if not self._terms:
+            return []
+        text = TermSource(source, self.source_morphology)
+        places = [
+            (start, tuple(text.words[start : start + length]))
+            for start, word in enumerate(text.words)
             for length in self._lengths.get(word, ())
-            if start + length <= len(words)
-            for match in self._matches_at(source, start, tuple(words[start : start + length]))
+            if start + length <= len(text.words)
         ]
+        places = list(dict.fromkeys([*places, *text.inflections(self._by_stem)]))
+        found = [match for place in places for match in self._matches_at(text, *place)]
         found += (self._ban(term, 0, 0, "") for term in self._in_force(ANY_SOURCE))
         wanted = _without_overlaps([match for match in found if not match.term.is_forbidden])
         return wanted + _unless_wanted([m for m in found if m.term.is_forbidden], wanted)
@@ -164,6 +176,9 @@ class Termbase(Storable):
     def _add(self, entry: HistoryEntry, source: str, target: str, origin: TermOrigin) -> None:
         taught = origin, entry.author, entry.time, self._size, entry.action is TermAction.FORBID
         term, words = Term(source.strip(), target.strip(), *taught), words_of(source)
+        if words and words not in self._terms:
+            for stem in sorted(self.source_morphology.stems(spelling_of(source)[0])):
+                self._by_stem.setdefault(stem, []).append(words)
         self._terms.setdefault(words, []).append(term)
         if origin is TermOrigin.GLOSSARY and term.source[0].islower():
             self._lower_case_glossaries.add(term.translator)
@@ -248,19 +263,19 @@ class Termbase(Storable):
         is_listed = term.translator not in self._lower_case_glossaries
         return is_name or not (term.origin is TermOrigin.GLOSSARY and is_listed and is_headword)
 
-    def _matches_at(self, source: Sentence, start: int, words: Words) -> Iterator[TermMatch]:
+    def _matches_at(self, text: TermSource, start: int, words: Words) -> Iterator[TermMatch]:
         """Yield the one term that fits these words of a source best, and the bans on them."""
         singular, end = self._singulars.get(words, words), start + len(words)
         in_plural = self._in_force(singular) if singular != words else []
         if not (terms := self._in_force(words) + in_plural):
             return
-        language, around, is_heading = self.source_morphology, folded(source), in_capitals(source)
-        if any(map(language.is_determiner, around[end : end + 1])):
+        if not text.inside_words.isdisjoint((start, end)):
+            return
+        source, is_heading = text.sentence, text.is_heading
+        if any(map(self.source_morphology.is_determiner, text.words[end : end + 1])):
             # This is a verb, as in "detects the fault", and only a person can ask for its plural.
             terms = [term for term in terms if term.is_given or term not in in_plural]
-        # A source's first word may as well be a command's verb.
-        nouns = (language.head(each) for each in language.noun_phrases(around) if each.start)
-        is_noun = any(start <= noun < end for noun in nouns)
+        is_noun = not text.nouns.isdisjoint(range(start, end))
         occurrence = Sentence(source.words[start:end], source.forms[start:end])
         # In a heading "ON" is any "on", unless it stands alone.
         is_ambiguous = is_heading and len(words) == 1 < len(source.words)
@@ -272,9 +287,10 @@ class Termbase(Storable):
             # A capital that a list gave to both sides goes where the source does without it.
             is_lowered = term.source[0].isupper() and written[0].islower()
             keeps_capital = not is_lowered or self.target_morphology.data.capital_nouns
-            target = term.target if keeps_capital else uncapitalised(term.target)
+            language = self.target_morphology.language
+            target = term.target if keeps_capital else uncapitalised(term.target, language)
             target = self._plural(target) if term in in_plural else target
-            target = target.upper() if is_heading and written != term.source else target
+            target = upper(target, language) if is_heading and written != term.source else target
             wording = target, self.target_morphology, self._rival(term, wanted), is_noun
             yield TermMatch(term, start, end, written, *wording)
 
@@ -322,5 +338,5 @@ def _without_overlaps(matches: list[TermMatch]) -> list[TermMatch]:
 
 def _unless_wanted(bans: list[TermMatch], matches: list[TermMatch]) -> list[TermMatch]:
     """Drop the bans on wordings that a term in the same source asks for."""
-    asked = [word for m in matches if bans and not m.term.is_forbidden for word in m.words]
+    asked = tuple(word for m in matches if bans and not m.term.is_forbidden for word in m.words)
     return [ban for ban in bans if not ban.places(asked)]

@@ -6,8 +6,12 @@ from typing import NamedTuple
 
 import regex
 
+from onlinemt.text.scripts import word_edges
+
 # Before a word, or before the marks that end the text. A group of digits is no word.
-WORD_BOUNDARY = regex.compile(r"\A|(?<=\s)(?=\S)(?!(?<=\d\s)\d)|(?<![.?!:])(?=[.?!:]*+\Z)")
+WORD_BOUNDARY = regex.compile(
+    r"\A|(?<=\s)(?=\S)(?!(?<=\d\s)\d)|(?<![.?!:。？！：])(?=[.?!:。？！：]*+\Z)"
+)
 
 
 class Edit(NamedTuple):
@@ -44,7 +48,9 @@ class Insertions:
     def __init__(self, text: str, whole: Iterable[tuple[int, int]] = ()) -> None:
         """Find the word boundaries, leaving out any inside the spans that must stay `whole`."""
         self._text = text = edited(text, (Edit(a, b, "x" * (b - a)) for a, b in whole))
-        self._boundaries = [found.start() for found in WORD_BOUNDARY.finditer(text)]
+        self._unspaced = word_edges(text) - {0}
+        spaced = (found.start() for found in WORD_BOUNDARY.finditer(text))
+        self._boundaries = sorted({*spaced, *self._unspaced})
 
     def _place(self, share: float) -> int:
         """Return the boundary that is nearest to this share of the way through the text."""
@@ -55,6 +61,8 @@ class Insertions:
     def at(self, share: float, new: str) -> Edit:
         """Return the edit that inserts `new` at about this share of the way through the text."""
         place = self._place(share)
+        if place in self._unspaced and not new[-1:].isdigit() and self._text[place - 1] != " ":
+            return Edit(place, place, new)
         is_last = place == self._boundaries[-1] and not self._text[:place].endswith(" ")
         return Edit(place, place, f" {new}" if is_last else f"{new} ")
 

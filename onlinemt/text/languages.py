@@ -57,6 +57,7 @@ def normal(code: str) -> str:
     return "-".join([language, *details])
 
 
+@lru_cache(CODES_CACHED)
 def primary(code: str) -> str:
     """Return the language alone, to look up its data: `es` for `es_ES` and for `spa`."""
     return normal(code_of_locale(code)).partition("-")[0]
@@ -79,7 +80,7 @@ def without_region(code: str) -> str:
     >>> without_region("es_MX"), without_region("zh-TW"), without_region("zh")
     ('es', 'zh-Hant', 'zh')
     """
-    script = _script(code) if _implies_script(code) else None
+    script = script_of(code) if _implies_script(code) else None
     return str(Language.make(primary(code), script=script).simplify_script())
 
 
@@ -99,7 +100,7 @@ def matches(wanted: str, offered: str) -> bool:
     is_known = bool(one.language and other.language)
     if not (one.distance(other) <= SAME_LANGUAGE if is_known else _is_same(wanted, offered)):
         return False
-    return not _implies_script(wanted) or _script(wanted) == _script(offered)
+    return not _implies_script(wanted) or script_of(wanted) == script_of(offered)
 
 
 def agree(one: str, other: str) -> bool:
@@ -148,7 +149,7 @@ def _distance(wanted: str, offered: str) -> tuple[int, ...]:
     asked, given = _parsed(wanted), _parsed(offered)
     return (
         asked != given,
-        _script(wanted) != _script(offered),
+        script_of(wanted) != script_of(offered),
         not (asked.territory and asked.territory == given.territory),
         bool(given.territory),
         asked.distance(given) if asked.territory else 0,
@@ -172,20 +173,22 @@ def _implies_script(code: str) -> bool:
     return bool(_parsed(code).script or _parsed(code).territory)
 
 
-def _script(code: str) -> str | None:
+@lru_cache(CODES_CACHED)
+def script_of(code: str) -> str | None:
+    """Return the script that a code states, or else its likeliest, by ISO 15924."""
     return _parsed(code).maximize().script
 
 
 def is_unspaced(language: str) -> bool:
     """Return whether the language is written without spaces between words."""
-    return _script(language) in UNSPACED_SCRIPTS + HAN_SCRIPTS
+    return script_of(language) in UNSPACED_SCRIPTS + HAN_SCRIPTS
 
 
 def bleu_tokenizer(language: str) -> str:
     """Name sacrebleu's tokeniser. The one for Japanese needs MeCab, so characters serve instead."""
     if not is_unspaced(language):
         return "13a"
-    return "zh" if _script(language) in ("Hans", "Hant") else "char"
+    return "zh" if script_of(language) in ("Hans", "Hant") else "char"
 
 
 class LanguageData(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -217,6 +220,11 @@ class LanguageData(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     no_plural: str = ""  # Words whose plural would be another word.
     head_first: bool = False  # Whether a term's noun comes first, and its adjectives agree with it.
     compounds: bool = False  # Whether a term may be part of a longer word.
+    # For the terms of a language whose nouns take cases or clitics. Snowball's stemmers would miss
+    # common nouns and join others to verbs.
+    prefixes: str = ""
+    endings: str = ""  # Patterns for those of nouns and adjectives.
+    stem_changes: list[tuple[str, str]] = []  # Patterns and replacements that even out a stem.
     # For negation.
     negations: str = ""  # These must show in a translation. The first is the one for a verb.
     idioms: str = ""  # These hold a negation and negate nothing, as "not only" does.

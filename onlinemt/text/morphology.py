@@ -1,15 +1,24 @@
 """A language's function words, plurals and inflections, as far as terms need them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
 from itertools import compress
 
 from rapidfuzz.distance import Prefix
 from Stemmer import Stemmer
 
-from onlinemt.text.languages import LanguageData, language_data, primary
+from onlinemt.errors import MAX_PIECE_WORDS
+from onlinemt.text.languages import (
+    HAN_SCRIPTS,
+    LanguageData,
+    is_unspaced,
+    language_data,
+    primary,
+    script_of,
+)
 from onlinemt.text.negation import is_negation
+from onlinemt.text.scripts import lower, tokens_inside_words
 from onlinemt.text.tokens import GLUE, Sentence, tokenize
 
 Words = tuple[str, ...]
@@ -19,7 +28,11 @@ SHORT_WORD = 3  # Letters. Without a list of function words, any word this short
 LONGEST_ENDING = 3  # Letters. Snowball also strips longer ones, which make another word.
 LEAST_COMPOUND_PART = 5  # Letters. Shorter words are part of longer ones by chance.
 LONGEST_NEGATION = 5  # Words, as in "no se lo ha dicho".
+SHORTEST_STEM, LONGEST_ENDINGS = 3, 12  # Letters.
 WORDS_CACHED = 50_000
+TEXTS_INDEXED = 4  # All of a source's terms are sought in one translation, and then in the next.
+LONGEST_SCANNED = 60  # Words. In a shorter text, an index saves nothing.
+_OPTIONAL_MARKS = re.compile("[\u0301\u0640\u064b-\u0652]")  # Of stress, length and Arabic vowels.
 # For English. In other languages a noun phrase is taken to be the one word after an article.
 _VERB_OR_ADVERB = re.compile("(.[^e]ed|(?<!p)(?<!mb|mi|ma)ly|wise)$")  # Not "speed" or "supply".
 _S_FORM = re.compile("[^sui]s$")
@@ -42,7 +55,7 @@ def folded(sentence: Sentence) -> list[str]:
 
 @lru_cache(WORDS_CACHED)
 def _folded(form: str) -> str:
-    return _spelling(form).lower()
+    return lower(_spelling(form), "")
 
 
 @lru_cache(WORDS_CACHED)
@@ -52,7 +65,7 @@ def spelling_of(term: str) -> Words:
 
 def words_of(term: str) -> Words:
     """Return a term's `folded` words."""
-    return tuple(word.lower() for word in spelling_of(term))
+    return tuple(map(_folded, spelling_of(term)))
 
 
 class Morphology:
@@ -76,6 +89,12 @@ class Morphology:
         self._no_plural = frozenset(data.no_plural.split())
         self._plurals = [(re.compile(ending), plural) for ending, plural in data.plurals]
         self._stem = lru_cache(WORDS_CACHED)(_stemmer(language))
+        self._prefixes = ["", *data.prefixes.split()]
+        self._ending = re.compile("|".join(["", *data.endings.split()]))
+        self._stem_changes = [(re.compile(old), new) for old, new in data.stem_changes]
+        self.stems = lru_cache(WORDS_CACHED)(self._stems)
+        self._index = lru_cache(TEXTS_INDEXED)(self._index_of)
+        self._keys = lru_cache(WORDS_CACHED)(self._keys_of)
         self._is_negation = lru_cache(WORDS_CACHED)(partial(is_negation, language=language))
 
     def is_content(self, word: str) -> bool:
@@ -85,6 +104,14 @@ class Morphology:
         if self._function_words:
             return word not in self._function_words
         return len(word) > SHORT_WORD or not word.islower()  # Scripts without case are denser.
+
+    def inside_words(self, words: Sequence[str]) -> set[int]:
+        """Find the tokens at which no term starts or ends: those inside a word of Thai or its kin.
+
+        Chinese and Japanese have none, since their words are made of shorter ones.
+        """
+        has_letters = is_unspaced(self.language) and script_of(self.language) not in HAN_SCRIPTS
+        return tokens_inside_words(words) if has_letters else set()
 
     def is_determiner(self, word: str) -> bool:
         return word in self._determiners
@@ -126,7 +153,9 @@ class Morphology:
         if is_verb or _VERB_OR_ADVERB.search(word):
             return False
         # A sentence needs a verb: the word in -s after its subject, or else its first word.
-        has_verb = after.endswith("ed") or not _AUXILIARIES.isdisjoint(words[k:])
+        has_verb = after.endswith("ed") or not _AUXILIARIES.isdisjoint(
+            words[k : k + MAX_PIECE_WORDS]
+        )
         needs_verb = words[-1] in ".!?" and not has_verb
         if start is not None:
             follows_plural, is_after_subject = _S_FORM.search(before), needs_verb and start == 1
@@ -152,12 +181,39 @@ class Morphology:
 
     def is_inflection(self, one: str, other: str) -> bool:
         """Return whether two words differ at most in number, gender, case or person."""
+        if self.data.endings and not self._loose_stems(one).isdisjoint(self._loose_stems(other)):
+            return True
         if one == other or one[:1] != other[:1] or not one.isalpha():
             return one == other
         ending = max(len(one), len(other)) - Prefix.similarity(one, other)
         if ending <= LONGEST_ENDING and self._stem(one) == self._stem(other):
             return True
         return self.is_same_but_for_number(one, other)
+
+    def share_stem(self, one: str, other: str) -> bool:
+        """Return whether two words are the same but for the prefixes and endings of the data file.
+
+        >>> morphology_of("ru").share_stem("задвижка", "задвижек")
+        True
+        """
+        return one == other or not self.stems(one).isdisjoint(self.stems(other))
+
+    def _loose_stems(self, word: str) -> frozenset[str]:
+        """Return the stems of a `folded` word, which no longer shows that its i was a Turkish I."""
+        return frozenset(stem.replace("ı", "i") for stem in self.stems(word))
+
+    def _stems(self, word: str) -> frozenset[str]:
+        """Return all that a word may be a form of. It is empty if the language lists no endings."""
+        if not self.data.endings:
+            return frozenset()
+        word = lower(_OPTIONAL_MARKS.sub("", word), self.language)
+        stems = {word}
+        for rest in (word[len(prefix) :] for prefix in self._prefixes if word.startswith(prefix)):
+            ends = range(max(SHORTEST_STEM, len(rest) - LONGEST_ENDINGS), len(rest) + 1)
+            stems |= {rest[:end] for end in ends if self._ending.fullmatch(rest, end)}
+        for old, new in self._stem_changes:
+            stems = {old.sub(new, stem) for stem in stems}
+        return frozenset(stems)
 
     def is_same_but_for_number(self, one: str, other: str) -> bool:
         if one == other or one[:1] != other[:1]:
@@ -173,10 +229,31 @@ class Morphology:
         self, wanted: Sequence[str], words: Sequence[str], is_form: Callable[[str, str], bool]
     ) -> Iterator[int]:
         """Yield each position in `words` at which `wanted` starts, in the forms of `is_form`."""
-        for start in range(len(words) - len(wanted) + 1) if wanted else ():
+        starts: Iterable[int] = range(len(words) - len(wanted) + 1) if wanted else ()
+        if wanted and len(words) > LONGEST_SCANNED:
+            starts = [k for k in self._places(wanted[0], tuple(words)) if k in starts]
+        for start in starts:
             pairs = ((words[start + k], word) for k, word in enumerate(wanted))
             if all(self._is_compound_of(*pair) or is_form(*pair) for pair in pairs):
                 yield start
+
+    def _places(self, word: str, words: Words) -> list[int]:
+        """Find where a long text may have a form of the word, without reading all of it again."""
+        index, keys = self._index(words), self._keys(word)
+        if self._is_compound_of(word, word):
+            keys |= {key for key in index if word in key}
+        return sorted({place for key in keys for place in index.get(key, ())})
+
+    def _index_of(self, words: Words) -> dict[str, list[int]]:
+        index: dict[str, list[int]] = {}
+        for place, word in enumerate(words):
+            for key in self._keys(word):
+                index.setdefault(key, []).append(place)
+        return index
+
+    def _keys_of(self, word: str) -> frozenset[str]:
+        """Return some keys, of which any two forms of a word share one."""
+        return self._loose_stems(word) | {word, self._plural(word), self._stem(word)}
 
     def _is_compound_of(self, word: str, part: str) -> bool:
         return self.data.compounds and len(part) >= LEAST_COMPOUND_PART and part in word

@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 import regex
@@ -11,16 +11,19 @@ import sentencex
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.text.languages import primary
 from onlinemt.text.marks import STOPS
-from onlinemt.text.tokens import GLUE, HIDDEN, TAG, Sentence, is_markup, is_word, located
+from onlinemt.text.scripts import inside_words, set_apart, tokens_inside_words
+from onlinemt.text.tokens import GLUE, HIDDEN, TAG, Sentence, Token, is_markup, is_word, located
 
 # sentencex never cuts between these marks, but a model drops sentences there as it does elsewhere.
 BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
 CLOSERS = regex.compile(r"""(?:\s?»|["'”“’)\]]|</[^<>]*>)*""")
 LINE_BREAK = regex.compile(r"\n\s*+")
 FRENCH_TITLE = regex.compile(r"(?r)\bMM?\.")  # sentencex takes it for an end. Matches backwards.
-# Where a sentence that is too long is cut: at a clause, at a word, or anywhere.
-BREAKS = [regex.compile(pattern, regex.DOTALL) for pattern in (r"[,;:]\s+|[，；、]", r"\s+", ".")]
-PAUSES = {GLUE + mark for mark in ",;:"}
+# Where a sentence that is too long is cut: at a clause, at a space, or after any whole character.
+BREAKS = [regex.compile(pattern) for pattern in (r"[,;:]\s+|[，；、]", r"\s+", r"\X")]
+PAUSES = {*",;:，；、："}
+ENDS = {*"。！？"}
+LETTER = regex.compile(r"\p{L}")
 
 
 def split(text: str, language: str) -> list[str]:
@@ -30,10 +33,16 @@ def split(text: str, language: str) -> list[str]:
     ['1. Warning! ', '<b>It is lost.</b> ', 'Use os.Path instead.']
     """
     text = unicodedata.normalize("NFC", text).strip()
-    words = [token.start for token in located(text) if is_word(token.kind)]
+    apart = set_apart(text)
+    tokens = list(located(apart))
+    words = [token.start for token in tokens if is_word(token.kind)]
+    hidden = [token for token in tokens if token.kind in HIDDEN]
+    if apart != text:
+        unspaced = {each.start() for each in LETTER.finditer(text) if apart[each.start()] == " "}
+        words = sorted({*words, *unspaced - _inside(hidden)})
     sentences, start = [], 0
     lines = (found.end() for found in LINE_BREAK.finditer(text))
-    for cut in sorted({*_boundaries(text, language), *lines}):
+    for cut in sorted({*_boundaries(text, language, hidden), *lines}):
         if bisect_left(words, start) < bisect_left(words, cut) < len(words):  # Words on both sides.
             sentences.append(text[start:cut])
             start = cut
@@ -44,9 +53,10 @@ def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
     """Halve a sentence at the strongest break near its middle, until each part fits."""
     if fits(sentence):
         return [sentence]
-    size, inside = len(sentence), _inside_protected(sentence)
+    size, in_words = len(sentence), inside_words(sentence)
+    inside = _inside(token for token in located(set_apart(sentence)) if token.kind in HIDDEN)
     cuts = [
-        (not size <= 4 * cut <= 3 * size, strength, abs(2 * cut - size), cut)
+        (cut in in_words, not size <= 4 * cut <= 3 * size, strength, abs(2 * cut - size), cut)
         for strength, pattern in enumerate(BREAKS)
         for found in pattern.finditer(sentence)
         if (cut := found.end()) not in inside and cut < size
@@ -57,9 +67,9 @@ def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
     return shortened(sentence[:cut], fits) + shortened(sentence[cut:], fits)
 
 
-def _boundaries(text: str, language: str) -> Iterator[int]:
+def _boundaries(text: str, language: str, hidden: list[Token]) -> Iterator[int]:
     """Yield the start of each sentence after the first."""
-    prose, inside = _prose(text), _inside_protected(text)
+    prose, inside = _prose(text, hidden), _inside(hidden)
     for cut in accumulate(map(len, sentencex.segment(primary(language), prose))):
         if not (stop := len(prose[:cut].rstrip())):
             continue
@@ -73,19 +83,18 @@ def _boundaries(text: str, language: str) -> Iterator[int]:
             yield start
 
 
-def _prose(text: str) -> str:
+def _prose(text: str, hidden: list[Token]) -> str:
     """Turn code into a word, and markup and brackets into spaces, keeping the text's length."""
     characters = list(BRACKETS.sub(" ", text))
-    for kind, start, end in located(text):
-        if kind in HIDDEN and text[start] != "\n":
+    for kind, start, end in hidden:
+        if text[start] != "\n":
             is_space = kind == TAG and is_markup(text[start:end])
             characters[start:end] = (" " if is_space else "X") * (end - start)
     return "".join(characters)
 
 
-def _inside_protected(text: str) -> set[int]:
-    spans = ((start, end) for kind, start, end in located(text) if kind in HIDDEN)
-    return {place for start, end in spans for place in range(start + 1, end)}
+def _inside(tokens: Iterable[Token]) -> set[int]:
+    return {place for _, start, end in tokens for place in range(start + 1, end)}
 
 
 def pieces(sentence: Sentence) -> Iterator[Sentence]:
@@ -94,7 +103,19 @@ def pieces(sentence: Sentence) -> Iterator[Sentence]:
     while start < len(words):
         end = start + MAX_PIECE_WORDS
         if end < len(words):
-            ends = range(start + MAX_PIECE_WORDS // 2, end + 1)
-            end = max(ends, key=lambda i: (words[i - 1] in STOPS, words[i - 1] in PAUSES, i))
+            end = start + _best_end(words[start : end + MAX_PIECE_WORDS // 2])
         yield Sentence(words[start:end], sentence.forms[start:end])
         start = end
+
+
+def _best_end(words: list[str]) -> int:
+    """Choose where the piece that starts with these words ends."""
+    inside = tokens_inside_words(word.strip(GLUE) for word in words)
+
+    def strength(end: int) -> tuple[bool, bool, bool, int]:
+        last = words[end - 1]
+        is_stop = last in STOPS or last.strip(GLUE) in ENDS
+        is_pause = last.strip(GLUE) in PAUSES and (last[-1] != GLUE or not last[-2].isascii())
+        return is_stop, is_pause, end not in inside, end
+
+    return max(range(MAX_PIECE_WORDS // 2, MAX_PIECE_WORDS + 1), key=strength)

@@ -8,7 +8,8 @@ from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.text.languages import DATA_FOLDER, language_data
 from onlinemt.text.negation import is_negation
 
-LANGUAGES = sorted(path.name.removesuffix(".toml") for path in DATA_FOLDER.iterdir())
+WITH_DATA = sorted(path.name.removesuffix(".toml") for path in DATA_FOLDER.iterdir())
+LANGUAGES = [language for language in WITH_DATA if language_data(language).negations]
 # "The door is open", and then "The door is not open".
 DOORS = {
     "ca": ("La porta és oberta.", "La porta no és oberta."),

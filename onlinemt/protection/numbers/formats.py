@@ -13,6 +13,7 @@ from onlinemt.protection.numbers.matching import pair_numbers
 from onlinemt.protection.numbers.reading import (
     DATE,
     HAS_DIGIT,
+    POWERS,
     TIME,
     Number,
     any_of,
@@ -22,7 +23,9 @@ from onlinemt.protection.numbers.reading import (
     scale_name,
 )
 from onlinemt.text.languages import language_data, locale_of
+from onlinemt.text.scripts import zero_in
 
+LEAST_OTHER_POWER = 4  # So 5 million becomes 500万, but 3万 does not become 30 thousand.
 SEPARATOR = regex.compile("[^0-9]+")
 WORD_BEFORE = regex.compile(r"(?r)(\p{L}++)\.?\s?")  # Matches backwards.
 
@@ -78,28 +81,37 @@ class NumberFormats(Storable):
     _dates: dict[tuple[str, bool], DateFormat]
     _times: dict[bool, TimeFormat]  # By whether the source has a.m. or p.m.
     _gaps: dict[str, str]  # Before each unit's symbol.
+    zero: str  # The first of the ten digits that post-edits use, once that is known.
 
     def __init__(self, source_language: str, target_language: str) -> None:
         self._source_language, self._language = source_language, target_language
         self._labels = language_data(source_language).labels
-        self._decimal_mark, self._converts_bare = "", True
+        self._decimal_mark, self._converts_bare, self.zero = "", True, ""
+        locale = locale_of(target_language)
+        self._has_own_digits = locale.other_numbering_systems.get("native", "latn") != "latn"
         self._group_marks, self._powers, self._dates, self._times, self._gaps = {}, {}, {}, {}, {}
 
     def may_learn_from(self, text: str) -> bool:
-        """Return quickly whether a source has a format to learn. Plain digits have none."""
+        """Return quickly whether a source has a format to learn. Most plain digits have none."""
         numbers = read_numbers(text, self._source_language)
-        return any(n.unit_name or n.suffix or not n.digits.isdigit() for n in numbers)
+        return any(
+            self._has_own_digits or n.unit_name or n.suffix or not n.digits.isdigit()
+            for n in numbers
+        )
 
     def learn(self, text: str, post_edit: str) -> None:
         """Learn the format of each number that has kept its value in the post-edit."""
         numbers = read_numbers(text, self._source_language)
         for source, target in pair_numbers(numbers, post_edit, self._language).same:
+            self.zero = zero_in(post_edit[target.digits_start : target.end])
             if target.unit_name and target.unit == source.unit and target.gap != "-":
                 self._gaps[target.unit_name] = target.gap
             if source.is_date:
                 self._learn_date(source, target)
             elif source.is_time:
                 self._learn_time(source, target)
+            elif source.is_sum or target.is_sum:
+                continue
             elif isinstance(source.value, Decimal) and source.value in target.readings:
                 self._learn_amount(text, source, target, source.value)
 
@@ -118,7 +130,7 @@ class NumberFormats(Storable):
         if not (self._decimal_mark or number.power in self._powers):
             return None
         if number.power:
-            return self._scaled(number, number.value)
+            return self._scaled(number.value, self._powers.get(number.power, number.power))
         amount = Amount.of(number, number.value)
         is_kept = number.digits.isdigit() or (_is_bare(number, amount) and not self._converts_bare)
         return None if is_kept else str(self._marked(amount))
@@ -131,10 +143,17 @@ class NumberFormats(Storable):
                 separator = "." if "H.m" in pattern or "." in number.digits else ":"
                 return _time(number, TimeFormat(separator))
         elif number.power and isinstance(number.value, Decimal):
-            count = number.value.scaleb(-number.power)
-            name = scale_name(count, number.power, self._language)
-            return number.digits + name if name else f"{number.value:f}"
+            if self.has_scale_of(number):
+                count = number.value.scaleb(-number.power)
+                return number.digits + scale_name(count, number.power, self._language)
+            powers = range(min(number.value.adjusted(), POWERS[-1]), LEAST_OTHER_POWER - 1, -1)
+            scaled = (self._scaled(number.value.normalize(), power) for power in powers)
+            return next(filter(None, scaled), f"{number.value:f}")
         return number.digits + number.suffix
+
+    def has_scale_of(self, number: Number) -> bool:
+        """Return whether the target language has a word for the number's scale, as 億 has none."""
+        return not number.is_sum and bool(scale_name(Decimal(2), number.power, self._language))
 
     def _is_label(self, text: str, number: Number) -> bool:
         """Return whether the number names a section or a version, as in "Python 3.5"."""
@@ -175,14 +194,14 @@ class NumberFormats(Storable):
             decimal_mark=amount.decimal_mark and decimal,
         )
 
-    def _scaled(self, number: Number, value: Decimal) -> str | None:
-        power = self._powers.get(number.power, number.power)
+    def _scaled(self, value: Decimal, power: int) -> str | None:
         count = value.scaleb(-power)
         if not (name := scale_name(count, power, self._language)) and power:
             return None
         whole, mark, fraction = f"{count:f}".partition(".")
         mark = mark and decimal_marks(self._language)[0]
-        return str(self._marked(Amount(whole, ",", mark, fraction))) + name
+        group = "" if name[:1].strip() else ","  # 5000万 has no groups, and 5,000 million has.
+        return str(self._marked(Amount(whole, group, mark, fraction))) + name
 
     def _learn_date(self, source: Number, target: Number) -> None:
         if not (found := DATE.fullmatch(target.digits)):

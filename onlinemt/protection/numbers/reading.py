@@ -11,6 +11,7 @@ from babel.numbers import format_compact_decimal, get_currency_name, get_decimal
 from babel.units import UnknownUnitError, format_unit
 
 from onlinemt.text.languages import language_data, locale_of, locales_of
+from onlinemt.text.scripts import with_western_digits
 
 POWERS = range(3, 13)
 COUNTS = (1, 2, 5)  # Between them they take the usual plural forms of CLDR's languages.
@@ -32,6 +33,24 @@ UNITS_BY_DIMENSION = {
     "concentr": "percent permille",
 }
 UNITS = [f"{kind}-{name}" for kind, names in UNITS_BY_DIMENSION.items() for name in names.split()]
+# The SI's symbols that laboratories and engineers use, many of which CLDR lacks.
+SI_SYMBOLS = {
+    symbol + base: unit.replace("-", f"-{prefix}")
+    for prefixes, bases in (
+        (
+            {"n": "nano", "µ": "micro", "μ": "micro", "m": "milli"},
+            "l volume-liter,L volume-liter,g mass-gram,m length-meter,s duration-second,"
+            "mol substance-mole,M molarity-molar,A electric-ampere,V electric-volt,Sv dose-sievert",
+        ),
+        (
+            {"k": "kilo", "M": "mega"},
+            "Pa pressure-pascal,N force-newton,J energy-joule,V electric-volt,Ω electric-ohm,"
+            "Da mass-dalton,Bq activity-becquerel",
+        ),
+    )
+    for symbol, prefix in prefixes.items()
+    for base, unit in map(str.split, bases.split(","))
+}
 # Each currency's symbol, and another of the same name. What their names share is the short name.
 CURRENCIES = {"USD": ("$", "CAD"), "EUR": ("€", "EUR"), "GBP": ("£", "EGP"), "JPY": ("¥", "JPY")}
 # CLDR's abbreviations that are more often something else, as in "5 in all" and "the 1990s".
@@ -47,7 +66,7 @@ TEXTS_CACHED = 16  # Translating, checking and learning one segment read the sam
 NUMBERS_CACHED = 4_096
 SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a currency's amount, as in $5m.
 YEAR_BEFORE = regex.compile(r"(?r)\b(19|20)[0-9]{2}[-–]")  # As in 2019-20. It matches backwards.
-HAS_DIGIT = regex.compile("[0-9]")
+HAS_DIGIT = regex.compile(r"\d")
 FIELD = regex.compile("[0-9]+")
 AMOUNTS = {
     mark: regex.compile(
@@ -73,7 +92,12 @@ _NUMBER = rf"""
     )
     (?:{SPACE}?(?P<period>(?i:[ap]\.{SPACE}?m\b\.?|[ap]m\b))
         (?<=(?<![0-9.,:/])(?:0?[0-9]|1[0-2])(?:[:.][0-5][0-9])?{SPACE}?[^0-9]{{2,5}})
-      | (?P<scale>(?i:{SPACE}?(?:SCALES)|(?(currency)[kmb]|(?!)))(?![\p{{Cased}}0-9])))?
+      | (?!{SPACE}?(?:LIKE_SCALES))
+        (?P<scale>(?i:{SPACE}?(?:SCALES)|(?(currency)[kmb]|(?!))))
+        (?:(?<=[\p{{Han}}\p{{Hangul}}])                           # As in 1億2000万.
+          (?:(?P<more>[0-9][0-9,]{{0,4}}+(?:SCALES)){{1,4}}+(?P<more>[0-9]{{3,4}}+)?
+            | (?P<more>[0-9]{{3,4}}+|[0-9],[0-9]{{3}})|(?P<tenths>[0-9])))?
+        (?![\p{{Cased}}0-9]))?
     (?:(?P<gap>{SPACE}?|-)(?P<unit>UNITS)(?![\p{{Cased}}0-9²³'’]))?
     (?![\p{{Cased}}0-9_]|(?<=[0-9])[.,][0-9])
 """
@@ -87,7 +111,7 @@ class Number(NamedTuple):
     sign: str  # A minus, a plus, or a mark such as `<` or `±`.
     currency: str  # What stands between the sign and the digits.
     digits: str  # With their separators.
-    suffix: str  # What follows them: " billion" or " p.m.".
+    suffix: str  # What follows them: " billion", " p.m." or the "万5000" of 3万5000.
     power: int  # Of ten, by which the suffix multiplies.
     value: Value  # Without the sign, as the text's language reads it.
     readings: frozenset[Value]  # All that it could mean, as where it was copied from a source.
@@ -103,6 +127,11 @@ class Number(NamedTuple):
     def has_period(self) -> bool:
         """Whether the number is a time with a.m. or p.m."""
         return self.suffix != "" and not self.power
+
+    @property
+    def is_sum(self) -> bool:
+        """Whether the number has several parts, as 1億2000万 does."""
+        return bool(self.power and FIELD.search(self.suffix))
 
     @property
     def is_time(self) -> bool:
@@ -147,7 +176,8 @@ def read_numbers(text: str, language: str) -> tuple[Number, ...]:
     """
     if not HAS_DIGIT.search(text):
         return ()
-    return tuple(_number(found, language) for found in _pattern(language).finditer(text))
+    numbers = _pattern(language).finditer(with_western_digits(text))
+    return tuple(_number(found, language) for found in numbers)
 
 
 def fields(digits: str) -> list[str]:
@@ -176,8 +206,10 @@ def any_of(names: Iterable[str]) -> str:
 
 @cache
 def _pattern(language: str) -> regex.Pattern[str]:
-    names = {"SCALES": any_of(scale_names(language)), "UNITS": any_of(unit_names(language))}
-    pattern = regex.sub("SCALES|UNITS", lambda found: names[found[0]], _NUMBER)
+    scales, units = scale_names(language), unit_names(language)
+    like_scales = [name for name in units if name[0] in scales and name not in scales]  # As 千克.
+    names = {"SCALES": any_of(scales), "UNITS": any_of(units), "LIKE_SCALES": any_of(like_scales)}
+    pattern = regex.sub("LIKE_SCALES|SCALES|UNITS", lambda found: names[found[0]], _NUMBER)
     return regex.compile(pattern, regex.VERBOSE)
 
 
@@ -185,8 +217,13 @@ def _number(found: regex.Match[str], language: str) -> Number:
     part = found.groupdict("")
     digits, scale, unit = part["digits"], " ".join(part["scale"].lower().split()), part["unit"]
     power = scale_names(language).get(scale) or SHORT_SCALES.get(scale, 0)
-    end = max(found.end("digits"), found.end("period"), found.end("scale"))
+    end = max(map(found.end, ("digits", "period", "scale", "more", "tenths")))
     readings = _readings(digits, power, part["period"][:1].lower(), language)
+    if (part["more"] or part["tenths"]) and isinstance(first := readings[0], Decimal):
+        tenths = Decimal(part["tenths"] or 0).scaleb(power - 1)  # 3万5 is 35,000.
+        readings = (
+            sum((_part(each, language) for each in found.captures("more")), first + tenths),
+        )
     if century := YEAR_BEFORE.match(found.string, 0, found.start()) if len(digits) == 2 else None:
         readings += (Decimal(century[1] + digits),)
     return Number(
@@ -203,6 +240,12 @@ def _number(found: regex.Match[str], language: str) -> Number:
         gap=part["gap"],
         unit_name=unit,
     )
+
+
+def _part(written: str, language: str) -> Decimal:
+    """Return the value of a later part of a sum, such as 2000万."""
+    power = scale_names(language).get(written.lstrip("0123456789,"), 0)
+    return Decimal("".join(fields(written))).scaleb(power)
 
 
 @lru_cache(NUMBERS_CACHED)
@@ -238,6 +281,7 @@ def scale_names(language: str) -> dict[str, int]:
     return names | language_data(language).scales
 
 
+@lru_cache(NUMBERS_CACHED)
 def scale_name(count: Decimal, power: int, language: str) -> str:
     """Return a power of ten's name with the space before it, or "" if the language has none."""
     return _scale_name(1 if count == 1 else 2 if count < 5 else 5, power, locale_of(language))
@@ -258,7 +302,7 @@ def unit_names(language: str) -> dict[str, str]:
         for name, unit in _names_in(locale):
             if name and name not in AMBIGUOUS and not any(c in "0123456789" for c in name):
                 names.setdefault(name, unit)
-    return names | language_data(language).units
+    return SI_SYMBOLS | names | language_data(language).units
 
 
 def _names_in(locale: Locale) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Gives a translation its source's numbers, each with its value, sign and unit."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from decimal import Decimal
 from functools import cache, cached_property
 
@@ -10,6 +10,7 @@ from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
 from onlinemt.protection.numbers.reading import (
     BEFORE_SIGN,
+    SI_SYMBOLS,
     SPACE,
     Number,
     any_of,
@@ -22,11 +23,14 @@ from onlinemt.protection.numbers.reading import (
     unit_names,
 )
 from onlinemt.text.edits import Edit, Insertions, edited, share_before
+from onlinemt.text.scripts import UNSPACED_RUN, with_digits, with_western_digits, zero_in
 
 STEM = 4  # A word that starts with so many letters of a unit's name is taken to name it.
 LONGEST_SYMBOL = 3
 # A word for a lost number counts only this near to its place: "une" is mostly an article.
 NEAR_CHARACTERS, NEAR_SHARE = 12, 0.1
+PER_UNIT = regex.compile(r"(?:/\p{L}{1,4}\b)++")  # As in mg/kg.
+OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Greek}µ]]", regex.V1)
 SIGN_PLACE = regex.compile(BEFORE_SIGN)
 LAST_MARKS = regex.compile(r"\p{P}*+")
 ABBREVIATION = regex.compile(r"(?r)\s\p{Ll}\.\Z")  # As "p.", which ends no sentence.
@@ -36,7 +40,8 @@ SENTENCE_END = regex.compile(r"""\s*+(?:\Z|\n)|["”»]|\s++\p{Lu}\p{Ll}""")
 class SourceNumbers:
     """The numbers of one source, which are simplified for a learner and restored in its answer.
 
-    A learner is shown bare digits, without the sign, and with a time on the target's clock.
+    A learner is shown bare digits, without the sign, and with a time on the target's clock. A scale
+    for which the target language has no word is multiplied out.
 
     >>> numbers = SourceNumbers("It lost -$40 billion by 7:15 p.m.", "en", "es")
     >>> edited(numbers.text, numbers.simplifications())
@@ -46,25 +51,36 @@ class SourceNumbers:
     """
 
     def __init__(
-        self, text: str, source_language: str, target_language: str, exempt: Sequence[range] = ()
+        self, text: str, source_language: str, target_language: str, exempt: Container[int] = ()
     ) -> None:
-        self.text, self.language = text, target_language
-        self._source_language = source_language
+        self.text, self.language = with_western_digits(text), target_language
+        self.source_language = source_language
         numbers = read_numbers(text, source_language)
-        self.numbers = [n for n in numbers if not any(n.digits_start in each for each in exempt)]
+        self.numbers = [n for n in numbers if n.digits_start not in exempt]
 
     @cached_property
     def _unlearned(self) -> NumberFormats:
-        return NumberFormats(self._source_language, self.language)
+        return NumberFormats(self.source_language, self.language)
 
     def simplifications(self) -> Iterator[Edit]:
         """Yield the edits that make the source what a learner is shown."""
         for number in self.numbers:
-            digits = self._unlearned.usual(number) if number.has_period else None
-            if number.power and not number.suffix[0].isspace():  # As in $3bn.
-                name = scale_name(Decimal(2), number.power, self._source_language)
+            digits = None
+            if number.has_period or self.is_multiplied_out(number):
+                digits = self._converted(number)
+            elif number.power and not number.suffix[0].isspace():  # As in $3bn.
+                name = scale_name(Decimal(2), number.power, self.source_language)
                 digits = number.digits + name if name else None
             yield from _simplified(self.text, number, number, digits)
+
+    def is_multiplied_out(self, number: Number) -> bool:
+        has_scale = number.power and isinstance(number.value, Decimal)
+        return bool(has_scale) and not self._unlearned.has_scale_of(number)
+
+    def _converted(self, number: Number) -> str:
+        """Write a time or a scaled number as a learner is to write it."""
+        is_plain = self.is_multiplied_out(number)
+        return f"{number.value:f}" if is_plain else self._unlearned.usual(number)
 
     def teaching(self, post_edit: str) -> tuple[list[Edit], list[Edit]]:
         """Return the edits to the source and to a post-edit that make the pair safe to learn.
@@ -80,7 +96,8 @@ class SourceNumbers:
         for source, target in pairs.same:
             if source.start not in hidden:
                 is_converted = source.has_period or source.power != target.power
-                digits = self._unlearned.usual(source) if is_converted else None
+                is_converted = is_converted or self.is_multiplied_out(source)
+                digits = self._converted(source) if is_converted else None
                 in_target += _simplified(post_edit, target, source, digits)
         covered = {place for edit in in_source for place in range(edit.start, edit.end)}
         return in_source + [e for e in self.simplifications() if e.start not in covered], in_target
@@ -93,6 +110,9 @@ class SourceNumbers:
             return text
         text = self._with_readable_numbers(text)
         pairs = pair_numbers(self.numbers, text, self.language)
+        if moves := list(self._symbol_moves(text, pairs.same)):
+            text = edited(text, moves)
+            pairs = pair_numbers(self.numbers, text, self.language)
         given = {field for each in exempt for field in fields(each)}
         spare = [number for number in pairs.added if not given.issuperset(fields(number.digits))]
         lost = [n for n in pairs.lost[:MOST_SEARCHES] if not is_restated(n, text, self.language)]
@@ -102,7 +122,22 @@ class SourceNumbers:
         for pair in [*pairs.changed, *zip(lost, spare, strict=False)]:
             edits += repair.of_pair(*pair, is_same=False)
         edits += repair.of_lost(lost[len(spare) :])
-        return edited(text, edits)
+        zero = (formats and formats.zero) or zero_in(text)
+        return edited(text, (edit._replace(text=with_digits(edit.text, zero)) for edit in edits))
+
+    def _symbol_moves(self, text: str, pairs: list[tuple[Number, Number]]) -> Iterator[Edit]:
+        """Bring each unit's symbol that has strayed back to its number, as in "5, 10 µl µg"."""
+        parted = [(s, t) for s, t in pairs if s.unit != t.unit and _is_symbol(s.unit_name)]
+        taken = {t.unit_end for s, t in pairs if s.unit == t.unit} if parted else set()
+        for source, target in parted[:MOST_SEARCHES]:
+            per = PER_UNIT.match(self.text, source.unit_end)
+            symbol = source.unit_name + (per[0] if per and per[0] in text else "")
+            pattern = rf"(?i) ?(?<![\p{{L}}/]){regex.escape(symbol)}(?![\w'’])"
+            stray = next((s for s in regex.finditer(pattern, text) if s.end() not in taken), None)
+            if stray and source.unit_name.isalpha() and len(symbol) > 1:
+                taken.add(stray.end())
+                yield _removal(text, *stray.span())
+                yield Edit(target.end, target.end, source.gap.replace("-", " ") + symbol)
 
     def _with_readable_numbers(self, text: str) -> str:
         """Mend what would hide a number: spaces in 2016/679, or a scale that was only copied."""
@@ -111,7 +146,7 @@ class SourceNumbers:
                 copy = rf"(?<![0-9.,]){regex.escape(number.digits + number.suffix)}\b"
                 text = regex.sub(copy, self._unlearned.usual(number), text)
         for digits in {number.digits for number in self.numbers[:MOST_SEARCHES]}:
-            if digits not in text:
+            if digits not in text and not digits.isdigit():
                 parts = map(regex.escape, regex.findall(r"[0-9]+|\S", digits))
                 text = regex.sub(rf"(?<![0-9]){' ?'.join(parts)}(?![0-9])", digits, text, count=1)
         return text
@@ -128,7 +163,8 @@ class Repair:
         """Rewrite a translation's number so that it has the source's value, sign and unit."""
         written = self._formats.learned(self._source.text, source)
         if written is None:
-            written = target.digits + target.suffix if is_same else self._formats.usual(source)
+            is_right = is_same and not self._source.is_multiplied_out(source)
+            written = target.digits + target.suffix if is_right else self._formats.usual(source)
         currency = target.currency
         if currency and source.has_other_unit(target):
             currency = source.currency or unit_name(source.unit, Decimal(1), self._language, True)
@@ -148,7 +184,7 @@ class Repair:
             share = share_before(number.start, number.end, text)
             written = self._formats.learned(text, number) or self._formats.usual(number)
             written = number.sign + number.currency + written
-            if number.unit_name and not self._is_named(number):
+            if number.unit_name and not (_is_doubtful(number) or self._is_named(number)):
                 written += self._gap(number, self._name(number)) + self._name(number)
             spelled = in_words(number, self._text, self._language) if count < MOST_SEARCHES else []
             place, reach = share * len(self._text), NEAR_CHARACTERS + NEAR_SHARE * len(self._text)
@@ -182,6 +218,10 @@ class Repair:
             yield Edit(target.end, target.end, self._gap(source, name) + name)
         elif self._is_named(source) or dimension(source.unit) == "duration":
             return  # A duration is often said in other words: "24-hour" may be "daily".
+        elif _is_doubtful(source):
+            return
+        elif not unit_name(source.unit, Decimal(2), self._language):
+            return  # Without CLDR's name for the unit, the translation's cannot be recognised.
         elif wrong := self._wrong_names.get(dimension(source.unit)):
             yield Edit(*wrong.pop(0), name)
         elif source.unit_name and regex.match(rf"\W?{regex.escape(source.unit_name)}\b", rest):
@@ -195,7 +235,13 @@ class Repair:
         if (name := source.unit_name) and _is_symbol(name):
             return name
         count = source.value if isinstance(source.value, Decimal) else Decimal(2)
-        return unit_name(source.unit, count, self._language) or name or source.currency.strip()
+        is_short = name == unit_name(source.unit, count, self._source.source_language, True)
+        is_symbol = is_short and not UNSPACED_RUN.match(name) and bool(OTHER_SCRIPT.match(name))
+        return (
+            unit_name(source.unit, count, self._language, is_symbol)
+            or name
+            or source.currency.strip()
+        )
 
     def _gap(self, source: Number, name: str) -> str:
         if (learned := self._formats.gap(name)) is not None:
@@ -251,6 +297,14 @@ def _simplified(text: str, number: Number, source: Number, digits: str | None) -
         yield Edit(number.end, number.unit_end, "")
 
 
+def _removal(text: str, start: int, end: int) -> Edit:
+    """Return the edit that removes a word. The first word hands its capital to the next."""
+    if start or not (following := regex.match(r"\s*+(\p{Ll})?", text, pos=end)):
+        return Edit(start, end, "")
+    letter = following[1] or ""
+    return Edit(0, following.end(), letter.upper() if text[0].isupper() else letter)
+
+
 def _with_stop(text: str, number: Number, written: str) -> str:
     """Add or drop a full stop, since the last one of "p.m." may also end the sentence."""
     if written.endswith("."):
@@ -260,12 +314,22 @@ def _with_stop(text: str, number: Number, written: str) -> str:
 
 
 def _is_symbol(name: str) -> bool:
-    return len(name) <= LONGEST_SYMBOL or not name.replace(" ", "").replace("-", "").isalpha()
+    """Return whether a unit is written as every language may write it, as km is and км is not."""
+    is_short = len(name) <= LONGEST_SYMBOL or not name.replace(" ", "").replace("-", "").isalpha()
+    return name in SI_SYMBOLS or (is_short and not OTHER_SCRIPT.search(name))
+
+
+def _is_doubtful(number: Number) -> bool:
+    """Return whether the unit is one letter that is also a word, as in "2020 г." and "3位"."""
+    return len(number.unit_name) == 1 and bool(OTHER_SCRIPT.match(number.unit_name))
 
 
 def _hides_unit(number: Number) -> bool:
-    """Return whether the unit is a symbol that a learner might take apart, such as °C."""
-    return len(number.unit_name) > 1 and not regex.fullmatch(r"[\p{L}\s\-.]+", number.unit_name)
+    """Return whether the unit is one that a learner might take apart, such as °C or 公里."""
+    name = number.unit_name
+    if UNSPACED_RUN.fullmatch(name):  # Each of its characters is a token.
+        return dimension(number.unit) != "duration"
+    return len(name) > 1 and not regex.fullmatch(r"[\p{L}\p{M}\s\-.]+", name)
 
 
 @cache

@@ -36,7 +36,7 @@ def test_a_number_that_has_its_value_is_left_alone(source, translation, language
         ("$40 billion", "40 millones de dólares", "40 mil millones de dólares", "es"),
         ("2 billion people", "2 Billionen Menschen", "2 Milliarden Menschen", "de"),
         ("1 billion", "1 billion", "1 milliard", "fr"),
-        ("3 billion", "3 billion", "3000000000", "ja"),
+        ("3 billion", "3 billion", "30億", "ja"),
         ("30 miles", "30 kilómetros", "30 millas", "es"),
         ("30 miles", "30 km", "30 Meilen", "de"),
         ("70 °F", "70 °C", "70 °F", "fr"),

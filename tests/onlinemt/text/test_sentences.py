@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from onlinemt.text.sentences import shortened, split
+from onlinemt.text.sentences import pieces, shortened, split
+from onlinemt.text.tokens import detokenize, tokenize
 
 PROTECTED = ['<a title="Stop. Go">', "`a. B`", "https://x.org/a.B?c"]
 PARTS = ["Stop", "go", "Mr.", ".", "!", "?", ",", " ", " ", "\n", '"', ")", "</b>", "5", "。", "好"]
@@ -43,3 +44,15 @@ def test_the_sentences_are_the_whole_text_and_protected_text_is_never_cut(text):
 def test_a_long_sentence_is_cut_at_a_clause_near_its_middle():
     parts = shortened("So, one two three four, five six seven", lambda part: len(part) < 30)
     assert parts == ["So, one two three four, ", "five six seven"]
+
+
+def test_an_address_does_not_hide_the_end_of_a_chinese_sentence():
+    text = "请访问https://example.org/a。然后删除用户。"
+    assert split(text, "zh") == ["请访问https://example.org/a。", "然后删除用户。"]
+
+
+def test_long_thai_is_cut_between_words():
+    text, starts = "ภาษาทั้งหมดเปลี่ยน" * 40, ("ภาษา", "ทั้งหมด", "เปลี่ยน")
+    parts = shortened(text, lambda part: len(part) < 50)
+    parts += [detokenize(piece.forms) for piece in pieces(tokenize(text))]
+    assert "".join(parts) == text * 2 and all(part.startswith(starts) for part in parts)
