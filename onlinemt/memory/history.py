@@ -45,7 +45,7 @@ class Doubt(StrEnum):
     """Why a post-edit may be wrong."""
 
     MISMATCH = "mismatch"  # It does not translate its source.
-    INCOMPLETE = "incomplete"  # It is far too short or too long, or is the source again.
+    GARBLED = "garbled"  # It is far too short or too long, out of order, or the source again.
     STRAY_WORD = "stray-word"  # It has a word for which the source has none.
     SPELLING = "spelling"  # It has a word that is nearly a known one.
     CHECKS = "checks"  # It loses a number, a placeholder or a negation that its suggestion had.

@@ -12,14 +12,13 @@ from onlinemt.memory.history import Doubt, History, HistoryEntry
 SPOILED = 0.6
 # An author is doubted while the log odds of their being a bad teacher, on their latest run of
 # evidence, are over the first figure. The second caps them, so that anyone can earn trust again.
-DOUBTED_FROM, MOST_ODDS = 4.0, 8.0
+DOUBTED_FROM, MOST_ODDS = 7.0, 10.0
 # Colleagues are not shown a doubted author's lessons, so each post-edit takes this off the odds
-# that came from undoing. That is a new trial after at most 40 post-edits.
+# that came from undoing. That is a new trial after at most 30 post-edits.
 PROBATION = 0.1
 PRIOR_WEIGHT = 30  # How many observations a `Rate`'s prior counts as.
 LESSONS_ON_TRIAL = 100  # Of one author. Colleagues' verdicts on older ones are ignored.
 
-GRAVE = {Doubt.MISMATCH, Doubt.INCOMPLETE, Doubt.STRAY_WORD}  # One of these is reason enough.
 VOID = {Doubt.MISMATCH, Doubt.REJECTED}  # Such a post-edit does not even reach its author.
 
 
@@ -61,6 +60,7 @@ class Author(msgspec.Struct, array_like=True):
     flaws: Record = msgspec.field(default_factory=Record)  # In their own post-edits.
     undone: Record = msgspec.field(default_factory=Record)  # Of their lessons, by colleagues.
     on_trial: dict[str, int] = {}  # The positions of lessons that nobody has kept yet, by id.
+    judged: dict[str, bool] = {}  # Those of them that were undone. Each counts only once.
 
     @property
     def is_doubted(self) -> bool:
@@ -86,11 +86,11 @@ class Trust(Storable):
 
     >>> history = History()
     >>> trust = Trust(history)
-    >>> for n, flaw in enumerate([None, Doubt.SPELLING, Doubt.SPELLING, None]):
+    >>> for n, flaw in enumerate([None, *[Doubt.SPELLING] * 4, None]):
     ...     history.add(HistoryEntry(f"{n}", "…", "eve", suggestion="", flaw=flaw))
     ...     withdrawn = trust.add(n, None)
-    >>> [str(reason) for reason in trust.doubts.values()]
-    ['author', 'spelling', 'spelling', 'author']
+    >>> [str(each.reason) for each in trust.doubted()]
+    ['author', 'spelling', 'spelling', 'spelling', 'spelling', 'author']
     """
 
     doubts: dict[int, Doubt]  # By position in the history.
@@ -153,7 +153,10 @@ class Trust(Storable):
         if author.undone.odds >= DOUBTED_FROM:
             author.undone.shift(-PROBATION)
         retired = self._withdraw(author)
-        if author.is_doubted or entry.flaw in GRAVE:
+        if author.is_doubted or entry.flaw not in (
+            None,
+            Doubt.CHECKS,
+        ):  # Checks raise false alarms.
             self._doubt(position, entry.flaw or Doubt.AUTHOR)
         else:
             author.on_trial[entry.id], self._teachers[entry.id] = position, entry.translator
@@ -175,6 +178,9 @@ class Trust(Storable):
         if teacher is None or teacher in self._history.reviewers:
             return []
         author = self._authors[teacher]
+        if name in author.judged and not is_kept:
+            return []
+        author.judged[name] = is_kept
         author.undone.observe(not is_kept, author.on_trial[name], self._undone, UNDONE_PRIOR)
         if is_kept:
             self._end_trial(name)
@@ -203,3 +209,4 @@ class Trust(Storable):
     def _end_trial(self, name: str) -> None:
         if (teacher := self._teachers.pop(name, None)) is not None:
             del self._authors[teacher].on_trial[name]
+            self._authors[teacher].judged.pop(name, None)
