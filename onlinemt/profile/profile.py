@@ -276,7 +276,8 @@ class Profile:
         """Study an entry of another profile's history, as if it had been taught to this one."""
         if entry.suggestion is None or not self._learner.update_format:
             return self._study(entry, None)
-        return self._study(entry, self._translation(self.translate(entry.source, entry.context)))
+        shown = self.translate(entry.source, entry.context, translator=entry.translator)
+        return self._study(entry, self._translation(shown))
 
     def _study(self, entry: HistoryEntry, translation: Translation | None) -> Lesson:
         if self._shared.history.is_repeat(entry):

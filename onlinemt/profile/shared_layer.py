@@ -21,7 +21,7 @@ from onlinemt.protection.contents import measure_words, prose
 from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.numbers.reading import HAS_DIGIT
 from onlinemt.protection.source import ProtectedSource
-from onlinemt.team.evidence import Evidence
+from onlinemt.team.evidence import Examiner
 from onlinemt.team.habits import Habits
 from onlinemt.team.recent import RecentWork, Sample
 from onlinemt.team.trust import Trust
@@ -87,10 +87,11 @@ class SharedLayer:
         memory, termbase, formats, trust = parts(state)
         self.history = History(entries)
         self.trust, self.termbase.reviewers = Trust(self.history), self.history.reviewers
-        self._memory.restore(memory, entries)
         self.termbase.restore(termbase)
         self.formats.restore(formats)
         self.trust.restore(trust)
+        doubts = self.trust.doubts
+        self._memory.restore(memory, [BLANK if n in doubts else e for n, e in enumerate(entries)])
 
     def matches(self, source: str) -> Matches:
         return self._memory.look_up(source, self._model.plain_tokens(source))
@@ -135,7 +136,7 @@ class SharedLayer:
             return entry
         languages = self.termbase.source_morphology, self.termbase.target_morphology
         sample = Sample.of(len(self.history.entries), entry)
-        evidence = Evidence(sample, self._recent_work(), self.trust.doubts, languages)
+        evidence = Examiner(sample, self._recent_work(), self.trust.doubts, languages)
         flaw = evidence.flaw()
         if not flaw and entry.post_edit.strip():
             failures = self.checker(entry.source, entry.context)(entry.post_edit)

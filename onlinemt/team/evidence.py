@@ -30,7 +30,7 @@ MOST_WORDS = 400  # A longer post-edit is judged by its start.
 likeness = Indel.normalized_similarity
 
 
-class Evidence:
+class Examiner:
     """Examines one post-edit against the team's recent work. `doubts` are positions to ignore.
 
     The tests use only the texts, so they serve any engine, and they compare with what this team

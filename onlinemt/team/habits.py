@@ -12,6 +12,7 @@ STEADY = 2  # Someone who used one wording the last so many times, and no other,
 USES_READ = 40  # Of each wording.
 # How closely two wordings must go with one source word, by Dice's coefficient, to be rivals for it.
 LEAST_ASSOCIATION = 0.5
+NEARLY = 0.9  # Nor may they go much more closely with a word that this source lacks.
 
 
 class Habits:
@@ -75,22 +76,18 @@ class Habits:
         return doubt is None or (sample.author == self._translator and doubt not in VOID)
 
     def _wins(self, rival: str, phrase: str, is_reverted: bool) -> bool:
+        """Return whether a reviewer, this person or else the majority prefers the rival."""
         choices = list(self._choices(rival, phrase))
         if ruled := [wins for each, wins in choices if each.author in self._history.reviewers]:
             return ruled[0]
         own = [(each, wins) for each, wins in choices if each.author == self._translator]
         if own and own[0][0].position in self._doubts:
             return own[0][1]
-        latest = {each.author: wins for each, wins in reversed(choices)}
         if len(own) >= STEADY and len({wins for _, wins in own[: 2 * STEADY]}) == 1:
-            return own[0][1] and self._is_steady_elsewhere(choices)
-        votes = Counter(latest.values())
-        return (
-            is_reverted and bool(choices) and (votes[True], choices[0][1]) > (votes[False], False)
-        )
-
-    def _is_steady_elsewhere(self, choices: list[tuple[Sample, bool]]) -> bool:
-        return sum(not wins for each, wins in choices if each.author != self._translator) >= 1
+            return own[0][1] and not all(wins for _, wins in choices)
+        votes = Counter({each.author: wins for each, wins in reversed(choices)}.values())
+        is_latest = any(wins for _, wins in choices[:1])  # That breaks a tie.
+        return is_reverted and votes[True] + is_latest > votes[False]
 
     def _choices(self, rival: str, phrase: str) -> Iterator[tuple[Sample, bool]]:
         """Yield the post-edits that chose between two phrases for a word of this source.
@@ -103,13 +100,13 @@ class Habits:
             for each in self._recent.writing(wording, USES_READ)
             if self._counts(each) and (phrase in each.written) != (rival in each.written)
         }
-        together = Counter(word for each in chose for word in self._source & {*each.source.split()})
-        counts = self._recent.source_counts
+        together = Counter(word for each in chose for word in set(each.source.split()))
+        counts, most = self._recent.source_counts, 4 * USES_READ
         dice = {
-            w: 2 * n / (len(chose) + min(counts[w], 4 * USES_READ)) for w, n in together.items()
+            word: 2 * n / (len(chose) + min(counts[word], most)) for word, n in together.items()
         }
-        anchor = max(sorted(dice), key=dice.__getitem__, default="")
-        if dice.get(anchor, 0) >= LEAST_ASSOCIATION:
+        anchor = max(sorted(self._source & dice.keys()), key=dice.__getitem__, default="")
+        if anchor and dice[anchor] >= max(LEAST_ASSOCIATION, NEARLY * max(dice.values())):
             for each in sorted(chose, reverse=True):
                 if f" {anchor} " in each.source:
                     yield each, chose[each]

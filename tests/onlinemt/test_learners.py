@@ -316,3 +316,30 @@ def test_a_second_post_edit_is_judged_against_what_was_first_shown(case, profile
         profile.learn(profile.translate(source), text)
     assert [lesson.entry.suggestion for lesson in profile.lessons] == [first]
     assert "legajo" in profile.translate("The law needs the file today.").text
+
+
+@every_learner_of_terms
+def test_a_newcomers_term_reaches_colleagues_who_may_each_keep_their_own(case, profile):
+    def says(name, source, word):
+        suggestion = profile.translate(source, translator=name)
+        text = suggestion.text.replace(case.file, word).replace("fichero", word)
+        profile.apply(profile.study(suggestion, text, name, profile.history_size))
+        return suggestion.text
+
+    play(profile, [("The law is new.", profile.translate("The law is new.").text)])
+    says("bo", "The file is new.", "fichero")
+    if case.learner != "PostEditingLearner":  # That one waits for more evidence, from anyone.
+        assert "fichero" in profile.translate("The file is long.", translator="ana").text
+    for source in "The file is long.", "The file is good.":
+        says("bo", source.replace("The", "This"), "fichero")
+        says("ana", source, case.file)
+    for name, word in ("ana", case.file), ("bo", "fichero"):
+        assert word in profile.translate("The file is small.", translator=name).text
+
+
+@every_learner_of_terms
+def test_a_doubted_post_edit_teaches_no_learner(profile):
+    play(profile, TAUGHT[:4])
+    before = probe(profile)
+    play(profile, [(source, "Veneno veneno veneno.") for source, _ in LATER], "eve")
+    assert (len(profile.doubted()), probe(profile)) == (len(LATER), before)

@@ -1,0 +1,55 @@
+import pytest
+
+VERBS = "open", "close", "check", "move"
+
+
+def says(word):
+    return lambda text: text.replace("archivo", word)
+
+
+def differ(team, **words):
+    for verb in VERBS[:3]:
+        for name, word in words.items():
+            team.edits(name, f"{verb} the file for {name}", says(word))
+
+
+def word_for(team, name):
+    return team.sees(name, "move the file quickly").split()[2]
+
+
+def test_two_people_who_steadily_differ_each_get_their_own_word(team):
+    differ(team, ana="archivo", bo="fichero")
+    team.edits("ana", "open the file for bo", says("archivo"))
+    assert [word_for(team, name) for name in ("ana", "bo")] == ["archivo", "fichero"]
+    assert team.sees("bo", "open the file for ana") == "abra el fichero for ana"
+    assert team.doubts == []
+
+
+def test_a_habit_holds_only_for_its_own_source_word(team):
+    differ(team, ana="archivo", bo="fichero")
+    suggestion = team.profile.translate("the archive", mt="el archivo", translator="bo")
+    assert "fichero" not in team.profile._shared.in_own_wording(
+        "the archive", "el archivo", "bo", team.profile.checker(suggestion.source)
+    )
+
+
+def test_a_given_term_settles_it(team):
+    differ(team, ana="archivo", bo="fichero")
+    team.profile.apply(team.profile.study_term("add", "file", "archivo"))
+    assert [word_for(team, name) for name in ("ana", "bo")] == ["archivo", "archivo"]
+
+
+@pytest.mark.parametrize("word", ["archivo", "legajo"])
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_reviewer_outranks_any_number_of_translators(team, word, is_first):
+    if not is_first:
+        differ(team, ana="fichero", bo="fichero", cy="fichero")
+    team.edits("rita", "open the file", says(word))
+    team.makes_reviewer("rita")
+    differ(team, ana="fichero", bo="fichero", cy="fichero")
+    for name in "ana", "bo", "cy":
+        team.edits(name, "open the file", says("fichero"))
+    assert {word_for(team, name) for name in ("ana", "rita", "new")} == {word}
+    assert team.sees("ana", "open the file") == f"abra el {word}"
+    team.makes_reviewer("rita", "translator")
+    assert team.sees("ana", "open the file") == "abra el fichero"
