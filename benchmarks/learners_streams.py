@@ -4,7 +4,7 @@ import os
 import time
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -19,6 +19,7 @@ from neural_runs import kept, load_model, plain
 
 from onlinemt import Mode, Model, Profile, Suggestion, warm_up, wrap_engine
 from onlinemt.corpora import Pair
+from onlinemt.errors import NoTranslationError
 from onlinemt.systems import SystemSpec
 from simulator.scenario.kinds import SegmentToEdit, poisoner
 from tests.chat_servers import llama_server
@@ -81,8 +82,13 @@ def play(profile: Profile, pairs: list[Pair], every: int, servers: list) -> list
         if (seq + 1) % every:
             profile.learn(Suggestion(source, ""), post_edit)
             continue
-        start, suggestion, translated = clock(), profile.translate(source), clock()
-        baseline = profile.model.translate(source)
+        # A segment that a chat model fails counts as empty, so that the streams stay paired.
+        start, suggestion, baseline = clock(), Suggestion(source, ""), ""
+        with suppress(NoTranslationError):
+            suggestion = profile.translate(source)
+        translated = clock()
+        with suppress(NoTranslationError):
+            baseline = profile.model.translate(source)
         fails = any(profile.checker(source)(baseline)), bool(suggestion.warnings)
         edited, _, learned = clock(), profile.learn(suggestion, post_edit), clock()
         times = translated - start, learned - edited

@@ -1,4 +1,4 @@
-"""What the prompted learner gains on a chat server. Prints the figures of docs/engines.md.
+"""What the prompted learner gains on a chat server.
 
     python benchmarks/prompted.py CORPORA openai:URL,model=NAME [--sample 25] [--longest 100]
 
@@ -7,6 +7,7 @@ alone, so a slow server need translate only a sample, and gives there what a who
 """
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -17,18 +18,20 @@ from neural_runs import plain
 
 from onlinemt import Model, Profile, Suggestion, wrap_engine
 from onlinemt.corpora import Pair
+from onlinemt.errors import NoTranslationError
 from onlinemt.scoring.significance import p_value
 from onlinemt.scoring.totals import ScoreTotals, score_segment
 
 
 def play(model: Model, pairs: list[Pair], sampled: set[int]) -> list[tuple[str, str, Pair]]:
-    """The baseline's translation, the suggestion and the pair, for each segment of the sample."""
+    """The baseline's translation, the suggestion and the pair, where the model gave both."""
     profile, sample = Profile(model), []
     for number, pair in enumerate(pairs):
         suggestion = Suggestion(pair.source, "")
         if number in sampled:
-            suggestion = profile.translate(pair.source)
-            sample.append((model.translate(pair.source), suggestion.text, pair))
+            with suppress(NoTranslationError):
+                suggestion = profile.translate(pair.source)
+                sample.append((model.translate(pair.source), suggestion.text, pair))
         profile.learn(suggestion, pair.target)
     return sample
 
@@ -43,21 +46,21 @@ def main() -> None:
     print(machine())
     with TemporaryDirectory() as folder:
         model = wrap_engine(asked.engine, "en", "fr", folder)
-    heading("Text", "Segments", "Static BLEU", "Prompted", "Gain", "p", "Left in English")
+    heading("Text", "Segments", "Static BLEU", "Prompted", "Gain", "p", "Failed")
     for domain in texts.DOMAINS:
         pairs = texts.read(asked.corpora, f"domains-en-fr/{domain}")[: texts.BLOCK]
         eligible = [n for n, pair in enumerate(pairs) if len(pair.source) <= asked.longest]
-        sample = play(
-            model, pairs, set(Random(0).sample(eligible, min(asked.sample, len(eligible))))
-        )
+        sampled = set(Random(0).sample(eligible, min(asked.sample, len(eligible))))
+        if not (sample := play(model, pairs, sampled)):
+            print(f"No segment of the {domain} text was translated.")
+            continue
         scores = [
             score_segment(*map(plain, (*shown, pair.target)), "fr") for *shown, pair in sample
         ]
         totals, p = ScoreTotals.of(scores), p_value([each.difference for each in scores])
         bleus = totals.baseline.bleu, totals.adaptive.bleu
-        copied = (sum(each[side] == each[2].source for each in sample) for side in (0, 1))
-        gain = totals.mean_difference
-        row(domain, len(sample), *bleus, gain, f"{p:.2g}", " and ".join(map(str, copied)))
+        failed = len(sampled) - len(sample)
+        row(domain, len(sample), *bleus, totals.mean_difference, f"{p:.2g}", failed)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,10 @@ class EngineError(CatstreamError):
         self.retry_after = retry_after
 
 
+class NoTranslationError(EngineError):
+    """An engine works, but gave no translation of this one segment, as when a model refuses it."""
+
+
 class UnknownTermError(InputError):
     """A term that was to be removed is not in the profile."""
 

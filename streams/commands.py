@@ -202,6 +202,7 @@ class Pretranslation(Struct, frozen=True):
     match: int
     warnings: tuple[CheckFailure, ...]
     memory: MemoryMatch | None
+    error: str = ""  # Why the text is empty, if the engine gave no translation.
 
 
 class Answer(Message, frozen=True, kw_only=True, tag="answer"):

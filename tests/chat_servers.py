@@ -22,6 +22,7 @@ class Scripted(NamedTuple):
     headers: tuple = ()
     delay: float = 0
     body: bytes | None = None  # In place of a completion.
+    refusal: str | None = None
 
 
 def translated(text):
@@ -43,7 +44,8 @@ class Handler(BaseHTTPRequestHandler):
         server.calls.append(call | {"path": self.path, "key": self.headers["Authorization"]})
         reply = server.script.pop(0) if server.script else server.answer(call["messages"])
         time.sleep(reply.delay)
-        choice = {"message": {"content": reply.content}, "finish_reason": reply.finish_reason}
+        message = {"content": reply.content, "refusal": reply.refusal}
+        choice = {"message": message, "finish_reason": reply.finish_reason}
         with suppress(ConnectionError):
             self.send_response(reply.status)
             for header in reply.headers:

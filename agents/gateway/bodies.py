@@ -189,6 +189,7 @@ class SuggestionBody(Struct, omit_defaults=True):
     match: Match
     warnings: Annotated[list[CheckFailure], Meta(description="The checks that it fails.")] = []
     memory: Annotated[MemoryMatch | None, Meta(description="The pair that `match` rates.")] = None
+    error: Annotated[str, Meta(description="In a batch, why the suggestion is empty.")] = ""
 
 
 class SuggestionsBody(Struct):

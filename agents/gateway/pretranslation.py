@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agents.gateway import bodies
 from agents.gateway.client import GatewayClient, batches
-from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError, check_length
+from onlinemt.errors import MAX_SEGMENT_CHARACTERS, InputError, NoTranslationError, check_length
 from onlinemt.formats.document import Document, Segment, State, Target
 
 SEGMENTS_IN_BATCH = 50  # Few enough for a slow engine to answer before the client gives up.
@@ -45,7 +45,7 @@ async def fill(
             check_length(segment.source)
             found = suggestions[as_source(segment)]
             if not found.suggestion.strip():
-                raise InputError("its translation is empty")
+                raise InputError(found.error or "its translation is empty")
             document.check(index, found.suggestion)
         except InputError as error:
             filling.failures[index] = str(error)
@@ -64,6 +64,8 @@ async def translate_line(client: GatewayClient, profile: str, line: str, transla
         return line
     batch = bodies.BatchBody([bodies.SourceBody(line)], profile, translator)
     (found,) = await client.translate(batch)
+    if found.error:
+        raise NoTranslationError(found.error)
     return re.sub(r"\r?\n", " ", found.suggestion)
 
 

@@ -56,8 +56,8 @@ class Service:
                 run=RUN, profile=batch.profile, translator=batch.translator, sources=rest
             )
             for each in (await self.rpc.ask(command)).translations:
-                warnings = list(each.warnings)
-                found.append(bodies.SuggestionBody(each.text, each.match, warnings, each.memory))
+                body = each.text, each.match, list(each.warnings), each.memory
+                found.append(bodies.SuggestionBody(*body, error=each.error))
         return bodies.SuggestionsBody(found)
 
     async def post_edit(self, edit: bodies.PostEditBody) -> bodies.OutcomeBody:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from agents.state.profile_state import ProfileState, ShownSegment, TranslatorState
 from agents.state.steps import EventHandled, EventHeld, as_refusal
 from onlinemt import InputError, Suggestion
-from onlinemt.errors import check_length
+from onlinemt.errors import NoTranslationError, check_length
 from onlinemt.profile.learner import Effect
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.totals import score_segment
@@ -151,11 +151,14 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     for text in edit.baseline, edit.baseline_post_edit:
         check_length(text or "")
     profile, language = state.profile, state.model.target_language
-    segment, suggestion = find_suggestion(state, edit)
+    try:
+        segment, suggestion = find_suggestion(state, edit)
+        # This may fail, so it comes first: a user's system cannot take back what `study` teaches.
+        baseline = profile.baseline(suggestion) if edit.baseline is None else edit.baseline
+    except NoTranslationError as error:
+        return learn_unscored(state, edit, error)
     if not segment.post_edits:
         suggestion = replace(suggestion, text=segment.shown)  # One made again may differ from it.
-    # This may fail, so it comes first: a user's system cannot take back what `study` teaches it.
-    baseline = profile.baseline(suggestion) if edit.baseline is None else edit.baseline
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
     lesson, is_repeat = segment.stamp(lesson, edit), profile.is_repeat(lesson)
     effect = Effect() if is_repeat else profile.describe(suggestion, lesson)
@@ -203,6 +206,20 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     return EventHandled(
         edit, outcome, None if is_repeat else lesson, has_details=segment.has_details
     )
+
+
+def learn_unscored(state: ProfileState, edit: PostEdit, error: NoTranslationError) -> EventHandled:
+    """Learn a segment that the engine will not translate, as sending it again would not help."""
+    segment = state.translator(edit.translator).recent.get(edit.segment)
+    if segment is None:
+        segment = ShownSegment(edit.source or "", "", 0, "", "")
+        segment.context = edit.context
+    profile, now = state.profile, state.record.time
+    shown = Suggestion(segment.source, segment.shown, segment.match, context=segment.context)
+    lesson = profile.study(shown, edit.text, edit.translator, edit.segment, now)
+    refusal = as_refusal(NoTranslationError(f"The post-edit is learned, but not scored. {error}"))
+    new = None if profile.is_repeat(lesson) else segment.stamp(lesson, edit)
+    return EventHandled(edit, state.record.reject_event(edit, refusal), new)
 
 
 @handler

@@ -390,6 +390,7 @@ class ProfileState:
                 self._add_recent(translator, done.segment, segment)
                 translator.open.pop(done.segment, None)
         if change.lesson is not None:
+            self.exists = True
             self.stored.apply(change.lesson)
 
     def _add_recent(self, translator: TranslatorState, number: int, segment: ShownSegment) -> None:

@@ -13,6 +13,7 @@ from agents.state.profile_state import ProfileState
 from agents.state.steps import InputRecord, as_refusal
 from agents.state.transfers import Transfer
 from onlinemt import Profile
+from onlinemt.errors import NoTranslationError
 from onlinemt.memory.history import History
 from onlinemt.profile.profile import prepare_together
 from onlinemt.scoring.control import is_control
@@ -152,14 +153,20 @@ def pretranslate(state: ProfileState, query: Pretranslate) -> Answer:
     sources = query.sources[: state.model.events_in_batch]
     try:
         prepare_together((state.profile, source) for source, _ in sources)
-        suggestions = (
-            state.profile.translate(*each, translator=query.translator) for each in sources
-        )
-        found = (Pretranslation(s.text, s.match, s.warnings, s.memory) for s in suggestions)
+        found = (pretranslation(state.profile, *each, query.translator) for each in sources)
         translations, _ = page(found, 0, lambda each: len(repr(each)))
     except Exception as error:
         return refuse(query, error)
     return query.answer(translations=tuple(translations))
+
+
+def pretranslation(profile: Profile, source: str, context: str, translator: str) -> Pretranslation:
+    """Translate one source of a batch. One that the engine will not translate fails alone."""
+    try:
+        found = profile.translate(source, context, translator=translator)
+    except NoTranslationError as error:
+        return Pretranslation("", 0, (), None, str(error))
+    return Pretranslation(found.text, found.match, found.warnings, found.memory)
 
 
 def read_backup(state: ProfileState, query: ReadBackup) -> Answer:

@@ -104,6 +104,8 @@ def report(document: Document, filling: Filling) -> None:
         f"{filling.exact:,} of them by an exact match.",
         file=sys.stderr,
     )
+    if filling.failures:
+        print(f"Failed and left untranslated: {len(filling.failures):,}", file=sys.stderr)
     states = Counter(segment.state for segment in document.segments)
     for state, reason in WHY_LEFT.items():
         if states[state]:

@@ -174,9 +174,7 @@ class HttpClient:
         is_temporary = response.status_code in TEMPORARY_STATUSES or _is_over_rate(response)
         if not is_temporary or _is_over_quota(response):
             return response
-        with suppress(InvalidHeader):
-            wait = Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-            self._busy_until = max(self._busy_until, time.monotonic() + wait)
+        self._busy_until = max(self._busy_until, time.monotonic() + _asked_wait(response))
         raise _TemporaryError(self.complaint(response))
 
     def _giving_up(self, failure: str) -> EngineError:
@@ -189,6 +187,16 @@ def wants_key(response: Response) -> bool:
     """Return whether a call failed for its key. Google and LibreTranslate say so with a 400."""
     status = response.status_code
     return status in (401, 403) or (status == 400 and "API key" in response.text)
+
+
+def _asked_wait(response: Response) -> float:
+    """Return the seconds that a server asks for. OpenAI and Azure give milliseconds, or both."""
+    for header, unit in ("retry-after-ms", 0.001), ("Retry-After", 1):
+        if re.fullmatch(r"\d{1,9}(\.\d+)?", given := response.headers.get(header, "")):
+            return float(given) * unit
+    with suppress(InvalidHeader):
+        return Retry().parse_retry_after(given)  # It may be a date.
+    return 0.0
 
 
 def _is_over_quota(response: Response) -> bool:

@@ -56,10 +56,8 @@ class PromptedEngine(Protocol):
 
     examples_in_prompt: int
 
-    def ask(
-        self, source: str, examples: Sequence[HistoryEntry], terms: Sequence[TermMatch]
-    ) -> str | None:
-        """Return a translation that follows the examples and terms, or None if there is none."""
+    def ask(self, source: str, examples: Sequence[HistoryEntry], terms: Sequence[TermMatch]) -> str:
+        """Translate by the examples and terms, or raise a `NoTranslationError`."""
         ...
 
 

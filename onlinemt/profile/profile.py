@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 
 from msgspec.structs import replace
@@ -14,6 +14,7 @@ from onlinemt.errors import (
     MAX_PROFILE_SEGMENTS,
     CatstreamError,
     InputError,
+    NoTranslationError,
     UnknownPostEditError,
     check_length,
 )
@@ -377,8 +378,16 @@ class Profile:
     def _candidates(self, source: str, matches: Matches, mt: str | None) -> Iterator[Translation]:
         """Yield the learner's translations, restored and mended, and then the baseline."""
 
+        first: Translation | None = None
+
+        @cache
         def baseline() -> str:
-            return self.model.translate(source) if mt is None else mt
+            try:
+                return self.model.translate(source) if mt is None else mt
+            except NoTranslationError:  # A chat model may manage only with the profile's examples.
+                if first is None:
+                    raise
+                return restored(first.text)
 
         protected = self._shared.protect(source)
         context = self._shared.context(source, matches, baseline)

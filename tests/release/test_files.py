@@ -65,7 +65,8 @@ def pairs(name, model):
 @contextmanager
 def chat_server():
     with ThreadingHTTPServer(("127.0.0.1", CHAT_PORT), chat_servers.Handler) as server:
-        server.answer, server.script, server.calls = lambda _: chat_servers.translated("Sí"), [], []
+        answer = chat_servers.translated("El consejo aprueba la ley.")
+        server.answer, server.script, server.calls = lambda _: answer, [], []
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield

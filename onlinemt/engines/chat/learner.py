@@ -12,7 +12,7 @@ import msgspec
 from onlinemt.arrays.storable import Storable
 from onlinemt.engines.interface import PromptedEngine
 from onlinemt.engines.model import EngineModel, engine_declares
-from onlinemt.errors import InputError
+from onlinemt.errors import NoTranslationError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.profile.learner import Context, Learner, LearnerConfig, Translation, Update
 from onlinemt.profile.model import Model
@@ -106,9 +106,12 @@ class PromptedLearner(Learner):
         examples = self._examples(source, context, self._engine.examples_in_prompt)
 
         def search(text: str) -> list[str]:
-            answer = self._ask(text, examples, context)
+            if text == source:
+                return [self._ask(text, examples, context)]
             # A changed source may hold masks for terms, of which the profile knows nothing.
-            return [answer if text == source else with_masks_of(text, answer)]
+            with suppress(NoTranslationError):
+                return [with_masks_of(text, self._ask(text, examples, context))]
+            return []
 
         return Translation(translate_with_terms(source, context.terms, search))
 
@@ -117,9 +120,10 @@ class PromptedLearner(Learner):
         return cast(PromptedEngine, self._model.engine)
 
     def _ask(self, source: str, examples: list[HistoryEntry], context: Context) -> str:
+        """Prompt the model. With nothing to show it, the baseline's one call serves for both."""
         text = None
         if examples or context.terms:
-            with suppress(InputError):  # The server may refuse a long prompt and take a short one.
+            with suppress(NoTranslationError):  # The baseline's shorter prompt may still work.
                 text = self._engine.ask(source, examples, context.terms)
         # A weak model may repeat an example, which reads well and says something else.
         if any(text == each.post_edit and source != each.source for each in examples):

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+import polib
 import pytest
 
 from onlinemt import Profile, wrap_engine
 from tests import toy
-from tests.chat_servers import obedient, scripted_server
+from tests.chat_servers import Scripted, obedient, scripted_server, translated
 from tests.serving import served
 
 pytestmark = pytest.mark.integration
@@ -74,6 +75,49 @@ def test_a_profile_moves_to_the_neural_learner_and_is_served(
         assert "classeur" in server.translate(later, profile="team")
         server.expect("DELETE", "/v1/profiles/team/translators/ana")
         assert server.translate(later, profile="team") == t5.translate(later)
+
+
+PAIRS = {"The vase is new.": "El jarrón es nuevo.", "The gun is old.": "El arma es vieja."}
+
+
+@pytest.fixture
+def prudish(tmp_path):
+    """The folder of a chat model that will not translate the second of `PAIRS`."""
+
+    def answer(messages):
+        is_refused = "gun" in messages[-1]["content"]
+        return Scripted("I cannot assist.") if is_refused else translated("El jarrón es nuevo.")
+
+    with scripted_server(answer) as chat:
+        wrap_engine(f"openai:{chat.url},model=prude", "en", "es", tmp_path / "prude")
+        yield tmp_path / "prude"
+
+
+def test_a_refused_segment_is_left_empty_counted_and_explained(catstream, prudish, tmp_path):
+    (file := tmp_path / "a.po").write_text("".join(f'msgid "{s}"\nmsgstr ""\n\n' for s in PAIRS))
+    done = catstream("pretranslate", file, "--model", prudish)
+    assert [entry.msgstr for entry in polib.pofile(done.stdout)] == ["El jarrón es nuevo.", ""]
+    assert "its answer was a refusal" in done.stderr
+    assert "left untranslated: 1" in done.stderr
+    lines = catstream("translate", "--model", prudish, input="\n".join(reversed(PAIRS)))
+    assert lines.stdout == "\nEl jarrón es nuevo.\n"
+    assert "Line 1 is left empty" in lines.stderr
+
+
+def test_a_refused_segment_is_an_error_of_a_run_and_is_not_scored(command, prudish, tmp_path):
+    for language, lines in ("en", PAIRS), ("es", PAIRS.values()):
+        Path(tmp_path, f"text.{language}").write_text("\n".join(lines), encoding="utf-8")
+    run = command("simulate", tmp_path / "text", "--model", prudish, "--translators", 1)
+    assert [row["source"] for row in run.rows] == ["The vase is new."]
+    assert run.summary["counts"]["errors"] == 1
+
+
+def test_the_post_edit_of_a_refused_segment_is_not_lost(prudish, tmp_path):
+    source, post_edit = list(PAIRS.items())[1]
+    with served("--model", prudish, "--data", tmp_path / "data") as server:
+        body = {"source": source, "post_edit": post_edit}
+        assert "learned, but not scored" in str(server.call("POST", "/v1/post-edit", body).body)
+        assert server.translate(source) == post_edit
 
 
 def test_the_prompted_learner_gains_in_a_simulation(command, toy_model, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import logging
+from contextlib import nullcontext
 
 import pytest
 from hypothesis import given
@@ -7,8 +8,8 @@ from hypothesis import strategies as st
 
 from onlinemt import InputError, Model, Profile, wrap_engine
 from onlinemt.engines import http_client
-from onlinemt.engines.chat.engine import Completion, Prompt, translation_in
-from onlinemt.errors import EngineError
+from onlinemt.engines.chat.engine import Prompt
+from onlinemt.errors import EngineError, NoTranslationError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.terms.term import Term, TermMatch
 from tests.chat_servers import Scripted, scripted_server, translated
@@ -93,50 +94,62 @@ def test_users_text_is_data(text):
 
 
 @pytest.mark.parametrize(
-    ("source", "answer", "expected"),
+    ("bad", "reason"),
     [
-        ("Hi.", '```json\n{"translation": "Hola."}\n```\nHope that helps!', "Hola."),
-        ("Hi.", '<think>{"translation": "No."}</think>{"translation": "Hola."}', "Hola."),
-        ("Hi.", "Sure! Here you are:\n\nHola.\n\nLet me know if you need more.", "Hola."),
-        ("Hi.", 'The Spanish translation is: "Hola."', "Hola."),
-        ("Hi.", "**Translation:** Hola.\nNote: it is informal.", "Hola."),
-        ("Hi.", "```\nHola.\n```", "Hola."),
-        ("Hi.", "<think>It is a greeting, so", ""),
-        ('"Hi."', "«Hola.»", "«Hola.»"),
-        ("Translator: Ana", "Translator: Ana", "Translator: Ana"),
-        (
-            "Steps:\nOpen it.\n\nClose it.",
-            "Pasos:\nAbra.\n\nCierre.\n\nDone!",
-            "Pasos:\nAbra.\n\nCierre.",
+        (Scripted(""), "empty"),
+        (Scripted(None), "empty"),
+        (Scripted(body=b'{"choices": []}'), "empty"),
+        (Scripted(None, refusal="No."), "a refusal"),
+        (Scripted("Buenos", finish_reason="content_filter"), "a refusal"),
+        (Scripted("I cannot assist with this request."), "a refusal"),
+        (Scripted('{"translation": "Buenos', finish_reason="length"), "cut off"),
+        *(
+            (Scripted("Buenos", finish_reason=each), "cut off")
+            for each in ("length", "abort", "error", "repetition", "tool_calls")
         ),
-        ("Open C:\\Users.", '{"translation": "Abra C:\\Users."}', "Abra C:\\Users."),
-        ("Hi.", '{"translation": "Hola\\ud83d."}', "Hola."),
     ],
 )
-def test_chatter_is_left_out(source, answer, expected):
-    assert translation_in(Completion(answer, is_cut_off=False), source) == expected
-
-
-@pytest.mark.parametrize(
-    "bad",
-    [
-        Scripted(""),
-        Scripted(None),
-        Scripted(body=b'{"choices": []}'),
-        Scripted("Buenos", finish_reason="length"),
-        Scripted('{"translation": "Buenos', finish_reason="length"),
-    ],
-)
-def test_an_empty_or_cut_off_answer_is_never_shown(server, model, bad):
+def test_a_faulty_answer_is_asked_for_again_and_then_fails(server, model, bad, reason):
     server.script = [bad]
     assert model.translate("Good day.") == "Hola."
-    assert server.calls[1]["max_tokens"] > server.calls[0]["max_tokens"]
+    assert reason in server.calls[1]["messages"][0]["content"]
     server.script = [bad, bad]
-    assert model.translate("Good night.") == "Good night."
+    with pytest.raises(NoTranslationError, match=f"its answer was {reason}"):
+        model.translate("Good night.")
+    assert len(server.calls) == 4
     profile = Profile(model)
     profile.apply(profile.study_pair("The day is long.", "La jornada es larga."))
     server.script = [bad, bad]
     assert profile.translate("Good day.").text == "Hola."
+
+
+def test_a_model_that_ran_out_of_tokens_gets_more(server, model):
+    server.script = [Scripted("<think>It is", finish_reason="length")]
+    assert model.translate("Good day.") == "Hola."
+    assert [call["max_tokens"] for call in server.calls] == [49, 8_049]
+
+
+def test_a_copy_that_may_be_a_name_is_taken_once_the_model_insists(server, model):
+    server.script = [translated("Save changes"), translated("Guardar cambios")]
+    assert model.translate("Save changes") == "Guardar cambios"
+    server.script = [translated("Homo sapiens")] * 2
+    assert model.translate("Homo sapiens") == "Homo sapiens"
+
+
+def test_a_suggestion_does_not_fail_with_its_baseline(server, model):
+    profile = Profile(model)
+    profile.apply(profile.study_pair("The day is long.", "La jornada es larga."))
+    server.script = [translated("La noche es larga."), *[Scripted("")] * 20]
+    suggestion = profile.translate("The night is not long.")
+    assert (suggestion.text, len(suggestion.warnings)) == ("La noche es larga.", 1)
+    assert len(server.calls) == 3
+
+
+def test_a_suggestion_with_the_baselines_prompt_shares_its_call(server, model):
+    profile = Profile(model)
+    profile.apply(profile.study_pair("Nothing is alike.", "Nada se parece."))
+    assert profile.baseline(profile.translate("Hello <b>there</b>."))
+    assert len(server.calls) == 1
 
 
 def test_another_segments_post_edit_is_not_taken_for_a_translation(server, model):
@@ -156,6 +169,22 @@ def test_it_waits_as_long_as_a_busy_server_asks(server, model, pauses):
     server.script = [Scripted(status=429, headers=[("Retry-After", "7")]), Scripted(status=503)]
     assert model.translate("Hello.") == "Hola."
     assert pauses == [0, 7, 1]
+
+
+@pytest.mark.parametrize(
+    "headers", [[("retry-after-ms", "2500"), ("Retry-After", "3")], [("Retry-After", "2.5")]]
+)
+def test_it_waits_for_fractions_of_a_second(server, model, pauses, headers):
+    server.script = [Scripted(status=429, headers=headers)]
+    assert model.translate("Hello.") == "Hola."
+    assert pauses == [0, 2.5]
+
+
+def test_a_used_up_quota_is_not_retried(server, model):
+    server.script = [Scripted(status=429, body=b'{"error": {"code": "insufficient_quota"}}')]
+    with pytest.raises(EngineError, match="quota is used up"):
+        model.translate("Hello.")
+    assert len(server.calls) == 1
 
 
 def test_a_longer_wait_than_the_timeout_fails_at_once_and_is_kept(server, model, pauses):
@@ -179,17 +208,49 @@ def test_a_slow_or_absent_server_fails_only_that_call(server, tmp_path, pauses):
         model.translate("Hello.")
 
 
-def test_an_option_that_a_server_refuses_is_left_out_from_then_on(server, model):
-    server.script = [Scripted(status=400, body=b"Unsupported parameter: 'max_tokens'")]
+def refused(message):
+    return Scripted(status=400, body=json.dumps({"error": {"message": message}}).encode())
+
+
+def options(call):
+    return call.keys() - {"model", "messages", "path", "key"}
+
+
+def test_an_option_that_a_server_refuses_is_replaced_or_left_out_from_then_on(server, model):
+    server.script = [
+        refused("'max_tokens' is not supported with this model. Use 'max_completion_tokens'."),
+        refused("Unsupported value: 'temperature' does not support 0 with this model."),
+    ]
     assert [model.translate(source) for source in ("Hello.", "Hi.")] == ["Hola."] * 2
-    assert ["max_tokens" in call for call in server.calls] == [True, False, False]
-    assert all("response_format" in call for call in server.calls)
+    assert len(server.calls) == 4
+    assert options(server.calls[-1]) == {"max_completion_tokens", "response_format"}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Bad request.",
+        "This model's maximum context length is 4096 tokens.",
+        "'max_tokens' or 'max_completion_tokens' is too large: 240.",
+    ],
+)
+@pytest.mark.parametrize("times", [1, 9])
+def test_any_other_refusal_changes_no_later_call_and_never_lifts_the_limit(
+    server, model, message, times
+):
+    server.script = [*[refused(message)] * times, translated("Muy largo. " * 15)]
+    with pytest.raises(NoTranslationError, match="answered 400") if times > 1 else nullcontext():
+        model.translate("Very long. " * 15)
+    server.script = []
+    model.translate("Hi.")
+    assert all({"max_tokens", "temperature"} <= options(call) for call in server.calls)
+    assert "response_format" in server.calls[-1]
 
 
 def test_a_prompt_that_is_refused_gives_the_baseline(server, model):
     profile = Profile(model)
     profile.apply(profile.study_pair("The day is long.", "La jornada es larga."))
-    server.script = [Scripted(status=400, body=b"The context is full.")] * 2
+    server.script = [refused("The context is full.")]
     assert profile.translate("Good day.").text == "Hola."
     assert "response_format" in server.calls[-1]
 

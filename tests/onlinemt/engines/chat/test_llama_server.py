@@ -1,9 +1,11 @@
 """The prompted learner on a real server."""
 
+from contextlib import suppress
+
 import pytest
 
 from onlinemt import Profile, wrap_engine
-from onlinemt.errors import EngineError
+from onlinemt.errors import EngineError, NoTranslationError
 from tests.chat_servers import llama_server
 from tests.programs import program
 from tests.smollm import write_gguf
@@ -27,7 +29,8 @@ def test_post_edits_teach_a_term(model, monkeypatch):
         suggestion = profile.translate(f"The hoverboard is {english}.")
         profile.learn(suggestion, f"Le gyroplanche est {french}.")
     assert "gyroplanche" in profile.translate(later).text
-    assert "gyroplanche" not in model.translate(later)
+    with suppress(NoTranslationError):  # Without examples, so small a model may only copy.
+        assert model.translate(later) != later and "gyroplanche" not in model.translate(later)
 
 
 def test_a_wrong_key_is_named(model, monkeypatch):
