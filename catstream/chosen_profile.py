@@ -12,7 +12,7 @@ from agents.gateway import bodies, seeding
 from agents.gateway.client import Connection, GatewayClient
 from agents.gateway.pretranslation import translate_line
 from catstream.console import input_lines, naming_line, report_skipped, write_now
-from onlinemt.errors import InputError, NoTranslationError
+from onlinemt.errors import InputError
 from onlinemt.memory.history import PairKind
 
 
@@ -68,12 +68,9 @@ def translate_input(chosen: ChosenProfile) -> None:
         async with chosen.open() as client:
             await chosen.prepare(client)
             for number, line in input_lines():
-                try:
-                    with naming_line(number):
-                        text = await translate_line(client, chosen.name, line, chosen.translator)
-                except NoTranslationError as error:
-                    print(f"Line {number + 1} is left empty: {error}", file=sys.stderr)
-                    text = ""
+                text = ""
+                with naming_line(number):
+                    text = await translate_line(client, chosen.name, line, chosen.translator)
                 write_now(text + "\n")
 
     asyncio.run(answer_lines())

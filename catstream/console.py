@@ -12,6 +12,7 @@ import uvloop
 
 from onlinemt import InputError
 from onlinemt.corpora import Corpus
+from onlinemt.errors import NoTranslationError
 from onlinemt.formats.files import decode, split_lines
 
 
@@ -22,11 +23,16 @@ def input_lines() -> Iterator[tuple[int, str]]:
 
 @contextmanager
 def naming_line(number: int) -> Iterator[None]:
-    """Put the number of a line from `input_lines` into the message of any `InputError`."""
+    """Put the number of a line from `input_lines` into the message of any `InputError`.
+
+    A line that the engine will not translate is only reported, and the caller writes an empty one.
+    """
     try:
         yield
     except InputError as error:
         raise InputError(f"Line {number + 1}: {error}") from None
+    except NoTranslationError as error:
+        print(f"Line {number + 1} is left empty: {error}", file=sys.stderr)
 
 
 def write_now(text: str) -> None:

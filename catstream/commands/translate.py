@@ -51,6 +51,7 @@ def with_baseline(baseline: Model, nbest: int | None, threads: int) -> None:
             if nbest:
                 return moses_list(baseline, number, source, nbest)
             return baseline.translate(source) + "\n"
+        return "" if nbest else "\n"
 
     def in_batches() -> Iterator[str]:
         while batch := list(islice(lines, BATCH)):
