@@ -15,7 +15,7 @@ from streams.events import MAX_OPEN_SUGGESTIONS, NEXT, Outcome, PostEdit, Reques
 from tests.agents.harness import ABOUT, KEY, PROFILE, session
 
 
-def time_out(*_):
+def time_out(*_, **__):
     raise EngineError("The engine did not answer in 30 s.")
 
 
