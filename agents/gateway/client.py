@@ -174,7 +174,7 @@ class GatewayClient:
             return text
         if response.status == 401:
             raise InputError(
-                f"{self._url} needs a token that it knows: set {TOKEN_VARIABLE} or --token."
+                f"{self._url} needs its token, or your own: set {TOKEN_VARIABLE} or --token."
             )
         kind = ERRORS.get(response.status, InputError if response.status < 429 else CatstreamError)
         raise kind(self._decode(text, bodies.ErrorBody).error)

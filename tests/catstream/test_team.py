@@ -149,7 +149,7 @@ def test_tokens_are_made_listed_and_revoked(run, toy_model_folder, tmp_path, mon
         assert run("token", "revoke", "ana", "--data", tmp_path / "copy").returncode == 2
         assert rows(run("profile", "list", "--token", ana)) == [["legal"]]
         rows(run("token", "revoke", "ana", *folder))
-        assert "needs a token" in run("profile", "list", "--token", ana).stderr
+        assert "needs its token" in run("profile", "list", "--token", ana).stderr
 
 
 def test_a_flag_outranks_the_servers_variable_in_every_command():
