@@ -6,7 +6,6 @@ from onlinemt.engines.reranking import RerankingLearner
 from onlinemt.engines.systems.learner import SystemLearner
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
-from onlinemt.phrase_based.lm.adaptive import DECAY_EVERY
 from onlinemt.profile.learner import LEARNERS
 from onlinemt.profile.lessons import Suggestion
 from onlinemt.profile.model import Model
@@ -33,7 +32,7 @@ def warm_up(model: Model) -> None:
     # A user's system is taught nothing that its profile was not.
     profile = Profile(model, Mode.STATIC if model.is_verbatim else Mode.FULL)
     profile.apply(profile.study_term("add", "two", "three"))
-    for number in range(DECAY_EVERY):
+    for number in 0, 1, 1:  # A second post-edit of a segment retires the first.
         text = f"One, two, {number}."
         # Someone else's engine starts here, but is asked nothing: it may charge for each call, or
         # have lists for certain sources only.
@@ -41,7 +40,7 @@ def warm_up(model: Model) -> None:
         mt = text.replace("two", "three")  # With the term, or the engine would be asked for it.
         unasked = Suggestion(text, text, baseline=text)
         suggestion = profile.translate(text, mt=mt) if is_free else unasked
-        lesson = profile.study(suggestion, suggestion.text.replace("One", "Four"))
+        lesson = profile.study(suggestion, f"{suggestion.text.replace('One', 'Four')} Five.")
         profile.describe(suggestion, lesson)
         profile.apply(lesson)
     Profile.from_bytes(model, profile.to_bytes())

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from onlinemt.arrays.kernels import Array, Records, inlined, kernel, record
+from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel, record
 from onlinemt.arrays.storable import Storable, array_in
 
 SEED = 0x2545F4914F6CDD1D  # The key of the empty sequence.
@@ -127,11 +127,6 @@ def empty_table(size: int, dtype: np.dtype) -> Array:
     return np.zeros(size + size // 2 + 2, dtype)
 
 
-def with_spare_room(size: int) -> int:
-    """Add room to a loaded table's size, so that the next few post-edits do not make it grow."""
-    return size + size // 16
-
-
 def find(table: Records, keys: Array) -> Array:
     """Look up the record of each key. A key that the table lacks gets one of zeros."""
     slots = np.empty(len(keys), np.int64)
@@ -171,11 +166,9 @@ class Table:
         """Make room for `more` new keys. Slots may move."""
         needed = self.size + more
         if needed + needed // 2 + 2 > len(self.slots):
-            self._fill(self.records(), needed + needed // 2)
-
-    def _fill(self, records: Array, room: int) -> None:
-        self.slots, self.size = empty_table(room, records.dtype), len(records)
-        _insert_all(self.slots, records)
+            records = self.records()
+            self.slots = empty_table(needed + needed // 2, records.dtype)
+            _insert_all(self.slots, records)
 
     def claim(self, keys: Array) -> Array:
         """Return the slot of each key, adding the keys that are new."""
@@ -188,7 +181,7 @@ class Table:
 SUM = record(key=np.int64, value=np.float64)
 
 
-class Sums(Table, Storable):
+class Sums(Table):
     """A table of running totals by key. A key that was never added to has the total zero.
 
     >>> counts = Sums()
@@ -204,14 +197,6 @@ class Sums(Table, Storable):
         self.reserve(len(keys))
         self.size += _add_all(self.slots, _packed(keys), values.astype(np.float64))
 
-    def state(self) -> object:
-        records = self.records()
-        return records.take(records["key"].argsort())
-
-    def restore(self, state: msgspec.Raw) -> None:
-        records = array_in(state, SUM)
-        self._fill(records, with_spare_room(len(records)))
-
     def __getitem__(self, keys: Array) -> Array:
         return find(self.slots, keys)["value"]
 
@@ -219,3 +204,96 @@ class Sums(Table, Storable):
 @inlined
 def sum_of(sums: Records, key: int) -> float:
     return sums[probe(sums, key)].value
+
+
+SHORT_SUM = record(key=np.uint32, value=np.float32)
+FULLEST = 0.8  # The share of its slots that a profile's table fills before it grows.
+
+
+def more_slots(size: int) -> int:
+    """Return how many slots a profile's table grows to, when it must hold `size` keys."""
+    return int(1.15 * size / FULLEST) + 2
+
+
+@inlined
+def _short_slot(sums: Records, key: int) -> Record:
+    key &= 0xFFFFFFFF
+    slot = (key * len(sums)) >> 32
+    while sums[slot].key != key and sums[slot].key != 0:
+        slot = slot + 1 if slot + 1 < len(sums) else 0
+    return sums[slot]
+
+
+@inlined
+def short_sum_of(sums: Records, key: int) -> float:
+    return _short_slot(sums, key).value
+
+
+@inlined
+def add_short(sums: Records, key: int, value: float) -> bool:
+    """Add to a key's total, and return whether the key is new. The table must have room."""
+    slot = _short_slot(sums, key)
+    is_new = slot.key == 0
+    slot.key, slot.value = key, slot.value + value
+    return is_new
+
+
+@kernel
+def _add_all_short(sums: Records, keys: Array, values: Array) -> int:
+    added = 0
+    for i in range(len(keys)):
+        added += add_short(sums, keys[i], values[i])
+    return added
+
+
+@kernel
+def _read_all_short(sums: Records, keys: Array, values: Array) -> None:
+    for i in range(len(keys)):
+        values[i] = short_sum_of(sums, keys[i])
+
+
+class ShortSums(Storable):
+    """Running totals in a third of the room of `Sums`, for a profile's weights and counts.
+
+    Only the low 32 bits of a key are kept. Among a million keys, one in 2,000 shares its total.
+
+    >>> counts = ShortSums()
+    >>> counts.add(word_keys(["la", "ley", "la"]), np.ones(3))
+    >>> counts[word_keys(["la", "casa"])].tolist()
+    [2.0, 0.0]
+    """
+
+    def __init__(self) -> None:
+        self.slots, self.size = np.zeros(1, SHORT_SUM), 0
+
+    def reserve(self, more: int) -> None:
+        """Make room for `more` new keys. Slots may move."""
+        if self.size + more > FULLEST * len(self.slots):
+            self._fill(self._records(), more_slots(self.size + more))
+
+    def _records(self) -> Array:
+        return self.slots.take(np.flatnonzero(self.slots["key"]))
+
+    def _fill(self, records: Array, slots: int) -> None:
+        self.slots = np.zeros(slots, SHORT_SUM)
+        self.size = _add_all_short(self.slots, _packed(records["key"]), records["value"].copy())
+
+    def add(self, keys: Array, values: Array) -> None:
+        keys, values, first = _packed(keys), values.astype(np.float32), 0
+        while first < len(keys):  # In parts, or keys that repeat would leave it mostly empty.
+            part = slice(first, first := first + 64 + self.size // 64)
+            self.reserve(len(keys[part]))
+            self.size += _add_all_short(self.slots, keys[part], values[part])
+
+    def __getitem__(self, keys: Array) -> Array:
+        values = np.empty(len(keys))
+        _read_all_short(self.slots, _packed(keys), values)
+        return values
+
+    def state(self) -> object:
+        records = self._records()
+        return records.take(records["key"].argsort())
+
+    def restore(self, state: msgspec.Raw) -> None:
+        records = array_in(state, SHORT_SUM)
+        self._fill(records, more_slots(len(records)))

@@ -126,6 +126,6 @@ def grown(array: Array, size: int) -> Array:
     """Return `array` if it has `size` elements, or else a longer copy padded with zeros."""
     if size <= len(array):
         return array
-    larger = np.zeros(size + size // 2, array.dtype)
+    larger = np.zeros(size + size // 16, array.dtype)  # Little slack, for many profiles are held.
     larger[: len(array)] = array
     return larger

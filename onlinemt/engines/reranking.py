@@ -7,7 +7,7 @@ weights and features apply to it.
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import cast
+from typing import Self, cast
 
 import msgspec
 import numpy as np
@@ -179,9 +179,7 @@ class RerankingLearner(PairLearner):
     ) -> tuple[list[int], NBest]:
         """Return the candidates' places from best to worst, and the N-best list in that order."""
         adaptation = self.adaptation(similarity)
-        taught, values = self.parts.decoder().profile_options(
-            source, adaptation, self.growth.bitext.spellings
-        )
+        taught, values = self.parts.decoder().profile_options(source, adaptation)
         of_pair = {each[:3]: row for each, row in zip(taught, values[:, PAIR_COLUMNS], strict=True)}
         spans = {phrase[:2] for phrase in taught}
 
@@ -220,7 +218,11 @@ class RerankingLearner(PairLearner):
         return list(cut(source, target, links)) or [Phrase(0, 0, 1, target)]
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
-        update = super().study(entry, translation)
+        return self._with_draft(entry, super().study(entry, translation), translation)
+
+    def _with_draft(
+        self, entry: HistoryEntry, update: Update, translation: Translation | None = None
+    ) -> Update:
         # The history's draft has no masks, so it cannot be compared with a masked post-edit.
         draft, disagreement = entry.draft if self.edits_baseline else "", None
         if translation and translation.details and entry.post_edit.strip():
@@ -236,13 +238,30 @@ class RerankingLearner(PairLearner):
         )
         return replace(update, data=encode(data))
 
-    def apply(self, entry: HistoryEntry, data: bytes) -> None:
-        super().apply(entry, data)
+    def study_all(self, entries: Sequence[HistoryEntry]) -> list[Update]:
+        return list(map(self._with_draft, entries, super().study_all(entries)))
+
+    def apply_all(self, entries: Sequence[HistoryEntry], data: Sequence[bytes]) -> None:
+        super().apply_all(entries, data)
+        self._editing.apply_all(list(map(self._noted, entries, data)), [b""] * len(entries))
+
+    def apply_again(
+        self,
+        entries: Sequence[HistoryEntry],
+        data: Sequence[bytes],
+        previous: Learner,
+        positions: Sequence[int],
+    ) -> None:
+        super().apply_again(entries, data, previous, positions)
+        shown, editing = list(map(self._noted, entries, data)), cast(Self, previous)._editing
+        self._editing.apply_again(shown, [b""] * len(entries), editing, positions)
+
+    def _noted(self, entry: HistoryEntry, data: bytes) -> HistoryEntry:
+        """Put an update's disagreement on record, and return the entry with its draft."""
         update = decode(data, type=RerankingUpdate) if data else RerankingUpdate()
         if update.disagreement:
             self._record = [*self._record, update.disagreement][-RECORD_SIZE:]
-        shown = entry if update.draft is None else replace(entry, baseline=update.draft)
-        self._editing.apply(shown, b"")
+        return entry if update.draft is None else replace(entry, baseline=update.draft)
 
     def retire(self, position: int) -> None:
         super().retire(position)

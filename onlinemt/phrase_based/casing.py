@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -21,26 +20,21 @@ PHRASES_CACHED = 20_000
 LETTER_WORDS = set("aeiouyà")  # As capitals in a source, they say nothing of the target's words.
 
 
-class LayeredForms(NamedTuple):
-    """The written forms that a profile has learned, looked up before the model's."""
-
-    own: Mapping[str, str]
-    model: Mapping[str, str]
-
-    def get(self, key: str) -> str | None:
-        return self.own.get(key) or self.model.get(key)
-
-
 # A word's usual form under the key "word", and exceptions under "before word" and "word  after".
-Forms = Mapping[str, str] | LayeredForms
+Forms = Mapping[str, str]
+# Given a word between its neighbours: how post-edits wrote it, and whether beside one of these.
+LearnedForm = Callable[[tuple[str, str, str]], tuple[str, bool]]
+
+
+def imposed_capitals(sentence: Sentence) -> Sequence[int]:
+    """Return the positions whose case is a sentence's or a heading's, and not the word's own."""
+    if in_capitals(sentence):
+        return range(len(sentence.words))
+    return [i for i in openings(sentence.words) if sentence.forms[i].istitle()]
 
 
 def _freely_cased(sentence: Sentence) -> list[int]:
-    """Return the positions whose case is the word's own, not a sentence's or a heading's."""
-    if in_capitals(sentence):
-        return []
-    forms = sentence.forms
-    imposed = {i for i in openings(sentence.words) if forms[i].istitle()}
+    imposed = imposed_capitals(sentence)
     return [i for i, word in enumerate(sentence.words) if i not in imposed and word not in SLOTS]
 
 
@@ -76,19 +70,6 @@ def learn_forms(sentences: list[Sentence]) -> dict[str, str]:
     return usual | exceptions
 
 
-def corrections(sentence: Sentence, forms: Forms) -> dict[str, str]:
-    """Return the entries that `forms` needs in order to case `sentence` as it is written."""
-    added: dict[str, str] = {}
-    for i in _freely_cased(sentence):
-        word, form = sentence.words[i], sentence.forms[i]
-        expected = _form(forms, sentence.words, i)
-        if expected is None:
-            added[word] = form
-        elif expected != form:
-            added |= dict.fromkeys(_contexts(sentence.words, i), form)
-    return added
-
-
 def with_emphasis(
     forms: list[str],
     words: list[str],
@@ -118,9 +99,15 @@ class Truecaser(dict[tuple[str, str, str], str]):
     """
 
     def __init__(
-        self, source: Sentence, forms: Forms, source_language: str = "", language: str = ""
+        self,
+        source: Sentence,
+        forms: Forms,
+        source_language: str = "",
+        language: str = "",
+        learned: LearnedForm | None = None,
     ) -> None:
         self._language, self._target_nouns = language, language_data(language).capital_nouns
+        self._learned = learned
         self._forms, self._in_capitals = forms, in_capitals(source)
         self._copied = dict(zip(*source, strict=True))
         self._names = {
@@ -157,10 +144,13 @@ class Truecaser(dict[tuple[str, str, str], str]):
         elif self._in_capitals:
             form = self._copied.get(word) or upper(self._unknown_form(word), self._language)
         else:
-            form = (
-                self._names.get(word) or _form(self._forms, context, 1) or self._unknown_form(word)
-            )
+            form = self._names.get(word) or self._known_form(context) or self._unknown_form(word)
         return self.setdefault(context, form)
+
+    def _known_form(self, context: tuple[str, str, str]) -> str:
+        """Case a word as a post-edit did in this context, or as the model or any post-edit does."""
+        learned, is_in_context = self._learned(context) if self._learned else ("", False)
+        return learned if is_in_context else _form(self._forms, context, 1) or learned
 
     def _unknown_form(self, word: str) -> str:
         """Case a word that has no known form. Most such words are nouns."""

@@ -1,6 +1,6 @@
 """The built-in phrase-based baseline, and the parts that training estimates for it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import NamedTuple, Self
@@ -14,7 +14,7 @@ from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.alignment.aligner import Aligner
 from onlinemt.phrase_based.alignment.online import OnlineAligner
-from onlinemt.phrase_based.casing import CapitalsReader, Forms, Truecaser, with_emphasis
+from onlinemt.phrase_based.casing import CapitalsReader, LearnedForm, Truecaser, with_emphasis
 from onlinemt.phrase_based.decoding.adaptive_options import USUAL_ORIENTATIONS
 from onlinemt.phrase_based.decoding.adaptive_terms import negation_bans
 from onlinemt.phrase_based.decoding.decoder import NO_ADAPTATION, Decoder, NBest
@@ -139,12 +139,12 @@ class PhraseModel(Model):
                 yield detokenize(self.decoder.decode(sentence, self.weights, constraints=bans)[0])
 
     def detokenizer(
-        self, source: Sentence, forms: Forms | None = None
+        self, source: Sentence, learned: LearnedForm | None = None
     ) -> Callable[[Sentence], str]:
         """Return a function that truecases and detokenises translations of `source`."""
         if self.manifest.tokenized:
             return lambda translation: " ".join(translation.forms)
-        truecase = Truecaser(source, forms or self.parts.words.forms, *self.traits[:2])
+        truecase = Truecaser(source, self.parts.words.forms, *self.traits[:2], learned=learned)
         stressed = self._capitals.emphasised(source)
 
         def detokenize(translation: Sentence) -> str:
@@ -163,12 +163,10 @@ class PhraseModel(Model):
         source: Sentence,
         weights: Array,
         adaptation: Adaptation = NO_ADAPTATION,
-        profile_words: Mapping[int, str] = {},
     ) -> Sentence:
         """Translate a source of any length, in pieces if it is too long for one search."""
         return tokens.joined(
-            self.decoder.decode(piece, weights, 1, adaptation, profile_words)[0]
-            for piece in pieces(source)
+            self.decoder.decode(piece, weights, 1, adaptation)[0] for piece in pieces(source)
         )
 
     def _nbest(self, source: str, size: int) -> NBest:

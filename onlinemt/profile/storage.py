@@ -16,7 +16,7 @@ from onlinemt.profile.settings import Mode, Settings
 from onlinemt.profile.version1 import UPDATE_FORMAT, ProfileV1
 
 VERSION = 2
-STATE_VERSION = 3  # A state of any other version is left aside, and the updates are replayed.
+STATE_VERSION = 4  # A state of any other version is left aside, and the updates are replayed.
 
 Buffer = bytes | memoryview
 T = TypeVar("T")

@@ -1,4 +1,4 @@
-"""Aligns a corpus or a pair, with two directions trained to agree (Liang et al., 2006)."""
+"""Aligns a corpus, with two directions trained to agree (Liang et al., 2006)."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.arrays.hashing import Sums, table_of
+from onlinemt.arrays.hashing import ShortSums, Sums, table_of
 from onlinemt.arrays.kernels import Array, allocating, in_parallel, kernel
 from onlinemt.phrase_based.alignment import hmm
 from onlinemt.phrase_based.alignment.lexicon import (
@@ -51,18 +51,11 @@ class BatchCounts(NamedTuple):
 
 @allocating
 def emissions_of(lexicon: Lexicon, source: Array, target: Array) -> tuple[Emissions, Emissions]:
-    return emissions_at(lexicon, source, target, np.ones((len(source), len(target)), np.float32))
-
-
-@allocating
-def emissions_at(
-    lexicon: Lexicon, source: Array, target: Array, wanted: Array
-) -> tuple[Emissions, Emissions]:
-    """Compute both directions' emissions, for only the `wanted` pairs of positions."""
+    """Compute the emissions of both directions."""
     m, n = len(source), len(target)
     forward = Emissions(np.zeros((n, m), np.float32), np.empty(n, np.float32))
     backward = Emissions(np.zeros((m, n), np.float32), np.empty(m, np.float32))
-    fill_emissions(lexicon, source, target, wanted, forward, backward)
+    fill_emissions(lexicon, source, target, forward, backward)
     return forward, backward
 
 
@@ -129,9 +122,7 @@ def _room(source_starts: Array, target_starts: Array) -> tuple[int, int]:
     return counts, words
 
 
-def count_batch(
-    aligner: Aligner, profile: Array, source: Stems, target: Stems, use_hmm: bool
-) -> BatchCounts:
+def count_batch(aligner: Aligner, source: Stems, target: Stems, use_hmm: bool) -> BatchCounts:
     """Align a batch of pairs, and collect its expected counts: the E step of EM."""
     room, words = _room(source.starts, target.starts)
     found = BatchCounts(
@@ -140,7 +131,7 @@ def count_batch(
         np.zeros(aligner.jumps.shape),
         np.empty((words, 2), np.int64),
     )
-    lexicon = Lexicon(aligner.lexicon, profile)
+    lexicon = Lexicon(aligner.lexicon, ShortSums().slots)
     counts, links = _count_batch(lexicon, aligner.jumps, source, target, use_hmm, found)
     return BatchCounts(
         found.keys[:counts].copy(), found.counts[:counts].copy(), found.jumps, found.links[:links]
@@ -165,7 +156,7 @@ def align_corpus(
     def count_from(aligner: Aligner, use_hmm: bool, first: int) -> BatchCounts:
         batch = slice(first, first + BATCH + 1)
         sides = Stems(source_stems, source.starts[batch]), Stems(target_stems, target.starts[batch])
-        return count_batch(aligner, Sums().slots, *sides, use_hmm)
+        return count_batch(aligner, *sides, use_hmm)
 
     aligner = make_aligner(Sums().slots)
     rounds = [False] * DIAGONAL_ROUNDS + [True] * HMM_ROUNDS

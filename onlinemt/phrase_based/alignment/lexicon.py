@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.arrays.hashing import mix, sum_of, word_key
+from onlinemt.arrays.hashing import mix, short_sum_of, sum_of, word_key
 from onlinemt.arrays.kernels import Array, inlined, kernel
 from onlinemt.text.tokens import GLUE
 
@@ -56,37 +56,70 @@ def stem_keys(words: list[str]) -> Array:
 @inlined
 def _count(lexicon: Lexicon, source: int, target: int) -> float:
     key = mix(source, target)
-    return max(0.0, sum_of(lexicon.corpus, key) + PROFILE_WEIGHT * sum_of(lexicon.profile, key))
+    own = PROFILE_WEIGHT * short_sum_of(lexicon.profile, key)
+    return max(0.0, sum_of(lexicon.corpus, key) + own)
+
+
+@inlined
+def _prior(source: int, target: int) -> float:
+    return PRIOR * ALIKE * ((source ^ target) & SOUND_BITS == 0)
+
+
+@inlined
+def _count_from(lexicon: Lexicon, stem: int, partner: int, is_source: bool) -> float:
+    return _count(lexicon, stem, partner) if is_source else _count(lexicon, partner, stem)
+
+
+@kernel
+def probability(lexicon: Lexicon, stem: int, given: int, is_source: bool) -> float:
+    """Return the probability of a stem, given one of the other side or `NOTHING`."""
+    count = _count_from(lexicon, stem, given, is_source)
+    total = _count_from(lexicon, ANY, given, is_source)
+    if given == NOTHING:
+        return _smooth(count, total, 0.0) + UNSEEN / 10
+    frequency = _count_from(lexicon, stem, ANY, is_source) / (_count(lexicon, ANY, ANY) + 1)
+    return _smooth(count + _prior(stem, given), total, frequency)
 
 
 @kernel
 def fill_emissions(
-    lexicon: Lexicon,
-    source: Array,
-    target: Array,
-    wanted: Array,
-    forward: Emissions,
-    backward: Emissions,
+    lexicon: Lexicon, source: Array, target: Array, forward: Emissions, backward: Emissions
 ) -> None:
     """Fill `forward` with p(target word | source word), and `backward` with the reverse."""
     links = _count(lexicon, ANY, ANY) + 1
-    for j in range(len(target)):  # The stems' totals wait here until the pairs are done.
-        forward.unlinked[j] = _count(lexicon, ANY, target[j])
+    for j in range(len(target)):
+        # A stem's total waits here until the pairs are done. A repeat has ~ the first one's place.
+        first = _first_of(target, j)
+        forward.unlinked[j] = _count(lexicon, ANY, target[j]) if first == j else ~first
     for i in range(len(source)):
+        first = _first_of(source, i)
+        if first < i:
+            for j in range(len(target)):
+                forward.linked[j, i] = forward.linked[j, first]
+                backward.linked[i, j] = backward.linked[first, j]
+            backward.unlinked[i] = backward.unlinked[first]
+            continue
         source_total = _count(lexicon, source[i], ANY)
         for j in range(len(target)):
-            if not wanted[i, j]:
-                continue
             target_total = forward.unlinked[j]
-            count = _count(lexicon, source[i], target[j])
-            count += PRIOR * ALIKE * ((source[i] ^ target[j]) & SOUND_BITS == 0)
+            if target_total < 0:
+                forward.linked[j, i] = forward.linked[~int(target_total), i]
+                backward.linked[i, j] = backward.linked[i, ~int(target_total)]
+                continue
+            count = _count(lexicon, source[i], target[j]) + _prior(source[i], target[j])
             forward.linked[j, i] = _smooth(count, source_total, target_total / links)
             backward.linked[i, j] = _smooth(count, target_total, source_total / links)
-        alone = _count(lexicon, source[i], NOTHING)
-        backward.unlinked[i] = _smooth(alone, _count(lexicon, ANY, NOTHING), 0.0) + UNSEEN / 10
+        backward.unlinked[i] = probability(lexicon, source[i], np.int64(NOTHING), np.bool_(True))
     for j in range(len(target)):
-        alone = _count(lexicon, NOTHING, target[j])
-        forward.unlinked[j] = _smooth(alone, _count(lexicon, NOTHING, ANY), 0.0) + UNSEEN / 10
+        forward.unlinked[j] = probability(lexicon, target[j], np.int64(NOTHING), np.bool_(False))
+
+
+@inlined
+def _first_of(stems: Array, place: int) -> int:
+    first = np.int64(0)
+    while stems[first] != stems[place]:
+        first += 1
+    return first
 
 
 @inlined

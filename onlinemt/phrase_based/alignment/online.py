@@ -1,33 +1,47 @@
-"""Aligns post-edits one at a time, with the model's counts and those of the post-edits before."""
+"""Aligns post-edits, with the model's counts and those of the post-edits before."""
 
-from itertools import compress, count
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import partial
+from itertools import chain, compress, count, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.arrays.hashing import Sums, find, mixed, word_key, word_keys
-from onlinemt.arrays.kernels import Array, allocating
+from onlinemt.arrays.hashing import FULLEST, ShortSums, add_short, mix, sum_of, word_key
+from onlinemt.arrays.kernels import Array, Records, allocating, in_parallel, inlined, kernel
 from onlinemt.arrays.storable import Storable
-from onlinemt.phrase_based.alignment.aligner import (
-    Aligner,
-    Stems,
-    count_batch,
-    emissions_at,
-    emissions_of,
-)
-from onlinemt.phrase_based.alignment.lexicon import (
-    ANY,
-    Lexicon,
-    list_counts,
-    most_counts,
-    stem_keys,
-)
-from onlinemt.phrase_based.alignment.links import mark_partners
-from onlinemt.phrase_based.phrases.extraction import TOKEN, UNALIGNED, Aligned
+from onlinemt.phrase_based.alignment.aligner import Aligner, emissions_of
+from onlinemt.phrase_based.alignment.hmm import hmm_posteriors
+from onlinemt.phrase_based.alignment.lexicon import ANY, NOTHING, Lexicon, probability, stem_keys
+from onlinemt.phrase_based.alignment.links import best_partners, grow_diag_final_and
+from onlinemt.phrase_based.phrases.indexed_text import COST_SCALE, NO_PARTNER, Sentences
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 
 IS_SLOT = frozenset(SLOTS).__contains__
 RARE = 1.0  # A source word with fewer observations gets a partner even if the HMM gave it none.
+LONG_WORD = 5  # A free word may be one place further away for each letter up to this many.
 LEAST_LINK = 0.01  # A link that was just seen is at least this probable.
+# In bulk, pairs are aligned in rounds, each with the counts of the rounds before. A round has this
+# many, and one more for each hundred counts that there are, since it then adds less to them.
+LEAST_ROUND = 16
+PAIRS_FOR_THREAD = 50
+
+
+class Stemmed(NamedTuple):
+    """One side of a batch of pairs, as the kernels read it."""
+
+    stems: Array
+    tokens: Records
+    starts: Array
+
+    @classmethod
+    def of(cls, sentences: Sentences) -> "Stemmed":
+        stems = _stems(sentences.vocabulary)[sentences.tokens["form"]]
+        return cls(stems, sentences.tokens, sentences.starts)
+
+    def between(self, first: int, last: int) -> "Stemmed":
+        return Stemmed(self.stems, self.tokens, self.starts[first : last + 1])
 
 
 def _stems(sentence: Sentence) -> Array:
@@ -38,81 +52,213 @@ def _stems(sentence: Sentence) -> Array:
     return keys
 
 
-@allocating
-def _score_and_count(
-    lexicon: Lexicon, stems: Aligned, links: Array, pair: Aligned, keys: Array, counts: Array
-) -> int:
-    """Give `pair` its partners and lexical scores, and list what it adds to the lexicon."""
-    mark_partners(links, pair.source, pair.target)
-    linked = np.zeros((len(pair.source), len(pair.target)), np.float32)
-    for link in links:
-        linked[link[0], link[1]] = 1
-    of_target, of_source = emissions_at(lexicon, stems.source, stems.target, linked)
-    for i, token in enumerate(pair.source):
-        token.lexical = _lexical(linked[i], of_source.linked[i], of_source.unlinked[i])
-    for j, token in enumerate(pair.target):
-        token.lexical = _lexical(linked[:, j], of_target.linked[j], of_target.unlinked[j])
-    return list_counts(stems.source, stems.target, linked, 0.5, keys, counts)
+def _letters(sentences: Sentences) -> Array:
+    """Return each token's length, or zero if it is no plain word."""
+    lengths = [len(word) * word.isalnum() for word in sentences.vocabulary.words]
+    return np.array(lengths, np.int64)[sentences.tokens["form"]]
 
 
 @allocating
-def _lexical(is_linked: Array, probabilities: Array, alone: float) -> float:
-    """Return the logarithm of the mean probability of a word's links."""
-    total = partners = 0.0
-    for k in range(len(is_linked)):
-        total += is_linked[k] * (probabilities[k] + LEAST_LINK)
-        partners += is_linked[k]
-    return np.log(min(1.0, total / partners if partners else alone + LEAST_LINK / 100))
+def _align_all(
+    lexicon: Lexicon, jumps: Array, sides: tuple[Stemmed, Stemmed], letters: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    """Return the pairs' links end to end, a byte for each position, and where each pair's start."""
+    source, target = sides
+    words = source.starts[-1] - source.starts[0] + target.starts[-1] - target.starts[0]
+    links, starts, size = np.empty(2 * words, np.uint8), np.zeros(len(source.starts), np.int64), 0
+    for k in range(len(source.starts) - 1):
+        s, s_end = source.starts[k], source.starts[k + 1]
+        t, t_end = target.starts[k], target.starts[k + 1]
+        stems = source.stems[s:s_end]
+        of_target, of_source = emissions_of(lexicon, stems, target.stems[t:t_end])
+        linked = grow_diag_final_and(
+            best_partners(hmm_posteriors(of_source, jumps[1])),
+            best_partners(hmm_posteriors(of_target, jumps[0])),
+        )
+        _pair_leftovers(lexicon, linked, stems, letters[0][s:s_end], letters[1][t:t_end])
+        for i in range(s_end - s):
+            for j in range(t_end - t):
+                if linked[i, j]:
+                    links[size], links[size + 1], size = i, j, size + 2
+        starts[k + 1] = size
+    return links, starts
+
+
+@kernel
+def _pair_leftovers(
+    lexicon: Lexicon, linked: Array, stems: Array, source_letters: Array, target_letters: Array
+) -> None:
+    """Link each rare word without a partner to the free word nearest to where it belongs."""
+    reached = -1
+    for i in range(len(stems)):
+        partner = _last(linked[i])
+        reached = max(reached, partner)
+        if partner >= 0 or not source_letters[i]:
+            continue
+        if sum_of(lexicon.corpus, mix(stems[i], ANY)) < RARE:
+            least = 0
+            for j in range(len(target_letters)):
+                cost = abs(j - reached - 1) - min(target_letters[j], LONG_WORD)
+                if target_letters[j] and (partner < 0 or cost < least) and _last(linked[:, j]) < 0:
+                    partner, least = j, cost
+            if partner >= 0:
+                linked[i, partner] = 1
+
+
+@inlined
+def _last(is_linked: Array) -> int:
+    last = len(is_linked) - 1
+    while last >= 0 and not is_linked[last]:
+        last -= 1
+    return last
+
+
+@kernel
+def _mark(source: Stemmed, target: Stemmed, links: Array, starts: Array) -> None:
+    for k in range(len(starts) - 1):
+        here = source.tokens[source.starts[k] : source.starts[k + 1]]
+        there = target.tokens[target.starts[k] : target.starts[k + 1]]
+        for link in range(starts[k], starts[k + 1] - 1, 2):
+            i, j = links[link], links[link + 1]
+            if i < len(here) and j < len(there):
+                here[i].low, here[i].high = min(here[i].low, j), max(here[i].high, j)
+                there[j].low, there[j].high = min(there[j].low, i), max(there[j].high, i)
+
+
+def mark_links(source: Stemmed, target: Stemmed, links: Sequence[bytes]) -> None:
+    """Give the tokens their first and last partners, from each pair's packed links."""
+    joined = np.frombuffer(bytearray().join(links), np.uint8)
+    _mark(source, target, joined, np.cumsum([0, *map(len, links)]))
+
+
+@inlined
+def _are_linked(own: Stemmed, other: Stemmed, k: int, i: int, j: int) -> bool:
+    """Return whether word `j`, which is among the partners of word `i`, has `i` among its own."""
+    partner = other.tokens[other.starts[k] + j]
+    return partner.low <= i <= partner.high
+
+
+@kernel
+def _score(lexicon: Lexicon, own: Stemmed, other: Stemmed, k: int, is_source: bool) -> None:
+    """Give each word of one side of a pair the cost of its links' mean probability."""
+    for i in range(own.starts[k + 1] - own.starts[k]):
+        token, stem = own.tokens[own.starts[k] + i], own.stems[own.starts[k] + i]
+        total = partners = 0.0
+        for j in range(token.low, token.high + 1):
+            if _are_linked(own, other, k, i, j):
+                given = other.stems[other.starts[k] + j]
+                total += probability(lexicon, stem, given, is_source) + LEAST_LINK
+                partners += 1
+        if not partners:
+            total, partners = probability(lexicon, stem, np.int64(NOTHING), is_source), 1.0
+            total += LEAST_LINK / 100
+        token.cost = 0.5 - COST_SCALE * np.log(min(1.0, total / partners))
+
+
+@kernel
+def _count(counts: Records, source: Stemmed, target: Stemmed, k: int, change: float) -> int:
+    """Add a pair's links to the counts, `change` times. Return how many keys were new."""
+    new = links = 0
+    for i in range(source.starts[k + 1] - source.starts[k]):
+        token, stem = source.tokens[source.starts[k] + i], source.stems[source.starts[k] + i]
+        if token.low == NO_PARTNER:
+            for key in mix(stem, NOTHING), mix(ANY, NOTHING):
+                new += add_short(counts, key, change)
+        for j in range(token.low, token.high + 1):
+            if _are_linked(source, target, k, i, j):
+                partner, links = target.stems[target.starts[k] + j], links + 1
+                for key in mix(stem, partner), mix(stem, ANY), mix(ANY, partner):
+                    new += add_short(counts, key, change)
+    for position in range(target.starts[k], target.starts[k + 1]):
+        if target.tokens[position].low == NO_PARTNER:
+            for key in mix(NOTHING, target.stems[position]), mix(NOTHING, ANY):
+                new += add_short(counts, key, change)
+    return new + add_short(counts, mix(ANY, ANY), change * links)
+
+
+@kernel
+def _add_all(
+    lexicon: Lexicon, size: int, source: Stemmed, target: Stemmed, first: int, change: float
+) -> tuple[int, int, int]:
+    """Score and count the pairs from `first` on, until one lacks room.
+
+    Return that pair, how many counts there are, and how many more it may need.
+    """
+    for k in range(first, len(source.starts) - 1):
+        tokens = source.tokens[source.starts[k] : source.starts[k + 1]]
+        most = len(tokens) + target.starts[k + 1] - target.starts[k] + 3
+        for token in tokens:
+            most += max(0, np.int64(token.high) + 1 - np.int64(token.low))
+        if len(tokens):
+            if size + most > FULLEST * len(lexicon.profile):
+                return k, size, most
+            _score(lexicon, source, target, k, np.bool_(True))
+            _score(lexicon, target, source, k, np.bool_(False))
+            size += _count(lexicon.profile, source, target, k, change)
+    return len(source.starts) - 1, size, 0
 
 
 class OnlineAligner(Storable):
-    """Aligns one pair at a time. Pairs that are added improve the alignment of later ones."""
+    """Aligns pairs of sentences. Pairs that are added improve the alignment of later ones."""
 
-    counts: Sums
+    counts: ShortSums
 
     def __init__(self, aligner: Aligner) -> None:
         self._aligner = aligner
-        self.counts = Sums()
+        self.counts = ShortSums()
+
+    @property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self._aligner.lexicon, self.counts.slots)
 
     def align(self, source: Sentence, target: Sentence) -> Array:
         """Return the links, as rows of a source and a target position."""
-        sides = [Stems(keys, np.array([0, len(keys)])) for keys in (_stems(source), _stems(target))]
-        links = count_batch(self._aligner, self.counts.slots, sides[0], sides[1], True).links
-        totals = mixed(sides[0].keys, np.full(len(source.words), ANY))
-        is_rare = find(self._aligner.lexicon, totals)["value"] < RARE
-        return _pair_leftovers(links, is_rare, source, target)
+        return unpacked(self.align_all(Sentences.of([source]), Sentences.of([target]))[0])
+
+    def align_all(self, sources: Sentences, targets: Sentences) -> list[bytes]:
+        """Return each pair's packed links. Later pairs gain by earlier ones; nothing is kept."""
+        sides = Stemmed.of(sources), Stemmed.of(targets)
+        letters, size = (_letters(sources), _letters(targets)), len(sources.starts) - 1
+        aligner, found = self, list[bytes]()
+        while (first := len(found)) < size:
+            last = min(size, first + LEAST_ROUND + aligner.counts.size // 100)
+            jobs = list(pairwise([*range(first, last, PAIRS_FOR_THREAD), last]))
+            align = partial(aligner._align_between, sides, letters)
+            found += chain(*in_parallel(align, jobs)) if len(jobs) > 1 else align(*jobs)
+            if last < size:
+                if aligner is self:
+                    aligner = OnlineAligner(self._aligner)
+                    aligner.counts = deepcopy(self.counts)
+                source, target = (side.between(first, last) for side in sides)
+                mark_links(source, target, found[first:])
+                aligner.add(source, target)
+        return found
+
+    def _align_between(
+        self, sides: tuple[Stemmed, Stemmed], letters: tuple[Array, Array], span: tuple[int, int]
+    ) -> list[bytes]:
+        part = sides[0].between(*span), sides[1].between(*span)
+        links, starts = _align_all(self._lexicon, self._aligner.jumps, part, letters)
+        return [links[start:end].tobytes() for start, end in pairwise(starts.tolist())]
 
     def probabilities(self, source: Sentence, target: Sentence) -> Array:
         """Return max(p(s | t), p(t | s)) for each source word s and target word t."""
-        lexicon = Lexicon(self._aligner.lexicon, self.counts.slots)
-        of_target, of_source = emissions_of(lexicon, _stems(source), _stems(target))
+        of_target, of_source = emissions_of(self._lexicon, _stems(source), _stems(target))
         return np.maximum(of_source.linked, of_target.linked.T)
 
-    def add(self, source: Sentence, target: Sentence, links: Array) -> Aligned:
-        """Count a pair's links, and return its words as tokens."""
-        pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))
-        pair.source["word"], pair.target["word"] = word_keys(source.words), word_keys(target.words)
-        room = most_counts(len(source.words), len(target.words))
-        keys, counts = np.empty(room, np.int64), np.empty(room, np.float32)
-        lexicon = Lexicon(self._aligner.lexicon, self.counts.slots)
-        stems = Aligned(_stems(source), _stems(target))
-        size = _score_and_count(lexicon, stems, links, pair, keys, counts)
-        counted = np.flatnonzero(counts[:size])
-        self.counts.add(keys[counted], counts[counted])
-        return pair
+    def add(self, source: Stemmed, target: Stemmed, change: float = 1.0) -> None:
+        """Give marked tokens their costs, and count their links `change` times: 1 or -1."""
+        first, counts = 0, self.counts
+        while first < len(source.starts) - 1:
+            pending = source, target, first, change
+            first, counts.size, more = _add_all(self._lexicon, counts.size, *pending)
+            counts.reserve(more)
 
 
-def _pair_leftovers(links: Array, is_rare: Array, source: Sentence, target: Sentence) -> Array:
-    """Link each rare word without a partner to the free word nearest to where it belongs."""
-    partners = np.full(len(source.words), UNALIGNED)
-    partners[links[:, 0]] = links[:, 1]
-    taken = set(links[:, 1].tolist())
-    free = [j for j, word in enumerate(target.words) if j not in taken and word.isalnum()]
-    added = []
-    for i in np.flatnonzero(is_rare & (partners == UNALIGNED)).tolist():
-        if free and source.words[i].isalnum():
-            before = partners[:i].max(initial=UNALIGNED)
-            j = min(free, key=lambda j: abs(j - before - 1) - min(len(target.words[j]), 5))
-            free.remove(j)
-            added.append((i, j))
-    return np.vstack([links, added]) if added else links
+def packed(links: Array) -> bytes:
+    """Pack links with a byte for each position, which is enough for `MAX_PIECE_WORDS`."""
+    return links.astype(np.uint8).tobytes()
+
+
+def unpacked(links: bytes) -> Array:
+    return np.frombuffer(links, np.uint8).reshape(-1, 2).astype(np.int64)

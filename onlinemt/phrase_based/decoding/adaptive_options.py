@@ -22,10 +22,10 @@ from onlinemt.phrase_based.decoding.options import (
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
 from onlinemt.phrase_based.phrases.bitext_index import (
     LONG_SPAN_FACTOR,
-    NONE,
     IndexedBitext,
     narrow,
-    segment_of,
+    pair_around,
+    room_for_pair,
 )
 from onlinemt.phrase_based.phrases.extraction import (
     OCCURRENCE,
@@ -34,6 +34,7 @@ from onlinemt.phrase_based.phrases.extraction import (
     extract_span,
     partner_span,
 )
+from onlinemt.phrase_based.phrases.indexed_text import segment_at
 
 # These are set by hand, and not fitted. The weights in learning/priors.py are tuned with them in
 # place, so retune those after changing one.
@@ -69,7 +70,8 @@ class Scratch(NamedTuple):
     """Working arrays that the kernels reuse, since they cannot allocate."""
 
     places: Array  # Where a span occurs in the profile's bitext.
-    found: Records  # Its translations at one of them.
+    pair: Aligned  # The post-edit at one of them...
+    found: Records  # ...and the span's translations there.
     partners: Records  # Of each source word.
     prefixes: Records  # Of the target phrases.
 
@@ -77,6 +79,7 @@ class Scratch(NamedTuple):
 def make_scratch() -> Scratch:
     return Scratch(
         np.zeros(LONG_SPAN_FACTOR * SAMPLE, np.int32),
+        room_for_pair(),
         np.zeros(TRANSLATIONS_PER_PLACE, OCCURRENCE),
         np.zeros((MAX_PIECE_WORDS, PARTNERS), PARTNER),
         np.zeros(PREFIXES, PREFIX),
@@ -102,19 +105,20 @@ def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Rec
 
 @kernel
 def first_segment(
-    bitext: IndexedBitext, words: Array, key: int, before: int, places: Array, found: Records
+    bitext: IndexedBitext, words: Array, key: int, before: int, scratch: Scratch
 ) -> int:
-    """Find the earliest segment before `before` that has the pair `key`, or else `NONE`."""
-    size, source_key = 0, sequence_key(words, 0, len(words))
+    """Find the earliest segment before `before` that has the pair `key`, or else -1."""
+    size, source_key = np.int64(0), sequence_key(words, 0, len(words))
     for end in range(1, len(words) + 1):
-        size = narrow(bitext, words, 0, end, places, size)
-    for k in range(size - 1, -1, -1):
-        segment = bitext.places[places[k]].segment
-        pair, start = segment_of(bitext, segment), places[k] - bitext.segments[segment].source
+        size = narrow(bitext.source, words, np.int64(0), end, scratch.places, size)
+    for place in scratch.places[:size][::-1]:
+        segment, found = segment_at(bitext.source, place), scratch.found
+        start = place - bitext.source.starts[segment] - 1
+        pair = pair_around(bitext, segment, start, start + len(words), scratch.pair)
         for each in found[: _translations(pair, start, start + len(words), len(words) == 1, found)]:
             if segment < before and mix(source_key, each.target_key) == key:
                 return segment
-    return NONE
+    return -1
 
 
 @inlined
@@ -159,9 +163,10 @@ def _read_place(
     k: int,
 ) -> float:
     """Count the translations at the span's `k`th occurrence, and return its recency."""
-    segment = adaptation.bitext.places[scratch.places[k]].segment
-    pair, starts = segment_of(adaptation.bitext, segment), adaptation.bitext.segments[segment]
-    start, length = scratch.places[k] - starts.source, span.end - span.start
+    source, target = adaptation.bitext
+    segment = segment_at(source, scratch.places[k])
+    start, length = scratch.places[k] - source.starts[segment] - 1, span.end - span.start
+    pair = pair_around(adaptation.bitext, segment, start, start + length, scratch.pair)
     is_unknown = length == 1 and span.frequency == 0
     size = _translations(pair, start, start + length, is_unknown, scratch.found)
     recency = recency_of(adaptation, segment)
@@ -173,7 +178,7 @@ def _read_place(
             key = mix(span.key, found.target_key)
             if is_half_full(options) or _is_withheld(adaptation.oracle, key):
                 continue
-            _new_option(options, span, pair, found, starts.target)
+            _new_option(options, span, pair, found, target.starts[segment] + 1)
         options.all[number].count += 1 / size
         options.all[number].recent_count += recency / size
         values = options.values[number]

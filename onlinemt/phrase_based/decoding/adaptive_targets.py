@@ -5,15 +5,15 @@ Many options of a sentence begin with the same words, so each prefix is scored o
 
 import numpy as np
 
-from onlinemt.arrays.hashing import SEED, mix, sum_of
+from onlinemt.arrays.hashing import SEED, mix
 from onlinemt.arrays.kernels import Array, Records, inlined, record
-from onlinemt.phrase_based.lm.adaptive import Mixture, advance_mixture
+from onlinemt.phrase_based.lm.adaptive import Mixture, advance_mixture, recent_share
 from onlinemt.phrase_based.lm.ngrams import ROOT, LanguageModel, advance
 
 TOPICAL = 0.2  # The share of words that are taken to follow the latest post-edits.
 PREFIXES = 4096  # A prefix takes the place of an earlier one with the same remainder.
 PREFIX = record(
-    key=np.int64, state=np.int32, adaptive_state=np.int32, gain=np.float32, topic=np.float32
+    key=np.int64, adaptive_state=np.int64, state=np.int32, gain=np.float32, topic=np.float32
 )
 
 
@@ -44,7 +44,7 @@ def score_target(
 
 @inlined
 def _topic(lm: LanguageModel, mixture: Mixture, word: int) -> float:
-    ratio = sum_of(mixture.recent, word)
+    ratio = recent_share(mixture, word)
     if not ratio:
         return 0.0
     ratio *= np.exp(np.float32(min(-advance(lm, ROOT, word)[0], 15.0)))

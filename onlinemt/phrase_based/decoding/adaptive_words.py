@@ -7,8 +7,8 @@ from onlinemt.arrays.kernels import Array, Records, inlined, kernel, record
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.inputs import Adaptation, System
 from onlinemt.phrase_based.decoding.options import Options
-from onlinemt.phrase_based.phrases.bitext_index import narrow, segment_of
-from onlinemt.phrase_based.phrases.extraction import UNALIGNED
+from onlinemt.phrase_based.phrases.bitext_index import narrow
+from onlinemt.phrase_based.phrases.indexed_text import NO_PARTNER, key_at, segment_at
 
 PARTNERS = 8  # How many of a source word's translations are kept, the latest first.
 HALF_LIFE = 30.0  # Segments.
@@ -26,17 +26,17 @@ def find_partners(
     system: System, adaptation: Adaptation, words: Array, places: Array, partners: Records
 ) -> None:
     """List, for each source word, the words that post-edits have translated it with."""
+    source, target = adaptation.bitext
     for i in range(len(words)):
         row, total = partners[i], 0.0
         for partner in row:
             partner.word = partner.share = 0
-        for place in places[: narrow(adaptation.bitext, words, i, i + 1, places, 0)]:
-            segment = adaptation.bitext.places[place].segment
-            token, recency = adaptation.bitext.source[place], recency_of(adaptation, segment)
+        for place in places[: narrow(source, words, i, i + 1, places, np.int64(0))]:
+            segment, token = segment_at(source, place), source.tokens[place]
+            recency = recency_of(adaptation, segment)
             total += recency
-            if token.low != UNALIGNED:
-                target = segment_of(adaptation.bitext, segment).target
-                _count(row, target[token.high].word, recency)
+            if token.low != NO_PARTNER:
+                _count(row, key_at(target, target.starts[segment] + 1 + token.high), recency)
         sources = system.table.sources
         frequency = sources[probe(sources, mix(SEED, words[i]))].count
         for partner in row:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from onlinemt.arrays.hashing import SEED, mix, probe, sum_of
+from onlinemt.arrays.hashing import SEED, mix, probe, short_sum_of
 from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.adaptive_options import (
@@ -25,8 +25,9 @@ from onlinemt.phrase_based.decoding.options import (
 from onlinemt.phrase_based.decoding.structure import Structure, keeps_marks
 from onlinemt.phrase_based.lm.adaptive import is_empty
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
-from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext, narrow
+from onlinemt.phrase_based.phrases.bitext_index import narrow
 from onlinemt.phrase_based.phrases.extraction import is_slot
+from onlinemt.phrase_based.phrases.indexed_text import IndexedText, key_at
 from onlinemt.phrase_based.phrases.table import LONGEST_SOURCE, SCALE, PhraseTable
 
 NEAR = 3  # A pair longer than the table's starts this near to the start of a match.
@@ -47,21 +48,21 @@ def collect(
     """Fill `options` with the best `limit` translations of each span, and the future costs."""
     options.used[:] = 0
     add_option(options, 0, 0, COPY, NOTHING)
-    has_learned = len(adaptation.similarity) > 0
+    has_learned, taught = len(adaptation.similarity) > 0, adaptation.bitext.source
     if has_learned:
         find_partners(system, adaptation, words, scratch.places, scratch.partners)
         forget_prefixes(scratch.prefixes)
     for start in range(len(words)):
-        key, places = SEED, 1
+        key, places = SEED, np.int64(has_learned)
         for end in range(start + 1, len(words) + 1):
             key = mix(key, words[end - 1])
             first, count = options.used[OPTIONS], 0
             if places:
-                places = narrow(adaptation.bitext, words, start, end, scratch.places, places)
+                places = narrow(taught, words, start, end, scratch.places, places)
             if end - start <= LONGEST_SOURCE:
                 count = _add_table_options(system.table, key, start, end, options)
             elif end - start == LONGEST_SOURCE + 1:
-                places = _keep_beginnings(adaptation.bitext, words, start, scratch.places, places)
+                places = _keep_beginnings(taught, words, start, scratch.places, places)
             if places:
                 span = SourceSpan(start, end, key, first, count)
                 add_adaptive_options(system, adaptation, words, options, span, scratch, places)
@@ -117,16 +118,12 @@ def _add_copy(system: System, words: Array, start: int, options: Options) -> int
 
 
 @kernel
-def _keep_beginnings(
-    bitext: IndexedBitext, words: Array, start: int, places: Array, size: int
-) -> int:
+def _keep_beginnings(text: IndexedText, words: Array, start: int, places: Array, size: int) -> int:
     """Keep the occurrences of a long span that start near the start of a match."""
     kept = 0
     for position in places[:size]:
-        first = bitext.segments[bitext.places[position].segment].source
         for back in range(1, NEAR + 1):
-            is_edge = start < back or position - back < first
-            if is_edge or words[start - back] != bitext.source[position - back].word:
+            if start < back or words[start - back] != key_at(text, position - back):
                 places[kept] = position
                 kept += 1
                 break
@@ -151,7 +148,7 @@ def _score(
         )
     option.key = mix(source_key, option.target_key)
     values[f.PHRASES], values[f.WORDS] = 1, option.length
-    score = sum_of(adaptation.pair_weights, option.key)
+    score = short_sum_of(adaptation.pair_weights, option.key)
     for feature in range(f.BEFORE):
         score += weights[feature] * values[feature]
     for feature in range(f.STORED, f.COUNT):

@@ -1,9 +1,9 @@
 """The decoder, which collects a source's options, searches, and returns an N-best list."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from onlinemt.phrase_based.decoding.paths import best_paths
 from onlinemt.phrase_based.decoding.search import Task, search
 from onlinemt.phrase_based.decoding.structure import PLAIN, StructureOf
 from onlinemt.phrase_based.features import UNTUNED
+from onlinemt.phrase_based.phrases.indexed_text import words_at
 from onlinemt.text.tokens import SLOTS, Sentence, joined
 
 SLOT_WORDS = frozenset(SLOTS)
@@ -87,6 +88,13 @@ class Workspace(threading.local):
 _workspace = Workspace()
 
 
+def _taught_words(adaptation: Adaptation, options: Array) -> Iterator[str]:
+    """Yield the words of the options that come from post-edits, end to end."""
+    spans = options[["at", "length"]][options["origin"] == PROFILE].tolist()
+    positions = [position for at, length in spans for position in range(at, at + length)]
+    yield from words_at(adaptation.bitext.target, np.array(positions))
+
+
 class Decoder:
     """Translates a tokenised sentence by beam search.
 
@@ -119,10 +127,9 @@ class Decoder:
         weights: Array,
         size: int = 1,
         adaptation: Adaptation = NO_ADAPTATION,
-        profile_words: Mapping[int, str] = {},
         constraints: Sequence[Constraint] = (),
     ) -> NBest:
-        """Find the `size` best translations. `profile_words` maps learned words' hashes to text."""
+        """Find the `size` best translations."""
         assert 0 < len(source.words) <= MAX_PIECE_WORDS  # The kernels check no bounds.
         words, settings = word_keys(source.words), self.settings
         structure = self._structure_of(source, [range(c.start, c.end) for c in constraints])
@@ -152,9 +159,7 @@ class Decoder:
         best = search(task, lattice)
         paths = best_paths(lattice.hypotheses, options, best, len(words), size)
         used, numbers = np.unique(paths.options, return_inverse=True)
-        phrases = self._phrases(
-            options.all.take(used), source, adaptation, profile_words, constraints
-        )
+        phrases = self._phrases(options.all.take(used), source, adaptation, constraints)
         return NBest(source, phrases, numbers, paths.starts, paths.features, paths.scores)
 
     def pair_keys(self, source: Sentence, adaptation: Adaptation) -> Array:
@@ -162,12 +167,12 @@ class Decoder:
         return self._collect(source, adaptation)[0]["key"].copy()
 
     def profile_options(
-        self, source: Sentence, adaptation: Adaptation, profile_words: Mapping[int, str]
+        self, source: Sentence, adaptation: Adaptation
     ) -> tuple[list[Phrase], Array]:
         """Return the phrase pairs for `source` that post-edits contain, and their features."""
         options, values = self._collect(source, adaptation)
         seen = options["count"] > 0
-        return self._phrases(options[seen], source, adaptation, profile_words), values[seen]
+        return self._phrases(options[seen], source, adaptation), values[seen]
 
     def _collect(self, source: Sentence, adaptation: Adaptation) -> tuple[Array, Array]:
         assert len(source.words) <= MAX_PIECE_WORDS
@@ -180,11 +185,10 @@ class Decoder:
         options: Array,
         source: Sentence,
         adaptation: Adaptation,
-        profile_words: Mapping[int, str],
         constraints: Sequence[Constraint] = (),
     ) -> list[Phrase]:
         phrases, text = [], self.system.table.target_text
-        profile_text = adaptation.bitext.target["word"]
+        taught = _taught_words(adaptation, options)
         fields = (
             options[name].tolist() for name in ("start", "end", "key", "origin", "at", "length")
         )
@@ -195,7 +199,7 @@ class Decoder:
             if origin == TABLE:
                 words = [self.vocabulary[word] for word in text[at : at + length].tolist()]
             elif origin == PROFILE:
-                words = [profile_words[word] for word in profile_text[at : at + length].tolist()]
+                words = list(islice(taught, length))
             else:
                 words = source.words[at : at + length]
             phrases.append(Phrase(start, end, key, fill_slots(words, source, start, end)))

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.arrays.hashing import Sums
+from onlinemt.arrays.hashing import ShortSums
 from onlinemt.arrays.kernels import Array, Records, record
 from onlinemt.phrase_based import features
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel, Mixture
 from onlinemt.phrase_based.lm.ngrams import LanguageModel
-from onlinemt.phrase_based.phrases.bitext_index import BitextIndex, IndexedBitext
+from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
+from onlinemt.phrase_based.phrases.indexed_text import TextIndex
 from onlinemt.phrase_based.phrases.table import PhraseTable
 
 SCORED = record(key=np.int64, scores=(np.float32, features.STORED))
+NO_TEXT = TextIndex()
 
 
 class System(NamedTuple):
@@ -26,11 +28,11 @@ class System(NamedTuple):
 class Adaptation(NamedTuple):
     """What a profile has learned, as the search reads it. The defaults change nothing."""
 
-    pair_weights: Array = Sums().slots
-    bitext: IndexedBitext = BitextIndex().arrays
+    pair_weights: Array = ShortSums().slots
+    bitext: IndexedBitext = IndexedBitext(NO_TEXT.arrays, NO_TEXT.arrays)
     similarity: Array = np.zeros(0, np.float32)  # Of each of the bitext's segments to the source.
     oracle: Records = np.zeros(1, SCORED)  # If longer, the only pairs to add, with their scores.
-    mixture: Mixture = AdaptiveLanguageModel().mixture
+    mixture: Mixture = AdaptiveLanguageModel(NO_TEXT).mixture
 
 
 class Search(NamedTuple):

@@ -15,6 +15,7 @@ EMPTY = 0  # The hypothesis that covers nothing.
 
 # The words covered are those before `gap`, and those whose distance from it is a bit of `window`.
 HYPOTHESIS = record(
+    adaptive_state=np.int64,
     score=np.float32,
     future=np.float32,
     option=np.int32,
@@ -22,7 +23,6 @@ HYPOTHESIS = record(
     other=np.int32,  # The next best that was recombined with it.
     worse=np.int32,  # The next best in its group: those with the same coverage and last position.
     state=np.int32,
-    adaptive_state=np.int32,
     gap=np.int32,
     window=np.int32,
     log_p=np.float32,  # The language models' features for its option.

@@ -203,7 +203,7 @@ def _extend(task: Task, lattice: Lattice, cell: Record, new: Record) -> int:
     )
     if is_whole:
         return FINISHED
-    states = mix(_group_key(task, new), (new.state << 32) + new.adaptive_state)
+    states = mix(mix(_group_key(task, new), new.state), new.adaptive_state)
     return mix(states, option.ordering_key)
 
 

@@ -73,7 +73,7 @@ class Candidates(msgspec.Struct, frozen=True, array_like=True):
         self, keys: Array, changes: Array, most: int
     ) -> list[tuple[str, str, float]]:
         """Return the source, target and change of the pairs whose weights change most."""
-        places = {key: place for place, key in enumerate(self.keys.tolist())}
+        places = {key: place for place, key in enumerate(self.keys.astype(keys.dtype).tolist())}
         largest = np.argsort(-np.abs(changes), kind="stable")[:most].tolist()
         found = ((places[int(keys[k])], float(changes[k])) for k in largest)
         return [(self.sources[place], self.targets[place], change) for place, change in found]

@@ -1,6 +1,8 @@
 """Grows the phrase table from aligned post-edits, and traces its pairs back to them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +11,28 @@ from onlinemt.arrays.kernels import Array
 from onlinemt.arrays.storable import Storable
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.memory.history import Correction
-from onlinemt.phrase_based.alignment.aligner import Aligner
 from onlinemt.phrase_based.alignment.links import mark_partners
-from onlinemt.phrase_based.alignment.online import OnlineAligner
-from onlinemt.phrase_based.decoding.adaptive_options import TRANSLATIONS_PER_PLACE, first_segment
+from onlinemt.phrase_based.alignment.online import (
+    OnlineAligner,
+    Stemmed,
+    mark_links,
+    packed,
+    unpacked,
+)
+from onlinemt.phrase_based.casing import imposed_capitals
+from onlinemt.phrase_based.decoding.adaptive_options import first_segment, make_scratch
 from onlinemt.phrase_based.learning.candidates import Candidates
-from onlinemt.phrase_based.phrases.bitext_index import BitextIndex, IndexedBitext
-from onlinemt.phrase_based.phrases.extraction import OCCURRENCE, TOKEN, Aligned, extract
-from onlinemt.profile.learner import OracularTable, TaughtPair
-from onlinemt.text.morphology import Morphology, folded
+from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
+from onlinemt.phrase_based.model import Parts
+from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
+from onlinemt.phrase_based.phrases.extraction import TOKEN, Aligned, extract
+from onlinemt.phrase_based.phrases.indexed_text import UNLISTED, Sentences, TextIndex
+from onlinemt.profile.learner import LearnerConfig, TaughtPair
+from onlinemt.profile.settings import Mode
+from onlinemt.text.morphology import Morphology, folded, morphology_of
 from onlinemt.text.tokens import Sentence, detokenize, plain, tokenize
 
-NO_PAIR = Aligned(np.zeros(0, TOKEN), np.zeros(0, TOKEN))
+NO_WORDS = Sentence([], [])
 # A pair in which nothing aligns, such as a glossary's entry of unknown words, must still be
 # indexed, so its first words are linked.
 FIRST_WORDS_LINKED = bytes([0, 0])
@@ -30,46 +42,98 @@ UNALIGNED_COST = 4
 Languages = tuple[Morphology, Morphology]  # The source's and the target's.
 
 
-def _packed(links: Array) -> bytes:
-    """Pack links with a byte for each position, which is enough for `MAX_PIECE_WORDS`."""
-    return links.astype(np.uint8).tobytes()
+class TokenizedPair(NamedTuple):
+    source: Sentence
+    target: Sentence
+    corrections: Sequence[Correction] = ()
 
-
-def _unpacked(links: bytes) -> Array:
-    return np.frombuffer(links, np.uint8).reshape(-1, 2).astype(np.int64)
+    @property
+    def is_alignable(self) -> bool:
+        return all(0 < len(side.words) <= MAX_PIECE_WORDS for side in self[:2])
 
 
 class Growth(Storable):
-    """Aligns each post-edit and indexes it, so that the decoder can extract its pairs."""
+    """Keeps a profile's aligned post-edits, and the counts of their links and n-grams.
 
-    bitext: BitextIndex
+    The decoder extracts phrase pairs from them. Each entry of the history has a segment here, at
+    the same position. One that could not be aligned has no source, and teaches only its target.
+    """
+
+    source: TextIndex
+    target: TextIndex
     aligner: OnlineAligner
+    lm: AdaptiveLanguageModel
 
-    def __init__(
-        self, aligner: Aligner, oracle: OracularTable | None, languages: Languages
-    ) -> None:
-        self._languages = languages
-        self.bitext = BitextIndex()
-        self.aligner, self._oracle = OnlineAligner(aligner), oracle
+    def __init__(self, config: LearnerConfig, parts: Parts) -> None:
+        model, self._oracle = config.model, config.oracle
+        self._languages = morphology_of(model.source_language), morphology_of(model.target_language)
+        self._trained_lm = parts.lm if config.mode is Mode.FULL else None
+        self.source, self.target = TextIndex(), TextIndex()
+        self.aligner, self.lm = OnlineAligner(parts.aligner), AdaptiveLanguageModel(self.target)
+
+    @property
+    def bitext(self) -> IndexedBitext:
+        return IndexedBitext(self.source.arrays, self.target.arrays)
 
     @property
     def nbytes(self) -> int:
-        return self.bitext.nbytes + self.aligner.counts.slots.nbytes
+        parts = self.source, self.target, self.aligner.counts.slots, self.lm
+        return sum(part.nbytes for part in parts)
 
-    def align(self, source: Sentence, target: Sentence, corrections: Sequence[Correction]) -> bytes:
-        """Return the packed links between a pair's words, or none if it is empty or too long."""
-        if not all(0 < len(side.words) <= MAX_PIECE_WORDS for side in (source, target)):
-            return b""
+    def align(self, pairs: Sequence[TokenizedPair]) -> list[bytes]:
+        """Return the packed links between each pair's words, or none if it is empty or too long."""
         if self._oracle:
-            return _packed(self._oracle.links(source, target))
-        links = link_corrections(source, target, self.aligner.align(source, target), corrections)
-        return _packed(link_negations(source, target, links, self._languages)) or FIRST_WORDS_LINKED
+            links = self._oracle.links
+            return [packed(links(*pair[:2])) if pair.is_alignable else b"" for pair in pairs]
+        are_alignable = [pair.is_alignable for pair in pairs]
+        alignable = list(compress(pairs, are_alignable))
+        sides = [Sentences.of([pair[side] for pair in alignable]) for side in (0, 1)]
+        differ = np.not_equal(*map(_are_negated, sides, self._languages)).tolist()
+        found = map(self._mended, alignable, self.aligner.align_all(*sides), differ)
+        return [next(found) if is_alignable else b"" for is_alignable in are_alignable]
 
-    def add(self, source: Sentence, target: Sentence, packed_links: bytes) -> None:
-        """Index a pair. One without links takes an empty place, to keep the history's positions."""
-        links = _unpacked(packed_links)
-        pair = self.aligner.add(source, target, links) if len(links) else NO_PAIR
-        self.bitext.add(pair, target.words[: len(pair.target)])
+    def _mended(self, pair: TokenizedPair, found: bytes, differs_in_negation: bool) -> bytes:
+        source, target, corrections = pair
+        if corrections or differs_in_negation:
+            links = link_corrections(source, target, unpacked(found), corrections)
+            found = packed(link_negations(source, target, links, self._languages))
+        return found or FIRST_WORDS_LINKED
+
+    def add(self, pairs: Sequence[TokenizedPair], links: Sequence[bytes]) -> None:
+        linked = zip(pairs, links, strict=True)
+        sources = Sentences.of(
+            [p.source if own and p.is_alignable else NO_WORDS for p, own in linked]
+        )
+        targets = Sentences.of([pair.target for pair in pairs])
+        starts = zip(targets.starts.tolist(), pairs, strict=False)
+        # Such a word says nothing of how it is written elsewhere.
+        imposed = [start + i for start, pair in starts for i in imposed_capitals(pair.target)]
+        targets.tokens["earlier"][imposed] = UNLISTED
+        self._add(sources, targets, links)
+
+    def add_from(self, other: "Growth", segments: Array) -> None:
+        """Add segments that another profile's `Growth` holds, as `add` added them there."""
+        self._add(other.source.take(segments), other.target.take(segments))
+
+    def _add(self, sources: Sentences, targets: Sentences, links: Sequence[bytes] = ()) -> None:
+        first, sides = len(self.target), (Stemmed.of(sources), Stemmed.of(targets))
+        mark_links(*sides, links)
+        self.aligner.add(*sides)
+        self.source.add(sources)
+        self.target.add(targets)
+        if self._trained_lm:
+            self.lm.learn(first, self._trained_lm)
+
+    def retire(self, segment: int) -> None:
+        """Take a segment out of the phrase pairs, the written forms and all the counts."""
+        if not self.target.is_in_use(segment):
+            return
+        source, target = (side.take(np.array([segment])) for side in (self.source, self.target))
+        self.aligner.add(Stemmed.of(source), Stemmed.of(target), -1.0)
+        if self._trained_lm:
+            self.lm.retire(segment)
+        self.source.retire(segment)
+        self.target.retire(segment)
 
 
 def new_pairs(
@@ -78,7 +142,7 @@ def new_pairs(
     """Count a post-edit's phrase pairs that are not `known`, and list the `most` shortest."""
     pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))
     pair.source["word"], pair.target["word"] = word_keys(source.words), word_keys(target.words)
-    mark_partners(_unpacked(links), *pair)
+    mark_partners(unpacked(links), *pair)
     found = extract(pair, np.array([0, len(pair.source)]), np.array([0, len(pair.target)]))
     keys, firsts = np.unique(mixed(found["source_key"], found["target_key"]), return_index=True)
     new = found.take(np.sort(firsts[~np.isin(keys, known)]))
@@ -114,6 +178,12 @@ def link_corrections(
                 beside.sort(key=lambda i: (i in links[:, 0], not source.words[i].isalnum()))
                 links = np.vstack([links, *((i, targets.stop) for i in beside[:1])])
     return links
+
+
+def _are_negated(sentences: Sentences, language: Morphology) -> Array:
+    is_negation = np.zeros(len(sentences.vocabulary.words), bool)
+    is_negation[[scope.start for scope in language.negations(folded(sentences.vocabulary))]] = True
+    return np.logical_or.reduceat(is_negation[sentences.tokens["form"]], sentences.starts[:-1])
 
 
 def link_negations(source: Sentence, target: Sentence, links: Array, languages: Languages) -> Array:
@@ -152,7 +222,7 @@ def taught_pairs(
 
     Pairs whose target the baseline has too are left out.
     """
-    scratch = np.zeros(PLACES, np.int32), np.zeros(TRANSLATIONS_PER_PLACE, OCCURRENCE)
+    scratch = make_scratch()._replace(places=np.zeros(PLACES, np.int32))
     sources, targets, usual = map(_plain_words, (source, shown, baseline))
     first, last = candidates.starts[candidates.shown : candidates.shown + 2]
     for number in dict.fromkeys(candidates.paths[first:last].tolist()):
@@ -162,7 +232,7 @@ def taught_pairs(
         here, there = _span_of(candidates.sources[number], sources), _span_of(target, targets)
         if here and there:
             words, key = word_keys(source.words[here]), candidates.keys[number]
-            if (position := first_segment(bitext, words, key, size, *scratch)) >= 0:
+            if (position := first_segment(bitext, words, key, size, scratch)) >= 0:
                 texts = detokenize(source.forms[here]), detokenize(shown.forms[there])
                 yield TaughtPair(*texts, position)
 

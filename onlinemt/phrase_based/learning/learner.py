@@ -2,27 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import ClassVar, cast
 
 import msgspec
 import numpy as np
 from msgspec.msgpack import decode, encode
 
-from onlinemt.arrays.hashing import word_keys
 from onlinemt.arrays.kernels import Array
 from onlinemt.arrays.storable import parts as stored_parts
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.memory.history import HistoryEntry
-from onlinemt.phrase_based.casing import LayeredForms, corrections
 from onlinemt.phrase_based.decoding.adaptive_terms import Constraint, negation_bans
 from onlinemt.phrase_based.decoding.decoder import NBest
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.constraints import decode_with_terms
-from onlinemt.phrase_based.learning.growth import Growth, new_pairs, taught_pairs
+from onlinemt.phrase_based.learning.growth import Growth, TokenizedPair, new_pairs, taught_pairs
 from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, DenseFeatures
 from onlinemt.phrase_based.learning.weights import OnlineWeights, WeightChanges
-from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import Parts, PhraseModel
 from onlinemt.profile.learner import (
     Context,
@@ -38,12 +36,11 @@ from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.quality import qualities
 from onlinemt.terms.edits import Link
-from onlinemt.text.morphology import morphology_of
 from onlinemt.text.tokens import Sentence, plain
 
 PAIRS_DESCRIBED = 8
 KNOWN_PAIR = 0.01  # From this probability on, the lexicon has seen two words translate each other.
-FORM_BYTES = 150  # Roughly what Python takes for one entry of the truecaser's dictionary.
+ENTRIES_AT_ONCE = 2_000  # Their tokens take tens of megabytes until they are in arrays.
 
 
 class PairUpdate(msgspec.Struct, frozen=True, array_like=True):
@@ -66,7 +63,7 @@ class PairLearner(Learner):
     """Learns from any N-best list of phrase pairs. Its subclasses make the lists.
 
     A post-edit teaches up to three things, as the mode allows: a passive-aggressive step on the
-    `weights`, new phrase pairs in `growth`, and n-grams in the adaptive language model `lm`.
+    `weights`, and in `growth` new phrase pairs and the adaptive language model's n-grams.
     `study` does the slow work of aligning and scoring, and `apply` only adds the result.
     """
 
@@ -75,19 +72,15 @@ class PairLearner(Learner):
     def __init__(self, config: LearnerConfig, parts: Parts, features: DenseFeatures) -> None:
         self.config, self.parts, self.features = config, parts, features
         self.weights = OnlineWeights(config, features)
-        languages = config.model.source_language, config.model.target_language
-        source, target = map(morphology_of, languages)
-        self.growth = Growth(parts.aligner, config.oracle, (source, target))
-        self.lm = AdaptiveLanguageModel()
-        self._learned_forms: dict[str, str] = {}
-        self.forms = LayeredForms(self._learned_forms, parts.words.forms)
+        self.growth = Growth(config, parts)
+        self.lm = self.growth.lm
+        self._studied: dict[str, Sentence] = {}  # Saves `apply_all` from tokenising them again.
         self._tokenize = config.model.tokenize
         self._grows = config.mode in (Mode.ORACLE, Mode.GROW, Mode.FULL)
 
     @property
     def nbytes(self) -> int:
-        parts = self.weights.pairs.slots, self.growth, self.lm
-        return sum(part.nbytes for part in parts) + FORM_BYTES * len(self._learned_forms)
+        return self.weights.pairs.slots.nbytes + self.growth.nbytes
 
     def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
         is_known = self.growth.aligner.probabilities(source, target) >= KNOWN_PAIR
@@ -95,8 +88,8 @@ class PairLearner(Learner):
         return [Link(i, j, bool(is_known[i, j])) for i, j in links]
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
-        source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
-        links = self.growth.align(source, target, entry.corrections) if self._grows else b""
+        pair = self._pair(entry)
+        target, links = pair.target, self.growth.align([pair])[0] if self._grows else b""
         if not (translation and translation.details and target.words):
             return Update(encode(PairUpdate(links=links)))
         nbest = decode(translation.details, type=Candidates)
@@ -106,29 +99,70 @@ class PairLearner(Learner):
         reached = ListQualities(float(quality[nbest.shown]), float(quality.max()))
         return Update(encode(PairUpdate(changes, links)), step.loss, step.size, reached)
 
+    def study_all(self, entries: Sequence[HistoryEntry]) -> list[Update]:
+        links = [b""] * len(entries)
+        if self._grows:
+            texts = (text for entry in entries for text in (entry.source, entry.post_edit))
+            self._studied = {text: self._tokenize(text) for text in texts}
+            links = self.growth.align(list(map(self._pair, entries)))
+        return [Update(encode(PairUpdate(links=each))) for each in links]
+
+    def _pair(self, entry: HistoryEntry) -> TokenizedPair:
+        source = self._studied.get(entry.source) or self._tokenize(entry.source)
+        target = self._studied.get(entry.post_edit) or self._tokenize(entry.post_edit)
+        return TokenizedPair(source, target, entry.corrections)
+
     def apply(self, entry: HistoryEntry, data: bytes) -> None:
-        update = _decode_update(data)
-        self.weights.apply(update.weights)
+        self.apply_all([entry], [data])
+
+    def apply_all(self, entries: Sequence[HistoryEntry], data: Sequence[bytes]) -> None:
+        self._apply(entries, data)
+
+    def apply_again(
+        self,
+        entries: Sequence[HistoryEntry],
+        data: Sequence[bytes],
+        previous: Learner,
+        positions: Sequence[int],
+    ) -> None:
         if not self._grows:
+            self._apply(entries, data)
             return
-        source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
-        self.growth.add(source, target, update.links)
-        self._learned_forms |= corrections(target, self.forms)
-        if self.config.mode is Mode.FULL and target.words:
-            self.lm.add(word_keys(target.words), self.parts.lm)
+        growth, segments, last = cast(PairLearner, previous).growth, np.array(positions, int), 0
+        # An entry may be `BLANK` for only one of the two learners.
+        are_held = growth.target.is_empty(segments) == [not each.post_edit for each in entries]
+        for is_held, run in groupby(are_held.tolist()):
+            part = slice(last, last := last + len(list(run)))
+            self._apply(entries[part], data[part], (growth, segments[part]) if is_held else None)
+
+    def _apply(
+        self,
+        entries: Sequence[HistoryEntry],
+        data: Sequence[bytes],
+        held: tuple[Growth, Array] | None = None,
+    ) -> None:
+        """Take in entries, with their tokens from where they are `held` already, if anywhere."""
+        for first in range(0, len(entries), ENTRIES_AT_ONCE):
+            part = slice(first, first + ENTRIES_AT_ONCE)
+            updates = list(map(_decode_update, data[part]))
+            self.weights.apply([update.weights for update in updates])
+            if held:
+                self.growth.add_from(held[0], held[1][part])
+            elif self._grows:
+                pairs = list(map(self._pair, entries[part]))
+                self.growth.add(pairs, [update.links for update in updates])
+        self._studied = {}
 
     def retire(self, position: int) -> None:
         if self._grows:
-            self.growth.bitext.retire(position)
+            self.growth.retire(position)
 
     def state(self) -> object:
-        return [self.weights, self.growth, self.lm, self._learned_forms]
+        return [self.weights, self.growth]
 
     def restore(self, state: msgspec.Raw, updates: Sequence[Update]) -> None:
-        *stored, forms = stored_parts(state)
-        for part, each in zip((self.weights, self.growth, self.lm), stored, strict=True):
+        for part, each in zip((self.weights, self.growth), stored_parts(state), strict=True):
             part.restore(each)
-        self._learned_forms |= decode(forms, type=dict[str, str])
         for update in updates if self.weights.rule else ():  # A rule's state is in its notes.
             self.weights.pass_note(_decode_update(update.data).weights)
 
@@ -136,9 +170,9 @@ class PairLearner(Learner):
         update = _decode_update(data)
         added, learned, reweighted = Effect()
         if update.links:
-            source, target = self._tokenize(entry.source), self._tokenize(entry.post_edit)
-            bitext = self.growth.bitext
-            so_far = Adaptation(bitext=bitext.arrays, similarity=np.zeros(bitext.size, np.float32))
+            source, target, _ = self._pair(entry)
+            similarity = np.zeros(len(self.growth.source), np.float32)
+            so_far = Adaptation(bitext=self.growth.bitext, similarity=similarity)
             known = self.parts.decoder().pair_keys(source, so_far)
             added, learned = new_pairs(source, target, update.links, known, PAIRS_DESCRIBED)
         if translation.details:
@@ -153,11 +187,11 @@ class PairLearner(Learner):
             return ()
         candidates = decode(shown.details, type=Candidates)
         sentences = self._tokenize(source), self._tokenize(shown.text), self._tokenize(baseline)
-        return taught_pairs(self.growth.bitext.arrays, candidates, *sentences, size)
+        return taught_pairs(self.growth.bitext, candidates, *sentences, size)
 
     def adaptation(self, similarity: Array) -> Adaptation:
         """Return what has been learned, as the decoder's kernels read it."""
-        pairs, bitext = self.weights.pairs.slots, self.growth.bitext.arrays
+        pairs, bitext = self.weights.pairs.slots, self.growth.bitext
         learned = Adaptation(pairs, bitext, similarity, mixture=self.lm.mixture)
         oracle = self.config.oracle
         return learned._replace(oracle=oracle.scores) if oracle else learned
@@ -194,16 +228,16 @@ class DecodingLearner(PairLearner):
     def translate(self, source: str, context: Context) -> Translation:
         model, sentence = self.model, self._tokenize(source)
         weights = model.weights + self.weights.dense(self.lm.novelty)
-        learned = self.adaptation(context.matches.similarity), self.growth.bitext.spellings
-        detokenize = model.detokenizer(sentence, self.forms)
+        learned = self.adaptation(context.matches.similarity)
+        detokenize = model.detokenizer(sentence, self.growth.target.written_form)
         if fits_one_search(sentence):
-            nbest = model.decoder.decode(sentence, weights, self.config.settings.nbest, *learned)
+            nbest = model.decoder.decode(sentence, weights, self.config.settings.nbest, learned)
             free = self.packed(nbest, model.weights).translation(lambda n: detokenize(nbest[n]))
         else:
-            free = Translation(detokenize(model.decode_pieces(sentence, weights, *learned)))
+            free = Translation(detokenize(model.decode_pieces(sentence, weights, learned)))
 
         def search(piece: Sentence, constraints: Sequence[Constraint], size: int) -> NBest:
-            return model.decoder.decode(piece, weights, size, *learned, constraints)
+            return model.decoder.decode(piece, weights, size, learned, constraints)
 
         bans = partial(negation_bans, sentence, model.source_language, model.target_language)
         return decode_with_terms(

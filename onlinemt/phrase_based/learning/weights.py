@@ -1,9 +1,11 @@
 """A profile's online weights, and the PA-I update of Crammer et al. (2006) that moves them."""
 
+from collections.abc import Sequence
+
 import msgspec
 import numpy as np
 
-from onlinemt.arrays.hashing import Sums
+from onlinemt.arrays.hashing import ShortSums
 from onlinemt.arrays.kernels import Array
 from onlinemt.arrays.storable import Storable
 from onlinemt.phrase_based.learning.candidates import Candidates
@@ -47,12 +49,17 @@ PLAIN_C, PLAIN_CONSTRAINTS = 0.2, 1
 FULL_C, FULL_CONSTRAINTS = 0.02, 3
 # What is left of the learned dense weights after each step on them. They return to their priors
 # with a half-life of about 70 steps, so that noise cannot add up. Stored updates are replayed
-# with it, so changing it needs a new update format.
+# with it, so changing it needs a new update format, as changing a learner's dense features does.
 DENSE_DECAY = np.float32(0.99)
+MOST_CHANGE = float(np.finfo(np.float16).max)
 
 
 class WeightChanges(msgspec.Struct, frozen=True, array_like=True):
-    """What one step adds to the weights, packed for storing."""
+    """What one step adds to the weights, packed for storing.
+
+    A pair's key has the 32 bits that `ShortSums` keeps, and the dense changes have half precision.
+    Earlier releases stored 64 bits, and single precision in the columns of `feature_keys`.
+    """
 
     pair_keys: bytes = b""
     pair_changes: bytes = b""
@@ -62,7 +69,13 @@ class WeightChanges(msgspec.Struct, frozen=True, array_like=True):
 
     @property
     def pairs(self) -> tuple[Array, Array]:
-        return np.frombuffer(self.pair_keys, "<i8"), np.frombuffer(self.pair_changes, "<f4")
+        step = len(self.pair_keys) // max(1, len(self.pair_changes)) or 1
+        return np.frombuffer(self.pair_keys, "<u4")[::step], np.frombuffer(self.pair_changes, "<f4")
+
+    def dense(self, features: DenseFeatures) -> Array:
+        if not self.feature_keys:
+            return np.frombuffer(self.dense_changes, "<f2")
+        return features.in_columns(self.feature_keys, np.frombuffer(self.dense_changes, "<f4"))
 
 
 class OnlineWeights(Storable):
@@ -72,11 +85,11 @@ class OnlineWeights(Storable):
     and takes a passive-aggressive step on it, or the step of a user's update rule.
     """
 
-    pairs: Sums
+    pairs: ShortSums
     _dense: Array
 
     def __init__(self, config: LearnerConfig, features: DenseFeatures) -> None:
-        self.pairs, self._features = Sums(), features
+        self.pairs, self._features = ShortSums(), features
         self._dense = np.zeros(len(features.names), np.float32)
         is_full, settings = config.mode is Mode.FULL, config.settings
         self._c = settings.aggressiveness or (FULL_C if is_full else PLAIN_C)
@@ -121,22 +134,22 @@ class OnlineWeights(Storable):
         else:
             step = passive_aggressive(values, scores, qualities, shown, self._c, self._constraints)
         pairs, others = np.split(step.change, [len(keys)])
+        dense = (others * self._rates).clip(-MOST_CHANGE, MOST_CHANGE) if len(others) else others
         return step, WeightChanges(
-            keys[pairs != 0].astype("<i8").tobytes(),
+            keys[pairs != 0].astype("<u4").tobytes(),
             pairs[pairs != 0].astype("<f4").tobytes(),
-            self._features.keys if others.any() else b"",
-            (others * self._rates).astype("<f4").tobytes() if others.any() else b"",
+            b"",
+            dense.astype("<f2").tobytes() if others.any() else b"",
             step.note or b"",
         )
 
-    def apply(self, changes: WeightChanges) -> None:
-        self.pass_note(changes)
-        if changes.pair_keys:
-            self.pairs.add(*changes.pairs)
-        if changes.dense_changes:
-            stored = np.frombuffer(changes.dense_changes, "<f4")
-            change = self._features.in_columns(changes.feature_keys, stored)
-            self._dense = DENSE_DECAY * self._dense + change
+    def apply(self, steps: Sequence[WeightChanges]) -> None:
+        if pairs := [changes.pairs for changes in steps if changes.pair_keys]:
+            self.pairs.add(*map(np.concatenate, zip(*pairs, strict=True)))
+        for changes in steps:
+            self.pass_note(changes)
+            if changes.dense_changes:
+                self._dense = DENSE_DECAY * self._dense + changes.dense(self._features)
 
     def pass_note(self, changes: WeightChanges) -> None:
         """Give a user's update rule the state that it stored with a step."""

@@ -3,6 +3,10 @@
 It has three parts: Kneser-Ney n-grams of all the post-edits, the same n-grams with counts that
 decay, and a decaying cache of the latest words. Each one's share of the mixture follows how well
 it predicted the post-edits so far.
+
+Most n-grams occur once, and are not stored: they are read from the post-edits' text. Only one that
+repeats gets a node in the trie. An edge leads to a node, or else to the one position where its
+n-gram ends, which stands for all the longer n-grams that begin with it too.
 """
 
 from typing import NamedTuple
@@ -10,87 +14,177 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from onlinemt.arrays.hashing import (
-    NUMBERING,
-    SUM,
-    Table,
-    empty_table,
-    mix,
-    probe,
-    sum_of,
-    with_spare_room,
-)
+from onlinemt.arrays.hashing import FULLEST, mix, more_slots
 from onlinemt.arrays.kernels import Array, Record, Records, grown, inlined, kernel, record
 from onlinemt.arrays.storable import Storable, array_in, parts
-from onlinemt.phrase_based.lm.ngrams import END_KEY, ROOT, START_KEY, LanguageModel, word_log_ps
+from onlinemt.phrase_based.lm.ngrams import END_KEY, ROOT, LanguageModel, advance, start_state
+from onlinemt.phrase_based.phrases.indexed_text import (
+    END,
+    START,
+    UNKNOWN,
+    IndexedText,
+    TextIndex,
+    is_retired,
+    key_at,
+    number_of,
+    word_at,
+)
 
 ORDER = 4
 DISCOUNT = 0.75
-RECENT_WORDS = 2_000
-RECENT_DECAY = 0.5 ** (np.arange(RECENT_WORDS) / 400)
+DECAYED_HALF_LIFE, RECENT_HALF_LIFE = 1_600, 400  # In tokens.
+RECENT_WORDS = 2_000  # A word leaves the cache after this many tokens.
 MEMORY = 3_000  # Roughly how many words the shares are averaged over.
-DECAY_EVERY, DECAY = 8, 0.5 ** (8 / 60)  # Sentences, and what is left of a count after them.
+# Past this many segments, one in so many stands for the others in that average. It takes longer to
+# score a segment than to count it.
+ALL_SCORED, SCORED_EVERY = 2_000, 5
 DECAYED_PRIOR = 1.5
 TRAINED, NGRAMS, DECAYED, RECENT = range(4)
-FIRST_CREDIT = np.array([90.0, 3.0, 4.0, 3.0])
+FIRST_CREDIT = (90.0, 3.0, 4.0, 3.0)
 
-# `total`, `kinds` and `decayed_total` sum up the n-grams that continue this one.
+# `total` and `kinds` sum up the n-grams that continue this one. `decayed` and `recent` are its
+# decaying counts as they stood at its `latest` position. The root's count every token.
 NODE = record(
     count=np.int32,
     total=np.int32,
     kinds=np.int32,
     suffix=np.int32,
+    latest=np.int32,
     decayed=np.float32,
-    decayed_total=np.float32,
+    recent=np.float32,
 )
-DECAYING = "decayed", "decayed_total"
+# `child` is a node, or ~ a position. `key` hashes its parent and its last word, such that the word,
+# which is read from the text, tells all n-grams with one key apart.
+EDGE = record(key=np.uint32, child=np.int32)
+ABSENT = 0  # As a `child`.
+SINGLE = -1  # In place of the node of an n-gram that occurs once.
+EDGES, NODES = range(2)
 Ratios = tuple[float, float, float, float]
 
 
 class Mixture(NamedTuple):
     """An adaptive language model, as the kernels read it."""
 
-    children: Records  # A table from a node and a word to the next node.
+    text: IndexedText
+    edges: Records  # A hash table.
     nodes: Records
-    recent: Array  # Each word's probability, as sums.
     shares: Array
 
 
 @inlined
-def _ratios(mixture: Mixture, state: int, word: int, trained_log_p: float) -> tuple[Ratios, int]:
-    """Return each part's probability of a word over the trained model's, and the next state."""
-    p, left, decayed, decayed_left, following = 0.0, 1.0, 0.0, 1.0, ROOT
-    while True:
-        context = mixture.nodes[state]
-        if context.total:
-            child = mixture.children[probe(mixture.children, mix(state, word))]
-            per_count = (state != ROOT) / (context.decayed_total + DECAYED_PRIOR)
-            if child.key != 0:
-                p += left * (mixture.nodes[child.number].count - DISCOUNT) / context.total
-                decayed += decayed_left * mixture.nodes[child.number].decayed * per_count
-                if following == ROOT and mixture.nodes[child.number].total:
-                    following = child.number
-            left *= DISCOUNT * context.kinds / context.total
-            decayed_left *= 1 - context.decayed_total * per_count
-        if state == ROOT:
-            break
-        state = context.suffix
-    odds = np.exp(np.float32(min(-trained_log_p, 30.0))) if p else 0.0
-    recent = sum_of(mixture.recent, word) if p else 0.0
-    return (1.0, left + p * odds, decayed_left + decayed * odds, recent * odds), following
+def _faded(age: int, half_life: int) -> float:
+    return np.exp2(np.float32(-age / half_life)) if age < 16 * half_life else np.float32(0)
 
 
 @inlined
+def _position(mixture: Mixture, child: int) -> int:
+    return ~child if child < 0 else mixture.nodes[child].latest
+
+
+@inlined
+def _edge_key(parent: int, word: int) -> int:
+    return (parent * 0x9E3779B1 + mix(word, 0)) & 0xFFFFFFFF
+
+
+@inlined
+def _edge(mixture: Mixture, parent: int, word: int) -> Record:
+    """Return the edge from a node by a word, or else the free slot where it belongs."""
+    key = _edge_key(parent, word)
+    slot = (key * len(mixture.edges)) >> 32
+    while True:
+        edge = mixture.edges[slot]
+        if edge.child == ABSENT or (
+            edge.key == key and word_at(mixture.text, _position(mixture, edge.child)) == word
+        ):
+            return edge
+        slot = slot + 1 if slot + 1 < len(mixture.edges) else 0
+
+
+@inlined
+def _child(mixture: Mixture, parent: int, word: int) -> int:
+    """Return the `child` of a node by a word, unless all its occurrences are retired."""
+    child = _edge(mixture, parent, word).child if word != UNKNOWN else ABSENT
+    is_gone = is_retired(mixture.text, ~child) if child < 0 else mixture.nodes[child].count == 0
+    return ABSENT if is_gone else child
+
+
+@inlined
+def _age(mixture: Mixture, child: int) -> int:
+    return mixture.nodes[ROOT].latest - _position(mixture, child)
+
+
+@inlined
+def _decayed(mixture: Mixture, child: int) -> float:
+    count = 1.0 if child < 0 else mixture.nodes[child].decayed
+    return count * _faded(_age(mixture, child), DECAYED_HALF_LIFE)
+
+
+@inlined
+def _recent(mixture: Mixture, unigram: int) -> float:
+    if unigram == ABSENT or _age(mixture, unigram) >= RECENT_WORDS:
+        return 0.0
+    count = 1.0 if unigram < 0 else mixture.nodes[unigram].recent
+    faded = count * _faded(_age(mixture, unigram), RECENT_HALF_LIFE)
+    return faded / max(1.0, mixture.nodes[ROOT].recent)
+
+
+@inlined
+def recent_share(mixture: Mixture, key: int) -> float:
+    """Return a word's probability in the cache of the latest words."""
+    return _recent(mixture, _child(mixture, ROOT, number_of(mixture.text, key)))
+
+
+@inlined
+def _ratios(mixture: Mixture, state: int, word: int, trained_log_p: float) -> tuple[Ratios, int]:
+    """Return each part's probability of a word over the trained model's, and the next state.
+
+    A state packs the node of the longest context that repeats, how many longer contexts occur
+    once, and the position where those end.
+    """
+    node, position, singles = state >> 32, state >> 2 & 0x3FFFFFFF, state & 3
+    p, left, decayed, decayed_left = 0.0, 1.0, 0.0, 1.0
+    following, next_position, next_singles, length = ROOT, 0, 0, 0
+    if singles:
+        weight = _decayed(mixture, ~position)
+        left, decayed_left = DISCOUNT**singles, (1 + weight / DECAYED_PRIOR) ** -singles
+        if word != UNKNOWN and word_at(mixture.text, position + 1) == word:
+            p, decayed = 1 - left, 1 - decayed_left
+            next_position, next_singles, length = position + 1, singles, singles
+    while True:
+        context, child, per_count = mixture.nodes[node], _child(mixture, node, word), 0.0
+        if node != ROOT:
+            per_count = 1 / (_decayed(mixture, node) + DECAYED_PRIOR)
+        if child != ABSENT:
+            count = 1 if child < 0 else mixture.nodes[child].count
+            p += left * (count - DISCOUNT) / context.total
+            decayed += decayed_left * _decayed(mixture, child) * per_count if per_count else 0.0
+            length += 1
+            if child < 0:
+                next_position, next_singles = ~child, next_singles + 1
+            elif following == ROOT and mixture.nodes[child].total:
+                following = child
+        left *= DISCOUNT * context.kinds / context.total if context.total else 1.0
+        if node == ROOT:
+            break
+        node, decayed_left = context.suffix, decayed_left * DECAYED_PRIOR * per_count
+    odds = np.exp(np.float32(min(-trained_log_p, 30.0))) if p else 0.0
+    ratios = 1.0, left + p * odds, decayed_left + decayed * odds, _recent(mixture, child) * odds
+    next_singles -= next_singles > 0 and length == ORDER  # The longest n-grams are no contexts.
+    return ratios, following << 32 | (next_position << 2 | next_singles if next_singles else 0)
+
+
+@kernel
 def mixture_start(mixture: Mixture) -> int:
-    return _ratios(mixture, ROOT, START_KEY, 0.0)[1]
+    return _ratios(mixture, np.int64(ROOT), np.int64(START), 0.0)[1]
 
 
 @inlined
 def advance_mixture(
-    mixture: Mixture, state: int, word: int, trained_log_p: float
+    mixture: Mixture, state: int, key: int, trained_log_p: float
 ) -> tuple[float, int]:
     """Return what the mixture adds to a word's log probability, and the next state."""
-    ratios, state = _ratios(mixture, state, word, trained_log_p)
+    word = END if key == END_KEY else number_of(mixture.text, key)
+    ratios, state = _ratios(mixture, np.int64(state), word, trained_log_p)
     return np.log(np.float32(_mixed(mixture, ratios))), state
 
 
@@ -119,177 +213,172 @@ def sentence_gain(mixture: Mixture, words: Array, trained_log_ps: Array) -> floa
 
 
 @kernel
-def _credit(mixture: Mixture, words: Array, trained_log_ps: Array, credit: Array) -> None:
-    """Add each part's responsibility for each word to `credit`: the E step of EM."""
-    state = mixture_start(mixture)
-    for position in range(len(words)):
-        ratios, state = _ratios(mixture, state, words[position], trained_log_ps[position])
+def _reweigh(
+    mixture: Mixture, trained: LanguageModel, credit: Array, segment: int, weight: int
+) -> None:
+    """Credit each part with its responsibility for a segment's words: one step of online EM."""
+    text, state, trained_state = mixture.text, mixture_start(mixture), start_state(trained)
+    start, end = text.starts[segment], text.starts[segment + 1]
+    for part in range(len(credit)):
+        credit[part] *= np.exp(-weight * (end - start - 2) / MEMORY)
+    for position in range(start + 1, end):
+        key = key_at(text, position) if position + 1 < end else END_KEY
+        log_p, trained_state = advance(trained, trained_state, key)
+        ratios, state = _ratios(mixture, state, np.int64(word_at(text, position)), log_p)
         for part in range(len(ratios)):
-            credit[part] += mixture.shares[part] * ratios[part] / _mixed(mixture, ratios)
+            credit[part] += weight * mixture.shares[part] * ratios[part] / _mixed(mixture, ratios)
+    total = 0.0
+    for part in range(len(credit)):
+        mixture.shares[part] = credit[part] + FIRST_CREDIT[part] / 10
+        total += mixture.shares[part]
+    for part in range(len(credit)):
+        mixture.shares[part] /= total
+
+
+@inlined
+def _add_leaf(mixture: Mixture, parent: int, position: int, sizes: Array) -> None:
+    word = word_at(mixture.text, position)
+    edge = _edge(mixture, parent, word)
+    sizes[EDGES] += edge.child == ABSENT
+    edge.key, edge.child = _edge_key(parent, word), ~position
+
+
+@inlined
+def _node_at(mixture: Mixture, context: int, suffix: int, position: int, sizes: Array) -> int:
+    """Return the node of the n-gram that ends at a position, or `SINGLE`, and enter it if new."""
+    text = mixture.text
+    edge = _edge(mixture, context, word_at(text, position))
+    if edge.child > 0:
+        return edge.child
+    other = ~edge.child
+    if edge.child == ABSENT or other == position or is_retired(text, other):
+        _add_leaf(mixture, context, position, sizes)
+        return SINGLE
+    edge.child, node = sizes[NODES], mixture.nodes[sizes[NODES]]
+    node.suffix, node.latest, node.count, node.decayed, node.recent = suffix, other, 1, 1, 1
+    sizes[NODES] += 1
+    length = 1
+    while suffix != ROOT:
+        length, suffix = length + 1, mixture.nodes[suffix].suffix
+    if length < ORDER and word_at(text, other) != END:
+        _add_leaf(mixture, edge.child, other + 1, sizes)
+        node.total = node.kinds = 1
+    return edge.child
+
+
+@inlined
+def _count_decaying(node: Record, position: int, change: int) -> None:
+    age = abs(position - node.latest)
+    decayed, recent = _faded(age, DECAYED_HALF_LIFE), _faded(age, RECENT_HALF_LIFE)
+    if change > 0:
+        node.decayed, node.recent = node.decayed * decayed + 1, node.recent * recent + 1
+        node.latest = position
+    else:
+        node.decayed, node.recent = max(0, node.decayed - decayed), max(0, node.recent - recent)
 
 
 @kernel
-def _count(children: Records, nodes: Records, size: int, words: Array, path: Array) -> int:
-    """Count a sentence, and return the number of nodes.
+def _count(mixture: Mixture, segment: int, change: int, sizes: Array, paths: Array) -> None:
+    """Add a segment's n-grams, or with a `change` of -1 subtract them.
 
-    `path` gets a row for each word: the nodes of the n-grams that end with it, shortest first.
+    A row of `paths` holds the root and the nodes of the n-grams that end at a position.
     """
-    for position in range(len(words)):
-        longest, suffix = min(position + 1, ORDER), ROOT
+    nodes, start = mixture.nodes, mixture.text.starts[segment]
+    for position in range(start, mixture.text.starts[segment + 1]):
+        before, path = paths[position & 1], paths[~position & 1]
+        longest = min(position - start + 1, ORDER)
+        _count_decaying(nodes[ROOT], position, change)
         for n in range(longest):
-            context = path[position - 1, n - 1] if n else ROOT
-            key = mix(context, words[position])
-            child = children[probe(children, key)]
-            if child.key == 0:
-                child.key, child.number = key, size
-                nodes[size].suffix = suffix
-                size += 1
-                if n:  # A shorter n-gram counts the different words that it follows.
-                    _increment(nodes, path[position - 1, n - 2] if n > 1 else ROOT, suffix)
-            if n == longest - 1:
-                _increment(nodes, context, child.number)
-            suffix = path[position, n] = child.number
-    return size
-
-
-@inlined
-def _increment(nodes: Records, context: int, node: int) -> None:
-    nodes[context].kinds += nodes[node].count == 0
-    nodes[context].total += 1
-    nodes[node].count += 1
+            path[n + 1] = SINGLE
+            if before[n] != SINGLE:
+                path[n + 1] = _node_at(mixture, before[n], path[n], position, sizes)
+            if path[n + 1] != SINGLE:
+                _count_decaying(nodes[path[n + 1]], position, change)
+        # A shorter n-gram counts the different words that it follows, so it changes only if the
+        # longer one has just come or gone.
+        for n in range(longest - 1, -1, -1):
+            context, node, is_only = before[n], path[n + 1], True
+            if node != SINGLE:
+                is_only = nodes[node].count == (change < 0)
+                nodes[node].count += change
+            if context != SINGLE:
+                nodes[context].total += change
+                nodes[context].kinds += change * is_only
+            if not is_only:
+                break
 
 
 @kernel
-def _count_all(children: Records, nodes: Records, text: Array, starts: Array, path: Array) -> int:
-    size = 1
-    for number in range(len(starts) - 1):
-        size = _count(children, nodes, size, text[starts[number] : starts[number + 1]], path)
-    return size
+def _learn(
+    mixture: Mixture, trained: LanguageModel, credit: Array, first: int, sizes: Array, paths: Array
+) -> tuple[int, int]:
+    """Learn the segments from `first` on, until one lacks room. Return it, and the room needed."""
+    starts = mixture.text.starts
+    for segment in range(first, len(starts) - 1):
+        most = ORDER * (starts[segment + 1] - starts[segment])
+        edges, nodes = sizes[EDGES] + most, sizes[NODES] + most
+        if edges > FULLEST * len(mixture.edges) or nodes > len(mixture.nodes):
+            return segment, most
+        weight = 1 if segment < ALL_SCORED else SCORED_EVERY
+        if most and segment % weight == 0 and not is_empty(mixture):
+            _reweigh(mixture, trained, credit, segment, weight)
+        _count(mixture, segment, np.int64(1), sizes, paths)
+    return len(starts) - 1, 0
 
 
 @kernel
-def _count_decaying(nodes: Records, path: Array, live: Array, size: int) -> int:
-    """Add a sentence's `path` to the counts that decay.
-
-    `live[:size]` lists the nodes that have any such count. Returns its new size.
-    """
-    for position in range(len(path)):
-        for n in range(min(position + 1, ORDER)):
-            context, child = path[position - 1, n - 1] if n else ROOT, path[position, n]
-            live[size] = context
-            size += _is_decayed(nodes[context])
-            nodes[context].decayed_total += 1
-            live[size] = child
-            size += _is_decayed(nodes[child])
-            nodes[child].decayed += 1
-    return size
-
-
-@inlined
-def _is_decayed(node: Record) -> bool:
-    return node.decayed == 0 and node.decayed_total == 0
-
-
-@kernel
-def _decay(nodes: Records, live: Array) -> int:
-    """Decay the `live` nodes' counts. Move those that keep any to the front, and count them."""
-    size = 0
-    for number in live:
-        node = nodes[number]
-        node.decayed = DECAY * node.decayed if node.decayed > 1e-3 else 0
-        node.decayed_total = DECAY * node.decayed_total if node.decayed_total > 1e-3 else 0
-        live[size] = number
-        size += not _is_decayed(node)
-    return size
-
-
-@kernel
-def _cache_words(recent: Records, latest: Array, total_weight: float) -> None:
-    for slot in recent:
-        slot.key = slot.value = 0
-    for age in range(len(latest)):
-        slot = recent[probe(recent, latest[age])]
-        slot.key, slot.value = latest[age], slot.value + RECENT_DECAY[age] / total_weight
+def _move_edges(old: Records, new: Records) -> None:
+    for edge in old:
+        if edge.child != ABSENT:
+            slot = (np.int64(edge.key) * len(new)) >> 32
+            while new[slot].child != ABSENT:
+                slot = slot + 1 if slot + 1 < len(new) else 0
+            new[slot] = edge
 
 
 class AdaptiveLanguageModel(Storable):
-    """Counts a profile's post-edits, and keeps the `mixture` that the decoder reads.
+    """Counts the sentences of a `TextIndex`, and gives the `mixture` that the decoder reads."""
 
-    Only the sentences are stored, which take a tenth of the room of their counts. They are counted
-    again on loading.
-    """
+    def __init__(self, text: TextIndex) -> None:
+        self._text = text
+        self._edges, self._nodes = np.zeros(1, EDGE), np.zeros(1, NODE)
+        self._sizes = np.array([0, 1])
+        self._credit = np.array(FIRST_CREDIT)
+        self._shares = self._credit / self._credit.sum()
+        self._paths = np.full((2, ORDER + 1), ROOT)
 
-    def __init__(self) -> None:
-        self._text = np.zeros(0, np.int64)  # The sentences with their markers, end to end.
-        self._starts, self._sentences = np.zeros(1, np.int64), 0
-        self._children, self._nodes = Table(NUMBERING), np.zeros(1, NODE)
-        self._live, self._live_size = np.zeros(0, np.int32), 0  # See `_count_decaying`.
-        self._latest = np.empty(0, np.int64)  # The latest word first.
-        self._recent = empty_table(0, SUM)
-        self._credit = FIRST_CREDIT.copy()
-        self._mix()
+    @property
+    def mixture(self) -> Mixture:
+        return Mixture(self._text.arrays, self._edges, self._nodes, self._shares)
 
     @property
     def novelty(self) -> float:
         """How much of the text the trained model does not account for, from 0 to 1."""
-        return 1 - float(self.mixture.shares[TRAINED]) if len(self._latest) else 0.0
+        return 1 - float(self._shares[TRAINED]) if self._nodes["total"][ROOT] else 0.0
 
     @property
     def nbytes(self) -> int:
-        arrays = self._text, self._children.slots, self._nodes, self._live, self._recent
-        return sum(array.nbytes for array in arrays)
+        return self._edges.nbytes + self._nodes.nbytes
 
-    def add(self, words: Array, trained: LanguageModel) -> None:
-        sentence = self._append(words)
-        if len(self._latest):
-            self._credit *= np.exp(-len(words) / MEMORY)
-            _credit(self.mixture, sentence[1:], word_log_ps(trained, words), self._credit)
-        if self._sentences % DECAY_EVERY == 0:
-            self._live_size = _decay(self._nodes, self._live[: self._live_size])
-        children, path = self._children, np.empty((len(sentence), ORDER), np.int64)
-        children.reserve(path.size)
-        self._nodes = grown(self._nodes, children.size + 1 + path.size)
-        children.size = _count(children.slots, self._nodes, children.size + 1, sentence, path) - 1
-        self._live = grown(self._live, self._live_size + path.size + 2)
-        self._live_size = _count_decaying(self._nodes, path, self._live, self._live_size)
-        self._latest = np.concatenate([words[::-1], self._latest])[:RECENT_WORDS]
-        self._mix()
+    def learn(self, first: int, trained: LanguageModel) -> None:
+        """Count the text's segments from `first` on."""
+        while first < len(self._text):
+            work = self._sizes, self._paths
+            first, more = _learn(self.mixture, trained, self._credit, first, *work)
+            edges, nodes = (self._sizes + more).tolist()
+            self._nodes = grown(self._nodes, nodes)
+            if edges > FULLEST * len(self._edges):
+                old, self._edges = self._edges, np.zeros(more_slots(edges), EDGE)
+                _move_edges(old, self._edges)
+
+    def retire(self, segment: int) -> None:
+        """Subtract a segment. The text must retire it next."""
+        _count(self.mixture, segment, -1, self._sizes, self._paths)
 
     def state(self) -> object:
-        starts, live = self._starts[: self._sentences + 1], self._live[: self._live_size]
-        decayed = [self._nodes[name].take(live) for name in DECAYING]
-        sentences = self._text[: starts[-1]], starts, self._latest
-        return [*sentences, self._children.size, self._credit, live, *decayed]
+        nodes = self._nodes[: self._sizes[NODES]]
+        return [self._edges, nodes, self._sizes, self._credit, self._shares]
 
     def restore(self, state: msgspec.Raw) -> None:
-        text, starts, latest, size, credit, live, *decayed = parts(state)
-        self._text, self._starts = array_in(text, np.int64), array_in(starts, np.int64)
-        self._latest, self._credit = array_in(latest, np.int64), array_in(credit, np.float64)
-        self._live = array_in(live, np.int32)
-        self._sentences, self._live_size = len(self._starts) - 1, len(self._live)
-        room = with_spare_room(msgspec.msgpack.decode(size))
-        self._children, self._nodes = Table(NUMBERING, room), np.zeros(room + 1, NODE)
-        path = np.empty((np.diff(self._starts).max(initial=0), ORDER), np.int64)
-        nodes = _count_all(self._children.slots, self._nodes, self._text, self._starts, path)
-        self._children.size = nodes - 1
-        for name, counts in zip(DECAYING, decayed, strict=True):
-            self._nodes[name][self._live] = array_in(counts, np.float32)
-        self._mix()
-
-    def _append(self, words: Array) -> Array:
-        """Keep a sentence, and return it with its markers."""
-        start = int(self._starts[self._sentences])
-        end, self._sentences = start + len(words) + 2, self._sentences + 1
-        self._text, self._starts = grown(self._text, end), grown(self._starts, self._sentences + 1)
-        self._starts[self._sentences], sentence = end, self._text[start:end]
-        sentence[0], sentence[1:-1], sentence[-1] = START_KEY, words, END_KEY
-        return sentence
-
-    def _mix(self) -> None:
-        if len(self._recent) <= 3 * len(self._latest) // 2:
-            self._recent = empty_table(len(self._latest), SUM)
-        _cache_words(self._recent, self._latest, RECENT_DECAY[: len(self._latest)].sum())
-        shares = self._credit + FIRST_CREDIT / 10
-        self.mixture = Mixture(
-            self._children.slots, self._nodes, self._recent, shares / shares.sum()
-        )
+        arrays = map(array_in, parts(state), (EDGE, NODE, np.int64, np.float64, np.float64))
+        self._edges, self._nodes, self._sizes, self._credit, self._shares = arrays

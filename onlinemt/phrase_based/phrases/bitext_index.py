@@ -1,162 +1,109 @@
-"""A profile's aligned post-edits, indexed so that phrase pairs can be extracted when asked for.
+"""Finds where a source span occurs in a profile's post-edits, so that its pairs can be extracted.
 
-Keeping the sentences instead of their pairs takes a tenth of the memory, and leaves room for
+Keeping the sentences instead of their pairs takes a small part of the memory, and leaves room for
 pairs of any length.
 """
 
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
-from onlinemt.arrays.hashing import (
-    NUMBERING,
-    SEED,
-    Table,
-    mix,
-    probe,
-    sequence_key,
-    with_spare_room,
+from onlinemt.arrays.kernels import Array, Records, inlined, kernel
+from onlinemt.errors import MAX_PIECE_WORDS
+from onlinemt.phrase_based.phrases.extraction import TOKEN, UNALIGNED, Aligned, partner_span
+from onlinemt.phrase_based.phrases.indexed_text import (
+    COST_SCALE,
+    NO_PARTNER,
+    NOWHERE,
+    IndexedText,
+    is_retired,
+    key_at,
+    number_of,
 )
-from onlinemt.arrays.kernels import Array, Records, grown, inlined, kernel, record
-from onlinemt.arrays.storable import Storable, array_in, parts
-from onlinemt.phrase_based.phrases.extraction import TOKEN, Aligned
 
-INDEXED = 3  # The longest n-grams in the index.
-# Longer spans are found among the places of their first `INDEXED` words, so this many times more
-# of those places are listed.
+# A span of up to this many words is looked for among its rarest word's latest occurrences...
+SHORT_SPAN = 3
+OCCURRENCES_READ = 512  # ...of which this many are read, so that a large profile is no slower.
+# Longer spans are found among the places of their first `SHORT_SPAN` words, so this many times
+# more of those places are listed.
 LONG_SPAN_FACTOR = 4
-NONE = -1
-SPELLING_BYTES = 130  # Roughly what Python takes for a word and its key.
-SPARE_TOKENS = 1_000  # In a loaded index, so that the next few post-edits do not make it grow.
-SEGMENT = record(source=np.int32, target=np.int32, retired=np.bool_)  # Where its sides start.
-# Of each source word: the position before at which each of the n-grams that start here occurs.
-PLACE = record(segment=np.int32, earlier=(np.int32, INDEXED))
 
 
 class IndexedBitext(NamedTuple):
-    """The arrays of a `BitextIndex`, as the kernels read them."""
+    """A profile's aligned post-edits, as the kernels read them."""
 
-    source: Records  # `TOKEN`s, end to end.
-    target: Records
-    segments: Records  # One more than there are, to mark the last one's end.
-    places: Records
-    latest: Records  # A table from an n-gram to its latest position.
+    source: IndexedText
+    target: IndexedText
+
+
+def room_for_pair() -> Aligned:
+    return Aligned(np.zeros(MAX_PIECE_WORDS, TOKEN), np.zeros(MAX_PIECE_WORDS, TOKEN))
 
 
 @inlined
-def segment_of(bitext: IndexedBitext, segment: int) -> Aligned:
-    this, following = bitext.segments[segment], bitext.segments[segment + 1]
-    return Aligned(
-        bitext.source[this.source : following.source],
-        bitext.target[this.target : following.target],
+def _unpack(text: IndexedText, segment: int, start: int, end: int, room: Records) -> int:
+    """Unpack a span of a sentence, and its neighbours up to an aligned one on each side.
+
+    Return the sentence's length.
+    """
+    first = text.starts[segment] + 1
+    stored = text.tokens[first : text.starts[segment + 1] - 1]
+    while start > 0 and stored[start - 1].low == NO_PARTNER:
+        start -= 1
+    while end < len(stored) and stored[end].low == NO_PARTNER:
+        end += 1
+    for k in range(max(0, start - 1), min(end + 1, len(stored))):
+        token, is_alone = room[k], stored[k].low == NO_PARTNER
+        token.word, token.lexical = key_at(text, first + k), stored[k].cost * (-1 / COST_SCALE)
+        token.low = UNALIGNED if is_alone else stored[k].low
+        token.high = UNALIGNED if is_alone else stored[k].high
+    return len(stored)
+
+
+@inlined
+def pair_around(
+    bitext: IndexedBitext, segment: int, start: int, end: int, room: Aligned
+) -> Aligned:
+    """Return a segment as `TOKEN`s, of which only those that a source span's pairs need are set."""
+    source = room.source[: _unpack(bitext.source, segment, start, end, room.source)]
+    low, high = (
+        (0, MAX_PIECE_WORDS) if end - start == len(source) else partner_span(source, start, end)
     )
+    length = _unpack(bitext.target, segment, min(low, high), high, room.target)
+    return Aligned(source, room.target[:length])
 
 
 @kernel
-def narrow(
-    bitext: IndexedBitext, words: Array, start: int, end: int, found: Array, size: int
-) -> int:
+def narrow(text: IndexedText, words: Array, start: int, end: int, found: Array, size: int) -> int:
     """List where a span occurs, latest first, and return how many places that is.
 
     `found[:size]` holds the places of the same span without its last word.
     """
-    length, kept = end - start, 0
-    if length <= INDEXED:
-        slot = bitext.latest[probe(bitext.latest, sequence_key(words, start, end))]
-        position = slot.number if slot.key != 0 else NONE
-        room = len(found) if length == INDEXED else len(found) // LONG_SPAN_FACTOR
-        while position != NONE and kept < room:
-            found[kept] = position
-            kept += not bitext.segments[bitext.places[position].segment].retired
-            position = bitext.places[position].earlier[length - 1]
-        return kept
+    if end - start <= SHORT_SPAN:
+        room = len(found) if end - start == SHORT_SPAN else len(found) // LONG_SPAN_FACTOR
+        return _find_short(text, words[start:end], found[:room])
+    kept = 0
     for position in found[:size]:
-        limit = bitext.segments[bitext.places[position].segment + 1].source
-        last = position + length - 1
-        if last < limit and bitext.source[last].word == words[end - 1]:
-            found[kept] = position
-            kept += 1
+        found[kept] = position
+        kept += key_at(text, position + end - start - 1) == words[end - 1]
     return kept
 
 
-@kernel
-def _index(bitext: IndexedBitext, first: int, last: int) -> int:
-    """Index the segments from `first` up to `last`. Returns how many n-grams were new."""
-    added = 0
-    for segment in range(first, last):
-        added += _index_segment(bitext, segment)
-    return added
-
-
 @inlined
-def _index_segment(bitext: IndexedBitext, segment: int) -> int:
-    added, end = 0, bitext.segments[segment + 1].source
-    for position in range(bitext.segments[segment].source, end):
-        place, key = bitext.places[position], SEED
-        place.segment = segment
-        for n in range(min(INDEXED, end - position)):
-            key = mix(key, bitext.source[position + n].word)
-            slot = bitext.latest[probe(bitext.latest, key)]
-            place.earlier[n] = slot.number if slot.key != 0 else NONE
-            added += slot.key == 0
-            slot.key, slot.number = key, position
-    return added
-
-
-class BitextIndex(Storable):
-    """Holds aligned post-edits, with an index from source n-grams to where they occur."""
-
-    def __init__(self) -> None:
-        self.spellings: dict[int, str] = {}  # Of the target words, by their keys.
-        self._latest = Table(NUMBERING)
-        tokens, segments = np.zeros(0, TOKEN), np.zeros(1, SEGMENT)
-        self.arrays = IndexedBitext(
-            tokens, tokens, segments, np.zeros(0, PLACE), self._latest.slots
-        )
-        self.size = 0
-
-    @property
-    def nbytes(self) -> int:
-        return sum(array.nbytes for array in self.arrays) + SPELLING_BYTES * len(self.spellings)
-
-    def add(self, pair: Aligned, target_words: list[str]) -> None:
-        old, segment = self.arrays, self.size
-        s, t, _ = old.segments[segment].item()
-        s_end, t_end = s + len(pair.source), t + len(pair.target)
-        self._latest.reserve(INDEXED * len(pair.source))
-        self.arrays = new = IndexedBitext(
-            grown(old.source, s_end),
-            grown(old.target, t_end),
-            grown(old.segments, segment + 2),
-            grown(old.places, s_end),
-            self._latest.slots,
-        )
-        new.source[s:s_end], new.target[t:t_end] = pair
-        new.segments[segment + 1] = s_end, t_end, False
-        self._latest.size += _index(new, segment, segment + 1)
-        self.spellings.update(zip(pair.target["word"].tolist(), target_words, strict=True))
-        self.size += 1
-
-    def retire(self, segment: int) -> None:
-        """Stop offering the pairs of a post-edit that has been replaced."""
-        self.arrays.segments["retired"][segment] = True
-
-    def state(self) -> object:
-        source, target, segments = self.arrays[:3]
-        s, t, _ = segments[self.size].item()
-        columns = [segments[name][: self.size + 1] for name in SEGMENT.names or ()]
-        return [source[:s], target[:t], self.spellings, self.size, self._latest.size, *columns]
-
-    def restore(self, state: msgspec.Raw) -> None:
-        source, target, spellings, size, ngrams, *columns = parts(state)
-        self.spellings = msgspec.msgpack.decode(spellings, type=dict[int, str])
-        self.size = msgspec.msgpack.decode(size)
-        self._latest = Table(NUMBERING, with_spare_room(msgspec.msgpack.decode(ngrams)))
-        segments = np.zeros(self.size + 1, SEGMENT)
-        for name, column in zip(SEGMENT.names or (), columns, strict=True):
-            segments[name] = array_in(column, SEGMENT[name])
-        sources, targets = (array_in(side, TOKEN, SPARE_TOKENS) for side in (source, target))
-        places = np.zeros(len(sources), PLACE)
-        self.arrays = IndexedBitext(sources, targets, segments, places, self._latest.slots)
-        self._latest.size = _index(self.arrays, 0, self.size)
+def _find_short(text: IndexedText, words: Array, found: Array) -> int:
+    offset, rarest = 0, text.vocabulary[number_of(text, words[0])]
+    for k in range(1, len(words)):
+        word = text.vocabulary[number_of(text, words[k])]
+        if word.count < rarest.count:
+            offset, rarest = k, word
+    kept, position = 0, rarest.latest
+    for _ in range(OCCURRENCES_READ):
+        if position == NOWHERE or kept == len(found):
+            break
+        first, same = position - offset, 0
+        while same < len(words) and (same == offset or key_at(text, first + same) == words[same]):
+            same += 1
+        found[kept] = first
+        kept += same == len(words) and not is_retired(text, position)
+        position = text.tokens[position].earlier
+    return kept

@@ -43,7 +43,7 @@ def exhaustive(model, size, weights, adaptation):
     spans = {(int(row["start"]), int(row["end"])) for row in rows[1:]}
     kept = [n for span in spans for n in options.ranked[slice(*options.spans[span].item()[:2])]]
     offered = {n: (int(rows[n]["start"]), int(rows[n]["end"])) for n in kept}
-    best = {}
+    best, pairs = {}, dict(adaptation.pair_weights.tolist())
     for path in derivations(offered, size, model.decoder.settings.distortion_limit):
         values = options.values[path].sum(axis=0, dtype=float)
         values[f.BEFORE : f.STORED] = 0
@@ -57,8 +57,7 @@ def exhaustive(model, size, weights, adaptation):
         log_ps = word_log_ps(model.parts.lm, words)
         values[f.LANGUAGE_MODEL] = log_ps.sum()
         values[f.ADAPTIVE_LANGUAGE_MODEL] = sentence_gain(adaptation.mixture, words, log_ps)
-        pairs = dict(adaptation.pair_weights.tolist())
-        score = values @ weights + sum(pairs.get(rows[n]["key"], 0) for n in path)
+        score = values @ weights + sum(pairs.get(rows[n]["key"] % 2**32, 0) for n in path)
         best[words.tobytes()] = max(score, best.get(words.tobytes(), -np.inf))
     return best
 
@@ -75,7 +74,7 @@ def test_a_wide_search_finds_the_best_translations(model, taught, source, limit)
     adaptation = learner.adaptation(np.zeros(taught, np.float32))
     weights = model.weights + learner.weights.dense(0.5)
     sentence = model.tokenize(source)
-    nbest = model.decoder.decode(sentence, weights, 10, adaptation, learner.growth.bitext.spellings)
+    nbest = model.decoder.decode(sentence, weights, 10, adaptation)
     best = exhaustive(model, len(sentence.words), weights, adaptation)
     found = [word_keys(nbest[rank].words).tobytes() for rank in range(len(nbest))]
     assert len(set(found)) == len(found) == min(10, len(best))
