@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from onlinemt.errors import InputError
 from onlinemt.formats.files import decode, encoding_of, line_end, with_line_feeds
 from onlinemt.formats.inline import CodeRules
-from onlinemt.formats.pairs import tidy
+from onlinemt.formats.markdown_inline import MarkdownRules
+from onlinemt.formats.pairs import Skip, tidy
 from onlinemt.formats.po_rules import FormatRules
 from onlinemt.text.edits import Edit, edited
 from onlinemt.text.languages import matches
@@ -28,6 +29,13 @@ class State(StrEnum):
     LOCKED = "locked"  # The segment is not to be translated or changed.
 
 
+WHY_LEFT = {
+    State.CONFIRMED: "translated already",
+    State.FOR_REVIEW: "drafts or awaiting review",
+    State.LOCKED: "locked or not to be translated",
+}
+
+
 class Segment(msgspec.Struct, frozen=True):
     """One text to translate, without the white space around it."""
 
@@ -38,7 +46,8 @@ class Segment(msgspec.Struct, frozen=True):
     id: str = ""  # Tells apart a document's segments that have the same source and context.
     note: str = ""  # For the translator's eyes.
     joinable: bool = False  # Whether the segment before is in the same paragraph.
-    rules: CodeRules | FormatRules | None = None  # What its file needs of a translation.
+    rules: CodeRules | FormatRules | MarkdownRules | None = None  # What a translation needs.
+    why_locked: Skip | None = None  # Given where the lock is ours, and not the file's.
 
     def check(self, translation: str) -> None:
         """Raise `InputError` if the segment's file could not hold this translation."""
@@ -84,12 +93,20 @@ class Document(ABC):
         self._encoding = encoding_of(data, self._declared_encoding(data))
         self._original = "".join(decode([data], name, self._encoding))
         self._text = with_line_feeds(self._original)  # Subclasses read this, and write LF.
+        self._left_out: Counter[Skip] = Counter()  # The parts of the file that gave no segment.
         self.segments = list(_numbered(self._read()))
 
     def is_for(self, languages: tuple[str, str]) -> bool:
         """Return whether these are the document's languages. Regions and empty codes fit any."""
         both = zip(languages, self.languages, strict=True)
         return all(not b or matches(a, b) for a, b in both)
+
+    def notes(self) -> list[str]:
+        """Say how much of the file is not to be filled and why, in lines for the user."""
+        left = (each for each in self.segments if each.state is not State.UNTRANSLATED)
+        reasons = Counter(each.why_locked or f"as {WHY_LEFT[each.state]}" for each in left)
+        reasons.update(self._left_out)
+        return [f"Left unchanged {reason}: {count:,}" for reason, count in reasons.items()]
 
     def check(self, index: int, text: str) -> None:
         """Raise `InputError` if `text` cannot be written as that segment's translation."""

@@ -19,9 +19,10 @@ from onlinemt.formats.files import (
     is_zip,
 )
 from onlinemt.formats.languages import NotBilingualError, Wanted, distinct, match
+from onlinemt.formats.markdown import MarkdownDocument, MdxDocument
 from onlinemt.formats.pairs import Reader
 from onlinemt.formats.po import PoDocument, PoReader, language_in_path
-from onlinemt.formats.prose import MarkdownDocument, TextDocument
+from onlinemt.formats.prose import TextDocument
 from onlinemt.formats.table_files import (
     GLOSSARY_EXTENSIONS,
     SpreadsheetReader,
@@ -40,7 +41,8 @@ XLIFF_EXTENSIONS = (".xliff", ".xlf", ".xlf2", ".sdlxliff", ".mqxliff", ".mxliff
 DOCUMENTS: dict[str, type[Document]] = {
     **dict.fromkeys(PO_EXTENSIONS, PoDocument),
     **dict.fromkeys(XLIFF_EXTENSIONS, XliffDocument),
-    **dict.fromkeys([".md", ".markdown"], MarkdownDocument),
+    **dict.fromkeys([".md", ".markdown", ".qmd", ".rmd"], MarkdownDocument),
+    ".mdx": MdxDocument,
     ".txt": TextDocument,
 }
 # In a CAT tool's package, any other table or catalogue is one of the documents to be translated.

@@ -20,6 +20,8 @@ FORBIDDEN = re.compile("deprecated|superseded|obsolete|forbidden|notrecommended|
 PREFERRED = re.compile("preferred|standardized")
 DRAFT = re.compile("fuzzy|draft|needs|untranslated|nottranslated")
 
+MAX_CODES = 400  # On each side of a segment. Both sides' tags share numbers of three digits.
+
 
 class Texts(NamedTuple):
     source: str
@@ -65,7 +67,7 @@ class Ban(NamedTuple):
 
 
 class Skip(StrEnum):
-    """Why an entry is not learned. Each value completes "Skipped ..."."""
+    """Why a part of a file is not learned or translated. Each value completes "Skipped ..."."""
 
     EMPTY = "for an empty side"
     UNTRANSLATED = "as new or still to be translated"
@@ -76,6 +78,13 @@ class Skip(StrEnum):
     OBSOLETE = "as obsolete"
     CREDITS = "as translators' credits"
     OTHER_LANGUAGES = "as being in other languages"
+    KEY = "as keys, whose text is in another file"
+    TOO_MANY_CODES = f"for being over the limit of {MAX_CODES} inline codes"
+    SOURCE_COPIED = "as copies of their sources"
+    FRONT_MATTER = "as front matter"
+    CODE = "as blocks of code or mathematics"
+    HTML = "as blocks of HTML or JSX"
+    DIRECTIVE = "as a site's directives, with their attributes"
 
 
 Entry = Pair | Ban | Skip

@@ -1,45 +1,33 @@
-"""Reads plain text and Markdown as sentences, and writes translations in their places."""
+"""Reads plain text as sentences, and writes translations in their places."""
 
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import accumulate, chain, pairwise
+from typing import NamedTuple
 
 import regex
-from markdown_it import MarkdownIt
-from markdown_it.common.utils import normalizeReference
 from msgspec.structs import replace
 
 from onlinemt.formats.document import Document, Segment, Target
-from onlinemt.formats.inline import CodeRules
-from onlinemt.protection.spans import SpanKind, blanked, protected_spans
+from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, protected_spans
 from onlinemt.text import sentences
 from onlinemt.text.edits import Edit
-from onlinemt.text.numbered_tags import NUMBERED_TAG, unused_numbers
 
 BLOCK = regex.compile(r"(?:[^\S\r\n]*+\S[^\r\n]*+(?:\r\n?|\n|\Z))++")  # Up to a blank line.
 LINE = regex.compile(r"[^\s\ufeff](?:[^\r\n]*\S)?")  # Without the white space around it.
 BULLET = regex.compile(r"(?:[-*+•‣◦–—]|\d{1,3}[.)]|[a-z]\))\s+")
 SENTENCE_END = regex.compile(r"[.?!:…][\"'”’»)]*\Z")
 LETTER = regex.compile(r"\p{L}")
-# With its accents, so that the count is the same in any of Unicode's normal forms.
-VISIBLE_CHARACTER = regex.compile(r"(?=\S)\X")
+GRAPHEME = regex.compile(r"\X")
+# Chinese and Japanese have no space where a line is wrapped, nor after a sentence. Korean has both.
+WIDE = r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\u30fc\uff01-\uff60]"
+WIDE_PAIR = regex.compile(WIDE * 2)
+WIDE_END = regex.compile(rf"(?r){WIDE}[”’…]*")  # Matches backwards.
+NON_SPACE = re.compile(r"\S")
+WINDOW = 4_000  # Characters.
 NARROWEST_WRAP = 50  # Columns. Editors wrap at 72 to 100, and a narrower block is often a list.
-
-PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "text_join"])
-PREAMBLE = re.compile(
-    r"\ufeff?(?:(---|\+\+\+)[ \t]*\r?\n[\w\"#\[].*?\n\1[ \t]*(?=[\r\n]|\Z))?", re.S
-)
-LINE_END = re.compile(r"\r\n?|\n")
-ALERT = re.compile(r"\[![A-Z]+\]")  # As GitHub's `[!NOTE]`, which must stay alone on its line.
-# The inline syntax that a profile does not protect by itself, and code, in which there is none.
-SYNTAX = re.compile(
-    r"""(?P<code>(?P<ticks>`+).+?(?P=ticks))
-      | \[\^[^\]\s]+\]:? | \{[\#:][^{}]+\} | \\[!-/:-@\[-`{-~]  # A footnote, attributes, an escape.
-      | (?<!\])(?P<opening>!?\[)(?P<label>[^\[\]]+)\](?:\[\])?(?![(\[])  # A link by its text.""",
-    re.VERBOSE,
-)
 
 
 class Extent(NamedTuple):
@@ -49,6 +37,27 @@ class Extent(NamedTuple):
     end: int
 
 
+class Paragraph:
+    """Lines of a file that are read as one text, and the way back from that text to the file."""
+
+    def __init__(self, file: str, lines: list[Extent]) -> None:
+        self.lines = lines
+        texts = [file[start:end] for start, end in lines]
+        spaced = [a if WIDE_PAIR.match(a[-1:] + b[:1]) else f"{a} " for a, b in pairwise(texts)]
+        self.text = "".join([*spaced, texts[-1]])
+        self.starts = [0, *accumulate(map(len, spaced))]  # Of each line, in the paragraph's text.
+
+    def in_file(self, start: int, end: int) -> Extent:
+        return Extent(self._offset(start), self._offset(end - 1) + 1)
+
+    def _offset(self, place: int) -> int:
+        line = bisect_right(self.starts, place) - 1
+        return self.lines[line].start + place - self.starts[line]
+
+
+Sentence = tuple[Extent, Segment | None]  # One that is not to be translated has no segment.
+
+
 class TextDocument(Document):
     """Plain text. A sentence without a translation stays, and an empty translation removes it."""
 
@@ -56,32 +65,51 @@ class TextDocument(Document):
 
     def _read(self) -> Iterator[Segment]:
         self._spans: list[Extent] = []
-        for lines in self._paragraphs():
-            is_first = True
-            for sentence, span in self._sentences(lines):
-                if has_words := bool(LETTER.search(blanked(sentence, protected_spans(sentence)))):
+        for run in self._runs():
+            follows = False
+            for span, segment in run:
+                if segment:
                     self._spans.append(span)
-                    yield Segment(self._tagged(sentence), joinable=not is_first)
-                is_first = not has_words
+                    yield replace(segment, joinable=follows)
+                follows = segment is not None
 
     def _edits(self, targets: Mapping[int, Target]) -> Iterator[Edit]:
+        # A sentence with an empty translation is part of the translation before it.
+        joined = {n for n, x in targets.items() if self.segments[n].joinable and not x.text.strip()}
         for index, target in targets.items():
-            (start, end), text = self._spans[index], target.text.strip()
-            if not text and self.segments[index].joinable:
-                start = self._spans[index - 1].end
-            yield Edit(start, end, self._untagged(index, text))
+            if index in joined:
+                yield Edit(self._spans[index - 1].end, self._spans[index].end, "")
+                continue
+            yield Edit(*self._spans[index], text := self._written(index, target.text.strip()))
+            following = index + 1
+            while following in joined:
+                following += 1
+            if text and following < len(self.segments) and self.segments[following].joinable:
+                yield from self._space_before(following, text)
 
-    def _paragraphs(self) -> Iterable[list[Extent]]:
-        """Yield each paragraph as the lines that it is wrapped over."""
+    def _space_before(self, index: int, previous: str) -> Iterator[Edit]:
+        """Part a sentence from the translation before it, as that translation's script does."""
+        start, end = self._spans[index - 1].end, self._spans[index].start
+        gap = self._text[start:end]
+        if WIDE_END.match(previous):
+            if not gap.strip(" "):
+                yield Edit(start, end, "")
+        elif not gap.strip("\u3000"):
+            yield Edit(start, end, " ")
+
+    def _runs(self) -> Iterator[Iterable[Sentence]]:
+        """Yield the sentences in runs, such as paragraphs, within which they may be joined."""
         for block in BLOCK.finditer(self._text):
             if lines := [Extent(*line.span()) for line in LINE.finditer(self._text, *block.span())]:
-                yield from self._unwrapped(lines)
+                for unwrapped in self._unwrapped(lines):
+                    yield self._sentences(Paragraph(self._text, unwrapped))
 
-    def _tagged(self, sentence: str) -> str:
-        """Return the next segment's source, with numbered tags for any inline syntax."""
-        return sentence
+    def _sentences(self, paragraph: Paragraph) -> Iterator[Sentence]:
+        for start, end in sentences_of(paragraph.text, self.languages[0]):
+            text = paragraph.text[start:end]
+            yield paragraph.in_file(start, end), Segment(text) if has_words(text) else None
 
-    def _untagged(self, index: int, translation: str) -> str:
+    def _written(self, index: int, translation: str) -> str:
         """Return a segment's translation as the file must have it."""
         return translation
 
@@ -99,94 +127,47 @@ class TextDocument(Document):
             paragraph.append(line)
         yield paragraph
 
-    def _sentences(self, lines: list[Extent]) -> Iterator[tuple[str, Extent]]:
-        """Yield each sentence of a paragraph on one line, with its place in the text."""
-        found = [each for line in lines for each in VISIBLE_CHARACTER.finditer(self._text, *line)]
-        paragraph, done = " ".join(self._text[start:end] for start, end in lines), 0
-        for sentence in _sentences_with_whole_markup(paragraph, self.languages[0]):
-            first, done = done, done + len(VISIBLE_CHARACTER.findall(sentence))
-            yield sentence.strip(), Extent(found[first].start(), found[done - 1].end())
+
+def has_words(text: str) -> bool:
+    return bool(LETTER.search(text) and LETTER.search(blanked(text, protected_spans(text))))
 
 
-class MarkdownDocument(TextDocument):
-    """Markdown. Front matter, blocks of code or HTML, and links' addresses stay as they are."""
-
-    def _read(self) -> Iterator[Segment]:
-        self._codes: list[dict[str, str]] = []  # What each segment's numbered tags stand for.
-        self._definitions: dict[str, Any] = {}  # The parser puts links' definitions here.
-        for segment in super()._read():
-            own = "".join(NUMBERED_TAG.findall(segment.source))
-            yield replace(segment, rules=CodeRules(tuple(self._codes[-1]), own_tags=own))
-
-    def _paragraphs(self) -> Iterator[list[Extent]]:
-        preamble = PREAMBLE.match(self._text)
-        done = preamble.end() if preamble else 0
-        starts = [done, *(found.end() for found in LINE_END.finditer(self._text, done))]
-        self._cells: set[int] = set()  # The indexes of the segments in tables.
-        is_cell = False
-        for token in PARSER.parse(self._text[done:], self._definitions):
-            if token.type != "inline":
-                is_cell = token.type in ("th_open", "td_open")
-            elif token.map and token.content:
-                content = token.content.replace("|", r"\|") if is_cell else token.content
-                lines = self._lines(content, max(done, starts[token.map[0]]))
-                done, first = lines[-1].end, len(self._spans)
-                yield from self._between_hard_breaks(lines)
-                self._cells.update(range(first, len(self._spans)) if is_cell else ())
-
-    def _lines(self, content: str, start: int) -> list[Extent]:
-        """Find a block's lines in the text, since the parser tells only the first one's number."""
-        lines = []
-        for line in map(str.strip, content.split("\n")):
-            found = self._text.index(line, start)
-            start = found + len(line)
-            lines.append(Extent(found, start))
-        return lines
-
-    def _between_hard_breaks(self, lines: list[Extent]) -> Iterator[list[Extent]]:
-        paragraph = []
-        for start, end in lines:
-            is_last, has_backslash = end == lines[-1].end, self._text.endswith("\\", start, end)
-            if not (is_alert := ALERT.fullmatch(self._text, start, end)):
-                paragraph.append(Extent(start, end - (has_backslash and not is_last)))
-            if is_last or is_alert or has_backslash or self._text.startswith("  ", end):
-                yield paragraph
-                paragraph = []
-
-    def _tagged(self, sentence: str) -> str:
-        numbers, codes = unused_numbers(sentence), {}
-
-        def as_tags(found: re.Match[str]) -> str:
-            label, references = found["label"], self._definitions.get("references", {})
-            if found["code"] or (label and normalizeReference(label) not in references):
-                return found[0]
-            number = next(numbers)
-            if not label:
-                codes[f"<{number}/>"] = found[0]
-                return f"<{number}/>"
-            codes[f"<{number}>"], codes[f"</{number}>"] = found["opening"], f"][{label}]"
-            return f"<{number}>{label}</{number}>"
-
-        self._codes.append(codes)
-        return SYNTAX.sub(as_tags, sentence)
-
-    def _untagged(self, index: int, translation: str) -> str:
-        """Put the syntax back, on one line: a second would lack its list's or quotation's marks."""
-        codes, text = self._codes[index], LINE_END.sub(" ", translation)
-        text = NUMBERED_TAG.sub(lambda tag: codes.get(tag[0], tag[0]), text)
-        return re.sub(r"(?<!\\)\|", r"\\|", text) if index in self._cells else text
+def sentences_of(text: str, language: str, markup: Iterable[ProtectedSpan] = ()) -> list[Extent]:
+    """Find a paragraph's sentences, keeping together those that a link or an emphasis spans."""
+    composed = _composed_in_place(text)
+    cuts = list(_sentence_starts(composed, language))
+    if len(cuts) > 1:
+        steps = [0] * (len(text) + 1)
+        for start, end, kind in chain(markup, protected_spans(composed)):
+            if kind is not SpanKind.BREAK:
+                steps[start + 1] += kind is not SpanKind.CLOSING
+                steps[end] -= kind is not SpanKind.OPENING
+        depths = list(accumulate(steps))
+        cuts = [cut for cut in cuts if depths[cut] <= 0]
+    extents = (Extent(a, a + len(composed[a:b].rstrip())) for a, b in pairwise([*cuts, len(text)]))
+    return [each for each in extents if each.end > each.start]
 
 
-def _sentences_with_whole_markup(paragraph: str, language: str) -> Iterator[str]:
-    """Split a paragraph, but keep together the sentences that a link or an emphasis spans."""
-    paragraph = unicodedata.normalize("NFC", paragraph).strip()
-    spans, steps = iter(protected_spans(paragraph)), {SpanKind.OPENING: 1, SpanKind.CLOSING: -1}
-    span, start, end, depth = next(spans, None), 0, 0, 0
-    for sentence in sentences.split(paragraph, language):
-        end += len(sentence)
-        while span and span.end <= end:
-            depth, span = depth + steps.get(span.kind, 0), next(spans, None)
-        is_inside = depth > 0 or (span and span.start < end and span.kind is not SpanKind.BREAK)
-        if end > start and (not is_inside or end == len(paragraph)):
-            yield paragraph[start:end]
-            start = end
+def _sentence_starts(text: str, language: str) -> Iterator[int]:
+    """Split a window at a time, since the time that sentencex takes grows as the square."""
+    start, is_new = 0, True
+    while word := NON_SPACE.search(text, start):
+        start = word.start()
+        if is_new:
+            yield start
+        parts = sentences.split(text[start : start + WINDOW], language)
+        cuts = list(accumulate(map(len, parts[:-1]), initial=start))[1:]
+        # The window may have cut its last sentence short, so that one is read again.
+        is_new = bool(cuts) and start + WINDOW < len(text)
+        yield from cuts[:-1] if is_new else cuts
+        start = cuts[-1] if is_new else start + WINDOW
+
+
+def _composed_in_place(text: str) -> str:
+    """Return a text in NFC, padded so that every character keeps its offset."""
+
+    def padded(found: regex.Match[str]) -> str:
+        composed = unicodedata.normalize("NFC", found[0])
+        return composed if len(composed) == len(found[0]) else composed[0].ljust(len(found[0]), "x")
+
+    return text if unicodedata.is_normalized("NFC", text) else GRAPHEME.sub(padded, text)

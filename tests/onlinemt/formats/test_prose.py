@@ -6,35 +6,6 @@ from onlinemt import InputError
 from onlinemt.formats.document import Target
 from onlinemt.formats.opening import open_document
 
-MARKDOWN = """---
-title: Left alone
----
-# A heading #
-
-> One sentence is wrapped
-> over lines. **Bold. Still bold.**
-
-- [ ] See [the guide] and `a. B`.[^1]
-1. Line one\\
-   Line two
-
-```sh
-echo not this
-```
-
-    nor this
-
-| Name | Use |
-| --- | --- |
-| a \\| b | 12 |
-
-<div>
-Nor this
-</div>
-
-[the guide]: https://example.com/guide
-"""
-
 
 def opened(name, text):
     return open_document(name, text.encode(), "en", "es")
@@ -42,27 +13,6 @@ def opened(name, text):
 
 def sources(name, text):
     return [segment.source for segment in opened(name, text).segments]
-
-
-def test_markdown_gives_its_prose_and_keeps_the_rest():
-    document = opened("a.md", MARKDOWN)
-    assert sources("a.md", MARKDOWN) == [
-        "A heading",
-        "One sentence is wrapped over lines.",
-        "**Bold. Still bold.**",
-        "[ ] See <1>the guide</1> and `a. B`.<2/>",
-        "Line one",
-        "Line two",
-        "Name",
-        "Use",
-        "a <1/> b",
-    ]
-    targets = {1: "Una frase.", 3: "[ ] Vea <1>la guía</1>.<2/>", 7: "Uso | fin"}
-    assert document.write({n: Target(text) for n, text in targets.items()}).decode() == (
-        MARKDOWN.replace("One sentence is wrapped\n> over lines.", "Una frase.")
-        .replace("See [the guide] and `a. B`.", "Vea [la guía][the guide].")
-        .replace("Use", "Uso \\| fin")
-    )
 
 
 def test_wrapped_lines_are_joined_and_a_list_is_not():
@@ -79,6 +29,26 @@ def test_wrapped_lines_are_joined_and_a_list_is_not():
 def test_an_empty_translation_joins_a_sentence_to_the_one_before():
     document = opened("a.txt", "  It rains. We stay.\r\n")
     assert document.write({0: Target("Llueve."), 1: Target("")}) == b"  Llueve.\r\n"
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md"])
+@pytest.mark.parametrize(
+    ("text", "targets", "written"),
+    [
+        ("雨です。家にいます。", ["It rains.", "We stay."], "It rains. We stay."),
+        ("雨です。家です。今です。", ["It rains here.", "", "Now."], "It rains here. Now."),
+        ("雨です。\u3000家にいます。", ["비가 와요.", "집에 있어요."], "비가 와요. 집에 있어요."),
+        ("It rains. We stay.", ["他说：“下雨了。”", "我们留下。"], "他说：“下雨了。”我们留下。"),
+        ("It rains. We stay.", ["ฝนตก", "เราอยู่"], "ฝนตก เราอยู่"),
+    ],
+)
+def test_sentences_are_parted_as_their_translations_script_does(name, text, targets, written):
+    document = open_document(name, text.encode(), "en" if text.isascii() else "ja", "und")
+    assert document.write(dict(enumerate(map(Target, targets)))).decode() == written
+
+
+def test_wrapped_japanese_gains_no_space():
+    assert sources("a.md", "パスワードを\n変更しました。") == ["パスワードを変更しました。"]
 
 
 def test_other_files_are_refused():
