@@ -1,8 +1,11 @@
 """`catstream pretranslate` fills a file's untranslated segments."""
 
 import asyncio
+import os
+import shutil
+import stat
 import sys
-from collections import Counter
+from itertools import count
 from pathlib import Path
 from textwrap import shorten
 from typing import Annotated
@@ -16,14 +19,10 @@ from catstream import options
 from catstream.chosen_profile import ChosenProfile
 from onlinemt.errors import InputError
 from onlinemt.formats.document import Document, State
-from onlinemt.formats.opening import open_document, stated_languages
+from onlinemt.formats.files import write_whole
+from onlinemt.formats.opening import document_class, open_document, stated_languages
 
 SOURCE_SHOWN = 60  # Characters.
-WHY_LEFT = {
-    State.CONFIRMED: "translated already",
-    State.FOR_REVIEW: "drafts or awaiting review",
-    State.LOCKED: "locked or not to be translated",
-}
 
 
 def pretranslate(
@@ -65,7 +64,11 @@ def pretranslate(
         document, filling = asyncio.run(work())
     if out and out.exists() and out.samefile(file) and file.read_bytes() != content:
         raise InputError(f"{file} changed while it was translated, so it is left as it is.")
-    (out.write_bytes if out else sys.stdout.buffer.write)(document.write(filling.targets))
+    written = document.write(filling.targets)
+    if out and out.is_file():
+        write_over(out, written, document)
+    else:
+        (out.write_bytes if out else sys.stdout.buffer.write)(written)
     report(document, filling)
 
 
@@ -75,23 +78,54 @@ def check_output(out: Path, document: Document, file: Path, corpora: list[Path])
         raise InputError(f"Cannot write {out}: name a file in a folder that exists.")
     if not out.is_file():
         return
+    if not os.access(out, os.W_OK):
+        raise InputError(f"Cannot write {out}: it is read-only.")
     if document.is_bilingual and out.samefile(file):
         return
     if any(path.exists() and out.samefile(path) for path in (file, *corpora)):
         raise InputError(f"{out} is an input, and would be lost: give --out another name.")
+    if existing := bilingual(out):
+        check_kept(existing, document, {State.CONFIRMED}, "confirmed translations")
+
+
+def bilingual(path: Path) -> Document | None:
+    """Open a file in which translations can be told from sources, or return None."""
     try:
-        existing = open_document(str(out), out.read_bytes(), "", "")
+        if document_class(path.name).is_bilingual:
+            return open_document(str(path), path.read_bytes(), "", "")
     except InputError:
-        return
-    if lost := confirmed(existing) - confirmed(document):
+        pass
+    return None
+
+
+def check_kept(old: Document, new: Document, states: set[State], name: str) -> None:
+    def work(document: Document) -> set[tuple[str, str, str]]:
+        found = (each for each in document.segments if each.target and each.state in states)
+        return {(each.source, each.context, each.target) for each in found}
+
+    if lost := work(old) - work(new):
         raise InputError(
-            f"{out} has confirmed translations that {file} lacks ({len(lost):,}): "
+            f"{old.name} has {name} that {new.name} lacks ({len(lost):,}): "
             "pretranslate that file itself, or give --out another name."
         )
 
 
-def confirmed(document: Document) -> set[tuple[str, str]]:
-    return {(s.source, s.target) for s in document.segments if s.state is State.CONFIRMED}
+def write_over(out: Path, data: bytes, document: Document) -> None:
+    """Replace a file in one step, unless that would lose anybody's translations.
+
+    Drafts are compared only now, since those of an earlier run are written again. Where people's
+    work cannot be told from the rest, as in Markdown, a copy is kept.
+    """
+    if (old := out.read_bytes()) == data:
+        return
+    if existing := bilingual(out):
+        new = type(document)(document.name, data, "", "")
+        check_kept(existing, new, set(State), "drafts or other translations")
+    elif old:
+        names = (out.with_name(f"{out.name}.{number}.bak") for number in count(1))
+        shutil.copy2(out, copy := next(name for name in names if not name.exists()))
+        print(f"{out} as it was is kept in {copy}.", file=sys.stderr)
+    write_whole(out.resolve(), data, stat.S_IMODE(out.stat().st_mode))
 
 
 def report(document: Document, filling: Filling) -> None:
@@ -106,7 +140,5 @@ def report(document: Document, filling: Filling) -> None:
     )
     if filling.failures:
         print(f"Failed and left untranslated: {len(filling.failures):,}", file=sys.stderr)
-    states = Counter(segment.state for segment in document.segments)
-    for state, reason in WHY_LEFT.items():
-        if states[state]:
-            print(f"Left unchanged as {reason}: {states[state]:,}", file=sys.stderr)
+    for note in document.notes():
+        print(note, file=sys.stderr)

@@ -1,3 +1,6 @@
+import sys
+from zipfile import ZipFile
+
 import pytest
 
 from catstream.commands import pretranslate as command
@@ -186,3 +189,52 @@ def test_a_file_that_is_saved_meanwhile_is_not_written_over(server, tmp_path, mo
     with pytest.raises(InputError, match="changed while it was translated"):
         command.pretranslate(path, out=path, server=server.url)
     assert path.read_text() == saved
+
+
+def test_another_files_drafts_are_kept_but_a_run_may_be_repeated(server, tmp_path):
+    (path := tmp_path / "a.pot").write_text(PO)
+    command.pretranslate(path, out=(out := tmp_path / "es.po"), server=server.url)
+    path.write_text(f'{PO}\nmsgid "the law"\nmsgstr ""\n')
+    out.chmod(0o640)
+    command.pretranslate(path, out=out, server=server.url)
+    assert segments(out)[-1].target and out.stat().st_mode & 0o777 == 0o640
+
+    document = open_document("es.po", out.read_bytes(), "en", "es")
+    out.write_bytes(drafted := document.write({0: Target("Mi borrador", typed=True)}))
+    with pytest.raises(InputError, match=r"es.po has drafts .* \(1\)"):
+        command.pretranslate(path, out=out, server=server.url)
+    assert out.read_bytes() == drafted
+
+
+def test_a_text_that_is_written_over_is_kept_beside_it(server, tmp_path):
+    (path := tmp_path / "a.md").write_text("The law.\n")
+    (out := tmp_path / "es.md").write_text("Mi versión.\n")
+    for _ in range(2):
+        command.pretranslate(path, out=out, server=server.url)
+    assert out.read_text() == "La ley.\n"
+    assert [each.read_text() for each in tmp_path.glob("*.bak")] == ["Mi versión.\n"]
+
+
+def test_a_document_goes_through_the_translate_toolkit_and_back(server, tmp_path):
+    """These are the manual's steps."""
+    paragraphs = ["The law is long.", 'The <text:span text:style-name="Bold">report</text:span>.']
+    office = "urn:oasis:names:tc:opendocument:xmlns"
+    with ZipFile(original := tmp_path / "report.odt", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.text")
+        for part, texts in {"content": paragraphs, "styles": [], "meta": []}.items():
+            archive.writestr(
+                f"{part}.xml",
+                f'<office:document-{part} xmlns:office="{office}:office:1.0" '
+                f'xmlns:text="{office}:text:1.0"><office:body><office:text>'
+                + "".join(f"<text:p>{text}</text:p>" for text in texts)
+                + f"</office:text></office:body></office:document-{part}>",
+            )
+    xliff, translated = tmp_path / "report.xlf", tmp_path / "report.es.odt"
+    output_of(sys.executable, "-m", "translate.convert.odf2xliff", original, xliff)
+    command.pretranslate(xliff, out=xliff, server=server.url)
+    output_of(
+        sys.executable, "-m", "translate.convert.xliff2odf", "-t", original, xliff, translated
+    )
+    content = ZipFile(translated).read("content.xml").decode()
+    assert "<text:p>La ley está larga.</text:p>" in content
+    assert '<text:span text:style-name="Bold">informe</text:span>.</text:p>' in content
