@@ -7,8 +7,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
@@ -19,6 +17,7 @@ from onlinemt.errors import InputError
 File = Path | zipfile.Path  # On disk, or in a zip.
 
 CHUNK_BYTES = 1 << 16
+MAX_LINE_CHARACTERS = 10_000_000
 BYTE_ORDER_MARKS = {
     codecs.BOM_UTF8: "UTF-8",
     codecs.BOM_UTF16_LE: "UTF-16-LE",
@@ -32,7 +31,9 @@ MAX_MEMBERS = 10_000
 MAX_ZIP_MEGABYTES = 1_000  # Unpacked.
 MAX_DEPTH = 50  # Of folders within folders.
 MAX_RATIO = 100  # Of unpacked to packed size. Text packs 3 to 30 times, and Deflate up to 1,032.
+PACKED_TOO_WELL = f"unpacks to over the limit of {MAX_RATIO} times its size: unpack it first"
 SMALL_MEGABYTES = 5  # What unpacks to less is cheap at any ratio.
+SMALL_GZIP_MEGABYTES = 50  # More, since a corpus's list of documents packs as well as any bomb.
 ENCRYPTED = 0x1  # A bit of a member's flags.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # Others unpack without bound in one read.
 
@@ -42,28 +43,42 @@ def extension(path: File) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-@contextmanager
-def opened(path: File) -> Iterator[IO[bytes]]:
-    """Open a file for its bytes, which are unpacked if its name ends in `.gz`."""
+def chunks_of(path: File) -> Iterator[bytes]:
+    """Yield a file's bytes in pieces, which are unpacked if its name ends in `.gz`."""
     try:
         with (
             path.open("rb") as file,
             gzip.open(file) if path.suffix.lower() == ".gz" else file as unpacked,
         ):
-            yield cast(IO[bytes], unpacked)
+            size = 0
+            while chunk := cast(bytes, unpacked.read(CHUNK_BYTES)):
+                size += len(chunk)
+                is_large = unpacked is not file and size > SMALL_GZIP_MEGABYTES * 1e6
+                if is_large and size > MAX_RATIO * file.tell():
+                    raise InputError(f"{path} {PACKED_TOO_WELL}")
+                yield chunk
     except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path} is damaged: {error}") from None
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    """Write a file that only its owner can read. A failure leaves any earlier one as it was."""
+def write_whole(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Write a file, by default for its owner alone. A failure leaves any earlier one as it was."""
     with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
         with (draft := Path(scratch, path.name)).open("wb") as file:
-            draft.chmod(0o600)
+            draft.chmod(mode)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+
+
+def read_whole(path: File, max_megabytes: int) -> bytes:
+    data = bytearray()
+    for chunk in chunks_of(path):
+        data += chunk
+        if len(data) > max_megabytes * 1e6:
+            raise InputError(f"{path} is over the limit of {max_megabytes} MB")
+    return bytes(data)
 
 
 def encoding_of(start: bytes, declared: str | None = None) -> str:
@@ -119,21 +134,25 @@ def with_line_feeds(text: str) -> str:
 
 def lines(path: File) -> Iterator[str]:
     """Yield a text file's lines without their ends, which are LF, CRLF or, throughout, CR."""
-    with opened(path) as file:
-        texts = decode(iter(partial(file.read, CHUNK_BYTES), b""), path)
-        start = next(texts, "")
-        yield from split_lines(chain([start], texts), line_end(start))
+    texts = decode(chunks_of(path), path)
+    start = next(texts, "")
+    yield from split_lines(chain([start], texts), line_end(start), path)
 
 
-def split_lines(texts: Iterable[str], end: str = "\n") -> Iterator[str]:
+def split_lines(texts: Iterable[str], end: str = "\n", name: object = "the input") -> Iterator[str]:
     """Yield each line of a text that arrives in pieces, as soon as the line is complete."""
     unfinished: list[str] = []
+    number, size = 1, 0  # Of the unfinished line.
     for text in texts:
         *complete, rest = text.split(end)
         if complete:
             complete[0], unfinished = "".join([*unfinished, complete[0]]), []
             yield from [line.removeprefix("\ufeff").strip("\r\n") for line in complete]
         unfinished.append(rest)
+        number, size = number + len(complete), len(rest) + (0 if complete else size)
+        if size > MAX_LINE_CHARACTERS:
+            limit = f"the limit of {MAX_LINE_CHARACTERS:,} characters"
+            raise InputError(f"{name}, line {number}: the line is over {limit}")
     if last := "".join(unfinished):
         yield last.removeprefix("\ufeff").strip("\r\n")
 
@@ -197,7 +216,7 @@ def _zip_fault(members: list[zipfile.ZipInfo], max_megabytes: int) -> str | None
         return f"unpacks to {megabytes:,.0f} MB, over the limit of {max_megabytes:,} MB"
     packed = sum(member.compress_size for member in members) / 1e6
     if megabytes > max(SMALL_MEGABYTES, MAX_RATIO * packed):
-        return f"unpacks to over the limit of {MAX_RATIO} times its size: unpack it first"
+        return PACKED_TOO_WELL
     if any(member.filename.count("/") > MAX_DEPTH for member in members):
         return f"has folders over the limit of {MAX_DEPTH} deep"
     if any(member.flag_bits & ENCRYPTED for member in members):

@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from html import unescape
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import msgspec
@@ -12,7 +13,7 @@ from lxml.etree import _Element as Element
 
 from onlinemt.errors import InputError
 from onlinemt.formats.markup import XML_SPACE, XmlText, as_xml, inherited, local_name
-from onlinemt.formats.pairs import Pair
+from onlinemt.formats.pairs import MAX_CODES, Pair, Skip
 from onlinemt.protection.spans import protected_spans
 from onlinemt.text.numbered_tags import NUMBERED_TAG, check_tags, unused_numbers
 
@@ -198,17 +199,28 @@ def pair_of(
     document: str = "",
     context: str = "",
     time: float | None = None,
-) -> Pair:
+) -> Pair | Skip:
     """Read two elements as a pair. Most have no codes, and are read much faster for it."""
     if (source is not None and len(source)) or (target is not None and len(target)):
+        if has_too_many_codes(source, target):
+            return Skip.TOO_MANY_CODES
         return TaggedTexts(source, target).pair(document, context, time)
     first = "" if source is None else _without_indentation(source.text or "", source)
     second = "" if target is None else _without_indentation(target.text or "", source, target)
     return Pair(first, second, document, context=context, time=time)
 
 
+def has_too_many_codes(*sides: Element | None) -> bool:
+    extra = (islice(each.iterdescendants(), MAX_CODES, None) for each in sides if each is not None)
+    return any(next(each, None) is not None for each in extra)
+
+
 def text_of(element: Element | None) -> str:
-    return pair_of(element, None).source
+    """Return an element's plain text, which includes native code if it has too many codes."""
+    if element is None:
+        return ""
+    pair = pair_of(element, None)
+    return pair.source if isinstance(pair, Pair) else "".join(element.itertext())
 
 
 def _without_indentation(text: str, *holders: Element | None) -> str:
@@ -224,8 +236,13 @@ def _walk(parent: Element | None) -> Pieces:
     if parent is None:
         return []
     pieces: Pieces = [parent.text or ""]
+    keys: dict[str | None, str] = {}  # A TMX <ept> has the key of the <bpt> with the same `i`.
     for child in parent:
-        kind, key = local_name(child), _key(child)
+        kind, key = local_name(child), next(filter(None, map(child.get, IDENTIFIERS)), "")
+        if kind == "bpt" and child.get("i"):
+            keys[child.get("i")] = key
+        elif kind == "ept":
+            key = keys.get(child.get("i"), key)
         is_kept_whole = child.get("translate") == "no" or child.get("mtype") in KEPT_WHOLE
         if kind in CONTAINERS and (child.text or len(child)) and not is_kept_whole:
             start, end = (InlineCode(child, role, kind + key, True) for role in (OPENING, CLOSING))
@@ -261,14 +278,6 @@ def _has_text(pieces: Pieces) -> bool:
     return any(isinstance(x, str) and x.strip(f"{GAP} \t\n") for x in _unwrapped(pieces))
 
 
-def _key(code: Element) -> str:
-    """Return a code's identifier. A TMX <ept> has that of the <bpt> with the same `i`."""
-    if local_name(code) == "ept" and (pair := code.get("i")):
-        earlier = code.itersiblings("{*}bpt", preceding=True)
-        code = next((each for each in earlier if each.get("i") == pair), code)
-    return next(filter(None, map(code.get, IDENTIFIERS)), "")
-
-
 def _codes(pieces: Pieces) -> list[InlineCode]:
     return [each for each in pieces if isinstance(each, InlineCode)]
 
@@ -276,16 +285,18 @@ def _codes(pieces: Pieces) -> list[InlineCode]:
 def _closings(codes: list[InlineCode]) -> dict[InlineCode, InlineCode]:
     """Match openings with closings, where both are in the segment and cross no other pair."""
     closings, unclosed = {}, list[InlineCode]()
+    keys: Counter[str] = Counter()  # Of the unclosed codes.
     for code in codes:
         if code.role == OPENING:
             unclosed.append(code)
-        elif code.role == CLOSING:
-            for depth, opening in reversed(list(enumerate(unclosed))):
-                is_crossed = any(each.is_container for each in unclosed[depth + 1 :])
-                if opening.key == code.key and not is_crossed:
-                    closings[opening] = code
-                    del unclosed[depth:]
-                    break
+            keys[code.key] += 1
+        elif code.role == CLOSING and keys[code.key]:
+            nearest = next(x for x in reversed(unclosed) if x.key == code.key or x.is_container)
+            if nearest.key == code.key:
+                closings[nearest] = code
+                while (dropped := unclosed.pop()) is not nearest:
+                    keys[dropped.key] -= 1
+                keys[code.key] -= 1
     return closings
 
 
@@ -331,17 +342,16 @@ def _stated_spelling(code: Element) -> str | None:
 
 def _native_text(code: Element) -> str:
     """Return what the original file has in a code's place, if that is known."""
-    text = code.get("equiv-text") or code.get("disp") or code.text or _original_data(code)
+    text = code.get("equiv-text") or code.get("disp") or code.text or ""
+    if not text and (unit := next(code.iterancestors("{*}unit"), None)) is not None:
+        text = _original_data(unit).get(code.get("dataRef"), "")
     return unescape(wrapped[1]) if (wrapped := MEMOQ_VALUE.match(text)) else text
 
 
-def _original_data(code: Element) -> str:
-    """Look up a code's native text in the list that starts a unit of XLIFF 2."""
-    for unit in code.iterancestors("{*}unit"):
-        for data in unit.iterfind("{*}originalData/{*}data"):
-            if data.get("id") == code.get("dataRef"):
-                return data.text or ""
-    return ""
+@lru_cache(1)  # A unit's codes are read one after another.
+def _original_data(unit: Element) -> dict[str | None, str]:
+    """Return the native texts in the list that starts a unit of XLIFF 2, by their ids."""
+    return {data.get("id"): data.text or "" for data in unit.iterfind("{*}originalData/{*}data")}
 
 
 def _is_placeholder(text: str) -> bool:

@@ -10,7 +10,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from onlinemt.errors import InputError
-from onlinemt.formats.files import File, opened
+from onlinemt.formats.files import File, chunks_of
 from onlinemt.text.edits import Edit, edited
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -23,6 +23,9 @@ PARSER_OPTIONS: dict[str, Any] = {
     # Trados embeds whole documents. From 2.11 libxml2 bounds entities even in huge trees.
     "huge_tree": etree.LIBXML_VERSION >= (2, 11),
 }
+# What a stream may hold at once: a unit, or a header with Trados's copy of the whole document.
+MAX_HELD_MEGABYTES = 200
+MAX_HELD_NODES = 2_000_000  # Tags and attributes, each of which takes up to 300 bytes in a tree.
 
 FORBIDDEN_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 QUOTED = r"""(?:"[^"]*+"|'[^']*+')"""
@@ -31,24 +34,34 @@ MARKUP = re.compile(
        | <(?P<closes>/)?(?P<name>[^\s/>]++)(?:[^"'>]++|{QUOTED})*+>""",
     re.VERBOSE | re.DOTALL,
 )
-ATTRIBUTE = re.compile(rf"(?P<space>\s+)(?P<name>[^\s=]+)\s*=\s*{QUOTED}")
+ATTRIBUTE = re.compile(rf"(?<!\s)(?P<space>\s++)(?P<name>[^\s=]++)\s*=\s*{QUOTED}")
 
 Attributes = Mapping[str, str | None]  # By their names as they are written. None removes one.
 
 
 def elements(path: File, root: str, *names: str) -> Iterator[Element]:
     """Yield the elements with these names, each when complete, and free each after its turn."""
-    with opened(path) as file:
-        parser = etree.iterparse(file, tag=[f"{{*}}{name}" for name in names], **PARSER_OPTIONS)
-        try:
-            for _, element in parser:
+    tags = [f"{{*}}{name}" for name in names]
+    parser = etree.XMLPullParser(tag=tags, **PARSER_OPTIONS)
+    size = nodes = line = 0  # Since the latest element.
+    try:
+        for chunk in chain(chunks_of(path), [b""]):
+            size, nodes = size + len(chunk), nodes + chunk.count(b"<") + chunk.count(b"=")
+            if size > MAX_HELD_MEGABYTES * 1e6 or nodes > MAX_HELD_NODES:
+                raise InputError(
+                    f"{path}, after line {line or 1}: a unit or header is over the limit of "
+                    f"{MAX_HELD_MEGABYTES} MB, or of {MAX_HELD_NODES:,} tags and attributes"
+                )
+            found = parser.feed(chunk) if chunk else parser.close()
+            for _, element in parser.read_events():
+                size, nodes, line = 0, 0, element.sourceline
                 yield element
                 element.clear()
                 while element.getprevious() is not None:
                     del element.getparent()[0]
-        except etree.XMLSyntaxError as error:
-            raise _syntax_error(path, error, parser.error_log) from None
-    _check_root(path, parser.root, root)
+    except etree.XMLSyntaxError as error:
+        raise _syntax_error(path, error, parser.feed_error_log) from None
+    _check_root(path, found, root)
 
 
 def _check_root(name: object, root: Element, expected: str) -> None:
@@ -122,7 +135,7 @@ class XmlText:
 
     def opening(self, element: Element) -> str:
         """Return an element's start tag, even if the file has the element as `<empty/>`."""
-        return re.sub(r"\s*/>\Z", ">", self._tags[element].opening[0])
+        return re.sub(r"(?<!\s)\s*/>\Z", ">", self._tags[element].opening[0])
 
     def closing(self, element: Element) -> str:
         return f"</{self._tags[element].opening['name']}>"

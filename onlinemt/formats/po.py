@@ -10,11 +10,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-import polib
-
 from onlinemt.errors import InputError
 from onlinemt.formats.document import Document, Segment, State, Target, state_of_all
-from onlinemt.formats.files import File, decode, extension, opened, with_line_feeds
+from onlinemt.formats.files import File, decode, extension, read_whole, with_line_feeds
 from onlinemt.formats.languages import CODE, Wanted, choose, is_known_code
 from onlinemt.formats.pairs import Entry, Pair, Reader, Skip
 from onlinemt.formats.po_rules import (
@@ -41,14 +39,24 @@ ONE_STRING = re.compile(QUOTED)
 BEFORE_MSGSTR = re.compile(rf"(?:msg(?:ctxt|id|id_plural){STRING}\s*+)*+")
 # The comments of the next entry start after the last obsolete line.
 COMMENTS = re.compile(r"\ufeff?(?:(?:\s*+#(?!~).*)*+\s*+#~.*)*+(?P<own>(?:\s*+#.*)*+)\s*+")
-FLAGS = re.compile(r"^[ \t\ufeff]*#,(?P<flags>[^\r\n]*)\r?\n", re.MULTILINE)
+FLAGS = re.compile(r"^[ \t\r\ufeff]*#,(?P<flags>[^\r\n]*)\r?\n", re.MULTILINE)
 NOTE = re.compile(r"^#[. ]\s*?(\S[^\r\n]*)", re.MULTILINE)
 PREVIOUS = re.compile(r"^#\|", re.MULTILINE)
 LINE = re.compile(r"[^\n]*\n|[^\n]+")
 OBSOLETE = re.compile(r'^#~\s*msgid\s*"', re.MULTILINE)
 CHARSET = re.compile(
-    rb'(?:[\r\n]|msgstr)\s?"(?:[^"\r\n]*?\\n)?Content-Type:[^"\r\n]*?charset=([\w.:-]+)'
+    rb'(?:[\r\n]|msgstr)\s?"(?:[^"\r\n]*?\\n)?Content-Type:[^"\r\n]{0,99}?charset=([\w.:-]+)'
 )
+ESCAPE = re.compile(r"((?:\\[0-3]?[0-7]{1,2}|\\x[0-9A-Fa-f]{1,2})+)|\\(.)")
+ESCAPED = dict(zip('abtnvfr"\\', '\a\b\t\n\v\f\r"\\', strict=True))
+# Control characters, such as the one that starts a terminal's colour, are written in octal.
+ESCAPES = {code: f"\\{code:03o}" for code in range(32)} | {
+    ord(character): f"\\{letter}" for letter, character in ESCAPED.items()
+}
+# Lingui marks the msgids that are keys, or in a catalogue that mostly has keys, the others.
+LINGUI_KEY, LINGUI_TEXT = "js-lingui-explicit-id", "js-lingui-generated-id"
+DEFAULT_TEXT = re.compile(r'^#\. Default: "(.+)"\r?$', re.MULTILINE)  # For a key of Zope or Plone.
+MAX_MEGABYTES = 100  # Reading a catalogue takes about 15 times its size in memory.
 # Where GNOME's and KDE's translators write their own names.
 CREDITS = {"translator-credits", "translator_credits", "Your names", "Your emails"}
 
@@ -68,6 +76,11 @@ class PoEntry:
     @property
     def notes(self) -> list[str]:
         return NOTE.findall(*self._comments)
+
+    @property
+    def default_text(self) -> str | None:
+        found = DEFAULT_TEXT.search(*self._comments)
+        return found and found[1]
 
     @property
     def is_credits(self) -> bool:
@@ -103,6 +116,7 @@ class Msgstr(NamedTuple):
     context: str
     note: str = ""
     is_rare: bool = False  # The form serves so few counts that it may spell them out.
+    is_key: bool = False  # The source names a message, and is not its text.
 
     @property
     def target(self) -> str:
@@ -121,6 +135,8 @@ class Msgstr(NamedTuple):
     def why_unfinished(self) -> Skip | None:
         if self.entry.is_credits:
             return Skip.CREDITS
+        if self.is_key:
+            return Skip.KEY
         return Skip.FUZZY if self.entry.is_fuzzy else None
 
 
@@ -129,6 +145,7 @@ class Catalogue:
 
     def __init__(self, name: str, text: str, language: str) -> None:
         entries = list(_parse(name, text))
+        self._has_keys, self._marks_texts = LINGUI_KEY in text, LINGUI_TEXT in text
         self.header = next((each for each in entries if not (each.msgid or each.context)), None)
         self.header_text = self.header.translations.get(0, "") if self.header else ""
         self.languages = self._language("X-Source-Language"), self._language("Language")
@@ -145,8 +162,11 @@ class Catalogue:
 
         Forms with one source differ in their contexts, so that a memory keeps each.
         """
+        is_key = self._is_key(entry)
         if entry.msgid_plural is None:
-            return [Msgstr(entry, 0, entry.msgid, entry.context)]
+            if default := entry.default_text:
+                return [Msgstr(entry, 0, default, entry.context or entry.msgid)]
+            return [Msgstr(entry, 0, entry.msgid, entry.context, is_key=is_key)]
         rule, singular, plural = self.plurals, entry.msgid, entry.msgid_plural or entry.msgid
         msgstrs = []
         for form in range(rule.total):
@@ -160,8 +180,14 @@ class Catalogue:
             context = entry.context if is_usual else f"{entry.context} [form {form}]".lstrip()
             shown = ", ".join(map(str, counts[: OFTEN - 1])) + ("" if is_rare else "…")
             note = f"Plural form {form + 1} of {rule.total}, for {shown or 'fractions'}"
-            msgstrs.append(Msgstr(entry, form, source, context, note, is_rare))
+            msgstrs.append(Msgstr(entry, form, source, context, note, is_rare, is_key))
         return msgstrs
+
+    def _is_key(self, entry: PoEntry) -> bool:
+        """Return whether Lingui calls the msgid an id. One with spaces is the text all the same."""
+        if " " in entry.msgid or not (self._has_keys or self._marks_texts):
+            return False
+        return LINGUI_TEXT not in entry.notes if self._marks_texts else LINGUI_KEY in entry.notes
 
     def _language(self, field: str) -> str:
         found = CODE.fullmatch(code_of_locale(self.field(field) or ""))
@@ -174,8 +200,7 @@ class PoReader(Reader):
     is_document = True
 
     def __init__(self, path: File, wanted: Wanted) -> None:
-        with opened(path) as file:
-            data = file.read()
+        data = read_whole(path, MAX_MEGABYTES)
         text = with_line_feeds("".join(decode([data], path, _charset(data))))
         self._catalogue = Catalogue(str(path), text, wanted[1] or "")
         stated, translated = self._catalogue.languages
@@ -229,11 +254,20 @@ class PoDocument(Document):
         for msgstr in self._catalogue.msgstrs:
             hidden, reason = msgstr.hidden, msgstr.why_unfinished()
             source, target = (hidden.hide(text).strip() for text in (msgstr.source, msgstr.target))
-            state = State.LOCKED if reason is Skip.CREDITS else Target(target, not reason).state
+            lock = reason if reason in (Skip.CREDITS, Skip.KEY) else None
+            state = State.LOCKED if lock else Target(target, not reason).state
             if msgstr.target and state is State.UNTRANSLATED:
                 state = State.FOR_REVIEW  # A space blanks a message on purpose.
             note = "\n".join(filter(None, [msgstr.note, *msgstr.entry.notes]))
-            yield Segment(source, target, state, msgstr.context, note=note, rules=msgstr.rules)
+            yield Segment(
+                source,
+                target,
+                state,
+                msgstr.context,
+                note=note,
+                rules=msgstr.rules,
+                why_locked=lock,
+            )
 
     def _edits(self, targets: Mapping[int, Target]) -> Iterator[Edit]:
         changed: defaultdict[PoEntry, dict[int, Target]] = defaultdict(dict)
@@ -241,6 +275,9 @@ class PoDocument(Document):
             msgstr = self._catalogue.msgstrs[index]
             written = with_edges_of(msgstr.source, msgstr.hidden.show(text))
             changed[msgstr.entry][msgstr.form] = Target(written, confirmed)
+        # A new header must come before a first entry's new flag, which has the same place.
+        has_plural = any(entry.msgid_plural is not None for entry in changed)
+        yield from self._header_edits(has_plural, "".join(each.text for each in targets.values()))
         for entry, new in changed.items():
             forms = {each.form: Target("") for each in self._catalogue.msgstrs_of(entry)}
             old = ((n, text) for n, text in entry.translations.items() if text)
@@ -248,8 +285,6 @@ class PoDocument(Document):
             state = state_of_all({target.state for target in forms.values()})
             yield from entry.with_fuzzy_flag(state is State.FOR_REVIEW)
             yield entry.with_translations({n: each.text for n, each in forms.items()})
-        has_plural = any(entry.msgid_plural is not None for entry in changed)
-        yield from self._header_edits(has_plural, "".join(each.text for each in targets.values()))
 
     def _header_edits(self, has_plural: bool, added: str) -> Iterator[Edit]:
         """Give a template its language and plural rule, and a charset that is too small UTF-8."""
@@ -303,12 +338,25 @@ def _can_encode(text: str, charset: str | None) -> bool:
 def _quoted(text: str) -> str:
     """Write a PO string. One of several lines starts with an empty string, as gettext's do."""
     lines = LINE.findall(text)
-    return "\n".join(f'"{polib.escape(line)}"' for line in [""] * (len(lines) != 1) + lines)
+    return "\n".join(f'"{line.translate(ESCAPES)}"' for line in [""] * (len(lines) != 1) + lines)
 
 
 def _unquoted(strings: str | None) -> str:
     text = "".join([each[1:-1] for each in ONE_STRING.findall(strings or "")])
-    return polib.unescape(text) if "\\" in text else text
+    return ESCAPE.sub(_unescaped, text) if "\\" in text else text
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    r"""Return what an escape of C stands for. Numbers are bytes, which are taken for UTF-8.
+
+    >>> _unquoted(r'"\033[1m\303\251\x41\\n"')
+    '\x1b[1méA\\n'
+    """
+    if found[2]:
+        return ESCAPED.get(found[2], found[0])
+    numbers = found[1].split("\\")[1:]
+    data = bytes(int(each[1:], 16) if each[0] == "x" else int(each, 8) for each in numbers)
+    return data.decode(errors="backslashreplace")
 
 
 def _flags(line: re.Match[str]) -> list[str]:

@@ -4,7 +4,7 @@ import gettext
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import msgspec
@@ -12,6 +12,7 @@ from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
 from onlinemt.errors import InputError
+from onlinemt.formats.pairs import MAX_CODES
 from onlinemt.protection.spans import BLANK, blanked, protected_spans
 from onlinemt.text.languages import primary
 from onlinemt.text.numbered_tags import unused_numbers
@@ -27,21 +28,23 @@ OFTEN = 5  # ...and how many of them a form must serve for it to need the number
 
 # A percent sign that starts no directive is matched too, as one of no type.
 PRINTF = re.compile(
-    r"""%% | %(?:(?P<name>\d+\$|\([^)]*\))?[-+\ \#0']*[\d*$]*(?:\.[\d*$]*)?
+    r"""%% | %(?:(?P<name>\d++\$|\([^)]{0,200}+\))?[-+\ \#0']*+[\d*$]*+(?:\.[\d*$]*+)?
         (?P<type>(?:hh?|ll?|[LqjtzZ])?[A-Za-z@]|<PRI\w+>))?""",
     re.VERBOSE,
 )
-BRACES = re.compile(r"\{\{|\}\}|\{(?P<name>[^{}:!,]*)(?P<type>)[^{}]*\}|[{}]")
-NUMBERED = re.compile(r"%L?(?P<name>\d{1,2})(?P<type>)")
+BRACES = re.compile(r"\{\{|\}\}|\{(?P<name>[^{}:!,]*+)(?P<type>)[^{}]*+\}|[{}]")
+NUMBERED = re.compile(r"%L?(?P<name>\d{1,2}|n)(?P<type>)")
 SHELL = re.compile(r"\$\{?(?P<name>[A-Za-z_]\w*)(?P<type>)")
-PRINTF_LANGUAGES = "c objc python php perl awk javascript ruby lua tcl go java-printf"
+TILDE = re.compile(r"~~|~[-+\d,#:@]*+(?P<name>)(?P<type>[^\s\w]|[A-Za-z])")
+PRINTF_LANGUAGES = "c objc python php perl awk javascript ruby lua tcl go java-printf elisp librep"
 DIRECTIVES = {
     **dict.fromkeys(PRINTF_LANGUAGES.split(), PRINTF),
     **dict.fromkeys(["python-brace", "perl-brace", "csharp", "java", "c++", "rust"], BRACES),
-    **dict.fromkeys(["qt", "kde", "kde-kuit"], NUMBERED),
+    **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit", "smalltalk", "ycp"], NUMBERED),
+    **dict.fromkeys(["lisp", "scheme"], TILDE),
     "sh": SHELL,
 }
-ESCAPES = "%%", "{{", "}}"
+ESCAPES = "%%", "{{", "}}", "~~"
 
 
 class PluralForms(NamedTuple):
@@ -133,7 +136,7 @@ class HiddenDirectives:
         found = [each for pattern in self._patterns for each in pattern.finditer(source)]
         exposed = blanked(source, protected_spans(source)) if found else source
         missed = (f[0] for f in found if f["type"] and exposed[slice(*f.span())].strip(BLANK))
-        tags = (f"<{number}/>" for number in unused_numbers(source))
+        tags = (f"<{number}/>" for number in islice(unused_numbers(source), MAX_CODES))
         self.tags = dict(zip(dict.fromkeys(missed), tags, strict=False))
 
     def hide(self, text: str) -> str:

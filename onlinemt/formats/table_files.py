@@ -14,7 +14,7 @@ import msgspec
 
 from onlinemt.errors import InputError
 from onlinemt.formats.aligned import ONE_LANGUAGE
-from onlinemt.formats.files import File, extension, lines, open_zip, opened
+from onlinemt.formats.files import File, extension, lines, open_zip, read_whole
 from onlinemt.formats.languages import NotBilingualError, Wanted, common_languages
 from onlinemt.formats.pairs import Entry, Reader
 from onlinemt.formats.tables import (
@@ -36,6 +36,7 @@ GLOSSARY_MARK = "# Glossary in tab-separated format"  # How OmegaT begins a file
 GLOSSARY = BARE._replace(width=sys.maxsize)  # Further columns are comments.
 MAX_WORKBOOK_MEGABYTES = 100  # Unpacked.
 MAX_CELLS = 5_000_000  # In all sheets. The blank ones before a filled one count too.
+MAX_CHARACTERS = 100_000_000  # In all cells. A workbook stores a text once for any number of them.
 MAX_KEYS = 1_000  # In all the objects of a file of JSON lines.
 
 
@@ -162,10 +163,7 @@ class SpreadsheetReader(Reader):
 
 
 def _load_workbook(path: File) -> list[Grid]:
-    with opened(path) as file:
-        data = BytesIO(file.read(MAX_WORKBOOK_MEGABYTES * 10**6 + 1))
-        if file.read(1):
-            raise InputError(f"{path} is over the limit of {MAX_WORKBOOK_MEGABYTES} MB")
+    data = BytesIO(read_whole(path, MAX_WORKBOOK_MEGABYTES))
     open_zip(data, str(path), MAX_WORKBOOK_MEGABYTES).close()
     try:
         # openpyxl warns of each style and extension that it does not know.
@@ -184,7 +182,7 @@ def _read_sheets(data: BytesIO, name: str) -> dict[str, list[Row]]:
 
     workbook = openpyxl.load_workbook(data, read_only=True, data_only=True, keep_links=False)
     sheets: dict[str, list[Row]] = {}
-    cells = 0
+    cells = characters = 0
     for sheet in workbook.worksheets:
         if sheet.sheet_state != "visible":
             continue
@@ -195,6 +193,9 @@ def _read_sheets(data: BytesIO, name: str) -> dict[str, list[Row]]:
             if cells > MAX_CELLS:
                 raise InputError(f"{name} is over the limit of {MAX_CELLS:,} cells")
             if any(values):
+                characters += sum(len(value) for value in values if isinstance(value, str))
+                if characters > MAX_CHARACTERS:
+                    raise InputError(f"{name} is over the limit of {MAX_CHARACTERS:,} characters")
                 rows.append((number, list(map(_cell_text, values))))
     return sheets
 

@@ -24,6 +24,7 @@ from onlinemt.formats.pairs import (
 from onlinemt.text.languages import agree, normal, primary
 
 SAMPLE_ROWS = 50
+LONGEST_HEADING = 200  # Characters.
 ADVICE = "add a header row that names the columns: source and target, or their languages"
 ROLES = {
     **dict.fromkeys(["source", "src", "original", "term", "msgid"], "source"),
@@ -206,7 +207,7 @@ def read_header(row: list[str], wanted: Wanted) -> Header:
 
 def _name_and_detail(cell: str) -> tuple[str, str]:
     """Split a heading into its name and the language or other detail that follows."""
-    heading = " ".join(cell.lower().split())
+    heading = " ".join(cell.strip()[:LONGEST_HEADING].lower().split())
     if heading in ROLES:  # "context" ends in "text".
         return heading, ""
     parts = SUFFIXED.fullmatch(heading)

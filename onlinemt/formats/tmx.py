@@ -16,7 +16,7 @@ from onlinemt.formats.files import File
 from onlinemt.formats.inline import ALONE, CLOSING, INDENTATION, OPENING, pair_of
 from onlinemt.formats.languages import Wanted, choose
 from onlinemt.formats.markup import FORBIDDEN_IN_XML, as_xml, elements, language_of, local_name
-from onlinemt.formats.pairs import Pair, Reader
+from onlinemt.formats.pairs import Entry, Pair, Reader
 from onlinemt.text.languages import agree, normal
 from onlinemt.text.numbered_tags import NUMBERED_TAG, check_tags, unused_numbers, without_tags
 
@@ -41,7 +41,7 @@ class TmxReader(Reader):
         found, self.is_dated = _survey(path)
         self.languages = self._chosen = choose(path, found, wanted)
 
-    def __iter__(self) -> Iterator[Pair]:
+    def __iter__(self) -> Iterator[Entry]:
         codes = list(map(normal, self._chosen))
         for unit in elements(self._path, "tmx", "tu"):
             variants: dict[str, Element] = {}

@@ -90,6 +90,7 @@ def test_an_entry_is_fuzzy_until_all_its_forms_are_confirmed():
         ("python-format", "%(a)s and %(b)d", "%(b)d y %(a)s", "%(a)s"),
         ("python-brace-format", "{a} and {b}", "{b} y {a}", "{a} y {c}"),
         ("qt-format", "%1 of %2", "%2 de %1", "%1 de"),
+        ("lisp-format", "~A has ~D", "~A tiene ~D", "~A tiene"),
         ("sh-format", "Hello $USER", "Hola ${USER}", "Hola $USUARIO"),
     ],
 )
@@ -144,3 +145,29 @@ def test_any_translation_reads_back(text):
 
 def test_a_message_that_was_blanked_with_a_space_is_not_untranslated():
     assert catalogue('msgid "the"\nmsgstr " "\n').segments[0].state is State.FOR_REVIEW
+
+
+@pytest.mark.parametrize("marks", [("js-lingui-explicit-id", ""), ("", "js-lingui-generated-id")])
+def test_linguis_keys_are_neither_translated_nor_learned(read, marks):
+    text = '#. {}\nmsgid "welcome"\nmsgstr "Hola"\n\n#. {}\nmsgid "Bye"\nmsgstr "Adiós"\n'
+    document = catalogue(text := text.format(*marks))
+    assert [each.state for each in document.segments] == [State.LOCKED, State.CONFIRMED]
+    assert "Left unchanged as keys, whose text is in another file: 1" in document.notes()
+    assert read("a.po", text, "en", "es") == [("Bye", "Adiós")]
+
+
+def test_plones_default_text_is_the_source():
+    (segment,) = catalogue('#. Default: "Save"\nmsgid "label_save"\nmsgstr ""\n').segments
+    assert (segment.source, segment.context) == ("Save", "label_save")
+
+
+def test_a_terminals_colours_are_written_as_they_were():
+    document = catalogue('msgid "\\033[1mStop\\x1b[0m\\a"\nmsgstr ""\n')
+    assert document.segments[0].source == "\x1b[1mStop\x1b[0m\a"
+    written = document.write({0: Target("\x1b[1mAlto\x1b[0m\a")})
+    assert written.endswith(b'msgstr "\\033[1mAlto\\033[0m\\a"\n')
+
+
+def test_the_first_entry_of_a_file_without_a_header_is_marked():
+    document = open_document("a.po", b'msgid "Year"\nmsgstr ""\n', "en", "es")
+    assert b'#, fuzzy\nmsgid "Year"' in document.write({0: Target("Año")})

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt import InputError
+from onlinemt.corpora import Corpus
 from onlinemt.formats.document import Segment, State, Target
 from onlinemt.formats.opening import open_document
 
@@ -209,3 +210,49 @@ def test_a_persons_draft_is_not_marked_as_a_machines(tool, mark):
     typed = opened(by_machine).write({0: Target("Vale", typed=True)}).decode()
     assert mark in typed and mark not in by_machine
     assert opened(typed).segments[0].state is State.FOR_REVIEW
+
+
+def pairs(*texts, language="es"):
+    units = (f"<trans-unit><source>{a}</source><target>{b}</target></trans-unit>" for a, b in texts)
+    return VERSION_1.format("".join(units)).replace("'es'", f"'{language}'")
+
+
+DONE, SHORT, LONG = ("Save it", "Guárdelo"), ("OK", "OK"), ("We like the law.",) * 2
+
+
+@pytest.mark.parametrize(
+    ("texts", "language", "finished"),
+    [
+        ([SHORT, ("Title", "Title")], "es", []),
+        ([DONE, SHORT, LONG], "es", [DONE]),
+        ([DONE, SHORT], "es", [DONE, SHORT]),
+        ([*[DONE] * 20, SHORT, LONG], "es", [*[DONE] * 20, SHORT]),
+        ([("color", "colour"), LONG], "en-GB", [("color", "colour"), LONG]),
+    ],
+    ids=["new from Okapi", "partly done", "finished", "all but one", "one language"],
+)
+def test_a_copy_with_no_state_is_judged_by_its_file(read, texts, language, finished):
+    text = pairs(*texts, language=language)
+    assert read("a.xlf", text) == finished
+    segments = open_document("a.xlf", text.encode(), "en", language).segments
+    assert [(x.source, x.target) for x in segments if x.state is not State.UNTRANSLATED] == finished
+
+
+@pytest.mark.parametrize(
+    ("key", "tool", "context"),
+    [
+        ("door.open", "", "door.open"),
+        ("Open", "", ""),
+        ("tu12", "", ""),
+        ("x7P-2b.title", "com.apple.dt.xcode", "x7P-2b.title"),
+        ("/left:dict/n:dict/few:dict/:string", "", "[form few]"),
+        ("left|==|plural.one", "com.apple.dt.xcode", "[form one]"),
+        ("left|==|plural.other", "com.apple.dt.xcode", ""),
+        ("12[2]", "", "[form 2]"),
+    ],
+)
+def test_a_key_or_a_plural_form_is_the_context(write, key, tool, context):
+    text = pairs(("Open", "Abrir")).replace("<trans-unit", f'<trans-unit id="{key}"')
+    text = text.replace("<body>", f'<header><tool tool-id="{tool}"/></header><body>')
+    assert [each.context for each in opened(text).segments] == [context]
+    assert [each.context for each in Corpus(write("a.xlf", text))] == [context]
