@@ -247,7 +247,9 @@ def learned_from_log(prefix: Path) -> Iterator[HistoryEntry]:
     for source, shown, post_edit in zip(*(f.read_text("utf-8").split("\n") for f in files)):  # noqa: B905
         earlier = [each for each in entries[-ENTRIES_READ:] if each.source != source]
         sentences = (tokenize(plain_forms(text)) for text in (source, shown, post_edit))
-        found = find_corrections(*sentences, termbase, link_alike, earlier)
+        found = find_corrections(
+            *sentences, termbase, link_alike, lambda _, read=earlier: read[::-1]
+        )
         entries.append(HistoryEntry(source, post_edit, suggestion=shown, corrections=found))
         termbase.add(entries[-1])
     yield from entries

@@ -5,15 +5,16 @@ It depends on no model, and everything else in a profile can be rebuilt from it.
 
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from heapq import merge
+from itertools import groupby
 
 import msgspec
-from xxhash import xxh3_64_hexdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
+from onlinemt.arrays.packed import PackedList, PositionIndex
+from onlinemt.arrays.storable import Storable
 from onlinemt.text.numbered_tags import without_tags
 
-# What Python and the translation memory take for an entry and its update, besides their contents.
-# benchmarks/streaming.py checks the resulting size against what a profile really allocates.
-ENTRY_BYTES = 900
 UNNUMBERED = -1  # As an entry's segment: it is known by its source and context alone.
 
 SegmentName = tuple[str, int | str | None, str]
@@ -151,56 +152,94 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
 BLANK = HistoryEntry("", "")
 
 
-class History:
-    """A profile's entries in order, indexed by segment.
+class History(Storable):
+    """A profile's entries in order, indexed by segment and by source.
 
     Iterating and counting leave out roles, and the entries that a second post-edit replaced.
 
     >>> first = HistoryEntry("Yes", "Si", "ana", segment=0)
     >>> history = History([first, HistoryEntry("Yes", "Sí", "ana", segment=0)])
-    >>> [entry.post_edit for entry in history]
-    ['Sí']
+    >>> [entry.post_edit for entry in history], history.counts
+    (['Sí'], {'ana': 1})
     """
 
+    counts: dict[str, int]  # Of each translator's entries.
+    _reviewers: list[str]
+    _is_replaced: bytearray
+    _by_segment: PositionIndex
+    _by_source: PositionIndex  # A pair with inline codes is also under its plain source.
+
     def __init__(self, entries: Iterable[HistoryEntry] = ()) -> None:
-        self.entries = list(entries)  # The replaced ones too.
-        self.nbytes = _size(self.entries)
-        self._positions: dict[SegmentName, int] = {}  # Of each segment's latest.
-        self._pairs: dict[tuple[str, str], int] = {}  # Of the latest with a source and post-edit.
-        self._replaced: set[int] = set()
-        self.reviewers: frozenset[str] = frozenset()
-        for position, entry in enumerate(self.entries):
-            self._index(position, entry)
+        self.entries = PackedList(HistoryEntry)  # The replaced ones too. They are stored apart.
+        self.counts, self._reviewers, self._is_replaced = {}, [], bytearray()
+        self._by_segment, self._by_source = PositionIndex(), PositionIndex()
+        for entry in entries:
+            self.add(entry)
 
     def __len__(self) -> int:
-        return len(self.entries) - len(self._replaced)
+        return sum(self.counts.values())
 
     def __iter__(self) -> Iterator[HistoryEntry]:
         return map(self.entries.__getitem__, self.positions())
 
+    @property
+    def reviewers(self) -> frozenset[str]:
+        return frozenset(self._reviewers)
+
+    @property
+    def nbytes(self) -> int:
+        indexes = self._by_segment.nbytes + self._by_source.nbytes
+        return self.entries.nbytes + indexes + len(self._is_replaced)
+
     def positions(self) -> Iterator[int]:
         """Yield the positions of the entries that have not been replaced."""
-        return (n for n in range(len(self.entries)) if n not in self._replaced)
+        return (n for n, is_replaced in enumerate(self._is_replaced) if not is_replaced)
 
     def is_replaced(self, position: int) -> bool:
-        return position in self._replaced
+        return bool(self._is_replaced[position])
 
     def find(self, name: str) -> HistoryEntry | None:
         """Return the entry with this id, unless another has replaced it."""
-        latest = (n for n in reversed(range(len(self.entries))) if n not in self._replaced)
-        return next((self.entries[n] for n in latest if self.entries[n].id == name), None)
+        latest = (self.entries[n] for n in reversed(list(self.positions())))
+        return next((entry for entry in latest if entry.id == name), None)
+
+    def having(self, word: str, among: int) -> Iterator[int]:
+        """Yield from the latest back which of so many last entries may have a word in any case.
+
+        This searches their bytes, so the caller decodes only those few, and must check them.
+        """
+        ending, first = word[1:] or word, max(0, len(self.entries) - among)
+        found = (
+            self.entries.having(each, first) for each in {ending, ending.lower(), ending.upper()}
+        )
+        return (position for position, _ in groupby(merge(*found, reverse=True)))
+
+    def versions(self, source: str) -> Iterator[tuple[int, HistoryEntry]]:
+        """Yield the pairs that answer a source, from the latest back, with their positions.
+
+        A pair with inline codes also answers its plain source, and then comes without them.
+        """
+        for position in reversed(self._by_source.find(_key(source))):
+            entry = self.entries[position]
+            if entry.source == source:
+                yield position, entry
+            elif without_tags(entry.source) == source:
+                post_edit = without_tags(entry.post_edit)
+                yield position, msgspec.structs.replace(entry, source=source, post_edit=post_edit)
 
     def position_of(self, source: str, post_edit: str) -> int:
         """Return the position of the latest entry with these texts, or -1."""
-        return self._pairs.get((source, post_edit), -1)
+        return next((n for n, entry in self.versions(source) if entry.post_edit == post_edit), -1)
 
     def revised_by(self, entry: HistoryEntry) -> int | None:
-        """Return the position of the same segment's post-edit that `entry` would replace."""
+        """Return the position of the post-edit that `entry` would replace, if there is one."""
         if entry.review:
-            return self._reviewed_by(entry, len(self.entries))
-        earlier = None if entry.segment is None else self._positions.get(segment_name(entry))
+            return next((n for n, each in self.versions(entry.source) if each.id == entry.id), None)
+        if entry.segment is None or not (named := self._by_segment.find(_key(segment_name(entry)))):
+            return None
         # A number may have been used again, for another segment.
-        return None if earlier is None or self.entries[earlier].source != entry.source else earlier
+        is_same = self.entries[named[-1]].source == entry.source
+        return named[-1] if is_same and not self._is_replaced[named[-1]] else None
 
     def is_repeat(self, entry: HistoryEntry) -> bool:
         """Return whether the segment has this very post-edit already."""
@@ -219,39 +258,28 @@ class History:
 
     def add(self, entry: HistoryEntry) -> int | None:
         """Add an entry, and return the position of the one that it replaces, if any."""
+        position, replaced = len(self.entries), self.revised_by(entry)
         self.entries.append(entry)
-        self.nbytes += _size([entry])
-        return self._index(len(self.entries) - 1, entry)
-
-    def _index(self, position: int, entry: HistoryEntry) -> int | None:
+        self._is_replaced.append(entry.role is not None)
         if entry.role:
-            others = self.reviewers - {entry.translator}
-            self.reviewers = others | {entry.translator} if entry.role is Role.REVIEWER else others
-            self._replaced.add(position)
+            others = [name for name in self._reviewers if name != entry.translator]
+            self._reviewers = others + [entry.translator] * (entry.role is Role.REVIEWER)
+        elif replaced is None:
+            self.counts[entry.translator] = self.counts.get(entry.translator, 0) + 1
+        else:
+            self._is_replaced[replaced] = True
+        if entry.segment is not None:
+            name = _key(segment_name(entry))
+            if not entry.review or self._by_segment.find(name)[-1:] == [replaced]:
+                self._by_segment.add(name, position)
         if entry.is_pair:
-            self._pairs[entry.source, entry.post_edit] = position
-            self._pairs[without_tags(entry.source), without_tags(entry.post_edit)] = position
-        if entry.review and (reviewed := self._reviewed_by(entry, position)) is not None:
-            if self._positions.get(segment_name(entry)) == reviewed:
-                self._positions[segment_name(entry)] = position
-            self._replaced.add(reviewed)
-            return reviewed
-        if entry.segment is None:
-            return None
-        name = segment_name(entry)
-        earlier, self._positions[name] = self._positions.get(name), position
-        if earlier is None or self.entries[earlier].source != entry.source:
-            return None
-        self._replaced.add(earlier)
-        return earlier
-
-    def _reviewed_by(self, review: HistoryEntry, end: int) -> int | None:
-        same = (n for n in reversed(range(end)) if self.entries[n].source == review.source)
-        return next((n for n in same if self.entries[n].id == review.id), None)
+            for source in dict.fromkeys([entry.source, without_tags(entry.source) or entry.source]):
+                self._by_source.add(_key(source), position)
+        return replaced
 
 
-def _size(entries: list[HistoryEntry]) -> int:
-    return ENTRY_BYTES * len(entries) + sum(map(len, map(msgspec.msgpack.encode, entries)))
+def _key(value: object) -> int:
+    return xxh3_64_intdigest(msgspec.msgpack.encode(value)) >> 1
 
 
 def segment_name(entry: HistoryEntry) -> SegmentName:

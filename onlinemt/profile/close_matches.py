@@ -17,7 +17,7 @@ import regex
 from rapidfuzz.distance import Prefix
 
 from onlinemt.arrays.kernels import Array
-from onlinemt.memory.history import HistoryEntry
+from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.terms.term import TermMatch
 from onlinemt.text.differences import Difference, Passage, differences, merged, overlap, passage
 from onlinemt.text.morphology import morphology_of, words_of
@@ -60,11 +60,12 @@ class CloseMatch(NamedTuple):
 class SourceGuard:
     """Mends the translations of one source where they follow a post-edit instead of the source.
 
-    `similarity` is that of each of the history's `entries` to the source.
+    `similarity` is that of each of the history's entries to the source.
 
     >>> taught = HistoryEntry("Open the valve", "Ouvrez la vanne", suggestion="Ouvrez la soupape")
     >>> baselines = Baselines(lambda: "Fermez la soupape", lambda entry: entry.suggestion)
-    >>> guard = SourceGuard("Close the valve", ("en", "fr"), [taught], np.ones(1), baselines)
+    >>> history = History([taught])
+    >>> guard = SourceGuard("Close the valve", ("en", "fr"), history, np.ones(1), baselines)
     >>> guard.mended("Ouvrez la vanne")
     'Fermez la vanne'
     """
@@ -73,12 +74,12 @@ class SourceGuard:
         self,
         source: str,
         languages: tuple[str, str],
-        entries: Sequence[HistoryEntry],
+        history: History,
         similarity: Array,
         baselines: Baselines,
         terms: Sequence[TermMatch] = (),
     ) -> None:
-        self._source, self._entries, self._similarity = source, entries, similarity
+        self._source, self._history, self._similarity = source, history, similarity
         self._source_language, self._target_language = map(morphology_of, languages)
         self._baselines, self._has_digits = baselines, any(map(str.isdigit, source))
         terms = [each for each in terms if not each.term.is_forbidden]
@@ -99,24 +100,25 @@ class SourceGuard:
         return passage(self._baselines.of_source())
 
     @cached_property
-    def _similar(self) -> list[HistoryEntry]:
-        """The best fuzzy matches. Of equals, the latest come first."""
+    def _similar(self) -> dict[int, HistoryEntry]:
+        """The best fuzzy matches, by position. Of equals, the latest come first."""
         places = np.flatnonzero(self._similarity)[::-1]
         best = places[np.argsort(-self._similarity[places], kind="stable")[:MOST_MATCHES]]
-        return [self._entries[place] for place in best.tolist()]
+        return {place: self._history.entries[place] for place in best.tolist()}
 
-    def _latest_entries(self) -> Iterator[HistoryEntry]:
-        """Yield the fuzzy matches, however old, and then the other entries from the latest back."""
-        yield from self._similar
-        similar = set(map(id, self._similar))
-        for entry in islice(reversed(self._entries), ENTRIES_READ):
-            if entry.is_pair and id(entry) not in similar:
+    def _latest_entries(self, text: str) -> Iterator[HistoryEntry]:
+        """Yield the fuzzy matches, however old, and then the latest pairs that may have `text`."""
+        yield from self._similar.values()
+        for place in self._history.having(text, ENTRIES_READ):
+            if place not in self._similar and (entry := self._history.entries[place]).is_pair:
                 yield entry
 
     def _close_matches(self, translation: str) -> Iterator[CloseMatch]:
-        entries = self._similar
+        entries = list(self._similar.values())
         if not entries and len(self._source.split()) <= SHORT_SOURCE:
-            copied = (each for each in self._latest_entries() if each.post_edit == translation)
+            copied = (
+                each for each in self._latest_entries(translation) if each.post_edit == translation
+            )
             entries = list(islice(copied, 1))
         for entry in entries:
             ours, theirs = passage(self._source), passage(entry.source)
@@ -233,7 +235,9 @@ class SourceGuard:
         """Return the source words of each of the latest entries whose post-edits have `word`."""
         if word not in self._cached_sources:
             letters = word.strip("'")  # A quick test first, since tokenising takes far longer.
-            likely = (each for each in self._latest_entries() if letters in each.post_edit.lower())
+            likely = (
+                each for each in self._latest_entries(letters) if letters in each.post_edit.lower()
+            )
             found = (each for each in likely if word in passage(each.post_edit).counts)
             latest = islice(found, OCCURRENCES_READ)
             self._cached_sources[word] = [set(passage(each.source).counts) for each in latest]
@@ -286,7 +290,7 @@ class SourceGuard:
         """A word of a heading is no code, nor is one that a term or most post-edits translate."""
         if code.lower() in self._term_sources or (code.isalpha() and self._source.isupper()):
             return False
-        found = (each for each in self._latest_entries() if _has(each.source, code))
+        found = (each for each in self._latest_entries(code) if _has(each.source, code))
         kept = [_has(each.post_edit, code) for each in islice(found, OCCURRENCES_READ)]
         return 2 * sum(kept) >= len(kept)
 

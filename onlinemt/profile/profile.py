@@ -1,13 +1,15 @@
 """All that has been learned on top of a model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, filterfalse
+from typing import cast
 
 from msgspec.structs import replace
 
+from onlinemt.arrays.packed import PackedList
 from onlinemt.arrays.storable import encode_state, parts
 from onlinemt.checks import Checker, choose
 from onlinemt.errors import (
@@ -21,6 +23,7 @@ from onlinemt.errors import (
 from onlinemt.memory.history import (
     BLANK,
     UNNUMBERED,
+    History,
     HistoryEntry,
     PairKind,
     Review,
@@ -30,6 +33,7 @@ from onlinemt.memory.history import (
 )
 from onlinemt.memory.translation_memory import Matches
 from onlinemt.profile import storage
+from onlinemt.profile.forgetting import kept_entries
 from onlinemt.profile.learner import (
     LEARNERS,
     Effect,
@@ -49,10 +53,12 @@ from onlinemt.profile.lessons import (
 from onlinemt.profile.model import Model
 from onlinemt.profile.origins import MAX_ORIGINS, Origin, find_origins
 from onlinemt.profile.settings import Mode, Part, Settings
-from onlinemt.profile.shared_layer import SharedLayer
+from onlinemt.profile.shared_layer import Added, SharedLayer
 from onlinemt.profile.storage import StoredHistory, StoredUpdates
 from onlinemt.team.trust import DoubtedEntry
 from onlinemt.terms.term import Term, TermMatch, violated
+
+LESSONS_AT_ONCE = 2_000  # That a learner is given. It bounds the memory that a replay takes.
 
 
 class Profile:
@@ -95,8 +101,7 @@ class Profile:
     def _clear(self) -> None:
         self._shared = SharedLayer(self._config)
         self._learner: Learner = self._suited[0](self._config)
-        self._updates: list[Update] = []  # One for each entry of the history.
-        self._update_bytes = 0
+        self._updates = PackedList(Update)  # One for each entry of the history.
         self.replayed = 0  # How many lessons it took to load it, for want of a stored state.
 
     @property
@@ -114,6 +119,11 @@ class Profile:
         return list(self._shared.history.entries)
 
     @property
+    def indexed_history(self) -> History:
+        """The history itself, which is read without a copy. It must not be changed."""
+        return self._shared.history
+
+    @property
     def history_size(self) -> int:
         return len(self._updates)
 
@@ -124,7 +134,7 @@ class Profile:
 
     @property
     def nbytes(self) -> int:
-        return self._shared.nbytes + self._update_bytes + self._learner.nbytes
+        return self._shared.nbytes + self._updates.nbytes + self._learner.nbytes
 
     @property
     def roles(self) -> dict[str, Role]:
@@ -280,34 +290,72 @@ class Profile:
         shown = self.translate(entry.source, entry.context, translator=entry.translator)
         return self._study(entry, self._translation(shown))
 
+    def study_all(self, entries: Sequence[HistoryEntry]) -> list[Lesson]:
+        """Study seeded pairs in bulk, which is several times quicker than one by one."""
+        updates, protected = [Update()] * len(entries), {}
+        for number, entry in enumerate(entries):
+            if self._is_for_study(entry, number):
+                protected[number] = protected_texts(self._shared.protect(entry.source), entry)
+        taught = [with_texts(entries[number], texts) for number, texts in protected.items()]
+        for number, update in zip(protected, self._learner.study_all(taught), strict=True):
+            updates[number] = replace(update, texts=protected[number])
+        return [
+            Lesson(*each, self._learner.update_format)
+            for each in zip(entries, updates, strict=True)
+        ]
+
     def _study(self, entry: HistoryEntry, translation: Translation | None) -> Lesson:
-        if self._shared.history.is_repeat(entry):
-            return Lesson(entry, Update(), self._learner.update_format)
-        if len(self._updates) >= MAX_PROFILE_SEGMENTS:
-            raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
-        check_length(entry.source)
-        check_length(entry.post_edit)
         update = Update()
-        if self._shared.is_for_learner(entry) and self._learner.update_format:
+        if self._is_for_study(entry):
             texts = protected_texts(self._shared.protect(entry.source), entry)
             update = replace(
                 self._learner.study(with_texts(entry, texts), translation), texts=texts
             )
         return Lesson(entry, update, self._learner.update_format)
 
+    def _is_for_study(self, entry: HistoryEntry, waiting: int = 0) -> bool:
+        """Return whether the learner makes an update of an entry. Refuse one beyond a limit."""
+        if self._shared.history.is_repeat(entry):
+            return False
+        if len(self._updates) + waiting >= MAX_PROFILE_SEGMENTS:
+            raise InputError(f"The profile is full: it holds {MAX_PROFILE_SEGMENTS:,} segments.")
+        check_length(entry.source)
+        check_length(entry.post_edit)
+        return bool(self._learner.update_format) and self._shared.is_for_learner(entry)
+
     def apply(self, lesson: Lesson) -> None:
         """Take a lesson in."""
-        if self.is_repeat(lesson):
-            return
-        entry, update = lesson.entry, self._in_own_format(lesson).update
-        is_trusted, retired = self._shared.add(entry)
-        is_taught = is_trusted and self._shared.is_for_learner(entry)
-        taught = (with_texts(entry, update.texts), update.data) if is_taught else (BLANK, b"")
-        for position in retired:
-            self._learner.retire(position)
-        self._learner.apply(*taught)
+        self.apply_all([lesson])
+
+    def apply_all(self, lessons: Iterable[Lesson]) -> None:
+        """Take lessons in, in bulk, with the same result as one by one."""
+        taught: list[tuple[HistoryEntry, bytes]] = []
+
+        def teach() -> None:
+            batch, taught[:] = taught[:], []
+            if batch:
+                self._learner.apply_all(*zip(*batch, strict=True))
+
+        try:
+            for lesson in filterfalse(self.is_repeat, lessons):
+                if lesson.update_format != self._learner.update_format:
+                    teach()
+                    lesson = self._in_own_format(lesson)
+                added = self._shared.add(lesson.entry)
+                if added.retired or len(taught) == LESSONS_AT_ONCE:
+                    teach()
+                for position in added.retired:
+                    self._learner.retire(position)
+                taught.append(self._keep(lesson.entry, lesson.update, added))
+        finally:
+            teach()
+
+    def _keep(
+        self, entry: HistoryEntry, update: Update, added: Added
+    ) -> tuple[HistoryEntry, bytes]:
+        """Keep an entry's update, and return what the learner is to be given."""
         self._updates.append(update)
-        self._update_bytes += _size([update])
+        return (with_texts(entry, update.texts), update.data) if added.is_taught else (BLANK, b"")
 
     def describe(self, suggestion: Suggestion, lesson: Lesson) -> Effect:
         """Return what `lesson` will change once it is applied, for people to read."""
@@ -325,15 +373,23 @@ class Profile:
     def forget(self, translator: str | Selection) -> int:
         """Take out one translator's lessons, or a selection, and return how many there were."""
         selection = Selection(translator) if isinstance(translator, str) else translator
-        if not any(map(selection.takes, self._shared.history.entries)):
+        shared, learner, updates = self._shared, self._learner, self._updates
+        kept = kept_entries(self.history, selection, shared.termbase)
+        if len(kept) == len(updates):
             return 0
-        before, lessons, previous = self.segments, self._all_lessons(), self._learner
         self._clear()
-        for lesson in lessons:
-            if not selection.takes(lesson.entry):
-                self.apply(lesson)
-        self._learner.supersede(previous)
-        return before - self.segments
+        taught, retired = list[tuple[HistoryEntry, bytes]](), list[int]()
+        for position, entry in kept.items():
+            added = self._shared.add_again(entry, shared, position)
+            taught.append(self._keep(entry, updates[position], added))
+            retired += added.retired
+        if kept:
+            self._learner, (entries, data) = type(learner)(self._config), zip(*taught, strict=True)
+            self._learner.apply_again(entries, data, learner, list(kept))
+        for position in retired:
+            self._learner.retire(position)
+        self._learner.supersede(learner)
+        return len(shared.history) - self.segments
 
     def to_bytes(self) -> bytes:
         entries, learner, state = self._shared.history.entries, self._learner, None
@@ -353,18 +409,20 @@ class Profile:
         profile._load(stored.entries, learned)
         return profile
 
-    def _load(self, entries: list[HistoryEntry], learned: StoredUpdates) -> None:
+    def _load(self, entries: Sequence[HistoryEntry], learned: StoredUpdates) -> None:
         reader = self._reader_of(learned.update_format)
         if not (learned.state and reader):
-            for entry, update in zip(entries, learned.updates, strict=True):
-                self.apply(Lesson(entry, update, learned.update_format))
+            stored = zip(entries, learned.updates, strict=True)
+            self.apply_all(Lesson(*each, learned.update_format) for each in stored)
             self.replayed = len(entries)
             return
         shared, of_learner = parts(learned.state)
-        self._shared.restore(shared, entries)
-        self._learner = reader(self._config)
-        self._learner.restore(of_learner, learned.updates)
-        self._updates, self._update_bytes = learned.updates, _size(learned.updates)
+        self._shared.restore(shared, cast(PackedList[HistoryEntry], entries))
+        self._learner, self._updates = (
+            reader(self._config),
+            cast(PackedList[Update], learned.updates),
+        )
+        self._learner.restore(of_learner, self._updates)
 
     def _reader_of(self, update_format: str) -> type[Learner] | None:
         """Return the learner that reads stored updates, if one is needed and there is one."""
@@ -420,13 +478,6 @@ class Profile:
     def _lesson_at(self, position: int) -> Lesson:
         entry, update = self._shared.history.entries[position], self._updates[position]
         return Lesson(entry, update, self._learner.update_format)
-
-    def _all_lessons(self) -> list[Lesson]:
-        return list(map(self._lesson_at, range(len(self._updates))))
-
-
-def _size(updates: Iterable[Update]) -> int:
-    return sum(len(each.data) + (len("".join(each.texts)) if each.texts else 0) for each in updates)
 
 
 def prepare_together(requests: Iterable[tuple[Profile, str]]) -> None:

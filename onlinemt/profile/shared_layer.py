@@ -1,7 +1,7 @@
 """What a profile keeps for every kind of model: its history, memory, terms, trust and formats."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -9,11 +9,18 @@ import msgspec
 import regex
 from msgspec.structs import replace
 
-from onlinemt.arrays.storable import parts
+from onlinemt.arrays.packed import PackedList
+from onlinemt.arrays.storable import Storable, encode_state, parts
 from onlinemt.checks import Check, Checker, CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import BLANK, Correction, Doubt, History, HistoryEntry
-from onlinemt.memory.translation_memory import ExactMatch, Matches, MemoryMatch, TranslationMemory
+from onlinemt.memory.translation_memory import (
+    ExactMatch,
+    Matches,
+    MemoryMatch,
+    TranslationMemory,
+    letters_of,
+)
 from onlinemt.profile.close_matches import Baselines, SourceGuard
 from onlinemt.profile.learner import Context, LearnerConfig
 from onlinemt.profile.settings import Mode, Part
@@ -35,6 +42,20 @@ COMMON_WORDS = regex.compile(r"[\p{Ll}\p{Lo}\s'’\-]*")
 WORDS_AND_NAMES = regex.compile(r"(?:\p{Lu}*+\p{Ll}*+(?:[\s'’\-]|$))++")
 
 
+class Use:
+    """The flags that say what an entry was good for, so that a rebuild need not find out again."""
+
+    LEARNER = 1  # It is for the learner, if it is trusted.
+    TERMS = 2  # It changed the terms or the number formats, or being in doubt had no chance to.
+
+
+class Added(NamedTuple):
+    """What an entry means for the learner."""
+
+    is_taught: bool
+    retired: list[int]  # The positions of the entries that stop teaching.
+
+
 class SourceTerms(NamedTuple):
     """The terms of a source, and the source as it is protected with them in force."""
 
@@ -50,7 +71,9 @@ class SharedLayer:
     def __init__(self, config: LearnerConfig) -> None:
         self._config, self._model = config, config.model
         self._languages = self._model.source_language, self._model.target_language
-        self.history, self._memory = History(), TranslationMemory()
+        self.history = History()
+        self._memory = TranslationMemory(self.history)
+        self._uses = bytearray()  # The `Use` of each entry.
         self.trust = Trust(self.history)
         self._recent: RecentWork | None = None  # Only a team needs it.
         self.termbase = Termbase(*self._languages, self._model.plain_tokens)
@@ -60,45 +83,69 @@ class SharedLayer:
     @property
     def nbytes(self) -> int:
         recent = self._recent.nbytes if self._recent else 0
-        return self.history.nbytes + self.termbase.nbytes + recent
+        return self.history.nbytes + self._memory.nbytes + self.termbase.nbytes + recent
 
-    def add(self, entry: HistoryEntry) -> tuple[bool, list[int]]:
-        """Add an entry. Return whether it is trusted, and the positions that stop teaching."""
-        self._latest, position = None, len(self.history.entries)
+    def add(self, entry: HistoryEntry) -> Added:
+        letters = letters_of(self._model.plain_tokens(entry.source if entry.is_pair else ""))
+        return self._add(entry, letters, Use.LEARNER * self.is_for_learner(entry) | Use.TERMS)
+
+    def add_again(self, entry: HistoryEntry, previous: "SharedLayer", position: int) -> Added:
+        """Add an entry that `previous` has at `position`, and skip the work that it did for it.
+
+        Of the older entries, terms and formats are learned only from those that changed them.
+        """
+        is_recent = position >= len(previous._uses) - ENTRIES_READ
+        uses = previous._uses[position] | Use.TERMS * is_recent
+        return self._add(entry, previous._memory.letters_at(position), uses)
+
+    def _add(self, entry: HistoryEntry, letters: bytes, uses: int) -> Added:
+        self._latest, position = None, len(self._uses)
         retired = self.trust.add(position, self.history.add(entry))
         is_trusted = position not in self.trust.doubts
-        entry = entry if is_trusted else BLANK
-        pair = entry if entry.is_pair else BLANK
-        self._memory.add(pair, self._model.plain_tokens(pair.source))
-        for each in *retired, *self.termbase.removed_by(entry):
-            self._memory.retire(each, self.history.entries[each])
+        self._memory.add(letters)
+        for each in (*retired, *self.termbase.removed_by(entry)) + (position,) * (not is_trusted):
+            self._memory.retire(each)
         for each in retired:
             self.termbase.retire(each)
-        self.termbase.reviewers = self.history.reviewers
+        if not (is_trusted and uses & Use.TERMS):
+            self.termbase.add(BLANK)
+        elif not self._changes_terms(entry):
+            uses &= ~Use.TERMS
+        self._uses.append(uses)
+        return Added(is_trusted and bool(uses & Use.LEARNER), retired)
+
+    def _changes_terms(self, entry: HistoryEntry) -> bool:
+        """Teach an entry to the terms and the number formats, and return whether they changed."""
+        self.termbase.reviewers, changes = self.history.reviewers, self.termbase.changes
         self.termbase.add(entry)
-        if self._config.mode is Mode.FULL and self.formats.may_learn_from(pair.source):
-            self.formats.learn(prose(pair.source), prose(pair.post_edit))
-        return is_trusted, retired
+        has_changed = self.termbase.changes > changes or not entry.is_pair
+        is_full = self._config.mode is Mode.FULL and entry.is_pair
+        if is_full and self.formats.may_learn_from(entry.source):
+            before = encode_state(self.formats)
+            self.formats.learn(prose(entry.source), prose(entry.post_edit))
+            has_changed |= encode_state(self.formats) != before
+        return has_changed
 
     def state(self) -> object:
-        return [self._memory.state(), self.termbase, self.formats, self.trust]
+        return [self._uses, *self._parts]
 
-    def restore(self, state: msgspec.Raw, entries: list[HistoryEntry]) -> None:
-        memory, termbase, formats, trust = parts(state)
-        self.history = History(entries)
-        self.trust, self.termbase.reviewers = Trust(self.history), self.history.reviewers
-        self.termbase.restore(termbase)
-        self.formats.restore(formats)
-        self.trust.restore(trust)
-        doubts = self.trust.doubts
-        self._memory.restore(memory, [BLANK if n in doubts else e for n, e in enumerate(entries)])
+    def restore(self, state: msgspec.Raw, entries: PackedList[HistoryEntry]) -> None:
+        uses, *stored = parts(state)
+        self._uses = msgspec.msgpack.decode(uses, type=bytearray)
+        for part, each in zip(self._parts, stored, strict=True):
+            part.restore(each)
+        self.history.entries, self.termbase.reviewers = entries, self.history.reviewers
+
+    @property
+    def _parts(self) -> list[Storable]:
+        return [self.history, self._memory, self.termbase, self.formats, self.trust]
 
     def matches(self, source: str) -> Matches:
         return self._memory.look_up(source, self._model.plain_tokens(source))
 
     def best_match(self, source: str, matches: Matches, context: str = "") -> MemoryMatch | None:
         """Return the remembered pair to show beside a suggestion."""
-        exact = self._memory.exact(source, context, self.history.reviewers)
+        exact = self._memory.exact(source, context)
         place = matches.closest if exact is None else self.history.position_of(source, exact.text)
         if place is None:
             return None
@@ -109,15 +156,14 @@ class SharedLayer:
         """Return the exact match, also of the source trimmed and composed as a corpus's is."""
         if not self._config.uses(Part.MEMORY):
             return None
-        reviewers = self.history.reviewers
-        exact = self._memory.exact(source, context, reviewers)
+        exact = self._memory.exact(source, context)
         own = self.trust.own_version(translator, source)
-        if own and own.context in ("", context) and not self._memory.has_by(source, reviewers):
+        if own and own.context in ("", context) and not (exact and exact.is_reviewed):
             return ExactMatch(own.post_edit, True)
         if exact is not None:
             return exact
         tidied = unicodedata.normalize("NFC", source).strip()
-        trimmed = self._memory.exact(tidied, context, reviewers)
+        trimmed = self._memory.exact(tidied, context) if tidied != source else None
         return trimmed and trimmed._replace(text=with_edges_of(source, trimmed.text))
 
     def in_own_wording(self, source: str, text: str, translator: str, check: Checker) -> str:
@@ -155,7 +201,7 @@ class SharedLayer:
 
     def protect(self, source: str) -> ProtectedSource:
         """Return the source as the learner is shown it."""
-        uses_terms = self._config.uses(Part.TERMS)
+        uses_terms = self._config.uses(Part.TERMS) and self.termbase.changes
         return self._terms(source).protected if uses_terms else self._model.protect(source)
 
     def context(self, source: str, matches: Matches, baseline: Callable[[], str]) -> Context:
@@ -180,8 +226,8 @@ class SharedLayer:
             return str
         baselines = Baselines(baseline, self._baseline_of, has_baseline)
         terms = self.terms_in(source) if self._config.uses(Part.TERMS) else []
-        entries, similarity = self.history.entries, matches.similarity
-        return SourceGuard(source, self._languages, entries, similarity, baselines, terms).mended
+        history, similarity = self.history, matches.similarity
+        return SourceGuard(source, self._languages, history, similarity, baselines, terms).mended
 
     def _baseline_of(self, entry: HistoryEntry) -> str:
         """Translate an earlier source if the model runs here, or else take its entry's draft."""
@@ -209,9 +255,13 @@ class SharedLayer:
             return entry
         texts = entry.source, (entry.suggestion or "")[:MAX_SEGMENT_CHARACTERS], entry.post_edit
         source, shown, target = map(self._model.plain_tokens, texts)
-        first = max(0, len(self.history.entries) - ENTRIES_READ)
-        latest = enumerate(self.history.entries[first:], first)
-        earlier = [e for n, e in latest if e.source != entry.source and n not in self.trust.doubts]
+
+        def earlier(word: str) -> Iterator[HistoryEntry]:
+            trusted = (
+                n for n in self.history.having(word, ENTRIES_READ) if n not in self.trust.doubts
+            )
+            return (e for n in trusted if (e := self.history.entries[n]).source != entry.source)
+
         if found := find_corrections(source, shown, target, self.termbase, align, earlier):
             measures = measure_words(entry.source, entry.post_edit, *self._languages)
             found = tuple(each for each in found if measures.isdisjoint(each.source.split()))

@@ -3,11 +3,13 @@
 They are the history, the learner's updates, and the state that those lead to.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 import msgspec
 from xxhash import xxh3_64_intdigest
 
+from onlinemt.arrays.packed import PackedList
 from onlinemt.errors import InputError
 from onlinemt.memory.history import HistoryEntry
 from onlinemt.profile.learner import Update
@@ -15,7 +17,8 @@ from onlinemt.profile.model_folder import Versioned
 from onlinemt.profile.settings import Mode, Settings
 from onlinemt.profile.version1 import UPDATE_FORMAT, ProfileV1
 
-VERSION = 2
+VERSION = 3  # Version 2 has the same layout, with entries that end before `warnings`.
+STATE_VERSION = 5  # A state of any other version is left aside, and the updates are replayed.
 STATE_VERSION = 4  # A state of any other version is left aside, and the updates are replayed.
 
 Buffer = bytes | memoryview
@@ -28,14 +31,14 @@ class StoredHistory(NamedTuple):
     model: str  # Its fingerprint.
     mode: Mode
     settings: Settings
-    entries: list[HistoryEntry]
+    entries: Sequence[HistoryEntry]
 
 
 class StoredUpdates(NamedTuple):
     """What a stored profile has learned on its model."""
 
     update_format: str
-    updates: list[Update]  # One for each entry of the history.
+    updates: Sequence[Update]  # One for each entry of the history.
     state: memoryview | None
 
 
@@ -46,12 +49,12 @@ class StoredProfile(msgspec.Struct, kw_only=True):
     model: str
     mode: Mode
     settings: Settings
-    history: list[HistoryEntry]
+    history: msgspec.Raw  # A list of entries.
     update_format: str
     checksum: int  # Of `updates`, which go to kernels that check no bounds.
     updates: memoryview  # Encoded apart, so that damage to them leaves the history readable.
     state_version: int = 0
-    state_checksum: int = 0
+    state_checksum: int = 0  # Of `state` and of `history`, which is then loaded without decoding.
     state: memoryview = memoryview(b"")
 
 
@@ -59,49 +62,65 @@ def encode(history: StoredHistory, learned: StoredUpdates) -> bytes:
     stored = _stored(history, learned.updates, learned.update_format)
     if learned.state:
         stored.state_version, stored.state = STATE_VERSION, learned.state
-        stored.state_checksum = xxh3_64_intdigest(learned.state)
+        stored.state_checksum = _state_checksum(stored)
     return msgspec.msgpack.encode(stored, order="deterministic")
 
 
 def read_history(data: Buffer) -> StoredHistory:
-    return _history(_decode_any_version(data))
+    stored = _decode_any_version(data)
+    return _history(stored, _decode(stored.history, list[HistoryEntry]))
 
 
 def read(data: Buffer) -> tuple[StoredHistory, StoredUpdates]:
+    """Read a profile. If it has a state that can be used, both of its lists stay packed."""
     stored = _decode_any_version(data)
     if xxh3_64_intdigest(stored.updates) != stored.checksum:
         raise InputError("The profile is damaged: its updates are not as they were written.")
-    updates = _decode(stored.updates, list[Update])
-    if len(updates) != len(stored.history):
+    is_intact = (
+        stored.state_version == STATE_VERSION and _state_checksum(stored) == stored.state_checksum
+    )
+    entries = _listed(stored.history, HistoryEntry, is_intact)
+    updates = _listed(stored.updates, Update, is_intact)
+    if len(updates) != len(entries):
         raise InputError("The profile is damaged: its history and its updates differ in length.")
-    has_state = stored.state_version == STATE_VERSION
-    is_intact = has_state and xxh3_64_intdigest(stored.state) == stored.state_checksum
     state = stored.state if is_intact else None
-    return _history(stored), StoredUpdates(stored.update_format, updates, state)
+    return _history(stored, entries), StoredUpdates(stored.update_format, updates, state)
 
 
-def _stored(history: StoredHistory, updates: list[Update], update_format: str) -> StoredProfile:
-    encoded = msgspec.msgpack.encode(updates)
+def _listed(data: Buffer | msgspec.Raw, kind: type[T], is_intact: bool) -> Sequence[T]:
+    return PackedList.load(kind, data) if is_intact else _decode(data, list[kind])  # type: ignore[valid-type]
+
+
+def _state_checksum(stored: StoredProfile) -> int:
+    return xxh3_64_intdigest(stored.state, seed=xxh3_64_intdigest(memoryview(stored.history)))
+
+
+def _encoded(items: Sequence[object]) -> bytes:
+    return items.to_bytes() if isinstance(items, PackedList) else msgspec.msgpack.encode(items)
+
+
+def _stored(history: StoredHistory, updates: Sequence[Update], update_format: str) -> StoredProfile:
+    encoded = _encoded(updates)
     return StoredProfile(
         model=history.model,
         mode=history.mode,
         settings=history.settings,
-        history=history.entries,
+        history=msgspec.Raw(_encoded(history.entries)),
         update_format=update_format,
         checksum=xxh3_64_intdigest(encoded),
         updates=memoryview(encoded),
     )
 
 
-def _history(stored: StoredProfile) -> StoredHistory:
-    return StoredHistory(stored.model, stored.mode, stored.settings, stored.history)
+def _history(stored: StoredProfile, entries: Sequence[HistoryEntry]) -> StoredHistory:
+    return StoredHistory(stored.model, stored.mode, stored.settings, entries)
 
 
 def _decode_any_version(data: Buffer) -> StoredProfile:
     version = _decode(data, Versioned).version
     if version > VERSION:
         raise InputError(f"The profile has format {version}: upgrade catstream.")
-    if version == VERSION:
+    if version > 1:
         return _decode(data, StoredProfile)
     old = _decode(data, ProfileV1)
     lessons = [lesson.upgraded() for lesson in old.lessons]
@@ -109,7 +128,7 @@ def _decode_any_version(data: Buffer) -> StoredProfile:
     return _stored(history, [each.update for each in lessons], UPDATE_FORMAT)
 
 
-def _decode(data: Buffer, kind: type[T]) -> T:
+def _decode(data: Buffer | msgspec.Raw, kind: type[T]) -> T:
     try:
         return msgspec.msgpack.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -1,7 +1,7 @@
 """Infers terms from a post-edit's edits, and from what people did with the same words before."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
@@ -26,6 +26,9 @@ AGREEING_TOKENS = 3  # So many articles and adjectives may change to agree with 
 # of which a share must have its wording, and from the latest few post-edits.
 ENTRIES_READ, FEW_ENTRIES, LEAST_AGREEING = 1_000, 8, 0.75
 
+# Yields the latest entries of other sources, from the last back. It may skip those without a word.
+EarlierEntries = Callable[[str], Iterable[HistoryEntry]]
+
 
 class Strength(Enum):
     """How plainly one post-edit shows that some words must translate each other."""
@@ -48,11 +51,11 @@ def find_corrections(
     post_edit: Sentence,
     termbase: Termbase,
     align: Align,
-    earlier: Sequence[HistoryEntry] = (),
+    earlier: EarlierEntries,
 ) -> tuple[Correction, ...]:
     """Find the wordings that a post-edit put right. Those with enough evidence are certain.
 
-    `earlier` are the latest entries of other sources. No correction of a given term is certain.
+    No correction of a given term is certain.
     """
     fits = all(0 < len(each.words) <= MAX_PIECE_WORDS for each in (source, shown, post_edit))
     old, new = (ComparedText(each, termbase.target_morphology) for each in (shown, post_edit))
@@ -75,14 +78,16 @@ def find_corrections(
     return tuple(found.values())
 
 
-def _is_earned(
-    source: str, target: str, strength: Strength, earlier: Sequence[HistoryEntry]
-) -> bool:
+def _is_earned(source: str, target: str, strength: Strength, earlier: EarlierEntries) -> bool:
     """Weigh a correction against the source's earlier translations, edited or left alone."""
     if strength is Strength.DELIBERATE:
         return True
-    source, target = source.lower(), target.lower()
-    having = (e for e in reversed(earlier) if source in e.source.lower() and not e.action)
+    candidates, source, target = (
+        earlier(max(source.split(), key=len)),
+        source.lower(),
+        target.lower(),
+    )
+    having = (e for e in candidates if source in e.source.lower() and not e.action)
     word = rf"(?<![a-z]){re.escape(source)}(?![a-z])"
     uses = list(islice((e for e in having if re.search(word, e.source.lower())), FEW_ENTRIES))
     do_agree = sum(target in each.post_edit.lower() for each in uses) >= LEAST_AGREEING * len(uses)
@@ -92,9 +97,9 @@ def _is_earned(
     return do_agree or (source, target) in last
 
 
-def _were_rewritten(earlier: Sequence[HistoryEntry]) -> bool:
+def _were_rewritten(earlier: EarlierEntries) -> bool:
     """Return whether the latest post-edits differ in many words, as a corpus's references do."""
-    pairs = ((e.suggestion.split(), e.post_edit.split()) for e in reversed(earlier) if e.suggestion)
+    pairs = ((e.suggestion.split(), e.post_edit.split()) for e in earlier("") if e.suggestion)
     edits = [Levenshtein.distance(*pair) for pair in islice(pairs, FEW_ENTRIES)]
     return sum(edits) > FEW_CHANGED * len(edits)
 

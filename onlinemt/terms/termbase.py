@@ -58,6 +58,7 @@ class Termbase(Storable):
     _retired: set[int]  # The positions of entries that were made again, or came into doubt.
     _removed: dict[str, list[Term]]  # Bans on what users removed, by each word of the source.
     _lower_case_glossaries: set[str]  # The translators with an entry in lower case.
+    changes: int  # Grows whenever an entry changes anything.
     _size: int
     nbytes: int
 
@@ -73,7 +74,7 @@ class Termbase(Storable):
         self._terms, self._singulars, self._by_stem, self._lengths = {}, {}, {}, {}
         self._withdrawn, self._removed = {}, {}
         self._retired, self._lower_case_glossaries = set(), set()
-        self._size = self.nbytes = 0
+        self._size = self.changes = self.nbytes = 0
         self.reviewers: frozenset[str] = frozenset()
 
     @classmethod
@@ -102,7 +103,7 @@ class Termbase(Storable):
                 self._remove(term, is_final=entry.action is TermAction.REMOVE)
             if entry.action is not TermAction.REMOVE:
                 self._add(entry, source, target, TermOrigin.USER)
-        elif is_glossary_entry(entry, self._tokenize(source)):
+        elif self._is_glossary_entry(entry):
             self._add(entry, source, target, TermOrigin.GLOSSARY)
         elif entry.is_post_edit and target.strip():
             self._add_post_edit(entry)
@@ -129,9 +130,21 @@ class Termbase(Storable):
 
     def is_only_a_term(self, entry: HistoryEntry) -> bool:
         """Return whether a learner must not learn from an entry, lest it use the words apart."""
-        source = self._tokenize(entry.source)
-        is_long = len(source.words) > MOST_HIDDEN_WORDS and not entry.source[0].islower()
-        return is_glossary_entry(entry, source) and not is_long
+        if not self._is_glossary_entry(entry):
+            return False
+        is_short = len(self._tokenize(entry.source).words) <= MOST_HIDDEN_WORDS
+        return is_short or entry.source[0].islower()
+
+    def _is_glossary_entry(self, entry: HistoryEntry) -> bool:
+        may_be = entry.is_seeded and entry.post_edit and entry.kind is not PairKind.MEMORY
+        return bool(may_be) and is_glossary_entry(entry, self._tokenize(entry.source))
+
+    def withdrawals(self) -> dict[int, list[str]]:
+        """Return the sources of the inferred terms that each post-edit withdrew, by position."""
+        found: dict[int, list[str]] = {}
+        for (_, source), position in self._withdrawn.items():
+            found.setdefault(position, []).append(source)
+        return found
 
     def search(self, text: str = "") -> list[Term]:
         """List the terms in force that have `text` in their source or target, by source."""
@@ -187,11 +200,12 @@ class Termbase(Storable):
             self._singulars[plural] = words
             for first in words[0], plural[0]:
                 self._lengths[first] = tuple(sorted({*self._lengths.get(first, ()), len(words)}))
-        self.nbytes += TERM_BYTES
+        self.changes, self.nbytes = self.changes + 1, self.nbytes + TERM_BYTES
 
     def _remove(self, term: Term, is_final: bool) -> None:
         words, language = words_of(term.source), self.source_morphology
         self._terms[words].remove(term)
+        self.changes += 1
         if is_final and not term.is_forbidden:
             for word in filter(language.is_content, sorted({*words, *language.plural(words)})):
                 self._removed.setdefault(word, []).append(replace(term, is_forbidden=True))
@@ -210,6 +224,7 @@ class Termbase(Storable):
                 self._withdraw(match.term)
         for ban in violated(self.removed_in(source), entry.post_edit):
             if not violated([ban], shown):  # The translator has brought the wording back.
+                self.changes += 1
                 for bans in self._removed.values():
                     bans[:] = (term for term in bans if term != ban.term)
         for each in entry.corrections:
@@ -221,6 +236,7 @@ class Termbase(Storable):
         for term in self._terms[words_of(inferred.source)]:
             if not term.is_given and term.source == inferred.source and self._stands(term):
                 self._withdrawn[term.position, term.source] = self._size
+                self.changes += 1
 
     def _stands(self, term: Term) -> bool:
         """Return whether no entry that still counts has replaced a term or gone against it."""

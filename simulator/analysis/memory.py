@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from onlinemt.memory.history import History, HistoryEntry
-from onlinemt.memory.translation_memory import CLOSE_MATCH, TranslationMemory
+from onlinemt.memory.translation_memory import CLOSE_MATCH, TranslationMemory, letters_of
 from onlinemt.protection.typography import plain_forms
 from onlinemt.text.tokens import Sentence, tokenize
 from simulator.analysis.figures import Figures
@@ -24,11 +24,14 @@ class PlainMemory:
     """A CAT tool's translation memory: it offers its best match, and learns nothing else."""
 
     def __init__(self) -> None:
-        self._index = TranslationMemory()
+        self._history = History()
+        self._index = TranslationMemory(self._history)
         self.targets: list[str] = []
 
     def add(self, entry: HistoryEntry, words: Sentence) -> None:
-        self._index.add(entry, words)
+        if (replaced := self._history.add(entry)) is not None:
+            self._index.retire(replaced)
+        self._index.add(letters_of(words))
         self.targets.append(entry.post_edit)
 
     def look_up(self, source: str, words: Sentence) -> OfferedMatch:

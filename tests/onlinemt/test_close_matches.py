@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from benchmarks.cases import read_cases
 from benchmarks.meaning import read_pairs
 from onlinemt import Profile, wrap_engine
-from onlinemt.memory.history import HistoryEntry
+from onlinemt.memory.history import History, HistoryEntry
 from onlinemt.profile.close_matches import Baselines, SourceGuard
 from onlinemt.text.differences import differences, merged, passage
 from tests.chat_servers import scripted_server, translated
@@ -21,7 +21,7 @@ def entry(source, baseline, post_edit):
 def mended(source, baseline, translation, match, *others, similarity=0.8):
     baselines = Baselines(lambda: baseline, lambda each: each.suggestion)
     similarities = np.array([similarity, *(0 for _ in others)])
-    guard = SourceGuard(source, ("en", "fr"), [match, *others], similarities, baselines)
+    guard = SourceGuard(source, ("en", "fr"), History([match, *others]), similarities, baselines)
     return guard.mended(translation)
 
 

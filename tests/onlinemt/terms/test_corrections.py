@@ -25,7 +25,9 @@ def align(source, target, wanted):
 
 def found(source, shown, post_edit, history=(), aligner=align):
     texts = map(tokenize, (source, shown, post_edit))
-    return find_corrections(*texts, Termbase.of(history, "en", "es"), aligner, history)
+    return find_corrections(
+        *texts, Termbase.of(history, "en", "es"), aligner, lambda _: history[::-1]
+    )
 
 
 def corrections(*arguments, **options):
