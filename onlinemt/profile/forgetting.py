@@ -16,16 +16,24 @@ MASK = "…"
 
 
 def kept_entries(
-    entries: Sequence[HistoryEntry], selection: Selection, termbase: Termbase
+    entries: Sequence[HistoryEntry], selection: Selection, termbase: Termbase, has_drafts: bool
 ) -> dict[int, HistoryEntry]:
-    """Return by position the entries that a selection leaves, with no word of those it takes."""
+    """Return by position the entries that a selection leaves, with no word of those it takes.
+
+    If the entries are known to have the engine's drafts, a suggestion that is one stays whole.
+    """
     kept = {position: entry for position, entry in enumerate(entries) if not selection.takes(entry)}
     gone = [entry for position, entry in enumerate(entries) if position not in kept]
     if not gone:
         return kept
     redacted, withdrawals = Redaction(gone, list(kept.values())), termbase.withdrawals()
     for position, entry in kept.items():
-        if entry.is_post_edit and (new := redacted(entry)) != entry:
+        if not entry.is_post_edit:
+            continue
+        new = redacted(entry)
+        if has_drafts and entry.baseline is None:
+            new = replace(new, suggestion=entry.suggestion)
+        if new != entry:
             # Its suggestion may no longer show that it had a term, which the post-edit refused.
             declined = [Correction(each, "", False) for each in withdrawals.get(position, ())]
             corrections = tuple(dict.fromkeys([*entry.corrections, *declined]))

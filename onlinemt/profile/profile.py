@@ -374,7 +374,7 @@ class Profile:
         """Take out one translator's lessons, or a selection, and return how many there were."""
         selection = Selection(translator) if isinstance(translator, str) else translator
         shared, learner, updates = self._shared, self._learner, self._updates
-        kept = kept_entries(self.history, selection, shared.termbase)
+        kept = kept_entries(self.history, selection, shared.termbase, self._keeps_baseline)
         if len(kept) == len(updates):
             return 0
         self._clear()
