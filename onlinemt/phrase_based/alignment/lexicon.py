@@ -119,7 +119,7 @@ def _first_of(stems: Array, place: int) -> int:
     first = np.int64(0)
     while stems[first] != stems[place]:
         first += 1
-    return first
+    return first  # type: ignore[return-value]
 
 
 @inlined

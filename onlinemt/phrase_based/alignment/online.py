@@ -15,7 +15,7 @@ from onlinemt.phrase_based.alignment.aligner import Aligner, emissions_of
 from onlinemt.phrase_based.alignment.hmm import hmm_posteriors
 from onlinemt.phrase_based.alignment.lexicon import ANY, NOTHING, Lexicon, probability, stem_keys
 from onlinemt.phrase_based.alignment.links import best_partners, grow_diag_final_and
-from onlinemt.phrase_based.phrases.indexed_text import COST_SCALE, NO_PARTNER, Sentences
+from onlinemt.phrase_based.indexed_text import COST_SCALE, NO_PARTNER, Sentences
 from onlinemt.text.tokens import GLUE, SLOTS, Sentence
 
 IS_SLOT = frozenset(SLOTS).__contains__

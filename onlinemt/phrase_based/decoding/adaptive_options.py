@@ -19,6 +19,7 @@ from onlinemt.phrase_based.decoding.options import (
     add_word,
     is_half_full,
 )
+from onlinemt.phrase_based.indexed_text import segment_at
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
 from onlinemt.phrase_based.phrases.bitext_index import (
     LONG_SPAN_FACTOR,
@@ -34,7 +35,6 @@ from onlinemt.phrase_based.phrases.extraction import (
     extract_span,
     partner_span,
 )
-from onlinemt.phrase_based.phrases.indexed_text import segment_at
 
 # These are set by hand, and not fitted. The weights in learning/priors.py are tuned with them in
 # place, so retune those after changing one.

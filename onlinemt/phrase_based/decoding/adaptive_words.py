@@ -7,8 +7,8 @@ from onlinemt.arrays.kernels import Array, Records, inlined, kernel, record
 from onlinemt.phrase_based import features as f
 from onlinemt.phrase_based.decoding.inputs import Adaptation, System
 from onlinemt.phrase_based.decoding.options import Options
+from onlinemt.phrase_based.indexed_text import NO_PARTNER, key_at, segment_at
 from onlinemt.phrase_based.phrases.bitext_index import narrow
-from onlinemt.phrase_based.phrases.indexed_text import NO_PARTNER, key_at, segment_at
 
 PARTNERS = 8  # How many of a source word's translations are kept, the latest first.
 HALF_LIFE = 30.0  # Segments.

@@ -23,11 +23,11 @@ from onlinemt.phrase_based.decoding.options import (
     add_word,
 )
 from onlinemt.phrase_based.decoding.structure import Structure, keeps_marks
+from onlinemt.phrase_based.indexed_text import IndexedText, key_at
 from onlinemt.phrase_based.lm.adaptive import is_empty
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
 from onlinemt.phrase_based.phrases.bitext_index import narrow
 from onlinemt.phrase_based.phrases.extraction import is_slot
-from onlinemt.phrase_based.phrases.indexed_text import IndexedText, key_at
 from onlinemt.phrase_based.phrases.table import LONGEST_SOURCE, SCALE, PhraseTable
 
 NEAR = 3  # A pair longer than the table's starts this near to the start of a match.

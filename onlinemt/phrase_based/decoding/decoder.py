@@ -21,7 +21,7 @@ from onlinemt.phrase_based.decoding.paths import best_paths
 from onlinemt.phrase_based.decoding.search import Task, search
 from onlinemt.phrase_based.decoding.structure import PLAIN, StructureOf
 from onlinemt.phrase_based.features import UNTUNED
-from onlinemt.phrase_based.phrases.indexed_text import words_at
+from onlinemt.phrase_based.indexed_text import words_at
 from onlinemt.text.tokens import SLOTS, Sentence, joined
 
 SLOT_WORDS = frozenset(SLOTS)

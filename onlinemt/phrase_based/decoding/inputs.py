@@ -7,10 +7,10 @@ import numpy as np
 from onlinemt.arrays.hashing import ShortSums
 from onlinemt.arrays.kernels import Array, Records, record
 from onlinemt.phrase_based import features
+from onlinemt.phrase_based.indexed_text import TextIndex
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel, Mixture
 from onlinemt.phrase_based.lm.ngrams import LanguageModel
 from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
-from onlinemt.phrase_based.phrases.indexed_text import TextIndex
 from onlinemt.phrase_based.phrases.table import PhraseTable
 
 SCORED = record(key=np.int64, scores=(np.float32, features.STORED))

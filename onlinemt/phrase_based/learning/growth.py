@@ -21,12 +21,12 @@ from onlinemt.phrase_based.alignment.online import (
 )
 from onlinemt.phrase_based.casing import imposed_capitals
 from onlinemt.phrase_based.decoding.adaptive_options import first_segment, make_scratch
+from onlinemt.phrase_based.indexed_text import UNLISTED, Sentences, TextIndex
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import Parts
 from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
 from onlinemt.phrase_based.phrases.extraction import TOKEN, Aligned, extract
-from onlinemt.phrase_based.phrases.indexed_text import UNLISTED, Sentences, TextIndex
 from onlinemt.profile.learner import LearnerConfig, TaughtPair
 from onlinemt.profile.settings import Mode
 from onlinemt.text.morphology import Morphology, folded, morphology_of
@@ -87,7 +87,8 @@ class Growth(Storable):
             return [packed(links(*pair[:2])) if pair.is_alignable else b"" for pair in pairs]
         are_alignable = [pair.is_alignable for pair in pairs]
         alignable = list(compress(pairs, are_alignable))
-        sides = [Sentences.of([pair[side] for pair in alignable]) for side in (0, 1)]
+        sources, targets = [p.source for p in alignable], [p.target for p in alignable]
+        sides = Sentences.of(sources), Sentences.of(targets)
         differ = np.not_equal(*map(_are_negated, sides, self._languages)).tolist()
         found = map(self._mended, alignable, self.aligner.align_all(*sides), differ)
         return [next(found) if is_alignable else b"" for is_alignable in are_alignable]

@@ -17,8 +17,7 @@ import numpy as np
 from onlinemt.arrays.hashing import FULLEST, mix, more_slots
 from onlinemt.arrays.kernels import Array, Record, Records, grown, inlined, kernel, record
 from onlinemt.arrays.storable import Storable, array_in, parts
-from onlinemt.phrase_based.lm.ngrams import END_KEY, ROOT, LanguageModel, advance, start_state
-from onlinemt.phrase_based.phrases.indexed_text import (
+from onlinemt.phrase_based.indexed_text import (
     END,
     START,
     UNKNOWN,
@@ -29,6 +28,7 @@ from onlinemt.phrase_based.phrases.indexed_text import (
     number_of,
     word_at,
 )
+from onlinemt.phrase_based.lm.ngrams import END_KEY, ROOT, LanguageModel, advance, start_state
 
 ORDER = 4
 DISCOUNT = 0.75
@@ -73,7 +73,7 @@ class Mixture(NamedTuple):
 
 @inlined
 def _faded(age: int, half_life: int) -> float:
-    return np.exp2(np.float32(-age / half_life)) if age < 16 * half_life else np.float32(0)
+    return float(np.exp2(np.float32(-age / half_life))) if age < 16 * half_life else 0.0
 
 
 @inlined
@@ -330,7 +330,7 @@ def _learn(
 def _move_edges(old: Records, new: Records) -> None:
     for edge in old:
         if edge.child != ABSENT:
-            slot = (np.int64(edge.key) * len(new)) >> 32
+            slot = (edge.key * len(new)) >> 32
             while new[slot].child != ABSENT:
                 slot = slot + 1 if slot + 1 < len(new) else 0
             new[slot] = edge
@@ -365,7 +365,7 @@ class AdaptiveLanguageModel(Storable):
         while first < len(self._text):
             work = self._sizes, self._paths
             first, more = _learn(self.mixture, trained, self._credit, first, *work)
-            edges, nodes = (self._sizes + more).tolist()
+            edges, nodes = (int(size) + more for size in self._sizes)
             self._nodes = grown(self._nodes, nodes)
             if edges > FULLEST * len(self._edges):
                 old, self._edges = self._edges, np.zeros(more_slots(edges), EDGE)

@@ -10,8 +10,7 @@ import numpy as np
 
 from onlinemt.arrays.kernels import Array, Records, inlined, kernel
 from onlinemt.errors import MAX_PIECE_WORDS
-from onlinemt.phrase_based.phrases.extraction import TOKEN, UNALIGNED, Aligned, partner_span
-from onlinemt.phrase_based.phrases.indexed_text import (
+from onlinemt.phrase_based.indexed_text import (
     COST_SCALE,
     NO_PARTNER,
     NOWHERE,
@@ -20,6 +19,7 @@ from onlinemt.phrase_based.phrases.indexed_text import (
     key_at,
     number_of,
 )
+from onlinemt.phrase_based.phrases.extraction import TOKEN, UNALIGNED, Aligned, partner_span
 
 # A span of up to this many words is looked for among its rarest word's latest occurrences...
 SHORT_SPAN = 3

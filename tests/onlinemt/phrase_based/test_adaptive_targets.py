@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from onlinemt.arrays.hashing import word_keys
 from onlinemt.phrase_based.decoding.adaptive_targets import PREFIX, PREFIXES, score_target
+from onlinemt.phrase_based.indexed_text import Sentences, TextIndex
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
-from onlinemt.phrase_based.phrases.indexed_text import Sentences, TextIndex
 from onlinemt.text.tokens import Sentence
 
 phrases = st.lists(st.sampled_from(["la", "ley", "nueva", "bakiwu"]), min_size=1, max_size=4)

@@ -14,10 +14,10 @@ from onlinemt import Mode, Profile, Settings
 from onlinemt.arrays.hashing import word_keys
 from onlinemt.arrays.storable import encode_state
 from onlinemt.memory.history import BLANK, HistoryEntry
+from onlinemt.phrase_based.indexed_text import Sentences, TextIndex, segment_at
 from onlinemt.phrase_based.learning.learner import DecodingLearner
 from onlinemt.phrase_based.lm import adaptive
 from onlinemt.phrase_based.phrases.bitext_index import narrow
-from onlinemt.phrase_based.phrases.indexed_text import Sentences, TextIndex, segment_at
 from onlinemt.profile.learner import LearnerConfig
 from onlinemt.text.tokens import Sentence
 from tests import toy

@@ -75,7 +75,7 @@ def _slot_of(text: IndexedText, key: int) -> int:
 @inlined
 def number_of(text: IndexedText, key: int) -> int:
     """Return a word's number in the vocabulary, or `UNKNOWN`."""
-    return text.slots[_slot_of(text, key)]
+    return text.slots[_slot_of(text, key)]  # type: ignore[return-value]
 
 
 @inlined
@@ -178,9 +178,10 @@ class TextIndex(Storable):
 
     def _hold(self, tokens: Array, starts: Array, vocabulary: Array, letters: Array) -> None:
         self._starts, self._words = starts, len(vocabulary)
-        self.arrays = self._indexed(IndexedText(tokens, starts, vocabulary, starts, letters))
+        self.arrays = self._indexed(IndexedText(tokens, starts, vocabulary, np.zeros(0), letters))
 
     def _indexed(self, text: IndexedText) -> IndexedText:
+        """Give the arrays a new hash table, of a size to suit their vocabulary."""
         text = text._replace(slots=np.zeros(len(text.vocabulary) * 3 // 2, np.int32))
         _enter(text, len(MARKERS), self._words)
         return text
