@@ -1,6 +1,6 @@
 """Plays a file of cases: ordinary sentences, each with what its suggestion must and must not hold.
 
-    python benchmarks/cases.py MODEL CASES [--kind WORD] [--all]
+    python benchmarks/cases.py MODEL CASES [--kind WORD] [--named MODEL] [--all]
 
 Prints the cases that fail, and the share that hold. docs/text.md has the result.
 """
@@ -42,7 +42,9 @@ class TextCase(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_cases(path: Path) -> list[TextCase]:
-    return msgspec.json.Decoder(TextCase).decode_lines(path.read_bytes())
+    """Read the cases that are about a sentence, and not those about a file."""
+    cases = msgspec.json.Decoder().decode_lines(path.read_bytes())
+    return [msgspec.convert(case, TextCase) for case in cases if "file" not in case]
 
 
 def main() -> None:
@@ -50,9 +52,11 @@ def main() -> None:
     parser.add_argument("model", type=Model.load)
     parser.add_argument("cases", type=Path, help="such as ../shared/cases/text.jsonl")
     parser.add_argument("--kind", default="", help="only the cases whose kind holds this")
+    parser.add_argument("--named", default="", help="only the cases that name this model")
     parser.add_argument("--all", action="store_true", help="print those that hold too")
     arguments = parser.parse_args()
     cases = [case for case in read_cases(arguments.cases) if arguments.kind in case.kind]
+    cases = [case for case in cases if arguments.named in ("", case.model)]
     held = 0
     for case in cases:
         text = case.suggestion(arguments.model)

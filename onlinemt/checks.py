@@ -22,6 +22,7 @@ from onlinemt.text.negation import TEXTS_CACHED, negation_words, negations_in
 
 # A program fills in, parses or follows such a span, so one too many is as bad as one too few.
 PLACEHOLDER_STARTS = (*"%{$<", "http", "www.")
+PLACEHOLDER_START = re.compile("|".join(map(re.escape, PLACEHOLDER_STARTS)))
 DIGITS = re.compile(r"\d+")
 # Limits of our choice, which keep a reply readable and small.
 MOST_MESSAGES = 20  # Of one check.
@@ -122,7 +123,9 @@ class Checker:
         for piece, count in self._protected.items():
             if translation.count(piece) < min(count, source.count(piece)):
                 yield f"{_quoted(piece)} is missing or changed."
-        rest, source_rest = self._unprotected(translation), self._unprotected(source)
+        if not PLACEHOLDER_START.search(rest := self._unprotected(translation)):
+            return
+        source_rest = self._unprotected(source)
         if any(rest.count(mark) > source_rest.count(mark) for mark in PLACEHOLDER_STARTS):
             for piece, count in Counter(protected_text(translation)).items():
                 if piece.startswith(PLACEHOLDER_STARTS) and source.count(piece) < count:
@@ -132,7 +135,7 @@ class Checker:
         for number in _lost_numbers(source, translation, *self._languages):
             written = source[number.start : number.unit_end]
             yield f"The number {_quoted(written)} is missing or changed."
-        if len(DIGITS.findall(translation)) > len(DIGITS.findall(source)):
+        if (runs := DIGITS.findall(translation)) and len(runs) > len(DIGITS.findall(source)):
             for number in _lost_numbers(translation, source, *reversed(self._languages)):
                 yield f"The source lacks the number {_quoted(number.digits)}."
 

@@ -35,10 +35,10 @@ def lost_numbers(
     """
     if not (numbers := numbers_in(source, source_language)):
         return []
-    lost = _lost(numbers, prose(translation), target_language)
     # Its new neighbours may make a number look like part of a name, as in "2020.como".
-    anywhere = set(_lost(numbers, plain_forms(translation), target_language)) if lost else set()
-    return [number for number in lost if number in anywhere]
+    if not (anywhere := set(_lost(numbers, plain_forms(translation), target_language))):
+        return []
+    return [n for n in _lost(numbers, prose(translation), target_language) if n in anywhere]
 
 
 def measure_words(

@@ -4,6 +4,7 @@ A `Skeleton` does both jobs for every engine. Its usual masks look like markup, 
 and `<em>` do. An engine that cannot copy those spells them as numbers, with `NumberSpelling`.
 """
 
+import re
 import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,13 +22,13 @@ from onlinemt.text.tokens import CODE, HIDDEN, SLOTS, TAG, Token, located, token
 T = TypeVar("T")
 
 # In a skeleton a line feed holds the place of a break, and `BLANK` that of any other span.
-HOLE = regex.compile(f"[{BLANK}\n]")
-SPACES = regex.compile("  +")  # The source's own runs of spaces are among its pieces.
+HOLE = re.compile(f"[{BLANK}\n]")
+SPACES = re.compile("  +")  # The source's own runs of spaces are among its pieces.
 MARKS = (SpanKind.OPENING, SpanKind.CLOSING)
 LONGEST_MASK = 60  # The tokeniser takes a placeholder of up to 80 characters.
 # What a learner may have made of a mask, or copied from another segment.
-FOREIGN = regex.compile(
-    r"</?[A-Za-z\d][^<>\n]{0,500}>|\{[^{}\s]{0,80}\}|%(?<!\d%)(?:\(\w+\))?[sd]\b|\n"
+FOREIGN = re.compile(
+    r"</?[A-Za-z\d][^<>\n]{0,500}+>|\{[^{}\s]{0,80}+\}|%(?<!\d%)(?:\(\w+\))?[sd]\b|\n"
 )
 # A break that only wraps a sentence has a mask at which no engine starts another.
 WITHIN_SENTENCE, WRAP = regex.compile(r"(?<=[\p{L},]) *+(?:\r?\n)? *+\p{Ll}"), "<br/>"

@@ -3,14 +3,24 @@
 Every repetition is bounded or possessive, so that the time grows in proportion to the text.
 """
 
+import re
+
 import regex
 
 from onlinemt.text.languages import UNSPACED
 
-# Most sentences have none of this, and need no further look.
-SUSPECT = regex.compile(
-    r"""[^\p{L}\p{M}0-9 ,.;:!?'’‘"“”«»¿¡()\-–—]|[ (][ :.\-][\w\-]|\w[.:]\w|\p{Ll}\p{Lu}"""
-    r"|\d['\"]|\(\)|\(\(|\)\)\)|^[^\p{L}]|^\w[.),]? | $|   |::|yy|YY|MMM|EEE|ddd|LLL"
+# Most sentences have no match for this and `MAYBE_DATE`, and need no further look. Both are for the
+# standard library, which skips the characters that start no match many times faster than `regex`.
+SUSPECT = re.compile(
+    r"""[^a-z ,](?:
+        (?<![^\W_]|[.;:!?'’‘"“”«»¿¡()\-–—])  # A character that prose has no need of.
+      | (?<=[a-z][A-Z]) | (?<=[.:])(?:[^\W\d]|:) | (?<=[^A-Za-z\d]-)[\w\-]
+      | (?<=\d['"]) | (?<=\()[()] | (?<=\))\)\) | (?<=\A[\W\d])
+    )""",
+    re.VERBOSE,
+)
+MAYBE_DATE = re.compile(
+    r"yy|YY|MM|EEE|ddd|LLL|:(?:mm|i|ss)|Y\b|j\b|jS|mm[/.\-]|-mm|\.mm|/[mdM]|H a$|h a$"
 )
 TAG = regex.compile(
     r"""<(?P<closes>/)?(?P<name>[A-Za-z][\w:.\-]{0,60}+|\d{1,3}+(?=/?>))
@@ -29,7 +39,7 @@ SURE_SQUARE_TAG = regex.compile(r"\[(?:/|(?:\*|br|hr)\]|[a-z][\w\-]*+(?: [\w\-]+
 # The codes of POD and po4a, as in `B<bold>`. What looks like a tag of HTML is left to `TAG`.
 POD_TOKEN = regex.compile(
     r"""(?<![\w%])(?P<opening>[BCEFILRSUXZ]|CW)<(?P<more><{1,9}+\ )?
-        (?!\d{1,3}/?>|(?:br|hr|wbr)\ ?/?>|\w{1,20}\ [\w\-]{1,30}=["'])
+        (?!(?<![BI]<)[\d.]++[ ,;)]|\d{1,3}/?>|(?:br|hr|wbr)\ ?/?>|\w{1,20}\ [\w\-]{1,30}=["'])
       | (?<=[a-z\d])(?P<opening>E)<(?=[lg]t>) | >""",
     regex.VERBOSE,
 )
@@ -60,7 +70,7 @@ STYLE = regex.compile(
 # The fields of a date's pattern, as LDML, Moment, .NET and PHP write them. They are taken for one
 # only where they hold something that prose does not.
 _FIELD = r"""(?![aA]\ (?![zZ]\b)\w)(?:(?:yy|YY|MM|dd|DD|HH|hh|mm|ss|'?T'?(?=HH)){2,9}+Z?
-    | y{1,4}+|Y{1,4}+|M{1,5}+|L{1,4}+|d{1,4}+|Do|DD?|E{1,5}+|c{3,4}|HH?|hh?|mm?|ss?|S{1,3}+|jS
+    | y{1,4}+|Y{1,4}+|M{1,5}+|L{1,4}+|d{1,4}+|Do|DD?|E{1,5}+|c{3,4}|HH?|hh?|mm?|ss?|S{1,3}+[XZ]{0,3}+|jS
     | ZZ?|z{1,4}+|X{1,3}+|tt|[aAFGNPTgijln])"""
 DATE_PATTERN = regex.compile(
     rf"""(?<![\w%])(?![aA]\b){_FIELD}
@@ -121,6 +131,7 @@ INLINE = regex.compile(
       | \\(?:u[\da-fA-F]{{4}}|x[\da-fA-F]{{2}})
       | (?<![\w|])\|[\w\-][^|\n]{{0,60}}+(?<!\s)\|_{{0,2}}+(?![\w|])  # Those of reStructuredText.
       | \[(?:[\#*]?[\w\-]{{0,60}}+)\]_(?!\w)
+      | \[\[\w{{1,60}}+\]\]
       | \[X\d{{1,6}}X\]                                          # Weblate's stand-in for one.
       | %(?:\(\w+\)|\d+\$){_CONVERSION} | (?<!\d)%L?\d{{1,2}}(?![.\d]*[a-z])
       | \{{\{{\{{?[^{{}}]{{1,200}}\}}\}}\}}? | [$%\#]?\{{[^{{}}\n]{{1,200}}\}}

@@ -10,7 +10,15 @@ from onlinemt.protection import names, typography
 from onlinemt.protection.masks import WORD_EDGE, Skeleton, braced, occurrences, with_needed_spans
 from onlinemt.protection.numbers.formats import NumberFormats, day_first
 from onlinemt.protection.numbers.repair import SourceNumbers
-from onlinemt.protection.spans import ProtectedSpan, SpanKind, blanked, outermost, protected_spans
+from onlinemt.protection.patterns import DATE_CUE
+from onlinemt.protection.spans import (
+    BLANK,
+    ProtectedSpan,
+    SpanKind,
+    blanked,
+    outermost,
+    protected_spans,
+)
 from onlinemt.protection.typography import plain_forms, without_accelerator
 from onlinemt.text.edits import Edit, edited
 from onlinemt.text.scripts import has_dotted_capital_i, lower, upper, words_touch
@@ -73,6 +81,8 @@ class ProtectedSource:
         if self._traits.is_tokenized:
             return translation
         if not self._traits.takes_masks:
+            if self._skeleton.text == BLANK and DATE_CUE.search(self._source):
+                return self._source  # A program reads a date pattern that stands alone.
             return with_needed_spans(self._source, translation)
         skeleton, source = self._skeleton.repaired(translation), self._skeleton.text
         language = self._traits.target_language

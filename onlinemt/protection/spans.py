@@ -37,7 +37,7 @@ VERBATIM_SQUARE_TAGS = {"[code]", "[img]", "[url]", "[email]", "[youtube]", "[vi
 STYLED_POD = {"B", "I", "R", "S", "U"}  # The other codes hold code, a link or a character's name.
 
 # A protected word that a program fills in or parses, unlike a path or the name of a key.
-PLACEHOLDER = regex.compile(r"[%$`\\]|\*?\|\w|\[X\d|\[.+\]|.*[<{]", regex.DOTALL)
+PLACEHOLDER = regex.compile(r"[%$`\\]|\*?\|\w|([#@]).+\1|\[X\d|\[.+\]|.*[<{]", regex.DOTALL)
 STRUCTURE = regex.compile(
     r".*(?:[\n\r\t{}\\\x1b§]|::)", regex.DOTALL
 )  # A break that is more than spaces.
@@ -48,8 +48,16 @@ PLURAL, SELECT, ARGUMENT = range(3)  # What an open brace belongs to.
 @lru_cache(TEXTS_CACHED)
 def protected_spans(text: str) -> tuple[ProtectedSpan, ...]:
     """Find the protected spans of a text, from left to right. None overlaps another."""
-    if not patterns.SUSPECT.search(text):
-        return ()
+    return () if is_plain(text) else find_spans(text)
+
+
+def is_plain(text: str) -> bool:
+    """Return quickly whether a text is only words and punctuation, so that it has no spans."""
+    has_spaces = "  " in text or text.strip(" ") != text
+    return not (has_spaces or patterns.SUSPECT.search(text) or patterns.MAYBE_DATE.search(text))
+
+
+def find_spans(text: str) -> tuple[ProtectedSpan, ...]:
     spans: list[ProtectedSpan] = []
     rest, characters = text, set(text)
     for cues, find in FINDERS:
@@ -186,7 +194,7 @@ def _square_tags(text: str) -> Iterator[ProtectedSpan]:
 
 def _date_patterns(text: str) -> Iterator[ProtectedSpan]:
     fields = (
-        patterns.DATE_PATTERN.finditer(set_apart(text)) if patterns.DATE_CUE.search(text) else ()
+        patterns.DATE_PATTERN.finditer(set_apart(text)) if patterns.MAYBE_DATE.search(text) else ()
     )
     return (_span(found, SpanKind.WORD) for found in fields if patterns.DATE_CUE.search(found[0]))
 

@@ -5,6 +5,7 @@ and no-break spaces are mended in its translation.
 """
 
 import html
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -25,9 +26,10 @@ VARIANT = regex.compile(
       | &\#?\w{{2,8}};""",
     regex.VERBOSE,
 )
-SUSPECT = regex.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff]|`[st]\b")
+# Every segment is searched for the patterns of `re`, which finds a single character far sooner.
+SUSPECT = re.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff`](?:(?<!`)|[st]\b)")
 MOST_LABEL_WORDS = 12
-MARK = regex.compile("[&_~]")
+MARK = re.compile("[&_~]")
 # "R&D" and "AT&T" have none, and neither have `&amp;`, `_emphasis_` and `snake_case`.
 MARKED_WORD = regex.compile(
     r"""(?<![\w&~/])(?:
@@ -37,9 +39,9 @@ MARKED_WORD = regex.compile(
     )(?![\w=(])""",
     regex.VERBOSE,
 )
-QUOTE = regex.compile('["“”„«»]')
+QUOTE = re.compile('["“”„«»]')
 QUOTE_PAIRS = {'""', "“”", "””", "„“", "„”", "«»", "»«"}
-SPECIAL_SPACE = regex.compile(r"[^\S \n]")
+SPECIAL_SPACE = re.compile(r"[^\S \n\x1f]")
 NEIGHBOUR = rf"[\w{BLANK}]{{1,40}}|\S"
 BEFORE, AFTER = regex.compile(f"(?r){NEIGHBOUR}"), regex.compile(NEIGHBOUR)
 SPACE_AFTER_WIDE_MARK = regex.compile(r"(?<=[。！？，、；：][」』”）]?) ++(?=\S)")
@@ -118,8 +120,9 @@ def without_accelerator(text: str) -> tuple[str, Accelerator | None]:
 
 def with_paired_quotes(text: str, source: str) -> str:
     """Give the source's quotation marks to any pair whose two marks are of different styles."""
-    given, written = QUOTE.findall(source), list(QUOTE.finditer(text))
-    if len(given) != len(written) or len(given) % 2:
+    given = QUOTE.findall(source)
+    written = list(QUOTE.finditer(text)) if given else []
+    if not given or len(given) != len(written) or len(given) % 2:
         return text
     edits = [
         Edit(written[k].start(), written[k].end(), given[k])

@@ -54,8 +54,7 @@ def translate_with_terms(
     best = _best(search(source), matches)
     forced = [match for match in matches if is_free or match.term.is_given]
     if lacking := missing(forced, best):
-        mixed = _replaced(source, {match: match.target for match in lacking})
-        best = _best([best, *search(mixed)], matches)
+        best = _best([best, *search(_written_in(source, lacking))], matches)
     unused = (name for number in count() if (name := f"{{term{number}}}") not in source)
     hidden: dict[TermMatch, str] = {}
     latest = best
@@ -100,6 +99,10 @@ def _best(texts: Iterable[str], matches: Sequence[TermMatch]) -> str:
     return best
 
 
+def _written_in(source: str, matches: Iterable[TermMatch]) -> str:
+    return _replaced(source, {match: match.target for match in matches})
+
+
 def _replaced(source: str, replacements: dict[TermMatch, str]) -> str:
     source = unicodedata.normalize("NFC", source)
     tokens = list(located(source))
@@ -130,7 +133,7 @@ def with_terms_written_in(
     The terms are written into the source. If the engine does not copy one, it goes where the two
     translations differ, provided that is one place.
     """
-    second = translate(_replaced(source, {match: match.target for match in matches}))
+    second = translate(_written_in(source, matches))
     if len(lacking := missing(matches, second)) == len(matches) == 1:
         new = passage(second)
         places = [each.new for each in differences(new, passage(translation)) if each.new]

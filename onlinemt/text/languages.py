@@ -206,6 +206,7 @@ class LanguageData(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     capital_nouns: bool = False  # Whether every noun has a capital.
     labels: frozenset[str] = frozenset()  # A number after one of these is no decimal fraction.
     scales: dict[str, int] = {}  # Powers of ten, by names that CLDR does not give.
+    range_words: frozenset[str] = frozenset()  # They stand between the ends of a range.
     units: dict[str, str] = {}  # CLDR's units, by names that CLDR does not give.
     regions: tuple[str, ...] = ()  # Other locales of CLDR whose spellings are read too.
     opening_marks: dict[str, str] = {}  # By the mark that ends the sentence.

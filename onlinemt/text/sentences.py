@@ -17,12 +17,14 @@ from onlinemt.text.tokens import GLUE, HIDDEN, TAG, Sentence, Token, is_markup, 
 # sentencex never cuts between these marks, but a model drops sentences there as it does elsewhere.
 BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
 CLOSERS = regex.compile(r"""(?:\s?»|["'”“’)\]]|</[^<>]*>)*""")
+SPACE = regex.compile(r"\s++")
 LINE_BREAK = regex.compile(r"\n\s*+")
 FRENCH_TITLE = regex.compile(r"(?r)\bMM?\.")  # sentencex takes it for an end. Matches backwards.
 # Where a sentence that is too long is cut: at a clause, at a space, or after any whole character.
 BREAKS = [regex.compile(pattern) for pattern in (r"[,;:]\s+|[，；、]", r"\s+", r"\X")]
 PAUSES = {*",;:，；、："}
 ENDS = {*"。！？"}
+WINDOW, MARGIN = 5_000, 500  # Characters. A cut in a window's margin may depend on what follows.
 LETTER = regex.compile(r"\p{L}")
 
 
@@ -70,17 +72,37 @@ def shortened(sentence: str, fits: Callable[[str], bool]) -> list[str]:
 def _boundaries(text: str, language: str, hidden: list[Token]) -> Iterator[int]:
     """Yield the start of each sentence after the first."""
     prose, inside = _prose(text, hidden), _inside(hidden)
-    for cut in accumulate(map(len, sentencex.segment(primary(language), prose))):
-        if not (stop := len(prose[:cut].rstrip())):
+    for cut in _cuts(prose, primary(language)):
+        if not (stop := _without_space_before(prose, cut)):
             continue
         closers = CLOSERS.match(text, stop)
         end = closers.end() if closers else stop
-        start = len(text) - len(text[end:].lstrip())
+        start = space.end() if (space := SPACE.match(text, end)) else end
         is_joined = start == stop and text[stop - 1].isascii()  # As in `os.Path`.
         goes_on = end > stop and text[start : start + 1].islower()  # As in `"Why?" he asked`.
         is_title = FRENCH_TITLE.match(text, endpos=stop)
         if not (is_joined or goes_on or is_title or start in inside):
             yield start
+
+
+def _cuts(prose: str, language: str) -> Iterator[int]:
+    """Yield sentencex's cuts. It gets a window at a time, as its time grows with the square."""
+    start = 0
+    while start < len(prose):
+        lengths = map(len, sentencex.segment(language, prose[start : start + WINDOW]))
+        cuts = list(accumulate(lengths, initial=start))[1:]
+        if start + WINDOW >= len(prose):
+            yield from cuts
+            return
+        sure = [cut for cut in cuts if cut < start + WINDOW - MARGIN]
+        yield from sure
+        start = max([*sure, start + WINDOW // 2])
+
+
+def _without_space_before(text: str, place: int) -> int:
+    while place and text[place - 1].isspace():
+        place -= 1
+    return place
 
 
 def _prose(text: str, hidden: list[Token]) -> str:

@@ -40,6 +40,8 @@ _TOKEN = regex.compile(
     )""",
     regex.VERBOSE | regex.V1,
 )
+# Without any of this, no token holds a space, and every run of letters between spaces is one token.
+_INTRICATE = re.compile(r"[<{`\n\d\u0e00-\u1fff\u2e80-\U0010ffff](?:(?<!\d)| \d)")
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _IS_UNSPACED = regex.compile(_UNSPACED)
 _STRAY_COMMA = re.compile(f"{GLUE}, (?={GLUE}[,;:.)])|(?<={GLUE}[.?!] ){GLUE}, (?=[A-ZÀ-Þ])")
@@ -68,6 +70,22 @@ def tokenize(text: str) -> Sentence:
     ['see', '(￭', '⦅tag⦆', 'annex', '⦅tag⦆', '⦅number⦆', '￭)', '￭.']
     """
     text = unicodedata.normalize("NFC", text).strip().replace(GLUE, ESCAPED_GLUE)
+    if _INTRICATE.search(text):
+        return _tokens(text)
+    words: list[str] = []
+    forms: list[str] = []
+    for chunk in text.split(" "):
+        if chunk.isalpha():
+            words.append(chunk.lower())
+            forms.append(chunk)
+        else:
+            more_words, more_forms = _tokens(chunk)
+            words += more_words
+            forms += more_forms
+    return Sentence(words, forms)
+
+
+def _tokens(text: str) -> Sentence:
     words: list[str] = []
     forms: list[str] = []
     after_mark = False

@@ -1,5 +1,6 @@
 """Finds the numbers in a text and what each may mean, with CLDR's names for scales and units."""
 
+import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -33,14 +34,19 @@ UNITS_BY_DIMENSION = {
     "concentr": "percent permille",
 }
 UNITS = [f"{kind}-{name}" for kind, names in UNITS_BY_DIMENSION.items() for name in names.split()]
-# The SI's symbols that laboratories and engineers use, many of which CLDR lacks.
-SI_SYMBOLS = {
+# The symbols that laboratories and engineers use, many of which CLDR lacks.
+TECHNICAL_SYMBOLS = {
     symbol + base: unit.replace("-", f"-{prefix}")
     for prefixes, bases in (
         (
             {"n": "nano", "µ": "micro", "μ": "micro", "m": "milli"},
             "l volume-liter,L volume-liter,g mass-gram,m length-meter,s duration-second,"
             "mol substance-mole,M molarity-molar,A electric-ampere,V electric-volt,Sv dose-sievert",
+        ),
+        (
+            {"": ""},
+            "mol substance-mole,Pa pressure-pascal,psi pressure-psi,dB level-decibel,"
+            "rpm rotation-rpm,ppm trace-ppm,IU potency-iu",
         ),
         (
             {"k": "kilo", "M": "mega"},
@@ -61,13 +67,15 @@ Value = Decimal | tuple[int, ...]
 
 SPACE = "[ \u00a0\u202f\u2009]"
 MINUS = "-−–"
+LONGEST_PREFIX = 10  # Characters before a number's first digit, as in `<=-USD .5`.
+RANGE_MARKS = {*"-–—~〜～"}
 MOST_DIGITS = 25  # Decimal rounds beyond 28. A longer number is compared as text.
 TEXTS_CACHED = 16  # Translating, checking and learning one segment read the same few texts.
 NUMBERS_CACHED = 4_096
 SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a currency's amount, as in $5m.
 YEAR_BEFORE = regex.compile(r"(?r)\b(19|20)[0-9]{2}[-–]")  # As in 2019-20. It matches backwards.
-HAS_DIGIT = regex.compile(r"\d")
-FIELD = regex.compile("[0-9]+")
+HAS_DIGIT = re.compile(r"\d")
+FIELD = re.compile("[0-9]+")
 AMOUNTS = {
     mark: regex.compile(
         rf"([1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|[0-9]*)(?:[{mark}]([0-9]+))?"
@@ -118,6 +126,7 @@ class Number(NamedTuple):
     unit: str  # As CLDR names it, or empty.
     gap: str  # The space before a unit that follows...
     unit_name: str  # ...and that unit as it is written.
+    range_power: int = 0  # That of the range's end, where the number starts one: "1 to 2 million".
 
     @property
     def is_negative(self) -> bool:
@@ -158,6 +167,7 @@ class Number(NamedTuple):
     def has_value_of(self, translated: "Number") -> bool:
         """Return whether a translation's number has this one's value, apart from the sign."""
         is_field = isinstance(translated.value, tuple) or self.digits.isdigit()
+        is_field = is_field or self.range_power > 0
         return self.value in translated.readings or (is_field and translated.value in self.readings)
 
     def has_other_unit(self, translated: "Number") -> bool:
@@ -174,10 +184,17 @@ def read_numbers(text: str, language: str) -> tuple[Number, ...]:
     >>> [(n.sign, n.value, n.unit) for n in read_numbers("-$1.5 billion at 7:15 p.m.", "en")]
     [('-', Decimal('1.5E+9'), 'currency-USD'), ('', (19, 15), '')]
     """
-    if not HAS_DIGIT.search(text):
-        return ()
-    numbers = _pattern(language).finditer(with_western_digits(text))
-    return tuple(_number(found, language) for found in numbers)
+    numbers, done, text = list[Number](), 0, with_western_digits(text)
+    while digit := HAS_DIGIT.search(text, done):  # This skips words far sooner than the pattern.
+        if not (
+            found := _pattern(language).search(text, max(done, digit.start() - LONGEST_PREFIX))
+        ):
+            break
+        numbers.append(number := _number(found, language))
+        if number.power and len(numbers) > 1:
+            numbers[-2] = _as_start_of_range(numbers[-2], number, text, language)
+        done = found.end()
+    return tuple(numbers)
 
 
 def fields(digits: str) -> list[str]:
@@ -242,6 +259,17 @@ def _number(found: regex.Match[str], language: str) -> Number:
     )
 
 
+def _as_start_of_range(first: Number, last: Number, text: str, language: str) -> Number:
+    """Let a number share the next one's scale, if the two are the ends of a range."""
+    link = text[first.end : last.start].strip()
+    is_linked = link in RANGE_MARKS or link in language_data(language).range_words
+    if not (is_linked and isinstance(first.value, Decimal) and isinstance(last.value, Decimal)):
+        return first
+    if first.suffix or (scaled := first.value.scaleb(last.power)) >= last.value:
+        return first
+    return first._replace(range_power=last.power, readings=first.readings | {scaled})
+
+
 def _part(written: str, language: str) -> Decimal:
     """Return the value of a later part of a sum, such as 2000万."""
     power = scale_names(language).get(written.lstrip("0123456789,"), 0)
@@ -302,7 +330,7 @@ def unit_names(language: str) -> dict[str, str]:
         for name, unit in _names_in(locale):
             if name and name not in AMBIGUOUS and not any(c in "0123456789" for c in name):
                 names.setdefault(name, unit)
-    return SI_SYMBOLS | names | language_data(language).units
+    return TECHNICAL_SYMBOLS | names | language_data(language).units
 
 
 def _names_in(locale: Locale) -> Iterator[tuple[str, str]]:

@@ -10,8 +10,8 @@ from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
 from onlinemt.protection.numbers.reading import (
     BEFORE_SIGN,
-    SI_SYMBOLS,
     SPACE,
+    TECHNICAL_SYMBOLS,
     Number,
     any_of,
     dimension,
@@ -56,11 +56,20 @@ class SourceNumbers:
         self.text, self.language = with_western_digits(text), target_language
         self.source_language = source_language
         numbers = read_numbers(text, source_language)
-        self.numbers = [n for n in numbers if n.digits_start not in exempt]
+        self.numbers = [self._in_full(n) for n in numbers if n.digits_start not in exempt]
 
     @cached_property
     def _unlearned(self) -> NumberFormats:
         return NumberFormats(self.source_language, self.language)
+
+    def _in_full(self, number: Number) -> Number:
+        """Give the start of a range its own scale, if that of the range's end has to change."""
+        if not (number.range_power and isinstance(number.value, Decimal)):
+            return number
+        full = number._replace(
+            power=number.range_power, value=number.value.scaleb(number.range_power)
+        )
+        return full if self.is_multiplied_out(full) else number
 
     def simplifications(self) -> Iterator[Edit]:
         """Yield the edits that make the source what a learner is shown."""
@@ -134,7 +143,7 @@ class SourceNumbers:
             symbol = source.unit_name + (per[0] if per and per[0] in text else "")
             pattern = rf"(?i) ?(?<![\p{{L}}/]){regex.escape(symbol)}(?![\w'’])"
             stray = next((s for s in regex.finditer(pattern, text) if s.end() not in taken), None)
-            if stray and source.unit_name.isalpha() and len(symbol) > 1:
+            if stray and source.unit_name.isalpha():
                 taken.add(stray.end())
                 yield _removal(text, *stray.span())
                 yield Edit(target.end, target.end, source.gap.replace("-", " ") + symbol)
@@ -142,7 +151,8 @@ class SourceNumbers:
     def _with_readable_numbers(self, text: str) -> str:
         """Mend what would hide a number: spaces in 2016/679, or a scale that was only copied."""
         for number in self.numbers[:MOST_SEARCHES]:
-            if number.power and number.suffix.strip().lower() not in scale_names(self.language):
+            scale = number.suffix.strip().lower()
+            if number.power and scale and scale not in scale_names(self.language):
                 copy = rf"(?<![0-9.,]){regex.escape(number.digits + number.suffix)}\b"
                 text = regex.sub(copy, self._unlearned.usual(number), text)
         for digits in {number.digits for number in self.numbers[:MOST_SEARCHES]}:
@@ -218,9 +228,7 @@ class Repair:
             yield Edit(target.end, target.end, self._gap(source, name) + name)
         elif self._is_named(source) or dimension(source.unit) == "duration":
             return  # A duration is often said in other words: "24-hour" may be "daily".
-        elif _is_doubtful(source):
-            return
-        elif not unit_name(source.unit, Decimal(2), self._language):
+        elif _is_doubtful(source) or not unit_name(source.unit, Decimal(2), self._language):
             return  # Without CLDR's name for the unit, the translation's cannot be recognised.
         elif wrong := self._wrong_names.get(dimension(source.unit)):
             yield Edit(*wrong.pop(0), name)
@@ -316,7 +324,7 @@ def _with_stop(text: str, number: Number, written: str) -> str:
 def _is_symbol(name: str) -> bool:
     """Return whether a unit is written as every language may write it, as km is and км is not."""
     is_short = len(name) <= LONGEST_SYMBOL or not name.replace(" ", "").replace("-", "").isalpha()
-    return name in SI_SYMBOLS or (is_short and not OTHER_SCRIPT.search(name))
+    return name in TECHNICAL_SYMBOLS or (is_short and not OTHER_SCRIPT.search(name))
 
 
 def _is_doubtful(number: Number) -> bool:

@@ -5,11 +5,12 @@ import sys
 
 import pytest
 
-from benchmarks.slow_texts import RepeatedText
+from benchmarks.slow_texts import FRAGMENTS, RepeatedText
 from onlinemt.protection.contents import lost_numbers, protected_text
 from onlinemt.protection.masks import with_needed_spans
 from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.source import ModelTraits, ProtectedSource
+from onlinemt.protection.spans import find_spans, is_plain
 from onlinemt.text.tokens import CODE, tokenize
 
 
@@ -71,6 +72,11 @@ def test_two_colons_take_the_place_of_an_answers_last_mark(answer):
     assert protected("Thus::").restore(answer) == with_needed_spans("Thus::", answer) == "Ainsi::"
 
 
+def test_a_service_cannot_translate_a_date_pattern():
+    source = ProtectedSource("d MMM yyyy", ModelTraits("en", "es", takes_masks=False))
+    assert source.restore("d MMM aaaa") == "d MMM yyyy"
+
+
 def test_a_learner_sees_the_words_that_touch_an_address():
     source = protected("Go to https://a.org/b now.", "en zh")
     _, taught = source.teaching("访问https://a.org/b吧。")
@@ -93,6 +99,8 @@ def test_a_lost_placeholder_is_put_back_between_words_of_thai():
         ("zh de", "150万", "1500000", "1,5 Millionen"),
         ("zh en", "3万5", "35000", "35000"),
         ("zh en", "5千万", "50000000", "50 million"),
+        ("en zh", "1.5-2 million", "1500000-2000000", "150万-200万"),
+        ("zh en", "3-5万", "30000-50000", "30000-50000"),
         ("ja en", "1億2,000万", "120000000", "120 million"),
         ("ko en", "3만5000", "35000", "35000"),
         ("zh en", "5千克", "5", "5 kilograms"),
@@ -123,6 +131,8 @@ def test_digits_are_the_engines_until_a_post_edit_has_others():
     ("languages", "source", "answer", "right"),
     [
         ("en es", "Add 5 µl, 10 µg, 2 ml.", "Μl pon 5, 10, 2 µg ml.", "Pon 5 µl, 10 µg, 2 ml."),
+        ("en es", "Add 5 g, 2 mol", "Pon 5 G, mol 2", "Pon 5 g, 2 mol"),
+        ("en es", "1 to 2 million", "1 a 2 millones", "1 a 2 millones"),
         ("en es", "Give 3 mg/kg daily", "Dé 3 al día mg/kg", "Dé 3 mg/kg al día"),
         ("en es", "Add 5 µl", "Pon 5 microlitros", "Pon 5 microlitros"),
         ("ru en", "Ещё 5 км", "Another 5 км", "Another 5 km"),
@@ -135,6 +145,22 @@ def test_digits_are_the_engines_until_a_post_edit_has_others():
 )
 def test_an_answer_is_mended(languages, source, answer, right):
     assert protected(source, languages).restore(answer) == right
+
+
+def random_texts(count):
+    rng, fragments = random.Random(0), FRAGMENTS + [*"   jYFhΣé", "ab", "’s", " 000"] * 3
+    return ("".join(rng.choices(fragments, k=rng.randint(1, 7))) for _ in range(count))
+
+
+def test_a_text_that_looks_plain_has_no_spans():
+    plain = list(filter(is_plain, random_texts(10_000)))
+    assert len(plain) > 500 and [text for text in plain if find_spans(text)] == []
+
+
+def test_plain_words_are_tokenised_as_any_others():
+    for text in random_texts(3_000):  # The brace makes the tokeniser read the text as a whole.
+        if "{" not in text and text == text.strip():
+            assert tokenize(text) == tuple(side[:-1] for side in tokenize(f"{text} {{"))
 
 
 def calls(text, length):

@@ -56,3 +56,12 @@ def test_long_thai_is_cut_between_words():
     parts = shortened(text, lambda part: len(part) < 50)
     parts += [detokenize(piece.forms) for piece in pieces(tokenize(text))]
     assert "".join(parts) == text * 2 and all(part.startswith(starts) for part in parts)
+
+
+def test_a_long_text_is_split_as_a_short_one_is():
+    sentences = [
+        "Mr. Lee came. ",
+        "It is " + "very " * 1_500 + "long. ",
+        *["Dr. Li left at 5. "] * 900,
+    ]
+    assert split("".join(sentences) + "End.", "en") == [*sentences, "End."]
