@@ -70,8 +70,8 @@ STYLE = regex.compile(
 # The fields of a date's pattern, as LDML, Moment, .NET and PHP write them. They are taken for one
 # only where they hold something that prose does not.
 _FIELD = r"""(?![aA]\ (?![zZ]\b)\w)(?:(?:yy|YY|MM|dd|DD|HH|hh|mm|ss|'?T'?(?=HH)){2,9}+Z?
-    | y{1,4}+|Y{1,4}+|M{1,5}+|L{1,4}+|d{1,4}+|Do|DD?|E{1,5}+|c{3,4}|HH?|hh?|mm?|ss?|S{1,3}+[XZ]{0,3}+|jS
-    | ZZ?|z{1,4}+|X{1,3}+|tt|[aAFGNPTgijln])"""
+    | y{1,4}+|Y{1,4}+|M{1,5}+|L{1,4}+|d{1,4}+|Do|DD?|E{1,5}+|c{3,4}|HH?|hh?|mm?|ss?
+    | S{1,3}+[XZ]{0,3}+|jS|ZZ?|z{1,4}+|X{1,3}+|tt|[aAFGNPTgijln])"""
 DATE_PATTERN = regex.compile(
     rf"""(?<![\w%])(?![aA]\b){_FIELD}
         (?:(?:[,.]?\ ?(?:'\w{{1,12}}'|\[\w{{1,12}}\])\ ?|[,.]?\ (?:-\ )?|[./:\-]){_FIELD}){{0,20}}
