@@ -10,6 +10,7 @@ from onlinemt.checks import CheckFailure
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.memory.history import HistoryEntry, PairKind, Role, Selection, TermAction
 from onlinemt.memory.translation_memory import MemoryMatch
+from onlinemt.profile.origins import Explanation
 from onlinemt.profile.settings import Mode
 from onlinemt.scoring.weeks import Effort
 from onlinemt.terms.term import Term, TermOrigin
@@ -140,6 +141,7 @@ class Export(BaseCommand, frozen=True, kw_only=True, tag="export"):
 class ListEntries(Selecting, frozen=True, kw_only=True, tag="list-entries"):
     """Ask for a page of the selected entries, which are those that a `Forget` would drop."""
 
+    segment: Number | None = None  # Only the entries with this number.
     start: Number = 0
 
 
@@ -177,6 +179,16 @@ class Pretranslate(BaseCommand, frozen=True, kw_only=True, tag="pretranslate"):
 
     sources: tuple[tuple[Text, Context], ...]
     translator: Name = ""  # Who they are for.
+
+
+class Explain(BaseCommand, frozen=True, kw_only=True, tag="explain"):
+    """Ask for a page of a suggestion's changes from its baseline, with the entries behind each."""
+
+    source: Text
+    suggestion: str | None = None  # What was shown, or else a new one is made.
+    context: Context = ""
+    translator: Name = ""  # Who it is for.
+    start: Number = 0
 
 
 class ListProfiles(BaseCommand, frozen=True, kw_only=True, tag="list-profiles"):
@@ -236,11 +248,14 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     reasons: tuple[str, ...] = ()  # Why each of `history` is doubted; `ListDoubts` only.
     reviewers: tuple[str, ...] = ()  # `Inspect` only.
     data: bytes = b""  # `ReadBackup` only.
+    explanation: Explanation | None = None
 
 
 Teaching = Seed | EditTerm | ReviewEntry
 Mutation = Teaching | SetRole | Forget | Delete | Migrate | Restore
 Listing = Export | ListEntries | ListDoubts | ListEfforts | ListTerms
-ProfileQuery = Inspect | Listing | CheckTranslation | Pretranslate | ReadBackup | StageBackup
+ProfileQuery = (
+    Inspect | Listing | CheckTranslation | Pretranslate | Explain | ReadBackup | StageBackup
+)
 Query = ProfileQuery | ListProfiles
 Command = Mutation | Query

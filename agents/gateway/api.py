@@ -8,7 +8,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from agents.gateway import backups, bodies, history
+from agents.gateway import backups, bodies, history, why
 from agents.gateway.access import ForbiddenError, People, require, service_for, with_defaults
 from agents.gateway.rpc import RETRY_SECONDS, BusyProfileError
 from agents.gateway.service import NotFoundError, Service
@@ -53,6 +53,7 @@ FOR_TRANSLATORS = open_to(
     Route("POST", "/v1/batch", Service.translate_batch, bodies.BatchBody, bodies.SuggestionsBody),
     Route("POST", "/v1/post-edit", Service.post_edit, bodies.PostEditBody, bodies.OutcomeBody),
     Route("POST", "/v1/check", Service.check, bodies.CheckBody, bodies.WarningsBody),
+    Route("POST", "/v1/why", why.explain, why.WhyBody, why.ExplanationBody),
     Route("GET", "/v1/me", People.identify, gives=bodies.CallerBody),
     Route("GET", "/v1/languages", Service.languages, gives=bodies.LanguagesBody),
     Route("GET", "/v1/language-pairs", Service.list_pairs, gives=bodies.LanguagePairsBody),

@@ -170,7 +170,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
     scores = score_segment(
         baseline, shown, edit.text, language, clean, check, edit.baseline_post_edit
     )
-    origins = profile.origins(suggestion, baseline, segment.history_size)
+    origins = profile.origins(suggestion, baseline, segment.history_size, edit.translator)
 
     latency = {} if edit.waited_ms is None else {"request": edit.waited_ms}
     latency |= {"queue": queued_ms, "translate": segment.translate_ms}

@@ -6,13 +6,14 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from msgspec import json
+from msgspec.structs import replace
 
 from agents.state.changelog import ChangelogKey, ChangelogStore, readable_key
 from agents.state.models import Models, pair_of
 from agents.state.profile_state import ProfileState
 from agents.state.steps import InputRecord, as_refusal
 from agents.state.transfers import Transfer
-from onlinemt import Profile
+from onlinemt import Profile, Suggestion
 from onlinemt.errors import NoTranslationError
 from onlinemt.memory.history import History
 from onlinemt.profile.profile import prepare_together
@@ -26,6 +27,7 @@ from streams.commands import (
     Answer,
     BaseCommand,
     CheckTranslation,
+    Explain,
     Export,
     Inspect,
     ListDoubts,
@@ -101,7 +103,8 @@ def export(state: ProfileState, query: Export) -> Answer:
 
 
 def list_entries(state: ProfileState, query: ListEntries) -> Answer:
-    selected = list(filter(query.selection.takes, state.history))
+    numbered = (entry for entry in state.history if query.segment in (None, entry.segment))
+    selected = list(filter(query.selection.takes, numbered))
     entries, following = page(selected, query.start, encoded_size)
     return describe(state, query, history=tuple(entries), next=following, entries=len(selected))
 
@@ -169,6 +172,20 @@ def pretranslation(profile: Profile, source: str, context: str, translator: str)
     return Pretranslation(found.text, found.match, found.warnings, found.memory)
 
 
+def explain(state: ProfileState, query: Explain) -> Answer:
+    source, context, translator = query.source, query.context, query.translator
+    try:
+        if query.suggestion is None:
+            suggestion = state.profile.translate(source, context, translator=translator)
+        else:
+            suggestion = Suggestion(source, query.suggestion, context=context)
+        whole = state.profile.explain(suggestion, translator)
+    except Exception as error:
+        return refuse(query, error)
+    changes, following = page(whole.changes, query.start, encoded_size)
+    return query.answer(explanation=replace(whole, changes=tuple(changes)), next=following)
+
+
 def read_backup(state: ProfileState, query: ReadBackup) -> Answer:
     """Answer with a chunk of the stored profile, which is set aside when the first is asked for."""
     if not state.exists:
@@ -200,6 +217,7 @@ QUERIES: dict[type, Callable[[ProfileState, Any], Answer]] = {
     ListTerms: list_terms,
     CheckTranslation: check,
     Pretranslate: pretranslate,
+    Explain: explain,
     ReadBackup: read_backup,
     StageBackup: stage_backup,
 }

@@ -1,31 +1,81 @@
-"""Which entries of a profile's history are behind a suggestion, and who taught them."""
+"""Says why a suggestion differs from its baseline: which entries of the history taught each change.
 
-from collections.abc import Iterator
+It reads only the history's text, so it serves every learner alike. That makes its answer evidence
+and not proof. `benchmarks/origins.py` measures how often undoing the entries removes the change.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
 
 import msgspec
+import regex
 
-from onlinemt.memory.history import UNNUMBERED
+from onlinemt.memory.history import UNNUMBERED, HistoryEntry
 from onlinemt.memory.translation_memory import CLOSE_MATCH
-from onlinemt.profile.learner import Learner, Translation
 from onlinemt.profile.lessons import Suggestion
 from onlinemt.profile.shared_layer import SharedLayer
-from onlinemt.terms.term import violated
+from onlinemt.team.recent import TOKEN, phrase_of
+from onlinemt.team.trust import VOID
+from onlinemt.terms.term import TermMatch, violated
+from onlinemt.text.differences import Difference, Passage, differences, passage
+from onlinemt.text.languages import UNSPACED
 
-MAX_ORIGINS = 12  # Of one suggestion, so that an outcome stays small.
+MAX_CAUSES = 5  # Of one change. Nobody undoes more than that one by one.
+MAX_ORIGINS = 12  # Of one outcome, so that it stays small.
+# A wording is looked for from the latest entry back, until so many have been found to have it.
+USES_READ = 50
+# Every post-edit's outcome has origins, so those are sought only in the memory's matches and in so
+# many of the latest entries.
+ENTRIES_READ_FOR_OUTCOME = 300
+INSIDE_WORD = regex.compile(rf"(?<=[\w--[{UNSPACED}]])[\w--[{UNSPACED}]]", regex.V1)
 
 
 class OriginKind(StrEnum):
-    MATCH = "match"  # The closest segment in the memory.
-    TERM = "term"
-    PAIR = "pair"  # A phrase pair.
+    """The way in which an entry of the history reached a suggestion."""
+
+    MATCH = "match"  # Its source is an exact or a close match.
+    TERM = "term"  # It put a term or a ban in force.
+    PAIR = "pair"  # It has the same wording, for a source with some of the same words.
+
+
+class Cause(msgspec.Struct, frozen=True):
+    """An entry of the history that is behind a change, and the words that it accounts for."""
+
+    kind: OriginKind
+    entry: HistoryEntry
+    wording: str  # In the suggestion, or for a ban in the baseline.
+    term: str = ""  # The source of the term, if `kind` is that.
+
+
+class TracedChange(msgspec.Struct, frozen=True):
+    """One difference of a suggestion from its baseline, and the entries behind it.
+
+    Without `causes` no entry has the wording, and it comes from what many taught together.
+    """
+
+    before: str  # The baseline's words, if any...
+    after: str  # ...and the suggestion's.
+    start: int  # Where `after` is in the suggestion, once that is in NFC.
+    causes: tuple[Cause, ...]  # The likeliest first.
+    others: int  # At least so many more entries have the wording, so it may outlast an undo.
+
+
+class Explanation(msgspec.Struct, frozen=True):
+    """A suggestion, its baseline, and each change from the one to the other."""
+
+    suggestion: str
+    baseline: str
+    changes: tuple[TracedChange, ...]
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Something that a profile was taught, and then used in a suggestion.
+    """A cause as an outcome gives it, for the live page and the reports.
 
-    Its text is part of that suggestion and its source, so it copies nothing from the segment in
-    which it was taught. A match has no text.
+    Its text is part of that outcome's suggestion and source, so it copies nothing from the segment
+    in which it was taught. A match has no text, and only a term has a source.
     """
 
     kind: OriginKind
@@ -34,32 +84,177 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     source: str = ""
     target: str = ""
 
+    @classmethod
+    def of(cls, cause: Cause) -> "Origin":
+        entry, wording = cause.entry, "" if cause.kind is OriginKind.MATCH else cause.wording
+        segment = None if entry.segment == UNNUMBERED else entry.segment
+        return cls(cause.kind, entry.translator, segment, cause.term, wording)
+
 
 def find_origins(
-    shared: SharedLayer, learner: Learner, suggestion: Suggestion, baseline: str, size: int
-) -> Iterator[Origin]:
-    """Yield what the history's first `size` entries gave to a suggestion and not its baseline."""
-
-    def origin(kind: OriginKind, position: int, *texts: str) -> Origin:
-        entry = shared.history.entries[position]
-        segment = None if entry.segment == UNNUMBERED else entry.segment
-        return Origin(kind, entry.translator, segment, *texts)
-
-    source, shown = suggestion.source, Translation(suggestion.text, suggestion.details)
-    if suggestion.match >= CLOSE_MATCH and (place := _closest(shared, suggestion, size)) >= 0:
-        yield origin(OriginKind.MATCH, place)
-    for match in violated(shared.terms_in(source), baseline):
-        term = match.term
-        if term.position < size and not term.is_forbidden and not violated([match], shown.text):
-            yield origin(OriginKind.TERM, term.position, match.source, match.target)
-    for pair in learner.pairs_behind(shared.protect(source).text, shown, baseline, size):
-        yield origin(OriginKind.PAIR, pair.position, pair.source, pair.target)
+    shared: SharedLayer, suggestion: Suggestion, baseline: str, translator: str, size: int
+) -> list[Origin]:
+    """Say in brief who taught what a suggestion used, among the history's first `size` entries."""
+    latest = range(max(0, size - ENTRIES_READ_FOR_OUTCOME), size)
+    causes = Tracer(shared, suggestion, baseline, translator, latest).likeliest_causes()
+    return list(dict.fromkeys(map(Origin.of, causes)))[:MAX_ORIGINS]
 
 
-def _closest(shared: SharedLayer, suggestion: Suggestion, size: int) -> int:
-    """Return the position of the pair that was suggested, or of the closest source, or -1."""
-    if 0 <= (exact := shared.history.position_of(suggestion.source, suggestion.text)) < size:
-        return exact
-    matches = shared.matches(suggestion.source)
-    closest = matches._replace(similarity=matches.similarity[:size]).closest
-    return -1 if closest is None else closest
+class Clue(NamedTuple):
+    """Some words of a suggestion, by which to recognise the post-edits that taught them."""
+
+    text: str
+    is_cased: bool = False  # Whether its first letter must have the same case too.
+
+    def is_in(self, text: str) -> bool:
+        """Return whether a text has the wording, and not only inside a longer word."""
+        other = self.text if self.is_cased else self.text[0].swapcase() + self.text[1:]
+        for spelling in self.text, other:
+            start = -1
+            while (start := text.find(spelling, start + 1)) >= 0:
+                edges = start, start + len(spelling)
+                if not any(INSIDE_WORD.match(text, edge) for edge in edges):
+                    return True
+        return False
+
+
+class Tracer:
+    """Finds the entries that may have taught what one suggestion has and its baseline lacks.
+
+    An exact match explains all of it. Otherwise a wording is traced to the terms that ask for it,
+    and to the entries that have it and share a word of the source. Of those, the likeliest is one
+    whose author put the wording in, and did not merely keep it.
+    """
+
+    def __init__(
+        self,
+        shared: SharedLayer,
+        suggestion: Suggestion,
+        baseline: str,
+        translator: str,
+        positions: range,
+    ) -> None:
+        """Read the entries at `positions`, and the memory's matches and the terms before them."""
+        self._shared, self._entries, self._translator = shared, shared.history.entries, translator
+        self._source, self._text, self._baseline = suggestion.source, suggestion.text, baseline
+        self._similarity = shared.matches(self._source).similarity[: positions.stop]
+        read = sorted({*positions, *self._similarity.nonzero()[0].tolist()}, reverse=True)
+        self._post_edits = [(n, self._entries[n].post_edit) for n in read]
+        self._is_content = shared.termbase.target_morphology.is_content
+        words = set(phrase_of(self._source).split())
+        self._source_words = {*filter(shared.termbase.source_morphology.is_content, words)} or words
+        lacking = violated(shared.terms_in(self._source), baseline)
+        failed = violated(lacking, self._text)
+        self._terms = [m for m in lacking if m.term.position < positions.stop and m not in failed]
+        self._exact = self._exact_matches()
+
+    def explanation(self) -> Explanation:
+        new, old = passage(self._text), passage(self._baseline)
+        changes = (self._change(new, old, each) for each in _joined(differences(new, old)))
+        return Explanation(new.text, old.text, tuple(changes))
+
+    def likeliest_causes(self) -> list[Cause]:
+        """List one cause for each term and each new word, which is quicker than an explanation."""
+        if self._exact:
+            return [Cause(OriginKind.MATCH, self._exact[0], self._text)]
+        terms = [self._cause(match) for match in self._terms if not match.term.is_forbidden]
+        known = set(phrase_of(" ".join([self._baseline, *(t.wording for t in terms)])).split())
+        words = (word for word in TOKEN.findall(self._text) if word.lower() not in known)
+        firsts = (islice(self._teachers(each), 1) for each in self._content(words))
+        return [*terms, *chain.from_iterable(firsts)]
+
+    def _change(self, new: Passage, old: Passage, difference: Difference) -> TracedChange:
+        before, after = _text_of(old, difference.old), _text_of(new, difference.new)
+        words = self._content(new.tokens[n] for n in difference.new)
+        phrases = self._with_neighbours(new, difference.new, before.lower() == after.lower())
+        found = (
+            [Cause(OriginKind.MATCH, entry, after) for entry in self._exact]
+            or [*self._terms_behind(new, old, difference), *self._pairs_behind(words)]
+            or self._pairs_behind(phrases)
+        )
+        causes: dict[HistoryEntry, Cause] = {}
+        for cause in found:
+            causes.setdefault(cause.entry, cause)
+        named = tuple(islice(causes.values(), MAX_CAUSES))
+        start = new.text.find(after, new.around(difference.new).start)
+        return TracedChange(before, after, start, named, len(causes) - len(named))
+
+    def _exact_matches(self) -> list[HistoryEntry]:
+        """List the entries that give this very translation for this source, oldest first."""
+        alike = (self._similarity == 1).nonzero()[0].tolist()
+        doubted = (n for n in self._shared.trust.doubts if n < len(self._similarity))
+        alike += (n for n in doubted if self._entries[n].source == self._source)
+        entries = (self._entries[n] for n in alike if self._counts(n))
+        return [each for each in entries if phrase_of(each.post_edit) == phrase_of(self._text)]
+
+    def _terms_behind(self, new: Passage, old: Passage, difference: Difference) -> Iterator[Cause]:
+        for match in self._terms:
+            is_ban = match.term.is_forbidden
+            text, changed = (old, difference.old) if is_ban else (new, difference.new)
+            places = match.places([token.lower() for token in text.tokens])
+            if any(changed.start - len(match.words) < place < changed.stop for place in places):
+                yield self._cause(match)
+
+    def _cause(self, match: TermMatch) -> Cause:
+        entry = self._entries[match.term.position]
+        return Cause(OriginKind.TERM, entry, match.target, match.source)
+
+    def _content(self, words: Iterable[str]) -> list[Clue]:
+        return [Clue(word) for word in dict.fromkeys(words) if self._is_content(word.lower())]
+
+    def _with_neighbours(self, text: Passage, changed: range, is_cased: bool) -> Iterator[Clue]:
+        """Yield the phrases in which a change of order, of case or of function words shows."""
+        around = range(max(0, changed.start - 1), min(len(text.tokens), changed.stop + 1))
+        pairs = (range(n, n + 2) for n in around[:-1])
+        telling = (pair for pair in pairs if self._content(text.words_in(pair)))
+        for phrase in filter(None, (around, *telling)):
+            yield Clue(_text_of(text, phrase), is_cased)
+
+    def _pairs_behind(self, wordings: Iterable[Clue]) -> Iterator[Cause]:
+        """Yield the likeliest teacher of each new wording, then the second of each, and so on."""
+        new = (each for each in wordings if not each.is_in(self._baseline))
+        return filter(None, chain.from_iterable(zip_longest(*map(self._teachers, new))))
+
+    def _teachers(self, wording: Clue) -> Iterator[Cause]:
+        """Yield the entries that have a wording for a word of the source, the likeliest first."""
+        ending = wording.text[1:] or wording.text  # Most entries fail this quick test.
+        having = (
+            n
+            for n, text in self._post_edits
+            if ending in text and wording.is_in(text) and self._counts(n)
+        )
+        sources = {n: self._entries[n].source.lower() for n in islice(having, USES_READ)}
+        shared = {n: {w for w in self._source_words if w in text} for n, text in sources.items()}
+        # The word that most of them share with the source is taken for the one that is translated.
+        counts = Counter(chain.from_iterable(shared.values()))
+        most = max(counts.values(), default=0)
+        anchors = {word for word, count in counts.items() if count == most}
+
+        def likelihood(n: int) -> tuple[bool, float, int, int]:
+            is_kept = wording.is_in(self._entries[n].suggestion or "")
+            return not is_kept, self._similarity[n], len(shared[n]), n
+
+        for n in sorted((n for n in shared if shared[n] & anchors), key=likelihood, reverse=True):
+            kind = OriginKind.MATCH if 100 * self._similarity[n] >= CLOSE_MATCH else OriginKind.PAIR
+            yield Cause(kind, self._entries[n], wording.text)
+
+    def _counts(self, position: int) -> bool:
+        """Return whether an entry is a pair that teaches this translator."""
+        entry, doubt = self._entries[position], self._shared.trust.doubts.get(position)
+        is_trusted = doubt is None or (entry.translator == self._translator and doubt not in VOID)
+        return entry.is_pair and is_trusted and not self._shared.history.is_replaced(position)
+
+
+def _joined(found: list[Difference]) -> list[Difference]:
+    """Join the differences that only one token parts, which a reader takes for one."""
+    joined: list[Difference] = []
+    for each in found:
+        first = joined.pop() if joined and joined[-1].is_beside(each) else each
+        joined.append(
+            Difference(*(range(a.start, b.stop) for a, b in zip(first, each, strict=True)))
+        )
+    return joined
+
+
+def _text_of(text: Passage, tokens: range) -> str:
+    return text.text[text.around(tokens)].strip()

@@ -51,7 +51,7 @@ from onlinemt.profile.lessons import (
     with_texts,
 )
 from onlinemt.profile.model import Model
-from onlinemt.profile.origins import MAX_ORIGINS, Origin, find_origins
+from onlinemt.profile.origins import Explanation, Origin, Tracer, find_origins
 from onlinemt.profile.settings import Mode, Part, Settings
 from onlinemt.profile.shared_layer import Added, SharedLayer
 from onlinemt.profile.storage import StoredHistory, StoredUpdates
@@ -362,13 +362,18 @@ class Profile:
         protected, shown = self._shared.protect(lesson.source), self._translation(suggestion)
         return describe_protected(self._learner, protected, lesson.entry, shown, lesson.update)
 
-    def origins(self, suggestion: Suggestion, baseline: str, history_size: int) -> list[Origin]:
-        """List why `suggestion` differs from `baseline`, given the history's size at the time."""
-        if suggestion.text == baseline or not history_size or self.model.is_verbatim:
+    def explain(self, suggestion: Suggestion, translator: str = "") -> Explanation:
+        """List each difference of a suggestion from its baseline, with the entries behind it."""
+        baseline, positions = self.baseline(suggestion), range(self.history_size)
+        return Tracer(self._shared, suggestion, baseline, translator, positions).explanation()
+
+    def origins(
+        self, suggestion: Suggestion, baseline: str, history_size: int, translator: str = ""
+    ) -> list[Origin]:
+        """Say in brief who taught what `suggestion` used, given the history's size at the time."""
+        if suggestion.text == baseline or not history_size:
             return []
-        readable = replace(suggestion, details=self._translation(suggestion).details)
-        found = find_origins(self._shared, self._learner, readable, baseline, history_size)
-        return list(dict.fromkeys(found))[:MAX_ORIGINS]
+        return find_origins(self._shared, suggestion, baseline, translator, history_size)
 
     def forget(self, translator: str | Selection) -> int:
         """Take out one translator's lessons, or a selection, and return how many there were."""

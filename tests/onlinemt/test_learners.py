@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import msgspec
 import pytest
+from msgspec.structs import astuple
 
 from onlinemt import Profile, Settings, wrap_engine
 from onlinemt.learners import LEARNERS
+from onlinemt.memory.history import Selection
 from onlinemt.profile.profile import prepare_together
 from tests import toy
 from tests.chat_servers import obedient, scripted_server
@@ -196,6 +198,34 @@ def test_forgetting_leaves_no_trace(profile):
     profile.apply(profile.study_pair("law", "veneno", "eve"))
     assert profile.forget("eve") == len(LATER) + 1
     assert (profile.to_bytes(), probe(profile)) == (clean.to_bytes(), probe(clean))
+
+
+@every_learner
+def test_each_change_from_the_baseline_is_explained_by_entries_that_have_it(profile):
+    play(profile, TAUGHT)
+    for source, _ in TAUGHT[:2] + LATER[:3]:
+        text, baseline, changes = astuple(profile.explain(profile.translate(source)))
+        assert bool(changes) == (text != baseline)
+        for change in changes:
+            assert text[change.start :].startswith(change.after) and change.before in baseline
+            assert all(
+                each.wording.lower() in each.entry.post_edit.lower() for each in change.causes
+            )
+
+
+@every_learner_of_terms
+def test_undoing_the_cause_of_a_change_removes_it(case, profile):
+    profile.apply(profile.study_pair("hoverboard", "aeropatín", "terms.csv"))
+    first = profile.translate("The council changes the file.")
+    profile.apply(profile.study(first, first.text.replace(case.file, "legajo"), "ana", 9, 7.0))
+    source = "The law needs the file today."
+    (change,) = (
+        c for c in profile.explain(profile.translate(source)).changes if "legajo" in c.after
+    )
+    (entry,) = (cause.entry for cause in change.causes if "legajo" in cause.wording)
+    assert (entry.source, entry.translator, entry.time) == (first.source, "ana", 7.0)
+    profile.forget(Selection(id=entry.id))
+    assert "legajo" not in profile.translate(source).text
 
 
 @every_learner

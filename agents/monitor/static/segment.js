@@ -62,5 +62,5 @@ function origins(list) {
 
 function origin({ kind, source, target }) {
   if (kind === "match") return element("li", "", "memory match");
-  return element("li", "", kind === "term" ? "term " : "", ...pair(source, target));
+  return element("li", "", kind === "term" ? "term " : "", ...(source ? pair(source, target) : [element("bdi", "", target)]));
 }

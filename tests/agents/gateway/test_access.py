@@ -22,6 +22,7 @@ EDIT = {"source": "zorblat", "post_edit": "quimera"}
 BODIES = {
     "translate": {"source": "zorblat"},
     "translate_batch": {"segments": [{"source": "zorblat"}]},
+    "explain": {"source": "zorblat"},
     "post_edit": EDIT,
     "check": PAIR,
     "add_term": PAIR,
@@ -116,7 +117,7 @@ def test_no_route_reaches_another_profile(admin, team, name):
 def test_nobody_acts_under_another_name(admin, team, name):
     team.ben.post_edit("zorblat", "quimera")
     (entry,) = team.ben.expect("GET", f"{team.path}/translators/{team.ben.name}")["entries"]
-    named = "translate translate_batch post_edit add_term remove_term seed review_term"
+    named = "translate translate_batch explain post_edit add_term remove_term seed review_term"
     for route in routes_of(named):
         assert call(team.reviewer, route, name, translator=team.ben.name).status == 403, route
     verdict = {"accepted": True, "translator": team.ben.name}

@@ -31,7 +31,7 @@ def teach(app, translator, segment, source, text="Otra cosa."):
 
 
 @pytest.mark.parametrize("restarts", [False, True])
-def test_a_pair_names_its_first_teacher(app, restarts):
+def test_a_wording_names_its_first_teacher(app, restarts):
     assert teach(app, "ana", 7, *LESSON).origins == ()
     teach(app, "cy", 0, "The bokida is old.", "El ramuno está viejo.")
     shown = request(app, "bo", 0, NEW)
@@ -39,7 +39,7 @@ def test_a_pair_names_its_first_teacher(app, restarts):
         app.restart()
     outcome = post_edit(app, "bo", 0)
 
-    pairs = [each for each in outcome.origins if each.kind == OriginKind.PAIR]
+    pairs = [each for each in outcome.origins if each.kind != OriginKind.MATCH]
     assert [(p.translator, p.segment) for p in pairs if "ramuno" in p.target] == [("ana", 7)]
     assert outcome.shown_at == shown.time
 
@@ -63,15 +63,18 @@ def test_what_was_taught_after_the_suggestion_is_not_behind_it(app):
 
 
 @pytest.mark.parametrize("document", range(3))
-def test_each_pair_is_in_the_suggestion_and_in_the_earlier_post_edit_that_it_names(app, document):
-    pairs, found = toy.document(document, 15), 0
-    for outcome in app.play(session(15, document))[1::2]:
-        for origin in (each for each in outcome.origins if each.kind == OriginKind.PAIR):
+def test_each_wording_is_in_the_suggestion_and_in_the_earlier_post_edit_that_it_names(
+    app, document
+):
+    pairs, found = toy.document(document, 25), 0
+    for outcome in app.play(session(25, document))[1::2]:
+        for origin in (each for each in outcome.origins if each.kind != OriginKind.MATCH):
             source, post_edit = (text.lower() for text in pairs[origin.segment])
             assert origin.segment < outcome.segment
-            assert origin.source in outcome.source
             assert origin.target in outcome.suggestion
-            assert (origin.source.lower() in source, origin.target.lower() in post_edit) == (1, 1)
+            assert origin.target.lower() in post_edit
+            assert origin.target not in outcome.baseline.split()
+            assert set(source.strip(".").split()) & set(outcome.source.strip(".").split()) - {"the"}
             found += 1
     assert found >= 5
 
