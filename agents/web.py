@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 TOKENS, CALLER = web.AppKey("tokens", Tokens), web.RequestKey("caller", Caller)
 HEALTH, READINESS = "/healthz", "/readyz"
+FRONT_PAGES = "/", "/review"  # A person may follow a link to these, and sign in there.
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -124,7 +125,7 @@ def guard(tokens: Tokens, admits: Admission | None) -> Middleware:
                 raise web.HTTPForbidden(text=reason)
             check_site(request)
             request[CALLER] = ADMINISTRATOR
-        elif request.path == "/" and "token" in request.query:
+        elif request.path in FRONT_PAGES and "token" in request.query:
             return sign_in(request, tokens)
         elif caller := await identify(request, tokens, admits):
             request[CALLER] = caller
@@ -167,7 +168,7 @@ def sent_by_another_site(request: web.Request) -> bool:
 
     Browsers attach cookies to, and reach loopback for, any page that asks.
     """
-    if request.method == "GET" and request.path == "/":
+    if request.method == "GET" and request.path in FRONT_PAGES:
         return False
     origin = request.headers.get("Origin")
     if site := request.headers.get("Sec-Fetch-Site"):
@@ -186,7 +187,7 @@ def sign_in(request: web.Request, tokens: Tokens) -> web.Response:
 
 def ask_for_token(request: web.Request) -> web.Response:
     headers = {"WWW-Authenticate": "Bearer"}
-    if request.path != "/":
+    if request.path not in FRONT_PAGES:
         return web.Response(status=401, headers=headers, text="Send Authorization: Bearer TOKEN.")
     if "token" in request.query:  # A browser replaces the address, which may be nearly right.
         headers["Refresh"] = "0; url=?wrong-token"

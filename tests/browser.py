@@ -1,4 +1,8 @@
-"""Fixtures for pages in real Chromium. Import `browser` and `page` into a conftest."""
+"""Fixtures for pages in real browsers. Import `browser` and `page` into a conftest."""
+
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -8,14 +12,30 @@ from tests.programs import program
 expect.set_options(timeout=20_000)
 
 
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox-esr", "firefox"),
+}
+# With this channel Playwright drives a stock Firefox by WebDriver BiDi, and needs no patched build.
+OPTIONS = {"chromium": {"args": ["--disable-quic"]}, "firefox": {"channel": "moz-firefox"}}
+
+
+@contextmanager
+def launched(name):
+    path = program(*PROGRAMS[name])
+    with sync_playwright() as playwright, TemporaryDirectory() as folder:
+        options = OPTIONS[name] | {"executable_path": path, "downloads_path": folder}
+        running = playwright[name].launch(**options)
+        running.downloads = Path(folder)
+        yield running
+        running.close()
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Not kept for the session: while Playwright runs, its thread cannot call `asyncio.run`."""
-    path = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+    with launched("chromium") as chromium:
         yield chromium
-        chromium.close()
 
 
 class Questions:
@@ -60,6 +80,23 @@ def page(browser):
     context.close()
     assert not faults
     assert not page.questions.expected
+
+
+def downloaded(page, act):
+    """The name and the content of the file that `act` makes the page download."""
+    browser = page.context.browser
+    if browser.browser_type.name == "chromium":
+        with page.expect_download() as saving:
+            act()
+        return saving.value.suggested_filename, saving.value.path().read_bytes()
+    act()
+    for _ in range(2_000):  # Firefox gives a script's download no id, so Playwright misses it.
+        files = list(browser.downloads.iterdir())
+        if len(files) == 1 and files[0].suffix != ".part" and (data := files[0].read_bytes()):
+            files[0].unlink()
+            return files[0].name, data
+        page.wait_for_timeout(20)
+    raise AssertionError("The page downloaded nothing.")
 
 
 def overflows(page):

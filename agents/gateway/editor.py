@@ -1,10 +1,11 @@
-"""The editor's page and its own routes, which are not part of the API.
+"""The editor's and the reviewer's pages, and their own routes, which are not part of the API.
 
 The browser keeps the file and sends it again to save it, so the server stores no document.
 """
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePath
 
 import msgspec
@@ -61,9 +62,6 @@ class SavedFile(msgspec.Struct):
 
 
 def routes(service: Service) -> list[web.AbstractRouteDef]:
-    async def page(request: web.Request) -> web.FileResponse:
-        return web.FileResponse(STATIC / "index.html")
-
     async def settings(request: web.Request) -> web.Response:
         pairs = await service.pairs()
         codes = sorted({code for pair in pairs for code in pair})
@@ -79,13 +77,18 @@ def routes(service: Service) -> list[web.AbstractRouteDef]:
         )
 
     return [
-        web.get("/", page),
+        web.get("/", partial(page, "index.html")),
+        web.get("/review", partial(page, "review.html")),
         web.static("/static", STATIC),
         web.get("/editor/settings", settings),
         web.post("/editor/open", upload_handler(read_segments)),
         web.post("/editor/check", check),
         web.post("/editor/save", upload_handler(write_targets)),
     ]
+
+
+async def page(name: str, request: web.Request) -> web.FileResponse:
+    return web.FileResponse(STATIC / name)
 
 
 async def check(request: web.Request) -> web.Response:

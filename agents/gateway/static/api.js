@@ -58,7 +58,7 @@ async function exchange(url, options) {
   const { ok, status, headers } = response;
   const answer = headers.get("Content-Type")?.includes("json") ? JSON.parse(text) : undefined;
   if (ok) return answer;
-  if (status === 401) throw new Unavailable("The server's token has changed. Reload the page to enter it.");
+  if (status === 401) throw new Unavailable("The token has changed or was revoked. Reload the page to enter the new one.");
   const reason = answer?.error ?? `The server answered with status ${status}.`;
   throw status === 429 || status > 500 ? new Unavailable(reason) : new Refusal(reason, status);
 }

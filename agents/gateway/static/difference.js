@@ -1,5 +1,7 @@
 // Compares two texts, word by word.
 
+import { element } from "./dom.js";
+
 const MAX_COMPARED_WORDS = 400;
 const WORDS = new Intl.Segmenter(undefined, { granularity: "word" });
 
@@ -30,6 +32,11 @@ export function difference(before, after) {
     else add("ins", b[j++]);
   }
   return runs;
+}
+
+/** The nodes that show the difference. */
+export function marked(before, after) {
+  return difference(before, after).flatMap(([tag, text]) => [/^ */.exec(text)[0], element(tag, text.replace(/^ +/, ""))]);
 }
 
 /** The place in `after` that has the same words around it as `place` has in `before`. */

@@ -23,4 +23,6 @@ export function say(node, text = "") {
 }
 
 export const number = (value) => value.toLocaleString("en");
+/** A time in seconds since the epoch, which may be unknown. */
+export const when = (time) => (time ? new Date(time * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }) : "");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;

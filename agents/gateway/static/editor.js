@@ -13,11 +13,13 @@ let work; // Unless the first page is shown.
 
 function show(job, notice = "") {
   work?.close();
-  $("#terms").close();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
   $("#start").hidden = Boolean(job);
   $("#work").hidden = !job;
   say($("#notice"), notice);
   say($("#languages"), (job ? [job.summary.languages] : settings.pairs).map(pairName).join(", "));
+  const reviewed = job ? { profile: job.summary.profile, pair: job.summary.languages } : {};
+  $("#to-review").hash = new URLSearchParams(reviewed);
   work = job && new Work(job);
   if (job) claim(job.summary.id);
   else showStart();
@@ -31,7 +33,9 @@ function goTo(job, notice) {
 async function followAddress() {
   const id = location.hash.slice(1);
   const draft = id && (await loadDraft(id));
-  if (draft) show(new Job(draft));
+  const [{ name }, owner] = [settings.caller, draft && draft.summary.translator];
+  if (draft && name && name !== owner) show(undefined, `That translation is by ${owner}, and this token is for ${name}.`);
+  else if (draft) show(new Job(draft));
   else show(undefined, id && "That translation is not kept in this browser.");
 }
 
@@ -40,6 +44,8 @@ async function connect() {
   if (work?.resume()) return;
   if (!settings.pairs) {
     await loadSettings();
+    $("#to-review").hidden = settings.caller.role === "translator";
+    $("#to-live").hidden = Boolean(settings.caller.name);
     setUpStart(goTo);
     addEventListener("hashchange", followAddress);
     await followAddress();

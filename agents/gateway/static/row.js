@@ -1,7 +1,7 @@
 // Draws one segment.
 
 import { connection } from "./api.js";
-import { difference, samePlace } from "./difference.js";
+import { marked, samePlace } from "./difference.js";
 import { $, count, element, fill, fromTemplate, say } from "./dom.js";
 import { setLanguage } from "./settings.js";
 
@@ -93,6 +93,7 @@ export class Row {
     fill(this.#part(".change bdi"), hasChanged ? marked(first, shown) : []);
 
     const isOffered = isPending && Boolean(suggestion) && suggestion !== text && (isBlank || suggestion !== shown);
+    this.#part(".why").hidden = !isPending || !suggestion;
     this.#part(".offer").hidden = !isOffered;
     say(this.#part(".offer bdi"), isOffered ? suggestion : "");
   }
@@ -117,8 +118,4 @@ export class Row {
     say(this.#part("summary"), count(phrases.length, "new phrase"));
     fill(this.#part(".pairs"), phrases.map((pair) => element("li", pair.join(" → "))));
   }
-}
-
-function marked(before, after) {
-  return difference(before, after).flatMap(([tag, text]) => [/^ */.exec(text)[0], element(tag, text.replace(/^ +/, ""))]);
 }

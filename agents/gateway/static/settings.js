@@ -1,4 +1,4 @@
-// What the server offers and takes: language pairs, file extensions and limits.
+// What the server offers and takes: language pairs, file extensions and limits. And who is calling.
 
 import { call } from "./api.js";
 
@@ -6,7 +6,8 @@ import { call } from "./api.js";
 export const settings = {};
 
 export async function loadSettings() {
-  Object.assign(settings, await call("editor/settings"));
+  const caller = await call("v1/me");
+  Object.assign(settings, await call("editor/settings"), { caller });
 }
 
 /** The query that sends a call to the model for these languages. */

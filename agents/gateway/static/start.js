@@ -1,7 +1,7 @@
 // The first page: a text or a file to translate, and the jobs that this browser has kept.
 
-import { call } from "./api.js";
-import { $, element, fill, fromTemplate, say } from "./dom.js";
+import { call, Refusal } from "./api.js";
+import { $, element, fill, fromTemplate, say, when } from "./dom.js";
 import { discardDraft, listDrafts } from "./drafts.js";
 import { openFile } from "./files.js";
 import { isUnsaved, progress } from "./job.js";
@@ -23,7 +23,7 @@ export function setUpStart(onOpen) {
       form.inert = true;
       onOpen(await open(event).finally(() => (form.inert = false)));
     });
-  const openPicked = opening(({ dataTransfer, target }) => {
+  const openPicked = opening(async ({ dataTransfer, target }) => {
     const [file] = (dataTransfer ?? target).files;
     fields.file.value = ""; // Or picking it again, once it is mended, would fire no event.
     return openFile(file, choices(file.name));
@@ -36,6 +36,9 @@ export function setUpStart(onOpen) {
     setLanguage(fields.text, chosenPair()[0]);
     return listProfiles();
   });
+  const { name, profiles } = settings.caller; // A personal token works under one name only.
+  if (name) Object.assign(fields.translator, { value: name, readOnly: true });
+  if (name) fields.profile.placeholder = profiles[0];
   fields.text.oninput = () => say($("#open-problem"));
   form.onsubmit = opening(openText);
   Object.assign(fields.file, { accept: settings.extensions.join(","), onchange: openPicked });
@@ -49,26 +52,32 @@ export async function showStart() {
   const drafts = await listDrafts();
   $("#kept").hidden = !drafts.length;
   fill($("#drafts"), drafts.map(draftItem));
-  if (drafts.length && !fields.translator.value) chooseAsIn(drafts[0]);
+  const { name } = settings.caller;
+  const latest = drafts.find((each) => !name || each.translator === name);
+  if (latest && (name ? !fields.profile.value : !fields.translator.value)) chooseAsIn(latest);
   setLanguage(fields.text, chosenPair()[0]);
 }
 
 function chooseAsIn(latest) {
   fields.translator.value = latest.translator;
-  fields.profile.value = latest.profile === latest.translator ? "" : latest.profile;
+  fields.profile.value = latest.profile === defaultProfile(latest.translator) ? "" : latest.profile;
   fields.pair.selectedIndex = Math.max(0, settings.pairs.map(pairName).indexOf(pairName(latest.languages)));
 }
 
 export async function listProfiles() {
   const { profiles } = await call("v1/profiles", { query: pairQuery(chosenPair()) });
-  $("#profiles").replaceChildren(...profiles.map((name) => element("option", name)));
+  $("#profiles").replaceChildren(...(settings.caller.profiles ?? profiles).map((name) => element("option", name)));
 }
 
 const chosenPair = () => settings.pairs[fields.pair.selectedIndex];
+const defaultProfile = (translator) => settings.caller.profiles?.[0] ?? translator;
 
 function choices(title) {
   const translator = fields.translator.value.trim() || "default";
-  return { title, languages: chosenPair(), translator, profile: fields.profile.value.trim() || translator };
+  const { profiles } = settings.caller;
+  const profile = fields.profile.value.trim() || defaultProfile(translator);
+  if (profiles && !profiles.includes(profile)) throw new Refusal(`Your token is only for these profiles: ${profiles.join(", ")}.`);
+  return { title, languages: chosenPair(), translator, profile };
 }
 
 async function openText() {
@@ -82,8 +91,7 @@ async function openText() {
 function draftItem(summary) {
   const { id, title, languages, profile, time } = summary;
   const node = fromTemplate("#draft");
-  const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const facts = [progress(summary), isUnsaved(summary) && "not saved", pairName(languages), profile, when];
+  const facts = [progress(summary), isUnsaved(summary) && "not saved", pairName(languages), profile, when(time / 1000)];
   Object.assign($("a", node), { href: `#${id}`, textContent: title });
   say($(".muted", node), facts.filter(Boolean).join(" · "));
   $("button", node).onclick = async () => {

@@ -8,6 +8,7 @@ import { Pages } from "./pages.js";
 import { reporting } from "./reporting.js";
 import { Sync } from "./sync.js";
 import { Terms } from "./terms.js";
+import { Why } from "./why.js";
 
 const READING_MS = 400; // Nobody reads a suggestion faster, and a double press is quicker.
 const CHECK_AFTER_MS = 500; // A pause in typing.
@@ -24,6 +25,7 @@ export class Work {
     this.job = job;
     this.sync = new Sync(job, (segment) => this.#pages.row(segment.index)?.hasSelection);
     this.terms = new Terms(job, () => this.sync.refreshEverywhere());
+    this.why = new Why(job, (entry) => this.#unlearn(entry));
     this.#pages = new Pages(job, (segments) => this.#draw(segments));
     const { title, translator, profile } = job.summary;
     say($("#title"), title);
@@ -73,6 +75,7 @@ export class Work {
     onRow("click", ".confirm", (row) => this.#confirm(row));
     onRow("click", ".use-suggestion", (row) => row.insert((row.segment.shown = row.segment.suggestion)));
     onRow("click", ".use-memory", (row) => row.insert(row.segment.memory.target));
+    onRow("click", ".why", (row) => this.why.show(row.segment));
     onRow("click", ".join", (row) => this.#reenter(this.job.join(row.segment)));
     onRow("click", ".split", (row) => this.#reenter(this.job.split(row.segment)));
     onRow("click", ".term", (_, event) => this.terms.show(event.target.value));
@@ -146,6 +149,13 @@ export class Work {
   #edited(segment) {
     say($("#saved"));
     this.job.changed([segment], { isEdit: true });
+  }
+
+  /** The undone entry may be one of this job's own segments, which Enter can then teach again. */
+  #unlearn({ source, target, translator }) {
+    const isOwn = (each) => translator === this.job.summary.translator && each.source === source && each.learned === target;
+    this.job.changed(this.job.segments.filter(isOwn).map((each) => Object.assign(each, { learned: undefined })));
+    this.sync.refreshEverywhere();
   }
 
   /** A term may have changed since an untouched suggestion was made, here or in a teammate's editor. */

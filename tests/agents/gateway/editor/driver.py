@@ -4,6 +4,8 @@ import time
 
 from playwright.sync_api import expect
 
+from tests.browser import downloaded
+
 READING_MS = 450  # The page confirms nothing that it showed less than 400 ms ago.
 
 
@@ -80,9 +82,7 @@ class Editor:
 
     def save(self):
         """The name and the content of the file."""
-        with self.page.expect_download() as saving:
-            self.button("Save translation").click()
-        return saving.value.suggested_filename, saving.value.path().read_bytes()
+        return downloaded(self.page, self.button("Save translation").click)
 
     def hold(self, route):
         return HeldCalls(self.page, route)

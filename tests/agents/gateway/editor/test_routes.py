@@ -1,12 +1,14 @@
 """How the editor's server opens and saves files."""
 
+import re
 from base64 import b64decode, b64encode
 
 import pytest
 
-from agents.gateway.editor import Upload, read_segments, write_targets
+from agents.gateway.editor import STATIC, Upload, read_segments, write_targets
 from onlinemt.errors import InputError
 from onlinemt.formats.document import Target
+from onlinemt.memory.history import Doubt
 
 
 def upload(name, text, targets=()):
@@ -46,3 +48,8 @@ def test_a_draft_is_shown_and_survives_saving():
     text = f"<xliff><file>{units}</file></xliff>"
     assert [each.target for each in read_segments(upload("a.xlf", text))] == ["Pues sí", ""]
     assert draft.encode() in write_targets(upload("a.xlf", text, {1: Target("Nunca")})).data
+
+
+def test_the_reviewers_page_has_words_for_each_doubt():
+    described = re.findall(r'^  "?([\w-]+)"?: "', (STATIC / "review.js").read_text(), re.MULTILINE)
+    assert set(described) == set(Doubt) - {Doubt.REJECTED}

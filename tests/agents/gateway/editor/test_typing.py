@@ -5,6 +5,7 @@ import random
 from playwright.sync_api import expect
 
 from tests.agents.gateway.editor.driver import READING_MS, memory
+from tests.browser import downloaded
 
 SOURCES = "The law is new.", "The debate is long.", "The house is old.", "The file is open."
 
@@ -140,6 +141,5 @@ def test_a_text_is_translated_and_saved_without_the_mouse(page, editor):
     editor.teach(2, "Tres.")
     expect(editor.boxes.nth(1)).to_be_focused()
     editor.teach(1, "Dos.")
-    with page.expect_download() as saving:
-        page.keyboard.press("ControlOrMeta+s")
-    assert saving.value.path().read_text() == "Uno.\n\nDos.\n\nTres.\n"
+    _, saved = downloaded(page, lambda: page.keyboard.press("ControlOrMeta+s"))
+    assert saved == b"Uno.\n\nDos.\n\nTres.\n"
