@@ -42,6 +42,7 @@ EXTENSIONS = regex.compile(
 )
 DELIMITERS = {"emphasis": 1, "strikethrough": 2}  # The characters in each token of these rules.
 LITERAL = re.compile(r"`++|\\[^!-/:-@\[-`{-~]?")  # What the parser's rules pass over as text.
+BEFORE_FOOTNOTE = re.compile(r"(?<=\S) (?=\[\^[^\[\]\s]++\])")  # Models space a tag as a word.
 STRAY = re.compile(r"[*_~`=]|\]\(")  # What a mark that does not work leaves in the text.
 # These keep a mark of emphasis from working, unless its other side has one of them too.
 SPACE_OR_PUNCTUATION = regex.compile(r"\A\Z|[\s\p{P}\p{S}]")
@@ -194,6 +195,7 @@ class MarkdownRules(msgspec.Struct, frozen=True, tag="markdown", omit_defaults=T
         """Put the marks back, on one line: a second would lack its list's or quotation's marks."""
         tags, text = dict(self.tags), re.sub(r"\r\n?|\n", " ", translation.strip())
         text = NUMBERED_TAG.sub(lambda tag: tags.get(tag[0], tag[0]), text)
+        text = BEFORE_FOOTNOTE.sub("", text) if self.tags else text
         if self._is_broken(text):
             openings = (x for x in marks_of(self.original) if x.kind is OPENING)
             for delimiter in dict.fromkeys(self.original[x.start : x.end] for x in openings):

@@ -144,6 +144,7 @@ def test_indented_text_is_prose_in_mdx():
         ("A **new** _law_.", "一部**「新」**的_法_律。", "一部 **「新」** 的 _法_ 律。"),
         ("A *new* law.", "Una ley * nueva *.", "Una ley *nueva*."),
         ("A *new* law.", "Una ley nueva.", "Una ley nueva."),
+        ("It is new.[^a]", "Es nueva. <1/>", "Es nueva.[^a]"),
         ("May 1 is free.", "1. Mai ist frei.", "1\\. Mai ist frei."),
         ("- Hello", "- Hola", "- \\- Hola"),
         ("# Key number", "Tecla #", "# Tecla \\#"),
