@@ -140,5 +140,7 @@ def report(document: Document, filling: Filling) -> None:
     )
     if filling.failures:
         print(f"Failed and left untranslated: {len(filling.failures):,}", file=sys.stderr)
+    if not document.segments:
+        print(f"{document.name} has no words that can be translated.", file=sys.stderr)
     for note in document.notes():
         print(note, file=sys.stderr)

@@ -189,7 +189,7 @@ class MarkdownDocument(TextDocument):
         """Cut a paragraph at its hard line breaks and comments, which no sentence crosses."""
         text = paragraph.text
         marks = outermost([*marks_of(text, references), *self._hard_breaks(paragraph)], text)
-        start, inside = 0, []
+        start, inside = 0, list[Mark]()
         for mark in [*_with_whole_pairs(marks), Mark(len(text), len(text), BREAK)]:
             if mark.kind is BREAK:
                 yield list(self._marked_sentences(paragraph, Extent(start, mark.start), inside))

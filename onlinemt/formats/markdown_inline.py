@@ -130,11 +130,12 @@ def marks_of(text: str, references: dict[str, Any] | None = None) -> list[Mark]:
     marks = [*env["marks"], *_emphases(env["delimiters"])]
     rest = _without(text, [mark for mark in marks if text[mark.start] != "\\"])
     for found in EXTENSIONS.finditer(rest):
+        (start, end), closing = found.span(), found.start("closing")
         if found["opening"]:
-            marks.append(Mark(*found.span("opening"), OPENING, found.start()))
-            marks.append(Mark(*found.span("closing"), CLOSING, found.start()))
+            marks.append(Mark(start, found.end("opening"), OPENING, pair=start))
+            marks.append(Mark(closing, end, CLOSING, pair=start))
         else:
-            marks.append(Mark(*found.span(), BREAK if found["edge"] else WORD))
+            marks.append(Mark(start, end, BREAK if found["edge"] else WORD))
     return outermost(marks, text)
 
 
@@ -245,7 +246,7 @@ def tagged(sentence: str, marks: list[Mark]) -> tuple[str, MarkdownRules]:
     exposed = blanked(sentence, protected_spans(sentence)) if marks else sentence
     missed = [x for x in marks if x.replacement or exposed[x.start : x.end].strip(BLANK)]
     alone, pairs = set(missed), {mark.pair for mark in missed} - {-1}
-    numbers, by_pair, tags, edits = unused_numbers(sentence), {}, [], []
+    numbers, by_pair, tags, edits = unused_numbers(sentence), dict[int, int](), [], []
     for mark in (each for each in marks if each in alone or each.pair in pairs):
         if mark.kind is CLOSING:
             tag = f"</{by_pair[mark.pair]}>"

@@ -162,7 +162,8 @@ class Copies:
 
     def count(self, unit: Element) -> None:
         for segment in segments_of(unit):
-            if segment.is_stateless and any(map(str.strip, segment.target.itertext())):
+            texts = () if segment.target is None else segment.target.itertext()
+            if segment.is_stateless and any(map(str.strip, texts)):
                 self.targets += 1
                 if words := segment.copied_words:
                     self.copies += 1
