@@ -21,14 +21,14 @@ from onlinemt.formats.opening import DOCUMENTS, READERS, open_document
 CHARACTERS = 16_000
 
 
-class Sample(NamedTuple):
+class Template(NamedTuple):
     """A file with a hole, and pieces of its syntax to fill that with."""
 
-    template: str
+    text: str
     pieces: list[str]
 
-    def filled(self, text: str) -> bytes:
-        return self.template.replace("HOLE", text).encode()
+    def filled(self, filling: str) -> bytes:
+        return self.text.replace("HOLE", filling).encode()
 
 
 def pieces(text: str) -> list[str]:
@@ -49,34 +49,34 @@ CODES = (
 )
 CELLS = 'word¦ ¦,¦;¦\t¦"¦""¦\n¦\r¦(¦en¦es¦source¦#'
 SAMPLES = {
-    "a.txt": Sample("HOLE", pieces(PROSE)),
-    "a.md": Sample("HOLE", pieces(f"{PROSE}¦{MARKDOWN}")),
-    "a.mdx": Sample("HOLE", pieces(f"{PROSE}¦{MARKDOWN}")),
-    "a.xlf": Sample(
+    "a.txt": Template("HOLE", pieces(PROSE)),
+    "a.md": Template("HOLE", pieces(f"{PROSE}¦{MARKDOWN}")),
+    "a.mdx": Template("HOLE", pieces(f"{PROSE}¦{MARKDOWN}")),
+    "a.xlf": Template(
         '<xliff><file source-language="en" target-language="es"><trans-unit><source>HOLE</source>'
         "<seg-source>HOLE</seg-source><target>aHOLE</target></trans-unit></file></xliff>",
         pieces(CODES),
     ),
-    "a.xlf2": Sample(
+    "a.xlf2": Template(
         '<xliff srcLang="en" trgLang="es"><file><unit><segment><source>HOLE</source></segment>'
         "</unit></file></xliff>",
         pieces(f"{CODES}¦</source></segment><segment><source>"),
     ),
-    "a.tmx": Sample(
+    "a.tmx": Template(
         '<tmx><tu><tuv xml:lang="en"><seg>HOLE</seg></tuv><tuv xml:lang="es"><seg>HOLE</seg></tuv>'
         "</tu></tmx>",
         pieces(CODES),
     ),
-    "a.tbx": Sample(
+    "a.tbx": Template(
         '<martif><termEntry><langSet xml:lang="en"><tig><term>HOLE</term></tig></langSet>'
         '<langSet xml:lang="es"><tig><term>HOLE</term></tig></langSet></termEntry></martif>',
         pieces(f"{CODES}¦</term></tig><tig><term>a"),
     ),
-    "a.po": Sample(
+    "a.po": Template(
         '#, c-format, python-brace-format, lisp-format\nmsgid "HOLE"\nmsgstr "HOLE"\n',
         pieces('word¦ ¦%¦%(¦0¦% d¦{¦}¦~¦\\\\¦\\n¦\\033¦\\777¦\\xff¦\\0¦"\n"¦\\nContent-Type:'),
     ),
-    "a.pot": Sample(
+    "a.pot": Template(
         'HOLEmsgid "a"\nmsgstr ""\nHOLE',
         pieces(
             '\n¦\r¦ ¦#¦#. ¦#, fuzzy\n¦#~ a\n¦#| a\n¦"a"¦msgctxt "a"\n¦msgid ""\n¦msgid_plural "b"\n'
@@ -84,9 +84,9 @@ SAMPLES = {
             '¦"Plural-Forms: nplurals=2; plural=n/0;\\n"¦#. Default: "¦\ufeff'
         ),
     ),
-    "a.csv": Sample("HOLE", pieces(CELLS)),
-    "a.tsv": Sample("HOLE", pieces(CELLS)),
-    "a.jsonl": Sample('{"en": "a", "es": HOLE}', pieces('"a"¦[¦]¦{"a":¦}¦1¦null¦"\\ud800"¦\n')),
+    "a.csv": Template("HOLE", pieces(CELLS)),
+    "a.tsv": Template("HOLE", pieces(CELLS)),
+    "a.jsonl": Template('{"en": "a", "es": HOLE}', pieces('"a"¦[¦]¦{"a":¦}¦1¦null¦"\\ud800"¦\n')),
 }
 
 

@@ -115,9 +115,9 @@ def upload_handler(work: Callable[[Upload], object]) -> Handler:
 
 
 def read_segments(upload: Upload) -> list[Segment]:
-    segments = upload.open().segments
-    if not segments:
-        raise InputError("There are no words to translate.")
+    document = upload.open()
+    if not (segments := document.segments):
+        raise InputError("\n".join(["There are no words to translate.", *document.notes()]))
     return [
         msgspec.structs.replace(
             each,

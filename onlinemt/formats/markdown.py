@@ -29,7 +29,7 @@ from onlinemt.formats.pairs import MAX_CODES, Skip
 from onlinemt.formats.prose import (
     Extent,
     Paragraph,
-    Sentence,
+    PlacedSentence,
     TextDocument,
     has_words,
     sentences_of,
@@ -75,7 +75,7 @@ FIRST_MARK = re.compile(r"\d*+(?=[!-/:-@\[-`{-~])")
 LAST_MARK = re.compile(r"(?<=\s)(?=#++\Z)|(?<!\\)(?=\\\Z)")  # These end a heading, or a line.
 
 
-class Tokens(list[Token]):
+class BoundedTokens(list[Token]):
     """The parser's output, which refuses a file that takes more steps than its size explains.
 
     A table's short rows are filled up with cells, and each block reads again the lines in it.
@@ -101,7 +101,7 @@ class Tokens(list[Token]):
 
 def _site_block(state: StateBlock, line: int, end_line: int, silent: bool) -> bool:
     """Parse one of `SITE_BLOCKS`. A container's fences are lines of their own, so any may nest."""
-    if isinstance(state.tokens, Tokens):
+    if isinstance(state.tokens, BoundedTokens):
         state.tokens.step()
     start, end = (
         state.bMarks[line] + state.tShift[line],
@@ -142,7 +142,7 @@ class MarkdownDocument(TextDocument):
 
     parser = _block_parser()
 
-    def _runs(self) -> Iterator[Iterable[Sentence]]:
+    def _runs(self) -> Iterator[Iterable[PlacedSentence]]:
         front = FRONT_MATTER.match(self._text)
         done = front.end() if front else 0
         if front and front["block"]:
@@ -153,7 +153,7 @@ class MarkdownDocument(TextDocument):
         self._cells: set[int] = set()  # Where the segments in tables start.
         self._line_starts: set[int] = set()  # Where a translation could start another block.
         definitions: dict[str, Any] = {}
-        tokens, parent = Tokens(self.name, len(self._text)), Token("", "", 0)
+        tokens, parent = BoundedTokens(self.name, len(self._text)), Token("", "", 0)
         self.parser.block.parse(
             LINE_END.sub("\n", self._text[done:]), self.parser, definitions, tokens
         )
@@ -185,7 +185,7 @@ class MarkdownDocument(TextDocument):
 
     def _between_breaks(
         self, paragraph: Paragraph, references: dict[str, Any] | None
-    ) -> Iterator[list[Sentence]]:
+    ) -> Iterator[list[PlacedSentence]]:
         """Cut a paragraph at its hard line breaks and comments, which no sentence crosses."""
         text = paragraph.text
         marks = outermost([*marks_of(text, references), *self._hard_breaks(paragraph)], text)
@@ -205,7 +205,7 @@ class MarkdownDocument(TextDocument):
 
     def _marked_sentences(
         self, paragraph: Paragraph, part: Extent, marks: list[Mark]
-    ) -> Iterator[Sentence]:
+    ) -> Iterator[PlacedSentence]:
         text, marks = paragraph.text[slice(*part)], [x.shifted(-part.start) for x in marks]
         starts = [mark.start for mark in marks]
         for start, end in sentences_of(
@@ -234,7 +234,7 @@ class MarkdownDocument(TextDocument):
 
     def _blocks(self, line: str) -> list[str]:
         """List the blocks that a line makes, at the start of a paragraph and inside one."""
-        tokens = Tokens(self.name, 0)
+        tokens = BoundedTokens(self.name, 0)
         self.parser.block.parse(f"\n{line}\n\ntext\n{line}", self.parser, {}, tokens)
         return [token.type for token in tokens]
 

@@ -55,7 +55,8 @@ class Paragraph:
         return self.lines[line].start + place - self.starts[line]
 
 
-Sentence = tuple[Extent, Segment | None]  # One that is not to be translated has no segment.
+# A sentence that is not to be translated has no segment.
+PlacedSentence = tuple[Extent, Segment | None]
 
 
 class TextDocument(Document):
@@ -97,14 +98,14 @@ class TextDocument(Document):
         elif not gap.strip("\u3000"):
             yield Edit(start, end, " ")
 
-    def _runs(self) -> Iterator[Iterable[Sentence]]:
+    def _runs(self) -> Iterator[Iterable[PlacedSentence]]:
         """Yield the sentences in runs, such as paragraphs, within which they may be joined."""
         for block in BLOCK.finditer(self._text):
             if lines := [Extent(*line.span()) for line in LINE.finditer(self._text, *block.span())]:
                 for unwrapped in self._unwrapped(lines):
                     yield self._sentences(Paragraph(self._text, unwrapped))
 
-    def _sentences(self, paragraph: Paragraph) -> Iterator[Sentence]:
+    def _sentences(self, paragraph: Paragraph) -> Iterator[PlacedSentence]:
         for start, end in sentences_of(paragraph.text, self.languages[0]):
             text = paragraph.text[start:end]
             yield paragraph.in_file(start, end), Segment(text) if has_words(text) else None

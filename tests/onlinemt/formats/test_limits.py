@@ -4,7 +4,9 @@ import random
 
 import pytest
 
+from agents.gateway.editor import Upload, read_segments
 from benchmarks import fuzzing, limits
+from onlinemt import InputError
 from onlinemt.formats.opening import open_document
 
 TOO_MANY_CODES = "0 segments; Left unchanged for being over the limit of 400 inline codes: 1"
@@ -28,6 +30,11 @@ TOO_MANY_CODES = "0 segments; Left unchanged for being over the limit of 400 inl
 def test_a_costly_file_meets_a_limit_that_is_named(tmp_path, name, outcome):
     (path := tmp_path / name).write_bytes(limits.FILES[name]())
     assert outcome in limits.outcome(path)
+
+
+def test_the_editor_names_the_limit_too():
+    with pytest.raises(InputError, match="over the limit of 400 inline codes: 1"):
+        read_segments(Upload("a.xlf", limits.FILES["nested.xlf"](), ("en", "es")))
 
 
 def test_codes_may_nest_up_to_the_limit():
