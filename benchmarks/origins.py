@@ -20,7 +20,7 @@ from figures import table
 
 from onlinemt import Model, Profile
 from onlinemt.corpora import Pair
-from onlinemt.memory.history import HistoryEntry
+from onlinemt.memory.history import HistoryEntry, Selection
 from onlinemt.profile.origins import TracedChange
 from onlinemt.team.recent import phrase_of
 from tests.toy import model_of
@@ -30,10 +30,9 @@ def survives(
     profile: Profile, source: str, change: TracedChange, undone: list[HistoryEntry]
 ) -> bool:
     """Return whether the suggestion still has all the change's traced wordings after an undo."""
-    copy = Profile(profile.model)
-    for lesson in profile.lessons:
-        if lesson.entry not in undone:
-            copy.apply(lesson)
+    copy = Profile.from_bytes(profile.model, profile.to_bytes())
+    for entry in undone:
+        copy.forget(Selection(id=entry.id))
     text = phrase_of(copy.translate(source).text)
     return all(phrase_of(cause.wording) in text for cause in change.causes)
 

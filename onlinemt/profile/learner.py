@@ -80,14 +80,6 @@ class Effect(NamedTuple):
     reweighted: Sequence[tuple[str, str, float]] = ()  # The largest changes of weight.
 
 
-class TaughtPair(NamedTuple):
-    """A phrase pair of a translation, and the entry of the history that first had it."""
-
-    source: str
-    target: str
-    position: int
-
-
 class Learner(Protocol):
     """Translates and learns on one kind of model. Only `apply` and `retire` may change it.
 
@@ -179,12 +171,6 @@ class Learner(Protocol):
     def describe(self, entry: HistoryEntry, translation: Translation, data: bytes) -> Effect:
         """Return what an update will change once it is applied, for people to read."""
         return Effect()
-
-    def pairs_behind(
-        self, source: str, shown: Translation, baseline: str, size: int
-    ) -> Iterable[TaughtPair]:
-        """Yield the pairs that the first `size` entries put in `shown` and not in `baseline`."""
-        return ()
 
     @property
     def edits_baseline(self) -> bool:

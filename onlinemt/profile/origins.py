@@ -26,10 +26,9 @@ from onlinemt.text.languages import UNSPACED
 MAX_CAUSES = 5  # Of one change. Nobody undoes more than that one by one.
 MAX_ORIGINS = 12  # Of one outcome, so that it stays small.
 # A wording is looked for from the latest entry back, until so many have been found to have it.
-USES_READ = 50
-# Every post-edit's outcome has origins, so those are sought only in the memory's matches and in so
-# many of the latest entries.
-ENTRIES_READ_FOR_OUTCOME = 300
+USES_READ = 30
+# Every post-edit's outcome has origins, so their wordings are sought in only so many entries.
+ENTRIES_READ_FOR_OUTCOME = 1_000
 INSIDE_WORD = regex.compile(rf"(?<=[\w--[{UNSPACED}]])[\w--[{UNSPACED}]]", regex.V1)
 
 
@@ -134,12 +133,13 @@ class Tracer:
         translator: str,
         positions: range,
     ) -> None:
-        """Read the entries at `positions`, and the memory's matches and the terms before them."""
-        self._shared, self._entries, self._translator = shared, shared.history.entries, translator
+        """Look for wordings at `positions` of the history, and for terms and matches before too."""
+        self._shared, self._history, self._translator = shared, shared.history, translator
         self._source, self._text, self._baseline = suggestion.source, suggestion.text, baseline
-        self._similarity = shared.matches(self._source).similarity[: positions.stop]
-        read = sorted({*positions, *self._similarity.nonzero()[0].tolist()}, reverse=True)
-        self._post_edits = [(n, self._entries[n].post_edit) for n in read]
+        self._positions, self._close = positions, set[int]()
+        if suggestion.match >= CLOSE_MATCH:
+            similarity = shared.matches(self._source).similarity
+            self._close = set((100 * similarity >= CLOSE_MATCH).nonzero()[0].tolist())
         self._is_content = shared.termbase.target_morphology.is_content
         words = set(phrase_of(self._source).split())
         self._source_words = {*filter(shared.termbase.source_morphology.is_content, words)} or words
@@ -181,11 +181,10 @@ class Tracer:
 
     def _exact_matches(self) -> list[HistoryEntry]:
         """List the entries that give this very translation for this source, oldest first."""
-        alike = (self._similarity == 1).nonzero()[0].tolist()
-        doubted = (n for n in self._shared.trust.doubts if n < len(self._similarity))
-        alike += (n for n in doubted if self._entries[n].source == self._source)
-        entries = (self._entries[n] for n in alike if self._counts(n))
-        return [each for each in entries if phrase_of(each.post_edit) == phrase_of(self._text)]
+        versions = self._history.versions(self._source)
+        text = phrase_of(self._text)
+        same = (n for n, entry in versions if phrase_of(entry.post_edit) == text)
+        return [entry for _, entry in self._teaching(same)][::-1]
 
     def _terms_behind(self, new: Passage, old: Passage, difference: Difference) -> Iterator[Cause]:
         for match in self._terms:
@@ -196,7 +195,7 @@ class Tracer:
                 yield self._cause(match)
 
     def _cause(self, match: TermMatch) -> Cause:
-        entry = self._entries[match.term.position]
+        entry = self._history.entries[match.term.position]
         return Cause(OriginKind.TERM, entry, match.target, match.source)
 
     def _content(self, words: Iterable[str]) -> list[Clue]:
@@ -210,39 +209,40 @@ class Tracer:
         for phrase in filter(None, (around, *telling)):
             yield Clue(_text_of(text, phrase), is_cased)
 
-    def _pairs_behind(self, wordings: Iterable[Clue]) -> Iterator[Cause]:
+    def _pairs_behind(self, clues: Iterable[Clue]) -> Iterator[Cause]:
         """Yield the likeliest teacher of each new wording, then the second of each, and so on."""
-        new = (each for each in wordings if not each.is_in(self._baseline))
+        new = (each for each in clues if not each.is_in(self._baseline))
         return filter(None, chain.from_iterable(zip_longest(*map(self._teachers, new))))
 
-    def _teachers(self, wording: Clue) -> Iterator[Cause]:
+    def _teachers(self, clue: Clue) -> Iterator[Cause]:
         """Yield the entries that have a wording for a word of the source, the likeliest first."""
-        ending = wording.text[1:] or wording.text  # Most entries fail this quick test.
-        having = (
-            n
-            for n, text in self._post_edits
-            if ending in text and wording.is_in(text) and self._counts(n)
-        )
-        sources = {n: self._entries[n].source.lower() for n in islice(having, USES_READ)}
+        read = self._history.having(clue.text, len(self._history.entries) - self._positions.start)
+        having = ((n, entry) for n, entry in self._teaching(read) if clue.is_in(entry.post_edit))
+        uses = dict(islice(having, USES_READ))
+        sources = {n: entry.source.lower() for n, entry in uses.items()}
         shared = {n: {w for w in self._source_words if w in text} for n, text in sources.items()}
         # The word that most of them share with the source is taken for the one that is translated.
         counts = Counter(chain.from_iterable(shared.values()))
         most = max(counts.values(), default=0)
         anchors = {word for word, count in counts.items() if count == most}
 
-        def likelihood(n: int) -> tuple[bool, float, int, int]:
-            is_kept = wording.is_in(self._entries[n].suggestion or "")
-            return not is_kept, self._similarity[n], len(shared[n]), n
+        def likelihood(n: int) -> tuple[bool, bool, int, int]:
+            is_kept = clue.is_in(uses[n].suggestion or "")
+            return not is_kept, n in self._close, len(shared[n]), n
 
-        for n in sorted((n for n in shared if shared[n] & anchors), key=likelihood, reverse=True):
-            kind = OriginKind.MATCH if 100 * self._similarity[n] >= CLOSE_MATCH else OriginKind.PAIR
-            yield Cause(kind, self._entries[n], wording.text)
+        for n in sorted((n for n in uses if shared[n] & anchors), key=likelihood, reverse=True):
+            yield Cause(
+                OriginKind.MATCH if n in self._close else OriginKind.PAIR, uses[n], clue.text
+            )
 
-    def _counts(self, position: int) -> bool:
-        """Return whether an entry is a pair that teaches this translator."""
-        entry, doubt = self._entries[position], self._shared.trust.doubts.get(position)
-        is_trusted = doubt is None or (entry.translator == self._translator and doubt not in VOID)
-        return entry.is_pair and is_trusted and not self._shared.history.is_replaced(position)
+    def _teaching(self, positions: Iterable[int]) -> Iterator[tuple[int, HistoryEntry]]:
+        """Yield the pairs at these positions that could teach this translator at the time."""
+        for n in positions:
+            if n < self._positions.stop and not self._history.is_replaced(n):
+                entry, doubt = self._history.entries[n], self._shared.trust.doubts.get(n)
+                is_own = entry.translator == self._translator and doubt not in VOID
+                if entry.is_pair and (doubt is None or is_own):
+                    yield n, entry
 
 
 def _joined(found: list[Difference]) -> list[Difference]:

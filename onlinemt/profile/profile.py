@@ -365,6 +365,7 @@ class Profile:
     def explain(self, suggestion: Suggestion, translator: str = "") -> Explanation:
         """List each difference of a suggestion from its baseline, with the entries behind it."""
         baseline, positions = self.baseline(suggestion), range(self.history_size)
+        suggestion = replace(suggestion, match=self._shared.matches(suggestion.source).best)
         return Tracer(self._shared, suggestion, baseline, translator, positions).explanation()
 
     def origins(

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.arrays.hashing import mix, probe, sequence_key
+from onlinemt.arrays.hashing import mix, probe
 from onlinemt.arrays.kernels import Array, Record, Records, inlined, kernel
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.phrase_based import features as f
@@ -23,8 +23,6 @@ from onlinemt.phrase_based.indexed_text import segment_at
 from onlinemt.phrase_based.lm.ngrams import phrase_log_p
 from onlinemt.phrase_based.phrases.bitext_index import (
     LONG_SPAN_FACTOR,
-    IndexedBitext,
-    narrow,
     pair_around,
     room_for_pair,
 )
@@ -101,24 +99,6 @@ def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Rec
         if low < high:
             return int(describe(pair, start, end, low, min(high, low + SPARE_WORDS), found[0]))
     return size
-
-
-@kernel
-def first_segment(
-    bitext: IndexedBitext, words: Array, key: int, before: int, scratch: Scratch
-) -> int:
-    """Find the earliest segment before `before` that has the pair `key`, or else -1."""
-    size, source_key = np.int64(0), sequence_key(words, 0, len(words))
-    for end in range(1, len(words) + 1):
-        size = narrow(bitext.source, words, np.int64(0), end, scratch.places, size)
-    for place in scratch.places[:size][::-1]:
-        segment, found = segment_at(bitext.source, place), scratch.found
-        start = place - bitext.source.starts[segment] - 1
-        pair = pair_around(bitext, segment, start, start + len(words), scratch.pair)
-        for each in found[: _translations(pair, start, start + len(words), len(words) == 1, found)]:
-            if segment < before and mix(source_key, each.target_key) == key:
-                return segment
-    return -1
 
 
 @inlined

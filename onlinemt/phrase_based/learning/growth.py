@@ -1,6 +1,6 @@
 """Grows the phrase table from aligned post-edits, and traces its pairs back to them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -20,17 +20,15 @@ from onlinemt.phrase_based.alignment.online import (
     unpacked,
 )
 from onlinemt.phrase_based.casing import imposed_capitals
-from onlinemt.phrase_based.decoding.adaptive_options import first_segment, make_scratch
 from onlinemt.phrase_based.indexed_text import UNLISTED, Sentences, TextIndex
-from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import Parts
 from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
 from onlinemt.phrase_based.phrases.extraction import TOKEN, Aligned, extract
-from onlinemt.profile.learner import LearnerConfig, TaughtPair
+from onlinemt.profile.learner import LearnerConfig
 from onlinemt.profile.settings import Mode
 from onlinemt.text.morphology import Morphology, folded, morphology_of
-from onlinemt.text.tokens import Sentence, detokenize, plain, tokenize
+from onlinemt.text.tokens import Sentence, detokenize, tokenize
 
 NO_WORDS = Sentence([], [])
 # A pair in which nothing aligns, such as a glossary's entry of unknown words, must still be
@@ -206,43 +204,3 @@ def _phrase_spans(phrase: str, sentence: Sentence) -> list[range]:
     wanted, words = folded(tokenize(phrase)), folded(sentence)
     spans = (range(start, start + len(wanted)) for start in range(len(words)))
     return [span for span in spans if words[span.start : span.stop] == wanted]
-
-
-PLACES = 1024  # Of a source phrase, at most this many of the latest occurrences are read.
-
-
-def taught_pairs(
-    bitext: IndexedBitext,
-    candidates: Candidates,
-    source: Sentence,
-    shown: Sentence,
-    baseline: Sentence,
-    size: int,
-) -> Iterator[TaughtPair]:
-    """Yield the shown translation's pairs that the first `size` segments taught.
-
-    Pairs whose target the baseline has too are left out.
-    """
-    scratch = make_scratch()._replace(places=np.zeros(PLACES, np.int32))
-    sources, targets, usual = map(_plain_words, (source, shown, baseline))
-    first, last = candidates.starts[candidates.shown : candidates.shown + 2]
-    for number in dict.fromkeys(candidates.paths[first:last].tolist()):
-        target = candidates.targets[number]
-        if _span_of(target, usual):
-            continue
-        here, there = _span_of(candidates.sources[number], sources), _span_of(target, targets)
-        if here and there:
-            words, key = word_keys(source.words[here]), candidates.keys[number]
-            if (position := first_segment(bitext, words, key, size, scratch)) >= 0:
-                texts = detokenize(source.forms[here]), detokenize(shown.forms[there])
-                yield TaughtPair(*texts, position)
-
-
-def _plain_words(sentence: Sentence) -> list[str]:
-    return [plain([form]) for form in sentence.forms]
-
-
-def _span_of(phrase: str, words: list[str]) -> slice | None:
-    wanted = phrase.split()
-    spans = (slice(start, start + len(wanted)) for start in range(len(words)))
-    return next((span for span in spans if words[span] == wanted), None)

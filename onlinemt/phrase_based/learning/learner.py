@@ -1,6 +1,6 @@
 """Learning with phrase pairs: PA updates, table growth and an adaptive language model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 from typing import ClassVar, cast
@@ -18,7 +18,7 @@ from onlinemt.phrase_based.decoding.decoder import NBest
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.constraints import decode_with_terms
-from onlinemt.phrase_based.learning.growth import Growth, TokenizedPair, new_pairs, taught_pairs
+from onlinemt.phrase_based.learning.growth import Growth, TokenizedPair, new_pairs
 from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, DenseFeatures
 from onlinemt.phrase_based.learning.weights import OnlineWeights, WeightChanges
 from onlinemt.phrase_based.model import Parts, PhraseModel
@@ -28,7 +28,6 @@ from onlinemt.profile.learner import (
     Learner,
     LearnerConfig,
     ListQualities,
-    TaughtPair,
     Translation,
     Update,
 )
@@ -179,15 +178,6 @@ class PairLearner(Learner):
             nbest = decode(translation.details, type=Candidates)
             reweighted = nbest.largest_changes(*update.weights.pairs, PAIRS_DESCRIBED)
         return Effect(added, learned, reweighted)
-
-    def pairs_behind(
-        self, source: str, shown: Translation, baseline: str, size: int
-    ) -> Iterable[TaughtPair]:
-        if not (self._grows and shown.details):
-            return ()
-        candidates = decode(shown.details, type=Candidates)
-        sentences = self._tokenize(source), self._tokenize(shown.text), self._tokenize(baseline)
-        return taught_pairs(self.growth.bitext, candidates, *sentences, size)
 
     def adaptation(self, similarity: Array) -> Adaptation:
         """Return what has been learned, as the decoder's kernels read it."""
