@@ -94,9 +94,14 @@ class Forget(Selecting, frozen=True, kw_only=True, tag="forget"):
 
     translator: Name  # Required, so that no command drops everyone's work by omission.
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it drops the person altogether, with their name and what they only asked."""
+        return self.selection == Selection(self.translator)
+
 
 class Delete(BaseCommand, frozen=True, kw_only=True, tag="delete"):
-    """Drop all that the profile holds. Only its translators' next numbers stay."""
+    """Drop all that the profile holds. Only next numbers stay, under digests of the names."""
 
 
 class Migrate(BaseCommand, frozen=True, kw_only=True, tag="migrate"):
@@ -230,6 +235,7 @@ class Answer(Message, frozen=True, kw_only=True, tag="answer"):
     languages: tuple[str, str] = ("", "")  # The profile's if known, or else the model's.
     model_pair: LanguagePair | None = None  # Of the model that the profile gets; `Inspect` only.
     model_pairs: tuple[LanguagePair, ...] = ()  # Of all models, default first; `Inspect` only.
+    # By name or, for someone who was forgotten, by the name's SHA-256 in hexadecimal.
     translators: dict[str, Position] = field(default_factory=dict)
     taught: dict[str, int] = field(default_factory=dict)  # Pairs by translator; `Inspect` only.
     pairs: tuple[tuple[str, str, str], ...] = ()  # Source, target and translator.

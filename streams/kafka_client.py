@@ -103,9 +103,9 @@ class Admin:
     def _create_topics(self) -> int:
         """Create the missing topics, and return the number of the events' partitions."""
         existing = set(self.client.list_topics())
-        retention = {
-            "retention.ms": str(numeric_setting("RETENTION_HOURS", topics.RETENTION_HOURS) * HOUR)
-        }
+        hours = numeric_setting("RETENTION_HOURS", topics.RETENTION_HOURS)
+        # Kafka deletes only whole segments, which by default hold a week's records.
+        retention = {"retention.ms": str(hours * HOUR), "segment.ms": str(HOUR)}
         wanted = numeric_setting("PARTITIONS", topics.PARTITIONS)
         compaction = {COMPACTION_LAG: str(compaction_seconds() * 1000)}
         if topics.CHANGELOG in existing:  # Each profile must stay on the partition that has it.

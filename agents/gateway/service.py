@@ -182,10 +182,14 @@ class Service:
         return write_tmx(units, *page.languages)
 
     async def forget(self, profile: str, translator: str) -> None:
-        """Take out of a profile all that one translator taught it."""
-        if translator not in (await self.inspect(profile)).translators:
-            raise NotFoundError(f"{translator} has taught the profile {profile} nothing.")
-        await self.rpc.ask(commands.Forget(run=RUN, profile=profile, translator=translator))
+        """Take out of a profile one translator's name, and all that they taught or asked."""
+        whose: dict[str, Any] = {"run": RUN, "profile": profile, "translator": translator}
+        working = (await self.ask_existing(commands.Inspect(run=RUN, profile=profile))).translators
+        if not (
+            translator in working or (await self.rpc.ask(commands.ListEntries(**whose))).entries
+        ):
+            raise NotFoundError(f"The profile {profile} holds nothing of {translator}.")
+        await self.rpc.ask(commands.Forget(**whose))
 
     async def delete(self, profile: str) -> None:
         """Delete a profile."""

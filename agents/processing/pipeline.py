@@ -158,6 +158,7 @@ class Pipeline:
         self.app, self.partitions, self.store = app, partitions, store
         self.failure: asyncio.Future[None] = app.loop.create_future()
         self.queues = ProfileQueues(self.spawn)
+        self.chores = ProfileQueues(self.spawn)  # Slow work that a profile's events need not await.
         self.threads = ProfileThreads()
         self.writer = OutputWriter(store, publish, self._linger)
         # Told of a profile whose state in memory has changes that were never stored.
@@ -190,10 +191,23 @@ class Pipeline:
 
     async def drain(self) -> None:
         """Publish what was begun, and drop the rest. Faust's flow must be suspended first."""
+        while True:  # Each kind of job may start one of the other kind.
+            await self.chores.clear(0)
+            await self.drop_events()
+            if not self.chores:
+                break
+        await self.writer.flush()
+
+    async def drop_events(self) -> None:
         for key in await self.queues.clear(DRAIN_SECONDS):
             self.on_unstored(key)
         self._unfinished = UnfinishedRecords()
         self._has_room.set()
+
+    async def until_idle(self) -> None:
+        while self.queues or self.chores:
+            await self.queues.join()
+            await self.chores.join()
         await self.writer.flush()
 
     def every(self, seconds: float, function: Callable[[], Awaitable[None]]) -> None:
@@ -218,7 +232,9 @@ class Pipeline:
         return task
 
     async def close(self) -> None:
-        await self.queues.clear(0)
+        while self.queues or self.chores:
+            await self.queues.clear(0)
+            await self.chores.clear(0)
         for task in self._tasks:
             task.cancel()
         self.threads.close()

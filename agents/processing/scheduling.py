@@ -38,10 +38,17 @@ class ProfileQueues:
         """Count the profiles that have work."""
         return len(self._jobs)
 
+    def __contains__(self, key: bytes) -> bool:
+        return key in self._jobs
+
     def put(self, key: bytes, job: Job) -> None:
         if key not in self._jobs:
             self._jobs[key], self._tasks[key] = deque(), self._spawn(self._work(key))
         self._jobs[key].append(job)
+
+    async def wait_for(self, key: bytes) -> None:
+        if key in self._tasks:
+            await asyncio.wait([self._tasks[key]])
 
     async def join(self, timeout: float | None = None) -> None:
         """Wait for the queues that have work now."""

@@ -18,16 +18,18 @@ from typing import NamedTuple
 import faust
 import msgspec
 from faust.stores import memory
+from msgspec.structs import replace
 
 from agents.processing.pipeline import Pipeline
+from agents.processing.snapshots import SnapshotWriter, deletions
 from agents.state import handlers, queries, recovery
 from agents.state.cache import CHANGELOG, MEMORY, SWAP, CacheStatistics, SwapFile, SwappedState
-from agents.state.changelog import ChangelogRecord, OutputBatch, is_replaced, readable_key, split
+from agents.state.changelog import OutputBatch, readable_key, split
 from agents.state.models import Models
 from agents.state.profile_state import ProfileState
 from agents.state.steps import InputRecord
 from streams.codec import RefusedError
-from streams.commands import ListProfiles, Mutation, Query
+from streams.commands import Delete, Forget, ListProfiles, Migrate, Mutation, Query
 from streams.events import Event
 from streams.topics import partition_of
 
@@ -82,57 +84,19 @@ SNAPSHOT_STEPS = 200  # The fewest between two snapshots. Replaying them takes u
 # A larger profile in constant use takes a step for each so many of its segments between two
 # snapshots, so that they cost the same per event at any size.
 SEGMENTS_PER_STEP = 32
+# Likewise for seeded pairs, many of which come in one step and are replayed together.
+SNAPSHOT_PAIRS, SEGMENTS_PER_PAIR = 2_000, 4
 QUIET_SECONDS = 5  # A profile with no event for so long need not wait for those steps.
-DELETED_BYTES = 2**22  # At a time: the store overwrites them, and serves nobody else meanwhile.
 
 
 def is_snapshot_due(state: ProfileState) -> bool:
-    """Return whether so many steps have gathered that a snapshot should replace them now."""
-    return state.backlog.steps >= max(SNAPSHOT_STEPS, state.stored.segments // SEGMENTS_PER_STEP)
-
-
-def is_snapshot_due_when_quiet(state: ProfileState) -> bool:
-    """Return whether a snapshot is worth writing once the profile has no events."""
-    backlog = state.backlog
-    is_worth_it = backlog.needs_snapshot or backlog.changes >= SNAPSHOT_STEPS
-    return is_worth_it and backlog.is_answered and not state.refusal
-
-
-async def write_snapshot(pipeline: Pipeline, profile: bytes, state: ProfileState) -> OutputBatch:
-    """Write a snapshot in pieces, between other profiles' output, and delete what it replaces.
-
-    Returns the tombstones of the last step unwritten, since they must follow that step's replies.
-    """
-    partition, backlog = partition_of(profile, pipeline.partitions), state.backlog
-    backlog.steps = backlog.changes = 0  # One that fails is not tried again at every step.
-
-    def encode() -> list[ChangelogRecord]:
-        return list(split(partition, state.changelog_key(profile, snapshot=True), state.to_bytes()))
-
-    for chunk in await pipeline.threads.run(encode):
-        await pipeline.writer.write_bulk(OutputBatch(changelog=[chunk]))
-    older, last = {}, []
-    for encoded, size in (await pipeline.threads.run(pipeline.store.sizes_of, profile)).items():
-        if (key := readable_key(encoded)) is None or key.offset < state.offset:
-            older[encoded] = size
-        elif is_replaced(key, state.offset):
-            last.append(ChangelogRecord(partition, encoded, None))
-    for batch in deletions(partition, older):
-        await pipeline.writer.write(batch)
-    backlog.needs_snapshot = False
-    return OutputBatch(tombstones=last)
-
-
-def deletions(partition: int, sizes: dict[bytes, int]) -> Iterator[OutputBatch]:
-    """Yield the tombstones for chunks of these sizes, a few megabytes' worth at a time."""
-    batch, total = OutputBatch(), 0
-    for key, size in sizes.items():
-        batch.tombstones.append(ChangelogRecord(partition, key, None))
-        if (total := total + size) >= DELETED_BYTES:
-            yield batch
-            batch, total = OutputBatch(), 0
-    if batch.tombstones:
-        yield batch
+    """Return whether a snapshot should replace the profile's records now."""
+    backlog, segments = state.backlog, state.stored.segments
+    return (
+        backlog.needs_snapshot
+        or backlog.steps >= max(SNAPSHOT_STEPS, segments // SEGMENTS_PER_STEP)
+        or backlog.changes - backlog.steps >= max(SNAPSHOT_PAIRS, segments // SEGMENTS_PER_PAIR)
+    )
 
 
 EXPIRY_SECONDS = 300  # How often a partition's profiles are all looked at.
@@ -154,7 +118,8 @@ class ProfileTable(faust.Table):
         self._max_bytes, self._statistics = memory_mb * 2**20, CacheStatistics()
         self._swap_file = SwapFile()
         self._swapped: dict[bytes, asyncio.Future[SwappedState | None]] = {}
-        self._awaiting_snapshot: set[bytes] = set()
+        self._snapshots = SnapshotWriter(pipeline, self._load, self._swap_file.scrub)
+        self._awaiting_quiet: set[bytes] = set()
         self._last_expiry: dict[int, float] = {}
         app = pipeline.app
         super().__init__(
@@ -184,7 +149,9 @@ class ProfileTable(faust.Table):
         if isinstance(query, ListProfiles):
             answer = await run(queries.list_profiles, self.store, self.models, record, query)
         else:
-            answer = await run(queries.answer_query, await self.load(record), query, self.models)
+            state = await self.load(record)
+            answer = await run(queries.answer_query, state, query, self.models)
+            self._put_in_cache(record.key, state)
         return OutputBatch(replies=[answer])
 
     async def take_step(
@@ -201,51 +168,37 @@ class ProfileTable(faust.Table):
         state.begin_step(record)
         for due in handlers.in_order(state, event):
             await handle(state, due)
-        return await self.log_step(record.key, state)
+        return await self._log_step(record.key, state, event)
 
     async def load(self, record: InputRecord) -> ProfileState:
-        """Return the state of the record's profile, from wherever it is."""
-        key, run, started = record.key, self.pipeline.threads.run, monotonic()
-        source, state = MEMORY, self.data.get(key)
-        if state is None and key in self._swapped and (swapped := await self._swapped.pop(key)):
-            model = self.models.for_profile(key, swapped.key)
-            source, state = SWAP, await run(self._swap_file.take, model, swapped)
-        if state is None:
-            source, state = CHANGELOG, await run(self.__missing__, key)
-        self._statistics.count(source, monotonic() - started)
-        state.backlog.is_answered |= state.offset_of(record) >= state.offset
-        self._put_in_cache(key, state)
+        """Return the state of the record's profile."""
+        state = await self._load(record.key, self._statistics.count)
+        # Until then, a snapshot could delete steps whose replies have to be sent again.
+        if not state.backlog.is_answered and state.offset_of(record) >= state.offset:
+            state.backlog.is_answered = True
+            self._plan_snapshot(record.key, state)
         return state
 
-    async def log_step(self, key: bytes, state: ProfileState) -> OutputBatch:
-        """Log the state's step, and a snapshot if one is due. Return what is left to write."""
-        state.end_step()
-        self._put_in_cache(key, state)
-        step = msgspec.msgpack.encode(state.step)
-        records = split(self._partition(key), state.changelog_key(key, snapshot=False), step)
-        logged, replies = OutputBatch(list(records)), OutputBatch(replies=state.step.all_replies())
-        if state.refusal or not (state.backlog.needs_snapshot or is_snapshot_due(state)):
-            return logged + replies
-        try:
-            if state.backlog.needs_snapshot:  # The reply may say that something is erased.
-                await self.pipeline.writer.write(logged)
-                return await write_snapshot(self.pipeline, key, state) + replies
-            await self.pipeline.writer.write(logged + replies)
-        except RefusedError:
-            del self.data[key]
-            raise
-        await self._snapshot(key)
-        return OutputBatch()
+    async def finish_erasures(self, partition: int, unread: range = range(0)) -> None:
+        """Take up a partition's unfinished erasures. `load` takes up those that are `unread`."""
+        on_store = self.pipeline.writer.on_store
+        for key in await on_store(self.store.erasing, partition):
+            newest = readable_key(await on_store(self.store.newest_key, key))
+            if not newest or newest.offset - newest.base_offset not in unread:
+                self._snapshots.ask_for(key)
 
     async def snapshot_quiet_profiles(self, quiet_seconds: float = QUIET_SECONDS) -> None:
-        for key in self._awaiting_snapshot - self.pipeline.queues.active:
+        for key in self._awaiting_quiet - self.pipeline.queues.active:
             if key not in self.data or self.data.idle_seconds(key) >= quiet_seconds:
-                self._awaiting_snapshot.remove(key)
-                self.pipeline.queues.put(key, partial(self._snapshot_if_due, key))
+                self._awaiting_quiet.remove(key)
+                if key in self.data and self.data[key].backlog.changes >= SNAPSHOT_STEPS:
+                    self._snapshots.ask_for(key)
+        self._snapshots.resume()
 
     async def review_cache(self) -> None:
         self.data.evict_idle(self.pipeline.queues.active)
         self._statistics.warn_if_thrashing(self.data.max_bytes)
+        await self.pipeline.threads.run(self._swap_file.scrub)  # A profile may be erased elsewhere.
 
     async def expire(self, record: InputRecord) -> None:
         """Drop expired profiles. Time is the partition's own, so that a backlog expires nothing."""
@@ -260,6 +213,8 @@ class ProfileTable(faust.Table):
         """Drop these profiles from memory and from the swap file. None of them may be in use."""
         for key in list(filter(is_stale, self.data)):
             del self.data[key]
+        for key in list(filter(is_stale, self._snapshots.wanted)):
+            del self._snapshots.wanted[key]
         for key in list(filter(is_stale, self._swapped)):
             self._swapped[key] = asyncio.ensure_future(
                 self._remove_from_swap(key, self._swapped[key])
@@ -274,11 +229,58 @@ class ProfileTable(faust.Table):
     def _partition(self, key: bytes) -> int:
         return partition_of(key, self.pipeline.partitions)
 
+    async def _load(
+        self, key: bytes, count: Callable[[str, float], None] | None = None
+    ) -> ProfileState:
+        """Return a profile's state, from wherever it is."""
+        run, started = self.pipeline.threads.run, monotonic()
+        source, state = MEMORY, self.data.get(key)
+        if state is None and key in self._swapped and (swapped := await self._swapped.pop(key)):
+            model = self.models.for_profile(key, swapped.key)
+            source, state = SWAP, await run(self._swap_file.take, model, swapped)
+        if state is None:
+            await self.pipeline.chores.wait_for(key)  # One may be deleting its records.
+            source, state = CHANGELOG, await run(self.__missing__, key)
+        if count:
+            count(source, monotonic() - started)
+        if source != MEMORY:
+            self._put_in_cache(key, state)
+        return state
+
+    async def _log_step(
+        self, key: bytes, state: ProfileState, event: Event | Mutation
+    ) -> OutputBatch:
+        """Return the state's step and its replies, and see to any snapshot that is due."""
+        state.end_step()
+        self._put_in_cache(key, state)
+        # A repeat of an erasure must not be answered before the erasure is.
+        is_repeat = isinstance(event, Forget | Delete) and key in self._snapshots.wanted
+        erases = is_repeat or state.step.erases
+        state.backlog.needs_snapshot |= erases
+        of_step = replace(state.changelog_key(key, snapshot=False), erases=erases)
+        records = list(split(self._partition(key), of_step, msgspec.msgpack.encode(state.step)))
+        replies = [] if erases else state.step.all_replies()
+        if not (isinstance(event, Migrate) and state.backlog.needs_snapshot and not state.refusal):
+            self._plan_snapshot(key, state)
+            return OutputBatch(records, replies)
+        try:  # No step holds a migration's result, so the next one must not precede the snapshot.
+            await self.pipeline.writer.write(OutputBatch(records))
+            return await self._snapshots.write_now(key, state) + OutputBatch(replies=replies)
+        except RefusedError:
+            del self.data[key]
+            raise
+
+    def _plan_snapshot(self, key: bytes, state: ProfileState) -> None:
+        if state.refusal:
+            return
+        if is_snapshot_due(state):
+            self._snapshots.ask_for(key)
+        elif state.backlog.changes >= SNAPSHOT_STEPS:
+            self._awaiting_quiet.add(key)
+
     def _put_in_cache(self, key: bytes, state: ProfileState) -> None:
         """Put a state in the cache, and swap out others until all fit."""
         self.data[key] = state
-        if is_snapshot_due_when_quiet(state):
-            self._awaiting_snapshot.add(key)
         while (oldest := self.data.next_to_evict(self.pipeline.queues.active)) is not None:
             evicted = self.data.pop(oldest)
             if evicted.exists and not evicted.refusal:
@@ -293,18 +295,10 @@ class ProfileTable(faust.Table):
         if self._swapped.get(key) is asyncio.current_task():
             del self._swapped[key]
 
-    async def _snapshot_if_due(self, key: bytes) -> None:
-        if key in self.data and is_snapshot_due_when_quiet(self.data[key]):
-            await self._snapshot(key)
-
-    async def _snapshot(self, key: bytes) -> None:
-        with suppress(RefusedError):  # The steps hold it all, so a full disk loses nothing.
-            last = await write_snapshot(self.pipeline, key, self.data[key])
-            await self.pipeline.writer.write(last)
-
     async def _delete_if_expired(self, is_expired: Callable[[bytes], object], key: bytes) -> None:
         """Delete a profile, unless an event that was ahead in its queue has renewed it."""
         writer = self.pipeline.writer
+        await self.pipeline.chores.wait_for(key)
         if await writer.on_store(is_expired, key):
             self.evict(key.__eq__)
             sizes = await writer.on_store(self.store.sizes_of, key)

@@ -25,6 +25,7 @@ from streams.events import Notice
 from streams.transport import Transport
 
 PROBE_SECONDS = 1  # How often a file that could not be written is tried again.
+STOP_SECONDS = 8  # Within the 10 s that Docker allows. The next start does whatever is left.
 
 
 class EmbeddedClient(Transport):
@@ -44,13 +45,17 @@ class EmbeddedClient(Transport):
     async def start(self) -> None:
         await self.pipeline.start()
         self.app.flow_control.resume()
+        await self.pipeline.writer.on_store(self.pipeline.store.probe)
+        await self.table.finish_erasures(0)
 
     async def store_for_next_start(self) -> None:
-        """Write the snapshots that wait for a quiet moment, as after seeding."""
+        """Finish the erasures, and write the snapshots that wait for a quiet moment."""
         self.app.flow_control.suspend()
-        await self.pipeline.drain()
+        await self.pipeline.drop_events()
         await self.table.snapshot_quiet_profiles(quiet_seconds=0)
-        await self.pipeline.queues.join()
+        ends = [self.pipeline.spawn(self.pipeline.until_idle()), self.pipeline.failure]
+        await asyncio.wait(ends, timeout=STOP_SECONDS, return_when=asyncio.FIRST_COMPLETED)
+        ends[0].cancel()
 
     async def stop(self) -> None:
         self.app.flow_control.suspend()
@@ -92,9 +97,11 @@ async def embedded(models: Models, data: Path | None) -> AsyncIterator[EmbeddedC
             for model in models:
                 await client.pipeline.threads.run(warm_up, model)
             await client.start()
-            yield client
-            if data and not client.pipeline.failure.done():
-                await client.store_for_next_start()
+            try:
+                yield client
+            finally:  # Also when a signal has cancelled the block.
+                if data and not client.pipeline.failure.done():
+                    await client.store_for_next_start()
         finally:
             await client.stop()
 

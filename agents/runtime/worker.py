@@ -96,6 +96,8 @@ class WorkerConsumer:
         self._served = mine - set(ends)
         await call("pause", *events(ends), *changelogs(self._served))
         self.group.resume()
+        for number in self._served:
+            await self._finish_erasures(number)
         while True:  # A spare worker polls too, or aiokafka would leave the group for good.
             if not (ends or self.ready):
                 await self._announce(len(mine), restored, monotonic() - started)
@@ -105,6 +107,7 @@ class WorkerConsumer:
                 restored += await self._restore(changelog, polled.pop(changelog, []))
                 if self.store.offsets[number] >= ends[number]:
                     await call("pause", changelog)
+                    await self._finish_erasures(number)
                     await call("resume", *events([number]))
                     self._served.add(number)
                     del ends[number]
@@ -124,6 +127,13 @@ class WorkerConsumer:
         for changelog in changelogs(ends):
             await call("seek", changelog, held.get(changelog.partition, 0))
         return ends
+
+    async def _finish_erasures(self, number: int) -> None:
+        if await self.pipeline.writer.on_store(self.store.erasing, number):
+            (partition,) = events([number])
+            start = await self.group.call("position", partition)
+            end = (await self.group.call("end_offsets", [partition]))[partition]
+            await self.profiles.finish_erasures(number, unread=range(start, end))
 
     async def _restore(self, changelog: TopicPartition, polled: list[ConsumerRecord]) -> int:
         """Add changelog records to the store, and return how many were not heartbeats."""

@@ -123,9 +123,9 @@ def split(partition: int, key: ChangelogKey, data: bytes) -> Iterator[ChangelogR
     """Cut a step or a snapshot into records that Kafka accepts."""
     starts = range(0, len(data), MAX_RECORD_BYTES)
     key = replace(key, digest=xxh3_64_intdigest(data), parts=len(starts))
-    for part, start in enumerate(starts):
-        encoded = msgspec.msgpack.encode(replace(key, part=part))
-        yield ChangelogRecord(partition, encoded, data[start : start + MAX_RECORD_BYTES])
+    keys = (msgspec.msgpack.encode(replace(key, part=part)) for part in range(key.parts))
+    values = (data[start : start + MAX_RECORD_BYTES] for start in starts)
+    return map(partial(ChangelogRecord, partition), keys, values)
 
 
 def is_intact(key: ChangelogKey, data: bytes) -> bool:

@@ -1,7 +1,9 @@
 """Carries out the commands that change a whole profile: seeding, erasing, migrating and others."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import zip_longest
+from itertools import filterfalse, zip_longest
 from time import monotonic, time
 
 from msgspec.structs import replace
@@ -12,7 +14,7 @@ from agents.state.queries import check_room, describe, describe_with_numbers, re
 from agents.state.steps import CommandApplied, PairSeeded, ProfileRestored
 from agents.state.transfers import Transfer
 from onlinemt import Lesson, Profile
-from onlinemt.errors import EngineError, UnknownTermError
+from onlinemt.errors import CatstreamError, EngineError, UnknownTermError
 from onlinemt.memory.history import HistoryEntry, Role, TermAction
 from onlinemt.profile.storage import read_history
 from onlinemt.text.languages import matches
@@ -30,7 +32,7 @@ from streams.commands import (
     Seed,
     SetRole,
 )
-from streams.events import Notice
+from streams.events import SOME_ENTRIES, Notice
 
 # How long one `Migrate` keeps the profile's translators waiting: a quarter of the second that they
 # should wait at most.
@@ -69,22 +71,42 @@ def seed(state: ProfileState, command: Seed) -> Answer:
         new_entry(source, target, command.translator, segment, context=context or "")
         for (source, target), context, segment in pairs
     ]
-    for number, entry in enumerate([*seeded, *command.history], 1):
-        try:
-            lesson = state.profile.restudy(entry)
-        except Exception as error:
-            return refuse(command, error, f"Pair {number} and those after it were refused. ")
-        if not state.profile.is_repeat(lesson):
-            state.apply(PairSeeded(lesson))
+    done = 0
+    try:
+        for lessons in study_seeded(state.profile, seeded, command.history):
+            state.apply_seeded(list(map(PairSeeded, filterfalse(state.profile.is_repeat, lessons))))
+            done += len(lessons)
+    except Exception as error:
+        return refuse(command, error, f"Pair {done + 1} and those after it were refused. ")
     return describe_with_numbers(state, command)
 
 
+def study_seeded(
+    profile: Profile, pairs: list[HistoryEntry], history: Sequence[HistoryEntry]
+) -> Iterator[list[Lesson]]:
+    """Yield the lessons of the pairs, in bulk if it can be, and then those of a history.
+
+    The caller must apply each list before it takes the next.
+    """
+    numbers = [pair.segment for pair in pairs if pair.segment is not None]
+    lessons = []
+    # A pair may replace an earlier one, and a user's system learns while it studies.
+    if len(set(numbers)) == len(numbers) and not profile.model.is_verbatim:
+        with suppress(CatstreamError):  # One by one, the pairs before the refused one are learned.
+            lessons = profile.study_all(pairs)
+    yield lessons
+    for entry in [*pairs[len(lessons) :], *history]:
+        yield [profile.restudy(entry)]
+
+
 def erase(state: ProfileState, command: Forget | Delete) -> Answer:
-    """Forget a translator or delete the profile, and tell readers to drop that text too."""
+    """Begin to forget or to delete. The table holds the replies back until that is done."""
     state.apply(CommandApplied(command))
     notice = Notice(run=command.run, time=time(), kind="erasure", profile=command.profile)
-    translator = command.translator if isinstance(command, Forget) else None
-    state.step.replies.append(replace(notice, translator=translator))
+    if isinstance(command, Forget):
+        label = "" if command.is_whole else SOME_ENTRIES
+        notice = replace(notice, translator=command.translator, label=label)
+    state.step.replies.append(notice)
     return describe_with_numbers(state, command)
 
 
@@ -147,6 +169,7 @@ def migrate(state: ProfileState, command: Migrate) -> Answer:
     """
     try:
         check_model(state, command.model)
+        state.finish_forgetting()
         if not state.needs_migration:
             return describe(state, command)
         return describe(state, command, next=rebuild_slice(state), entries=len(state.history))
@@ -177,7 +200,7 @@ def rebuild_slice(state: ProfileState) -> int:
     return done
 
 
-def learn_slice(profile: Profile, history: list[HistoryEntry]) -> int:
+def learn_slice(profile: Profile, history: Sequence[HistoryEntry]) -> int:
     """Teach a profile more of a history for a short while, and return how many entries it has."""
     done, deadline = profile.history_size, monotonic() + MIGRATE_SECONDS
     while done < len(history):

@@ -157,7 +157,7 @@ def learn(state: ProfileState, edit: PostEdit) -> EventHandled:
         baseline = profile.baseline(suggestion) if edit.baseline is None else edit.baseline
     except NoTranslationError as error:
         return learn_unscored(state, edit, error)
-    if not segment.post_edits:
+    if segment.shown and not segment.post_edits:
         suggestion = replace(suggestion, text=segment.shown)  # One made again may differ from it.
     lesson = profile.study(suggestion, edit.text, edit.translator, edit.segment, state.record.time)
     lesson, is_repeat = segment.stamp(lesson, edit), profile.is_repeat(lesson)

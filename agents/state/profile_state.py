@@ -2,13 +2,16 @@
 
 import logging
 from collections import deque
+from collections.abc import Sequence
+from hashlib import sha256
 from itertools import islice
+from threading import Lock
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from agents.state.changelog import ChangelogKey
+from agents.state.changelog import ChangelogKey, nameless
 from agents.state.steps import (
     Change,
     CommandApplied,
@@ -24,11 +27,13 @@ from onlinemt import Lesson, Model, Profile, Settings, Suggestion
 from onlinemt.checks import Checker, CheckFailure
 from onlinemt.memory.history import History, HistoryEntry, Selection
 from onlinemt.profile import storage
+from onlinemt.profile.forgetting import Redaction, kept_entries
 from onlinemt.profile.settings import Mode
 from onlinemt.profile.storage import StoredHistory, StoredUpdates
 from onlinemt.scoring.control import is_control
+from onlinemt.terms.termbase import Termbase
 from streams.codec import ENGINE, RefusedError
-from streams.commands import Delete, EditTerm, Forget, Seed
+from streams.commands import Delete, EditTerm, Forget, Position, Seed
 from streams.events import (
     MAX_OPEN_SUGGESTIONS,
     MAX_RECENT_SEGMENTS,
@@ -45,11 +50,16 @@ from streams.events import (
 log = logging.getLogger(__name__)
 
 
+TRANSLATOR_BYTES = 3_000  # Roughly what a translator's state takes, with their last reply...
+SEGMENT_BYTES = 700  # ...and each of their segments of Europarl's length.
+CLOSED_SEGMENTS = 16  # Kept for each translator, to number their further post-edits.
+
+
 class ShownSegment(Struct):
     """A segment that a translator recently requested, and the text that they were shown."""
 
     source: str
-    shown: str
+    shown: str  # Empty once an erasure has withdrawn it.
     match: int
     kind: str
     document: str
@@ -61,6 +71,7 @@ class ShownSegment(Struct):
     context: str = ""
     warnings: int | None = None  # How many it was shown with.
     control_share: float = 0.0  # Until its first post-edit, its chance of being in the control.
+    is_closed: bool = False  # Its post-edit had its source, as any later one will.
 
     def stamp(self, lesson: Lesson, edit: PostEdit) -> Lesson:
         """Add to a post-edit's lesson what the weekly report needs to know of it."""
@@ -89,17 +100,57 @@ class TranslatorState(Struct):
     recent: dict[int, ShownSegment] = {}
     open: dict[int, Suggestion | None] = {}  # With their details, until their post-edits come.
 
-    def erase_text(self) -> None:
-        """Drop the translator's text, but for the segments whose post-edits are still to come."""
-        self.recent = {n: segment for n, segment in self.recent.items() if n in self.open}
-        self.last_reply = self.last_reply if isinstance(self.last_reply, SuggestionReply) else None
+    @property
+    def position(self) -> Position:
+        return Position(self.seq, self.segment)
 
-    def erase_match(self) -> None:
-        """Drop the last reply's memory match or origins, which may name a forgotten person."""
-        if isinstance(self.last_reply, SuggestionReply):
-            self.last_reply = replace(self.last_reply, memory=None)
-        elif isinstance(self.last_reply, Outcome):
-            self.last_reply = replace(self.last_reply, origins=())
+    @property
+    def nbytes(self) -> int:
+        details = sum(len(each.details) for each in self.open.values() if each)
+        return TRANSLATOR_BYTES + SEGMENT_BYTES * (len(self.recent) + len(self.open)) + details
+
+    def withdraw_suggestions(self, history_size: int) -> None:
+        """Drop all that the translator was shown, which a forgotten post-edit may have worded.
+
+        A post-edit that is still to come is then scored against a new suggestion.
+        """
+        self.open.clear()
+        for segment in self.recent.values():
+            segment.shown, segment.has_details, segment.control_share = "", True, 0.0
+            segment.history_size = history_size
+        if isinstance(self.last_reply, SuggestionReply | Outcome):
+            self.last_reply = self.last_reply.withdrawn()
+
+
+def pseudonym(name: str) -> str:
+    return sha256(name.encode()).hexdigest()
+
+
+class Forgetting:
+    """A copy of a profile that drops some entries, on any thread, while the original works on."""
+
+    def __init__(self, profile: Profile, selection: Selection) -> None:
+        self._copy = Profile.from_bytes(profile.model, profile.to_bytes())
+        self._selection, self._lock = selection, Lock()
+        self._gone: list[HistoryEntry] = []
+        self.lessons: list[Lesson] = []  # Those that the original has learned since.
+        self.is_done = False
+
+    def run(self) -> None:
+        with self._lock:
+            if not self.is_done:
+                self._gone = list(filter(self._selection.takes, self._copy.indexed_history.entries))
+                if self._gone:
+                    self._copy.forget(self._selection)
+                self.is_done = True
+
+    def finish(self) -> Profile | None:
+        """Return the copy, which has caught up with the original, unless it dropped nothing."""
+        self.run()
+        if self._gone and self.lessons:  # Their suggestions came from the original.
+            redacted = Redaction(self._gone, [lesson.entry for lesson in self.lessons])
+            self._copy.apply_all(replace(each, entry=redacted(each.entry)) for each in self.lessons)
+        return self._copy if self._gone else None
 
 
 class HistoryOnly:
@@ -116,10 +167,10 @@ class HistoryOnly:
         self._history = History(stored.entries)
 
     @property
-    def history(self) -> list[HistoryEntry]:
+    def indexed_history(self) -> History:
         if not self.is_readable:
             raise self.refusal()
-        return self._history.entries
+        return self._history
 
     @property
     def segments(self) -> int:
@@ -132,16 +183,19 @@ class HistoryOnly:
     def refusal(self) -> RefusedError:
         return RefusedError(self.cause, self.reason)
 
-    def apply(self, lesson: Lesson) -> None:
-        self._history.add(lesson.entry)
+    def apply_all(self, lessons: list[Lesson]) -> None:
+        for lesson in lessons:
+            self._history.add(lesson.entry)
 
     def to_bytes(self) -> bytes:
         """Store the history for a backup. It names no model, so it is learned again on any."""
-        stored = StoredHistory("", self.mode, self.settings, self.history)
+        stored = StoredHistory("", self.mode, self.settings, self.indexed_history.entries)
         return storage.encode(stored, StoredUpdates("", [], None))
 
     def forget(self, selection: Selection) -> None:
-        self._history = History(each for each in self.history if not selection.takes(each))
+        entries = list(self.indexed_history.entries)
+        kept = kept_entries(entries, selection, Termbase.of(entries), has_drafts=False)
+        self._history = History(kept.values())
 
 
 REMEMBERED_IDS = 256  # As many as a gateway lets calls wait.
@@ -155,6 +209,7 @@ class Snapshot(Struct):
     translators: dict[str, TranslatorState]
     ids: list[str]
     expires_after: float | None
+    departed: dict[str, Position] = {}
 
 
 class ReplayBacklog(Struct):
@@ -164,6 +219,9 @@ class ReplayBacklog(Struct):
     changes: int = 0  # A step that seeds has one for each pair.
     needs_snapshot: bool = False  # The older records hold erased or replaced data.
     is_answered: bool = False  # No stored step's record will be read again, to repeat its replies.
+
+    def clear(self) -> None:
+        self.steps, self.changes, self.needs_snapshot = 0, 0, False
 
 
 class ProfileState:
@@ -189,7 +247,11 @@ class ProfileState:
         self.stored: Profile | HistoryOnly = Profile(model)
         self.rebuilt: Profile | None = None  # As far as a migration has come. It is not stored.
         self.transfers = Transfers()  # Nor are these.
+        self.forgetting: Forgetting | None = None  # No snapshot is taken until it is finished.
         self.translators: dict[str, TranslatorState] = {}
+        # The next numbers of the forgotten, by `pseudonym`. Their counts go on, or a repeat of an
+        # old event would bring its text back.
+        self.departed: dict[str, Position] = {}
         self.ids: deque[str] = deque(maxlen=REMEMBERED_IDS)  # Of recent unnumbered events.
         self.exists = False  # Until it is first used, and after it is deleted.
         self.expires_after: float | None = None
@@ -209,8 +271,9 @@ class ProfileState:
         return self.stored
 
     @property
-    def history(self) -> list[HistoryEntry]:
-        return self.stored.history
+    def history(self) -> Sequence[HistoryEntry]:
+        """Every entry, the replaced ones too. Each is decoded when it is read."""
+        return self.stored.indexed_history.entries
 
     @property
     def fingerprint(self) -> str:
@@ -229,8 +292,8 @@ class ProfileState:
 
     @property
     def is_midway(self) -> bool:
-        """Whether a migration, a backup or a restore is under way, which only memory holds."""
-        return bool(self.rebuilt or self.transfers)
+        """Whether a migration, an erasure or a transfer is under way in memory."""
+        return bool(self.rebuilt or self.forgetting or self.transfers)
 
     @property
     def needs_migration(self) -> bool:
@@ -239,10 +302,14 @@ class ProfileState:
     @property
     def nbytes(self) -> int:
         unstored = (self.rebuilt.nbytes if self.rebuilt else 0) + self.transfers.nbytes
-        return STATE_BYTES + self.stored.nbytes + unstored
+        people = sum(translator.nbytes for translator in self.translators.values())
+        return STATE_BYTES + self.stored.nbytes + people + unstored
 
     def translator(self, name: str) -> TranslatorState:
-        return self.translators.get(name) or TranslatorState()
+        if known := self.translators.get(name):
+            return known
+        position = self.departed.get(pseudonym(name), Position())
+        return TranslatorState(position.seq, position.segment)
 
     def suggest(self, request: Request) -> Suggestion:
         """Translate a request. In the control, show the baseline and nothing that was learned.
@@ -273,7 +340,7 @@ class ProfileState:
 
     def changelog_key(self, profile: bytes, snapshot: bool) -> ChangelogKey:
         return ChangelogKey(
-            profile=profile,
+            profile=nameless(profile) if snapshot and not self.exists else profile,
             offset=self.offset,
             snapshot=snapshot,
             model=self.fingerprint,
@@ -314,11 +381,17 @@ class ProfileState:
             case EventHandled():
                 self._apply_event(self._get_or_add(change.event.translator), change)
             case PairSeeded(lesson):
-                self.stored.apply(lesson)
+                self._learn([lesson])
             case CommandApplied(command):
                 self._apply_command(command)
             case ProfileRestored():
                 self._restore(change)
+
+    def apply_seeded(self, changes: list[PairSeeded]) -> None:
+        """Apply seeded pairs in bulk, with the same result as `apply` on each."""
+        self.step.changes += changes
+        self.backlog.changes += len(changes)
+        self._learn([change.lesson for change in changes])
 
     def keep_open(self, request: Request, suggestion: Suggestion | None) -> None:
         """Keep a suggestion for its post-edit. Past the limit, the oldest counts as abandoned."""
@@ -327,6 +400,13 @@ class ProfileState:
         # Learning needs no memory match, and its author may be forgotten meanwhile.
         waiting[request.segment] = suggestion and replace(suggestion, memory=None)
         keep_newest(waiting, MAX_OPEN_SUGGESTIONS)
+
+    def finish_forgetting(self) -> None:
+        """Put the copy that forgets in the profile's place, waiting for it if need be."""
+        if self.forgetting and (remainder := self.forgetting.finish()):
+            self.stored, self.rebuilt = remainder, None
+            self._withdraw_suggestions()
+        self.forgetting = None
 
     def finish_migration(self, rebuilt: Profile) -> None:
         self.stored, self.rebuilt, self.backlog.needs_snapshot = rebuilt, None, True
@@ -337,8 +417,8 @@ class ProfileState:
 
     def to_bytes(self) -> bytes:
         profile = memoryview(self.profile.to_bytes()) if self.exists else None
-        snapshot = Snapshot(profile, self.translators, list(self.ids), self.expires_after)
-        return msgspec.msgpack.encode(snapshot)
+        rest = self.translators, list(self.ids), self.expires_after, self.departed
+        return msgspec.msgpack.encode(Snapshot(profile, *rest))
 
     def _control_share(self, request: Request) -> float:
         """Return a request's share, or 0 if its translator may have seen the other arm's text."""
@@ -347,7 +427,10 @@ class ProfileState:
         return request.control_share if is_same else 0.0
 
     def _get_or_add(self, name: str) -> TranslatorState:
-        return self.translators.setdefault(name, TranslatorState())
+        if name not in self.translators:
+            self.translators[name] = self.translator(name)
+            self.departed.pop(pseudonym(name), None)
+        return self.translators[name]
 
     def _create(self, mode: Mode, settings: Settings | None = None) -> None:
         if self.exists:
@@ -381,17 +464,23 @@ class ProfileState:
                 segment.warnings = len(shown.warnings)
                 segment.control_share = self._control_share(request)
                 self._add_recent(translator, shown.segment, segment)
-            case PostEdit(context=context), Outcome() as done:
+            case PostEdit(context=context) as edit, Outcome() as done:
                 segment = ShownSegment(
                     done.source, done.suggestion, done.match, done.kind, done.document
                 )
                 segment.post_edits, segment.has_details = done.revision + 1, change.has_details
                 segment.context = translator.recent.get(done.segment, segment).context or context
+                segment.is_closed = edit.source is not None
                 self._add_recent(translator, done.segment, segment)
                 translator.open.pop(done.segment, None)
         if change.lesson is not None:
             self.exists = True
-            self.stored.apply(change.lesson)
+            self._learn([change.lesson])
+
+    def _learn(self, lessons: list[Lesson]) -> None:
+        self.stored.apply_all(lessons)
+        if self.forgetting:
+            self.forgetting.lessons += lessons
 
     def _add_recent(self, translator: TranslatorState, number: int, segment: ShownSegment) -> None:
         self.exists = True
@@ -400,6 +489,9 @@ class ProfileState:
         translator.recent[number] = segment
         translator.segment = min(max(translator.segment, number + 1), NEXT - 1)
         keep_newest(translator.recent, MAX_RECENT_SEGMENTS)
+        if segment.is_closed:
+            for old in [n for n, s in translator.recent.items() if s.is_closed][:-CLOSED_SEGMENTS]:
+                del translator.recent[old]
 
     def _apply_command(self, command: Seed | EditTerm | Forget | Delete) -> None:
         self.ids.append(command.id)
@@ -408,12 +500,28 @@ class ProfileState:
             return
         self.rebuilt, self.backlog.needs_snapshot = None, True
         if isinstance(command, Forget):
+            self._forget(command)
+        else:
+            self._clear()
+
+    def _forget(self, command: Forget) -> None:
+        self.finish_forgetting()
+        if command.is_whole:
+            self._depart(command.translator)
+        # A user's system may keep its lessons in a service, which a copy would share.
+        if isinstance(self.stored, HistoryOnly) or self.model.is_verbatim:
             self.stored.forget(command.selection)
-            self.translator(command.translator).erase_text()
-            for translator in self.translators.values():
-                translator.erase_match()
-            return
-        self._clear()
+            self._withdraw_suggestions()
+        else:
+            self.forgetting = Forgetting(self.stored, command.selection)
+
+    def _withdraw_suggestions(self) -> None:
+        for translator in self.translators.values():
+            translator.withdraw_suggestions(len(self.history))
+
+    def _depart(self, name: str) -> None:
+        if translator := self.translators.pop(name, None):
+            self.departed[pseudonym(name)] = translator.position
 
     def _restore(self, change: ProfileRestored) -> None:
         before, stored = self.stored, storage.read_history(change.profile)
@@ -428,11 +536,9 @@ class ProfileState:
 
     def _clear(self) -> None:
         self.stored, self.exists, self.languages = Profile(self.model), False, None
-        # The counts go on, or readers would take new replies for repeats of old ones.
-        self.translators = {
-            name: TranslatorState(translator.seq, translator.segment)
-            for name, translator in self.translators.items()
-        }
+        self.forgetting = None
+        for name in list(self.translators):
+            self._depart(name)
 
 
 def keep_newest(items: dict, count: int) -> None:

@@ -15,7 +15,6 @@ from agents.state.steps import InputRecord, as_refusal
 from agents.state.transfers import Transfer
 from onlinemt import Profile, Suggestion
 from onlinemt.errors import NoTranslationError
-from onlinemt.memory.history import History
 from onlinemt.profile.profile import prepare_together
 from onlinemt.scoring.control import is_control
 from onlinemt.scoring.weeks import Effort
@@ -35,7 +34,6 @@ from streams.commands import (
     ListEntries,
     ListProfiles,
     ListTerms,
-    Position,
     Pretranslate,
     Pretranslation,
     ProfileQuery,
@@ -79,8 +77,8 @@ def list_profiles(
 
 
 def inspect(state: ProfileState, query: Inspect, models: Models) -> Answer:
-    history = History(state.history)
-    taught, reviewers = Counter(entry.translator for entry in history), sorted(history.reviewers)
+    history = state.stored.indexed_history
+    taught, reviewers = +Counter(history.counts), sorted(history.reviewers)
     pairs = {"model_pair": pair_of(state.model), "model_pairs": models.pairs}
     return describe_with_numbers(
         state, query, taught=dict(taught), reviewers=tuple(reviewers), **pairs
@@ -92,7 +90,7 @@ def export(state: ProfileState, query: Export) -> Answer:
         entries, following = page(state.history, query.start, encoded_size)
         return describe(state, query, history=tuple(entries), next=following)
     entries, following = page(
-        (entry for entry in History(state.history) if entry.action is None),
+        (entry for entry in state.stored.indexed_history if entry.action is None),
         query.start,
         lambda e: len(e.source + e.post_edit + e.translator + e.context) + PAIR_CHARACTERS,
     )
@@ -241,7 +239,7 @@ def page(items: Iterable[T], start: int, size: Callable[[T], int]) -> tuple[list
 
 def describe_with_numbers(state: ProfileState, command: BaseCommand, **fields: Any) -> Answer:
     """Answer with the profile's description, and the next numbers of each translator."""
-    positions = {name: Position(t.seq, t.segment) for name, t in state.translators.items()}
+    positions = state.departed | {name: each.position for name, each in state.translators.items()}
     return describe(state, command, translators=positions, **fields)
 
 

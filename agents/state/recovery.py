@@ -11,10 +11,11 @@ from agents.state.changelog import (
     ChangelogStore,
     is_intact,
     is_replaced,
+    readable_key,
     whole_records,
 )
 from agents.state.profile_state import HistoryOnly, ProfileState, Snapshot
-from agents.state.steps import EventHandled, StepRecord
+from agents.state.steps import EventHandled, PairSeeded, StepRecord
 from onlinemt import Mode, Model, Profile, Settings, Suggestion
 from onlinemt.errors import CatstreamError, InputError
 from onlinemt.profile.storage import Buffer, StoredHistory, read_history
@@ -39,11 +40,14 @@ def recover(model: Model, store: ChangelogStore, profile: bytes) -> ProfileState
             state = fold(model, store, profile, damage=str(error))
     except UNREADABLE as error:
         state = ProfileState(model)
+        if (newest := readable_key(store.newest_key(profile))) and not newest.exists:
+            state.offset, state.backlog.needs_snapshot = newest.offset, True  # It is deleted.
+            state.read_key(newest)
+            return state
         reason = f"The stored profile cannot be read, and can only be deleted: {error}"
         nothing = StoredHistory(model.fingerprint, Mode.FULL, Settings(), [])
         state.stored, state.exists = HistoryOnly(nothing, "damaged", reason, False), True
-        # The last step counts as not taken: it may be a deletion whose snapshot is missing.
-        state.offset = store.last_offset(profile) - 1
+        state.offset = store.last_offset(profile)
     if state.refusal:
         log.warning(
             "Refusing the events of %r. %s", profile.decode(errors="replace"), state.refusal
@@ -73,6 +77,8 @@ def fold(model: Model, store: ChangelogStore, profile: bytes, damage: str = "") 
                 chain.append((key, step))
                 state.offset = key.offset
     replay(state, chain, damage)
+    state.finish_forgetting()  # Whoever asked for it may take it for done by now.
+    state.backlog.needs_snapshot |= any(key.erases for key in records)
     return state
 
 
@@ -87,6 +93,7 @@ def restore(state: ProfileState, key: ChangelogKey, data: Buffer, damage: str = 
             state.stored = Profile.from_bytes(state.model, snapshot.profile)
             state.backlog.changes = state.stored.replayed
     state.translators, state.expires_after = snapshot.translators, snapshot.expires_after
+    state.departed = snapshot.departed
     state.ids.extend(snapshot.ids)
     state.offset = key.offset
     state.read_key(key)
@@ -103,9 +110,11 @@ def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], da
     for key, step in chain:
         stored, refusal = state.stored, why_unusable(state.model, key, damage)
         if refusal and step.changes and isinstance(stored, Profile):
-            history = StoredHistory(key.model, stored.mode, stored.settings, stored.history)
+            state.finish_forgetting()
+            history = StoredHistory(key.model, stored.mode, stored.settings, state.history)
             state.stored = HistoryOnly(history, *refusal)
-        for change in step.changes:
+        seeded = [change for change in step.changes if isinstance(change, PairSeeded)]
+        for change in step.changes[: len(step.changes) - len(seeded)]:  # Those come last.
             match change:
                 case EventHandled(Request() as request, SuggestionReply() as reply):
                     is_open = last[reply.translator, reply.segment] is reply
@@ -113,6 +122,7 @@ def replay(state: ProfileState, chain: list[tuple[ChangelogKey, StepRecord]], da
                     made = reopen(state, request, reply, change) if is_open else None
                     state.keep_open(request, made)
             state.apply(change)
+        state.apply_seeded(seeded)
         state.read_key(key)
     state.backlog.steps, state.step = len(chain), StepRecord(state.offset)
 
@@ -146,10 +156,12 @@ def read_step(key: ChangelogKey, data: bytes) -> StepRecord:
     return version1.read_step(data) if key.version == 1 else STEPS.decode(data)
 
 
-def replies_at(store: ChangelogStore, profile: bytes, offset: int) -> list[Reply | Answer]:
-    """Return the stored replies of the step at `offset`, to be sent again."""
+def replies_at(
+    store: ChangelogStore, profile: bytes, offset: int, is_held: bool = False
+) -> list[Reply | Answer]:
+    """Return the stored replies of the step at `offset`. An erasure's come only with `is_held`."""
     with suppress(*UNREADABLE):
         for key, chunks in whole_records(store.keys_of(profile, offset, offset)).items():
-            if not key.snapshot:
+            if not key.snapshot and key.erases == is_held:
                 return read_step(key, store.read(chunks)).all_replies()
     return []

@@ -13,7 +13,7 @@ from onlinemt.errors import EngineError, InputError, UnknownPostEditError, Unkno
 from streams import codec
 from streams.codec import ENGINE, RefusedError
 from streams.commands import Answer, Command, Delete, EditTerm, Forget, ListProfiles, Seed
-from streams.events import Event, Outcome, Rejection, Reply, SuggestionReply
+from streams.events import Event, Notice, Outcome, Rejection, Reply, SuggestionReply
 from streams.topics import partition_of
 
 log = logging.getLogger(__name__)
@@ -136,6 +136,10 @@ class StepRecord(Struct):
     def all_replies(self) -> list[Reply | Answer]:
         handled = [change for change in self.changes if isinstance(change, EventHandled)]
         return [change.reply for change in handled if change.reply] + self.replies
+
+    @property
+    def erases(self) -> bool:
+        return any(isinstance(each, Notice) and each.kind == "erasure" for each in self.replies)
 
     def has_lessons(self) -> bool:
         return any(getattr(change, "lesson", None) for change in self.changes)

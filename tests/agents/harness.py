@@ -47,8 +47,7 @@ class CapturingClient(EmbeddedClient):
         return await self.take_output()
 
     async def take_output(self):
-        await self.pipeline.queues.join()
-        await self.pipeline.writer.flush()
+        await self.pipeline.until_idle()
         output, self.output = self.output, OutputBatch()
         return output
 
@@ -92,10 +91,11 @@ class Harness:
         )
 
     def pause(self):
-        """Let it write the snapshots that wait for a quiet moment."""
+        """Let it write the snapshots that wait for a quiet moment, and return any replies."""
         self._runner.run(self.table.snapshot_quiet_profiles(quiet_seconds=0))
         batch = self._runner.run(self.client.take_output())
         self.write(batch.changelog + batch.tombstones)
+        return batch.replies
 
     def review_cache(self):
         self._runner.run(self.table.review_cache())

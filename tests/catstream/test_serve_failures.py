@@ -63,20 +63,30 @@ def test_serve_refuses_while_its_disk_is_full_and_then_resumes(toy_model_folder,
         assert server.expect("GET", "/v1/profiles/default")["segments"] == 2
 
 
-@pytest.mark.parametrize("path", ["/v1/profiles/team/translators/ana", "/v1/profiles/team"])
+@pytest.mark.parametrize("path", ["/v1/profiles/team/translators/wilhelmina", "/v1/profiles/team"])
 def test_erased_text_leaves_the_files_and_the_live_page_at_once(toy_model_folder, tmp_path, path):
     def kept():
-        page = server.call("GET", "/live/state?profile=team&translator=ana").body
+        page = server.call("GET", "/live/state?profile=team&translator=wilhelmina").body
         files = b"".join(file.read_bytes() for file in tmp_path.iterdir())
-        return [word in text for text in (page, files) for word in (b"zorblat", b"quimera")]
+        return [
+            word in text
+            for text in (page, files)
+            for word in (b"zorblat", b"quimera", b"wilhelmina")
+        ]
 
     with served("--model", toy_model_folder, "--data", tmp_path) as server:
         server.post_edit("The law is new.", "La norma está nueva.", profile="team", translator="bo")
-        server.translate(EDIT["source"], profile="team", translator="ana")
-        server.post_edit(*EDIT.values(), profile="team", translator="ana")
+        server.translate(EDIT["source"], profile="team", translator="wilhelmina")
+        server.post_edit(*EDIT.values(), profile="team", translator="wilhelmina")
         assert all(kept())
         server.expect("DELETE", path)
         assert not any(kept())
+
+
+def test_someone_who_only_asked_can_be_forgotten(server, name):
+    server.translate(EDIT["source"], profile=name, translator="wilhelmina")
+    path = f"/v1/profiles/{name}/translators/wilhelmina"
+    assert [server.call("DELETE", path).status for _ in range(2)] == [204, 404]
 
 
 def test_servers_outlast_their_broker_and_a_failing_worker_exits(toy_model_folder, tmp_path):

@@ -11,7 +11,7 @@ from agents.state import recovery
 from agents.state.models import Models
 from agents.state.steps import InputRecord
 from onlinemt import Model, Profile
-from streams.commands import Forget, Inspect, Seed
+from streams.commands import Inspect, Seed
 from streams.events import NEXT, PostEdit, Request, SuggestionReply
 
 SLOW = {"run": "run", "profile": "slow"}
@@ -23,12 +23,11 @@ PATIENCE_SECONDS = 120
     ("owner", "name", "cause"),
     [
         (recovery, "recover", Inspect(**SLOW)),
-        (Profile, "restudy", Seed(**SLOW, pairs=(("law", "ley"),))),
-        (Profile, "forget", Forget(**SLOW, translator="bo")),
+        (Profile, "study_all", Seed(**SLOW, pairs=(("law", "ley"),))),
         (Profile, "translate", Request(**SLOW, **EVENT, id="1", source="the law")),
         (Model, "translate", PostEdit(**SLOW, **EVENT, id="1", source="the law", text="la ley")),
     ],
-    ids=["loading", "seeding", "forgetting", "translating", "the baseline"],
+    ids=["loading", "seeding", "translating", "the baseline"],
 )
 def test_a_profile_that_is_stuck_holds_up_only_its_own_events(
     toy_model, monkeypatch, owner, name, cause

@@ -120,6 +120,7 @@ def test_a_failed_request_or_seed_does_not_stop_the_stream(app):
     request = next(session(1))
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Profile, "translate", time_out)
+        patch.setattr(Profile, "study_all", time_out)
         patch.setattr(Profile, "restudy", time_out)
         failed = app.play([request, Seed(**PROFILE, pairs=(("law", "ley"),))])
     assert [reply.cause for reply in failed] == ["engine", "engine"]

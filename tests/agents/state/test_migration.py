@@ -8,6 +8,7 @@ import pytest
 import onlinemt
 from agents.processing import table
 from agents.state import changelog, commands
+from agents.state.profile_state import pseudonym
 from onlinemt import Mode
 from streams.commands import Delete, Forget, Inspect, ListProfiles, Migrate, Position, Seed
 from streams.events import Outcome, PostEdit, Request, SessionStart, SuggestionReply
@@ -51,7 +52,7 @@ def moved(app, new_model, stored_as, monkeypatch):
 @pytest.mark.parametrize("mode", [Mode.STATIC, Mode.RERANK, Mode.GROW, Mode.FULL])
 def test_a_moved_profile_is_as_one_that_learned_there(app, new_model, stored_as, tmp_path, mode):
     teach(app, mode)
-    history = app.table[KEY].history
+    history = list(app.table[KEY].history)
     app.restart(new_model)
     app.migrate()
     app.restart()
@@ -60,7 +61,7 @@ def test_a_moved_profile_is_as_one_that_learned_there(app, new_model, stored_as,
         found, wanted = (each.send(Inspect(**PROFILE)) for each in (app, native))
         assert (found.mode, found.taught) == (mode, {"terms": 1, "ana": 8, "bo": 4})
         assert found.translators == wanted.translators
-        assert app.table[KEY].history == history
+        assert list(app.table[KEY].history) == history
         assert later_work(app) == later_work(native)
 
 
@@ -128,7 +129,7 @@ def test_a_profile_of_another_model_is_refused_until_it_is_migrated(moved, toy_m
 
 
 def test_deleting_a_profile_of_another_model_keeps_its_translators_counts(moved):
-    assert moved.send(Delete(**PROFILE)).translators["ana"] == Position(18, 9)
+    assert moved.send(Delete(**PROFILE)).translators[pseudonym("ana")] == Position(18, 9)
     moved.restart()
     assert not moved.export().exists
     assert isinstance(moved.send(Request(**ABOUT, seq=18, segment=9, source="a")), SuggestionReply)
@@ -178,10 +179,10 @@ def test_an_unreadable_profile_is_listed_and_deleted(app, stored_as, junk):
     damage(app, lambda _: junk)
     assert app.send(ListProfiles(run="run"), key=b"run/").profiles == ("ana",)
     assert {app.export().cause, app.migrate()[0].cause} == {"damaged"}
-    batch = app.process(delete := Delete(**PROFILE), app.offset)
+    batch = app.process(Delete(**PROFILE), app.offset)
     app.write(batch.changelog[:1])  # It dies before the snapshot.
     app.restart()
-    assert not app.send(delete).error
+    assert not app.pause()[-1].error
     app.restart()
     assert app.send(ListProfiles(run="run"), key=b"run/").profiles == ()
     assert isinstance(app.send(next(session(1))), SuggestionReply)

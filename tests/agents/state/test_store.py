@@ -42,8 +42,8 @@ def test_swapped_states_come_back_whole_and_are_then_overwritten(toy_model):
     for word, state in states.items():
         swapped = swap.write(b"run/ana", state)
         assert holds(word)
-        assert swap.take(toy_model, swapped).history == state.history
+        assert swap.take(toy_model, swapped).profile.history == state.profile.history
     kept = swap.write(b"run/bo", states["hidra"])
     swap.scrub()
     assert not holds("quimera")
-    assert swap.take(toy_model, kept).history == states["hidra"].history
+    assert swap.take(toy_model, kept).profile.history == states["hidra"].profile.history
