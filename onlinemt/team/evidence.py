@@ -61,10 +61,9 @@ class Examiner:
             return Doubt.MISMATCH
         if self._has_odd_length() or self._is_scrambled():
             return Doubt.GARBLED
-        given = {*self._source, *self._shown}
-        added = [w for w in self._written[:MOST_WORDS] if w not in given and w.isalpha()]
-        content = filter(self._language.is_content, dict.fromkeys(added))
-        new = [word for word in content if not self._is_known(word)]
+        words = (w for w in dict.fromkeys(self._written[:MOST_WORDS]) if w not in self._source)
+        content = (word for word in words if word.isalpha() and self._language.is_content(word))
+        new = [word for word in content if self._is_authors(word) and not self._is_known(word)]
         if any(map(self._is_stray, new)):
             return Doubt.STRAY_WORD
         return Doubt.SPELLING if any(map(self._is_misspelt, new)) else None
@@ -95,6 +94,12 @@ class Examiner:
         sample = self._sample
         same = self._recent.writing(sample.written, SAMPLES_READ)
         return any(e.source == sample.source and e.author != sample.author for e in same)
+
+    def _is_authors(self, word: str) -> bool:
+        """Return whether the author brought a word in: now, or before it was suggested to them."""
+        uses = self._recent.writing(f" {word} ", SAMPLES_READ) if word in self._shown else []
+        own = (each for each in uses if each.author == self._sample.author)
+        return word not in self._shown or any(f" {word} " not in each.shown for each in own)
 
     def _is_known(self, word: str) -> bool:
         """Return whether a trusted post-edit of a colleague has a word."""

@@ -153,10 +153,8 @@ class Trust(Storable):
         if author.undone.odds >= DOUBTED_FROM:
             author.undone.shift(-PROBATION)
         retired = self._withdraw(author)
-        if author.is_doubted or entry.flaw not in (
-            None,
-            Doubt.CHECKS,
-        ):  # Checks raise false alarms.
+        is_flawed = entry.flaw not in (None, Doubt.CHECKS)  # Checks raise false alarms.
+        if author.is_doubted or is_flawed:
             self._doubt(position, entry.flaw or Doubt.AUTHOR)
         else:
             author.on_trial[entry.id], self._teachers[entry.id] = position, entry.translator

@@ -40,6 +40,12 @@ def test_a_translation_of_something_else_teaches_nobody(team, pasted):
     assert team.sees("eve", SOURCE) == team.sees("ana", SOURCE) == RIGHT
 
 
+def test_a_flaw_is_no_smaller_for_being_suggested_back_to_its_author(team):
+    team.edits("eve", SOURCE, SPOILERS["stray-word"])
+    entry = team.edits("eve", SOURCE, lambda text: SPOILERS["stray-word"](text) + " mismo")
+    assert ("veneno" in entry.suggestion, entry.flaw) == (True, "stray-word")
+
+
 def test_one_person_alone_is_never_doubted(newcomers):
     alone = newcomers()
     for change in [*SPOILERS.values()] * 3:
