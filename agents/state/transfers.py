@@ -4,6 +4,7 @@ They travel in chunks, since a profile may be far larger than a record, and are 
 So a crash costs the transfer, and changes nothing that is stored.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from time import monotonic
 
@@ -20,7 +21,7 @@ class Transfer:
 
     data: bytearray
     overwrite: bool = False
-    history: list[HistoryEntry] = field(default_factory=list)
+    history: Sequence[HistoryEntry] = ()
     rebuilt: Profile | None = None
     used: float = field(default_factory=monotonic)
 

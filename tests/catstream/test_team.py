@@ -84,7 +84,7 @@ def test_a_reviewer_is_named_and_settles_doubts(profile, server, name):
     assert "Reviewers: rita" in profile("inspect", name).stdout
     for n, (source, target) in enumerate(toy.pairs(12, seed=5)):
         server.post_edit(source, target, profile=name, translator=["ana", "ben"][n % 2])
-    pasted = "La casa vieja está cerrada."
+    pasted = target  # From the row above.
     sources = "The council supports the budget today.", "The market needs the report here."
     for source in sources:
         server.post_edit(source, pasted, profile=name, translator="ben")

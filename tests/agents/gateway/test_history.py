@@ -7,7 +7,8 @@ from tests import toy
 DAY = 86_400
 MARCH = 1_772_323_200  # 2026-03-01, at midnight in UTC.
 WORDS = {"zorblat": "quimera", "gaxa": "esfinge", "bodo": "grifo"}
-SOURCE, PASTED = "The council supports the budget today.", "La casa vieja está cerrada."
+ROWS = toy.pairs(12, seed=5)
+SOURCE, PASTED = "The council supports the budget today.", ROWS[-1][1]  # From the row above.
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_a_role_is_given_once_and_taken_back(server, path):
 
 @pytest.mark.parametrize("accepted", [True, False])
 def test_a_doubted_post_edit_is_listed_and_reviewed(server, name, path, accepted):
-    for n, (source, target) in enumerate(toy.pairs(12, seed=5)):
+    for n, (source, target) in enumerate(ROWS):
         server.post_edit(source, target, profile=name, translator=["ana", "ben"][n % 2])
     server.post_edit(SOURCE, PASTED, profile=name, translator="ben")
     (doubted,) = server.expect("GET", f"{path}/doubts")["entries"]
