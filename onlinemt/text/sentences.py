@@ -18,6 +18,7 @@ from onlinemt.text.tokens import GLUE, HIDDEN, TAG, Sentence, Token, is_markup, 
 BRACKETS = regex.compile(r"""["“”„«»‘()\[\]]|(?<!\w)['’]|['’](?!\w)""")
 CLOSERS = regex.compile(r"""(?:\s?»|["'”“’)\]]|</[^<>]*>)*""")
 SPACE = regex.compile(r"\s++")
+WIDE_SPACE = regex.compile(r"[^\S\0-\x7f]")  # sentencex panics at one before a full stop.
 LINE_BREAK = regex.compile(r"\n\s*+")
 FRENCH_TITLE = regex.compile(r"(?r)\bMM?\.")  # sentencex takes it for an end. Matches backwards.
 # Where a sentence that is too long is cut: at a clause, at a space, or after any whole character.
@@ -107,7 +108,7 @@ def _without_space_before(text: str, place: int) -> int:
 
 def _prose(text: str, hidden: list[Token]) -> str:
     """Turn code into a word, and markup and brackets into spaces, keeping the text's length."""
-    characters = list(BRACKETS.sub(" ", text))
+    characters = list(WIDE_SPACE.sub(" ", BRACKETS.sub(" ", text)))
     for kind, start, end in hidden:
         if text[start] != "\n":
             is_space = kind == TAG and is_markup(text[start:end])

@@ -51,6 +51,11 @@ def test_an_address_does_not_hide_the_end_of_a_chinese_sentence():
     assert split(text, "zh") == ["请访问https://example.org/a。", "然后删除用户。"]
 
 
+@pytest.mark.parametrize("space", "\xa0\u202f\u3000\x85")
+def test_any_space_may_stand_before_a_stop(space):
+    assert "".join(split(f"A{space}. A", "en")) == f"A{space}. A"
+
+
 def test_long_thai_is_cut_between_words():
     text, starts = "ภาษาทั้งหมดเปลี่ยน" * 40, ("ภาษา", "ทั้งหมด", "เปลี่ยน")
     parts = shortened(text, lambda part: len(part) < 50)
