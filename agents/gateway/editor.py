@@ -12,6 +12,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from agents.gateway.access import People
 from agents.gateway.bodies import fitting_context
 from agents.gateway.service import Service
 from agents.web import as_json
@@ -67,6 +68,7 @@ def routes(service: Service) -> list[web.AbstractRouteDef]:
         codes = sorted({code for pair in pairs for code in pair})
         return as_json(
             {
+                "caller": await People.of(request).identify(),
                 "pairs": pairs,
                 "rightToLeft": [each for each in codes if locale_of(each).text_direction == "rtl"],
                 "extensions": list(DOCUMENTS),

@@ -6,8 +6,7 @@ import { call } from "./api.js";
 export const settings = {};
 
 export async function loadSettings() {
-  const caller = await call("v1/me");
-  Object.assign(settings, await call("editor/settings"), { caller });
+  Object.assign(settings, await call("editor/settings"));
 }
 
 /** The query that sends a call to the model for these languages. */
