@@ -44,12 +44,10 @@ def parts(state: msgspec.Raw | memoryview) -> list[msgspec.Raw]:
     return msgspec.msgpack.decode(state, type=list[msgspec.Raw])
 
 
-def array_in(state: msgspec.Raw, dtype: Any, spare: int = 0) -> Array:
-    """Copy a stored array into a writable, aligned one, with `spare` zeros at its end."""
+def array_in(state: msgspec.Raw, dtype: Any) -> Array:
+    """Copy a stored array into a writable, aligned one."""
     stored = np.frombuffer(msgspec.msgpack.decode(state, type=memoryview), np.uint8)
-    array = np.zeros(len(stored) // np.dtype(dtype).itemsize + spare, dtype)
-    array.view(np.uint8)[: len(stored)] = stored
-    return array
+    return stored.copy().view(dtype)
 
 
 def _encodable(value: Storable | Array) -> object:
