@@ -86,7 +86,8 @@ class Server:
     def close(self, stop: signal.Signals = signal.SIGKILL) -> None:
         if self.process.poll() is None:
             self.process.send_signal(stop)
-        self.process.communicate()
+        self.process.wait()
+        self.process.stdout.close()
 
 
 def seconds_searching(profile: Profile, pairs: Pairs) -> float:
