@@ -33,7 +33,7 @@ from streams.commands import Delete, Forget, ListProfiles, Migrate, Mutation, Qu
 from streams.events import Event
 from streams.topics import partition_of
 
-MEMORY_MB = 2048  # About 200 profiles of 1,000 segments.
+MEMORY_MB = 2048  # About 700 profiles of 1,000 segments.
 IDLE_SECONDS = 600  # 95% of post-edits take under 250 s (Scarton et al., IWSLT 2019).
 
 
