@@ -84,8 +84,8 @@ SNAPSHOT_STEPS = 200  # The fewest between two snapshots. Replaying them takes u
 # A larger profile in constant use takes a step for each so many of its segments between two
 # snapshots, so that they cost the same per event at any size.
 SEGMENTS_PER_STEP = 32
-# Likewise for seeded pairs, many of which come in one step and are replayed together.
-SNAPSHOT_PAIRS, SEGMENTS_PER_PAIR = 2_000, 4
+# Likewise for seeded pairs, which come many to a step and are replayed in bulk: 2,000 in 0.4 s.
+SNAPSHOT_PAIRS, SEGMENTS_PER_PAIR = 2_000, 16
 QUIET_SECONDS = 5  # A profile with no event for so long need not wait for those steps.
 
 

@@ -1,6 +1,7 @@
 """`catstream serve`"""
 
 import asyncio
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -49,6 +50,7 @@ def serve(
             connect(kafka, model, data=data, outlasts_outages=True) as transport,
             serving(transport, host, port, token, control_share=control, people=people) as url,
         ):
+            gc.freeze()  # The kernels' objects, which would make every full collection slow.
             store = data.resolve() if kafka in ("embedded", "local") else f"Kafka at {kafka}"
             print(f"Editor and API: {url}\nProfiles are kept in {store}", flush=True)
             if names := await on_other_models(transport):
