@@ -115,6 +115,9 @@ def record(**fields: Any) -> np.dtype:
 
 def in_parallel(work: Callable[[T], R], jobs: Iterable[T], threads: int = 0) -> Iterator[R]:
     """Yield each job's result in order, using a thread for each core unless `threads` is given."""
+    if threads == 1:
+        yield from map(work, jobs)
+        return
     pool = ThreadPoolExecutor(threads or os.cpu_count())
     try:
         yield from pool.map(work, jobs)

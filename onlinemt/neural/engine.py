@@ -1,11 +1,9 @@
 """The engine `huggingface:MODEL`: an encoder-decoder model whose search a learner can steer."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from importlib.util import find_spec
 from pathlib import Path
-from threading import Lock
 from typing import NamedTuple
 
 import msgspec
@@ -14,11 +12,12 @@ import numpy as np
 from onlinemt.arrays.kernels import Array
 from onlinemt.engines.interface import Candidate
 from onlinemt.errors import InputError
+from onlinemt.neural.cache import BatchCache
 from onlinemt.neural.int8.transformer import Int8Network, read_weights
 from onlinemt.neural.languages import Direction
 from onlinemt.neural.loading import EngineSettings, converted, fetch
 from onlinemt.neural.network import DESCRIPTION, Description, Network, Output, Tokens
-from onlinemt.neural.search import BeamSearch, Hook, Hypothesis, Job
+from onlinemt.neural.search import BeamSearch, BeamSettings, Hook, Hypothesis, Job
 from onlinemt.neural.vocabulary import Vocabulary, read_subwords
 from onlinemt.protection.masks import NumberSpelling
 from onlinemt.text import sentences
@@ -30,7 +29,6 @@ EXTRA = ("filelock", "sentencepiece", "tokenizers", "torch", "transformers")
 MOST_SUBWORDS = 200  # A longer sentence is translated in halves, so that 512 positions suffice.
 BASELINES_CACHED = 1_000  # Sentences. A baseline is asked for soon after its suggestion.
 MASK_PENALTY = 10.0  # What a score loses for each mask that a hypothesis drops or repeats.
-SENTENCES_IN_BATCH = 8  # Bounds the memory that a very long segment takes.
 
 
 class SourceSentence(NamedTuple):
@@ -64,8 +62,8 @@ class HuggingFace:
     """
 
     uses_kernels = takes_masks = True
-    events_in_batch = 2 * SENTENCES_IN_BATCH  # Half of a translator's events are requests.
-    event_seconds = 0.4  # About twice what t5-small takes for a sentence on one slow core.
+    events_in_batch = 16
+    event_seconds = 0.4  # About what t5-small takes for a sentence alone, on a slow core.
 
     def __init__(self, argument: str, source_language: str, target_language: str) -> None:
         settings = EngineSettings.parse(argument)
@@ -84,9 +82,9 @@ class HuggingFace:
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot load {settings.name}: {str(error).splitlines()[0]}") from None
         self.beam, self.width, self._positions = settings.beam, model.width, model.positions
+        self._beam = BeamSettings(settings.beam, settings.is_pruned)
         self._source_language, self._target_language = source_language, target_language
-        self._baselines: OrderedDict[Tokens, list[Hypothesis]] = OrderedDict()
-        self._lock = Lock()
+        self._baselines = BatchCache[Tokens, list[Hypothesis]](BASELINES_CACHED)
 
     def translate(self, source: str, size: int, hooks: Hooks | None = None) -> list[Candidate]:
         """Return scored translations, best first. `hooks` gives each sentence's search its hook."""
@@ -103,11 +101,7 @@ class HuggingFace:
             for _, sentence in segment
             if sentence.has_words
         ]
-        found = (
-            hypotheses
-            for first in range(0, len(jobs), SENTENCES_IN_BATCH)
-            for hypotheses in self._with_baselines(jobs[first : first + SENTENCES_IN_BATCH])
-        )
+        found = iter(self._with_baselines(jobs))
         return [self._joined(segment, found, size) for segment in segments]
 
     def _joined(
@@ -153,25 +147,17 @@ class HuggingFace:
         start = self._frame.before_target
         inputs = self.vocabulary.as_inputs(np.array([*start, *target[:-1]]))
         states, logits = self._network.force(source, tuple(inputs.tolist()))
-        return Output(states[len(start) - 1 :], self.vocabulary.complete(logits[len(start) - 1 :]))
+        rows = np.arange(len(start) - 1, len(states))
+        return Output(states[rows], self.vocabulary.complete(logits, rows))
 
-    def first_logits(self, sources: Sequence[Tokens], steps: int) -> list[Array]:
-        """Return for each source a row of logits for each of a greedy search's first steps."""
-        if len(sources) != 1 and not (sources and self._network.is_batch_invariant):
-            return [self.first_logits([source], steps)[0] for source in sources]
-        decoding, rows = self._network.start(sources), np.arange(len(sources))
-        for token in self._frame.before_target:
-            output = decoding.step(rows, np.full(len(sources), token))
-        logits = [self.vocabulary.complete(output.logits)]
-        while len(logits) < steps:
-            output = decoding.step(rows, self.vocabulary.as_inputs(logits[-1].argmax(axis=1)))
-            logits.append(self.vocabulary.complete(output.logits))
-        return list(np.stack(logits, axis=1))
-
-    def search(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
-        """Return each job's hypotheses, best first."""
-        start = self._frame.before_target
-        return BeamSearch(self._network, self.vocabulary, start, self._positions)(jobs, self.beam)
+    def search(
+        self, jobs: Sequence[Job], beam: BeamSettings | None = None
+    ) -> list[list[Hypothesis]]:
+        """Return each job's hypotheses, best first. `beam` replaces the engine's own."""
+        search = BeamSearch(
+            self._network, self.vocabulary, self._frame.before_target, self._positions
+        )
+        return search(jobs, beam or self._beam)
 
     def candidates(self, sentence: SourceSentence, hypotheses: list[Hypothesis]) -> list[Candidate]:
         """Return the texts of a sentence's hypotheses, best first."""
@@ -192,21 +178,19 @@ class HuggingFace:
     def with_network(self, network: Network) -> "HuggingFace":
         """Return a copy of this engine with other weights."""
         other = copy(self)
-        other._network, other._baselines = network, OrderedDict()
+        other._network, other._baselines = network, BatchCache(BASELINES_CACHED)
         return other
 
     def _with_baselines(self, jobs: Sequence[Job]) -> list[list[Hypothesis]]:
         """Search, and also find and cache each source's baseline while that is cheap."""
-        with self._lock:
-            known = {job.source: self._baselines.get(job.source) for job in jobs}
-        new = [source for source, baseline in known.items() if baseline is None]
-        found = iter(self.search([*map(Job, new), *(job for job in jobs if job.hook)]))
-        baselines = {source: baseline or next(found) for source, baseline in known.items()}
-        with self._lock:
-            self._baselines.update(baselines)
-            while len(self._baselines) > BASELINES_CACHED:
-                self._baselines.popitem(last=False)
-        return [next(found) if job.hook else baselines[job.source] for job in jobs]
+        steered, found = [job for job in jobs if job.hook], list[list[Hypothesis]]()
+
+        def search_beside(sources: list[Tokens]) -> list[list[Hypothesis]]:
+            found.extend(self.search([*steered, *map(Job, sources)]))
+            return found[len(steered) :]
+
+        baselines = self._baselines.get([job.source for job in jobs], search_beside)
+        return [found.pop(0) if job.hook else own for job, own in zip(jobs, baselines, strict=True)]
 
     def _parts(self, source: str) -> list[str]:
         most = min(MOST_SUBWORDS, self._positions // 2)

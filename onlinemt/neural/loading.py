@@ -35,6 +35,7 @@ class EngineSettings(NamedTuple):
 
     name: str
     beam: int
+    is_pruned: bool  # A beam that was asked for is searched in full.
     threads: int
     device: str
     revision: str | None
@@ -47,6 +48,7 @@ class EngineSettings(NamedTuple):
         return cls(
             name=given["name"],
             beam=int(given["beam"] or BEAM),
+            is_pruned=not given["beam"],
             threads=int(given["threads"] or 1),
             device=given["device"] or "cpu",
             revision=given["revision"],

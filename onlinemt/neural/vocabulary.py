@@ -10,7 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
-from onlinemt.arrays.kernels import Array
+from onlinemt.arrays.kernels import Array, allocating
+from onlinemt.neural.mathematics import maximum
 from onlinemt.neural.network import Description
 
 TOKENIZER = "tokenizer.json"
@@ -145,20 +146,27 @@ class Vocabulary:
         """Replace fallback tokens by `<unk>`, so that the decoder can read them."""
         return np.where(tokens < self.size, tokens, self._unknown)
 
-    def complete(self, logits: Array) -> Array:
-        """Add the fallbacks' logits to the model's, and rule out the tokens that are not text."""
-        completed = np.empty((len(logits), self.columns), np.float32)
-        own = completed[:, : self.size]
-        own[:] = logits
-        own[:, self._banned] = -np.inf
-        fallback = np.minimum(logits[:, self._unknown], own.max(axis=1) - FALLBACK_GAP)
-        completed[:, self.size :] = fallback[:, None]
-        return completed
+    def complete(self, logits: Array, rows: Array) -> Array:
+        """Copy rows of the model's logits, with the fallbacks' and without what is not text."""
+        return _completed(logits, rows, self._banned, self._unknown)
 
     def _lacks_character(self, character: str) -> bool:
         if _is_flattened(character):
             character = chr(ord(character) + PRIVATE_PLANE)
         return any(token in self._not_text for token, _ in self._subwords.split(character))
+
+
+@allocating
+def _completed(logits: Array, rows: Array, banned: Array, unknown: int) -> Array:
+    size = logits.shape[1]
+    completed = np.empty((len(rows), size + FALLBACKS), np.float32)
+    for number, row in enumerate(rows):
+        given, own = logits[row], completed[number]
+        for token in range(size):
+            own[token] = given[token]
+        own[banned] = -np.inf
+        own[size:] = min(given[unknown], maximum(own[:size]) - FALLBACK_GAP)
+    return completed
 
 
 def _is_flattened(character: str) -> bool:

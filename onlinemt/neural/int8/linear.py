@@ -103,7 +103,7 @@ def _multiply(
         own_scales, own_bias = scales[first : first + TILE_COLUMNS], bias[first:]
         for number in range(tiles):
             low, high = rows * number // tiles, rows * (number + 1) // tiles
-            multiply_tile(rounded[low:high], tile, sums)
+            multiply_tile(rounded[low:high], tile, sums, number, tiles)
             for row in range(low, high):
                 found, result = sums[row - low], outputs[row, first:]
                 offset, scale = offsets[row], row_scales[row]

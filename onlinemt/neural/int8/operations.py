@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from onlinemt.arrays.kernels import Array, allocating, kernel
-from onlinemt.neural.int8.simd import dot
+from onlinemt.neural.int8.simd import dot, prefetch
 from onlinemt.neural.mathematics import exp, maximum
 
 KEY, VALUE = 0, 1
+SLOTS_AHEAD = 2  # A table's slots are scattered, so the processor must be told what comes next.
+LINE = 16  # The floats in a cache line.
 
 
 class Visible(NamedTuple):
@@ -61,7 +63,9 @@ def _weigh(
 ) -> None:
     heads, distances = distance_bias.shape
     for k, slot in enumerate(slots):
-        keys = entries[slot, KEY]
+        keys, later = entries[slot, KEY], entries[slots[min(k + SLOTS_AHEAD, len(slots) - 1)]]
+        for i in range(0, later.size, LINE):
+            prefetch(later, i)
         column = min(max(k - position + distances // 2, 0), distances - 1)
         for head in range(heads):
             weights[head, k] = dot(query[head], keys[head]) + distance_bias[head, column]

@@ -1,4 +1,4 @@
-"""Two innermost loops, written as LLVM vector instructions.
+"""The innermost loops, written as LLVM vector instructions.
 
 LLVM does not turn a plain loop into the instruction that multiplies and adds 64 bytes at once
 (AVX-512 VNNI). Other CPUs get portable vector code with the same integer results.
@@ -26,14 +26,16 @@ FLOATS = ir.VectorType(ir.FloatType(), LANES)
 SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
 
 
-def _multiply_tile(_: Any, inputs: Any, tile: Any, sums: Any) -> Any:
+def _multiply_tile(_: Any, inputs: Any, tile: Any, sums: Any, part: Any, parts: Any) -> Any:
     """`sums[row, column] = inputs[row] @ tile[:, column].ravel()`, for contiguous arrays.
 
     `inputs` is int8 with 1 to `TILE_ROWS` rows. `tile` is uint8 [groups, TILE_COLUMNS, DEPTH].
+    Meanwhile one of so many `parts` of the following tile is prefetched, so that memory is read
+    while the processor multiplies.
     """
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        arrays = _arrays(context, builder, signature, values)
+        arrays, share = _arrays(context, builder, signature, values), values[3:]
         rows, groups = (builder.extract_value(array.shape, 0) for array in arrays[:2])
         pointers = [
             builder.bitcast(array.data, kind.as_pointer())
@@ -46,9 +48,11 @@ def _multiply_tile(_: Any, inputs: Any, tile: Any, sums: Any) -> Any:
         for count in range(1, TILE_ROWS + 1):
             with builder.if_then(builder.icmp_signed("==", rows, INT64(count))):
                 for vectors in passes:
-                    _tile_loop(builder, add_products, pointers, groups, range(count), vectors)
+                    _tile_loop(
+                        builder, add_products, pointers, groups, share, range(count), vectors
+                    )
 
-    return types.void(inputs, tile, sums), generate
+    return types.void(inputs, tile, sums, part, parts), generate
 
 
 def _dot(_: Any, left: Any, right: Any) -> Any:
@@ -77,24 +81,46 @@ def _dot(_: Any, left: Any, right: Any) -> Any:
     return None
 
 
+def _prefetch_element(_: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading the cache line of `array.flat[index]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        (given,) = _arrays(context, builder, signature, values)
+        _prefetch(builder, builder.gep(given.data, [values[1]]))
+
+    return types.void(array, index), generate
+
+
 multiply_tile: Any = intrinsic(_multiply_tile)
 dot: Any = intrinsic(_dot)
+prefetch: Any = intrinsic(_prefetch_element)
 
 
 def _tile_loop(
-    builder: Any, add_products: Any, pointers: list[Any], groups: Any, rows: Any, vectors: Any
+    builder: Any,
+    add_products: Any,
+    pointers: list[Any],
+    groups: Any,
+    share: Any,
+    rows: Any,
+    vectors: Any,
 ) -> None:
     """Emit one loop over the groups of inputs, unrolled over some rows and vectors of columns."""
-    inputs, tile, result = pointers
+    (inputs, tile, result), (part, parts) = pointers, share
     sums = {(r, v): cgutils.alloca_once_value(builder, SUMS(None)) for r in rows for v in vectors}
+    size, stride = (
+        builder.mul(groups, INT64(VECTORS)),
+        builder.udiv(builder.add(parts, INT64(LANES * DEPTH - 1)), parts),
+    )
+    following = builder.bitcast(builder.gep(tile, [size]), cgutils.voidptr_t)
+    first = builder.add(builder.mul(size, part), builder.mul(groups, INT64(vectors[0])))
     with cgutils.for_range(builder, groups) as loop:
         own = builder.gep(tile, [builder.mul(loop.index, INT64(VECTORS))])
         weights = {v: builder.load(builder.gep(own, [INT64(v)]), align=1) for v in vectors}
-        if len(vectors) < VECTORS:
-            # A pass skips through its tile, which hides from the CPU what will be read next.
-            # Together, the passes therefore ask for the following tile, from start to end.
-            ahead = builder.add(builder.mul(groups, INT64(VECTORS + vectors[0])), loop.index)
-            _prefetch(builder, builder.gep(tile, [ahead]))
+        done = builder.add(first, builder.mul(loop.index, INT64(len(vectors))))
+        for k in range(len(vectors)):
+            ahead = builder.mul(builder.add(done, INT64(k)), stride)
+            _prefetch(builder, builder.gep(following, [ahead]))
         for r in rows:
             place = builder.gep(inputs, [builder.add(builder.mul(groups, INT64(r)), loop.index)])
             group = builder.insert_element(SUMS(None), builder.load(place, align=1), INT32(0))
@@ -108,6 +134,7 @@ def _tile_loop(
 
 def _prefetch(builder: Any, pointer: Any) -> None:
     """Only a hint, so it may point past an array's end."""
+    pointer = builder.bitcast(pointer, cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [pointer.type, INT32, INT32, INT32])
     instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
     for_reading, into_second_cache, of_data = INT32(0), INT32(2), INT32(1)
@@ -135,7 +162,11 @@ def _add_products_portable(builder: Any, sums: Any, unsigned: Any, signed: Any) 
 
 def _arrays(context: Any, builder: Any, signature: Any, values: Any) -> list[Any]:
     given = zip(signature.args, values, strict=True)
-    return [context.make_array(kind)(context, builder, value) for kind, value in given]
+    return [
+        context.make_array(kind)(context, builder, value)
+        for kind, value in given
+        if isinstance(kind, types.Array)
+    ]
 
 
 def _lanes(builder: Any, vector: Any, numbers: list[int]) -> Any:

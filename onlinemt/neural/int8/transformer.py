@@ -5,7 +5,6 @@ The encoder runs once for a source, and the decoder by steps or over a whole tar
 
 import json
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 from xxhash import xxh3_128_digest
 
 from onlinemt.arrays.kernels import Array
+from onlinemt.neural.cache import BatchCache
 from onlinemt.neural.int8.linear import Linear
 from onlinemt.neural.int8.operations import ACTIVATIONS, Visible, attend, normalize
 from onlinemt.neural.network import Output, Tokens
@@ -34,9 +34,11 @@ class Attention(NamedTuple):
     key_value: Linear
     output: Linear
 
-    def to_itself(self, x: Array, table: Array, visible: Visible, distance_bias: Array) -> Array:
-        """Apply self-attention, first writing the rows' keys and values to the end of `table`."""
-        table[-len(x) :] = self.key_value(x)
+    def to_itself(
+        self, x: Array, table: Array, own: Array, visible: Visible, distance_bias: Array
+    ) -> Array:
+        """Apply self-attention, first writing the rows' keys and values to their `own` slots."""
+        table[own] = self.key_value(x)
         return self.to_table(x, table, visible, distance_bias)
 
     def to_table(self, x: Array, table: Array, visible: Visible, distance_bias: Array) -> Array:
@@ -87,15 +89,17 @@ class Stack(NamedTuple):
     def __call__(
         self, tokens: Array, tables: Array, visible: Visible, memory: Memory | None = None
     ) -> Array:
-        """Return the last hidden states of `tokens`, which take the last slots of `tables`."""
+        """Return the last hidden states of `tokens`, and keep their keys and values in `tables`."""
         x = self.embeddings.rows(tokens)
         if self.positions is not None:
             x += self.positions[visible.positions]
         if self.first_norm:
             x = self.first_norm(x)
         no_bias = np.zeros((len(self.distance_bias), 1), np.float32)
+        slots = visible.slots[np.arange(len(x)), visible.positions]
         for number, (own, cross, feed_forward) in enumerate(self.layers):
-            x = self._add(x, own.norm, own.to_itself, tables[number], visible, self.distance_bias)
+            seen = tables[number], slots, visible, self.distance_bias
+            x = self._add(x, own.norm, own.to_itself, *seen)
             if cross and memory:
                 table = memory.tables[number]
                 x = self._add(x, cross.norm, cross.to_table, table, memory.visible, no_bias)
@@ -158,7 +162,7 @@ def read_weights(folder: Path, threads: int = 1) -> Weights:
 
 # Enough that a source is still there when its post-edit comes: 20 MB for t5-small's sentences.
 SOURCES_CACHED = 256
-FIRST_SLOTS = 256  # Enough for most sentences. The tables double when they are full.
+FIRST_SLOTS = 256  # For each source, and enough for most. The tables double when they are full.
 
 
 class Int8Network:
@@ -168,7 +172,7 @@ class Int8Network:
 
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
-        self._encoded = lru_cache(SOURCES_CACHED)(self._encode)
+        self._encoded = BatchCache[Tokens, Array](SOURCES_CACHED)
 
     def start(self, sources: Sequence[Tokens]) -> "Int8Decoding":
         return Int8Decoding(self._weights, self._memory(sources))
@@ -176,60 +180,67 @@ class Int8Network:
     def force(self, source: Tokens, inputs: Tokens) -> Output:
         decoder, size = self._weights.decoder, len(inputs)
         memory = _for_rows(self._memory([source]), np.zeros(size, int))
-        visible = _in_sequence(np.arange(size) + 1)
+        places = np.arange(size)
+        visible = Visible(np.tile(places, (size, 1)), places + 1, places)
         states = decoder(np.array(inputs), decoder.empty_tables(size), visible, memory)
         return Output(states, self._weights.head(states))
 
     def output_embeddings(self, tokens: Array) -> Array:
         return self._weights.head.rows(tokens)
 
-    def _encode(self, source: Tokens) -> Array:
-        encoder, size = self._weights.encoder, len(source)
-        visible = _in_sequence(np.full(size, size))
-        return encoder(np.array(source), encoder.empty_tables(size), visible)
+    def _encode(self, sources: Sequence[Tokens]) -> list[Array]:
+        """Return each source's states, from one pass over all of them."""
+        if not sources:
+            return []
+        encoder, tokens = self._weights.encoder, np.concatenate(sources)
+        slots, counts, _ = _end_to_end(sources)
+        places = np.concatenate(list(map(np.arange, counts)))
+        visible = Visible(slots.repeat(counts, axis=0), counts.repeat(counts), places)
+        states = encoder(tokens, encoder.empty_tables(len(tokens)), visible)
+        return [each.copy() for each in np.split(states, slots[1:, 0])]
 
     def _memory(self, sources: Sequence[Tokens]) -> Memory:
         """Encode the sources, one to a row. A source's hypotheses share its keys and values."""
-        states = np.concatenate([self._encoded(source) for source in sources])
+        states = np.concatenate(self._encoded.get(sources, self._encode))
         layers = self._weights.decoder.layers
         tables = [cross.key_value(states) for _, cross, _ in layers if cross]
-        counts = np.array([len(source) for source in sources])
-        slots = (np.cumsum(counts) - counts)[:, None] + np.arange(counts.max())
-        return Memory(tables, Visible(slots, counts, np.zeros_like(counts)))
+        return Memory(tables, _end_to_end(sources))
 
 
 class Int8Decoding:
     """Decodes step by step, without copying keys and values when the beam is reordered.
 
     They stay in the slot where they were written, and each row lists the slots of its ancestors.
+    A slot that no row lists is used again.
     """
 
     def __init__(self, weights: Weights, memory: Memory) -> None:
         self._weights, self._memory = weights, memory
-        self._tables, self._used = weights.decoder.empty_tables(FIRST_SLOTS), 0
         self._slots = np.zeros((len(memory.visible.counts), 0), int)
+        self._tables = weights.decoder.empty_tables(FIRST_SLOTS * len(self._slots))
 
     def step(self, parents: Array, tokens: Array) -> Output:
-        self._memory = _for_rows(self._memory, parents)
-        self._slots = np.column_stack([self._slots[parents], self._allocate(len(tokens))])
+        self._memory, ancestors = _for_rows(self._memory, parents), self._slots[parents]
+        self._slots = np.column_stack([ancestors, self._free_slots(ancestors)])
         counts = np.full(len(tokens), self._slots.shape[1])
         visible = Visible(self._slots, counts, counts - 1)
-        states = self._weights.decoder(tokens, self._tables[:, : self._used], visible, self._memory)
+        states = self._weights.decoder(tokens, self._tables, visible, self._memory)
         return Output(states, self._weights.head(states))
 
-    def _allocate(self, count: int) -> Array:
-        first, self._used = self._used, self._used + count
-        if self._used > self._tables.shape[1]:
-            larger = self._weights.decoder.empty_tables(2 * self._used)
-            larger[:, :first] = self._tables[:, :first]
-            self._tables = larger
-        return np.arange(first, self._used)
+    def _free_slots(self, ancestors: Array) -> Array:
+        """Return a slot for each row that is none of the rows' ancestors."""
+        uses = np.bincount(ancestors.ravel(), minlength=self._tables.shape[1])
+        if len(free := np.flatnonzero(uses == 0)) >= len(ancestors):
+            return free[: len(ancestors)]
+        self._tables = np.concatenate([self._tables, np.empty_like(self._tables)], axis=1)
+        return self._free_slots(ancestors)
 
 
-def _in_sequence(counts: Array) -> Visible:
-    """Let row `r` of one sequence attend to its first `counts[r]` tokens."""
-    places = np.arange(len(counts))
-    return Visible(np.tile(places, (len(counts), 1)), counts, places)
+def _end_to_end(sources: Sequence[Tokens]) -> Visible:
+    """Let row `r` attend to source `r`, in a table that has the sources one after another."""
+    counts = np.array([len(source) for source in sources])
+    slots = (np.cumsum(counts) - counts)[:, None] + np.arange(counts.max())
+    return Visible(slots, counts, np.zeros_like(counts))
 
 
 def _for_rows(memory: Memory, rows: Array) -> Memory:

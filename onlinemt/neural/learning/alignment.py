@@ -1,13 +1,16 @@
 """Aligns words by what the model makes of each source word alone. Terms are found by the links."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from onlinemt.arrays.kernels import Array
+from onlinemt.neural.cache import BatchCache
 from onlinemt.neural.engine import HuggingFace
 from onlinemt.neural.learning.vectors import ENGINES_CACHED
+from onlinemt.neural.mathematics import largest
+from onlinemt.neural.search import BeamSettings, Job, Step
 from onlinemt.terms.edits import Link, link_alike
 from onlinemt.text.morphology import morphology_of, spellings
 from onlinemt.text.tokens import Sentence
@@ -34,7 +37,7 @@ class WordAligner:
     def __init__(self, engine: HuggingFace, source_language: str, target_language: str) -> None:
         self._engine = engine
         self._languages = morphology_of(source_language), morphology_of(target_language)
-        self._beginnings: dict[str, dict[str, float]] = {}  # By source word.
+        self._beginnings = BatchCache[str, dict[str, float]](WORDS_CACHED)  # By source word.
         self._spelling = lru_cache(None)(self._spell)
 
     def __call__(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
@@ -76,38 +79,33 @@ class WordAligner:
         return np.array(
             [
                 [max(found.get(each, UNLIKELY) for each in own) for own in beginnings]
-                for found in self._translate(sources)
+                for found in self._beginnings.get(sources, self._translate)
             ]
         )
 
     def _translate(self, words: list[str]) -> list[dict[str, float]]:
         """Find how each word's translations may begin, after any article, and how likely."""
-        known = {word: self._beginnings.get(word) for word in words}
-        new = {
-            word: sentence.tokens
-            for word, found in known.items()
-            if found is None
+        found: list[dict[str, float]] = [{} for _ in words]
+        jobs = [
+            Job(sentence.tokens, partial(self._note_beginnings, own))
+            for word, own in zip(words, found, strict=True)
             for sentence in self._engine.sentences(word)[:1]
-        }
-        steps = self._engine.first_logits(list(new.values()), MOST_STEPS)
-        translated = dict(zip(new, map(self._beginnings_in, steps), strict=True))
-        if len(self._beginnings) > WORDS_CACHED:
-            self._beginnings = {}
-        self._beginnings |= translated
-        return [known[word] or translated.get(word, {}) for word in words]
-
-    def _beginnings_in(self, steps: Array) -> dict[str, float]:
-        found: dict[str, float] = {}
-        for logits in steps:
-            best = np.argpartition(-logits, min(TOKENS_KEPT, len(logits) - 1))[:TOKENS_KEPT]
-            log_ps = logits[best] - np.logaddexp.reduce(logits[best])
-            for token, log_p in zip(best.tolist(), log_ps.tolist(), strict=True):
-                text = self._spelling(token)
-                found[text] = max(found.get(text, UNLIKELY), log_p)
-            text = self._spelling(int(logits.argmax()))
-            if len(text) >= LEAST_LETTERS and self._languages[1].is_content(text):
-                break
+        ]
+        self._engine.search(jobs, BeamSettings(1))
         return found
+
+    def _note_beginnings(self, found: dict[str, float], step: Step) -> None:
+        """Add a greedy search's likeliest tokens to `found`, and stop it at a content word."""
+        tokens, logits = largest(step.logits[0], TOKENS_KEPT, -np.inf)
+        texts, log_ps = (
+            list(map(self._spelling, tokens.tolist())),
+            logits - np.logaddexp.reduce(logits),
+        )
+        for text, log_p in zip(texts, log_ps.tolist(), strict=True):
+            found[text] = max(found.get(text, UNLIKELY), log_p)
+        is_content = len(texts[0]) >= LEAST_LETTERS and self._languages[1].is_content(texts[0])
+        if is_content or step.position + 1 == MOST_STEPS:
+            step.logits[:] = -np.inf
 
     def _spell(self, token: int) -> str:
         return self._engine.vocabulary.decode([token]).strip().lower()

@@ -12,7 +12,7 @@ from onlinemt.neural.learning import features as f
 from onlinemt.neural.learning.datastore import NO_TOKEN, TOKEN, VALUE, Retrieved
 from onlinemt.neural.learning.passive_aggressive import StateMap
 from onlinemt.neural.learning.vectors import key_matrix
-from onlinemt.neural.mathematics import maximum
+from onlinemt.neural.mathematics import largest
 from onlinemt.neural.vocabulary import Vocabulary
 
 # These are round numbers, set by hand. The gate's weights adapt to them.
@@ -25,7 +25,6 @@ VOTE_CONTEXT, VOTE_BONUS, VOTE_DECAY = 4, 2.0, 0.25
 RECENCY = 8  # The age, in examples, at which a key counts half as recent.
 LONGEST_CONTEXT = 12
 GAP_UNIT = 5.0  # Brings the gap to the scale of the other features.
-BLOCK = 128  # Values that are passed over together when none of them is large enough.
 
 
 class Evidence(NamedTuple):
@@ -97,9 +96,9 @@ def _evidence(
     all_features = np.zeros((len(logits), MOST_CANDIDATES, f.COUNT), np.float32)
     for row in range(len(logits)):
         tokens, features, prefix = all_tokens[row], all_features[row], prefixes[row, : lengths[row]]
-        best, _ = _largest(logits[row, :size], FROM_MODEL, -np.inf)
+        best, _ = largest(logits[row, :size], FROM_MODEL, -np.inf)
         tokens[: len(best)] = best
-        nearest, closeness = _largest(cosines[row], NEIGHBOURS, LEAST_COSINE)
+        nearest, closeness = largest(cosines[row], NEIGHBOURS, LEAST_COSINE)
         neighbours = values[nearest]
         votes = _votes(neighbours, closeness, prefix, targets)
         _add_neighbours(tokens, features, neighbours, closeness, votes, targets, logits[row])
@@ -111,24 +110,6 @@ def _evidence(
             for feature in f.GAP_NEAREST, f.GAP_LENGTH, f.GAP_FREQUENCY:
                 own[feature] *= gap
     return all_tokens, all_features
-
-
-@allocating
-def _largest(values: Array, count: int, floor: float) -> tuple[Array, Array]:
-    """Return the places and values of the largest above `floor`, in order. Earlier wins ties."""
-    best, places = np.full(count, floor, np.float32), np.full(count, -1)
-    for first in range(0, len(values), BLOCK):
-        if maximum(values[first : first + BLOCK]) <= best[-1]:
-            continue
-        for place in range(first, min(first + BLOCK, len(values))):
-            value, rank = values[place], count - 1
-            if value > best[rank]:
-                while rank and value > best[rank - 1]:
-                    best[rank], places[rank] = best[rank - 1], places[rank - 1]
-                    rank -= 1
-                best[rank], places[rank] = value, place
-    found = np.count_nonzero(places >= 0)
-    return places[:found], best[:found]
 
 
 @inlined

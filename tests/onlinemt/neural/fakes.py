@@ -48,11 +48,15 @@ class RandomNetwork:
     rows_computed = 0
 
     def start(self, sources):
-        self._rows = list(sources)
-        return self
+        return RandomDecoding(self, sources)
+
+
+class RandomDecoding:
+    def __init__(self, network, sources):
+        self._network, self._rows = network, list(sources)
 
     def step(self, parents, tokens):
         self._rows = [(*self._rows[p], t) for p, t in zip(parents, tokens, strict=True)]
-        self.rows_computed += len(tokens)
+        self._network.rows_computed += len(tokens)
         logits = np.array([logits_after(row) for row in self._rows])
         return Output(logits.copy(), logits)

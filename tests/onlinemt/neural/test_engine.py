@@ -92,17 +92,34 @@ def test_a_hook_can_write_what_t5_lacks_and_leaves_the_baseline_ready(model, mon
         step.logits[:, pair.target[min(step.position, len(pair.target) - 1)]] += 100
 
     assert engine.translate(source, 1, lambda sentence: dictate)[0].text == post_edit
-    alone = HuggingFace(NAME, "en", "fr").translate(source, 4)
+    alone = HuggingFace(f"{NAME},beam=4", "en", "fr").translate(source, 4)
     monkeypatch.setattr("onlinemt.neural.search.BeamSearch._search", None)
     assert engine.translate(source, 4) == alone
 
 
 def test_threads_change_no_result(model):
     sources = [f"There are {n} houses. They are small." for n in range(4)]
-    engine = HuggingFace(f"{NAME},threads=3,prefix=translate English to French: ", "en", "fr")
+    engine = HuggingFace(
+        f"{NAME},beam=4,threads=3,prefix=translate English to French: ", "en", "fr"
+    )
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(engine.translate, sources, [4] * 4))
     assert found == [model.engine.translate(source, 4) for source in sources]
+
+
+def test_the_default_search_leaves_out_only_the_unlikely_candidates(model):
+    pruned = HuggingFace(NAME, "en", "fr").translate("The house is small.", 4)
+    assert 0 < len(pruned) < 4
+    assert pruned == model.engine.translate("The house is small.", 4)[: len(pruned)]
+
+
+def test_batches_on_several_cores_change_no_result(monkeypatch):
+    monkeypatch.setattr("onlinemt.neural.search.CORES", 3)
+    monkeypatch.setattr("onlinemt.neural.search.FEWEST_TOKENS", 1)
+    sources = [f"There are {n} {'old ' * n}houses." for n in range(5)]
+    together = HuggingFace(NAME, "en", "fr").translate_together([(s, None) for s in sources], 4)
+    engine = HuggingFace(NAME, "en", "fr")
+    assert together == [engine.translate(source, 4) for source in sources]
 
 
 def test_a_converted_model_starts_without_pytorch(model):

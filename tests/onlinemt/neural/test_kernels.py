@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from onlinemt.neural.int8.linear import Linear
-from onlinemt.neural.mathematics import log_sum_exp, maximum
+from onlinemt.neural.mathematics import largest, log_sum_exp, maximum
 
 DIGEST = """
 import numpy as np, xxhash
@@ -43,6 +43,14 @@ def test_the_maximum_and_the_log_of_summed_exponentials(values):
     values = np.array([*values, -3], np.float32)
     assert maximum(values) == values.max()
     assert log_sum_exp(values) == pytest.approx(np.logaddexp.reduce(values, dtype=float), abs=1e-4)
+
+
+@given(st.integers(0, 500), st.integers(1, 20), st.integers(-60, 60))
+def test_the_largest_values_are_those_that_sorting_finds(size, count, floor):
+    values = np.random.default_rng(size).integers(-50, 50, size).astype(np.float32)
+    expected = [k for k in np.argsort(-values, kind="stable")[:count] if values[k] > floor]
+    places, found = largest(values, count, float(floor))
+    assert (places.tolist(), found.tolist()) == (expected, values[expected].tolist())
 
 
 @pytest.mark.integration

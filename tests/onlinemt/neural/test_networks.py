@@ -48,11 +48,14 @@ def test_eight_bits_give_the_floats_outputs_but_for_rounding(networks):
     assert error(*(network.output_embeddings(np.array([3, 70])) for network in networks)) < 0.01
 
 
-def test_steps_give_the_forced_pass_whatever_rows_are_beside_them(networks):
+def test_steps_give_the_forced_pass_whatever_rows_are_beside_them(networks, saved, monkeypatch):
+    monkeypatch.setattr("onlinemt.neural.int8.transformer.FIRST_SLOTS", 1)
     for network in networks:
         sources = [OTHER, SOURCE] if network.is_batch_invariant else [SOURCE]
         decoding, row, count = network.start(sources), len(sources) - 1, len(sources)
-        forced, chance = network.force(SOURCE, INPUTS), np.random.default_rng(0)
+        # A new network has not cached the source's states from the batch.
+        alone = Int8Network(read_weights(saved)) if network.is_batch_invariant else network
+        forced, chance = alone.force(SOURCE, INPUTS), np.random.default_rng(0)
         for place, token in enumerate(INPUTS):
             parents = chance.integers(count, size=chance.integers(1, 40))
             tokens, count = chance.integers(3, 100, len(parents)), len(parents)

@@ -1,19 +1,21 @@
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from onlinemt.neural.search import BeamSearch, Job
+from onlinemt.neural.search import MARGIN, BeamSearch, BeamSettings, Job
 from tests.onlinemt.neural.fakes import DESCRIPTION, RandomNetwork, logits_after, vocabulary
 
 END, LETTERS, VOCABULARY = DESCRIPTION.end, (3, 4, 5), vocabulary()
 sources = st.lists(st.integers(3, 99), min_size=1, max_size=3).map(tuple)
 
 
-def search(jobs, size, network=None, positions=12):
-    return BeamSearch(network or RandomNetwork(), VOCABULARY, (0,), positions)(jobs, size)
+def search(jobs, size, network=None, positions=12, is_pruned=False):
+    search = BeamSearch(network or RandomNetwork(), VOCABULARY, (0,), positions)
+    return search(jobs, BeamSettings(size, is_pruned))
 
 
 def raising(token, bonus=3):
@@ -40,10 +42,49 @@ def test_a_wide_beam_ranks_every_translation_as_brute_force_does(source):
     assert found == sorted(found, key=lambda hypothesis: -hypothesis.score)
 
 
-@given(st.lists(st.tuples(sources, st.sampled_from([None, *map(raising, LETTERS)]))))
-def test_a_job_finds_in_a_batch_what_it_finds_alone(pairs):
+@given(
+    st.lists(st.tuples(sources, st.sampled_from([None, *map(raising, LETTERS)]))),
+    st.booleans(),
+    st.sampled_from([1, 4, 1_000]),
+)
+def test_a_job_finds_in_any_batches_what_it_finds_alone(pairs, is_pruned, batch_tokens):
     jobs = [Job(*pair) for pair in pairs] + [Job(source) for source, _ in pairs]
-    assert search(jobs, 3) == [search([job], 3)[0] for job in jobs]
+    alone = [search([job], 3, is_pruned=is_pruned)[0] for job in jobs]
+    with patch("onlinemt.neural.search.MOST_TOKENS", batch_tokens):
+        assert search(jobs, 3, is_pruned=is_pruned) == alone
+
+
+@given(sources)
+def test_pruning_follows_no_hypothesis_that_is_far_behind(source):
+    rows = [()]
+
+    def hook(step):
+        if step.position:
+            rows[:] = [(*rows[p], t) for p, t in zip(step.parents, step.tokens, strict=True)]
+            totals = [step.position * mean_log_probability(source, row) for row in rows]
+            assert max(totals) - min(totals) <= MARGIN + 1e-4
+
+    (found,) = search([Job(source, hook)], 4, is_pruned=True)
+    assert found[0].score == pytest.approx(mean_log_probability(source, found[0].tokens), abs=1e-4)
+
+
+@pytest.mark.parametrize(("cost", "is_followed"), [(0.5, True), (9, False)])
+def test_pruning_goes_on_past_an_end_only_if_that_may_pay(cost, is_followed):
+    steps = [{3: 0, 4: -0.01}, {END: 0, 5: -cost}, {5: 0}, {END: 0}]
+
+    def dictate(step):
+        step.logits[:] = -np.inf
+        for token, logit in steps[step.position].items():
+            step.logits[:, token] = logit
+
+    (found,) = search([Job((7,), dictate)], 4, is_pruned=True)
+    assert ((3, 5, 5, END) in dict(found)) == is_followed
+    assert found[0].tokens == ((3, 5, 5, END) if is_followed else (3, END))
+
+
+def test_a_hook_ends_its_search_by_ruling_out_every_token():
+    jobs = [Job((7,), lambda step: step.logits.fill(-np.inf)), Job((7,))]
+    assert search(jobs, 3) == [[], *search(jobs[1:], 3)]
 
 
 @given(sources)
@@ -56,10 +97,11 @@ def test_a_hook_that_changes_nothing_gives_the_baseline_at_no_cost(source):
 
 @given(sources)
 def test_a_hook_can_follow_each_hypothesis_by_its_parent_and_token(source):
-    rows, positions = [source], []
+    rows, positions = [(*source, 0)], []
 
     def hook(step):
-        rows[:] = [(*rows[p], t) for p, t in zip(step.parents, step.tokens, strict=True)]
+        if step.position:
+            rows[:] = [(*rows[p], t) for p, t in zip(step.parents, step.tokens, strict=True)]
         positions.append(step.position)
         assert (step.states == [logits_after(row) for row in rows]).all()
 
