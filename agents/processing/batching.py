@@ -15,6 +15,7 @@ from agents.processing.faust_internals import Call, CallChannel
 from agents.processing.scheduling import SLOW_SECONDS, ProfileThreads
 from agents.state.profile_state import ProfileState, keep_newest
 from onlinemt import Model
+from onlinemt.arrays.kernels import in_parallel
 from onlinemt.profile.profile import prepare_together
 from streams.commands import Mutation
 from streams.events import Event, PostEdit, Request
@@ -23,6 +24,9 @@ Handler = Callable[[ProfileState, Any], object]
 Batch = list[tuple[ProfileState, Event | Mutation]]  # Events of one kind, for different profiles.
 
 LONG_CHARACTERS = 1_000  # A longer segment may be slow, and so goes alone.
+# A slow model's batch waits for as long as calls keep coming at this interval, or the first of a
+# burst would go alone.
+GATHER_SECONDS = 0.005
 
 
 async def dispatch(
@@ -30,7 +34,13 @@ async def dispatch(
 ) -> None:
     """Handle `first` and the calls that gather behind it in batches, without awaiting slow ones."""
     await threads.until_next_turn()
-    calls = [call for call in (first, *channel.take_waiting()) if not call.done.cancelled()]
+    more = channel.take_waiting()
+    while first.value[0].model.event_seconds > SLOW_SECONDS:
+        await asyncio.sleep(GATHER_SECONDS)
+        if not (late := channel.take_waiting()):
+            break
+        more += late
+    calls = [call for call in (first, *more) if not call.done.cancelled()]
     for model, batch in batches(calls):
         is_batched = can_batch(batch[0].value[1])
         seconds = len(batch) * model.event_seconds if is_batched else SLOW_SECONDS
@@ -66,8 +76,8 @@ def handle(handler: Handler, batch: Batch) -> None:
         # A request that fails here fails again in its handler, which rejects that one alone.
         with suppress(Exception):
             prepare_together((state.profile, request.source) for state, request in requests)
-    for state, event in batch:
-        handler(state, event)
+    cores = min(len(batch), batch[0][0].model.cores_in_batch)
+    list(in_parallel(lambda call: handler(*call), batch, cores))
 
 
 def finish(calls: Sequence[Call], job: asyncio.Future[None]) -> None:

@@ -1,5 +1,6 @@
 """A baseline whose translations come from another engine."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -24,6 +25,7 @@ from onlinemt.protection.source import ModelTraits
 from onlinemt.text.languages import check_languages
 
 MOST_CANDIDATES = 100  # Asked of an engine.
+MOST_CORES = 4  # A neural event is in Python, which one thread runs at a time, for a quarter of it.
 
 
 class EngineModel(Model):
@@ -59,6 +61,10 @@ class EngineModel(Model):
     @property
     def events_in_batch(self) -> int:
         return self.engine.events_in_batch if isinstance(self.engine, BatchingEngine) else 1
+
+    @property
+    def cores_in_batch(self) -> int:
+        return min(os.cpu_count() or 1, MOST_CORES) if self.uses_kernels else 1
 
     @property
     def event_seconds(self) -> float:

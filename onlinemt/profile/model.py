@@ -77,6 +77,11 @@ class Model(ABC):
         """How many waiting events the agents should take at once."""
         return 1
 
+    @property
+    def cores_in_batch(self) -> int:
+        """How many of a batch's events the agents should handle side by side."""
+        return 1
+
     @classmethod
     def check_mode(cls, mode: Mode) -> None:
         if mode not in cls.modes:
