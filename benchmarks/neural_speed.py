@@ -1,9 +1,10 @@
-"""The neural engine's speed, against CTranslate2 and another checkout.
+"""The neural engine's speed: a suggestion against CTranslate2, and a team against another checkout.
 
     pip install '.[neural,benchmarks]'
-    python benchmarks/neural_speed.py ../shared/corpora OTHER_CHECKOUT
+    python benchmarks/neural_speed.py CORPORA suggestion
+    python benchmarks/neural_speed.py CORPORA team [CHECKOUT]
 
-Takes about four minutes on two idle cores. Each time is compared with one from the same run.
+Each takes about two minutes on two idle cores.
 """
 
 import argparse
@@ -12,83 +13,78 @@ import os
 import subprocess
 import sys
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import mean
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from time import process_time
 
-import ctranslate2
 import texts
-import transformers
 from figures import heading, machine, row
+from neural_runs import bleu, load_model
+from neural_texts import MODEL
 
-from onlinemt import Model, Profile, Suggestion, warm_up, wrap_engine
-from onlinemt.corpora import Pair
+from onlinemt import Profile, Suggestion
 from onlinemt.neural.engine import HuggingFace
 
 HERE = Path(__file__).parents[1]
-NAME = "google-t5/t5-small"
-ENGINE = f"huggingface:{NAME}"
 LEARNED, TIMED = 1_000, 50  # Segments.
-TRANSLATORS, SEGMENTS_EACH = 16, 6
-WARM_UP = Pair("The Commission shall adopt it.", "La Commission l'adopte.", "")
+TRANSLATORS, SEGMENTS_EACH = 16, 10
+
+Translate = Callable[[str], str]
 
 
-def taught(model: Model, pairs: Sequence[Pair]) -> Profile:
-    """Searching would take most of the time, so each post-edit stands in for its suggestion."""
-    profile = Profile(model)
-    for source, target, _ in pairs:
-        profile.learn(Suggestion(source, target), target)
-    return profile
+def static_peers(engine: HuggingFace) -> dict[str, Translate]:
+    """CTranslate2 with 8-bit weights, given the same sentences, at the same beam and at none."""
+    import ctranslate2
+    import transformers
 
+    with TemporaryDirectory() as scratch:
+        converter = ctranslate2.converters.TransformersConverter(MODEL)
+        folder = converter.convert(f"{scratch}/model", quantization="int8")
+        translator = ctranslate2.Translator(folder, intra_threads=1)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
 
-def static_peer(engine: HuggingFace, scratch: Path) -> Callable[[str], object]:
-    """CTranslate2 with 8-bit weights, given the same sentences and the same beam."""
-    folder = str(scratch / "ctranslate2")
-    ctranslate2.converters.TransformersConverter(NAME).convert(folder, quantization="int8")
-    translator = ctranslate2.Translator(folder, intra_threads=1)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
-
-    def translate(source: str) -> list[str]:
+    def translate(beam: int, source: str) -> str:
         batch = [tokenizer.convert_ids_to_tokens(s.tokens) for s in engine.sentences(source)]
-        results = translator.translate_batch(batch, beam_size=engine.beam, disable_unk=True)
-        return [tokenizer.convert_tokens_to_string(result.hypotheses[0]) for result in results]
+        results = translator.translate_batch(batch, beam_size=beam, disable_unk=True)
+        return " ".join(tokenizer.convert_tokens_to_string(r.hypotheses[0]) for r in results)
 
-    return translate
-
-
-def timed(work: Callable[[], object]) -> float:
-    start = perf_counter()
-    work()
-    return 1000 * (perf_counter() - start)
+    return {f"CTranslate2, beam {n}": partial(translate, n) for n in (engine.beam, 1)}
 
 
-def report_times(profile: Profile, pairs: Sequence[Pair], scratch: Path) -> None:
+def time_suggestions(corpora: Path, scale: float) -> None:
     """All take turns on each segment, so that a change in the machine's speed affects each."""
-    engine = HuggingFace(NAME, "en", "fr")  # Not the profile's, so that they share no cache.
-    systems = {
-        "CTranslate2, static": static_peer(engine, scratch),
-        "This engine, static": partial(engine.translate, size=1),
-        f"A suggestion and its baseline, after {profile.segments:,} segments": profile.translate,
+    legal, profile = texts.read(corpora, "domains-en-fr/legal"), Profile(load_model("fr"))
+    for source, target, _ in legal[: round(scale * LEARNED)]:
+        profile.learn(Suggestion(source, target), target)  # A search would take most of the time.
+    unseen = {pair.source: pair.target for pair in texts.shuffled(texts.later(legal))}
+    sources = list(unseen)[: round(scale * TIMED)]
+    engine = HuggingFace(MODEL, "en", "fr")  # Not the profile's, so that they share no cache.
+    systems = static_peers(engine) | {
+        "This engine, static": lambda source: engine.translate(source, 1)[0].text,
+        f"A suggestion after {profile.segments:,} post-edits": lambda s: profile.translate(s).text,
     }
-    times = [
-        [timed(partial(translate, pair.source)) for translate in systems.values()]
-        for pair in [WARM_UP, *pairs]
-    ]
-    means = list(map(mean, zip(*times[1:], strict=True)))
-    heading(f"A translation at beam {engine.beam}", "ms", "Ratio")
-    for name, own in zip(systems, means, strict=True):
-        row(name, own, own / means[0])
+    seconds, found = dict.fromkeys(systems, 0.0), {name: list[str]() for name in systems}
+    for translate in systems.values():
+        translate("The Commission shall adopt it.")
+    for source in sources:
+        for name, translate in systems.items():
+            start = process_time()
+            found[name].append(translate(source))
+            seconds[name] += process_time() - start
+    heading("Translation", "CPU ms", "Ratio", "BLEU")
+    references, first = [unseen[source] for source in sources], next(iter(seconds.values()))
+    for name, own in seconds.items():
+        row(name, round(1000 * own / len(sources)), own / first, bleu(found[name], references))
 
 
 def throughput(checkout: Path, corpus: Path, segments: int) -> float:
-    """Segments per second of the checkout's own `simulate`, with its own default beam."""
+    """Segments per second of the checkout's own `simulate`, with its own defaults."""
     with TemporaryDirectory() as scratch:
         register_engines(checkout, Path(scratch))
         flags = f"--src en --tgt fr --translators {TRANSLATORS} --segments {segments}".split()
-        flags += ["--engine", ENGINE, "--out", f"{scratch}/run"]
+        flags += ["--engine", f"huggingface:{MODEL}", "--out", f"{scratch}/run"]
         command = [sys.executable, "-m", "catstream", "simulate", str(corpus), *flags]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join([scratch, str(checkout)])}
         subprocess.run(command, cwd=scratch, env=environment, check=True, stdout=subprocess.DEVNULL)
@@ -105,35 +101,26 @@ def register_engines(checkout: Path, folder: Path) -> None:
     (package / "entry_points.txt").write_text("".join(["[catstream.engines]\n", *lines]))
 
 
-def report_throughput(other: Path, corpus: Path, segments: int) -> None:
-    heading(f"{TRANSLATORS} translators, embedded", "Segments per second", "Ratio")
-    theirs, ours = (
-        throughput(each.resolve(), corpus.resolve(), segments) for each in (other, HERE)
-    )
-    row("The other checkout", theirs, 1.0)
-    row("This one", ours, ours / theirs)
+def time_team(corpora: Path, other: Path | None, scale: float) -> None:
+    corpus, segments = corpora.resolve() / "domains-en-fr/medical", round(scale * SEGMENTS_EACH)
+    heading(f"{TRANSLATORS} translators, embedded", "Segments a second", "This checkout's ratio")
+    row("This checkout", ours := throughput(HERE.resolve(), corpus, segments), 1.0)
+    if other:
+        row("The other", theirs := throughput(other.resolve(), corpus, segments), ours / theirs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpora", type=Path)
-    parser.add_argument("other", type=Path, help="the checkout to compare throughput with")
-    parser.add_argument("--scale", type=float, default=1.0, help="of every count, for a trial")
-    arguments = parser.parse_args()
-    counts = LEARNED, TIMED, SEGMENTS_EACH
-    learned, timed_count, each = (max(1, round(arguments.scale * n)) for n in counts)
-
-    legal = texts.read(arguments.corpora, "domains-en-fr/legal")
-    first, later = legal[:learned], texts.shuffled(legal[LEARNED:])
-    seen = {pair.source for pair in first}
-    unseen = list({p.source: p for p in later if p.source not in seen}.values())[:timed_count]
-
+    parser.add_argument("measure", choices=["suggestion", "team"])
+    parser.add_argument("checkout", type=Path, nargs="?", help="to compare the team's speed with")
+    parser.add_argument("--scale", type=float, default=1.0, help="of every count, from 0.1 up")
+    asked = parser.parse_args()
     print(machine())
-    with TemporaryDirectory() as scratch:
-        model = wrap_engine(ENGINE, "en", "fr", Path(scratch, "model"))
-        warm_up(model)
-        report_times(taught(model, first), unseen, Path(scratch))
-    report_throughput(arguments.other, arguments.corpora / "domains-en-fr" / "medical", each)
+    if asked.measure == "suggestion":
+        time_suggestions(asked.corpora, asked.scale)
+    else:
+        time_team(asked.corpora, asked.checkout, asked.scale)
 
 
 if __name__ == "__main__":
