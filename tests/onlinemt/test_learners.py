@@ -1,5 +1,6 @@
 """What must hold of every learner. A new one adds its line to `CASES`."""
 
+import re
 from types import SimpleNamespace
 from typing import NamedTuple
 
@@ -352,7 +353,7 @@ def test_a_second_post_edit_is_judged_against_what_was_first_shown(case, profile
 def test_a_newcomers_term_reaches_colleagues_who_may_each_keep_their_own(case, profile):
     def says(name, source, word):
         suggestion = profile.translate(source, translator=name)
-        text = suggestion.text.replace(case.file, word).replace("fichero", word)
+        text = re.sub(f"{case.file}|fichero|fichier", word, suggestion.text)  # T5 has two words.
         profile.apply(profile.study(suggestion, text, name, profile.history_size))
         return suggestion.text
 
