@@ -51,8 +51,8 @@ class Hypothesis(NamedTuple):
 class BeamSettings(NamedTuple):
     """How widely to search. Unless it `is_pruned`, the search is that of transformers' `generate`.
 
-    Pruning drops a hypothesis that is `MARGIN` behind the best, or cannot catch up with a
-    finished one.
+    Pruning drops a hypothesis that is `MARGIN` behind the best unfinished one, or that cannot
+    catch up with a finished one.
     """
 
     size: int
@@ -135,7 +135,8 @@ class Beam:
         best = _best_extensions(self._logits(output), totals, 2 * self._size)
         live: list[Extension] = []
         for rank, new in enumerate(map(Extension, *(column.tolist() for column in best))):
-            if len(live) == self._size:
+            is_behind = self._is_pruned and live and new.total < live[0].total - MARGIN
+            if len(live) == self._size or is_behind:
                 break
             if new.token != self._vocabulary.end and length < self._limit:
                 live.append(new)
@@ -153,11 +154,10 @@ class Beam:
         """Return the hypotheses that are worth another step."""
         if len(self._finished) >= self._size:
             return []
-        if not (self._is_pruned and live):
+        if not (self._is_pruned and self._finished):
             return live
-        to_beat = (each.score * (GROWTH * length + TOKENS_TO_COME) for each in self._finished)
-        least = max([live[0].total - MARGIN, *to_beat])
-        return [each for each in live if each.total >= least]
+        to_beat = max(each.score for each in self._finished) * (GROWTH * length + TOKENS_TO_COME)
+        return [each for each in live if each.total > to_beat]
 
     def _logits(self, output: Output) -> Array:
         """Return the logits after the hook. A fallback token counts only if the hook raised it."""

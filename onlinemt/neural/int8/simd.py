@@ -108,10 +108,9 @@ def _tile_loop(
     """Emit one loop over the groups of inputs, unrolled over some rows and vectors of columns."""
     (inputs, tile, result), (part, parts) = pointers, share
     sums = {(r, v): cgutils.alloca_once_value(builder, SUMS(None)) for r in rows for v in vectors}
-    size, stride = (
-        builder.mul(groups, INT64(VECTORS)),
-        builder.udiv(builder.add(parts, INT64(LANES * DEPTH - 1)), parts),
-    )
+    # Each of the tile's vectors that is read asks for `stride` more bytes of the following tile.
+    size = builder.mul(groups, INT64(VECTORS))
+    stride = builder.udiv(builder.add(parts, INT64(LANES * DEPTH - 1)), parts)
     following = builder.bitcast(builder.gep(tile, [size]), cgutils.voidptr_t)
     first = builder.add(builder.mul(size, part), builder.mul(groups, INT64(vectors[0])))
     with cgutils.for_range(builder, groups) as loop:

@@ -25,6 +25,15 @@ def raising(token, bonus=3):
     return hook
 
 
+def dictating(steps):
+    def hook(step):
+        step.logits[:] = -np.inf
+        for token, logit in steps[step.position].items():
+            step.logits[:, token] = logit
+
+    return hook
+
+
 def mean_log_probability(source, tokens):
     total = 0
     for place, token in enumerate(tokens):
@@ -72,14 +81,15 @@ def test_pruning_follows_no_hypothesis_that_is_far_behind(source):
 def test_pruning_goes_on_past_an_end_only_if_that_may_pay(cost, is_followed):
     steps = [{3: 0, 4: -0.01}, {END: 0, 5: -cost}, {5: 0}, {END: 0}]
 
-    def dictate(step):
-        step.logits[:] = -np.inf
-        for token, logit in steps[step.position].items():
-            step.logits[:, token] = logit
-
-    (found,) = search([Job((7,), dictate)], 4, is_pruned=True)
+    (found,) = search([Job((7,), dictating(steps))], 4, is_pruned=True)
     assert ((3, 5, 5, END) in dict(found)) == is_followed
     assert found[0].tokens == ((3, 5, 5, END) if is_followed else (3, END))
+
+
+def test_unlikely_ends_do_not_cut_a_pruned_search_short():
+    steps = [{3: 0, END: -9}] * 8 + [{END: 0}]
+    (found,) = search([Job((7,), dictating(steps))], 4, is_pruned=True)
+    assert [each.tokens for each in found] == [(*[3] * 8, END)]
 
 
 def test_a_hook_ends_its_search_by_ruling_out_every_token():
