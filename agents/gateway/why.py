@@ -1,6 +1,6 @@
 """The API's call that says why a suggestion differs from its baseline, and who taught that."""
 
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
 from msgspec import Meta, Struct
 from msgspec.structs import asdict
@@ -57,7 +57,8 @@ class ChangeBody(Struct):
 
     @classmethod
     def of(cls, change: TracedChange) -> "ChangeBody":
-        return cls(**asdict(change) | {"causes": list(map(CauseBody.of, change.causes))})
+        causes = list(map(CauseBody.of, change.causes))
+        return cls(change.before, change.after, change.start, causes, change.others)
 
 
 class ExplanationBody(Struct):
@@ -70,7 +71,7 @@ class ExplanationBody(Struct):
 
 async def explain(service: Service, body: WhyBody) -> ExplanationBody:
     """List a suggestion's differences from its baseline, with the entries that taught each."""
-    fields = asdict(body) | {"profile": body.profile or body.translator}
+    fields: dict[str, Any] = asdict(body) | {"profile": body.profile or body.translator}
     changes: list[ChangeBody] = []
     while True:
         answer = await service.rpc.ask(commands.Explain(run=RUN, start=len(changes), **fields))

@@ -151,7 +151,7 @@ async def undo(service: Service, change: WeblateChange, profile: str) -> list[Hi
         versions = await versions_of(service, change, source, profile)
         undone += takewhile(lambda each: each.post_edit not in restored, reversed(versions))
     for each in undone:
-        about = {"profile": profile, "translator": each.translator, "entry": each.id}
+        about: Json = {"profile": profile, "translator": each.translator, "entry": each.id}
         await service.rpc.ask(commands.Forget(run=RUN, **about))
     return undone
 
