@@ -32,10 +32,14 @@ def launched(name):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(request):
     """Not kept for the session: while Playwright runs, its thread cannot call `asyncio.run`."""
-    with launched("chromium") as chromium:
-        yield chromium
+    with launched(getattr(request, "param", "chromium")) as running:
+        yield running
+
+
+# Playwright's driver for Firefox is not reliable with held calls, file choosers or going back.
+in_firefox_too = pytest.mark.parametrize("browser", PROGRAMS, indirect=True)
 
 
 class Questions:

@@ -1,4 +1,4 @@
-"""Texts and files that are opened and saved in the editor, in Chromium."""
+"""Texts and files that are opened and saved in the editor, in a browser."""
 
 import polib
 import pytest
@@ -6,6 +6,7 @@ from lxml import etree
 from playwright.sync_api import expect
 
 from tests.agents.gateway.editor.driver import memory
+from tests.browser import in_firefox_too
 
 PO = r"""msgid ""
 msgstr ""
@@ -78,6 +79,7 @@ def test_a_pasted_text_has_the_librarys_sentences(editor):
     assert link in editor.boxes.first.input_value()
 
 
+@in_firefox_too
 def test_segments_are_joined_taught_as_one_and_split_again(page, editor, server, name):
     editor.paste("Zorblat! Blick! Frimble!", "Grue!")
     join = editor.button("Join with previous")
@@ -102,6 +104,7 @@ def test_segments_are_joined_taught_as_one_and_split_again(page, editor, server,
     expect(page.locator("#saved")).not_to_contain_text("source language")
 
 
+@in_firefox_too
 def test_splitting_brings_back_the_parts_as_they_were(editor):
     editor.paste("Zorblat! Blick! Frimble!")
     for number, text in enumerate(["¡Uno!", "¡Dos!", "¡Tres!"]):
@@ -196,6 +199,7 @@ def test_a_typed_draft_is_not_saved_as_machine_translation(editor, file):
     assert found == [("Draft", "interactive"), ("Draft", "mt")]
 
 
+@in_firefox_too
 def test_a_dropped_markdown_file_keeps_its_layout(page, editor):
     text = "# The law\r\n\r\n```\r\nThe code.\r\n```\r\n\r\n- The debate\r\n"
     editor.visit()

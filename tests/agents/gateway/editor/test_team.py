@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests import toy
 from tests.agents.gateway.editor.driver import Editor
-from tests.browser import overflows
+from tests.browser import in_firefox_too, overflows
 from tests.serving import Server, served
 
 
@@ -30,6 +30,7 @@ def correct(server, profile, translator, old, new, source="The council changes t
     return post_edit
 
 
+@in_firefox_too
 def test_a_change_is_explained_and_undone(page, editor, server, name):
     correct(server, name, "<b>ben", "archivo", "legajo")
     page.set_viewport_size({"width": 360, "height": 700})
@@ -47,6 +48,7 @@ def test_a_change_is_explained_and_undone(page, editor, server, name):
     expect(editor.boxes.last).to_have_value("El archivo.")
 
 
+@in_firefox_too
 def test_a_translator_works_under_their_token_and_undoes_only_their_own(page, admin, name):
     correct(admin, name, "ben", "archivo", "legajo")
     sign_in(page, admin, name, f"ana-{name}", "translator")
@@ -82,6 +84,7 @@ def test_a_translator_works_under_their_token_and_undoes_only_their_own(page, ad
     expect(editor.alert).to_contain_text("Only a reviewer")
 
 
+@in_firefox_too
 def test_a_reviewer_accepts_and_rejects(page, admin, name):
     for n, (source, target) in enumerate(toy.pairs(12, seed=5)):
         admin.post_edit(source, target, profile=name, translator=["ana", "ben"][n % 2])

@@ -1,8 +1,8 @@
-"""The editor's dialog of terms, in Chromium."""
+"""The editor's dialog of terms, in a browser."""
 
 from playwright.sync_api import expect
 
-from tests.browser import overflows
+from tests.browser import in_firefox_too, overflows
 
 
 def terms(server, profile):
@@ -10,6 +10,7 @@ def terms(server, profile):
     return [(each["source"], each["target"], each["forbidden"]) for each in found]
 
 
+@in_firefox_too
 def test_a_learned_term_is_changed_forbidden_and_removed(page, editor, server, name):
     editor.paste("The council needs the zorblat.", "zorblat")
     editor.teach(0, editor.boxes.first.input_value().replace("zorblat", "quimera"))
@@ -29,6 +30,7 @@ def test_a_learned_term_is_changed_forbidden_and_removed(page, editor, server, n
     assert not any(is_forbidden for *_, is_forbidden in terms(server, name))
 
 
+@in_firefox_too
 def test_terms_are_added_and_searched_on_a_phone(page, editor, name):
     page.set_viewport_size({"width": 360, "height": 700})
     editor.translator = f"a/{name}?"

@@ -1,9 +1,9 @@
-"""Suggestions, warnings and matches in the editor, in Chromium."""
+"""Suggestions, warnings and matches in the editor, in a browser."""
 
 from playwright.sync_api import expect
 
 from tests.agents.gateway.editor.driver import Editor, memory
-from tests.browser import overflows
+from tests.browser import in_firefox_too, overflows
 from tests.serving import served
 
 
@@ -36,6 +36,7 @@ def test_entering_a_segment_shows_what_a_teammate_has_taught(editor, server, nam
     expect(editor.boxes.nth(2)).to_have_value("mine")
 
 
+@in_firefox_too
 def test_the_best_match_is_shown_and_can_be_used(page, editor, server, name):
     source = "The council supports the {} budget today."
     server.post_edit(source.format("old"), "Hoy se respalda.", translator="ben", profile=name)

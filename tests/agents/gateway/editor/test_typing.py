@@ -1,11 +1,11 @@
-"""Keys that are pressed while answers are on their way, in Chromium."""
+"""Keys that are pressed while answers are on their way, in a browser."""
 
 import random
 
 from playwright.sync_api import expect
 
 from tests.agents.gateway.editor.driver import READING_MS, memory
-from tests.browser import downloaded
+from tests.browser import downloaded, in_firefox_too
 
 SOURCES = "The law is new.", "The debate is long.", "The house is old.", "The file is open."
 
@@ -133,6 +133,7 @@ def test_a_difference_spells_both_texts_and_moves_no_caret_backwards(page, edito
         assert places == sorted(places)
 
 
+@in_firefox_too
 def test_a_text_is_translated_and_saved_without_the_mouse(page, editor):
     page.goto(editor.url)
     expect(page.get_by_label("Text to translate")).to_be_focused()
