@@ -36,6 +36,7 @@ TURN = 50  # Segments.
 SEED_PAIRS = 200  # The most that one call takes.
 LEAVER = 100  # One in so many calls' pairs are those of the translator who is then forgotten.
 PAUSE_SECONDS = 0.2  # Between the requests that are sent beside a slow call.
+SETTLE_SECONDS, IDLE_PERCENT = 7, 1  # Long enough for a quiet profile's snapshot to begin.
 LARGE = "/v1/profiles/large"
 
 Pairs = list[tuple[str, str]]
@@ -79,7 +80,10 @@ class Server:
             self.expect("POST", "/v1/post-edit", profile="small", source=source, post_edit=target)
         return sum(self.process.cpu_times()[:2]) - before
 
-    def private_bytes(self) -> int:
+    def settled_bytes(self) -> int:
+        """Return the memory that the server does not share, once it has been idle for a while."""
+        while self.process.cpu_percent(SETTLE_SECONDS) > IDLE_PERCENT:
+            pass
         memory = self.process.memory_info()
         return memory.rss - memory.shared
 
@@ -138,25 +142,27 @@ class LargeProfile:
 
     def measure(self, pairs: Pairs) -> None:
         with self._serving("stopped") as server:
-            before = server.private_bytes()
             self._time(f"Seeding {len(pairs):,} pairs", partial(seed, server, pairs), server)
-            growth = server.private_bytes() - before
             server.process.suspend()  # The copy is then what a kill at this moment would leave.
             shutil.copytree(self._folder / "stopped", self._folder / "killed")
             server.process.resume()
             server.close(signal.SIGTERM)
         self.first_answer("stopped", "after a signal")
-        with self._serving("killed") as server:
-            before = server.private_bytes()
-            self._time("First answer after a kill", partial(self._ask, server))
-            loaded, size = server.private_bytes() - before, server.expect("GET", LARGE)["bytes"]
-        self.figures["`bytes` for each pair, kB"] = size / len(pairs) / 1000
-        self.figures["The process's growth on loading it, in `bytes`"] = loaded / size
-        self.figures["The process's growth on seeding it, in `bytes`"] = growth / size
+        self.first_answer("killed", "after a kill")
         shutil.copytree(self._folder / "stopped", self._folder / "forgetting")
         with self._serving("forgetting") as server:
             self._ask(server)
             self._time("Forgetting one translator", partial(forget, server), server, "large")
+            size = server.expect("GET", LARGE)
+        self.figures["`bytes` for each pair, kB"] = size["bytes"] / size["segments"] / 1000
+
+    def measure_growth(self, pairs: Pairs) -> None:
+        for task, work in ("seeding", partial(seed, pairs=pairs)), ("loading", self._ask):
+            with self._serving("growing") as server:
+                before = server.settled_bytes()
+                work(server)
+                growth = (server.settled_bytes() - before) / server.expect("GET", LARGE)["bytes"]
+            self.figures[f"The process's growth on {task} it, in `bytes`"] = growth
 
     def first_answer(self, data: str | Path, when: str) -> None:
         with self._serving(data) as server:
@@ -213,11 +219,17 @@ def forget(server: Server) -> None:
     assert status == 204 or "bo" not in server.expect("GET", LARGE)["translators"]
 
 
-def large_profiles(checkouts: list[Path], model: Path, memory: Pairs, text: Pairs) -> list[Figures]:
+def large_profiles(
+    checkouts: list[Path], model: Path, memory: Pairs, text: Pairs, with_growth: bool
+) -> list[Figures]:
     with TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
         folders, sources = [Path(scratch, str(n)) for n in range(2)], [s for s, _ in text]
         sides = [LargeProfile(c, model, at, sources) for c, at in zip(checkouts, folders)]  # noqa: B905
-        list(pool.map(lambda side: side.measure(memory), sides))
+        other = pool.map(lambda side: side.measure(memory), sides[1:])
+        sides[0].measure(memory)
+        if with_growth:
+            sides[0].measure_growth(memory)
+        list(other)
         if sides[1:]:
             sides[0].first_answer(folders[1] / "stopped", "after an upgrade")
     return [side.figures for side in sides]
@@ -258,6 +270,7 @@ def main() -> None:
     parser.add_argument("--against", type=Path, help="another checkout")
     parser.add_argument("--segments", type=int, default=1_000, help="0 skips the first table")
     parser.add_argument("--pairs", type=int, default=30_000, help="0 skips the second")
+    parser.add_argument("--no-growth", action="store_true", help="skip the second seeding")
     asked = parser.parse_args()
     checkouts = [HERE, *filter(None, [asked.against])]
     text = read_pairs(asked.model, asked.text)
@@ -266,7 +279,7 @@ def main() -> None:
         show(*segment_costs(checkouts, asked.model, text[: asked.segments]))
     if asked.pairs:
         memory = list(islice(spliced(read_pairs(asked.model, asked.memory)), asked.pairs))
-        show(*large_profiles(checkouts, asked.model, memory, text))
+        show(*large_profiles(checkouts, asked.model, memory, text, not asked.no_growth))
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from msgspec.structs import replace
 
 from agents.processing.pipeline import Pipeline
 from agents.processing.snapshots import SnapshotWriter, deletions
-from agents.state import handlers, queries, recovery
+from agents.state import cache, handlers, queries, recovery
 from agents.state.cache import CHANGELOG, MEMORY, SWAP, CacheStatistics, SwapFile, SwappedState
 from agents.state.changelog import OutputBatch, readable_key, split
 from agents.state.models import Models
@@ -101,6 +101,7 @@ def is_snapshot_due(state: ProfileState) -> bool:
 
 EXPIRY_SECONDS = 300  # How often a partition's profiles are all looked at.
 REVIEW_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
+RELEASE_SECONDS = 3  # How often freed memory goes back to the system, which takes milliseconds.
 
 
 class ProfileTable(faust.Table):
@@ -128,6 +129,8 @@ class ProfileTable(faust.Table):
         pipeline.on_unstored = self.data.__delitem__
         pipeline.every(1, self.snapshot_quiet_profiles)
         pipeline.every(REVIEW_SECONDS, self.review_cache)
+        cache.reuse_freed_memory()
+        pipeline.every(RELEASE_SECONDS, partial(pipeline.threads.run, cache.release_freed_memory))
 
     def __missing__(self, key: bytes) -> ProfileState:
         """Recover a state from the changelog. A profile that has no records gets an empty one."""
@@ -176,7 +179,7 @@ class ProfileTable(faust.Table):
         # Until then, a snapshot could delete steps whose replies have to be sent again.
         if not state.backlog.is_answered and state.offset_of(record) >= state.offset:
             state.backlog.is_answered = True
-            self._plan_snapshot(record.key, state)
+            self._plan_snapshot(record.key, state, is_due=state.backlog.needs_snapshot)
         return state
 
     async def finish_erasures(self, partition: int, unread: range = range(0)) -> None:
@@ -261,7 +264,7 @@ class ProfileTable(faust.Table):
         records = list(split(self._partition(key), of_step, msgspec.msgpack.encode(state.step)))
         replies = [] if erases else state.step.all_replies()
         if not (isinstance(event, Migrate) and state.backlog.needs_snapshot and not state.refusal):
-            self._plan_snapshot(key, state)
+            self._plan_snapshot(key, state, is_snapshot_due(state))
             return OutputBatch(records, replies)
         try:  # No step holds a migration's result, so the next one must not precede the snapshot.
             await self.pipeline.writer.write(OutputBatch(records))
@@ -270,10 +273,10 @@ class ProfileTable(faust.Table):
             del self.data[key]
             raise
 
-    def _plan_snapshot(self, key: bytes, state: ProfileState) -> None:
+    def _plan_snapshot(self, key: bytes, state: ProfileState, is_due: bool) -> None:
         if state.refusal:
             return
-        if is_snapshot_due(state):
+        if is_due:
             self._snapshots.ask_for(key)
         elif state.backlog.changes >= SNAPSHOT_STEPS:
             self._awaiting_quiet.add(key)

@@ -4,6 +4,7 @@ A profile that comes back from the swap file replays no step and repeats no sear
 only a cache: whatever it loses is recovered from the changelog.
 """
 
+import ctypes
 import logging
 import os
 from collections import Counter as Tally
@@ -24,7 +25,27 @@ from onlinemt import Model
 
 log = logging.getLogger(__name__)
 
+LIBC = ctypes.CDLL(None)
+IS_GLIBC = hasattr(LIBC, "malloc_trim")
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # From glibc's malloc.h.
 BLOCK_BYTES = 2**17
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep freed buffers, for any thread, until `release_freed_memory`.
+
+    Left to itself it maps each of a snapshot's buffers afresh, which doubles what a swap costs.
+    """
+    if IS_GLIBC:
+        LIBC.mallopt(M_MMAP_THRESHOLD, 2**25)  # The most that it allows.
+        LIBC.mallopt(M_TRIM_THRESHOLD, 2**26)
+        LIBC.mallopt(M_ARENA_MAX, 1)
+
+
+def release_freed_memory() -> None:
+    """Give the system the gaps in glibc's heap, so that the process is as large as its profiles."""
+    if IS_GLIBC:
+        LIBC.malloc_trim(0)
 
 
 class SwappedState(NamedTuple):

@@ -83,12 +83,6 @@ def test_erased_text_leaves_the_files_and_the_live_page_at_once(toy_model_folder
         assert not any(kept())
 
 
-def test_someone_who_only_asked_can_be_forgotten(server, name):
-    server.translate(EDIT["source"], profile=name, translator="wilhelmina")
-    path = f"/v1/profiles/{name}/translators/wilhelmina"
-    assert [server.call("DELETE", path).status for _ in range(2)] == [204, 404]
-
-
 def test_servers_outlast_their_broker_and_a_failing_worker_exits(toy_model_folder, tmp_path):
     address = f"127.0.0.1:{(port := free_port())}"
     start = "broker", "--port", port, "--data", tmp_path / "kafka"

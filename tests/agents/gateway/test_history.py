@@ -109,3 +109,9 @@ def test_an_inferred_term_becomes_a_given_one_or_goes(server, name, path, accept
     server.expect("POST", f"{path}/terms/review", inferred | verdict)
     terms = server.expect("GET", f"{path}/terms?search=zorblat")["terms"]
     assert [(each["origin"], each["translator"]) for each in terms] == left
+
+
+def test_someone_who_only_asked_can_be_forgotten(server, name):
+    server.translate("The zorblat is new.", profile=name, translator="ana")
+    path = f"/v1/profiles/{name}/translators/ana"
+    assert [server.call("DELETE", path).status for _ in range(2)] == [204, 404]
