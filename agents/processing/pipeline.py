@@ -194,7 +194,7 @@ class Pipeline:
         while True:  # Each kind of job may start one of the other kind.
             await self.chores.clear(0)
             await self.drop_events()
-            if not self.chores:
+            if not (self.queues or self.chores):
                 break
         await self.writer.flush()
 

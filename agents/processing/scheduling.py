@@ -63,10 +63,10 @@ class ProfileQueues:
         unfinished, tasks = set(self.active), list(self._tasks.values())
         for task in tasks:
             task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
         self._jobs.clear()
         self._tasks.clear()
         self.active.clear()
+        await asyncio.gather(*tasks, return_exceptions=True)
         return unfinished
 
     async def _work(self, key: bytes) -> None:

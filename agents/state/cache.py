@@ -84,7 +84,7 @@ class SwapFile:
         return None
 
     def take(self, model: Model, swapped: SwappedState) -> ProfileState:
-        data = memoryview(np.empty(swapped.nbytes, np.uint8))
+        data = np.empty(swapped.nbytes, np.uint8).data
         for number, block in enumerate(swapped.blocks):
             os.preadv(self._file.fileno(), [data[number * BLOCK_BYTES :][:BLOCK_BYTES]], block)
         self.remove(swapped)

@@ -210,9 +210,9 @@ class ChangelogStore:
         self.db.execute(f"PRAGMA journal_mode = {'WAL' if file else 'OFF'}")
         self.db.execute(f"PRAGMA synchronous = {'FULL' if file else 'OFF'}")
         self.db.execute("PRAGMA secure_delete = ON")
-        functions = {"digest": xxh3_128_digest, "nameless": nameless, "erases": is_erasure}
-        for name, function in functions.items():
-            self.db.create_function(name, 1, function)
+        self.db.create_function("digest", 1, xxh3_128_digest)
+        self.db.create_function("nameless", 1, nameless)
+        self.db.create_function("erases", 1, is_erasure)
         insert = partial(INSERT.format, page=self._column("PRAGMA page_size")[0])
         self._insert = insert(rows=ROW)
         if self._column("SELECT name FROM sqlite_master") and version < SCHEMA_VERSION:
