@@ -157,12 +157,19 @@ class LargeProfile:
         self.figures["`bytes` for each pair, kB"] = size["bytes"] / size["segments"] / 1000
 
     def measure_growth(self, pairs: Pairs) -> None:
-        for task, work in ("seeding", partial(seed, pairs=pairs)), ("loading", self._ask):
-            with self._serving("growing") as server:
-                before = server.settled_bytes()
-                work(server)
-                growth = (server.settled_bytes() - before) / server.expect("GET", LARGE)["bytes"]
-            self.figures[f"The process's growth on {task} it, in `bytes`"] = growth
+        """Compare `bytes` with the process's size. Seeding also fills the shared word caches."""
+        with self._serving("stopped") as server:
+            before = server.settled_bytes()
+            self._ask(server)
+            changes = {"growth on loading": server.settled_bytes() - before}
+        with self._serving("growing") as server:
+            before = server.settled_bytes()
+            seed(server, pairs)
+            seeded, size = server.settled_bytes(), server.expect("GET", LARGE)["bytes"]
+            server.expect("DELETE", LARGE)
+            changes["growth on seeding"] = seeded - before
+            changes["shrinking on deleting"] = seeded - server.settled_bytes()
+        self.figures |= {f"The process's {k} it, in `bytes`": v / size for k, v in changes.items()}
 
     def first_answer(self, data: str | Path, when: str) -> None:
         with self._serving(data) as server:
