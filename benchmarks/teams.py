@@ -70,12 +70,12 @@ def teachers(language: str) -> dict[str, kinds.Behaviour]:
 def play(model: Model, pairs, teacher: kinds.Behaviour, flags) -> tuple[int, float, int, int]:
     """Return the others' suggestions with an error, their gain, and the post-edits in doubt."""
     settings = Settings(without=frozenset([Part.TRUST] * flags.without_trust))
-    learner = model
+    profile, errors, carried, shown = Profile(model, settings=settings), TaughtErrors(), 0, []
     if flags.one_translation:
         with tempfile.TemporaryDirectory() as folder:
             engine = write_lists({}, Path(folder, "logged"))
-            learner = wrap_engine(engine, "en", model.target_language, Path(folder, "model"))
-    profile, errors, carried, shown = Profile(learner, settings=settings), TaughtErrors(), 0, []
+            logged = wrap_engine(engine, "en", model.target_language, Path(folder, "model"))
+            profile = Profile(logged, settings=settings)
     bad = [f"t{TEAM - 1 - 2 * n}" for n in range(flags.bad)]
     for number, (source, clean, *_) in enumerate(pairs):
         name, baseline = f"t{number % TEAM}", model.translate(source)

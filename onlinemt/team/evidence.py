@@ -23,6 +23,7 @@ COPY_LIKENESS = 0.9
 SHORTEST, LONGEST = 0.6, 1.8  # A post-edit's length, over both its suggestion's and the usual.
 SHORTEST_TYPO = 5  # Letters. Shorter words are often one letter from another word.
 ENDING_LETTERS = 2  # A difference among so many last letters may be an inflection.
+LEAST_DENSITY = 0.08  # A word that makes up less of a long post-edit may honestly be repeated.
 LEAST_USES = 3  # Of a word, to tell which source word it goes with.
 SAMPLES_READ = 30
 MOST_WORDS = 400  # A longer post-edit is judged by its start.
@@ -63,9 +64,11 @@ class Examiner:
             return Doubt.GARBLED
         words = (w for w in dict.fromkeys(self._written[:MOST_WORDS]) if w not in self._source)
         content = (word for word in words if word.isalpha() and self._language.is_content(word))
-        new = [word for word in content if self._is_authors(word) and not self._is_known(word)]
-        if any(map(self._is_stray, new)):
+        added = list(filter(self._is_authors, content))
+        # A known word may be stray too, or two bad teachers would vouch for each other.
+        if any(map(self._is_stray, added)):
             return Doubt.STRAY_WORD
+        new = (word for word in added if not self._is_known(word))
         return Doubt.SPELLING if any(map(self._is_misspelt, new)) else None
 
     def verdicts(self) -> dict[int, bool]:
@@ -156,7 +159,9 @@ class Examiner:
     def _is_stray(self, word: str) -> bool:
         """Return whether no source word accounts for a word, here or in its other uses."""
         content, author = self._source_content, self._sample.author
-        if self._written.count(word) > max([2, *content.values()]):
+        if self._written.count(word) > max(
+            [2, LEAST_DENSITY * len(self._written), *content.values()]
+        ):
             return True
         own = [e for e in self._recent.writing(f" {word} ", SAMPLES_READ) if e.author == author]
         if len(own) < LEAST_USES:

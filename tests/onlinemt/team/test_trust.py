@@ -46,6 +46,11 @@ def test_a_flaw_is_no_smaller_for_being_suggested_back_to_its_author(team):
     assert ("veneno" in entry.suggestion, entry.flaw) == (True, "stray-word")
 
 
+def test_two_bad_teachers_cannot_vouch_for_each_others_word(team):
+    team.edits("eve", "open the book", lambda text: f"{text} veneno")
+    assert team.edits("mal", SOURCE, SPOILERS["stray-word"]).flaw == "stray-word"
+
+
 def test_one_person_alone_is_never_doubted(newcomers):
     alone = newcomers()
     for change in [*SPOILERS.values()] * 3:
