@@ -1,8 +1,9 @@
 """The post-editing learner: it edits an engine's one translation where the evidence earns that."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from copy import deepcopy
+from typing import NamedTuple, cast
 
 import msgspec
 import numpy as np
@@ -47,6 +48,7 @@ MEMORY_DECAY = 0.99  # For each exact match.
 # These bound a segment's time.
 MOST_TOKENS = 300  # A longer segment is edited, but teaches no rules.
 MOST_CHANGES = 100
+MOST_REPLAYED = 200  # Segments. Forgetting keeps a longer history's gate, and is ten times quicker.
 RULE_BYTES = 450  # Roughly what Python takes for a pattern and its rules.
 
 
@@ -138,12 +140,9 @@ class PostEditor(Storable):
 
     def learn(self, source: str, text: str, post_edit: str) -> None:
         """Learn from a segment. One without a draft shows only how these people write."""
-        goal = TokenizedText.of(post_edit)
-        if max(len(goal.keys), len(TokenizedText.of(text).keys)) > MOST_TOKENS:
-            source, text, goal = "", "", TokenizedText.of("")
-        draft, rules, rows, *_ = self.propose(source, text)
-        words = _vocabulary(source)
-        if text.strip() and post_edit.strip():
+        words, draft, goal = segment = _tokenized(source, text, post_edit)
+        if draft.keys:
+            _, rules, rows, *_ = self.propose(source, text)
             edits = draft.distance(goal)
             if (from_memory := self._precedents.edits_from_previous(words, goal)) is not None:
                 saved = max(-MOST_EDITS, min(MOST_EDITS, edits - from_memory))
@@ -154,12 +153,24 @@ class PostEditor(Storable):
                 for unhelpful, gain in zip(rules.values(), gains, strict=True):
                     for rule in unhelpful if gain <= 0 else ():
                         rule.credit -= 1
-            self._rules.add(draft, goal)
             self._size += 1
             rate = edits / len(draft.keys)
             self._effort += (rate - self._effort) * max(0.02, 1 / (self._size + 3))
-        else:
-            draft = TokenizedText([], [], [])
+        self._add(*segment)
+
+    def relearn(self, segments: Iterable[tuple[str, str, str]], previous: "PostEditor") -> None:
+        """Make the rules and precedents of these segments, and take the rest from `previous`.
+
+        The rest is a few numbers that weigh kinds of evidence, and holds nobody's words.
+        """
+        self._gate, self._effort = deepcopy(previous._gate), previous._effort
+        self._size, self.memory_balance = previous._size, previous.memory_balance
+        for each in segments:
+            self._add(*_tokenized(*each))
+
+    def _add(self, words: TokenizedText, draft: TokenizedText, goal: TokenizedText) -> None:
+        if draft.keys:
+            self._rules.add(draft, goal)
         self._precedents.add(words, draft, goal)
         self._latest = None
 
@@ -167,6 +178,18 @@ class PostEditor(Storable):
         """Count the segment with this number, from 0, as evidence no more."""
         self._precedents.retire(segment)
         self._latest = None
+
+
+def _tokenized(source: str, text: str, post_edit: str) -> tuple[TokenizedText, ...]:
+    """Return a segment's three texts. Its draft has no keys if it can teach no rules."""
+    draft, goal, none = (
+        TokenizedText.of(text),
+        TokenizedText.of(post_edit),
+        TokenizedText([], [], []),
+    )
+    if max(len(goal.keys), len(draft.keys)) > MOST_TOKENS:
+        return _vocabulary(""), none, TokenizedText.of("")
+    return _vocabulary(source), draft if text.strip() and post_edit.strip() else none, goal
 
 
 def _leaves_a_misfit(
@@ -201,7 +224,7 @@ def _vocabulary(source: str) -> TokenizedText:
 class PostEditingLearner(Learner):
     """Puts a `PostEditor` after an engine that gives one translation.
 
-    It stores no updates. The history has each draft, so forgetting is exact and costs no call.
+    It stores no updates. The history has each draft, so forgetting costs no call.
     """
 
     def __init__(self, config: LearnerConfig) -> None:
@@ -243,6 +266,19 @@ class PostEditingLearner(Learner):
 
     def apply(self, entry: HistoryEntry, data: bytes) -> None:
         self._editor.learn(entry.source, entry.draft or "", entry.post_edit)
+
+    def apply_again(
+        self,
+        entries: Sequence[HistoryEntry],
+        data: Sequence[bytes],
+        previous: Learner,
+        positions: Sequence[int],
+    ) -> None:
+        if len(entries) <= MOST_REPLAYED:
+            self.apply_all(entries, data)
+        else:
+            segments = ((each.source, each.draft or "", each.post_edit) for each in entries)
+            self._editor.relearn(segments, cast(PostEditingLearner, previous)._editor)
 
     def retire(self, position: int) -> None:
         self._editor.retire(position)

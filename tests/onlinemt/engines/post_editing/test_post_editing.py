@@ -177,3 +177,25 @@ def test_a_profile_that_reranked_one_translation_loads_with_no_call(service, pro
     loaded = Profile.from_bytes(profile.model, earlier.to_bytes())
     assert (loaded.history, service.calls) == (earlier.history, [])
     assert not loaded.is_outdated
+
+
+def test_a_long_history_forgets_one_persons_rules_and_keeps_the_others(profile, monkeypatch):
+    monkeypatch.setattr("onlinemt.engines.post_editing.learner.MOST_REPLAYED", 2)
+    for thing in THINGS[:5]:
+        play(
+            profile,
+            f"Email {thing}",
+            f"Envíe {thing} por email",
+            f"Envíe {thing} por correo",
+            "ana",
+        )
+        play(profile, f"Open {thing}", f"Abra el {thing}", f"Destape el {thing}", "eve")
+    drafts = {"Email piano": "Envíe piano por email", "Open piano": "Abra el piano"}
+
+    def suggestions():
+        return [profile.translate(source, mt=mt).text for source, mt in drafts.items()]
+
+    assert suggestions() == ["Envíe piano por correo", "Destape el piano"]
+    profile.forget("eve")
+    assert suggestions() == ["Envíe piano por correo", "Abra el piano"]
+    assert b"estape" not in profile.to_bytes()
