@@ -1,6 +1,7 @@
 """What the neural learner gains on the test streams, beside a gradient step for each post-edit.
 
     python benchmarks/neural.py CORPORA RESULTS [STREAM ...] [--only gains|costs]
+        [--model NAME[,SETTING=VALUE]] [--segments N]
 
 Prints the tables of docs/neural.md. RESULTS keeps each run as it ends; empty it to start afresh.
 """
@@ -15,7 +16,7 @@ import neural_texts
 import texts
 from figures import machine, table
 from neural_runs import Run, bleu, kept, load_model, plain, play
-from neural_texts import DOMAINS
+from neural_texts import DOMAINS, MODEL
 
 from onlinemt import Profile
 from onlinemt.scoring import bleumix
@@ -103,13 +104,16 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("streams", nargs="*", help="All, if none is named.")
     parser.add_argument("--only", choices=["gains", "costs"])
+    parser.add_argument("--model", default=MODEL, help="Of the gains. Another has no peer.")
+    parser.add_argument("--segments", type=int, default=texts.BLOCK, help="Of each stream.")
     asked = parser.parse_args()
     print(machine())
     if asked.only != "costs":
         streams, runs = neural_texts.test(asked.corpora), Runs()
         for name in asked.streams or streams:
-            playing = partial(play, streams[name], has_peer=name in DOMAINS)
-            references = [pair.target for pair in streams[name].pairs]
+            stream = streams[name]._replace(pairs=streams[name].pairs[: asked.segments])
+            playing = partial(play, stream, name in DOMAINS and asked.model == MODEL, asked.model)
+            references = [pair.target for pair in stream.pairs]
             runs[name] = kept(asked.results / f"{name}.json", Run, playing), references
         for show in show_gains, show_peer, show_term_recall:
             show(runs)

@@ -40,9 +40,9 @@ def bleu(translations: list[str], references: list[str], is_cased: bool = False)
     return corpus_bleu(list(map(sum, zip(*statistics, strict=True))))
 
 
-def load_model(language: str) -> Model:
+def load_model(language: str, name: str = MODEL) -> Model:
     with tempfile.TemporaryDirectory() as folder:
-        model = wrap_engine(f"huggingface:{MODEL}", "en", language, Path(folder) / "model")
+        model = wrap_engine(f"huggingface:{name}", "en", language, Path(folder) / "model")
     warm_up(model)
     return model
 
@@ -55,12 +55,12 @@ def kept(path: Path, kind: type[T], play: Callable[[], T]) -> T:
     return msgspec.json.decode(path.read_bytes(), type=kind)
 
 
-def play(stream: NeuralStream, has_peer: bool) -> Run:
+def play(stream: NeuralStream, has_peer: bool, name: str = MODEL) -> Run:
     """The profiles take turns at each segment, so that the machine's speed is the same for both.
 
     The baseline goes first, so that its search is not timed.
     """
-    model = load_model(stream.language)
+    model = load_model(stream.language, name)
     run = Run(full=Played(), peer=Played() if has_peer else None)
     players = [(full := Profile(model), run.full)]
     if run.peer:

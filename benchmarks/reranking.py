@@ -21,6 +21,7 @@ import texts
 from figures import heading, row
 from learners_streams import LONGEST, SEGMENTS
 from neural_runs import bleu, kept, load_model, plain
+from neural_texts import MODEL
 from post_editing import DEV, TOKEN, Segment, edits, read
 
 from onlinemt import Model, Profile, wrap_engine
@@ -53,7 +54,7 @@ def decoder_lists(folder: Path, pairs: list[Pair]) -> Lists:
 
 
 def t5_lists(pairs: list[Pair]) -> Lists:
-    model = load_model("fr")
+    model = load_model("fr", f"{MODEL},beam=4")
     protected = {source: model.protect(source) for source, *_ in pairs}
     return {
         source: [(each.restore(text), score) for text, score in model.candidates(each.text)]

@@ -14,7 +14,7 @@ from onlinemt.neural.mathematics import largest, log_sum_exp
 from onlinemt.neural.network import Network, Output, Tokens
 from onlinemt.neural.vocabulary import Vocabulary
 
-# In log probability. It saves a quarter of the rows, and no BLEU is lost on development text.
+# In log probability. Chosen on development text, where it saves a quarter of the rows.
 MARGIN = 1.5
 # A hypothesis is taken to grow by a tenth and two tokens at most. With less, BLEU is lost.
 GROWTH, TOKENS_TO_COME = 1.1, 2
