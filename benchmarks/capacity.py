@@ -53,8 +53,8 @@ import json, sys
 from onlinemt import Model, Profile
 
 profile = Profile(Model.load(sys.argv[1]))
-for source, post_edit in json.load(sys.stdin):
-    profile.learn(profile.translate(source), post_edit)
+for segment, (source, post_edit) in enumerate(json.load(sys.stdin), 10**6):
+    profile.apply(profile.study(profile.translate(source), post_edit, "ana", segment))
 sys.stdout.buffer.write(profile.to_bytes())
 """
 
@@ -83,7 +83,7 @@ class Translators:
             await asyncio.gather(self._call(PostEdit, name, **self._open[name]), self.request(name))
 
     async def _call(self, kind: type[Request | PostEdit], name: str, **fields: object) -> Reply:
-        about = {"run": topics.RUN, "time": time(), "profile": name, "translator": name}
+        about = {"run": topics.RUN, "time": time(), "profile": name, "translator": "ana"}
         event = kind(**about, seq=NEXT, id=next(self._ids), **fields)
         reply = self._replies[event.id] = asyncio.Future()
         await self._client.send(event)
