@@ -35,7 +35,9 @@ class PendingSnapshot:
         state.finish_forgetting()
         self.partition, self.profile, self.offset = partition, profile, state.offset
         self._chunks = split(partition, state.changelog_key(profile, True), state.to_bytes())
-        self._sizes = {"segments": state.stored.segments, "profile_bytes": state.stored.nbytes}
+        left, state.segments_left = state.segments_left, None
+        segments = state.stored.segments if left is None else left
+        self._sizes = {"segments": segments, "profile_bytes": state.stored.nbytes}
         state.backlog.clear()
 
     async def write(self, pipeline: Pipeline) -> OutputBatch:
@@ -66,7 +68,7 @@ class PendingSnapshot:
     def _as_of_now(self, reply: Reply | Answer) -> Reply | Answer:
         """Bring a held reply up to date. A notice also covers what was suggested meanwhile."""
         if isinstance(reply, Answer):
-            return replace(reply, **self._sizes)
+            return replace(reply, **self._sizes) if reply.exists else reply
         return replace(reply, time=time())
 
 
@@ -96,9 +98,16 @@ class SnapshotWriter:
     ) -> None:
         self._pipeline, self._load, self._scrub = pipeline, load, scrub
         self.wanted: dict[bytes, object] = {}  # With a token that is new each time it is asked for.
+        self.urgent: set[bytes] = set()  # Those of them whose older records hold erased text.
 
-    def ask_for(self, key: bytes) -> None:
+    def drop(self, key: bytes) -> None:
+        self.wanted.pop(key, None)
+        self.urgent.discard(key)
+
+    def ask_for(self, key: bytes, is_urgent: bool = False) -> None:
         self.wanted[key] = object()
+        if is_urgent:
+            self.urgent.add(key)
         self._pipeline.queues.put(key, partial(self._begin, key))
 
     def resume(self) -> None:
@@ -113,8 +122,17 @@ class SnapshotWriter:
         await self._pipeline.chores.wait_for(key)
         snapshot = await self._take(key, state)
         last = await snapshot.write(self._pipeline)
-        self.wanted.pop(key, None)
+        if last.replies:
+            await self._pipeline.threads.run(self._scrub)
         return last
+
+    async def finish_now(self, key: bytes, state: ProfileState) -> None:
+        """Finish an erasure in the profile's turn. On a full disk, `resume` tries again later."""
+        await self._pipeline.chores.wait_for(key)
+        if key in self.wanted:
+            with suppress(RefusedError):
+                await self._pipeline.writer.write(await self.write_now(key, state))
+                self.drop(key)
 
     async def _begin(self, key: bytes) -> None:
         """In the profile's turn, start the next chore on the way to its snapshot."""
@@ -125,7 +143,7 @@ class SnapshotWriter:
         with suppress(RefusedError):  # This worker has no model for it.
             state = await self._load(key)
         if state is None or state.refusal:
-            self.wanted.pop(key, None)
+            self.drop(key)
         elif state.forgetting and not state.forgetting.is_done:
             chores.put(key, partial(self._forget, key, state.forgetting.run))
         else:
@@ -151,5 +169,5 @@ class SnapshotWriter:
             if key in await pipeline.writer.on_store(pipeline.store.erasing, snapshot.partition):
                 return
         if self.wanted.get(key) is token:
-            self.wanted.pop(key, None)
+            self.drop(key)
         pipeline.queues.put(key, partial(self._begin, key))

@@ -29,7 +29,16 @@ from agents.state.models import Models
 from agents.state.profile_state import ProfileState
 from agents.state.steps import InputRecord
 from streams.codec import RefusedError
-from streams.commands import Delete, Forget, ListProfiles, Migrate, Mutation, Query
+from streams.commands import (
+    CheckTranslation,
+    Command,
+    ListProfiles,
+    ListTerms,
+    Migrate,
+    Mutation,
+    Pretranslate,
+    Query,
+)
 from streams.events import Event
 from streams.topics import partition_of
 
@@ -99,6 +108,7 @@ def is_snapshot_due(state: ProfileState) -> bool:
     )
 
 
+BESIDE_ERASURE = Event | CheckTranslation | ListTerms | Pretranslate
 EXPIRY_SECONDS = 300  # How often a partition's profiles are all looked at.
 REVIEW_SECONDS = 60  # A tenth of the time after which a profile counts as idle.
 RELEASE_SECONDS = 3  # How often freed memory goes back to the system, which takes milliseconds.
@@ -153,6 +163,7 @@ class ProfileTable(faust.Table):
             answer = await run(queries.list_profiles, self.store, self.models, record, query)
         else:
             state = await self.load(record)
+            await self._await_erasure(record.key, state, query)
             answer = await run(queries.answer_query, state, query, self.models)
             self._put_in_cache(record.key, state)
         return OutputBatch(replies=[answer])
@@ -168,6 +179,7 @@ class ProfileTable(faust.Table):
         if (offset := state.offset_of(record)) <= state.offset:  # It is read again after a crash.
             replies = await run(recovery.replies_at, self.store, record.key, offset)
             return OutputBatch(replies=replies)
+        await self._await_erasure(record.key, state, event)
         state.begin_step(record)
         for due in handlers.in_order(state, event):
             await handle(state, due)
@@ -188,7 +200,7 @@ class ProfileTable(faust.Table):
         for key in await on_store(self.store.erasing, partition):
             newest = readable_key(await on_store(self.store.newest_key, key))
             if not newest or newest.offset - newest.base_offset not in unread:
-                self._snapshots.ask_for(key)
+                self._snapshots.ask_for(key, is_urgent=True)
 
     async def snapshot_quiet_profiles(self, quiet_seconds: float = QUIET_SECONDS) -> None:
         for key in self._awaiting_quiet - self.pipeline.queues.active:
@@ -217,7 +229,7 @@ class ProfileTable(faust.Table):
         for key in list(filter(is_stale, self.data)):
             del self.data[key]
         for key in list(filter(is_stale, self._snapshots.wanted)):
-            del self._snapshots.wanted[key]
+            self._snapshots.drop(key)
         for key in list(filter(is_stale, self._swapped)):
             self._swapped[key] = asyncio.ensure_future(
                 self._remove_from_swap(key, self._swapped[key])
@@ -256,10 +268,7 @@ class ProfileTable(faust.Table):
         """Return the state's step and its replies, and see to any snapshot that is due."""
         state.end_step()
         self._put_in_cache(key, state)
-        # A repeat of an erasure must not be answered before the erasure is.
-        is_repeat = isinstance(event, Forget | Delete) and key in self._snapshots.wanted
-        erases = is_repeat or state.step.erases
-        state.backlog.needs_snapshot |= erases
+        erases = state.step.erases
         of_step = replace(state.changelog_key(key, snapshot=False), erases=erases)
         records = list(split(self._partition(key), of_step, msgspec.msgpack.encode(state.step)))
         replies = [] if erases else state.step.all_replies()
@@ -273,11 +282,18 @@ class ProfileTable(faust.Table):
             del self.data[key]
             raise
 
+    async def _await_erasure(self, key: bytes, state: ProfileState, event: Event | Command) -> None:
+        """Make a command wait for an earlier erasure. Only translators' work goes beside one."""
+        if key in self._snapshots.urgent and not (
+            isinstance(event, BESIDE_ERASURE) or state.refusal
+        ):
+            await self._snapshots.finish_now(key, state)
+
     def _plan_snapshot(self, key: bytes, state: ProfileState, is_due: bool) -> None:
         if state.refusal:
             return
         if is_due:
-            self._snapshots.ask_for(key)
+            self._snapshots.ask_for(key, is_urgent=state.backlog.needs_snapshot)
         elif state.backlog.changes >= SNAPSHOT_STEPS:
             self._awaiting_quiet.add(key)
 

@@ -169,7 +169,6 @@ def migrate(state: ProfileState, command: Migrate) -> Answer:
     """
     try:
         check_model(state, command.model)
-        state.finish_forgetting()
         if not state.needs_migration:
             return describe(state, command)
         return describe(state, command, next=rebuild_slice(state), entries=len(state.history))

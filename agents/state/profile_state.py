@@ -134,7 +134,7 @@ class Forgetting:
         self._selection, self._lock = selection, Lock()
         self._gone: list[HistoryEntry] = []
         self.lessons: list[Lesson] = []  # Those that the original has learned since.
-        self.is_done = False
+        self.segments_left, self.is_done = 0, False
 
     def run(self) -> None:
         with self._lock:
@@ -142,7 +142,7 @@ class Forgetting:
                 self._gone = list(filter(self._selection.takes, self._copy.indexed_history.entries))
                 if self._gone:
                     self._copy.forget(self._selection)
-                self.is_done = True
+                self.segments_left, self.is_done = self._copy.segments, True
 
     def finish(self) -> Profile | None:
         """Return the copy, which has caught up with the original, unless it dropped nothing."""
@@ -248,6 +248,7 @@ class ProfileState:
         self.rebuilt: Profile | None = None  # As far as a migration has come. It is not stored.
         self.transfers = Transfers()  # Nor are these.
         self.forgetting: Forgetting | None = None  # No snapshot is taken until it is finished.
+        self.segments_left: int | None = None  # By the last forgetting, until that is answered.
         self.translators: dict[str, TranslatorState] = {}
         # The next numbers of the forgotten, by `pseudonym`. Their counts go on, or a repeat of an
         # old event would bring its text back.
@@ -406,7 +407,8 @@ class ProfileState:
         if self.forgetting and (remainder := self.forgetting.finish()):
             self.stored, self.rebuilt = remainder, None
             self._withdraw_suggestions()
-        self.forgetting = None
+        if self.forgetting:
+            self.segments_left, self.forgetting = self.forgetting.segments_left, None
 
     def finish_migration(self, rebuilt: Profile) -> None:
         self.stored, self.rebuilt, self.backlog.needs_snapshot = rebuilt, None, True

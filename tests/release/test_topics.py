@@ -12,6 +12,7 @@ import pytest
 from kafka import KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 
 from agents.monitor import Aggregator
+from agents.state.profile_state import pseudonym
 from streams import codec
 from streams.broker import free_port
 from tests.kafka_fixtures import TIMEOUT, service
@@ -122,6 +123,10 @@ def test_a_worker_goes_on_from_the_changelog(release, tmp_path):
             ] * 2
             assert b'lookups_total{source="changelog"}' in probes.call("GET", "/metrics").body
         now = by_profile(read_replies(address))
+    # Those who were forgotten or deleted keep their numbers, under digests of their names.
+    names = {pseudonym(name): name for name in ("ana", "mallory")}
+    for answer in (each for group in now if group.startswith("answer") for each in now[group]):
+        answer["translators"] = {names.get(k, k): v for k, v in answer["translators"].items()}
     assert_kept(recorded(release, "topics"), now)
 
     # Segments 2 and 6 awaited their post-edits, in a snapshot and in a step.

@@ -146,8 +146,11 @@ def test_the_profile_translates_and_learns_while_it_forgets(toy_model, tmp_path,
             while (outcome := await anext(outcomes)).segment != 7:
                 pass
             assert found_in(outcome.suggestion.encode()) and not forgetting.done()
+            exporting = asyncio.create_task(client.ask(Export(**PROFILE)))
+            await asyncio.sleep(0)
             released.set()
-            assert (await forgetting).segments == 2
+            assert (await forgetting).segments == 1
+            assert [author for *_, author in (await exporting).pairs] == ["bo", "bo"]
             assert found_in(b"".join(file.read_bytes() for file in tmp_path.iterdir())) == []
         async with embedded(Models(toy_model), tmp_path) as client:
             pairs = (await client.ask(Export(**PROFILE))).pairs
