@@ -124,7 +124,7 @@ def test_a_worker_goes_on_from_the_changelog(release, tmp_path):
             assert b'lookups_total{source="changelog"}' in probes.call("GET", "/metrics").body
         now = by_profile(read_replies(address))
     # Those who were forgotten or deleted keep their numbers, under digests of their names.
-    names = {pseudonym(name): name for name in ("ana", "mallory")}
+    names = {pseudonym(name): name for name in ("ana", "ben", "dan", "mallory")}
     for answer in (each for group in now if group.startswith("answer") for each in now[group]):
         answer["translators"] = {names.get(k, k): v for k, v in answer["translators"].items()}
     assert_kept(recorded(release, "topics"), now)
