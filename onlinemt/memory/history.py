@@ -15,6 +15,7 @@ from onlinemt.arrays.packed import PackedList, PositionIndex
 from onlinemt.arrays.storable import Storable
 from onlinemt.text.numbered_tags import without_tags
 
+LONGEST_ACRONYM = 6  # Letters. A longer word is not looked for in capitals, which takes a search.
 UNNUMBERED = -1  # As an entry's segment: it is known by its source and context alone.
 
 SegmentName = tuple[str, int | str | None, str]
@@ -204,14 +205,13 @@ class History(Storable):
         return next((entry for entry in latest if entry.id == name), None)
 
     def having(self, word: str, among: int) -> Iterator[int]:
-        """Yield from the latest back which of so many last entries may have a word in any case.
+        """Yield from the latest back which of so many last entries may have a word, capital or not.
 
         This searches their bytes, so the caller decodes only those few, and must check them.
         """
         ending, first = word[1:] or word, max(0, len(self.entries) - among)
-        found = (
-            self.entries.having(each, first) for each in {ending, ending.lower(), ending.upper()}
-        )
+        casings = {ending, ending.lower(), *[ending.upper()] * (len(word) <= LONGEST_ACRONYM)}
+        found = (self.entries.having(each, first) for each in casings)
         return (position for position, _ in groupby(merge(*found, reverse=True)))
 
     def versions(self, source: str) -> Iterator[tuple[int, HistoryEntry]]:

@@ -26,7 +26,7 @@ from onlinemt.text.languages import UNSPACED
 MAX_CAUSES = 5  # Of one change. Nobody undoes more than that one by one.
 MAX_ORIGINS = 12  # Of one outcome, so that it stays small.
 # A wording is looked for from the latest entry back, until so many have been found to have it.
-USES_READ = 30
+USES_READ, USES_READ_FOR_OUTCOME = 30, 6
 # Every post-edit's outcome has origins, so their wordings are sought in only so many entries.
 ENTRIES_READ_FOR_OUTCOME = 1_000
 INSIDE_WORD = regex.compile(rf"(?<=[\w--[{UNSPACED}]])[\w--[{UNSPACED}]]", regex.V1)
@@ -160,7 +160,9 @@ class Tracer:
         terms = [self._cause(match) for match in self._terms if not match.term.is_forbidden]
         known = set(phrase_of(" ".join([self._baseline, *(t.wording for t in terms)])).split())
         words = (word for word in TOKEN.findall(self._text) if word.lower() not in known)
-        firsts = (islice(self._teachers(each), 1) for each in self._content(words))
+        firsts = (
+            islice(self._teachers(each, USES_READ_FOR_OUTCOME), 1) for each in self._content(words)
+        )
         return [*terms, *chain.from_iterable(firsts)]
 
     def _change(self, new: Passage, old: Passage, difference: Difference) -> TracedChange:
@@ -214,11 +216,11 @@ class Tracer:
         new = (each for each in clues if not each.is_in(self._baseline))
         return filter(None, chain.from_iterable(zip_longest(*map(self._teachers, new))))
 
-    def _teachers(self, clue: Clue) -> Iterator[Cause]:
+    def _teachers(self, clue: Clue, most_uses: int = USES_READ) -> Iterator[Cause]:
         """Yield the entries that have a wording for a word of the source, the likeliest first."""
         read = self._history.having(clue.text, len(self._history.entries) - self._positions.start)
         having = ((n, entry) for n, entry in self._teaching(read) if clue.is_in(entry.post_edit))
-        uses = dict(islice(having, USES_READ))
+        uses = dict(islice(having, most_uses))
         sources = {n: entry.source.lower() for n, entry in uses.items()}
         shared = {n: {w for w in self._source_words if w in text} for n, text in sources.items()}
         # The word that most of them share with the source is taken for the one that is translated.
