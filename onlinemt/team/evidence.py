@@ -24,6 +24,7 @@ SHORTEST, LONGEST = 0.6, 1.8  # A post-edit's length, over both its suggestion's
 SHORTEST_TYPO = 5  # Letters. Shorter words are often one letter from another word.
 ENDING_LETTERS = 2  # A difference among so many last letters may be an inflection.
 LEAST_DENSITY = 0.08  # A word that makes up less of a long post-edit may honestly be repeated.
+SHORTEST_STRAY = 3  # Letters. What is shorter may be an elision, as the l of l'eau is.
 LEAST_USES = 3  # Of a word, to tell which source word it goes with.
 SAMPLES_READ = 30
 MOST_WORDS = 400  # A longer post-edit is judged by its start.
@@ -65,7 +66,6 @@ class Examiner:
         words = (w for w in dict.fromkeys(self._written[:MOST_WORDS]) if w not in self._source)
         content = (word for word in words if word.isalpha() and self._language.is_content(word))
         added = list(filter(self._is_authors, content))
-        # A known word may be stray too, or two bad teachers would vouch for each other.
         if any(map(self._is_stray, added)):
             return Doubt.STRAY_WORD
         new = (word for word in added if not self._is_known(word))
@@ -159,11 +159,15 @@ class Examiner:
     def _is_stray(self, word: str) -> bool:
         """Return whether no source word accounts for a word, here or in its other uses."""
         content, author = self._source_content, self._sample.author
+        uses = self._recent.writing(f" {word} ", SAMPLES_READ)
+        # One colleague's use is not enough, or two bad teachers would vouch for each other.
+        if len(word) < SHORTEST_STRAY or len({each.author for each in uses} - {author}) > 1:
+            return False
         if self._written.count(word) > max(
             [2, LEAST_DENSITY * len(self._written), *content.values()]
         ):
             return True
-        own = [e for e in self._recent.writing(f" {word} ", SAMPLES_READ) if e.author == author]
+        own = [each for each in uses if each.author == author]
         if len(own) < LEAST_USES:
             return False
         since = takewhile(lambda each: each.position >= own[-1].position, self._recent.latest())

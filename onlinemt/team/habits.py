@@ -66,7 +66,9 @@ class Habits:
             against, behind = took_out.get(rival, set()), put_in.get(rival, set())
             is_reverted = bool(against and behind) and len(against | behind) > 1
             may_win = is_reverted or self._translator in against or self._history.reviewers
-            if may_win and phrase not in rival and self._wins(rival, phrase, is_reverted):
+            # An elision suits only the word that followed it then.
+            fits = phrase not in rival and not any(e.endswith("' ") for e in (phrase, rival))
+            if may_win and fits and self._wins(rival, phrase, is_reverted):
                 return self._as_written(rival)
         return ""
 

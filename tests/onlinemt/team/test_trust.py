@@ -51,6 +51,14 @@ def test_two_bad_teachers_cannot_vouch_for_each_others_word(team):
     assert team.edits("mal", SOURCE, SPOILERS["stray-word"]).flaw == "stray-word"
 
 
+def test_an_elision_or_a_word_of_the_whole_team_is_not_stray(team):
+    for name in "ana", "bo":
+        team.edits(name, "open the book", lambda text: f"pues {text}")
+    for word in "l'", "pues ":
+        entry = team.edits("eve", SOURCE, lambda text, word=word: text.replace("el ", word))
+        assert entry.flaw is None
+
+
 def test_one_person_alone_is_never_doubted(newcomers):
     alone = newcomers()
     for change in [*SPOILERS.values()] * 3:
