@@ -4,6 +4,7 @@ from onlinemt.engines.chat.learner import PromptedLearner
 from onlinemt.engines.post_editing.learner import PostEditingLearner
 from onlinemt.engines.reranking import RerankingLearner
 from onlinemt.engines.systems.learner import SystemLearner
+from onlinemt.memory.history import HistoryEntry, PairKind
 from onlinemt.neural.learning.learner import NeuralLearner
 from onlinemt.phrase_based.learning.learner import DecodingLearner, RescoringLearner
 from onlinemt.profile.learner import LEARNERS
@@ -43,4 +44,6 @@ def warm_up(model: Model) -> None:
         lesson = profile.study(suggestion, f"{suggestion.text.replace('One', 'Four')} Five.")
         profile.describe(suggestion, lesson)
         profile.apply(lesson)
+    profile.study_all([HistoryEntry(text, text, kind=PairKind.MEMORY)])
+    next(profile.indexed_history.having(text, 1))
     Profile.from_bytes(model, profile.to_bytes())

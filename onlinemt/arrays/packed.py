@@ -10,11 +10,35 @@ import msgspec
 import numpy as np
 from msgspec.msgpack import Decoder, encode
 
+from onlinemt.arrays.kernels import Array, kernel
 from onlinemt.arrays.storable import Storable, array_in, parts
 
 T = TypeVar("T")
 FEWEST_MERGED = 64  # Recent keys of an index. More wait, up to a sixteenth of those before them.
 RECENT_KEY_BYTES = 200  # Roughly what Python takes for one of them.
+BLOCK = 256  # Bytes.
+
+
+@kernel
+def _rfind(data: Array, wanted: Array, start: int, end: int) -> int:
+    """Do as `bytes.rfind`, but skip whole blocks by a test that the compiler vectorises."""
+    last, stop = len(wanted) - 1, end - len(wanted) + 1
+    if last < 0:
+        return end
+    while stop > start:
+        first, is_possible = max(start, stop - BLOCK), False
+        heads, middles, tails = data[first:stop], data[first + last // 2 :], data[first + last :]
+        head, middle, tail = wanted[0], wanted[last // 2], wanted[last]
+        for k in range(len(heads)):
+            is_possible |= (heads[k] == head) & (middles[k] == middle) & (tails[k] == tail)
+        for place in range(stop - 1, first - 1 if is_possible else stop, -1):
+            same = 0
+            while same <= last and data[place + same] == wanted[same]:
+                same += 1
+            if same > last:
+                return place
+        stop = first
+    return -1
 
 
 class PackedList(Sequence[T]):
@@ -67,10 +91,11 @@ class PackedList(Sequence[T]):
 
     def having(self, text: str, first: int = 0) -> Iterator[int]:
         """Yield the positions of the items with `text` in any field, from the last to `first`."""
-        wanted, position = text.encode(errors="surrogatepass"), len(self)
+        wanted, position = np.frombuffer(text.encode(errors="surrogatepass"), np.uint8), len(self)
         start = self._starts[first]
         while position > first:
-            found = self._data.rfind(wanted, start, self._starts[position])
+            end = self._starts[position]  # The data could not grow if a view of it were kept.
+            found = _rfind(np.frombuffer(self._data, np.uint8), wanted, start, end)
             if found < 0:
                 return
             position = min(position, bisect_right(self._starts, found)) - 1

@@ -340,7 +340,7 @@ def _with_term(source: Sentence, text: str, match: TermMatch, aligner: OnlineAli
 
 def _source_positions(source: Sentence, target: Sentence, aligner: OnlineAligner) -> Array:
     """Return each target word's likeliest source word, by the lexicon and the alignment."""
-    scores, links = aligner.probabilities(source, target), aligner.align(source, target)
+    links, scores = aligner.align_with_probabilities(source, target)
     scores[links[:, 0], links[:, 1]] *= LINKED_ODDS
     are_words = ([any(map(str.isalnum, word)) for word in each.words] for each in (source, target))
     scores *= np.equal.outer(*are_words)  # An untrained lexicon would give every word to a mark.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -88,13 +88,18 @@ def _is_earned(source: str, target: str, strength: Strength, earlier: EarlierEnt
         target.lower(),
     )
     having = (e for e in candidates if source in e.source.lower() and not e.action)
-    word = rf"(?<![a-z]){re.escape(source)}(?![a-z])"
-    uses = list(islice((e for e in having if re.search(word, e.source.lower())), FEW_ENTRIES))
+    uses = list(islice((e for e in having if _has_word(e.source.lower(), source)), FEW_ENTRIES))
     do_agree = sum(target in each.post_edit.lower() for each in uses) >= LEAST_AGREEING * len(uses)
     last = {(c.source.lower(), c.target.lower()) for use in uses[:1] for c in use.corrections}
     if strength is Strength.WEAK or (strength is Strength.LIKELY and _were_rewritten(earlier)):
         return do_agree and (source, target) in last
     return do_agree or (source, target) in last
+
+
+def _has_word(text: str, word: str) -> bool:
+    """Return whether `word` is in `text` with no Latin letter beside it."""
+    gaps = pairwise(text.split(word))
+    return any(not ("a" <= before[-1:] <= "z" or "a" <= after[:1] <= "z") for before, after in gaps)
 
 
 def _were_rewritten(earlier: EarlierEntries) -> bool:

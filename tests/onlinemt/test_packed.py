@@ -1,3 +1,5 @@
+from random import Random
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +18,14 @@ def test_a_packed_list_reads_and_searches_as_a_list_does(items, wanted, data):
     assert (list(packed), packed[part]) == (items, items[part])
     having = [n for n in reversed(range(first, len(items))) if wanted in items[n]]
     assert list(packed.having(wanted, first)) == having
+
+
+def test_a_search_finds_what_straddles_its_blocks():
+    random = Random(0)
+    items = ["".join(random.choices("abc", k=random.randrange(32))) for _ in range(300)]
+    packed = PackedList(str, items)
+    for wanted in ("".join(random.choices("abc", k=size)) for size in range(1, 9)):
+        assert list(packed.having(wanted)) == [n for n in range(299, -1, -1) if wanted in items[n]]
 
 
 def test_a_long_list_has_a_longer_header():

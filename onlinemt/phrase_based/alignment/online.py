@@ -52,10 +52,23 @@ def _stems(sentence: Sentence) -> Array:
     return keys
 
 
-def _letters(sentences: Sentences) -> Array:
+def _letters(sentence: Sentence) -> Array:
     """Return each token's length, or zero if it is no plain word."""
-    lengths = [len(word) * word.isalnum() for word in sentences.vocabulary.words]
-    return np.array(lengths, np.int64)[sentences.tokens["form"]]
+    return np.array([len(word) * word.isalnum() for word in sentence.words], np.int64)
+
+
+@allocating
+def _align(
+    lexicon: Lexicon, jumps: Array, stems: tuple[Array, Array], letters: tuple[Array, Array]
+) -> tuple[Array, Array, Array]:
+    """Return a pair's links as a matrix of ones and zeros, then p(s | t) and p(t | s)."""
+    of_target, of_source = emissions_of(lexicon, stems[0], stems[1])
+    linked = grow_diag_final_and(
+        best_partners(hmm_posteriors(of_source, jumps[1])),
+        best_partners(hmm_posteriors(of_target, jumps[0])),
+    )
+    _pair_leftovers(lexicon, linked, stems[0], letters[0], letters[1])
+    return linked, of_source.linked, of_target.linked
 
 
 @allocating
@@ -69,13 +82,8 @@ def _align_all(
     for k in range(len(source.starts) - 1):
         s, s_end = source.starts[k], source.starts[k + 1]
         t, t_end = target.starts[k], target.starts[k + 1]
-        stems = source.stems[s:s_end]
-        of_target, of_source = emissions_of(lexicon, stems, target.stems[t:t_end])
-        linked = grow_diag_final_and(
-            best_partners(hmm_posteriors(of_source, jumps[1])),
-            best_partners(hmm_posteriors(of_target, jumps[0])),
-        )
-        _pair_leftovers(lexicon, linked, stems, letters[0][s:s_end], letters[1][t:t_end])
+        stems = source.stems[s:s_end], target.stems[t:t_end]
+        linked = _align(lexicon, jumps, stems, (letters[0][s:s_end], letters[1][t:t_end]))[0]
         for i in range(s_end - s):
             for j in range(t_end - t):
                 if linked[i, j]:
@@ -213,17 +221,23 @@ class OnlineAligner(Storable):
 
     def align(self, source: Sentence, target: Sentence) -> Array:
         """Return the links, as rows of a source and a target position."""
-        return unpacked(self.align_all(Sentences.of([source]), Sentences.of([target]))[0])
+        return self.align_with_probabilities(source, target)[0]
+
+    def align_with_probabilities(self, source: Sentence, target: Sentence) -> tuple[Array, Array]:
+        """Return the links, and max(p(s | t), p(t | s)) for every source and target word."""
+        stems, letters = (_stems(source), _stems(target)), (_letters(source), _letters(target))
+        linked, of_source, of_target = _align(self._lexicon, self._aligner.jumps, stems, letters)
+        return np.array(linked.nonzero()).T.copy(), np.maximum(of_source, of_target.T)
 
     def align_all(self, sources: Sentences, targets: Sentences) -> list[bytes]:
         """Return each pair's packed links. Later pairs gain by earlier ones; nothing is kept."""
         sides = Stemmed.of(sources), Stemmed.of(targets)
-        letters, size = (_letters(sources), _letters(targets)), len(sources.starts) - 1
-        aligner, found = self, list[bytes]()
+        here, there = (_letters(s.vocabulary)[s.tokens["form"]] for s in (sources, targets))
+        aligner, found, size = self, list[bytes](), len(sources.starts) - 1
         while (first := len(found)) < size:
             last = min(size, first + LEAST_ROUND + aligner.counts.size // 100)
             jobs = list(pairwise([*range(first, last, PAIRS_FOR_THREAD), last]))
-            align = partial(aligner._align_between, sides, letters)
+            align = partial(aligner._align_between, sides, (here, there))
             found += chain(*in_parallel(align, jobs)) if len(jobs) > 1 else align(*jobs)
             if last < size:
                 if aligner is self:
@@ -240,11 +254,6 @@ class OnlineAligner(Storable):
         part = sides[0].between(*span), sides[1].between(*span)
         links, starts = _align_all(self._lexicon, self._aligner.jumps, part, letters)
         return [links[start:end].tobytes() for start, end in pairwise(starts.tolist())]
-
-    def probabilities(self, source: Sentence, target: Sentence) -> Array:
-        """Return max(p(s | t), p(t | s)) for each source word s and target word t."""
-        of_target, of_source = emissions_of(self._lexicon, _stems(source), _stems(target))
-        return np.maximum(of_source.linked, of_target.linked.T)
 
     def add(self, source: Stemmed, target: Stemmed, change: float = 1.0) -> None:
         """Give marked tokens their costs, and count their links `change` times: 1 or -1."""

@@ -85,7 +85,7 @@ def make_scratch() -> Scratch:
 
 
 @inlined
-def _translations(pair: Aligned, start: int, end: int, loosely: bool, found: Records) -> int:
+def translations_at(pair: Aligned, start: int, end: int, loosely: bool, found: Records) -> int:
     """Extract a span's translations from one post-edit, and return how many there are.
 
     With `loosely`, a word gets its partners even if they also translate its neighbours.
@@ -148,7 +148,7 @@ def _read_place(
     start, length = scratch.places[k] - source.starts[segment] - 1, span.end - span.start
     pair = pair_around(adaptation.bitext, segment, start, start + length, scratch.pair)
     is_unknown = length == 1 and span.frequency == 0
-    size = _translations(pair, start, start + length, is_unknown, scratch.found)
+    size = translations_at(pair, start, start + length, is_unknown, scratch.found)
     recency = recency_of(adaptation, segment)
     for found in scratch.found[:size]:
         number = span.first

@@ -85,7 +85,7 @@ class Workspace(threading.local):
         return self._lattice
 
 
-_workspace = Workspace()
+workspace = Workspace()
 
 
 def _taught_words(adaptation: Adaptation, options: Array) -> Iterator[str]:
@@ -133,7 +133,7 @@ class Decoder:
         assert 0 < len(source.words) <= MAX_PIECE_WORDS  # The kernels check no bounds.
         words, settings = word_keys(source.words), self.settings
         structure = self._structure_of(source, [range(c.start, c.end) for c in constraints])
-        options, lattice = _workspace.options, _workspace.lattice(settings)
+        options, lattice = workspace.options, workspace.lattice(settings)
         collect(
             self.system,
             adaptation,
@@ -142,7 +142,7 @@ class Decoder:
             structure,
             settings.options,
             options,
-            _workspace.scratch,
+            workspace.scratch,
         )
         settings = settings._replace(beam=settings.beam * max(1, SHORT / len(words)))
         task = Task(
@@ -155,30 +155,23 @@ class Decoder:
             settings,
         )
         if constraints:
-            constrain(task, constraints, _workspace.scratch.prefixes)
+            constrain(task, constraints, workspace.scratch.prefixes)
         best = search(task, lattice)
         paths = best_paths(lattice.hypotheses, options, best, len(words), size)
-        used, numbers = np.unique(paths.options, return_inverse=True)
+        used = np.bincount(paths.options).nonzero()[0]
+        numbers = used.searchsorted(paths.options)
         phrases = self._phrases(options.all.take(used), source, adaptation, constraints)
         return NBest(source, phrases, numbers, paths.starts, paths.features, paths.scores)
-
-    def pair_keys(self, source: Sentence, adaptation: Adaptation) -> Array:
-        """Return the keys of all the phrase pairs that could translate part of `source`."""
-        return self._collect(source, adaptation)[0]["key"].copy()
 
     def profile_options(
         self, source: Sentence, adaptation: Adaptation
     ) -> tuple[list[Phrase], Array]:
         """Return the phrase pairs for `source` that post-edits contain, and their features."""
-        options, values = self._collect(source, adaptation)
-        seen = options["count"] > 0
-        return self._phrases(options[seen], source, adaptation), values[seen]
-
-    def _collect(self, source: Sentence, adaptation: Adaptation) -> tuple[Array, Array]:
         assert len(source.words) <= MAX_PIECE_WORDS
-        options, words = _workspace.options, word_keys(source.words)
-        collect(self.system, adaptation, UNTUNED, words, PLAIN, 1, options, _workspace.scratch)
-        return options.all[1 : options.used[OPTIONS]], options.values[1 : options.used[OPTIONS]]
+        options, words = workspace.options, word_keys(source.words)
+        collect(self.system, adaptation, UNTUNED, words, PLAIN, 1, options, workspace.scratch)
+        seen = 1 + np.flatnonzero(options.all["count"][1 : options.used[OPTIONS]])
+        return self._phrases(options.all[seen], source, adaptation), options.values[seen]
 
     def _phrases(
         self,

@@ -1,17 +1,15 @@
-"""Grows the phrase table from aligned post-edits, and traces its pairs back to them."""
+"""Grows the phrase table from aligned post-edits."""
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import chain, compress, product
 from typing import NamedTuple
 
 import numpy as np
 
-from onlinemt.arrays.hashing import mixed, word_keys
 from onlinemt.arrays.kernels import Array
 from onlinemt.arrays.storable import Storable
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.memory.history import Correction
-from onlinemt.phrase_based.alignment.links import mark_partners
 from onlinemt.phrase_based.alignment.online import (
     OnlineAligner,
     Stemmed,
@@ -24,20 +22,17 @@ from onlinemt.phrase_based.indexed_text import UNLISTED, Sentences, TextIndex
 from onlinemt.phrase_based.lm.adaptive import AdaptiveLanguageModel
 from onlinemt.phrase_based.model import Parts
 from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
-from onlinemt.phrase_based.phrases.extraction import TOKEN, Aligned, extract
 from onlinemt.profile.learner import LearnerConfig
 from onlinemt.profile.settings import Mode
 from onlinemt.text.morphology import Morphology, folded, morphology_of
-from onlinemt.text.tokens import Sentence, detokenize, tokenize
+from onlinemt.text.tokens import Sentence, tokenize
 
 NO_WORDS = Sentence([], [])
 # A pair in which nothing aligns, such as a glossary's entry of unknown words, must still be
 # indexed, so its first words are linked.
 FIRST_WORDS_LINKED = bytes([0, 0])
-# When new pairs are listed for people, shortest first, an unaligned word counts as this many more
-# words. It puts "house: casa" well before "house: la casa". It has no effect on translations.
-UNALIGNED_COST = 4
 Languages = tuple[Morphology, Morphology]  # The source's and the target's.
+Links = list[tuple[int, int]]  # Pairs of a source and a target position.
 
 
 class TokenizedPair(NamedTuple):
@@ -78,25 +73,34 @@ class Growth(Storable):
         parts = self.source, self.target, self.aligner.counts.slots, self.lm
         return sum(part.nbytes for part in parts)
 
-    def align(self, pairs: Sequence[TokenizedPair]) -> list[bytes]:
-        """Return the packed links between each pair's words, or none if it is empty or too long."""
+    def align(self, pair: TokenizedPair) -> bytes:
+        """Return the packed links between a pair's words, or none if it is empty or too long."""
+        if not pair.is_alignable:
+            return b""
         if self._oracle:
-            links = self._oracle.links
-            return [packed(links(*pair[:2])) if pair.is_alignable else b"" for pair in pairs]
+            return packed(self._oracle.links(*pair[:2]))
+        return self._mended(pair, self.aligner.align(*pair[:2]))
+
+    def align_all(self, pairs: Sequence[TokenizedPair]) -> list[bytes]:
+        """Align pairs in bulk. The later ones gain by the earlier."""
+        if self._oracle:
+            return list(map(self.align, pairs))
         are_alignable = [pair.is_alignable for pair in pairs]
         alignable = list(compress(pairs, are_alignable))
-        sources, targets = [p.source for p in alignable], [p.target for p in alignable]
-        sides = Sentences.of(sources), Sentences.of(targets)
+        sides = [Sentences.of([pair[side] for pair in alignable]) for side in (0, 1)]
         differ = np.not_equal(*map(_are_negated, sides, self._languages)).tolist()
-        found = map(self._mended, alignable, self.aligner.align_all(*sides), differ)
-        return [next(found) if is_alignable else b"" for is_alignable in are_alignable]
+        aligned = zip(alignable, self.aligner.align_all(*sides), differ, strict=True)
+        found = (
+            self._mended(pair, unpacked(links)) if pair.corrections or in_negation else links
+            for pair, links, in_negation in aligned
+        )
+        return [next(found) or FIRST_WORDS_LINKED if each else b"" for each in are_alignable]
 
-    def _mended(self, pair: TokenizedPair, found: bytes, differs_in_negation: bool) -> bytes:
+    def _mended(self, pair: TokenizedPair, links: Array) -> bytes:
         source, target, corrections = pair
-        if corrections or differs_in_negation:
-            links = link_corrections(source, target, unpacked(found), corrections)
-            found = packed(link_negations(source, target, links, self._languages))
-        return found or FIRST_WORDS_LINKED
+        found = link_corrections(source, target, list(map(tuple, links.tolist())), corrections)
+        found = link_negations(source, target, found, self._languages)
+        return bytes(chain.from_iterable(found)) or FIRST_WORDS_LINKED
 
     def add(self, pairs: Sequence[TokenizedPair], links: Sequence[bytes]) -> None:
         linked = zip(pairs, links, strict=True)
@@ -135,29 +139,9 @@ class Growth(Storable):
         self.target.retire(segment)
 
 
-def new_pairs(
-    source: Sentence, target: Sentence, links: bytes, known: Array, most: int
-) -> tuple[int, list[tuple[str, str]]]:
-    """Count a post-edit's phrase pairs that are not `known`, and list the `most` shortest."""
-    pair = Aligned(np.zeros(len(source.words), TOKEN), np.zeros(len(target.words), TOKEN))
-    pair.source["word"], pair.target["word"] = word_keys(source.words), word_keys(target.words)
-    mark_partners(unpacked(links), *pair)
-    found = extract(pair, np.array([0, len(pair.source)]), np.array([0, len(pair.target)]))
-    keys, firsts = np.unique(mixed(found["source_key"], found["target_key"]), return_index=True)
-    new = found.take(np.sort(firsts[~np.isin(keys, known)]))
-    unaligned = new["dropped"] + new["inserted"]
-    sizes = new["source_length"] + new["target_length"] + UNALIGNED_COST * unaligned
-    shortest = new.take(np.argsort(sizes, kind="stable")[:most])
-    spans = shortest[["source_start", "source_length", "target_start", "target_length"]].tolist()
-    return len(new), [
-        (detokenize(source.forms[s : s + m]), detokenize(target.forms[t : t + n]))
-        for s, m, t, n in spans
-    ]
-
-
 def link_corrections(
-    source: Sentence, target: Sentence, links: Array, corrections: Sequence[Correction]
-) -> Array:
+    source: Sentence, target: Sentence, links: Links, corrections: Sequence[Correction]
+) -> Links:
     """Link each word of a correction to each of its translation's, and to no other.
 
     The word after the translation gets a link too, or phrase pairs would take it along.
@@ -168,14 +152,15 @@ def link_corrections(
             _phrase_spans(correction.target, target),
         )
         for sources, targets in zip(here, there, strict=False):
-            others = ~(np.isin(links[:, 0], sources) | np.isin(links[:, 1], targets))
-            links = np.vstack([links[others], [(i, j) for i in sources for j in targets]])
-            if targets.stop < len(target.words) and targets.stop not in links[:, 1]:
+            links = [(i, j) for i, j in links if i not in sources and j not in targets]
+            links += product(sources, targets)
+            linked_sources, linked_targets = map(set, zip(*links, strict=True))
+            if targets.stop < len(target.words) and targets.stop not in linked_targets:
                 beside = [
                     i for i in (sources.stop, sources.start - 1) if 0 <= i < len(source.words)
                 ]
-                beside.sort(key=lambda i: (i in links[:, 0], not source.words[i].isalnum()))
-                links = np.vstack([links, *((i, targets.stop) for i in beside[:1])])
+                beside.sort(key=lambda i: (i in linked_sources, not source.words[i].isalnum()))
+                links += ((i, targets.stop) for i in beside[:1])
     return links
 
 
@@ -185,7 +170,7 @@ def _are_negated(sentences: Sentences, language: Morphology) -> Array:
     return np.logical_or.reduceat(is_negation[sentences.tokens["form"]], sentences.starts[:-1])
 
 
-def link_negations(source: Sentence, target: Sentence, links: Array, languages: Languages) -> Array:
+def link_negations(source: Sentence, target: Sentence, links: Links, languages: Languages) -> Links:
     """Where only one side is negated, link its negation to all that it negates.
 
     From "is missing" and "no está instalada", neither "is" nor "missing" is then learned alone.
@@ -194,13 +179,13 @@ def link_negations(source: Sentence, target: Sentence, links: Array, languages: 
     here, there = (language.negations(folded(side)) for side, language in sides)
     for scope in () if here and there else here or there:
         own, other = (0, 1) if here else (1, 0)
-        partners = np.unique(links[np.isin(links[:, own], scope[1:]), other])
-        added = np.array([(k, partner) for k in scope for partner in partners], int).reshape(-1, 2)
-        links = np.vstack([links[~np.isin(links[:, own], scope)], added[:, [own, other]]])
+        partners = sorted({link[other] for link in links if link[own] in scope[1:]})
+        links = [link for link in links if link[own] not in scope]
+        links += ((k, each) if here else (each, k) for k in scope for each in partners)
     return links
 
 
 def _phrase_spans(phrase: str, sentence: Sentence) -> list[range]:
     wanted, words = folded(tokenize(phrase)), folded(sentence)
-    spans = (range(start, start + len(wanted)) for start in range(len(words)))
+    spans = (range(k, k + len(wanted)) for k, word in enumerate(words) if word in wanted[:1])
     return [span for span in spans if words[span.start : span.stop] == wanted]

@@ -18,7 +18,8 @@ from onlinemt.phrase_based.decoding.decoder import NBest
 from onlinemt.phrase_based.decoding.inputs import Adaptation
 from onlinemt.phrase_based.learning.candidates import Candidates
 from onlinemt.phrase_based.learning.constraints import decode_with_terms
-from onlinemt.phrase_based.learning.growth import Growth, TokenizedPair, new_pairs
+from onlinemt.phrase_based.learning.growth import Growth, TokenizedPair
+from onlinemt.phrase_based.learning.new_pairs import new_pairs
 from onlinemt.phrase_based.learning.priors import DECODER_FEATURES, DenseFeatures
 from onlinemt.phrase_based.learning.weights import OnlineWeights, WeightChanges
 from onlinemt.phrase_based.model import Parts, PhraseModel
@@ -82,13 +83,12 @@ class PairLearner(Learner):
         return self.weights.pairs.slots.nbytes + self.growth.nbytes
 
     def align(self, source: Sentence, target: Sentence, wanted: Sequence[int]) -> list[Link]:
-        is_known = self.growth.aligner.probabilities(source, target) >= KNOWN_PAIR
-        links = self.growth.aligner.align(source, target).tolist()
-        return [Link(i, j, bool(is_known[i, j])) for i, j in links]
+        links, probabilities = self.growth.aligner.align_with_probabilities(source, target)
+        return [Link(i, j, probabilities.item(i, j) >= KNOWN_PAIR) for i, j in links.tolist()]
 
     def study(self, entry: HistoryEntry, translation: Translation | None) -> Update:
         pair = self._pair(entry)
-        target, links = pair.target, self.growth.align([pair])[0] if self._grows else b""
+        target, links = pair.target, self.growth.align(pair) if self._grows else b""
         if not (translation and translation.details and target.words):
             return Update(encode(PairUpdate(links=links)))
         nbest = decode(translation.details, type=Candidates)
@@ -103,7 +103,7 @@ class PairLearner(Learner):
         if self._grows:
             texts = (text for entry in entries for text in (entry.source, entry.post_edit))
             self._studied = {text: self._tokenize(text) for text in texts}
-            links = self.growth.align(list(map(self._pair, entries)))
+            links = self.growth.align_all(list(map(self._pair, entries)))
         return [Update(encode(PairUpdate(links=each))) for each in links]
 
     def _pair(self, entry: HistoryEntry) -> TokenizedPair:
@@ -170,10 +170,8 @@ class PairLearner(Learner):
         added, learned, reweighted = Effect()
         if update.links:
             source, target, _ = self._pair(entry)
-            similarity = np.zeros(len(self.growth.source), np.float32)
-            so_far = Adaptation(bitext=self.growth.bitext, similarity=similarity)
-            known = self.parts.decoder().pair_keys(source, so_far)
-            added, learned = new_pairs(source, target, update.links, known, PAIRS_DESCRIBED)
+            known = self.parts.table, self.growth.bitext
+            added, learned = new_pairs(*known, source, target, update.links, PAIRS_DESCRIBED)
         if translation.details:
             nbest = decode(translation.details, type=Candidates)
             reweighted = nbest.largest_changes(*update.weights.pairs, PAIRS_DESCRIBED)

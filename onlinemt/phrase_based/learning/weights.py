@@ -159,7 +159,8 @@ class OnlineWeights(Storable):
 
 def _pair_counts(candidates: Candidates) -> tuple[Array, Array]:
     """Return the keys of a list's distinct pairs, and how often each entry uses each."""
-    keys, columns = np.unique(candidates.keys, return_inverse=True)
+    keys = np.array(sorted(set(candidates.keys.tolist())))
+    columns = keys.searchsorted(candidates.keys)
     sizes = np.diff(candidates.starts)
     cells = np.repeat(np.arange(len(sizes)) * len(keys), sizes) + columns[candidates.paths]
     counts = np.bincount(cells, minlength=len(sizes) * len(keys))

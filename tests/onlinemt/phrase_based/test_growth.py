@@ -18,7 +18,7 @@ from onlinemt.phrase_based.indexed_text import Sentences, TextIndex, segment_at
 from onlinemt.phrase_based.learning.learner import DecodingLearner
 from onlinemt.phrase_based.lm import adaptive
 from onlinemt.phrase_based.phrases.bitext_index import narrow
-from onlinemt.profile.learner import LearnerConfig
+from onlinemt.profile.learner import LearnerConfig, Translation
 from onlinemt.text.tokens import Sentence
 from tests import toy
 
@@ -155,6 +155,18 @@ def test_reusing_another_learners_tokens_leaves_no_trace_of_the_rest(new_learner
     assert state_of(again) == state_of(afresh)
 
 
+def test_a_post_edit_has_new_pairs_only_until_it_is_learned(new_learner):
+    entry, learner = (
+        HistoryEntry("The zork needs the law.", "El plif requiere la ley."),
+        new_learner(),
+    )
+    data = learner.study(entry, None).data
+    learned = learner.describe(entry, Translation(""), data).learned
+    assert ("zork", "plif") in learned and ("law", "ley") not in learned
+    learner.apply(entry, data)
+    assert learner.describe(entry, Translation(""), data).phrases_added == 0
+
+
 def test_pairs_that_are_studied_together_teach_each_other(new_learner):
     entries = [HistoryEntry("zork", "plif")] * 20 + [HistoryEntry("zork grue", "wug plif")]
     learner = new_learner()
@@ -170,15 +182,16 @@ def test_a_retired_entry_is_out_of_everything(new_learner, taught):
     clean, learner = new_learner(), new_learner()
     for each in clean, learner:
         each.apply_all(*zip(*taught, strict=True))
-    learner.apply(doubted, learner.study(doubted, None).data)
+    learner.apply(doubted, data := learner.study(doubted, None).data)
     source, target = map(learner.model.tokenize, (doubted.source, doubted.post_edit))
 
     def influence(learner):
         similarity = np.zeros(len(learner.growth.source), np.float32)
         return (
-            sorted(learner.model.decoder.pair_keys(source, learner.adaptation(similarity))),
+            learner.model.decoder.profile_options(source, learner.adaptation(similarity))[0],
+            learner.describe(doubted, Translation(""), data),
             learner.growth.target.written_form(("la", "ley", "bakiwu")),
-            learner.growth.aligner.probabilities(source, target).tolist(),
+            learner.growth.aligner.align_with_probabilities(source, target)[1].tolist(),
             log_p_by(adaptive.NGRAMS, learner.lm, target.words, 0.01),
             adaptive.recent_share(learner.lm.mixture, word_keys(["venenosa"])[0]),
         )

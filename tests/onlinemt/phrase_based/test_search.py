@@ -38,7 +38,7 @@ def derivations(offered, size, limit, covered=frozenset(), end=0):
 
 def exhaustive(model, size, weights, adaptation):
     """The best score of each translation, from the options that the last search was given."""
-    options = decoder._workspace.options
+    options = decoder.workspace.options
     rows = options.all[: options.used[OPTIONS]]
     spans = {(int(row["start"]), int(row["end"])) for row in rows[1:]}
     kept = [n for span in spans for n in options.ranked[slice(*options.spans[span].item()[:2])]]

@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,8 +35,8 @@ def test_a_forbidden_word_gives_way_to_another_translation(toy_model, source):
 def test_a_negation_that_the_source_lacks_is_linked_to_all_that_it_negates():
     source, target = tokenize("it is missing"), tokenize("eso no está instalado")
     languages = morphology_of("en"), morphology_of("es")
-    links = link_negations(source, target, np.array([(0, 0), (1, 2), (2, 3)]), languages)
-    assert set(map(tuple, links.tolist())) == {(0, 0)} | {(i, j) for i in (1, 2) for j in (1, 2, 3)}
+    links = link_negations(source, target, [(0, 0), (1, 2), (2, 3)], languages)
+    assert set(links) == {(0, 0)} | {(i, j) for i in (1, 2) for j in (1, 2, 3)}
 
 
 @pytest.mark.parametrize(
