@@ -3,7 +3,7 @@
     python benchmarks/serving.py MODEL --text CORPUS --memory CORPUS [--against CHECKOUT]
 
 Each checkout runs a real `catstream serve`, and is called over HTTP. For a segment's CPU time they
-take turns. For the large profile they run side by side, so the machine needs a free core for each.
+take turns, and for the large profile one runs after the other. The machine must be otherwise idle.
 """
 
 import argparse
@@ -229,14 +229,13 @@ def forget(server: Server) -> None:
 def large_profiles(
     checkouts: list[Path], model: Path, memory: Pairs, text: Pairs, with_growth: bool
 ) -> list[Figures]:
-    with TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:
+    with TemporaryDirectory() as scratch:
         folders, sources = [Path(scratch, str(n)) for n in range(2)], [s for s, _ in text]
         sides = [LargeProfile(c, model, at, sources) for c, at in zip(checkouts, folders)]  # noqa: B905
-        other = pool.map(lambda side: side.measure(memory), sides[1:])
-        sides[0].measure(memory)
+        for side in sides:
+            side.measure(memory)
         if with_growth:
             sides[0].measure_growth(memory)
-        list(other)
         if sides[1:]:
             sides[0].first_answer(folders[1] / "stopped", "after an upgrade")
     return [side.figures for side in sides]

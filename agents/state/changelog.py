@@ -327,7 +327,9 @@ class FileStore(ChangelogStore):
             self.is_writable = False
             raise RefusedError(DISK, reason) from None
         self._holds_deleted |= bool(batch.tombstones)
-        self.probe()
+        # An erasure's reply comes next. Other deleted text can wait for the regular `probe`.
+        if not self.is_writable or any(is_erasure(each.key) for each in batch.tombstones):
+            self.probe()
 
     def probe(self) -> None:
         if self._holds_deleted or not self.is_writable:

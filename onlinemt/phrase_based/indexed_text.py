@@ -6,7 +6,8 @@ and its alignment. Phrase pairs, n-grams and written forms are all found through
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain, count, starmap
+from itertools import chain, compress, count, starmap
+from operator import ne
 from typing import NamedTuple
 
 import msgspec
@@ -208,9 +209,10 @@ class TextIndex(Storable):
     def _numbers(self, vocabulary: Sentence) -> Array:
         """Return the number of each form, after adding the words and forms that are new."""
         spellings = list(chain.from_iterable(zip(*vocabulary, strict=True)))
-        keys, numbers = word_keys(spellings), np.empty(len(spellings), np.int32)
-        words, forms = keys[::2], keys[1::2]
-        np.copyto(forms, mixed(words, forms), where=words != forms)
+        keys, numbers = word_keys(vocabulary.words).repeat(2), np.empty(len(spellings), np.int32)
+        if differ := list(compress(count(), map(ne, *vocabulary))):
+            forms = word_keys(vocabulary.forms[n] for n in differ)
+            keys[1::2][differ] = mixed(keys[::2][differ], forms)
         _look_up(self.arrays, keys, numbers)
         if len(unknown := np.flatnonzero(numbers == UNKNOWN)):
             order, firsts = number(keys[unknown])

@@ -22,7 +22,8 @@ from onlinemt.text.tokens import Sentence
 
 TRANSLATIONS_CACHED = 20_000
 LISTS_CACHED = 1_000
-SENTENCES_CACHED = 8  # Each step of learning a segment tokenises its few texts again.
+# Each step of learning reads its texts again: a segment's few, or a batch of seeded pairs.
+SOURCES_CACHED, SENTENCES_CACHED = 8, 512
 
 
 class Model(ABC):
@@ -44,7 +45,7 @@ class Model(ABC):
         self.fingerprint = xxh3_64_hexdigest(msgspec.json.encode(manifest, order="sorted"))
         self._translate = lru_cache(TRANSLATIONS_CACHED)(self.translate_afresh)
         self.best = lru_cache(LISTS_CACHED)(self._best)
-        self.protect = lru_cache(SENTENCES_CACHED)(self._protect)
+        self.protect = lru_cache(SOURCES_CACHED)(self._protect)
         self.tokenize = lru_cache(SENTENCES_CACHED)(self._tokenize)
 
     @staticmethod

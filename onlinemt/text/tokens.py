@@ -42,6 +42,7 @@ _TOKEN = regex.compile(
 )
 # Without any of this, no token holds a space, and every run of letters between spaces is one token.
 _INTRICATE = re.compile(r"[<{`\n\d\u0e00-\u1fff\u2e80-\U0010ffff](?:(?<!\d)| \d)")
+_GLUED_MARKS = {mark: GLUE + mark for mark in ".,;:?!)"}
 _YEAR = regex.compile(r"(?:19|20)\d\d")
 _IS_UNSPACED = regex.compile(_UNSPACED)
 _STRAY_COMMA = re.compile(f"{GLUE}, (?={GLUE}[,;:.)])|(?<={GLUE}[.?!] ){GLUE}, (?=[A-ZÀ-Þ])")
@@ -78,6 +79,9 @@ def tokenize(text: str) -> Sentence:
         if chunk.isalpha():
             words.append(chunk.lower())
             forms.append(chunk)
+        elif chunk[:-1].isalpha() and (mark := _GLUED_MARKS.get(chunk[-1])):
+            words += chunk[:-1].lower(), mark
+            forms += chunk[:-1], mark
         else:
             more_words, more_forms = _tokens(chunk)
             words += more_words

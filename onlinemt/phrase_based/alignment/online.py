@@ -44,6 +44,17 @@ class Stemmed(NamedTuple):
         return Stemmed(self.stems, self.tokens, self.starts[first : last + 1])
 
 
+class Batch(NamedTuple):
+    """The sources and the targets of some pairs. A pair without a source is not aligned."""
+
+    sides: tuple[Sentences, Sentences]
+    stemmed: tuple[Stemmed, Stemmed]  # They share the tokens of `sides`.
+
+    @classmethod
+    def of(cls, sources: Sentences, targets: Sentences) -> "Batch":
+        return cls((sources, targets), (Stemmed.of(sources), Stemmed.of(targets)))
+
+
 def _stems(sentence: Sentence) -> Array:
     """Hash a sentence's stems. A slot is hashed by its text, which both sides likely hold."""
     keys = stem_keys(sentence.words)
@@ -82,12 +93,13 @@ def _align_all(
     for k in range(len(source.starts) - 1):
         s, s_end = source.starts[k], source.starts[k + 1]
         t, t_end = target.starts[k], target.starts[k + 1]
-        stems = source.stems[s:s_end], target.stems[t:t_end]
-        linked = _align(lexicon, jumps, stems, (letters[0][s:s_end], letters[1][t:t_end]))[0]
-        for i in range(s_end - s):
-            for j in range(t_end - t):
-                if linked[i, j]:
-                    links[size], links[size + 1], size = i, j, size + 2
+        if s < s_end:
+            stems = source.stems[s:s_end], target.stems[t:t_end]
+            linked = _align(lexicon, jumps, stems, (letters[0][s:s_end], letters[1][t:t_end]))[0]
+            for i in range(s_end - s):
+                for j in range(t_end - t):
+                    if linked[i, j]:
+                        links[size], links[size + 1], size = i, j, size + 2
         starts[k + 1] = size
     return links, starts
 
@@ -229,21 +241,21 @@ class OnlineAligner(Storable):
         linked, of_source, of_target = _align(self._lexicon, self._aligner.jumps, stems, letters)
         return np.array(linked.nonzero()).T.copy(), np.maximum(of_source, of_target.T)
 
-    def align_all(self, sources: Sentences, targets: Sentences) -> list[bytes]:
+    def align_all(self, batch: Batch) -> list[bytes]:
         """Return each pair's packed links. Later pairs gain by earlier ones; nothing is kept."""
-        sides = Stemmed.of(sources), Stemmed.of(targets)
-        here, there = (_letters(s.vocabulary)[s.tokens["form"]] for s in (sources, targets))
+        sources, targets = (side._replace(tokens=side.tokens.copy()) for side in batch.stemmed)
+        here, there = (_letters(side.vocabulary)[side.tokens["form"]] for side in batch.sides)
         aligner, found, size = self, list[bytes](), len(sources.starts) - 1
         while (first := len(found)) < size:
             last = min(size, first + LEAST_ROUND + aligner.counts.size // 100)
             jobs = list(pairwise([*range(first, last, PAIRS_FOR_THREAD), last]))
-            align = partial(aligner._align_between, sides, (here, there))
+            align = partial(aligner._align_between, (sources, targets), (here, there))
             found += chain(*in_parallel(align, jobs)) if len(jobs) > 1 else align(*jobs)
             if last < size:
                 if aligner is self:
                     aligner = OnlineAligner(self._aligner)
                     aligner.counts = deepcopy(self.counts)
-                source, target = (side.between(first, last) for side in sides)
+                source, target = sources.between(first, last), targets.between(first, last)
                 mark_links(source, target, found[first:])
                 aligner.add(source, target)
         return found

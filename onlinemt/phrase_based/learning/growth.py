@@ -1,7 +1,7 @@
 """Grows the phrase table from aligned post-edits."""
 
 from collections.abc import Sequence
-from itertools import chain, compress, product
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from onlinemt.arrays.storable import Storable
 from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.memory.history import Correction
 from onlinemt.phrase_based.alignment.online import (
+    Batch,
     OnlineAligner,
     Stemmed,
     mark_links,
@@ -42,7 +43,8 @@ class TokenizedPair(NamedTuple):
 
     @property
     def is_alignable(self) -> bool:
-        return all(0 < len(side.words) <= MAX_PIECE_WORDS for side in self[:2])
+        lengths = len(self.source.words), len(self.target.words)
+        return min(lengths) > 0 and max(lengths) <= MAX_PIECE_WORDS
 
 
 class Growth(Storable):
@@ -63,6 +65,8 @@ class Growth(Storable):
         self._trained_lm = parts.lm if config.mode is Mode.FULL else None
         self.source, self.target = TextIndex(), TextIndex()
         self.aligner, self.lm = OnlineAligner(parts.aligner), AdaptiveLanguageModel(self.target)
+        # The pairs that were last aligned in bulk, which `add` is likely to be given next.
+        self._aligned: tuple[Sequence[TokenizedPair], Batch] | None = None
 
     @property
     def bitext(self) -> IndexedBitext:
@@ -85,16 +89,13 @@ class Growth(Storable):
         """Align pairs in bulk. The later ones gain by the earlier."""
         if self._oracle:
             return list(map(self.align, pairs))
-        are_alignable = [pair.is_alignable for pair in pairs]
-        alignable = list(compress(pairs, are_alignable))
-        sides = [Sentences.of([pair[side] for pair in alignable]) for side in (0, 1)]
-        differ = np.not_equal(*map(_are_negated, sides, self._languages)).tolist()
-        aligned = zip(alignable, self.aligner.align_all(*sides), differ, strict=True)
-        found = (
-            self._mended(pair, unpacked(links)) if pair.corrections or in_negation else links
-            for pair, links, in_negation in aligned
-        )
-        return [next(found) or FIRST_WORDS_LINKED if each else b"" for each in are_alignable]
+        self._aligned = pairs, (batch := _batch(pairs))
+        differ = np.not_equal(*map(_are_negated, batch.sides, self._languages)).tolist()
+        found = self.aligner.align_all(batch)
+        for n, pair in enumerate(pairs):
+            if pair.is_alignable and (pair.corrections or differ[n] or not found[n]):
+                found[n] = self._mended(pair, unpacked(found[n]))
+        return found
 
     def _mended(self, pair: TokenizedPair, links: Array) -> bytes:
         source, target, corrections = pair
@@ -103,27 +104,23 @@ class Growth(Storable):
         return bytes(chain.from_iterable(found)) or FIRST_WORDS_LINKED
 
     def add(self, pairs: Sequence[TokenizedPair], links: Sequence[bytes]) -> None:
+        aligned, self._aligned = self._aligned, None
         linked = zip(pairs, links, strict=True)
-        sources = Sentences.of(
-            [p.source if own and p.is_alignable else NO_WORDS for p, own in linked]
-        )
-        targets = Sentences.of([pair.target for pair in pairs])
-        starts = zip(targets.starts.tolist(), pairs, strict=False)
-        # Such a word says nothing of how it is written elsewhere.
-        imposed = [start + i for start, pair in starts for i in imposed_capitals(pair.target)]
-        targets.tokens["earlier"][imposed] = UNLISTED
-        self._add(sources, targets, links)
+        pairs = [
+            p if own or not p.is_alignable else p._replace(source=NO_WORDS) for p, own in linked
+        ]
+        self._add(aligned[1] if aligned and aligned[0] == pairs else _batch(pairs), links)
 
     def add_from(self, other: "Growth", segments: Array) -> None:
         """Add segments that another profile's `Growth` holds, as `add` added them there."""
-        self._add(other.source.take(segments), other.target.take(segments))
+        self._add(Batch.of(other.source.take(segments), other.target.take(segments)))
 
-    def _add(self, sources: Sentences, targets: Sentences, links: Sequence[bytes] = ()) -> None:
-        first, sides = len(self.target), (Stemmed.of(sources), Stemmed.of(targets))
-        mark_links(*sides, links)
-        self.aligner.add(*sides)
-        self.source.add(sources)
-        self.target.add(targets)
+    def _add(self, batch: Batch, links: Sequence[bytes] = ()) -> None:
+        first = len(self.target)
+        mark_links(*batch.stemmed, links)
+        self.aligner.add(*batch.stemmed)
+        self.source.add(batch.sides[0])
+        self.target.add(batch.sides[1])
         if self._trained_lm:
             self.lm.learn(first, self._trained_lm)
 
@@ -137,6 +134,16 @@ class Growth(Storable):
             self.lm.retire(segment)
         self.source.retire(segment)
         self.target.retire(segment)
+
+
+def _batch(pairs: Sequence[TokenizedPair]) -> Batch:
+    sources = Sentences.of([pair.source if pair.is_alignable else NO_WORDS for pair in pairs])
+    targets = Sentences.of([pair.target for pair in pairs])
+    starts = zip(targets.starts.tolist(), pairs, strict=False)
+    # Such a word says nothing of how it is written elsewhere.
+    imposed = [start + i for start, pair in starts for i in imposed_capitals(pair.target)]
+    targets.tokens["earlier"][imposed] = UNLISTED
+    return Batch.of(sources, targets)
 
 
 def link_corrections(
@@ -167,7 +174,8 @@ def link_corrections(
 def _are_negated(sentences: Sentences, language: Morphology) -> Array:
     is_negation = np.zeros(len(sentences.vocabulary.words), bool)
     is_negation[[scope.start for scope in language.negations(folded(sentences.vocabulary))]] = True
-    return np.logical_or.reduceat(is_negation[sentences.tokens["form"]], sentences.starts[:-1])
+    so_far = np.append(0, is_negation[sentences.tokens["form"]].cumsum())
+    return np.diff(so_far[sentences.starts]) > 0
 
 
 def link_negations(source: Sentence, target: Sentence, links: Links, languages: Languages) -> Links:

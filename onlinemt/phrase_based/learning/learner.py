@@ -40,7 +40,8 @@ from onlinemt.text.tokens import Sentence, plain
 
 PAIRS_DESCRIBED = 8
 KNOWN_PAIR = 0.01  # From this probability on, the lexicon has seen two words translate each other.
-ENTRIES_AT_ONCE = 2_000  # Their tokens take tens of megabytes until they are in arrays.
+ENTRIES_AT_ONCE = 2_000  # Their tokens take tens of megabytes until they are in arrays...
+HELD_AT_ONCE = 50_000  # ...and so do these, which are there already.
 
 
 class PairUpdate(msgspec.Struct, frozen=True, array_like=True):
@@ -74,7 +75,6 @@ class PairLearner(Learner):
         self.weights = OnlineWeights(config, features)
         self.growth = Growth(config, parts)
         self.lm = self.growth.lm
-        self._studied: dict[str, Sentence] = {}  # Saves `apply_all` from tokenising them again.
         self._tokenize = config.model.tokenize
         self._grows = config.mode in (Mode.ORACLE, Mode.GROW, Mode.FULL)
 
@@ -99,16 +99,12 @@ class PairLearner(Learner):
         return Update(encode(PairUpdate(changes, links)), step.loss, step.size, reached)
 
     def study_all(self, entries: Sequence[HistoryEntry]) -> list[Update]:
-        links = [b""] * len(entries)
-        if self._grows:
-            texts = (text for entry in entries for text in (entry.source, entry.post_edit))
-            self._studied = {text: self._tokenize(text) for text in texts}
-            links = self.growth.align_all(list(map(self._pair, entries)))
+        pairs = map(self._pair, entries)
+        links = self.growth.align_all(list(pairs)) if self._grows else [b""] * len(entries)
         return [Update(encode(PairUpdate(links=each))) for each in links]
 
     def _pair(self, entry: HistoryEntry) -> TokenizedPair:
-        source = self._studied.get(entry.source) or self._tokenize(entry.source)
-        target = self._studied.get(entry.post_edit) or self._tokenize(entry.post_edit)
+        source, target = map(self._tokenize, (entry.source, entry.post_edit))
         return TokenizedPair(source, target, entry.corrections)
 
     def apply(self, entry: HistoryEntry, data: bytes) -> None:
@@ -141,8 +137,8 @@ class PairLearner(Learner):
         held: tuple[Growth, Array] | None = None,
     ) -> None:
         """Take in entries, with their tokens from where they are `held` already, if anywhere."""
-        for first in range(0, len(entries), ENTRIES_AT_ONCE):
-            part = slice(first, first + ENTRIES_AT_ONCE)
+        size = HELD_AT_ONCE if held else ENTRIES_AT_ONCE
+        for part in (slice(first, first + size) for first in range(0, len(entries), size)):
             updates = list(map(_decode_update, data[part]))
             self.weights.apply([update.weights for update in updates])
             if held:
@@ -150,7 +146,6 @@ class PairLearner(Learner):
             elif self._grows:
                 pairs = list(map(self._pair, entries[part]))
                 self.growth.add(pairs, [update.links for update in updates])
-        self._studied = {}
 
     def retire(self, position: int) -> None:
         if self._grows:

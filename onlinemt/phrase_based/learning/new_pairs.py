@@ -85,9 +85,11 @@ def _is_in_table(table: PhraseTable, source: Record, target_key: int) -> bool:
 def _is_in_bitext(
     bitext: IndexedBitext, words: Array, wanted: Record, is_unknown: bool, scratch: Scratch
 ) -> bool:
-    first, length, places = np.int64(wanted.source_start), np.int64(wanted.source_length), 0
+    first, length, places = wanted.source_start, wanted.source_length, 0
     for end in range(first + min(length, SHORT_SPAN), first + length + 1):
-        places = narrow(bitext.source, words, first, end, scratch.places, np.int64(places))
+        places = narrow(
+            bitext.source, words, np.int64(first), end, scratch.places, np.int64(places)
+        )
     for place in scratch.places[: min(places, SAMPLE)]:
         segment = segment_at(bitext.source, place)
         start = place - bitext.source.starts[segment] - 1

@@ -156,10 +156,7 @@ def test_reusing_another_learners_tokens_leaves_no_trace_of_the_rest(new_learner
 
 
 def test_a_post_edit_has_new_pairs_only_until_it_is_learned(new_learner):
-    entry, learner = (
-        HistoryEntry("The zork needs the law.", "El plif requiere la ley."),
-        new_learner(),
-    )
+    entry, learner = HistoryEntry("The zork law.", "La ley plif."), new_learner()
     data = learner.study(entry, None).data
     learned = learner.describe(entry, Translation(""), data).learned
     assert ("zork", "plif") in learned and ("law", "ley") not in learned
