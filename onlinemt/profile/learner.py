@@ -156,6 +156,10 @@ class Learner(Protocol):
         """Stop using the entry at `position`, which was revised or has come into doubt."""
         return
 
+    def redacted(self, update: Update, entry: HistoryEntry) -> Update:
+        """Return an update without what a forgetting has masked in its entry's suggestion."""
+        return update
+
     def supersede(self, previous: "Learner") -> None:
         """Take over from the learner that the profile had before it forgot a translator."""
         return

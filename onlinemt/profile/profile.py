@@ -387,7 +387,7 @@ class Profile:
         taught, retired = list[tuple[HistoryEntry, bytes]](), list[int]()
         for position, entry in kept.items():
             added = self._shared.add_again(entry, shared, position)
-            taught.append(self._keep(entry, updates[position], added))
+            taught.append(self._keep(entry, learner.redacted(updates[position], entry), added))
             retired += added.retired
         if kept:
             self._learner, (entries, data) = type(learner)(self._config), zip(*taught, strict=True)

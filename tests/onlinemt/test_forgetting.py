@@ -5,6 +5,7 @@ import pytest
 from onlinemt import Profile
 from onlinemt.memory.history import UNNUMBERED, HistoryEntry, PairKind
 from onlinemt.profile import shared_layer
+from onlinemt.systems import SystemSpec
 from tests import toy
 
 
@@ -21,6 +22,15 @@ def test_a_colleagues_suggestion_loses_the_forgotten_words(toy_model):
     assert profile.forget("evelyn") == 1
     assert [entry.suggestion for entry in profile.history] == ["La … está vieja."]
     assert not any(trace in profile.to_bytes() for trace in (b"quimera", b"evelyn"))
+
+
+def test_a_users_system_keeps_no_copy_of_such_a_suggestion():
+    profile = Profile(SystemSpec("onlinemt.examples:WordForWord", "en", "es").load())
+    for _ in range(2):
+        edit(profile, "eve", "law", "quimera")
+    assert "quimera" in edit(profile, "ana", "old law", "ley vieja")
+    profile.forget("eve")
+    assert b"quimera" not in profile.to_bytes()
 
 
 def test_a_word_that_a_colleague_kept_is_theirs(toy_model):

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple, Protocol, cast
 
 import msgspec
 from msgspec.msgpack import decode, encode
+from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
 from onlinemt.errors import EngineError, check_length
@@ -169,6 +170,12 @@ class SystemLearner(Learner):
         elif update.remote_name and update.taught == len(self._lessons):  # Taught elsewhere.
             self._instance, self._remote_name = None, update.remote_name
             self._taught = update.taught
+
+    def redacted(self, update: Update, entry: HistoryEntry) -> Update:
+        if not update.data:
+            return update
+        taught = decode(update.data, type=SystemUpdate)._replace(suggestion=entry.suggestion)
+        return replace(update, data=encode(taught))
 
     def supersede(self, previous: Learner) -> None:
         """Replace the instance if lessons were forgotten, because no system can unlearn."""
