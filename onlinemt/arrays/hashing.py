@@ -18,7 +18,7 @@ SEED = 0x2545F4914F6CDD1D  # The key of the empty sequence.
 NUMBERING = record(key=np.int64, number=np.int32)
 
 
-@lru_cache(2**15)  # A segment's words are hashed again at every stage, some 400 times in all.
+@lru_cache(2**12)  # A segment's words are hashed again at every stage, some 400 times in all.
 def word_key(word: str) -> int:
     """Hash a word. A key is odd, so that it is never taken for a free slot."""
     return xxh3_64_intdigest(word.encode(errors="surrogatepass")) >> 1 | 1

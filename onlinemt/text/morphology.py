@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache, partial
-from itertools import compress
+from functools import cache, lru_cache
 
 from rapidfuzz.distance import Prefix
 from Stemmer import Stemmer
@@ -17,7 +16,7 @@ from onlinemt.text.languages import (
     primary,
     script_of,
 )
-from onlinemt.text.negation import is_negation
+from onlinemt.text.negation import negating
 from onlinemt.text.scripts import lower, tokens_inside_words
 from onlinemt.text.tokens import GLUE, Sentence, tokenize
 
@@ -95,7 +94,6 @@ class Morphology:
         self.stems = lru_cache(WORDS_CACHED)(self._stems)
         self._index = lru_cache(TEXTS_INDEXED)(self._index_of)
         self._keys = lru_cache(WORDS_CACHED)(self._keys_of)
-        self._is_negation = lru_cache(WORDS_CACHED)(partial(is_negation, language=language))
 
     def is_content(self, word: str) -> bool:
         """Return whether the token is a content word: no mark, number or function word."""
@@ -167,7 +165,7 @@ class Morphology:
     def negations(self, words: Sequence[str]) -> list[range]:
         """Find each negation, with the words after it up to the first content word."""
         found = []
-        for start in compress(range(len(words)), map(self._is_negation, words)):
+        for start in negating(words, self.language):
             scope = range(start, min(len(words), start + LONGEST_NEGATION))
             last = next((k for k in scope[1:] if self.is_content(words[k])), scope[-1])
             found.append(range(start, last + 1))

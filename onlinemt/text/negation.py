@@ -1,7 +1,10 @@
 """Finds a text's negations, so that a translation's can be compared with its source's."""
 
 import re
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from onlinemt.text.languages import is_unspaced, language_data
@@ -36,8 +39,16 @@ def negation_words(language: str) -> NegationWords | None:
     )
 
 
-def is_negation(word: str, language: str) -> bool:
-    return bool((found := negations_in(word, language)) and found.explicit)
+def negating(tokens: Sequence[str], language: str) -> list[int]:
+    """Return the positions of the lower-cased tokens that negate by themselves.
+
+    >>> negating(["it", "is", "not", "only", "notable"], "en")
+    [2]
+    """
+    words, text = negation_words(language), "\0".join(tokens).replace("’", "'")
+    starts = [each.start() for each in words.explicit.finditer(text) if each[1]] if words else []
+    ends = list(accumulate(len(token) + 1 for token in tokens)) if starts else []
+    return sorted({bisect_right(ends, start) for start in starts})
 
 
 @lru_cache(TEXTS_CACHED)

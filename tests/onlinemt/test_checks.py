@@ -6,7 +6,7 @@ from onlinemt import Profile
 from onlinemt.checks import MOST_MESSAGES, Checker
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.text.languages import DATA_FOLDER, language_data
-from onlinemt.text.negation import is_negation
+from onlinemt.text.negation import negating
 
 WITH_DATA = sorted(path.name.removesuffix(".toml") for path in DATA_FOLDER.iterdir())
 LANGUAGES = [language for language in WITH_DATA if language_data(language).negations]
@@ -49,7 +49,7 @@ def test_each_language_finds_a_lost_and_an_added_negation(language):
 def test_a_language_without_a_list_raises_no_alarm(languages):
     assert failed("Do not open.", "Älä avaa.", languages) == []
     assert failed("Älä avaa.", "Do not open.", languages) == []
-    assert not is_negation("ei", "fi")
+    assert not negating(["ei"], "fi")
 
 
 def test_a_region_has_its_languages_words():

@@ -39,7 +39,7 @@ class Emissions(NamedTuple):
     unlinked: Array
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(2**15)
 def stem_key(word: str) -> int:
     """Hash a word's first letters, which pools inflections. The low bits hash their sound."""
     letters = ACCENTS.sub("", unicodedata.normalize("NFD", word.strip(GLUE)))
@@ -50,7 +50,8 @@ def stem_key(word: str) -> int:
 
 
 def stem_keys(words: list[str]) -> Array:
-    return np.fromiter(map(stem_key, words), np.int64, len(words))
+    starts = [start if (start := word[:STEM_LETTERS]).isalpha() else word for word in words]
+    return np.fromiter(map(stem_key, starts), np.int64, len(words))  # Far fewer differ, to cache.
 
 
 @inlined

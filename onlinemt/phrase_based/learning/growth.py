@@ -26,6 +26,7 @@ from onlinemt.phrase_based.phrases.bitext_index import IndexedBitext
 from onlinemt.profile.learner import LearnerConfig
 from onlinemt.profile.settings import Mode
 from onlinemt.text.morphology import Morphology, folded, morphology_of
+from onlinemt.text.negation import negating
 from onlinemt.text.tokens import Sentence, tokenize
 
 NO_WORDS = Sentence([], [])
@@ -173,7 +174,7 @@ def link_corrections(
 
 def _are_negated(sentences: Sentences, language: Morphology) -> Array:
     is_negation = np.zeros(len(sentences.vocabulary.words), bool)
-    is_negation[[scope.start for scope in language.negations(folded(sentences.vocabulary))]] = True
+    is_negation[negating(sentences.vocabulary.words, language.language)] = True
     so_far = np.append(0, is_negation[sentences.tokens["form"]].cumsum())
     return np.diff(so_far[sentences.starts]) > 0
 

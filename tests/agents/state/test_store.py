@@ -22,6 +22,7 @@ def test_no_copy_of_a_deleted_row_stays_among_the_rows_that_sqlite_has_moved(tmp
             store.write(step)
         deleted = random.choice([profile for profile in records if records[profile]])
         store.save(OutputBatch(tombstones=[r._replace(value=None) for r in records.pop(deleted)]))
+        store.probe()
         assert not any(deleted in file.read_bytes() for file in tmp_path.iterdir())
     assert store.profiles() == sorted(profile for profile in records if records[profile])
     store.close()

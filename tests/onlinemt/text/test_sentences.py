@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from onlinemt.text import tokens
 from onlinemt.text.sentences import pieces, shortened, split
 from onlinemt.text.tokens import detokenize, tokenize
 
@@ -39,6 +40,11 @@ def test_the_sentences_are_the_whole_text_and_protected_text_is_never_cut(text):
     assert "".join(parts) == unicodedata.normalize("NFC", text).strip()
     for protected in PROTECTED:
         assert sum(part.count(protected) for part in parts) == text.count(protected)
+
+
+@given(st.text("aÉw1' .,;:?!)(-%", max_size=12))
+def test_the_quick_way_to_tokenise_agrees_with_the_pattern(text):
+    assert tokenize(text) == tokens._tokens(text.strip())
 
 
 def test_a_long_sentence_is_cut_at_a_clause_near_its_middle():
