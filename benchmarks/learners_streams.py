@@ -27,6 +27,7 @@ from tests.toy import model_of
 
 SEGMENTS, LONGEST = 200, 200  # Of each domain, and in characters: what a small CPU can afford.
 TEAM, POISON = 8, "poison"  # As in the scenario `poisoner`, one of eight plants this word.
+FULL_BEAM = "google-t5/t5-small,beam=4"  # Reranking needs whole lists.
 PROMPTED_EVERY = 10  # Its prompts depend on the post-edits alone, so it may translate a sample.
 LEARNERS = {
     **{mode.value: mode for mode in (Mode.RERANK, Mode.WEIGHTS, Mode.GROW, Mode.FULL)},
@@ -105,11 +106,11 @@ def model_for(name: str, asked: Namespace) -> Iterator[Model]:
             engine = f"openai:{url},model=local,examples=3,timeout=3600"
             yield wrap_engine(engine, "en", "fr", Path(folder) / "model")
     elif name in ("reranking", "neural"):
-        yield load_model("fr")
+        yield load_model("fr", FULL_BEAM)
     elif name == "post-editing":
         with TemporaryDirectory() as folder:
             yield model_of(
-                SimpleNamespace(translate=load_model("fr").translate),
+                SimpleNamespace(translate=load_model("fr", FULL_BEAM).translate),
                 Path(folder),
                 languages=("en", "fr"),
             )
