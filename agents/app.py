@@ -50,7 +50,7 @@ def declare(
         async for event in stream.events():
             await pipeline.submit(event.message, process)
 
-    async def process(record: InputRecord) -> OutputBatch:
+    async def process(record: InputRecord) -> OutputBatch | None:
         await profiles.expire(record)
         event = record.decode(pipeline.partitions)
         if isinstance(event, Query):

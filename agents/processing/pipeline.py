@@ -117,7 +117,8 @@ async def take_all(queue: asyncio.Queue[T], linger: Callable[[], float] = lambda
     return [first, *(queue.get_nowait() for _ in range(queue.qsize()))]
 
 
-Process = Callable[[InputRecord], Awaitable[OutputBatch]]
+# Gives None for a record that changes nothing and must wait for its profile's chores.
+Process = Callable[[InputRecord], Awaitable[OutputBatch | None]]
 
 # A trip to the broker costs a good part of what a translation does. So in a backlog a reply waits
 # for others to go with it: this long for each profile that waits for a thread, up to a limit.
@@ -245,6 +246,9 @@ class Pipeline:
             output = await process(record)
         except RefusedError as refusal:
             output = OutputBatch(replies=[record.reject(refusal)])
+        if output is None:
+            self.chores.put(record.key, partial(self._queue_again, record, process))
+            return
         output.offsets = {record.partition: self._unfinished.finish(record)}
         self._has_room.set()
         try:
@@ -252,6 +256,10 @@ class Pipeline:
         except RefusedError as refusal:
             self.on_unstored(record.key)
             await self.writer.write(OutputBatch([], [record.reject(refusal)], [], output.offsets))
+
+    async def _queue_again(self, record: InputRecord, process: Process) -> None:
+        if self.is_running:  # Or else it is dropped, as all waiting records are.
+            self.queues.put(record.key, partial(self._process, record, process))
 
     def _linger(self) -> float:
         waiting = len(self.queues) - 1 if self.threads.is_busy else 0

@@ -178,7 +178,9 @@ class ProfileThreads:
                 timers.pop().cancel()
                 self._turn.release()
 
-        def end_job(_: object) -> None:
+        def end_job(job: asyncio.Future[T]) -> None:
+            if not job.cancelled():
+                job.exception()  # Its caller may have been cancelled, and asyncio would log it.
             self._idle.append(thread)
             end_turn()
 

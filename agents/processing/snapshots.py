@@ -108,14 +108,14 @@ class SnapshotWriter:
         self.wanted[key] = object()
         if is_urgent:
             self.urgent.add(key)
-        self._pipeline.queues.put(key, partial(self._begin, key))
+        self._pipeline.queues.put(key, partial(self.begin, key))
 
     def resume(self) -> None:
         """Take up again what a rebalance or a full disk has interrupted."""
         pipeline = self._pipeline
         for key in self.wanted if pipeline.store.is_writable else ():
             if key not in pipeline.queues and key not in pipeline.chores:
-                pipeline.queues.put(key, partial(self._begin, key))
+                pipeline.queues.put(key, partial(self.begin, key))
 
     async def write_now(self, key: bytes, state: ProfileState) -> OutputBatch:
         """Write a snapshot before the profile's next step, and return what is left to write."""
@@ -134,7 +134,7 @@ class SnapshotWriter:
                 await self._pipeline.writer.write(await self.write_now(key, state))
                 self.drop(key)
 
-    async def _begin(self, key: bytes) -> None:
+    async def begin(self, key: bytes) -> None:
         """In the profile's turn, start the next chore on the way to its snapshot."""
         chores = self._pipeline.chores
         if key not in self.wanted or key in chores:
@@ -156,7 +156,7 @@ class SnapshotWriter:
 
     async def _forget(self, key: bytes, forget: Callable[[], None]) -> None:
         await self._pipeline.threads.run(forget)
-        self._pipeline.queues.put(key, partial(self._begin, key))
+        self._pipeline.queues.put(key, partial(self.begin, key))
 
     async def _write(self, snapshot: PendingSnapshot, token: object) -> None:
         pipeline, key = self._pipeline, snapshot.profile
@@ -170,4 +170,4 @@ class SnapshotWriter:
                 return
         if self.wanted.get(key) is token:
             self.drop(key)
-        pipeline.queues.put(key, partial(self._begin, key))
+        pipeline.queues.put(key, partial(self.begin, key))

@@ -156,14 +156,18 @@ class ProfileTable(faust.Table):
     def __len__(self) -> int:
         return len(self.store.profiles())
 
-    async def answer(self, record: InputRecord, query: Query) -> OutputBatch:
-        """Answer a command that changes nothing, and so takes no step."""
+    async def answer(self, record: InputRecord, query: Query) -> OutputBatch | None:
+        """Answer a command that changes nothing, or let translators pass it during an erasure."""
         run = self.pipeline.threads.run
         if isinstance(query, ListProfiles):
             answer = await run(queries.list_profiles, self.store, self.models, record, query)
         else:
             state = await self.load(record)
-            await self._await_erasure(record.key, state, query)
+            if self._must_wait(record.key, state, query):
+                if self.store.is_writable:
+                    await self._snapshots.begin(record.key)
+                    return None
+                await self._snapshots.finish_now(record.key, state)
             answer = await run(queries.answer_query, state, query, self.models)
             self._put_in_cache(record.key, state)
         return OutputBatch(replies=[answer])
@@ -179,7 +183,8 @@ class ProfileTable(faust.Table):
         if (offset := state.offset_of(record)) <= state.offset:  # It is read again after a crash.
             replies = await run(recovery.replies_at, self.store, record.key, offset)
             return OutputBatch(replies=replies)
-        await self._await_erasure(record.key, state, event)
+        if self._must_wait(record.key, state, event):
+            await self._snapshots.finish_now(record.key, state)
         state.begin_step(record)
         for due in handlers.in_order(state, event):
             await handle(state, due)
@@ -282,12 +287,10 @@ class ProfileTable(faust.Table):
             del self.data[key]
             raise
 
-    async def _await_erasure(self, key: bytes, state: ProfileState, event: Event | Command) -> None:
-        """Make a command wait for an earlier erasure. Only translators' work goes beside one."""
-        if key in self._snapshots.urgent and not (
-            isinstance(event, BESIDE_ERASURE) or state.refusal
-        ):
-            await self._snapshots.finish_now(key, state)
+    def _must_wait(self, key: bytes, state: ProfileState, event: Event | Command) -> bool:
+        """Return whether an erasure comes first. Only translators' work goes beside one."""
+        is_exempt = isinstance(event, BESIDE_ERASURE) or state.refusal
+        return key in self._snapshots.urgent and not is_exempt
 
     def _plan_snapshot(self, key: bytes, state: ProfileState, is_due: bool) -> None:
         if state.refusal:

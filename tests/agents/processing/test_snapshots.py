@@ -140,6 +140,7 @@ def test_the_profile_translates_and_learns_while_it_forgets(toy_model, tmp_path,
             for event in team_events(**PROFILE):
                 await client.send(event)
             forgetting = asyncio.create_task(client.ask(ERASURES[0]))
+            inspecting = asyncio.create_task(client.ask(Inspect(**PROFILE)))  # It holds nobody up.
             await asyncio.sleep(0)
             await client.send(Request(**bo, seq=3, source=TAUGHT[0]))
             await client.send(PostEdit(**bo, seq=4, text="Otra cosa."))
@@ -150,6 +151,7 @@ def test_the_profile_translates_and_learns_while_it_forgets(toy_model, tmp_path,
             await asyncio.sleep(0)
             released.set()
             assert (await forgetting).segments == 1
+            assert list((await inspecting).taught) == ["bo"]
             assert [author for *_, author in (await exporting).pairs] == ["bo", "bo"]
             assert found_in(b"".join(file.read_bytes() for file in tmp_path.iterdir())) == []
         async with embedded(Models(toy_model), tmp_path) as client:
