@@ -1,6 +1,6 @@
 """Settles the wordings on which a team differs, for the person who asks for a suggestion."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from onlinemt.memory.history import History
@@ -8,7 +8,9 @@ from onlinemt.team.recent import LONGEST_SWAP, TOKEN, RecentWork, Sample, phrase
 from onlinemt.team.trust import VOID, Trust
 from onlinemt.text.morphology import Morphology
 
-STEADY = 2  # Someone who used one wording the last so many times, and no other, has a habit.
+# Someone is steady whose latest choices, up to the last figure, are all alike and at least as many
+# as the first. If most of the team waver, the choice goes by context, and it takes the second.
+STEADY, VERY_STEADY, CHOICES_READ = 2, 4, 8
 USES_READ = 40  # Of each wording.
 # How closely two wordings must go with one source word, by Dice's coefficient, to be rivals for it.
 LEAST_ASSOCIATION = 0.5
@@ -20,7 +22,8 @@ class Habits:
 
     Two phrases are rivals once somebody has put one in place of the other. A reviewer's latest
     choice between them holds for everyone. Otherwise a person keeps their own steady choice, and
-    one who has none gets the majority's once a change has been changed back.
+    one who has none gets the majority's in place of a colleague's habit. Where people waver, the
+    learner's wording stays, since it knows the context.
     """
 
     def __init__(
@@ -42,8 +45,9 @@ class Habits:
         words, end = phrase_of(text).split(), len(tokens)
         while end > 0 and len(words) == len(tokens):  # From the right, so that places stay valid.
             for start in range(max(0, end - LONGEST_SWAP), end):
-                if wording := self._preferred(f" {' '.join(words[start:end])} "):
-                    low, high = tokens[start].start(), tokens[end - 1].end()
+                low, high = tokens[start].start(), tokens[end - 1].end()
+                is_whole = "-" not in (text[low - 1 : low], text[high : high + 1])
+                if is_whole and (wording := self._preferred(f" {' '.join(words[start:end])} ")):
                     changed = _replaced(text, low, high, wording)
                     if is_allowed(changed):
                         text, end = changed, start + 1
@@ -64,32 +68,56 @@ class Habits:
                     authors.setdefault(rival, set()).add(sample.author)
         for rival in took_out | put_in:
             against, behind = took_out.get(rival, set()), put_in.get(rival, set())
-            is_reverted = bool(against and behind) and len(against | behind) > 1
-            may_win = is_reverted or self._translator in against or self._history.reviewers
-            # An elision suits only the word that followed it then.
-            fits = phrase not in rival and not any(e.endswith("' ") for e in (phrase, rival))
-            if may_win and fits and self._wins(rival, phrase, is_reverted):
+            is_own, behind = self._translator in against, behind - {self._translator}
+            may_win = is_own or (against and behind) or self._history.reviewers
+            if (
+                may_win
+                and self._differ(phrase, rival)
+                and self._wins(rival, phrase, is_own, behind)
+            ):
                 return self._as_written(rival)
         return ""
+
+    def _differ(self, phrase: str, rival: str) -> bool:
+        """Return whether two phrases differ in a content word, and not only in their grammar."""
+        if phrase in rival or any(each.endswith("' ") for each in (phrase, rival)):
+            return False  # An elision suits only the word that followed it then.
+        one, other = (list(filter(self._language.is_content, e.split())) for e in (phrase, rival))
+        is_same = self._language.is_same_but_for_number
+        return bool(other) and not (len(one) == len(other) and all(map(is_same, one, other)))
 
     def _counts(self, sample: Sample) -> bool:
         """Return whether a post-edit reaches this person."""
         doubt = self._doubts.get(sample.position)
         return doubt is None or (sample.author == self._translator and doubt not in VOID)
 
-    def _wins(self, rival: str, phrase: str, is_reverted: bool) -> bool:
-        """Return whether a reviewer, this person or else the majority prefers the rival."""
+    def _wins(self, rival: str, phrase: str, is_own: bool, behind: set[str]) -> bool:
+        """Return whether a reviewer, this person or else the majority prefers the rival.
+
+        `is_own` says that this person has put it in for the phrase, as those `behind` the phrase
+        have done the opposite.
+        """
         choices = list(self._choices(rival, phrase))
         if ruled := [wins for each, wins in choices if each.author in self._history.reviewers]:
             return ruled[0]
         own = [(each, wins) for each, wins in choices if each.author == self._translator]
         if own and own[0][0].position in self._doubts:
             return own[0][1]
-        if len(own) >= STEADY and len({wins for _, wins in own[: 2 * STEADY]}) == 1:
-            return own[0][1] and not all(wins for _, wins in choices)
-        votes = Counter({each.author: wins for each, wins in reversed(choices)}.values())
-        is_latest = any(wins for _, wins in choices[:1])  # That breaks a tie.
-        return is_reverted and votes[True] + is_latest > votes[False]
+        records = defaultdict[str, list[bool]](list)
+        for each, wins in choices:
+            if len(record := records[each.author]) < CHOICES_READ:
+                record.append(wins)
+        wavering = {name for name, record in records.items() if len(set(record)) > 1}
+        steady = {n: r[0] for n, r in records.items() if len(r) >= STEADY and n not in wavering}
+        is_personal = len(steady) > len(wavering)
+        is_imposed = any(steady.get(name) is False for name in behind)
+        if self._translator in steady:
+            is_habit = is_personal or len(own) >= VERY_STEADY
+            is_disputed = not all(wins for _, wins in choices) and (is_own or is_imposed)
+            return steady[self._translator] and is_habit and is_disputed
+        votes = Counter(record[0] for record in records.values())
+        # The latest choice breaks a tie.
+        return is_personal and is_imposed and votes[True] + choices[0][1] > votes[False]
 
     def _choices(self, rival: str, phrase: str) -> Iterator[tuple[Sample, bool]]:
         """Yield the post-edits that chose between two phrases for a word of this source.

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 VERBS = "open", "close", "check", "move"
@@ -27,10 +29,31 @@ def test_two_people_who_steadily_differ_each_get_their_own_word(team):
 
 def test_a_habit_holds_only_for_its_own_source_word(team):
     differ(team, ana="archivo", bo="fichero")
-    suggestion = team.profile.translate("the archive", mt="el archivo", translator="bo")
-    assert "fichero" not in team.profile._shared.in_own_wording(
-        "the archive", "el archivo", "bo", team.profile.checker(suggestion.source)
-    )
+    assert settled(team, "bo", "the archive", "el archivo") == "el archivo"
+
+
+def settled(team, name, source, text):
+    return team.profile._shared.in_own_wording(source, text, name, team.profile.checker(source))
+
+
+def test_a_wording_on_which_everyone_wavers_is_left_to_the_learner(team):
+    for verb, word in zip(VERBS, ["archivo", "fichero"] * 2, strict=True):
+        for name in "ana", "bo", "cy":
+            team.edits(name, f"{verb} the file for {name}", says(word))
+            word = {"archivo": "fichero", "fichero": "archivo"}[word]
+    for name, text in product(("ana", "bo", "new"), ("el archivo", "el fichero")):
+        assert settled(team, name, "the file", text) == text
+
+
+def test_a_habit_leaves_a_compound_alone(team):
+    differ(team, ana="archivo", bo="fichero")
+    assert settled(team, "bo", "the file", "el archivo") == "el fichero"
+    assert settled(team, "bo", "the file", "el archivo-B") == "el archivo-B"
+
+
+def test_number_is_no_habit(team):
+    differ(team, ana="archivo", bo="archivos")
+    assert settled(team, "bo", "the file", "el archivo") == "el archivo"
 
 
 def test_a_given_term_settles_it(team):
