@@ -130,5 +130,5 @@ def grown(array: Array, size: int) -> Array:
     if size <= len(array):
         return array
     larger = np.zeros(size + size // 16, array.dtype)  # Little slack, for many profiles are held.
-    larger[: len(array)] = array
+    larger.view(np.uint8)[: array.nbytes] = array.view(np.uint8)  # NumPy would go field by field.
     return larger
