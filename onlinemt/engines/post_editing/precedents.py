@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from onlinemt.arrays.kernels import Array, Records, allocating, grown, inlined, kernel, record
+from onlinemt.arrays.kernels import (
+    Array,
+    Record,
+    Records,
+    allocating,
+    grown,
+    inlined,
+    kernel,
+    record,
+)
 from onlinemt.arrays.storable import Storable
 from onlinemt.engines.post_editing.rules import Change, TokenizedText
 
@@ -67,6 +76,14 @@ class Segments(NamedTuple):
     drafts: IndexedTexts
     post_edits: IndexedTexts
     edits: Array  # From each draft to its post-edit.
+
+
+class Source(NamedTuple):
+    """The distinct words of the source for which precedents are sought."""
+
+    words: Array
+    places: Array  # Of every known word among them, from 1. It is 0 for the others.
+    rarity: float  # The sum of theirs.
 
 
 class Concordance(Storable):
@@ -151,9 +168,13 @@ class Precedents(Storable):
         """
         precedents = np.zeros((len(changes), len(CONTEXTS) * LATEST), PRECEDENT)
         usage = np.zeros((len(changes), len(USES), 2, 2), np.float32)
-        segments, words, text = self._segments, self._known(source.keys), self._records(draft)
-        for (start, end, keys), own, uses in zip(changes, precedents, usage, strict=True):
-            _look_up(segments, words, text, start, end, self._known(keys), own, uses)
+        firsts: dict[tuple[int, int], int] = {}
+        spans = [
+            (a, b, len(new), firsts.setdefault((a, b), k)) for k, (a, b, new) in enumerate(changes)
+        ]
+        new = self._known(key for change in changes for key in change.keys)
+        words, text = self._known(source.keys), self._records(draft)
+        _look_up(self._segments, words, text, np.array(spans), new, precedents, usage)
         precedents = precedents[:, : np.count_nonzero(precedents["position"].any(axis=0))]
         order = np.argsort(-precedents["position"], axis=1, kind="stable")
         return np.take_along_axis(precedents, order, axis=1), usage
@@ -202,29 +223,33 @@ def _index_last(texts: IndexedTexts, text: Records) -> None:
 @allocating
 def _look_up(
     segments: Segments,
-    source: Array,
+    words: Array,
     text: Records,
-    start: int,
-    end: int,
+    spans: Array,
     new: Array,
     precedents: Records,
     usage: Array,
 ) -> None:
-    words, positions = text["word"].copy(), precedents["position"]
-    size, source_rarity = 0, 1e-6
-    for word in source:
-        source_rarity += _rarity(segments.sources, word)
-    for before, after in CONTEXTS:
-        for position in _find(segments.drafts, segments.edits, words[start - before : end + after]):
-            if not _has(positions[:size], position + before):
-                precedents[size].position = position + before
-                _compare(segments, source, source_rarity, text, start, end, new, precedents[size])
-                size += 1
-    changed = np.concatenate((words[start - 1 : start], new, words[end : end + 1]))
-    for side, edged in enumerate((words[start - 1 : end + 1], changed)):
-        for use, pattern in enumerate((edged[1:-1], edged[1:-1], edged[:2], edged[-2:], edged)):
-            texts = segments.drafts if use == 1 else segments.post_edits
-            _count(segments, texts, pattern, source[: len(source) * (use < 2)], usage[use, side])
+    """Fill in each change's precedents and usage.
+
+    A change's span is its start and end, how many of the `new` words are its own, and the first
+    change of the same old words, with which it shares all that depends on those alone.
+    """
+    places, rarity = np.zeros(len(segments.sources.words), np.int16), 1e-6
+    for place, word in enumerate(words):
+        places[word], rarity = place + 1, rarity + _rarity(segments.sources, word)
+    source, draft = Source(words, places, rarity), text["word"].copy()
+    for k in range(len(spans)):
+        start, end, size, first = spans[k]
+        if first == k:
+            _find_precedents(segments, source, text, start, end, precedents[k])
+            _count_uses(segments, source, draft[start - 1 : end + 1], usage[k, :, 0])
+        else:
+            precedents[k], usage[k, :, 0] = precedents[first], usage[first, :, 0]
+        _try_change(segments, end - start, new[:size], precedents[k])
+        changed = np.concatenate((draft[start - 1 : start], new[:size], draft[end : end + 1]))
+        _count_uses(segments, source, changed, usage[k, :, 1])
+        new = new[size:]
 
 
 @allocating
@@ -249,29 +274,29 @@ def _find(texts: IndexedTexts, edits: Array, pattern: Array) -> Array:
 
 
 @allocating
-def _compare(
-    segments: Segments,
-    source: Array,
-    source_rarity: float,
-    text: Records,
-    start: int,
-    end: int,
-    new: Array,
-    precedent: Records,
+def _find_precedents(
+    segments: Segments, source: Source, text: Records, start: int, end: int, precedents: Records
 ) -> None:
-    """Fill in a precedent, of which only the position is known."""
-    segment = segments.drafts.tokens[precedent.position].segment
-    theirs, edits = _text_of(segments.drafts, segment), segments.edits[segment]
-    low = precedent.position - segments.drafts.starts[segment]
+    """Find where earlier drafts had the words of this span, and how alike those places are."""
+    words, positions, size = text["word"].copy(), precedents["position"], 0
+    sources, drafts, _, edits = segments
+    for before, after in CONTEXTS:
+        for position in _find(drafts, edits, words[start - before : end + after]):
+            if not _has(positions[:size], position + before):
+                precedent, size = precedents[size], size + 1
+                precedent.position, segment = position + before, drafts.tokens[position].segment
+                theirs, low = _text_of(drafts, segment), position + before - drafts.starts[segment]
+                precedent.age = len(drafts.starts) - 1 - segment
+                precedent.effort = edits[segment] / len(theirs)
+                _compare_neighbours(text, start, end, theirs, low, precedent)
+                _compare_sources(sources, source, segment, precedent)
+
+
+@kernel
+def _compare_neighbours(
+    text: Records, start: int, end: int, theirs: Records, low: int, precedent: Record
+) -> None:
     high = low + end - start
-    changed = np.concatenate((theirs["word"][:low], new, theirs["word"][high:]))
-    goal, after = _text_of(segments.post_edits, segment)["word"], low + len(new)
-    precedent.others = _distance(changed, goal)
-    precedent.gain = edits - precedent.others
-    for j in range(1, len(goal)):
-        precedent.fits[0] |= goal[j - 1] == changed[low - 1] and goal[j] == changed[low]
-        precedent.fits[1] |= goal[j - 1] == changed[after - 1] and goal[j] == changed[after]
-    precedent.age, precedent.effort = len(segments.drafts.starts) - 1 - segment, edits / len(theirs)
     precedent.left = _same_run(theirs[:low][::-1], text[:start][::-1])
     precedent.right = _same_run(theirs[high:], text[end:])
     precedent.is_alike = (
@@ -279,34 +304,65 @@ def _compare(
         and theirs[low].shape == text[start].shape
         and theirs[high].shape == text[end].shape
     )
-    shared, total = 0.0, source_rarity
-    for word in _text_of(segments.sources, segment)["word"]:
-        rarity = _rarity(segments.sources, word)
+
+
+@kernel
+def _compare_sources(
+    sources: IndexedTexts, source: Source, segment: int, precedent: Record
+) -> None:
+    shared, total = 0.0, source.rarity
+    for k in range(sources.starts[segment], sources.starts[segment + 1]):
+        word = sources.tokens[k].word
+        rarity = _rarity(sources, word)
         total += rarity
-        if _has(source, word):
+        if source.places[word]:
             shared, precedent.rarest = shared + rarity, max(precedent.rarest, rarity)
     precedent.overlap = 2 * shared / total
 
 
 @allocating
-def _count(
-    segments: Segments, texts: IndexedTexts, pattern: Array, source: Array, use: Array
-) -> None:
-    """Estimate the count of `pattern`, and its best Dice coefficient with a word of `source`."""
-    found, everything = _find(texts, segments.edits, pattern), len(texts.starts) - 1
-    # Where not all were found, they are taken to be as frequent in the part that was not read.
-    share = 1.0 if len(found) < LATEST else 1 - texts.tokens[found[-1]].segment / everything
-    use[0] = len(found) / share
-    counts, sources = np.zeros(len(source), np.int32), segments.sources
-    for position in found[: len(found) if len(source) else 0]:
+def _try_change(segments: Segments, length: int, new: Array, precedents: Records) -> None:
+    """Put `new` in place of `length` words in each precedent, and count the edits that it saves."""
+    _, drafts, post_edits, edits = segments
+    for precedent in precedents[: np.count_nonzero(precedents["position"])]:
+        segment = drafts.tokens[precedent.position].segment
+        theirs, low = _text_of(drafts, segment)["word"], precedent.position - drafts.starts[segment]
+        changed = np.concatenate((theirs[:low], new, theirs[low + length :]))
+        goal, after = _text_of(post_edits, segment)["word"], low + len(new)
+        precedent.others, precedent.fits[:] = _distance(changed, goal), 0
+        precedent.gain = edits[segment] - precedent.others
+        for j in range(1, len(goal)):
+            precedent.fits[0] |= goal[j - 1] == changed[low - 1] and goal[j] == changed[low]
+            precedent.fits[1] |= goal[j - 1] == changed[after - 1] and goal[j] == changed[after]
+
+
+@allocating
+def _count_uses(segments: Segments, source: Source, edged: Array, uses: Array) -> None:
+    """Estimate each of the `USES` of some words, which come with a neighbour on either side."""
+    for use, pattern in enumerate((edged[1:-1], edged[1:-1], edged[:2], edged[-2:], edged)):
+        texts = segments.drafts if use == 1 else segments.post_edits
+        found, everything = _find(texts, segments.edits, pattern), len(texts.starts) - 1
+        # Where not all were found, they are taken to be as frequent in the part that was not read.
+        share = 1.0 if len(found) < LATEST else 1 - texts.tokens[found[-1]].segment / everything
+        uses[use, 0] = len(found) / share
+        if use < 2:
+            uses[use, 1] = _best_dice(segments.sources, source, texts, found, share)
+
+
+@allocating
+def _best_dice(
+    sources: IndexedTexts, source: Source, texts: IndexedTexts, found: Array, share: float
+) -> float:
+    """Return the best Dice coefficient of what was `found` with a word of the source."""
+    counts, best = np.zeros(len(source.words) + 1, np.int32), 0.0
+    for position in found:
         segment = texts.tokens[position].segment
         for k in range(sources.starts[segment], sources.starts[segment + 1]):
-            theirs = sources.tokens[k].word
-            for i in range(len(source)):
-                counts[i] += source[i] == theirs
-    for word, together in zip(source, counts):  # noqa: B905
-        alone = max(together, segments.sources.words[word].count * share)
-        use[1] = max(use[1], 2 * together / (len(found) + alone + 1))
+            counts[source.places[sources.tokens[k].word]] += 1
+    for word, together in zip(source.words, counts[1:]):  # noqa: B905
+        alone = max(together, sources.words[word].count * share)
+        best = max(best, 2 * together / (len(found) + alone + 1))
+    return best
 
 
 @allocating
