@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
+from onlinemt.errors import InputError
 from onlinemt.formats.files import File
 from onlinemt.formats.inline import text_of
 from onlinemt.formats.languages import Wanted, choose
@@ -16,6 +17,7 @@ CONCEPTS = ("termEntry", "conceptEntry")
 LANGUAGE_SECTIONS = ("{*}langSet", "{*}langSec")
 TERM_SECTIONS = ("{*}tig", "{*}ntig", "{*}termSec")
 STATUS_TYPES = {"administrativestatus", "normativeauthorization", "usagestatus", "status"}
+MAX_SYNONYMS = 100  # In one language of a concept. Each source is paired with each ban.
 
 
 class TbxTerm(NamedTuple):
@@ -34,6 +36,11 @@ class TbxReader(Reader):
     def __iter__(self) -> Iterator[Entry]:
         for concept in elements(self._path, "tbx", *CONCEPTS):
             sources, targets = (_terms_of(concept, code) for code in self._chosen)
+            if max(len(sources), len(targets)) > MAX_SYNONYMS:
+                raise InputError(
+                    f"{self._path}, line {concept.sourceline}: "
+                    f"a concept is over the limit of {MAX_SYNONYMS} terms in one language"
+                )
             allowed = [term for term in targets if not term.is_forbidden]
             best = max(allowed, key=lambda term: term.is_preferred, default=None)
             if not (sources and targets):

@@ -18,7 +18,7 @@ from onlinemt.profile.settings import Mode, Settings
 from onlinemt.profile.version1 import UPDATE_FORMAT, ProfileV1
 
 VERSION = 3  # Version 2 has the same layout, with entries that end before `warnings`.
-STATE_VERSION = 5  # A state of any other version is left aside, and the updates are replayed.
+STATE_VERSION = 6  # A state of any other version is left aside, and the updates are replayed.
 
 Buffer = bytes | memoryview
 T = TypeVar("T")

@@ -25,7 +25,7 @@ ANY_SOURCE: Words = ()
 SENTENCE_ENDS = tuple(".?!:;…。？！")
 SHORT_PAIR = 4  # Tokens. A seeded pair this short is a term even if it ends as a sentence does.
 MOST_HIDDEN_WORDS = 2  # Tokens. A longer pair that starts with a capital may be a heading.
-TERM_BYTES = 900  # Roughly what Python takes for a term and its places in the index.
+TERM_BYTES = 1_050  # Roughly what Python takes for a term and its places in the index.
 
 
 def is_glossary_entry(entry: HistoryEntry, source: Sentence) -> bool:
@@ -51,6 +51,7 @@ class Termbase(Storable):
     """
 
     _terms: dict[Words, list[Term]]  # By their sources' folded words, oldest first.
+    _wordings: set[Words]  # Every target so far, which spares a new ban the search of a long list.
     _singulars: dict[Words, Words]  # The same words, by their plurals.
     _by_stem: dict[str, list[Words]]  # And by the first word's stems, in a language with cases.
     _lengths: dict[str, tuple[int, ...]]  # Of singulars and plurals, by their first word.
@@ -72,7 +73,7 @@ class Termbase(Storable):
         self.target_morphology = morphology_of(target_language)
         self._tokenize = tokenizer
         self._terms, self._singulars, self._by_stem, self._lengths = {}, {}, {}, {}
-        self._withdrawn, self._removed = {}, {}
+        self._withdrawn, self._removed, self._wordings = {}, {}, set()
         self._retired, self._lower_case_glossaries = set(), set()
         self._size = self.changes = self.nbytes = 0
         self.reviewers: frozenset[str] = frozenset()
@@ -193,6 +194,7 @@ class Termbase(Storable):
             for stem in sorted(self.source_morphology.stems(spelling_of(source)[0])):
                 self._by_stem.setdefault(stem, []).append(words)
         self._terms.setdefault(words, []).append(term)
+        self._wordings.add(words_of(target))
         if origin is TermOrigin.GLOSSARY and term.source[0].islower():
             self._lower_case_glossaries.add(term.translator)
         if words:
@@ -258,6 +260,8 @@ class Termbase(Storable):
     def _named(self, source: str, target: str) -> list[Term]:
         """List the wordings that a user means: in the case given, or else in any."""
         every, wording = self._terms.get(words_of(source), []), words_of(target)
+        if wording and wording not in self._wordings:
+            return []
         terms = [term for term in every if not wording or words_of(term.target) == wording]
         if exact := [term for term in every if term.source == source]:
             is_cased = self._is_cased(exact[-1])

@@ -84,3 +84,13 @@ def test_three_languages(write):
     assert (list(corpus), corpus.skipped) == ([("fuse", "Sicherung", "")], 1)
     with pytest.raises(InputError, match="has en, es, de: choose two"):
         Corpus(path)
+
+
+def test_a_concept_with_too_many_terms_is_refused(terms):
+    def crowded(count):
+        banned = "".join(term(f"mal{n}", "deprecatedTerm-admn-sts") for n in range(count))
+        return tbx(concept(en=term("plug"), es=banned))
+
+    assert len(terms(crowded(100))[1]) == 100
+    with pytest.raises(InputError, match=r"terms.tbx, line 1: .* limit of 100 terms"):
+        terms(crowded(101))
