@@ -72,6 +72,8 @@ def find_corrections(
     for here, there, strength in (f for f in _findings(segment) if _can_be_term(segment, f)):
         if strength is Strength.CLEAR and not segment.is_vouched_for(here, there):
             strength = Strength.LIKELY
+        elif strength is Strength.DELIBERATE and new.words == text.words:
+            strength = Strength.CLEAR  # The segment may only have been left untranslated.
         pair = known.get(here) or text.written(here), new.written(there)
         is_certain = given.isdisjoint(here) and _is_earned(*pair, strength, earlier)
         found.setdefault(pair[0], Correction(*pair, is_certain))
@@ -139,8 +141,10 @@ def _can_be_term(segment: EditedSegment, found: Finding) -> bool:
     start = (found.source if here else found.target).start
     is_negated = any(each.start < start < each.stop for each in here or there)
     is_new_negation = bool(here) != bool(there) and not (there and len(there) == len(shown))
+    is_copy = len({text.written(span).lower() for text, span in sides}) == 1
     return (
-        all(t.has_only_words(s) and len(t.content_in(s)) <= MOST_TERM_WORDS for t, s in sides)
+        not (is_copy and segment.source.is_quoted(found.source))  # It names a key or an argument.
+        and all(t.has_only_words(s) and len(t.content_in(s)) <= MOST_TERM_WORDS for t, s in sides)
         and len(segment.source.written(found.source)) > 1
         and numbers[0] == numbers[1]
         and all(map(str.isdigit, numbers[0]))  # A code is no term.

@@ -15,6 +15,7 @@ from onlinemt.text.morphology import Morphology, folded
 from onlinemt.text.tokens import GLUE, Sentence, detokenize
 
 HYPHEN = f"{GLUE}-{GLUE}"
+QUOTES = frozenset("'\"*_`“”„«»")
 COGNATE_RATIO = 70  # Percent of their letters that two words share, as "report" and "rapport" do.
 
 
@@ -80,6 +81,9 @@ class ComparedText:
     def has_only_words(self, span: range) -> bool:
         forms = self.sentence.forms
         return all(self.words[k].strip("'").isalnum() or forms[k] == HYPHEN for k in span)
+
+    def is_quoted(self, span: range) -> bool:
+        return {self.word(span.start - 1), self.word(span.stop)} <= QUOTES
 
     def written(self, span: range) -> str:
         """Return a span's text, without the capitals of a heading or of a sentence's start."""
