@@ -150,8 +150,11 @@ class Admin:
                 log.warning("%s, or erased text may stay there for ever: %s", advice, result)
 
     def _count(self, name: str) -> int:
-        self.client.wait_for_topics([name], 60_000)
-        return len(self.client.describe_topics([name])[0]["partitions"])
+        """Count a topic's partitions. The broker that answers may not know a new topic yet."""
+        while True:
+            self.client.wait_for_topics([name], 60_000)
+            if partitions := self.client.describe_topics([name])[0]["partitions"]:
+                return len(partitions)
 
 
 def compaction_seconds() -> int:

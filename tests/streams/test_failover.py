@@ -24,12 +24,18 @@ def test_topics_are_replicated_and_the_gauges_outlast_the_groups_coordinator(tmp
         while (await client.lag(), await client.workers()) != (lag, 0):
             await asyncio.sleep(0.2)
 
+    async def first_partitions(client):
+        while True:  # Kafka makes the group's topic at its first use, and brokers learn of it late.
+            described = client.admin.client.describe_topics([GROUP_OFFSETS, topics.CHANGELOG])
+            if all(topic["partitions"] for topic in described):
+                return {topic["name"]: topic["partitions"][0] for topic in described}
+            await asyncio.sleep(0.2)
+
     async def play():
         await asyncio.gather(*(broker.start() for broker in brokers.values()))
         async with kafka_client(access, timeout=START_SECONDS) as client:
             await until_gauges(client, 0)
-            described = client.admin.client.describe_topics([GROUP_OFFSETS, topics.CHANGELOG])
-            first = {topic["name"]: topic["partitions"][0] for topic in described}
+            first = await first_partitions(client)
             assert len(first[topics.CHANGELOG]["replica_nodes"]) == 3
             brokers[first[GROUP_OFFSETS]["leader_id"]].kill()
             client._gauges = dict.fromkeys(client._gauges, -1)

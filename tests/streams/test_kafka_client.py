@@ -2,6 +2,8 @@
 
 import asyncio
 import threading
+from contextlib import closing
+from itertools import cycle
 
 import pytest
 from kafka.errors import KafkaError
@@ -42,3 +44,20 @@ def test_a_failed_connection_leaves_no_thread_behind():
     with pytest.raises(CatstreamError, match="Cannot reach Kafka"):
         Admin(Access(f"127.0.0.1:{free_port()}"), timeout=0.1)
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.integration
+def test_partitions_are_counted_though_some_brokers_do_not_know_the_topic(
+    kafka_broker, monkeypatch
+):
+    with closing(Admin(Access(kafka_broker))) as admin:
+        expected = admin.partitions
+    describe, is_late = module.AdminClient.describe_topics, cycle([False, True, False])
+
+    def describe_topics(client, topics):
+        described = describe(client, topics)
+        return [each | {"partitions": []} for each in described] if next(is_late) else described
+
+    monkeypatch.setattr(module.AdminClient, "describe_topics", describe_topics)
+    with closing(Admin(Access(kafka_broker))) as admin:
+        assert admin.partitions == expected > 0
