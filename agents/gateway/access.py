@@ -126,6 +126,9 @@ class PersonClient(PairClient):
             if not isinstance(message, commands.Selecting):
                 raise ForbiddenError(f"This token acts only under the name {name}.")
             require(self.caller, Rank.REVIEWER)
+        if isinstance(message, PostEdit) and message.edited_at and rank < Rank.REVIEWER:
+            # Dated back, it would escape an undo of the period in which it was taught.
+            raise ForbiddenError("Only a reviewer may give a post-edit its `time`.")
         if rank is Rank.REVIEWER and isinstance(message, PostEdit | commands.Teaching):
             # Each time, since the profile may have been deleted or restored since the last.
             promotion = commands.SetRole(

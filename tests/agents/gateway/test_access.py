@@ -158,6 +158,13 @@ def test_a_translator_undoes_only_their_own_work_and_a_reviewer_anyones(admin, t
     assert admin.expect("GET", team.path)["translators"] == {}
 
 
+def test_a_translator_cannot_date_a_post_edit_out_of_an_undo(admin, team):
+    edit = {"source": "zorblat", "post_edit": "quimera", "time": 1_500_000_000}
+    assert team.ana.call("POST", "/v1/post-edit", edit).status == 403
+    team.reviewer.expect("POST", "/v1/post-edit", edit)
+    assert admin.expect("GET", team.path)["translators"] == {team.reviewer.name: 1}
+
+
 def test_a_translator_removes_only_their_own_terms(team):
     terms = f"{team.path}/terms"
     team.ben.expect("POST", terms, PAIR)
