@@ -10,12 +10,12 @@ from rapidfuzz.fuzz import ratio
 from rapidfuzz.process import extractOne
 
 from onlinemt.terms.term import TermMatch, uncapitalised
-from onlinemt.text.marks import in_capitals, openings
+from onlinemt.text.marks import QUOTATION_MARKS, in_capitals, openings
 from onlinemt.text.morphology import Morphology, folded
 from onlinemt.text.tokens import GLUE, Sentence, detokenize
 
 HYPHEN = f"{GLUE}-{GLUE}"
-QUOTES = frozenset("'\"*_`“”„«»")
+QUOTES_AND_EMPHASIS = QUOTATION_MARKS | set("*_`")
 COGNATE_RATIO = 70  # Percent of their letters that two words share, as "report" and "rapport" do.
 
 
@@ -83,7 +83,7 @@ class ComparedText:
         return all(self.words[k].strip("'").isalnum() or forms[k] == HYPHEN for k in span)
 
     def is_quoted(self, span: range) -> bool:
-        return {self.word(span.start - 1), self.word(span.stop)} <= QUOTES
+        return {self.word(span.start - 1), self.word(span.stop)} <= QUOTES_AND_EMPHASIS
 
     def written(self, span: range) -> str:
         """Return a span's text, without the capitals of a heading or of a sentence's start."""

@@ -10,10 +10,11 @@ STOPS = {GLUE + stop for stop in ".?!"} | set("?!")
 BRACKETS = {"(": ")", "[": "]", "（": "）"}
 # Each opening quotation mark, with those that may close it.
 QUOTES = {'"': '"”', "“": '”"', "„": "“”", "«": "»", "»": "«", "'": "'’", "‘": "’'", "「": "」"}
+QUOTATION_MARKS = frozenset([*QUOTES, *"".join(QUOTES.values())])
 SINGLE_QUOTES = "'‘’"
 COLONS = {":", f"{GLUE}:"}
 ABBREVIATION = regex.compile(r"[A-Z][b-df-hj-np-tv-z]{0,3}")  # As in "J.", "St." and "Mrs."
-_PAIRED = {*BRACKETS, *BRACKETS.values(), *QUOTES, *"".join(QUOTES.values())}
+_PAIRED = {*BRACKETS, *BRACKETS.values(), *QUOTATION_MARKS}
 _STRUCTURAL = {TAG, *STOPS, *COLONS}
 _STRUCTURAL |= {
     left + mark + right for mark in _PAIRED for left in ("", GLUE) for right in ("", GLUE)

@@ -22,7 +22,7 @@ PAIRED = STOP - 1  # The bits of the kinds that an option may not add either.
 KINDS = {
     **dict.fromkeys(marks.BRACKETS, OPENING),
     **dict.fromkeys(marks.BRACKETS.values(), CLOSING),
-    **dict.fromkeys([*marks.QUOTES, *"".join(marks.QUOTES.values())], QUOTE),
+    **dict.fromkeys(marks.QUOTATION_MARKS, QUOTE),
     **dict.fromkeys(".?!:。？！：", STOP),
 }
 # One for each word, and one for the end.

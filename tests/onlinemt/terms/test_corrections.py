@@ -161,12 +161,11 @@ def test_a_doubtful_wording_is_a_term_only_for_those_who_change_few_words():
     assert "file" not in corrections(*texts, [edited("Yes.", "Sí.", "a b c d e f g h i")])
 
 
-@pytest.mark.parametrize("mark", ["", "*", "'", '"'])
-def test_a_word_that_stays_untranslated_is_a_term_unless_it_is_quoted(mark):
-    texts = (
-        f"{a} {mark}{b}{mark}." for a, b in (("The", "file"), ("El", "archivo"), ("El", "file"))
-    )
-    assert corrections(*texts) == ({} if mark else {"file": "file"})
+@pytest.mark.parametrize("marks", ["", "**", "''", '""', "‘’", "«»", "「」"])
+def test_a_word_that_stays_untranslated_is_a_term_unless_it_is_quoted(marks):
+    words = ("The", "file"), ("El", "archivo"), ("El", "file")
+    texts = (f"{article} {marks[:1]}{noun}{marks[1:]}." for article, noun in words)
+    assert corrections(*texts) == ({} if marks else {"file": "file"})
 
 
 def test_a_segment_that_is_left_untranslated_does_not_overrule_earlier_ones():
