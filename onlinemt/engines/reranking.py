@@ -4,6 +4,7 @@ Each entry is aligned with the source and cut into phrase pairs, so that the phr
 weights and features apply to it.
 """
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain
@@ -38,8 +39,10 @@ from onlinemt.profile.model import Model
 from onlinemt.profile.settings import Mode, Part
 from onlinemt.terms.enforcement import missing, unmet
 from onlinemt.terms.term import TermMatch, capitalised
+from onlinemt.text.edits import Edit, edited
+from onlinemt.text.languages import is_unspaced
 from onlinemt.text.morphology import folded
-from onlinemt.text.tokens import SLOTS, Sentence, detokenize, joined, tokenize
+from onlinemt.text.tokens import SLOTS, Sentence, joined, located, tokenize
 
 # What the profile's post-edits say about a phrase pair. Each is summed over a candidate's pairs.
 PAIR_FEATURES = [
@@ -317,13 +320,13 @@ def with_terms(
     """Put in, by alignment, the terms that the engine would not use."""
     for match in matches if fits_one_search(source) else ():
         if match in missing(matches, text) and fits_one_search(tokenize(text)):
-            text = _with_term(source, text, match, aligner)
+            text = _with_term(source, unicodedata.normalize("NFC", text), match, aligner)
     return text
 
 
 def _with_term(source: Sentence, text: str, match: TermMatch, aligner: OnlineAligner) -> str:
     """Put a term in place of the words that translate its source, or else near that place."""
-    target = tokenize(text)
+    target, tokens = tokenize(text), list(located(text))
     partners = _source_positions(source, target, aligner)
     words, is_content = folded(target), match.morphology.is_content
     inside = np.flatnonzero((match.start <= partners) & (partners < match.end)).tolist()
@@ -332,10 +335,14 @@ def _with_term(source: Sentence, text: str, match: TermMatch, aligner: OnlineAli
     place = own[0] if own else max((j + 1 for j in earlier if words[j].isalnum()), default=0)
     between = range(place, own[-1]) if own else ()
     gone = {*own, *(j for j in between if words[j].isalpha() and not is_content(words[j]))}
-    rest = [form for j, form in enumerate(target.forms) if j >= place and j not in gone]
+    language = match.morphology.language
     is_first = not place and text[:1].isupper()
-    written = capitalised(match.target, match.morphology.language) if is_first else match.target
-    return detokenize([*target.forms[:place], written, *rest])
+    written = capitalised(match.target, language) if is_first else match.target
+    if own:
+        removals = (Edit(tokens[j - 1].end, tokens[j].end, "") for j in gone - {place})
+        return edited(text, [Edit(tokens[place].start, tokens[place].end, written), *removals])
+    gap, end = "" if is_unspaced(language) else " ", tokens[place - 1].end if place else 0
+    return edited(text, [Edit(end, end, gap + written if place else written + gap)])
 
 
 def _source_positions(source: Sentence, target: Sentence, aligner: OnlineAligner) -> Array:

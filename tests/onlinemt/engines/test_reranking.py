@@ -67,6 +67,14 @@ def test_a_given_term_replaces_the_engines_word_in_a_fixed_list(model):
     assert profile.translate("The law needs the file 12.").text == "La ley necesita el legajo 12."
 
 
+@pytest.mark.parametrize("rest", ["", ": สวัสดี ครับ", ", 1\u00a0h  30 !"])
+def test_a_term_that_is_put_in_leaves_the_other_spaces_as_they_were(tmp_path, rest):
+    engine = Scored(lambda _: [f"{noun} necesita el archivo{rest}" for noun in ("La ley", "Ley")])
+    profile = Profile(toy.model_of(engine, tmp_path, toy.pairs(300)))
+    profile.apply(profile.study_term("add", "law", "norma"))
+    assert profile.translate("The law needs the file").text == f"La norma necesita el archivo{rest}"
+
+
 class Scored:
     """Gives the lists that `answer` makes, declares nothing, and notes its calls."""
 
