@@ -135,7 +135,7 @@ class HiddenDirectives:
         self._patterns = [directive for _, directive in _formats(flags)]
         found = [each for pattern in self._patterns for each in pattern.finditer(source)]
         exposed = blanked(source, protected_spans(source)) if found else source
-        missed = (f[0] for f in found if f["type"] and exposed[slice(*f.span())].strip(BLANK))
+        missed = (f[0] for f in found if f["type"] and _is_misread(f, exposed))
         tags = (f"<{number}/>" for number in islice(unused_numbers(source), MAX_CODES))
         self.tags = dict(zip(dict.fromkeys(missed), tags, strict=False))
 
@@ -148,6 +148,13 @@ class HiddenDirectives:
         for directive, tag in self.tags.items():
             text = text.replace(tag, directive)
         return text
+
+
+def _is_misread(directive: re.Match[str], exposed: str) -> bool:
+    """Return whether protection leaves part of a directive out, or takes in a word after it."""
+    start, end = directive.span()
+    takes_word = directive.string[end : end + 1].islower() and exposed[end] == BLANK
+    return takes_word or bool(exposed[start:end].strip(BLANK))
 
 
 def _formats(flags: Iterable[str]) -> list[tuple[str, re.Pattern[str]]]:

@@ -95,6 +95,7 @@ _CONVERSION = (
 LITERAL = regex.compile(
     rf"""```.{{1,5000}}?``` | ``[^`]{{1,500}}`` | (?::[\w:]{{1,30}}:)?`[^`\s][^`]{{0,500}}+`_{{0,2}}
       | \ufffc | <!--.{{0,2000}}?--> | <[%?].{{1,500}}?[%?]> | \{{%.{{1,500}}?%\}}
+      | \[%-?\ .{{1,500}}?\ -?%\]
       | %(?<![\d%}}]%)<(?:PRI\w{{1,20}}+>|(?!br>)\w{{2,60}}+>{_CONVERSION}(?![a-z]))""",
     regex.VERBOSE | regex.DOTALL,
 )
@@ -105,12 +106,19 @@ REFERENCE = regex.compile(
 LINK = regex.compile(
     r"(!?\[)[^\[\]]{0,500}+(\](?:\((?:[^()\n]|\([^()\n]{0,200}+\)){1,2000}+\)|\[[\w \-]{1,60}\]))"
 )
+WIKI_LINK = regex.compile(r"(\[\[[^\[\]|\n]{1,200}+\|)[^\[\]|\n]{1,500}+(\]\])")  # With a title.
 _NAME = r"[\w\-]{1,100}+"
 # The rest of an address, without the marks of the sentence around it.
 _REST = r"""[^\s<>"`\ufffc]*[^\s<>"`\ufffc.,;:!?)\]'»”*]"""
 _STEP = r"[\w.\-~$%@+*{}]"  # A character of a path's step.
 _ARGUMENTS = r"\([^()\n]{0,100}+\)"
 _ALONE = r"""(?<![^\s(\["'“«=\ufffc])"""  # Nothing of another word comes before.
+_WORDS_BEFORE = r"(?:[A-Za-z]{3,20}+\ ){0,2}"  # Of a name with spaces, as in "%first name%".
+# "$1" may be a price, or an argument of MediaWiki or a shell. Beside it, so may "$2".
+_BARE = r"(?<![\w$]\$.)(?![.,\-–]\d|\w|\ (?i:[mb]il|tril|thousand|hundred|(?:bn|[mk])\b))"
+_NUMBERED = rf"\$[1-9]{_BARE}(?:(?<=\$1{_BARE}.{{0,200}})|(?=.{{0,200}}\$1{_BARE}))"
+# Drupal's "%page" may also be `%p` before a word, so it keeps its order. "%dms" has a unit.
+_PERCENT_NAME = r"(?!(?:ll?|z|hh)[dux]|lli|[ds]..\b)[A-Za-z][a-z]{2,60}+(?:_[a-z]++)*+\b"
 # These are found before the breaks, since `\new` holds no line break.
 WINDOWS_PATH = regex.compile(
     rf"""(?:\b[A-Za-z]:|{_ALONE}(?:\\(?=\\\w)|%\w{{1,60}}%(?!\\n)|\.{{1,2}}(?!\\n)
@@ -122,8 +130,9 @@ INLINE = regex.compile(
     rf"""
     (?=[^\p{{L}}\s\ufffc] | (?<!\p{{L}})\p{{L}}\p{{Ll}}*+(?:[^\s,]|\ [<=>≤≥]))  # Skips plain words.
     (?:(?P<word>
-        %[A-Z][A-Z0-9_]{{1,60}}% | %%[A-Za-z]\w{{1,60}}+%% | %%      # Placeholders.
-      | (?<!\d)%[A-Za-z_][\w.\-]{{0,60}}+(?<![.\-_])%(?![\w(.\-]\w|[\w(]|%(?!\w{{2,60}}%))
+        %[A-Z][A-Z0-9_]{{1,60}}% | %%(?:{_WORDS_BEFORE}[A-Za-z]\w{{1,60}}+%%)?  # Placeholders.
+      | (?<!\d)%{_WORDS_BEFORE}[A-Za-z_][\w.\-]{{0,60}}+(?<![.\-_])%
+        (?![\w(.\-]\w|[\w(]|%(?!\w{{2,60}}%))
       | %(?:\d+\$)?\#@\w{{1,60}}+@ | %\d{{1,2}}![^!\s]{{1,10}}+!   # Apple's, and Windows's.
       | %\[\d\]{_CONVERSION}(?![a-z]{{2}})                        # Go's.
       | \*\|[\w:]{{1,60}}+\|\* | (?<!\w)(?P<fence>@@?|\#\#?)[A-Za-z_]\w{{1,60}}+(?P=fence)(?!\w)
@@ -131,12 +140,12 @@ INLINE = regex.compile(
       | \\(?:u[\da-fA-F]{{4}}|x[\da-fA-F]{{2}})
       | (?<![\w|])\|[\w\-][^|\n]{{0,60}}+(?<!\s)\|_{{0,2}}+(?![\w|])  # Those of reStructuredText.
       | \[(?:[\#*]?[\w\-]{{0,60}}+)\]_(?!\w)
-      | \[\[\w{{1,60}}+\]\]
+      | \[\[[^\[\]\n]{{1,200}}+\]\] | \[[a-z]{_NAME}(?::{_NAME}){{1,9}}+\] | {_NUMBERED}
       | \[X\d{{1,6}}X\]                                          # Weblate's stand-in for one.
       | %(?:\(\w+\)|\d+\$){_CONVERSION} | (?<!\d)%L?\d{{1,2}}(?![.\d]*[a-z])
       | \{{\{{\{{?[^{{}}]{{1,200}}\}}\}}\}}? | [$%\#]?\{{[^{{}}\n]{{1,200}}\}}
       | (?<![\p{{L}}\d])\$(?:\([\w.]{{1,60}}\)|[A-Za-z_]\w*+(?:\.[a-z_]\w*+)*+\$?)
-      | {_ALONE}(?::[a-z_]\w++:?|[@\#][A-Za-z_]\w++)
+      | {_ALONE}(?::[a-z_]\w++:?|[@\#][A-Za-z_]\w++(?:-\w++)*+|[-=]>(?!\S))
       | &\#?\w{{1,30}}; | <[^<>\s]{{1,500}}>
       | \b(?:[a-z][a-z+]{{1,15}}://|www\.|mailto:){_REST}         # Addresses and paths.
       | (?<![\w.+\-])[\w.+\-]{{1,64}}+@{_NAME}(?:\.{_NAME})++
@@ -159,7 +168,9 @@ INLINE = regex.compile(
       | \(&\w\) | \({{3,}}+ | \){{3,}}+ | \[\] | \|{{2,}}+
       | (?=\p{{Emoji_Presentation}})\X
     )
-    | (?P<argument>(?<!\d)%(?:[_^:][A-Za-z]|q[sDET]|[EO][a-zA-Z](?![a-z])|{_CONVERSION}) | \{{\}}))
+    | (?P<argument>\{{\}}
+      | (?<!\d)%(?:{_PERCENT_NAME}|[_^:][A-Za-z]|q[sDET]|[EO][a-zA-Z](?![a-z])|{_CONVERSION})
+    ))
     """,
     regex.VERBOSE,
 )

@@ -94,6 +94,7 @@ class ProtectedSource:
         text = typography.with_paired_quotes(text, source)
         text = typography.with_own_punctuation(text, *self._traits[:2])
         text = typography.with_opening_marks(text, language)
+        text = typography.with_escaped_apostrophes(text, self._source)
         text = self._accelerator.put_back(text) if self._accelerator else text
         return skeleton.filled(text, language)
 

@@ -36,8 +36,8 @@ EMPTY_ELEMENTS = {"br", "hr", "img", "input", "wbr"}
 VERBATIM_SQUARE_TAGS = {"[code]", "[img]", "[url]", "[email]", "[youtube]", "[video]"}
 STYLED_POD = {"B", "I", "R", "S", "U"}  # The other codes hold code, a link or a character's name.
 
-# A protected word that a program fills in or parses, unlike a path or the name of a key.
-PLACEHOLDER = regex.compile(r"[%$`\\]|\*?\|\w|([#@]).+\1|\[X\d|\[.+\]|.*[<{]", regex.DOTALL)
+# A protected word that a program fills in or parses, unlike a path, or "$1", which may be a price.
+PLACEHOLDER = regex.compile(r"[%`\\]|\$\D|\*?\|\w|([#@]).+\1|\[(?:%|\S+\])|.*[<{]", regex.DOTALL)
 STRUCTURE = regex.compile(
     r".*(?:[\n\r\t{}\\\x1b§]|::)", regex.DOTALL
 )  # A break that is more than spaces.
@@ -259,7 +259,8 @@ def _messages(text: str) -> Iterator[ProtectedSpan]:
 
 
 def _links(text: str) -> Iterator[ProtectedSpan]:
-    return _pairs(patterns.LINK, text)
+    yield from _pairs(patterns.WIKI_LINK, text)
+    yield from _pairs(patterns.LINK, text)
 
 
 def _inline(text: str) -> Iterator[ProtectedSpan]:
@@ -296,7 +297,7 @@ def _breaks(text: str) -> Iterator[ProtectedSpan]:
 # text has one of its cues, or if it has none.
 FINDERS = (
     ("`", _references),
-    (f"`<{{{BLANK}", _literals),
+    (f"`<{{[{BLANK}", _literals),
     ("\x1b\\§", _styles),
     ("<", _pod),
     ("<", _elements),

@@ -18,7 +18,7 @@ from onlinemt.text.edits import Edit, edited, share_before
 from onlinemt.text.languages import HAN_SCRIPTS, language_data, script_of
 from onlinemt.text.scripts import with_capital
 
-_APOSTROPHE = r"(?:[’ʼ‘´′＇]|&(?:apos|rsquo|\#0*39|\#8217|\#[xX](?:0*27|2019));)"
+_APOSTROPHE = r"(?:[’ʼ‘´′＇]|\\'|&(?:apos|rsquo|\#0*39|\#8217|\#[xX](?:0*27|2019));)"
 VARIANT = regex.compile(
     rf"""(?P<apostrophe>(?<=\p{{L}})(?:{_APOSTROPHE}|')(?=\p{{L}}) | (?<=\p{{L}})`(?=[st]\b(?!`))
           | (?<=s)(?=&){_APOSTROPHE}(?=\ ))
@@ -27,7 +27,8 @@ VARIANT = regex.compile(
     regex.VERBOSE,
 )
 # Every segment is searched for the patterns of `re`, which finds a single character far sooner.
-SUSPECT = re.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff`](?:(?<!`)|[st]\b)")
+SUSPECT = re.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff`\\](?:(?<!`)|[st]\b)")
+BARE_APOSTROPHE = re.compile(r"(?<!\\)'")
 MOST_LABEL_WORDS = 12
 MARK = re.compile("[&_~]")
 # "R&D" and "AT&T" have none, and neither have `&amp;`, `_emphasis_` and `snake_case`.
@@ -85,6 +86,12 @@ def plain_forms(text: str, apostrophe: str = "'") -> str:
         return letter if letter.isalpha() else found[0]
 
     return VARIANT.sub(plain, text)
+
+
+def with_escaped_apostrophes(translation: str, source: str) -> str:
+    """Put a backslash before each apostrophe if the source does, as Android's strings must."""
+    is_escaped = "\\'" in source and not BARE_APOSTROPHE.search(source)
+    return BARE_APOSTROPHE.sub(r"\\'", translation) if is_escaped else translation
 
 
 class Accelerator(NamedTuple):

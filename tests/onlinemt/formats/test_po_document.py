@@ -103,6 +103,13 @@ def test_what_msgfmt_would_refuse_is_not_written(flag, source, good, bad):
         check_format(written.replace(good.encode(), bad.encode()))
 
 
+def test_the_flag_tells_a_directive_before_a_word_from_a_named_placeholder():
+    entry = '#, {}\nmsgid "%sfailed"\nmsgstr ""\n'
+    flagged, named = (catalogue(entry.format(flag)) for flag in ("c-format", "no-c-format"))
+    assert [each.segments[0].source for each in (flagged, named)] == ["<1/>failed", "%sfailed"]
+    assert b'msgstr "%sfallido"' in flagged.write({0: Target("<1/>fallido")})
+
+
 def test_a_template_gets_a_language_and_a_charset():
     template = HEADER.format("CHARSET", "") + 'msgid "Year"\nmsgstr ""\n'
     for data in template, 'msgid "Year"\nmsgstr ""\n':

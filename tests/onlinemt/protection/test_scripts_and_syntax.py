@@ -26,6 +26,8 @@ def protected(source, languages="en es"):
         *("|product|", "|long name|_", "[1]_", "[#note]_", "\\ref{sec:a}", "@code{ls -l}"),
         *("L<perlfunc/open>", "C<< $a->b >>", "E<lt>", "B<ls>(1)", "[img]a b[/img]"),
         *("yyyy-MM-dd", "EEEE, MMMM d", "d MMM y 'at' HH:mm", "Y-m-d H:i:s", "M/d/yy"),
+        *("%page", "%link", "%site_name", "%First Name%", "[user:name]", "[% a.b | html %]", "$1"),
+        *("%%first name%%", "[[Help:Main page]]", "@open-house", "#new-users"),
         '[gallery id="1"]',
     ],
 )
@@ -49,6 +51,10 @@ def test_it_is_protected_whole(sentence, piece):
         ("EEEE, MMMM d, h:mm a", ["EEEE, MMMM d, h:mm a"]),
         ("Like this::", ["::"]),
         ("%dh%dm, %d%% and %s%s", ["%d", "%d", "%d%%", "%s%s"]),
+        ("%dms, %lldth and %s or 5%", ["%d", "%lld", "%s"]),
+        ("$2 gave $1 to $3.", ["$2", "$1", "$3"]),
+        ("It cost $5, US$1, $1.50, $1,000, $1-2 or $1 million.", []),
+        ("See [[Special:Log|the log]] in File -> Open", ["[[Special:Log|", "]]", "->"]),
         ("It [sic] is [see below] 5%of 6%, a|b|c, § 3a, del EEE y a la vez.", []),
         ("请访问https://a.org/b，然后删除user_id字段。", ["https://a.org/b", "user_id"]),
         ("见https://a.org/wiki/北京。", ["https://a.org/wiki/北京"]),
@@ -75,6 +81,18 @@ def test_two_colons_take_the_place_of_an_answers_last_mark(answer):
 def test_a_service_cannot_translate_a_date_pattern():
     source = ProtectedSource("d MMM yyyy", ModelTraits("en", "es", takes_masks=False))
     assert source.restore("d MMM aaaa") == "d MMM yyyy"
+
+
+def test_escaped_apostrophes_are_read_as_plain_ones_and_escaped_again():
+    source = protected(r"Don\'t use it", "en fr")
+    assert (source.text, source.restore("Ne l'use pas")) == ("Don't use it", r"Ne l\'use pas")
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"), [("It costs $1.", "Coûte 1 $."), ("A [[red wine]]", "Un [[vin rouge]]")]
+)
+def test_a_service_may_translate_what_only_might_be_a_placeholder(source, answer):
+    assert with_needed_spans(source, answer) == answer
 
 
 def test_a_learner_sees_the_words_that_touch_an_address():
