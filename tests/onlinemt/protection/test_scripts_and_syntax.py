@@ -27,7 +27,7 @@ def protected(source, languages="en es"):
         *("L<perlfunc/open>", "C<< $a->b >>", "E<lt>", "B<ls>(1)", "[img]a b[/img]"),
         *("yyyy-MM-dd", "EEEE, MMMM d", "d MMM y 'at' HH:mm", "Y-m-d H:i:s", "M/d/yy"),
         *("%page", "%link", "%site_name", "%First Name%", "[user:name]", "[% a.b | html %]", "$1"),
-        *("%%first name%%", "[[Help:Main page]]", "@open-house", "#new-users"),
+        *("%%first name%%", "[[Help:Main page]]", "@open-house", "#new-users", ":red-house:"),
         '[gallery id="1"]',
     ],
 )
