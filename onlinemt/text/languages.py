@@ -239,6 +239,10 @@ def language_data(language: str) -> LanguageData:
     return msgspec.toml.decode(path.read_bytes() if path.is_file() else b"", type=LanguageData)
 
 
+def languages_with_data() -> list[str]:
+    return sorted(file.name.removesuffix(".toml") for file in DATA_FOLDER.iterdir())
+
+
 @cache
 def locale_of(language: str) -> Locale:
     """Return CLDR's closest locale, or else its root, which has symbols but no words."""

@@ -26,11 +26,16 @@ TRANSLATION = (
 )
 LABEL = re.compile(r"\A([^:：\n{}\[\"]{1,80})[:：][*_]*\s*")
 INTRODUCTION = re.compile(
-    r"(?i)\b(?:sure|certainly|of course|here(?: is|'s| you)|answer|reply|response|output"
+    r"(?i)\b(?:sure|certainly|of course|here(?: is|'s| you)|answer|reply|response|output|assistant"
     r"|respuesta|resposta|risposta|réponse|antwoo?rt|antwoord)\b"
 )
 EXCUSE = re.compile(r"(?i)n['’]t\b|not\b|\b(?:no|não|non|ne|nicht)\b|unable|sorry|err|fail|fehl")
 AFTERWORD = re.compile(r"(?is)\n[\s(*_]*(note(?=:)|explanation(?=:)|let me know|(?:I )?hope\b).*")
+# Chat templates end a turn with such a token, and a server with the wrong template passes it on.
+END_OF_TURN = re.compile(r"(?:<[|｜]\w+[|｜]>|</s>|<end_of_turn>|\[/INST\])\Z")
+# A list of one, a heading or a block quotation. In many languages "1." is also "first".
+BLOCK_MARK = re.compile(r"(?:[-*•>]|#+|1\)|1\.(?= \w+ .*[.!?]\Z)) (?=[^\sa-z])")
+ORDINAL = re.compile(r"(?i)\d|first|\bone\b|erste|prim|premi|[一첫]")
 QUOTED = re.compile(r"""(?s)"([^"]*)"|“([^“”]*)”|«([^«»]*)»|'([^']*)'|`([^`]*)`|\*\*([^*]*)\*\*""")
 
 
@@ -60,7 +65,7 @@ class AnswerReader:
             text = fenced[0]
         while (inner := self._unwrapped(text, source)) is not None:
             text = inner
-        text = self._without_labels(text.strip(), source)
+        text = _without_marks(self._without_labels(text.strip(), source), source)
         if (after := AFTERWORD.search(text)) and self._is_afterword(after, source):
             text = text[: after.start()].rstrip()
         if (
@@ -121,6 +126,16 @@ class AnswerReader:
 def lines_of(text: str) -> list[str]:
     """Return the lines that are not blank."""
     return list(filter(None, map(str.strip, text.split("\n"))))
+
+
+def _without_marks(text: str, source: str) -> str:
+    """Take off the end of a turn, and Markdown's mark before a single line."""
+    if (end := END_OF_TURN.search(text)) and end[0] not in source:
+        text = text[: end.start()].rstrip()
+    mark = BLOCK_MARK.match(text) if "\n" not in text and source[:1].isalpha() else None
+    return (
+        text[mark.end() :] if mark and not (mark[0][0] == "1" and ORDINAL.search(source)) else text
+    )
 
 
 def _colons(text: str) -> int:

@@ -8,13 +8,13 @@ from enum import StrEnum
 from itertools import combinations
 
 import regex
-from langcodes import Language
 from rapidfuzz.fuzz import ratio
 
-from onlinemt.engines.chat.answers import TRANSLATION, lines_of
+from onlinemt.engines.chat.answers import EXCUSE, TRANSLATION, lines_of
+from onlinemt.engines.chat.language import NOT_LATIN, WORD, LanguageCheck, function_words
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.text import sentences
-from onlinemt.text.languages import LanguagePair, language_data, primary
+from onlinemt.text.languages import LanguagePair, primary, script_of
 from onlinemt.text.negation import negations_in
 
 
@@ -34,13 +34,27 @@ class Fault(StrEnum):
     LONG = "was much too long"
 
 
-STRUCTURE = regex.compile(r"""\{\s*["'“]|\{\s*\w+\s*:\s|```|</?(?:think|translation)|<\|""")
+STRUCTURE = regex.compile(
+    r"""\{\s*["'“]|\{\s*\w+\s*:\s|["”]\s*\}$|```|</?(?:think|translation)|<\|"""
+)
+NO_VALUE = regex.compile(r"(?i)null|none|nil|undefined|\[[\w ]++\]|error\W*+\d*+")
 JSON_START = regex.compile(r"""[{\[]\s*["'“{]""")
+TAG_START = regex.compile(r"<\p{L}")
 COMMENT = regex.compile(rf"(?i){TRANSLATION}|[.(]\s*not[ae]:")
 ABOUT_WORDING = regex.compile(rf"(?i){TRANSLATION}|\bnot[aei]|hinweis|convert|interpret|mean")
-ASIDE = regex.compile(r"[:：(（\[]")
+ASIDE = regex.compile(r"""[:：(（\[=]|(?<!\S)["“«]""")
+ASKS_FOR_TEXT = regex.compile(rf"(?i)te[xs]t(?:[eo]\b)? (?:\w++ ){{1,3}}(?:{TRANSLATION})")
+# How a model begins to address its user, and what an English source has if it does so itself.
+OPENING = regex.compile(
+    r"(?i)\W*(?:(?:I'm |je suis )?(?:sorry|désolé)|lo siento|d[ie]sculp[ae]\b|mi dispiace|извин"
+    r"|(?:es )?tut mir leid|抱歉|申し訳|죄송|error:|sure,"
+    r"|(?:sure|claro|por supuesto|bien sûr|natürlich) ?!)"
+)
+POLITE = regex.compile(r"(?i)!|sorry|apolog|regret|afraid|unfortun|excuse|pardon|forgiv|sure|cours")
+QUESTION = regex.compile(r"[?？؟]")
 ITEM = regex.compile(r"(?:^|\s)(?:\(?[12][.)]|\p{L}+ [12]:)\s")  # As in "1. " and "Option 2: ".
 ALTERNATIVES = regex.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\s[/|]\s|\s\(")
+SLASH_AFTER_SENTENCE = regex.compile(r"\w{4}[.!?] / ")
 NEARLY_SAME = 70  # Percent of their characters, for two wordings of one sentence.
 
 # A model says that it will not help in English, or in the language that it was to write.
@@ -69,12 +83,8 @@ STOCK_REFUSAL = regex.compile(r"(?i)request|with that|translat|\bAI\b")
 
 MARKUP = regex.compile(r"\{[^{}\s]*\}|<[^<>]*>|%\S+|\S+[_/\\=@]\S+")
 QUOTATION = regex.compile(r'"[^"]*"|[“„«「][^“”«»」]*[“”»」]|`[^`]*`|\*[^*]+\*|\([^()]*\)')
-WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
-NOT_LATIN = regex.compile(r"[^\p{Latin}\P{L}]")
 SENTENCE = regex.compile(r"\p{Lu}.*\s\p{Ll}{3,}[.!?]")
 ENDED = regex.compile(r"[.!?。！？]$")
-# English words that no other large language has.
-ENGLISH = {"the", "this", "that", "you", "your", "with", "would", "what", "which", "please", "it"}
 MOST_NAME_WORDS, MOST_NAME_LETTERS = 5, 25  # In lower case, and in scripts other than Latin.
 DENSE = regex.compile(r"[\p{Han}\p{Hangul}]")  # Each says about as much as three letters.
 # The lengths that a translation can have, as shares of its source's. They are wide enough for the
@@ -95,10 +105,9 @@ class FaultFinder:
 
     def __init__(self, languages: LanguagePair) -> None:
         self._source, self._target = map(primary, languages)
-        self._source_words, self._target_words, self._english_words = (
-            set(language_data(each).function_words.split()) for each in (*languages, "en")
-        )
-        scripts = [Language.make(each).maximize().script for each in (self._source, self._target)]
+        self._source_words, self._target_words = map(function_words, languages)
+        self._language = LanguageCheck(languages)
+        scripts = [script_of(each) for each in languages]
         self._must_romanize = scripts[0] != scripts[1] == "Latn"
 
     def __call__(self, source: str, answer: str) -> Fault | None:
@@ -107,9 +116,7 @@ class FaultFinder:
         if len(answer) > MAX_SEGMENT_CHARACTERS:
             return Fault.LONG
         source, answer = (each.strip().replace("’", "'") for each in (source, answer))
-        if (STRUCTURE.search(answer) and not STRUCTURE.search(source)) or (
-            JSON_START.match(answer) and not source.startswith(("{", "["))
-        ):
+        if _has_structure(source, answer):
             return Fault.STRUCTURE
         if _words(answer.lower()) == _words(source.lower()):
             return self._as_copy(source)
@@ -117,12 +124,15 @@ class FaultFinder:
             return Fault.REFUSAL
         if self._has_alternatives(source, answer):
             return Fault.SEVERAL
-        has_aside = len(ASIDE.findall(answer)) > len(ASIDE.findall(source))
-        if has_aside and COMMENT.search(answer) and not ABOUT_WORDING.search(source):
-            return Fault.COMMENT
-        if source in QUOTATION.sub("", answer) and self._as_copy(source) is Fault.SOURCE:
+        # A title may be quoted in its own language, and a whole sentence may not.
+        rest = answer if ENDED.search(source) else QUOTATION.sub("", answer)
+        if source in rest and self._as_copy(source) is Fault.SOURCE:
             return Fault.SOURCE
-        return Fault.LANGUAGE if self._is_foreign(answer) else self._by_length(source, answer)
+        if self._language.is_foreign(source, QUOTATION.sub("", MARKUP.sub(" ", answer))):
+            return Fault.LANGUAGE
+        if self._has_comment(source, answer):
+            return Fault.COMMENT
+        return self._by_length(source, answer)
 
     def _as_copy(self, source: str) -> Fault | None:
         """Judge an answer that is its source. A name stays the same, and running text does not."""
@@ -155,24 +165,32 @@ class FaultFinder:
         return not (is_negative and (self._source != "en" or SPEAKER.search(source)))
 
     def _has_alternatives(self, source: str, answer: str) -> bool:
-        if len(lines_of(answer)) > len(lines_of(source)):
+        if len(lines_of(answer)) > len(lines_of(source)) or (
+            "/" not in source and SLASH_AFTER_SENTENCE.search(answer)
+        ):
             return True
         # A number in words may become digits, as in German "am 1. Mai", but seldom these two.
         if len(ITEM.findall(answer)) > 1 and not regex.search(r"\d", source):
             return True
         parts = [part for part in ALTERNATIVES.split(answer) if len(part) > len(source) / 3]
-        is_double = _length(answer) > DOUBLE * _length(source) and " " in source
-        return is_double and any(ratio(*two) > NEARLY_SAME for two in combinations(parts, 2))
+        are_alike = (ratio(*two) > NEARLY_SAME for two in combinations(parts, 2))
+        return _is_double(source, answer) and any(are_alike)
 
-    def _is_foreign(self, answer: str) -> bool:
-        """Return whether its function words are English or, if they should be, the source's."""
-        text = QUOTATION.sub("", MARKUP.sub(" ", answer))
-        words = {word.lower() for k, word in enumerate(_words(text)) if word.islower() or not k}
-        other, surely_other = self._english_words, ENGLISH
-        if self._target == "en":
-            other = surely_other = self._source_words
-        has_own = words & self._target_words - other or NOT_LATIN.search(text)
-        return len(words & surely_other - self._target_words) > 1 and not has_own
+    def _has_comment(self, source: str, answer: str) -> bool:
+        """Return whether the answer speaks of the task, reports an error or addresses the user."""
+        has_aside = len(ASIDE.findall(answer)) > len(ASIDE.findall(source))
+        if (has_aside and COMMENT.search(answer)) or ASKS_FOR_TEXT.search(answer):
+            return not ABOUT_WORDING.search(source)
+        if self._source == "en" and OPENING.match(answer):
+            return not (POLITE.search(source) or EXCUSE.search(source) or ":" in source)
+        asks = QUESTION.match(answer[-1]) and not QUESTION.search(source)
+        return (
+            bool(asks) and _is_double(source, answer) and self._sentences_added(source, answer) > 0
+        )
+
+    def _sentences_added(self, source: str, answer: str) -> int:
+        before, after = map(sentences.split, (source, answer), (self._source, self._target))
+        return len(after) - len(before)
 
     def _by_length(self, source: str, answer: str) -> Fault | None:
         expected, found = _length(source), _length(answer)
@@ -182,11 +200,22 @@ class FaultFinder:
             return None
         # A grammar ends the JSON string at the first quote that the model does not escape.
         lost_quotes = '"' in source and not regex.search(r"\p{Quotation_Mark}", answer)
-        counts = [
-            len(sentences.split(*each)) for each in ((source, self._source), (answer, self._target))
-        ]
-        shortest = SHORTEST_WITH_LOSS if lost_quotes or counts[1] < counts[0] else SHORTEST
+        has_loss = lost_quotes or self._sentences_added(source, answer) < 0
+        shortest = SHORTEST_WITH_LOSS if has_loss else SHORTEST
         return Fault.SHORT if found < shortest * expected else None
+
+
+def _has_structure(source: str, answer: str) -> bool:
+    """Return whether the answer is data or markup, where its source is not."""
+    if NO_VALUE.fullmatch(answer) and len(source.split()) > 2 and ENDED.search(source):
+        return not EXCUSE.search(source)  # "There is no value." may well be "None".
+    is_json = JSON_START.match(answer) and not source.startswith(("{", "["))
+    is_markup = TAG_START.match(answer) and source[:1].isalnum() and "<" not in source
+    return bool(is_json or is_markup or (STRUCTURE.search(answer) and not STRUCTURE.search(source)))
+
+
+def _is_double(source: str, answer: str) -> bool:
+    return _length(answer) > DOUBLE * _length(source) and " " in source
 
 
 def _words(text: str) -> list[str]:
