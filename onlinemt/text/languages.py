@@ -208,6 +208,7 @@ class LanguageData(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     scales: dict[str, int] = {}  # Powers of ten, by names that CLDR does not give.
     range_words: frozenset[str] = frozenset()  # They stand between the ends of a range.
     units: dict[str, str] = {}  # CLDR's units, by names that CLDR does not give.
+    eras: dict[str, int] = {}  # The Gregorian year that is each one's first.
     regions: tuple[str, ...] = ()  # Other locales of CLDR whose spellings are read too.
     opening_marks: dict[str, str] = {}  # By the mark that ends the sentence.
     # For terms.

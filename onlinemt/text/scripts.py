@@ -123,7 +123,7 @@ def with_western_digits(text: str) -> str:
     >>> with_western_digits("٣٫٥٪ ７，２００")
     '3.5% 7,200'
     """
-    if text.isascii() or not OTHER_DIGIT.search(text):
+    if text.isascii() or not ("／" in text or OTHER_DIGIT.search(text)):
         return text
     return OTHER_FIGURES.sub(lambda found: WESTERN_MARKS.get(found[0]) or str(int(found[0])), text)
 

@@ -11,6 +11,7 @@ from babel import Locale
 from babel.numbers import format_compact_decimal, get_currency_name, get_decimal_symbol
 from babel.units import UnknownUnitError, format_unit
 
+from onlinemt.protection.numbers.calendar import common_year, numbered_months
 from onlinemt.text.languages import language_data, locale_of, locales_of
 from onlinemt.text.scripts import with_western_digits
 
@@ -82,7 +83,12 @@ AMOUNTS = {
     )
     for mark, group in ((".", f"(?:[,'’]|{SPACE})"), (",", f"(?:[.'’]|{SPACE})"))
 }
-TIME = regex.compile(rf"([01]?[0-9]|2[0-4])(?:(?:[:.]|{SPACE}?h{SPACE}?)([0-5][0-9]))?")
+_HOUR = f"{SPACE}?[時时点點시]{SPACE}?"  # In Japanese, Chinese and Korean.
+OCLOCK = regex.compile(f"{_HOUR}(?![間间간])(?P<half>[半반])?")
+TIME = regex.compile(
+    rf"([01]?[0-9]|2[0-4])(?|(?:[:.]|{SPACE}?h{SPACE}?)([0-5][0-9])|{_HOUR}([0-5]?[0-9]))?"
+)
+TENTHS = regex.compile("[割折]")  # 3割 is 30%, and 8折 is a price of 80%, or 20% off.
 DATE = regex.compile(r"([0-9]{4}|[0-9]{1,2})([-/.])([0-9]{1,2})\2([0-9]{4}|[0-9]{1,2})")
 BEFORE_SIGN = r"""(?<![^\s(\[{=:;"“«'‘*\ufffc])"""  # After anything else a minus is a hyphen.
 _SYMBOLS = "".join(symbol for symbol, _ in CURRENCIES.values())
@@ -93,7 +99,8 @@ _NUMBER = rf"""
     (?:(?<=[{_SYMBOLS}])(?P<sign>[-−]))?
     (?(currency)|(?<![\p{{Cased}}0-9_]|[0-9][.,]))
     (?P<digits>
-        [0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}(?![0-9]) | [0-9]{{1,2}}-[0-9]{{1,2}}-[0-9]{{4}}(?![0-9])
+        [0-9]{{4}}(?:-[0-9]{{1,2}}+){{2}}(?![0-9]) | [0-9]{{1,2}}-[0-9]{{1,2}}-[0-9]{{4}}(?![0-9])
+      | (?:[01]?[0-9]|2[0-4]){_HOUR}[0-5]?[0-9](?={SPACE}?[分분])
       | [0-9]{{1,2}}{SPACE}?h{SPACE}?[0-5][0-9](?![0-9])
       | (?:[1-9][0-9]{{0,2}}(?:(?:{SPACE}|['’])[0-9]{{3}}(?![0-9]))++ | [0-9]++
           | (?<![^\s(\-−+])\.[0-9]++) (?:[.,:/][0-9]++)*+
@@ -184,7 +191,10 @@ def read_numbers(text: str, language: str) -> tuple[Number, ...]:
     >>> [(n.sign, n.value, n.unit) for n in read_numbers("-$1.5 billion at 7:15 p.m.", "en")]
     [('-', Decimal('1.5E+9'), 'currency-USD'), ('', (19, 15), '')]
     """
+    if not HAS_DIGIT.search(text):
+        return ()
     numbers, done, text = list[Number](), 0, with_western_digits(text)
+    text = numbered_months(language).sub(lambda month: FIELD.sub(_blank, month[0]), text)
     while digit := HAS_DIGIT.search(text, done):  # This skips words far sooner than the pattern.
         if not (
             found := _pattern(language).search(text, max(done, digit.start() - LONGEST_PREFIX))
@@ -195,6 +205,10 @@ def read_numbers(text: str, language: str) -> tuple[Number, ...]:
             numbers[-2] = _as_start_of_range(numbers[-2], number, text, language)
         done = found.end()
     return tuple(numbers)
+
+
+def _blank(digits: re.Match[str]) -> str:
+    return "\ufffc" * len(digits[0])
 
 
 def fields(digits: str) -> list[str]:
@@ -241,8 +255,7 @@ def _number(found: regex.Match[str], language: str) -> Number:
         readings = (
             sum((_part(each, language) for each in found.captures("more")), first + tenths),
         )
-    if century := YEAR_BEFORE.match(found.string, 0, found.start()) if len(digits) == 2 else None:
-        readings += (Decimal(century[1] + digits),)
+    readings += tuple(_readings_in_context(found, language))
     return Number(
         start=found.start(),
         end=end,
@@ -257,6 +270,24 @@ def _number(found: regex.Match[str], language: str) -> Number:
         gap=part["gap"],
         unit_name=unit,
     )
+
+
+def _readings_in_context(found: regex.Match[str], language: str) -> Iterator[Value]:
+    """Yield the year, the percentage or the time that its neighbours may make of a number."""
+    text, digits = found.string, found["digits"]
+    if len(digits) == 2 and (century := YEAR_BEFORE.match(text, 0, found.start())):
+        yield Decimal(century[1] + digits)
+    whole = int(digits) if digits.isdigit() and len(digits) <= 4 else 0
+    if whole and (year := common_year(text, found.start(), whole, language)):
+        yield Decimal(year)
+    if whole and TENTHS.match(text, found.end("digits")):
+        percent = Decimal(whole * 10 if whole < 10 else whole)
+        yield from (percent, 100 - percent)
+    oclock = OCLOCK.match(text, found.start("digits") + len(fields(digits)[0]))
+    if oclock and (time := TIME.fullmatch(digits)):
+        # A word such as 午後 puts it in the afternoon, even from far before.
+        minute = 30 if oclock["half"] else int(time[2] or 0)
+        yield from ((int(time[1]) + half_day, minute) for half_day in (0, 12))
 
 
 def _as_start_of_range(first: Number, last: Number, text: str, language: str) -> Number:

@@ -12,6 +12,7 @@ from onlinemt.protection.numbers.reading import (
     BEFORE_SIGN,
     SPACE,
     TECHNICAL_SYMBOLS,
+    TENTHS,
     Number,
     any_of,
     dimension,
@@ -27,10 +28,12 @@ from onlinemt.text.scripts import UNSPACED_RUN, with_digits, with_western_digits
 
 STEM = 4  # A word that starts with so many letters of a unit's name is taken to name it.
 LONGEST_SYMBOL = 3
-# A word for a lost number counts only this near to its place: "une" is mostly an article.
+# A word for a lost 1 counts only this near to its place: "une" is mostly an article.
 NEAR_CHARACTERS, NEAR_SHARE = 12, 0.1
 PER_UNIT = regex.compile(r"(?:/\p{L}{1,4}\b)++")  # As in mg/kg.
 OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Greek}µ]]", regex.V1)
+COUNTER = regex.compile(r"[\p{Han}\p{Hangul}つ]")
+HYPHENATED_NAME = regex.compile(r"(?r)(\p{Lu}{2,}+)-")  # As in COVID-19. It matches backwards.
 SIGN_PLACE = regex.compile(BEFORE_SIGN)
 LAST_MARKS = regex.compile(r"\p{P}*+")
 ABBREVIATION = regex.compile(r"(?r)\s\p{Ll}\.\Z")  # As "p.", which ends no sentence.
@@ -125,7 +128,7 @@ class SourceNumbers:
         given = {field for each in exempt for field in fields(each)}
         spare = [number for number in pairs.added if not given.issuperset(fields(number.digits))]
         lost = [n for n in pairs.lost[:MOST_SEARCHES] if not is_restated(n, text, self.language)]
-        lost += pairs.lost[MOST_SEARCHES:]
+        lost = [n for n in lost if not self._may_go(n, text)] + pairs.lost[MOST_SEARCHES:]
         repair = Repair(self, text, formats or self._unlearned)
         edits = [edit for pair in pairs.same for edit in repair.of_pair(*pair, is_same=True)]
         for pair in [*pairs.changed, *zip(lost, spare, strict=False)]:
@@ -133,6 +136,16 @@ class SourceNumbers:
         edits += repair.of_lost(lost[len(spare) :])
         zero = (formats and formats.zero) or zero_in(text)
         return edited(text, (edit._replace(text=with_digits(edit.text, zero)) for edit in edits))
+
+    def _may_go(self, number: Number, translation: str) -> bool:
+        """Return whether a number is one that a right translation may well leave out.
+
+        Such are a 1 with a counter, which is an article, and the end of a name that is translated.
+        """
+        if number.digits == "1" and COUNTER.match(self.text, number.end):
+            return True
+        name = HYPHENATED_NAME.match(self.text, 0, number.start)
+        return name is not None and name[1].lower() not in translation.lower()
 
     def _symbol_moves(self, text: str, pairs: list[tuple[Number, Number]]) -> Iterator[Edit]:
         """Bring each unit's symbol that has strayed back to its number, as in "5, 10 µl µg"."""
@@ -173,7 +186,8 @@ class Repair:
         """Rewrite a translation's number so that it has the source's value, sign and unit."""
         written = self._formats.learned(self._source.text, source)
         if written is None:
-            is_right = is_same and not self._source.is_multiplied_out(source)
+            is_as_shown = (target.digits + target.suffix).isdigit()
+            is_right = is_same and not (is_as_shown and self._source.is_multiplied_out(source))
             written = target.digits + target.suffix if is_right else self._formats.usual(source)
         currency = target.currency
         if currency and source.has_other_unit(target):
@@ -184,7 +198,7 @@ class Repair:
         if source.power and not target.power and not is_same:
             yield from self._stray_scales[:1]
             del self._stray_scales[:1]
-        if source.unit and not currency:
+        if source.unit and not (currency or TENTHS.match(self._text, target.end)):
             yield from self._of_unit(source, target)
 
     def of_lost(self, lost: Sequence[Number]) -> Iterator[Edit]:
@@ -198,7 +212,8 @@ class Repair:
                 written += self._gap(number, self._name(number)) + self._name(number)
             spelled = in_words(number, self._text, self._language) if count < MOST_SEARCHES else []
             place, reach = share * len(self._text), NEAR_CHARACTERS + NEAR_SHARE * len(self._text)
-            if spans := {span for span in spelled if abs(span[0] - place) < reach} - taken:
+            near = {span for span in spelled if number.value != 1 or abs(span[0] - place) < reach}
+            if spans := near - taken:
                 taken.add(span := min(spans, key=lambda span: abs(span[0] - place)))
                 yield Edit(*span, written)
             elif (end := LAST_MARKS.fullmatch(text, number.unit_end)) and self._is_cut_off(end[0]):

@@ -1,6 +1,7 @@
 import pytest
 
 from onlinemt import Profile
+from onlinemt.checks import Checker
 from onlinemt.protection.contents import lost_numbers
 from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.numbers.repair import SourceNumbers
@@ -107,3 +108,64 @@ def test_a_pair_whose_sides_differ_in_value_teaches_no_pattern(toy_model, mode):
     assert "km" not in profile.translate("The law needs miles.").text
     assert "12 millas" in profile.translate("The law needs 12 miles.").text
     assert profile.terms() == []
+
+
+EQUIVALENTS = [
+    ("ja en", "6月1日に支給", "Paid on June 1"),
+    ("ja en", "7月1日～9月30日", "July 1st to September 30th"),
+    ("ja en", "令和３年４～８月分", "April to August 2021"),
+    ("ja en", "2020年4月1日まで", "By 2020-04-01"),
+    ("ja en", "午前9時から午後5時30分", "9:00 a.m. to 5:30 p.m."),
+    ("ja en", "246万9千円", "2,469,000 yen"),
+    ("ja en", "3割引", "30% off"),
+    ("ja en", "TEL972-3199", "TEL 972-3199"),
+    ("zh en", "民国110年3月5日下午3点半", "March 5, 2021, 3:30 p.m."),
+    ("zh en", "打8折", "20% off"),
+    ("zh en", "三百万用户", "3 million users"),
+    ("ko en", "3월 5일 오후 2시 15분", "March 5, 2:15 p.m."),
+    ("th en", "พ.ศ. 2567", "In 2024"),
+    ("vi en", "Ngày 5 tháng 3", "March 5"),
+    ("de en", "27.8.2020, 24 V", "2020-8-27, 24VDC"),
+]
+
+
+@pytest.mark.parametrize(
+    ("languages", "source", "translation"),
+    [
+        *EQUIVALENTS,
+        *((" ".join(pair.split()[::-1]), back, there) for pair, there, back in EQUIVALENTS),
+        ("en ja", "From November 2019", "令和元年11月以降"),
+        ("en ja", "Due on 4/1", "4月1日まで"),
+        ("es en", "En 1994/1999", "In 1994-1999"),
+        ("es en", "Un plazo de 4 años", "A four-year term"),
+    ],
+)
+def test_another_way_to_write_a_number_is_left_alone(languages, source, translation):
+    numbers = SourceNumbers(source, *languages.split())
+    assert numbers.restore(translation) == translation
+    assert not list(Checker(source, *languages.split())(translation))
+
+
+@pytest.mark.parametrize(
+    ("languages", "source", "translation"),
+    [("ja en", "児童1人当たり", "Per child"), ("en ja", "COVID-19 vaccine", "新型コロナワクチン")],
+)
+def test_a_number_that_may_rightly_go_is_only_warned_of(languages, source, translation):
+    assert SourceNumbers(source, *languages.split()).restore(translation) == translation
+    assert [each.check for each in Checker(source, *languages.split())(translation)] == ["numbers"]
+
+
+@pytest.mark.parametrize(
+    ("languages", "source", "wrong"),
+    [
+        ("ja en", "6月1日", "June 2"),
+        ("ja en", "令和3年", "2020"),
+        ("ja en", "3時間", "15 hours"),
+        ("en ja", "At 5:30 p.m.", "午後5時20分"),
+        ("en ja", "3 files", "十三のファイル"),
+        ("en es", "Take 12 mg of B12", "Tome B12"),
+        ("en es", "5 mg or 5 ml", "5mg"),
+    ],
+)
+def test_a_changed_number_is_still_found(languages, source, wrong):
+    assert "numbers" in [each.check for each in Checker(source, *languages.split())(wrong)]
