@@ -34,7 +34,7 @@ MARK = re.compile("[&_~]")
 # "R&D" and "AT&T" have none, and neither have `&amp;`, `_emphasis_` and `snake_case`.
 MARKED_WORD = regex.compile(
     r"""(?<![\w&~/])(?:
-        \p{L}*+(?P<mark>&(?!\w{1,30};)(?!(?<=\p{Lu}&)\p{Lu})|~(?!~))\p{L}++
+        \p{L}*+(?P<mark>&(?!\w{1,30};)(?!(?<=\p{Lu}&)\p{Lu})|~(?!.*~))\p{L}++
       | (?:\p{Lu}\p{Ll}*+(?P<mark>_)\p{Ll}++ | (?P<mark>_)\p{Lu}\p{Ll}*+(?!.*_)
           | (?<=^\p{Lu}\w*\ (?:\w+\ )?)(?P<mark>_)\p{Ll}++(?!.*_|.*\w\.$))
     )(?![\w=(])""",

@@ -1,4 +1,4 @@
-"""A month's number and an era's year, which a right translation may write without their digits."""
+"""Months, eras and times of day, which a right translation may write with other digits or none."""
 
 from functools import cache
 
@@ -8,6 +8,7 @@ from onlinemt.text.languages import language_data, locale_of
 
 MONTH = r"(?<![0-9.,])(?:1[0-2]|0?[1-9])(?![0-9])"
 MONTHS = rf"{MONTH}(?:[\-–~〜～・、]{MONTH}){{0,11}}"  # As in 4～8月.
+AFTER_NOON = ("pm", "afternoon", "evening", "night")  # How CLDR's keys for such periods begin.
 FIRST_YEAR = "元"  # In place of an era's year 1.
 
 
@@ -56,3 +57,16 @@ def begins_era(text: str, year: int, language: str) -> bool:
     """Return whether the text has this year as an era's first, which takes no digit."""
     eras = language_data(language).eras.items()
     return any(first == year and name + FIRST_YEAR in text for name, first in eras)
+
+
+@cache
+def afternoon_words(language: str) -> regex.Pattern[str]:
+    """Return a pattern for the words that put an hour after noon, as "de la tarde" and 午後 do."""
+    names = {
+        name
+        for widths in locale_of(language).day_periods.values()
+        for width in ("wide", "abbreviated")
+        for period, name in widths[width].items()
+        if period.startswith(AFTER_NOON)
+    }
+    return regex.compile(r"(?i)(?<!\p{Cased})\L<names>", names=names)

@@ -13,6 +13,7 @@ from onlinemt.protection.numbers.matching import pair_numbers
 from onlinemt.protection.numbers.reading import (
     DATE,
     HAS_DIGIT,
+    OCLOCK,
     POWERS,
     TIME,
     Number,
@@ -147,8 +148,8 @@ class NumberFormats(Storable):
                 count = number.value.scaleb(-number.power)
                 return number.digits + scale_name(count, number.power, self._language)
             powers = range(min(number.value.adjusted(), POWERS[-1]), LEAST_OTHER_POWER - 1, -1)
-            scaled = (self._scaled(number.value.normalize(), power) for power in powers)
-            return next(filter(None, scaled), f"{number.value:f}")
+            scaled = (self._scaled(number.value.normalize(), power) for power in (*powers, 0))
+            return next(filter(None, scaled))
         return number.digits + number.suffix
 
     def has_scale_of(self, number: Number) -> bool:
@@ -233,6 +234,8 @@ class NumberFormats(Storable):
         return style.separator.join(written)
 
     def _learn_time(self, source: Number, target: Number) -> None:
+        if OCLOCK.search(target.digits):  # Such a time needs the word that follows it.
+            return
         if TIME.fullmatch(target.digits) and (marks := SEPARATOR.findall(target.digits)):
             period = target.suffix if target.has_period and source.has_period else ""
             self._times[source.has_period] = TimeFormat(marks[0], period)

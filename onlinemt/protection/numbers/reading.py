@@ -11,7 +11,7 @@ from babel import Locale
 from babel.numbers import format_compact_decimal, get_currency_name, get_decimal_symbol
 from babel.units import UnknownUnitError, format_unit
 
-from onlinemt.protection.numbers.calendar import common_year, numbered_months
+from onlinemt.protection.numbers.calendar import afternoon_words, common_year, numbered_months
 from onlinemt.text.languages import language_data, locale_of, locales_of
 from onlinemt.text.scripts import with_western_digits
 
@@ -69,6 +69,7 @@ Value = Decimal | tuple[int, ...]
 SPACE = "[ \u00a0\u202f\u2009]"
 MINUS = "-−–"
 LONGEST_PREFIX = 10  # Characters before a number's first digit, as in `<=-USD .5`.
+PERIOD_REACH = 30  # Characters between an hour and its period, as in "de 6 a 8 horas de la tarde".
 RANGE_MARKS = {*"-–—~〜～"}
 MOST_DIGITS = 25  # Decimal rounds beyond 28. A longer number is compared as text.
 TEXTS_CACHED = 16  # Translating, checking and learning one segment read the same few texts.
@@ -283,11 +284,13 @@ def _readings_in_context(found: regex.Match[str], language: str) -> Iterator[Val
     if whole and TENTHS.match(text, found.end("digits")):
         percent = Decimal(whole * 10 if whole < 10 else whole)
         yield from (percent, 100 - percent)
-    oclock = OCLOCK.match(text, found.start("digits") + len(fields(digits)[0]))
-    if oclock and (time := TIME.fullmatch(digits)):
-        # A word such as 午後 puts it in the afternoon, even from far before.
-        minute = 30 if oclock["half"] else int(time[2] or 0)
-        yield from ((int(time[1]) + half_day, minute) for half_day in (0, 12))
+    if not (found["period"] or found["scale"]) and (time := TIME.fullmatch(digits)):
+        oclock = OCLOCK.match(text, found.end("digits"))
+        hour, minute = int(time[1]), 30 if oclock and oclock["half"] else int(time[2] or 0)
+        yield hour, minute
+        start, end = max(0, found.start() - PERIOD_REACH), found.end() + PERIOD_REACH
+        if hour < 12 and afternoon_words(language).search(text, start, end):
+            yield hour + 12, minute
 
 
 def _as_start_of_range(first: Number, last: Number, text: str, language: str) -> Number:

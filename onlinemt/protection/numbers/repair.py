@@ -10,6 +10,7 @@ from onlinemt.protection.numbers.formats import NumberFormats
 from onlinemt.protection.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
 from onlinemt.protection.numbers.reading import (
     BEFORE_SIGN,
+    OCLOCK,
     SPACE,
     TECHNICAL_SYMBOLS,
     TENTHS,
@@ -109,6 +110,7 @@ class SourceNumbers:
             if source.start not in hidden:
                 is_converted = source.has_period or source.power != target.power
                 is_converted = is_converted or self.is_multiplied_out(source)
+                is_converted = is_converted and not _keeps_own_clock(post_edit, source, target)
                 digits = self._converted(source) if is_converted else None
                 in_target += _simplified(post_edit, target, source, digits)
         covered = {place for edit in in_source for place in range(edit.start, edit.end)}
@@ -185,7 +187,7 @@ class Repair:
     def of_pair(self, source: Number, target: Number, is_same: bool) -> Iterator[Edit]:
         """Rewrite a translation's number so that it has the source's value, sign and unit."""
         written = self._formats.learned(self._source.text, source)
-        if written is None:
+        if written is None or (is_same and _keeps_own_clock(self._text, source, target)):
             is_as_shown = (target.digits + target.suffix).isdigit()
             is_right = is_same and not (is_as_shown and self._source.is_multiplied_out(source))
             written = target.digits + target.suffix if is_right else self._formats.usual(source)
@@ -318,6 +320,15 @@ def _simplified(text: str, number: Number, source: Number, digits: str | None) -
         yield Edit(number.digits_start, number.end, _with_stop(text, number, digits))
     if _hides_unit(source) and number.unit_name:
         yield Edit(number.end, number.unit_end, "")
+
+
+def _keeps_own_clock(text: str, source: Number, target: Number) -> bool:
+    """Return whether words in `text` are part of a translation's time, so that it must stay."""
+    if not source.is_time or target.has_period:
+        return False
+    hour = fields(target.digits)[0]
+    is_afternoon = isinstance(source.value, tuple) and source.value[0] == int(hour) + 12
+    return is_afternoon or OCLOCK.match(text, target.digits_start + len(hour)) is not None
 
 
 def _removal(text: str, start: int, end: int) -> Edit:

@@ -125,6 +125,8 @@ EQUIVALENTS = [
     ("ko en", "3월 5일 오후 2시 15분", "March 5, 2:15 p.m."),
     ("th en", "พ.ศ. 2567", "In 2024"),
     ("vi en", "Ngày 5 tháng 3", "March 5"),
+    ("es en", "A las 6 de la tarde", "At 6 p.m."),
+    ("ru en", "В 7:30 вечера", "At 7:30 p.m."),
     ("de en", "27.8.2020, 24 V", "2020-8-27, 24VDC"),
 ]
 
@@ -162,6 +164,8 @@ def test_a_number_that_may_rightly_go_is_only_warned_of(languages, source, trans
         ("ja en", "令和3年", "2020"),
         ("ja en", "3時間", "15 hours"),
         ("en ja", "At 5:30 p.m.", "午後5時20分"),
+        ("es en", "A las 6 de la mañana", "At 6 p.m."),
+        ("en ja", "At 5 p.m.", "午前5時"),
         ("en ja", "3 files", "十三のファイル"),
         ("en es", "Take 12 mg of B12", "Tome B12"),
         ("en es", "5 mg or 5 ml", "5mg"),
@@ -169,3 +173,14 @@ def test_a_number_that_may_rightly_go_is_only_warned_of(languages, source, trans
 )
 def test_a_changed_number_is_still_found(languages, source, wrong):
     assert "numbers" in [each.check for each in Checker(source, *languages.split())(wrong)]
+
+
+@pytest.mark.parametrize(
+    ("language", "post_edit"), [("ja", "午後5時30分に"), ("es", "A las 5:30 de la tarde")]
+)
+def test_a_time_with_words_is_taught_whole_and_stays_whole(language, post_edit):
+    numbers, formats = SourceNumbers("At 5:30 p.m.", "en", language), NumberFormats("en", language)
+    assert numbers.teaching(post_edit)[1] == []
+    for taught in post_edit, "17:30":
+        formats.learn(numbers.text, taught)
+        assert numbers.restore(post_edit, formats) == post_edit
