@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from onlinemt.protection.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
+from onlinemt.protection.numbers.matching import MOST_SEARCHES, pair_numbers
 from onlinemt.protection.numbers.reading import Number, read_numbers
+from onlinemt.protection.numbers.restated import in_words, is_restated
 from onlinemt.protection.spans import blanked, protected_spans
 from onlinemt.protection.typography import plain_forms
 
@@ -65,7 +66,8 @@ def _lost(numbers: Sequence[Number], text: str, target_language: str) -> list[Nu
         for count, number in enumerate(pairs.lost)
         if count >= MOST_SEARCHES
         or not (
-            in_words(number, text, target_language) or is_restated(number, text, target_language)
+            in_words(number, text, target_language)
+            or is_restated(number, text, target_language, pairs.added)
         )
     ]
     return [*changed, *(number for number, _ in pairs.changed), *lost]

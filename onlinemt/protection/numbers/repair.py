@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import regex
 
 from onlinemt.protection.numbers.formats import NumberFormats
-from onlinemt.protection.numbers.matching import MOST_SEARCHES, in_words, is_restated, pair_numbers
+from onlinemt.protection.numbers.matching import MOST_SEARCHES, pair_numbers
 from onlinemt.protection.numbers.reading import (
     BEFORE_SIGN,
     OCLOCK,
@@ -24,6 +24,7 @@ from onlinemt.protection.numbers.reading import (
     unit_name,
     unit_names,
 )
+from onlinemt.protection.numbers.restated import in_words, is_restated
 from onlinemt.text.edits import Edit, Insertions, edited, share_before
 from onlinemt.text.scripts import UNSPACED_RUN, with_digits, with_western_digits, zero_in
 
@@ -129,8 +130,13 @@ class SourceNumbers:
             pairs = pair_numbers(self.numbers, text, self.language)
         given = {field for each in exempt for field in fields(each)}
         spare = [number for number in pairs.added if not given.issuperset(fields(number.digits))]
-        lost = [n for n in pairs.lost[:MOST_SEARCHES] if not is_restated(n, text, self.language)]
-        lost = [n for n in lost if not self._may_go(n, text)] + pairs.lost[MOST_SEARCHES:]
+        lost = [
+            number
+            for number in pairs.lost[:MOST_SEARCHES]
+            if not is_restated(number, text, self.language, pairs.added)
+            and not self._may_go(number, text)
+        ]
+        lost += pairs.lost[MOST_SEARCHES:]
         repair = Repair(self, text, formats or self._unlearned)
         edits = [edit for pair in pairs.same for edit in repair.of_pair(*pair, is_same=True)]
         for pair in [*pairs.changed, *zip(lost, spare, strict=False)]:

@@ -168,6 +168,7 @@ def test_a_number_that_may_rightly_go_is_only_warned_of(languages, source, trans
         ("en ja", "At 5 p.m.", "午前5時"),
         ("en ja", "3 files", "十三のファイル"),
         ("en es", "Take 12 mg of B12", "Tome B12"),
+        ("en es", "Take 4 on 2020-04-01", "Tome el 2020-04-01"),
         ("en es", "5 mg or 5 ml", "5mg"),
     ],
 )
