@@ -91,9 +91,12 @@ _CONVERSION = (
     r"[-+\#0']{0,3}(?:\d{1,3}|\*(?:\d\$)?)?(?:\.(?:\d{1,3}|\*(?:\d\$)?))?"
     r"(?:(?:ll?|hh?|[LqjtzZ])[diouxXneEfFgGaAcs]|[A-Za-z@])"
 )
+# It opens `one' as GNU's messages quote, and would make code of all up to the `next'.
+OLD_QUOTE = r"`(?=[^`'\s][^`']{0,200}+'(?!\w)[^`]{0,500}+(?<=[\s(])`\S)"
 # These may hold anything or look like tags, as Ruby's `%<name>s` does, so they are found first.
 LITERAL = regex.compile(
-    rf"""```.{{1,5000}}?``` | ``[^`]{{1,500}}`` | (?::[\w:]{{1,30}}:)?`[^`\s][^`]{{0,500}}+`_{{0,2}}
+    rf"""```.{{1,5000}}?``` | ``[^`]{{1,500}}``
+      | (?::[\w:]{{1,30}}:)?(?!{OLD_QUOTE})`[^`\s][^`]{{0,500}}+`_{{0,2}}
       | \ufffc | <!--.{{0,2000}}?--> | <[%?].{{1,500}}?[%?]> | \{{%.{{1,500}}?%\}}
       | \[%-?\ .{{1,500}}?\ -?%\]
       | %(?<![\d%}}]%)<(?:PRI\w{{1,20}}+>|(?!br>)\w{{2,60}}+>{_CONVERSION}(?![a-z]))""",

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import regex
 
+from onlinemt.protection.patterns import OLD_QUOTE
 from onlinemt.protection.spans import BLANK, TEXTS_CACHED, SpanKind, protected_spans
 from onlinemt.text.edits import Edit, edited, share_before
 from onlinemt.text.languages import HAN_SCRIPTS, language_data, script_of
@@ -22,12 +23,13 @@ _APOSTROPHE = r"(?:[’ʼ‘´′＇]|\\'|&(?:apos|rsquo|\#0*39|\#8217|\#[xX](?:
 VARIANT = regex.compile(
     rf"""(?P<apostrophe>(?<=\p{{L}})(?:{_APOSTROPHE}|')(?=\p{{L}}) | (?<=\p{{L}})`(?=[st]\b(?!`))
           | (?<=s)(?=&){_APOSTROPHE}(?=\ ))
+      | (?P<quote>{OLD_QUOTE} | `(?<={OLD_QUOTE}[^`]{{1,700}}`))
       | (?P<invisible>(?<=\p{{L}})(?:[\u00ad\u200b\u2060\ufeff]|&shy;|&\#173;)++(?=[\p{{L}}&]))
       | &\#?\w{{2,8}};""",
     regex.VERBOSE,
 )
 # Every segment is searched for the patterns of `re`, which finds a single character far sooner.
-SUSPECT = re.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff`\\](?:(?<!`)|[st]\b)")
+SUSPECT = re.compile(r"[’ʼ‘´′＇&\u00ad\u200b\u2060\ufeff`\\](?:(?<!`)|[st]\b|[^`']*+')")
 BARE_APOSTROPHE = re.compile(r"(?<!\\)'")
 MOST_LABEL_WORDS = 12
 MARK = re.compile("[&_~]")
@@ -80,6 +82,8 @@ def plain_forms(text: str, apostrophe: str = "'") -> str:
     def plain(found: regex.Match[str]) -> str:
         if found.start() in kept:
             return found[0]
+        if found["quote"]:
+            return "'"
         if found["apostrophe"] or found["invisible"]:
             return apostrophe if found["apostrophe"] else ""
         letter = html.unescape(found[0])

@@ -83,6 +83,14 @@ def test_a_service_cannot_translate_a_date_pattern():
     assert source.restore("d MMM aaaa") == "d MMM yyyy"
 
 
+def test_a_backtick_that_opens_a_quotation_opens_no_code():
+    source = "Move `%s' to the `new place', not `here'."
+    assert protected(source).text == "Move '%s' to the 'new place', not 'here'."
+    assert with_needed_spans(source, "Mueva «%s».") == "Mueva «%s»."
+    code = ["`echo 'a'`", "`'b'`", "`c`"]
+    assert protected_text("Run {}, {} or the users' {}.".format(*code)) == code
+
+
 def test_escaped_apostrophes_are_read_as_plain_ones_and_escaped_again():
     source = protected(r"Don\'t use it", "en fr")
     assert (source.text, source.restore("Ne l'use pas")) == ("Don't use it", r"Ne l\'use pas")
