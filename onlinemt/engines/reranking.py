@@ -341,8 +341,11 @@ def _with_term(source: Sentence, text: str, match: TermMatch, aligner: OnlineAli
     if own:
         removals = (Edit(tokens[j - 1].end, tokens[j].end, "") for j in gone - {place})
         return edited(text, [Edit(tokens[place].start, tokens[place].end, written), *removals])
-    gap, end = "" if is_unspaced(language) else " ", tokens[place - 1].end if place else 0
-    return edited(text, [Edit(end, end, gap + written if place else written + gap)])
+    gap = "" if is_unspaced(language) else " "
+    if not place:
+        return written + gap + text
+    end = tokens[place - 1].end
+    return text[:end] + gap + written + text[end:]
 
 
 def _source_positions(source: Sentence, target: Sentence, aligner: OnlineAligner) -> Array:

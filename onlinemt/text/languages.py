@@ -240,6 +240,10 @@ def language_data(language: str) -> LanguageData:
     return msgspec.toml.decode(path.read_bytes() if path.is_file() else b"", type=LanguageData)
 
 
+def function_words(language: str) -> frozenset[str]:
+    return frozenset(language_data(language).function_words.split())
+
+
 def languages_with_data() -> list[str]:
     return sorted(file.name.removesuffix(".toml") for file in DATA_FOLDER.iterdir())
 

@@ -11,6 +11,7 @@ from onlinemt.errors import MAX_PIECE_WORDS
 from onlinemt.text.languages import (
     HAN_SCRIPTS,
     LanguageData,
+    function_words,
     is_unspaced,
     language_data,
     primary,
@@ -78,7 +79,7 @@ class Morphology:
 
     def __init__(self, language: str, data: LanguageData) -> None:
         self.language, self.data = language, data
-        self._function_words = frozenset(data.function_words.split())
+        self._function_words = function_words(language)
         self._determiners = frozenset(data.determiners.split())
         self.knows_nouns = language == "en"  # Also those that do not follow an article.
         self.before_verbs = frozenset(data.before_verbs.split())

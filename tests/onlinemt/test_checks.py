@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from onlinemt import Profile
 from onlinemt.checks import MOST_MESSAGES, Checker
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
-from onlinemt.text.languages import DATA_FOLDER, language_data
+from onlinemt.text.languages import language_data, languages_with_data
 from onlinemt.text.negation import negating
 
-WITH_DATA = sorted(path.name.removesuffix(".toml") for path in DATA_FOLDER.iterdir())
-LANGUAGES = [language for language in WITH_DATA if language_data(language).negations]
+LANGUAGES = [language for language in languages_with_data() if language_data(language).negations]
 # "The door is open", and then "The door is not open".
 DOORS = {
     "ca": ("La porta és oberta.", "La porta no és oberta."),

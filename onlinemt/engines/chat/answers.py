@@ -132,10 +132,11 @@ def _without_marks(text: str, source: str) -> str:
     """Take off the end of a turn, and Markdown's mark before a single line."""
     if (end := END_OF_TURN.search(text)) and end[0] not in source:
         text = text[: end.start()].rstrip()
-    mark = BLOCK_MARK.match(text) if "\n" not in text and source[:1].isalpha() else None
-    return (
-        text[mark.end() :] if mark and not (mark[0][0] == "1" and ORDINAL.search(source)) else text
-    )
+    may_be_ordinal = text.startswith("1") and ORDINAL.search(source)
+    if may_be_ordinal or "\n" in text or not source[:1].isalpha():
+        return text
+    mark = BLOCK_MARK.match(text)
+    return text[mark.end() :] if mark else text
 
 
 def _colons(text: str) -> int:

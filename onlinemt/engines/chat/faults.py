@@ -11,10 +11,10 @@ import regex
 from rapidfuzz.fuzz import ratio
 
 from onlinemt.engines.chat.answers import EXCUSE, TRANSLATION, lines_of
-from onlinemt.engines.chat.language import NOT_LATIN, WORD, LanguageCheck, function_words
+from onlinemt.engines.chat.language import NOT_LATIN, WORD, LanguageCheck
 from onlinemt.errors import MAX_SEGMENT_CHARACTERS
 from onlinemt.text import sentences
-from onlinemt.text.languages import LanguagePair, primary, script_of
+from onlinemt.text.languages import LanguagePair, function_words, primary, script_of
 from onlinemt.text.negation import negations_in
 
 
@@ -165,9 +165,9 @@ class FaultFinder:
         return not (is_negative and (self._source != "en" or SPEAKER.search(source)))
 
     def _has_alternatives(self, source: str, answer: str) -> bool:
-        if len(lines_of(answer)) > len(lines_of(source)) or (
-            "/" not in source and SLASH_AFTER_SENTENCE.search(answer)
-        ):
+        if len(lines_of(answer)) > len(lines_of(source)):
+            return True
+        if "/" not in source and SLASH_AFTER_SENTENCE.search(answer):
             return True
         # A number in words may become digits, as in German "am 1. Mai", but seldom these two.
         if len(ITEM.findall(answer)) > 1 and not regex.search(r"\d", source):

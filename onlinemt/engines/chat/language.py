@@ -4,7 +4,7 @@ import regex
 
 from onlinemt.text.languages import (
     LanguagePair,
-    language_data,
+    function_words,
     languages_with_data,
     primary,
     script_of,
@@ -22,10 +22,6 @@ MIXED = {
 }
 # English words that no other large language has.
 ENGLISH = {"the", "this", "that", "you", "your", "with", "would", "what", "which", "please", "it"}
-
-
-def function_words(language: str) -> set[str]:
-    return set(language_data(language).function_words.split())
 
 
 class LanguageCheck:

@@ -31,15 +31,16 @@ def numbered_months(language: str) -> regex.Pattern[str]:
 
 def names_month(text: str, month: int, language: str) -> bool:
     """Return whether the text has this month, by its name or as the language numbers it."""
-    if numbered_months(language).search(text):
-        return has_numbered_month(text, month, language)
+    if numbers := month_numbers(text, language):
+        return month in numbers
     names = locale_of(language).months["format"]["wide"]
     return month in names and names[month].lower() in text.lower()
 
 
-def has_numbered_month(text: str, month: int, language: str) -> bool:
+def month_numbers(text: str, language: str) -> set[int]:
+    """Return the months that a text writes with a number, as 4月 is."""
     found = " ".join(numbered_months(language).findall(text))
-    return month in map(int, regex.findall("[0-9]+", found))
+    return set(map(int, regex.findall("[0-9]+", found)))
 
 
 def common_year(text: str, start: int, year: int, language: str) -> int | None:

@@ -6,12 +6,7 @@ from typing import NamedTuple
 
 import regex
 
-from onlinemt.protection.numbers.reading import (
-    SPACE,
-    Number,
-    fields,
-    read_numbers,
-)
+from onlinemt.protection.numbers.reading import SPACE, Number, fields, read_numbers
 from onlinemt.text.edits import Edit, edited
 
 SEPARATOR = regex.compile(rf"{SPACE}|[,:/]")

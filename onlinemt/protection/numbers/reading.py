@@ -12,6 +12,7 @@ from babel.numbers import format_compact_decimal, get_currency_name, get_decimal
 from babel.units import UnknownUnitError, format_unit
 
 from onlinemt.protection.numbers.calendar import afternoon_words, common_year, numbered_months
+from onlinemt.protection.spans import BLANK
 from onlinemt.text.languages import language_data, locale_of, locales_of
 from onlinemt.text.scripts import with_western_digits
 
@@ -78,6 +79,7 @@ SHORT_SCALES = {"k": 3, "m": 6, "b": 9}  # After a currency's amount, as in $5m.
 YEAR_BEFORE = regex.compile(r"(?r)\b(19|20)[0-9]{2}[-–]")  # As in 2019-20. It matches backwards.
 HAS_DIGIT = re.compile(r"\d")
 FIELD = re.compile("[0-9]+")
+BLANK_DIGITS = str.maketrans("0123456789", BLANK * 10)
 AMOUNTS = {
     mark: regex.compile(
         rf"([1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}}|[0-9]*)(?:[{mark}]([0-9]+))?"
@@ -195,7 +197,7 @@ def read_numbers(text: str, language: str) -> tuple[Number, ...]:
     if not HAS_DIGIT.search(text):
         return ()
     numbers, done, text = list[Number](), 0, with_western_digits(text)
-    text = numbered_months(language).sub(lambda month: FIELD.sub(_blank, month[0]), text)
+    text = numbered_months(language).sub(lambda month: month[0].translate(BLANK_DIGITS), text)
     while digit := HAS_DIGIT.search(text, done):  # This skips words far sooner than the pattern.
         if not (
             found := _pattern(language).search(text, max(done, digit.start() - LONGEST_PREFIX))
@@ -206,10 +208,6 @@ def read_numbers(text: str, language: str) -> tuple[Number, ...]:
             numbers[-2] = _as_start_of_range(numbers[-2], number, text, language)
         done = found.end()
     return tuple(numbers)
-
-
-def _blank(digits: re.Match[str]) -> str:
-    return "\ufffc" * len(digits[0])
 
 
 def fields(digits: str) -> list[str]:

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 import regex
 
-from onlinemt.protection.numbers.calendar import begins_era, has_numbered_month, names_month
+from onlinemt.protection.numbers.calendar import begins_era, month_numbers, names_month
 from onlinemt.protection.numbers.reading import (
+    NUMBERS_CACHED,
     Number,
     any_of,
     fields,
@@ -48,15 +49,16 @@ def _spelled(value: int, language: str, is_ordinal: bool = False) -> regex.Patte
     return regex.compile(rf"(?<![\w\-])(?:(?i:{words})|{roman})(?![\w\-'’])")
 
 
-def _spellings(value: int, language: str, is_ordinal: bool = False) -> set[str]:
+@lru_cache(NUMBERS_CACHED)
+def _spellings(value: int, language: str, is_ordinal: bool = False) -> frozenset[str]:
     from unicode_rbnf import FormatPurpose
     from unicode_rbnf.engine import NoRuleForNumberError
 
     if speller := _speller(language):
         purpose = FormatPurpose.ORDINAL if is_ordinal else FormatPurpose.CARDINAL
         with suppress(ValueError, NoRuleForNumberError):  # Some languages lack ordinals.
-            return set(speller.format_number(value, purpose).text_by_ruleset.values())
-    return set()
+            return frozenset(speller.format_number(value, purpose).text_by_ruleset.values())
+    return frozenset()
 
 
 def is_restated(number: Number, text: str, language: str, added: Sequence[Number]) -> bool:
@@ -104,7 +106,7 @@ def _is_numeral(value: int, text: str, language: str) -> bool:
 
 def _is_in_date(number: Number, text: str, language: str, added: Sequence[Number]) -> bool:
     value = int(number.digits)
-    if has_numbered_month(text, value, language) or begins_era(text, value, language):
+    if value in month_numbers(text, language) or begins_era(text, value, language):
         return True
     dates = (each for each in added if each.is_date)
     return any(int(field) in number.readings for date in dates for field in fields(date.digits))
